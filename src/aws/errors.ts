@@ -28,6 +28,8 @@ export class AwsError extends Error {
   readonly isThrottled: boolean;
   /** A fault of the server or the network: the call may have had its effect, or not. */
   readonly isUncertain: boolean;
+  /** The credentials lack the permission. */
+  readonly isDenied: boolean;
 
   constructor(
     readonly call: string,
@@ -38,6 +40,7 @@ export class AwsError extends Error {
     super(`${call} failed with ${wireCode}${message ? `: ${message}` : ''}`);
     this.code = wireCode;
     this.isThrottled = THROTTLED.has(wireCode);
+    this.isDenied = /^(UnauthorizedOperation|AccessDenied(Exception)?)$/.test(wireCode);
     // A reply that was cut short fails to parse, and carries its status of 200.
     const status = $metadata?.httpStatusCode ?? 400;
     this.isUncertain = !this.isThrottled && (status >= 500 || status < 300 || NETWORK_FAULT.test(wireCode));

@@ -1,8 +1,10 @@
 import type { Kind } from '../model/address.js';
 import type { Problem } from '../model/problem.js';
+import { describeQuestion } from '../model/saved-snapshot.js';
 import {
   type About,
   type Answer,
+  excuseKey,
   type Question,
   questionKey,
   type Resource,
@@ -26,6 +28,18 @@ export class Inquiry {
     const answer = this.snapshot.answers[key] as Answer<T> | undefined;
     if (answer === undefined) this.open.set(key, { topic, about });
     return answer;
+  }
+
+  /** For a read that only serves a check. Where it is denied or a saved snapshot lacks it, a warning says so. */
+  check<T extends Topic>(topic: T, about: About<T>): Answer<T> | undefined {
+    const question = { topic, about, isOptional: true } as const;
+    const key = questionKey(question);
+    const answer = this.snapshot.answers[key] as Answer<T> | undefined;
+    if (answer !== undefined) return answer;
+    const excuse = this.snapshot.answers[excuseKey(question)];
+    if (excuse) this.warnings.add(`Could not check ${describeQuestion(question)}: ${excuse}.`);
+    else if (!this.open.has(key)) this.open.set(key, question);
+    return undefined;
   }
 
   owned<K extends Kind>(kind: K): Resource<K>[] | undefined {

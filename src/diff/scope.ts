@@ -20,6 +20,11 @@ export class Scope<K extends Kind = Kind> {
     return this.graph.inquiry.ask(topic, about);
   }
 
+  /** Like `ask`, for a read that the plan can do without. Give its topic a wording in `model/saved-snapshot.ts`. */
+  check<T extends Topic>(topic: T, about: About<T>): Answer<T> | undefined {
+    return this.graph.inquiry.check(topic, about);
+  }
+
   refuse(at: string, cause: string, fix: string): void {
     this.graph.inquiry.refuse({ address: this.source, at, cause, fix });
   }

@@ -81,10 +81,15 @@ export type Answer<T extends Topic> = Topics[T]['answer'];
 export interface Question<T extends Topic = Topic> {
   topic: T;
   about: About<T>;
+  /** It only serves a check, so a plan can do without the answer. */
+  isOptional?: true | undefined;
 }
 
 export const questionKey = ({ topic, about }: Question): string =>
   `${topic} ${typeof about === 'string' ? about : canonicalJson(about)}`;
+
+/** Where a snapshot says why an optional question has no answer. */
+export const excuseKey = (question: Question): string => `unanswered ${questionKey(question)}`;
 
 export const SNAPSHOT_FORMAT_VERSION = 1;
 

@@ -1,5 +1,6 @@
 import { freeze } from 'immer';
 import type { Aws } from '../aws/aws.js';
+import { AwsError } from '../aws/errors.js';
 import type { Kind } from '../model/address.js';
 import { groupBy, sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
@@ -7,6 +8,7 @@ import { canonical } from '../model/json.js';
 import {
   type About,
   type Answer,
+  excuseKey,
   type Question,
   questionKey,
   SNAPSHOT_FORMAT_VERSION,
@@ -138,12 +140,15 @@ export class Survey {
   }
 
   async #answer<T extends Topic>(topic: T, batch: Question<T>[]): Promise<void> {
-    const answers = await ANSWERERS[topic](
-      batch.map(({ about }) => about),
-      this.#reading,
-      this.#finder,
-    );
-    for (const [index, question] of batch.entries())
-      this.#answers.set(questionKey(question), canonical(answers[index]));
+    try {
+      const subjects = batch.map(({ about }) => about);
+      const answers = await ANSWERERS[topic](subjects, this.#reading, this.#finder);
+      for (const [index, question] of batch.entries())
+        this.#answers.set(questionKey(question), canonical(answers[index]));
+    } catch (error) {
+      if (!(error instanceof AwsError && error.isDenied && batch.every(({ isOptional }) => isOptional))) throw error;
+      for (const question of batch)
+        this.#answers.set(excuseKey(question), `these credentials may not call ${error.call}`);
+    }
   }
 }

@@ -13,7 +13,7 @@ import {
   SAVED_SNAPSHOT,
   type SavedSnapshot,
 } from '../model/saved-snapshot.js';
-import { type Question, questionKey, type Resource, type Snapshot } from '../model/snapshot.js';
+import { excuseKey, type Question, questionKey, type Resource, type Snapshot } from '../model/snapshot.js';
 import { type Origin, storedProblem } from '../model/stored.js';
 import { READERS } from '../readers/kinds/index.js';
 import { startReading } from '../readers/reader.js';
@@ -114,8 +114,11 @@ export function planOffline(
       for (const { question, answer } of known) snapshot.answers[questionKey(question)] = answer;
       // The other questions may have come of a blank that is now filled.
       if (known.length > 0) return snapshot;
+      const needed = questions.filter(({ isOptional }) => !isOptional);
+      for (const question of questions) snapshot.answers[excuseKey(question)] = 'the snapshot lacks it';
+      if (needed.length === 0) return snapshot;
       throw new TrueupError(
-        questions.flatMap((one) => storedProblem(origin, `This snapshot lacks ${describeQuestion(one)}.`).problems),
+        needed.flatMap((one) => storedProblem(origin, `This snapshot lacks ${describeQuestion(one)}.`).problems),
       );
     });
   });
