@@ -92,10 +92,15 @@ function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
       : [{ name: 'id', before: node.candidates.map(({ id }) => id).join(', ') }];
   // A cause that lies outside the resource's own fields is still named.
   const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => name.split(/[. ]/)[0] === cause));
+  const dropped = sortedSet(drafts.flatMap(({ drops = [] }) => drops));
   return {
     address: node.address,
     action: actionOf(graph, node),
-    fields: [...fields, ...unshown.map((name) => ({ name, forcesReplacement: true as const }))],
+    fields: [
+      ...fields,
+      ...unshown.map((name) => ({ name, forcesReplacement: true as const })),
+      ...(dropped.length > 0 ? [{ name: 'dropped', before: dropped }] : []),
+    ],
     ...hazards,
   };
 }

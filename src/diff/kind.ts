@@ -29,6 +29,8 @@ export interface KindDiff<K extends Kind> {
   forces?(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): string[];
   /** Adds what a successor takes over, where copying the omitted fields is not enough. */
   inherit?(predecessor: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
+  /** What a resource that is being replaced has, no manifest describes, and its successor will lack. Each is a noun. */
+  leftBehind?(predecessor: Resource<K>, scope: Scope<K>): string[];
   /** The rules that its traffic needs. Asked once every node is matched. */
   openings?(wanted: Fields<K>, scope: Scope<K>): Opening[];
   /** What to remember in its tags. */

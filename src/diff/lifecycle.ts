@@ -2,6 +2,7 @@
 import type { Kind } from '../model/address.js';
 import { stackNames } from '../model/desired.js';
 import { type Fields, MODELS } from '../model/kinds/index.js';
+import { describeManagement } from '../model/managers.js';
 import { generationOf, isOwnerTag, MOST_PARTS, NOTES_TAG, notesOf, ownerOf, partsTag } from '../model/ownership.js';
 import type { Resource } from '../model/snapshot.js';
 import { differs } from './diff-set.js';
@@ -11,9 +12,18 @@ import { type DeclaredNode, type Graph, isDeclared, type Node, retireesOf } from
 import { DIFFS } from './kinds/index.js';
 import { observe } from './match.js';
 import { chooseName } from './names.js';
-import { initialTags, retagFor, syncTags, wantedTags } from './tags.js';
+import {
+  describeUninheritedTags,
+  initialTags,
+  othersTagsOf,
+  plannedTags,
+  retagFor,
+  syncTags,
+  wantedTags,
+} from './tags.js';
 
 const LONGEST_TAG = 255;
+const MOST_TAGS = 50;
 
 const goneOf = ({ id }: Resource) => `${id} is gone`;
 
@@ -70,6 +80,20 @@ function update<K extends Kind>(keeper: Resource<K>, wanted: Fields<K>, parts: s
   if (forgotten) forgotten.after = [tagged, ...calls];
 }
 
+function checkTagCount(node: DeclaredNode, steps: Drafter): void {
+  const keys = Object.keys({ ...plannedTags(steps.graph, node), ...steps.tags }).filter(
+    (key) => !key.startsWith('aws:'),
+  );
+  if (keys.length <= MOST_TAGS || MODELS[node.kind].tagging === 'record') return;
+  const cause = `With trueup's and other people's, it would have ${keys.length} tags, and AWS allows ${MOST_TAGS}.`;
+  steps.refuse('/spec/tags', cause, 'Remove some, here or in AWS.');
+}
+
+function warnOfManager(live: Resource, steps: Drafter): void {
+  const management = steps.drafts.some(isCall) && describeManagement(othersTagsOf(live.tags));
+  if (management) steps.warn(`${management}, and may undo this change. Remove ${live.id} from that tool first.`);
+}
+
 function keep<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Fields<K>): Draft[] {
   const steps = new Drafter(graph, node, node.keeper);
   const parts = DIFFS[node.kind].parts?.(wanted, steps) ?? [];
@@ -83,6 +107,8 @@ function keep<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Field
   }
   if (node.keeper) update(node.keeper, wanted, parts, steps);
   else create(node, wanted, steps);
+  checkTagCount(node, steps);
+  if (node.keeper) warnOfManager(node.keeper, steps);
   return steps.drafts;
 }
 
@@ -109,7 +135,7 @@ export const isReleased = (graph: Graph, node: Node): boolean =>
 function retire<K extends Kind>(graph: Graph, node: Node<K>, live: Resource<K>): Draft[] {
   const steps = new Drafter(graph, node, live);
   const { isProtected, isRetained } = settingsOf(graph, node, live);
-  const { release, delete: remove } = DIFFS[node.kind];
+  const { release, delete: remove, leftBehind } = DIFFS[node.kind];
   if (isRetained && !live.isGoing) {
     if (release) release(live, steps);
     else retagOf(node.kind)?.remove(steps, Object.keys(live.tags).filter(isOwnerTag).sort());
@@ -131,7 +157,10 @@ function retire<K extends Kind>(graph: Graph, node: Node<K>, live: Resource<K>):
     last.releases = [...(last.releases ?? []), ...live.holds.filter((id) => !released.has(id))];
     last.frees = [...(last.frees ?? []), live.id];
     last.readies = [...(last.readies ?? []), goneOf(live)];
+    if (live === node.predecessor)
+      last.drops = [...(last.drops ?? []), ...describeUninheritedTags(live.tags), ...(leftBehind?.(live, steps) ?? [])];
   }
+  warnOfManager(live, steps);
   return steps.drafts;
 }
 

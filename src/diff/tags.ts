@@ -2,6 +2,7 @@ import type { ResourceType, TagSpecification } from '@aws-sdk/client-ec2';
 import type { Kind } from '../model/address.js';
 import { filterKeys } from '../model/collections.js';
 import { MODELS } from '../model/kinds/index.js';
+import { isManagerTag } from '../model/managers.js';
 import { generationOf, isOwnerTag, managedTags, type Notes, type Owner, tagsSetByTrueup } from '../model/ownership.js';
 import { type Tags, toAwsTags } from '../model/tags.js';
 import { changedEntries, differs } from './diff-set.js';
@@ -59,9 +60,30 @@ export function wantedTags(graph: Graph, node: DeclaredNode, notes: Notes = {}):
   return managedTags(owner, { ...notes, ...lifecycle }, wantedUserTags(node));
 }
 
-/** The console shows `Name`. It is given once, and is anyone's to change. */
-export function initialTags(graph: Graph, { kind, declared }: DeclaredNode): Tags {
-  return MODELS[kind].tagging === 'ec2' ? { Name: `${graph.desired.stack.name}-${declared.name}` } : {};
+/** Of a live resource's tags, those that neither this stack nor another one set. */
+export function othersTagsOf(tags: Tags): Tags {
+  const ours = tagsSetByTrueup(tags);
+  return filterKeys(tags, (key) => !Object.hasOwn(ours, key) && !key.startsWith('trueup:'));
+}
+
+/** Only AWS can set a tag under `aws:`, and another tool's mark would make that tool take a successor for its own. */
+const isInheritable = (key: string, value: string) => !key.startsWith('aws:') && !isManagerTag(key, value);
+
+/** Other people's tags that a successor takes over, since backups, billing and access may hang on them. */
+export const inheritedTags = (tags: Tags): Tags =>
+  Object.fromEntries(Object.entries(othersTagsOf(tags)).filter((tag) => isInheritable(...tag)));
+
+export function describeUninheritedTags(tags: Tags): string[] {
+  const uninherited = Object.entries(othersTagsOf(tags)).filter((tag) => !isInheritable(...tag));
+  return uninherited.map((tag) => `the tag ${tag.join('=')}`);
+}
+
+/** Tags that are given once, and are then anyone's to change: the `Name` that the console shows, and inherited ones. */
+export function initialTags(graph: Graph, { kind, declared, predecessor }: DeclaredNode): Tags {
+  return {
+    ...(MODELS[kind].tagging === 'ec2' && { Name: `${graph.desired.stack.name}-${declared.name}` }),
+    ...(predecessor && inheritedTags(predecessor.tags)),
+  };
 }
 
 /** Every tag that a lookup will see once the plan has run, but for the notes. */

@@ -1,10 +1,10 @@
 import { ANYWHERE_V4, ANYWHERE_V6, cidrContains } from '../../model/cidr.js';
 import { groupBy } from '../../model/collections.js';
 import { canonicalJson } from '../../model/json.js';
+import { isClusterTag } from '../../model/managers.js';
 import { rangesIn } from '../../model/routes.js';
 import { type Direction, hasPorts, isIcmp, type LiveRule } from '../../model/rules.js';
 import { unless } from '../write.js';
-import { isClusterTag } from './managers.js';
 import type { SpecWriter, Writing } from './writer.js';
 
 export const vpc: SpecWriter<'Vpc'> = ({ fields: { cidr, dnsHostnames }, facts }, { mention }) => {

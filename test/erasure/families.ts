@@ -1,0 +1,9 @@
+/** The kinds whose subjects each file of this folder holds. */
+export const FAMILIES = {
+  addresses: ['ElasticIp'],
+  networks: ['Vpc', 'InternetGateway', 'RouteTable', 'RouteSet', 'Subnet', 'NatGateway'],
+  rules: ['SecurityGroup', 'SecurityGroupRules'],
+  machines: ['Instance', 'Volume', 'NetworkInterface'],
+  balancers: ['TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'],
+  pools: ['LaunchTemplate', 'AutoScalingGroup'],
+};
