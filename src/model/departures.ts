@@ -4,7 +4,7 @@ import { stringsIn } from './json.js';
 import { placeholder, placeholdersIn, producerOf } from './placeholder.js';
 import type { CallStep, Plan } from './plan.js';
 import type { SavedPlan } from './saved-plan.js';
-import type { Resource, Snapshot } from './snapshot.js';
+import { answerIn, type Resource, type Snapshot } from './snapshot.js';
 
 /** A call that the saved plan does not hold. */
 export interface Departure {
@@ -35,7 +35,11 @@ function meaningsOf(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Meanings
     const resources = owned.get(address) ?? [];
     // A part, such as a listener, or another output, such as a version, is somewhere in what was read of its resource.
     const values = gap === placeholder(address) ? resources.map(({ id }) => id) : resources.flatMap(valuesIn);
-    return sortedSet(values).filter((value) => value && !existing.has(value));
+    // A new disk is not among its instance's facts until it is attached.
+    const disks = resources
+      .flatMap(({ id }) => answerIn(snapshot, 'disks', id) ?? [])
+      .filter(({ device }) => gap === placeholder(`${address}:${device}`));
+    return sortedSet([...values, ...disks.map(({ id }) => id)]).filter((value) => value && !existing.has(value));
   };
 }
 
