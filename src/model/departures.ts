@@ -35,11 +35,12 @@ function meaningsOf(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Meanings
     const resources = owned.get(address) ?? [];
     // A part, such as a listener, or another output, such as a version, is somewhere in what was read of its resource.
     const values = gap === placeholder(address) ? resources.map(({ id }) => id) : resources.flatMap(valuesIn);
-    // A new disk is not among its instance's facts until it is attached.
+    // A new disk is known by its device, since it is not among its instance's facts until it is attached.
     const disks = resources
       .flatMap(({ id }) => answerIn(snapshot, 'disks', id) ?? [])
-      .filter(({ device }) => gap === placeholder(`${address}:${device}`));
-    return sortedSet([...values, ...disks.map(({ id }) => id)]).filter((value) => value && !existing.has(value));
+      .filter(({ device }) => gap === placeholder(`${address}:${device}`))
+      .map(({ id }) => id);
+    return sortedSet(disks.length > 0 ? disks : values).filter((value) => value && !existing.has(value));
   };
 }
 
