@@ -1,5 +1,6 @@
 /** The flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../model/duration.js';
 import { looksLikeId } from '../model/reference.js';
 import type { ConnectOptions } from '../workflows/connect.js';
 import { loadManifests } from '../workflows/load.js';
@@ -19,9 +20,13 @@ export interface AwsFlags extends ManifestFlags {
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(',')];
 
 export function seconds(value: string): number {
-  if (/^\d+(\.\d+)?$/.test(value)) return Number(value);
-  throw new InvalidArgumentError('Give a number of seconds.');
+  const given = /^\d+(\.\d+)?$/.test(value) ? Number(value) : parseDuration(value);
+  if (given !== undefined) return given;
+  throw new InvalidArgumentError('Give a number of seconds, or a duration such as 5m.');
 }
+
+export const regionFlag = (description: string): Option =>
+  new Option('--region <region>', description).argParser((region) => region.toLowerCase());
 
 /** An unset shell variable must not send a run to the default account. */
 export function nonEmpty(value: string): string {
@@ -44,7 +49,7 @@ export const readsManifests = (command: Command, paths = '<path...>'): Command =
   command
     .argument(paths, 'YAML or JSON files, folders of them, or - for standard input')
     .option('--stack <name>', "use this name in place of the Stack's")
-    .option('--region <region>', "use this region in place of the Stack's")
+    .addOption(regionFlag("use this region in place of the Stack's"))
     .option('--base-dir <dir>', 'where file names in standard input start from');
 
 export const talksToAws = (command: Command): Command =>

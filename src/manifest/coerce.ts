@@ -1,4 +1,5 @@
 import { isRecord } from '../model/collections.js';
+import { parseDuration } from '../model/duration.js';
 import type { Schema } from '../model/schema.js';
 
 const NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/;
@@ -6,7 +7,9 @@ const BOOLEANS = new Map(Object.entries({ true: true, false: false }));
 
 function coerceScalar(schema: Schema, value: unknown): unknown {
   if (typeof value !== 'string') return value;
+  if (schema.alsoWritten === 'with a unit' && !NUMBER.test(value)) return parseDuration(value) ?? value;
   if (schema.enum) return schema.enum.find((choice) => String(choice).toLowerCase() === value.toLowerCase()) ?? value;
+  if (schema.alsoWritten === 'in any case') return value.toLowerCase();
   if (schema.type === 'boolean') return BOOLEANS.get(value.toLowerCase()) ?? value;
   return (schema.type === 'integer' || schema.type === 'number') && NUMBER.test(value) ? Number(value) : value;
 }

@@ -25,6 +25,8 @@ export function describeSchema(schema: Schema): string {
   if (schema.type === 'object') return schema.properties ? `{${Object.keys(schema.properties).join(', ')}}` : 'a map';
   if (schema.type === 'boolean') return 'true or false';
   if (schema.type === 'string') return 'text';
+  if (schema.alsoWritten === 'with a unit')
+    return maximum === undefined ? 'a duration' : `a duration from ${minimum} to ${maximum} seconds`;
   const noun = schema.type === 'integer' ? 'a whole number' : 'a number';
   return maximum === undefined ? `${noun} of at least ${minimum}` : `${noun} from ${minimum} to ${maximum}`;
 }

@@ -1,7 +1,7 @@
 import { type Kind, NAME_PATTERN } from './address.js';
 import type { Spec } from './kinds/index.js';
 import { reference } from './reference.js';
-import { type Decoded, defaulted, mapOf, matching, object, optional, text } from './schema.js';
+import { type Decoded, defaulted, lowerCase, mapOf, matching, object, optional, text } from './schema.js';
 import { userTags } from './tags.js';
 
 export const resourceName = matching(NAME_PATTERN, 'up to 63 letters, digits and inner ".", "_" or "-"');
@@ -9,7 +9,7 @@ export const resourceName = matching(NAME_PATTERN, 'up to 63 letters, digits and
 export const REGION_PATTERN = '^[a-z]{2,4}(-[a-z]+)+-\\d+$';
 
 export const stackSpec = object({
-  region: optional(matching(REGION_PATTERN, 'a region such as us-east-1'), "Its region; by default the SDK's."),
+  region: optional(lowerCase(REGION_PATTERN, 'a region such as us-east-1'), "Its region; by default the SDK's."),
   account: optional(matching('^\\d{12}$', 'a 12-digit account id'), 'Refuse to run in any other account.'),
   vpc: optional(reference('Vpc'), 'The VPC of every resource that names none.'),
   tags: defaulted(userTags, {}, 'Tags for every resource.'),

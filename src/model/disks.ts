@@ -7,6 +7,7 @@ import {
   flag,
   integer,
   list,
+  lowerCase,
   matching,
   object,
   oneOf,
@@ -66,7 +67,7 @@ export const rootOr = (device: string): string => (/^(\/dev\/)?(xvda|sda1?)$/.te
 /** `/dev/sdf` and `/dev/xvdf` are one slot. */
 export const slotOf = (device: string): string => rootOr(device).replace(/^(\/dev\/)?(sd|xvd)/, '');
 
-export const deviceName = matching('^(/dev/)?(sd|xvd)[a-z]{1,2}\\d*$', 'a device such as /dev/sdf');
+export const deviceName = lowerCase('^(/dev/)?(sd|xvd)[a-z]{1,2}\\d*$', 'a device such as /dev/sdf');
 
 export const STORAGE_FIELDS = {
   size: optional(integer(1, 65536), "GiB; by default the snapshot's or the image's. It can grow and never shrink."),
@@ -96,7 +97,7 @@ export function checkStorage(
 export const disks = list(
   object({
     device: required(
-      decoded(matching(`^root$|${deviceName.pattern}`, '`root` or a device such as /dev/sdf'), rootOr),
+      decoded(lowerCase(`^root$|${deviceName.pattern}`, '`root` or a device such as /dev/sdf'), rootOr),
       "`root` is the image's root device.",
     ),
     ...STORAGE_FIELDS,

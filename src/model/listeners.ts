@@ -21,6 +21,7 @@ import {
   port,
   required,
   type Schema,
+  seconds,
   text,
 } from './schema.js';
 
@@ -141,7 +142,7 @@ const ACTION_FIELDS = {
     'Send traffic to a target group, or share it among several.',
   ),
   stickiness: optional(
-    integer(0, 604800),
+    seconds(0, 604800),
     'Seconds for which a client keeps to one of the groups. On a network load balancer AWS sets the duration.',
   ),
   redirect: optional(redirect, 'Answer with a redirect.'),

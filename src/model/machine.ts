@@ -9,6 +9,7 @@ import {
   defaulted,
   flag,
   integer,
+  lowerCase,
   matching,
   object,
   oneOf,
@@ -48,10 +49,10 @@ export interface MachineSource {
   instanceGroup?: string | undefined;
 }
 
-export const instanceType = matching('^[a-z][a-z0-9-]*\\.[a-z0-9-]+$', 'an instance type such as t3.micro');
+export const instanceType = lowerCase('^[a-z][a-z0-9-]*\\.[a-z0-9-]+$', 'an instance type such as t3.micro');
 
 const image = anyOf(
-  matching('^ami-[0-9a-f]+$', 'an image id'),
+  lowerCase('^ami-[0-9a-f]+$', 'an image id'),
   object({ ssm: required(text({ minLength: 1 }), 'An SSM parameter that holds an image id.') }),
   object({
     owner: required(text({ minLength: 1 }), 'An account id, `amazon` or `self`.'),

@@ -22,6 +22,8 @@ export interface Schema<T = unknown> extends Traits {
   additionalProperties?: false | Schema;
   anyOf?: Schema[];
   isOptional?: true;
+  /** Another way to write it: text in any letter case, or seconds with a unit. */
+  alsoWritten?: 'in any case' | 'with a unit';
   decode?: (value: never, site: Site) => unknown;
   /** Never set: it carries the type. */
   readonly decoded?: { value: T };
@@ -66,6 +68,15 @@ export const text = (keywords?: Keywords): Schema<string> => ({ type: 'string', 
 export const matching = (pattern: string, title: string): Schema<string> => text({ pattern, title });
 
 export const integer = (minimum: number, maximum?: number): Schema<number> => ({ type: 'integer', minimum, maximum });
+
+/** For what AWS spells in lower case only, so that capitals can mean nothing else. */
+export const lowerCase = (pattern: string, title: string): Schema<string> =>
+  text({ pattern, title, alsoWritten: 'in any case' });
+
+export const seconds = (minimum: number, maximum?: number): Schema<number> => ({
+  ...integer(minimum, maximum),
+  alsoWritten: 'with a unit',
+});
 
 export const flag: Schema<boolean> = { type: 'boolean' };
 
@@ -123,8 +134,8 @@ export const defaulted = <T>(
 
 /** Plain JSON Schema, for editors and for ajv. */
 export function toJsonSchema(schema: Schema): Record<string, unknown> {
-  const { change, leftAsFound, isOptional, decode, properties, items, anyOf, additionalProperties, ...keywords } =
-    schema;
+  const { change, leftAsFound, isOptional, alsoWritten, decode, ...standard } = schema;
+  const { properties, items, anyOf, additionalProperties, ...keywords } = standard;
   return {
     ...keywords,
     properties:

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account } from '../support/account.js';
-import { documentOf, HEAD, loadText } from '../support/manifests.js';
+import { documentOf, HEAD, loadText, refusalOf } from '../support/manifests.js';
 import { firstService } from '../support/stack.js';
 
 const test = suite('input as people write it');
@@ -38,6 +38,10 @@ for (const [form, text] of Object.entries({
   'JSON documents': firstService.text,
   'one JSON list, indented with tabs': JSON.stringify(firstService.documents, undefined, '\t'),
   'protocols in any case': example.replaceAll('protocol: tcp', 'protocol: TCP').replace('l: http', 'l: Http'),
+  'instance types, zones and regions in any case': example
+    .replaceAll('t3.micro', 'T3.Micro')
+    .replace(/us-east-1\w?/g, (place) => place.toUpperCase()),
+  'durations with a unit': example.replace(/(interval|Delay): (\d+)/g, '$1: $2s'),
   'a protocol by number': example.replace('ports: 22', 'protocol: 6, ports: 22-22'),
   'quoted numbers and flags': example.replace(/(ports?|interval|Delay|crossZone): (\w+)/g, '$1: "$2"'),
   'CIDRs with host bits': example.replaceAll('10.0.0.0/16', '10.0.3.7/16').replace('10.0.1.0/24', '10.0.1.255/24'),
@@ -58,6 +62,16 @@ test('text that looks like a number, a flag or a date stays as written', () => {
   const lines = Object.entries(tags).map(([key, value]) => `  ${key}: ${value}`);
   const { stack } = loadText(documentOf('Stack/shop', 'account: 012345678901', 'tags:', ...lines)).desired;
   assert.equal([stack.account, stack.tags], ['012345678901', tags]);
+});
+
+const delayOf = (written) =>
+  loadText(HEAD + documentOf('TargetGroup/a', 'protocol: tcp', 'port: 80', `deregistrationDelay: ${written}`)).desired
+    .resources[0].spec.deregistrationDelay;
+
+test('a duration may have units, and must come to whole seconds within its range', async () => {
+  assert.equal(['10s', '5m', '1h', '1m30s', '1.5m', '2 Minutes', '0s'].map(delayOf), [10, 300, 3600, 90, 90, 120, 0]);
+  for (const written of ['500ms', '1.5s', '2h', '5 months', '-5s', '5m10', 's'])
+    assert.match((await refusalOf(() => delayOf(written)))[0], 'must be a duration from 0 to 3600 seconds');
 });
 
 test('a list that is empty by default may be left empty', () => {

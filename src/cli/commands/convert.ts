@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { describeProblem } from '../../model/problem.js';
 import { renderWarnings } from '../../report/problem-text.js';
 import { renderJson } from '../../report/terminal.js';
-import { example, formatFlag, vpcId } from '../flags.js';
+import { example, formatFlag, regionFlag, vpcId } from '../flags.js';
 import { err, out } from '../streams.js';
 
 function clusterName(value: string): string {
@@ -16,7 +16,7 @@ export const convert = new Command('convert')
   .requiredOption('--stack <name>', 'the name of the new stack')
   .requiredOption('--vpc <id>', "the cluster's VPC", vpcId)
   .requiredOption('--cluster <name>', 'the NAME in the tag kubernetes.io/cluster/NAME', clusterName)
-  .option('--region <region>', 'the region to write into the Stack')
+  .addOption(regionFlag('the region to write into the Stack'))
   .addOption(formatFlag())
   .addHelpText(
     'after',

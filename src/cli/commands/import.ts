@@ -3,7 +3,7 @@ import type { Tags } from '../../model/tags.js';
 import { renderImport } from '../../report/import-text.js';
 import { renderWarnings } from '../../report/problem-text.js';
 import { renderJson } from '../../report/terminal.js';
-import { type AwsFlags, example, formatFlag, nonEmpty, talksToAws, vpcId } from '../flags.js';
+import { type AwsFlags, example, formatFlag, nonEmpty, regionFlag, talksToAws, vpcId } from '../flags.js';
 import { err, out } from '../streams.js';
 
 function tag(pair: string, earlier: Tags = {}): Tags {
@@ -20,7 +20,7 @@ export const importCommand = talksToAws(
     .requiredOption('--stack <name>', 'the name of the new stack')
     .requiredOption('--out <dir>', 'the folder to write into; no file is overwritten', nonEmpty)
     .option('--tag <key=value>', 'only what carries this tag (repeatable)', tag)
-    .option('--region <region>', "the VPC's region; by default the SDK's"),
+    .addOption(regionFlag("the VPC's region; by default the SDK's")),
 )
   .addOption(formatFlag())
   .addHelpText('after', example('import --vpc vpc-0123456789abcdef0 --stack shop --out stack/'))

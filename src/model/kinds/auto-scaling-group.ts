@@ -17,6 +17,7 @@ import {
   oneOrMany,
   optional,
   required,
+  seconds,
 } from '../schema.js';
 import { type Capacity, type Schedule, turndown } from '../turndown.js';
 import { s3Location } from '../user-data.js';
@@ -112,7 +113,7 @@ const size = decoded(
 
 const healthCheck = object({
   type: defaulted(oneOf('ec2', 'elb'), 'ec2', "`elb` also replaces members that fail their load balancer's check."),
-  grace: defaulted(integer(0), 300, 'Seconds before a new member is checked.'),
+  grace: defaulted(seconds(0), 300, 'Seconds before a new member is checked.'),
 });
 
 const mix = object({
@@ -129,14 +130,14 @@ const mix = object({
 const hook = object({
   name: required(matching('^[A-Za-z0-9_/-]{1,255}$', 'letters, digits and _/-'), 'Its name in AWS.'),
   on: required(oneOf('launch', 'terminate'), 'When a member is held.'),
-  timeout: defaulted(integer(30, 7200), 3600, 'Seconds for which it is held.'),
+  timeout: defaulted(seconds(30, 7200), 3600, 'Seconds for which it is held.'),
   defaultResult: defaulted(oneOf('continue', 'abandon'), 'abandon', 'What happens then.'),
 });
 
 const rollout = object({
   minHealthyPercent: defaulted(integer(0, 100), 100, 'Of its size, throughout.'),
   maxHealthyPercent: defaulted(integer(100, 200), 110, 'Room for launching before terminating.'),
-  warmup: optional(integer(0), 'Seconds before a new member counts; by default the grace of the health check.'),
+  warmup: optional(seconds(0), 'Seconds before a new member counts; by default the grace of the health check.'),
   wait: defaulted(flag, true, 'Whether apply waits for the end.'),
 });
 

@@ -18,6 +18,7 @@ import {
   optional,
   port,
   required,
+  seconds,
   text,
 } from '../schema.js';
 import { instanceTargets, type Target } from '../targets.js';
@@ -106,8 +107,8 @@ const healthCheck = object({
   protocol: optional(protocol, '`http` when a path is given, else `tcp`.'),
   port: optional(port, 'By default the instance port of the lowest listener.'),
   path: optional(matching('^/[!-~]{0,1000}$', 'a path that starts with /'), 'By default `/`.'),
-  interval: defaulted(integer(5, 300), 30, 'Seconds between checks.'),
-  timeout: optional(integer(2, 60), 'By default 5, cut to fit below the interval.'),
+  interval: defaulted(seconds(5, 300), 30, 'Seconds between checks.'),
+  timeout: optional(seconds(2, 60), 'By default 5, cut to fit below the interval.'),
   healthyThreshold: defaulted(integer(2, 10), 10, 'Passes in a row that make an instance healthy.'),
   unhealthyThreshold: defaulted(integer(2, 10), 2, 'Failures in a row that make it unhealthy.'),
 });
@@ -154,8 +155,8 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
     healthCheck: defaulted(healthCheck, {}, 'How instances are checked.'),
     proxyProtocol: defaulted(flag, false, 'Send the PROXY v1 header to the instance ports.'),
     crossZone: defaulted(flag, false, 'Spread traffic over all zones.'),
-    idleTimeout: defaulted(integer(1, 4000), 60, 'Seconds for which an idle connection stays open.'),
-    connectionDraining: defaulted(integer(0, 3600), 0, 'Seconds for which a leaving instance drains; 0 is off.'),
+    idleTimeout: defaulted(seconds(1, 4000), 60, 'Seconds for which an idle connection stays open.'),
+    connectionDraining: defaulted(seconds(0, 3600), 0, 'Seconds for which a leaving instance drains; 0 is off.'),
     accessLogs: optional(
       object({
         ...ACCESS_LOG_FIELDS,

@@ -20,7 +20,6 @@ import {
   decoded,
   defaulted,
   flag,
-  integer,
   list,
   matching,
   object,
@@ -28,6 +27,7 @@ import {
   oneOrMany,
   optional,
   required,
+  seconds,
   text,
 } from '../schema.js';
 
@@ -165,7 +165,7 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     listeners: defaulted(list(listener), [], 'One a port.'),
     ...WIRING_FIELDS,
     crossZone: optional(flag, 'Spread traffic over all zones. Off by default; always on for an application one.'),
-    idleTimeout: optional(integer(1, 4000), 'Seconds, for an application one; by default 60.'),
+    idleTimeout: optional(seconds(1, 4000), 'Seconds, for an application one; by default 60.'),
     accessLogs: optional(object(ACCESS_LOG_FIELDS), 'Where to write access logs.'),
     ipAddressType: defaulted(oneOf('ipv4', 'dualstack', 'dualstack-without-public-ipv4'), 'ipv4', 'Its addresses.'),
     deletionProtection: optional(flag, "AWS's own protection, which trueup never lifts unasked.", {

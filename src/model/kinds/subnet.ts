@@ -1,7 +1,7 @@
 import { networkCidr } from '../cidr.js';
 import { defineKind } from '../kind.js';
 import { reference } from '../reference.js';
-import { defaulted, flag, matching, optional, required } from '../schema.js';
+import { defaulted, flag, lowerCase, optional, required } from '../schema.js';
 
 export interface SubnetFields {
   vpc: string;
@@ -11,7 +11,7 @@ export interface SubnetFields {
   publicIps: boolean;
 }
 
-export const zone = matching('^[a-z]{2,4}(-[a-z0-9]+)+[a-z0-9]$', 'an availability zone such as us-east-1a');
+export const zone = lowerCase('^[a-z]{2,4}(-[a-z0-9]+)+[a-z0-9]$', 'an availability zone such as us-east-1a');
 
 export const subnet = defineKind<SubnetFields, { associationId?: string | undefined }>()({
   summary: 'A range of a VPC in one zone.',

@@ -14,6 +14,7 @@ import {
   optional,
   port,
   required,
+  seconds,
   text,
 } from '../schema.js';
 import { type Target, targets } from '../targets.js';
@@ -66,8 +67,8 @@ const healthCheck = object({
     matching('^\\d+(-\\d+)?(,\\d+(-\\d+)?)*$', 'status codes such as "200,204" or "200-299"'),
     'By default `200` for HTTP groups and `200-399` for others.',
   ),
-  interval: defaulted(integer(5, 300), 30, 'Seconds between checks.'),
-  timeout: optional(integer(2, 120), "By default AWS's, cut to fit below the interval."),
+  interval: defaulted(seconds(5, 300), 30, 'Seconds between checks.'),
+  timeout: optional(seconds(2, 120), "By default AWS's, cut to fit below the interval."),
   healthyThreshold: defaulted(integer(2, 10), 5, 'Passes in a row that make a target healthy.'),
   unhealthyThreshold: defaulted(integer(2, 10), 2, 'Failures in a row that make it unhealthy.'),
 });
@@ -103,7 +104,7 @@ const stickiness = object({
     oneOf('lb_cookie', 'app_cookie', 'source_ip'),
     'For HTTP groups `app_cookie` if a cookie is named, else `lb_cookie`; for others `source_ip`.',
   ),
-  duration: optional(integer(1, 604800), 'Seconds that a cookie lasts; by default a day.'),
+  duration: optional(seconds(1, 604800), 'Seconds that a cookie lasts; by default a day.'),
   cookie: optional(text({ minLength: 1 }), "The application's cookie."),
 });
 
@@ -121,7 +122,7 @@ export const targetGroup = defineKind<TargetGroupFields, { balancers: string[] }
     }),
     targets: optional(targets, 'Stopped instances are left out, with a warning.', { leftAsFound: true }),
     healthCheck: defaulted(healthCheck, {}, 'How targets are checked.'),
-    deregistrationDelay: defaulted(integer(0, 3600), 300, 'Seconds for which a leaving target drains.'),
+    deregistrationDelay: defaulted(seconds(0, 3600), 300, 'Seconds for which a leaving target drains.'),
     proxyProtocol: optional(flag, 'Send the PROXY v2 header. Not for HTTP groups; off by default.'),
     preserveClientIp: optional(flag, 'Not for HTTP groups. On by default, except for `ip` targets on TCP or TLS.'),
     stickiness: optional(stickiness, 'Keep each client on one target.'),
