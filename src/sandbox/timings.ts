@@ -12,5 +12,5 @@ export const SECONDS = {
   interfaceLingering: 60,
   groupReconciliation: 5,
   launchRetry: 60,
-  refreshPatience: 600,
+  refreshPatience: 3600,
 } as const;

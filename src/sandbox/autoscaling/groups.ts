@@ -27,6 +27,7 @@ import { namesSource, readSource, SOURCE_FIELDS } from './sources.js';
 import type { Group, GroupSettings } from './state.js';
 import { addTags, plainTags, renderTags } from './tags.js';
 import { wake } from './waking.js';
+import { checkFitsWarmPool } from './warm-pools.js';
 
 const SETTINGS = [
   'DefaultCooldown',
@@ -37,6 +38,15 @@ const SETTINGS = [
   'NewInstancesProtectedFromScaleIn',
   'CapacityRebalance',
   'MaxInstanceLifetime',
+  'InstanceMaintenancePolicy',
+  'DeletionProtection',
+  'ServiceLinkedRoleARN',
+  'AvailabilityZoneDistribution',
+  'AvailabilityZoneImpairmentPolicy',
+  'CapacityReservationSpecification',
+  'InstanceLifecyclePolicy',
+  'PlacementGroup',
+  'DesiredCapacityType',
 ] as const;
 
 const CHANGEABLE = [...SETTINGS, ...SOURCE_FIELDS, 'DesiredCapacity', 'VPCZoneIdentifier'] as const;
@@ -83,8 +93,9 @@ function render(cloud: Cloud, group: Group): Scaling.AutoScalingGroup {
     TargetGroupARNs: attachedKeys(group, 'targetGroups'),
     LoadBalancerNames: attachedKeys(group, 'classicLoadBalancers'),
     Instances: group.members.map((member) => renderMember(cloud, member)),
-    SuspendedProcesses: [],
-    EnabledMetrics: [],
+    SuspendedProcesses: (group.suspendedProcesses ?? []).map((ProcessName) => ({ ProcessName })),
+    EnabledMetrics: (group.metrics ?? []).map((Metric) => ({ Metric, Granularity: '1Minute' })),
+    WarmPoolConfiguration: group.warmPool,
     Tags: renderTags(group),
   };
 }
@@ -158,6 +169,7 @@ export const groupActions = {
       const subnetIds =
         input.VPCZoneIdentifier === undefined ? group.subnetIds : readSubnets(cloud, input.VPCZoneIdentifier);
       const source = namesSource(input) ? readSource(cloud, input, subnetIds, group.source) : group.source;
+      checkFitsWarmPool(cloud, group.warmPool, source);
       const settings = mergeSettings(group.settings, input);
       resize(cloud, group, sizesIn(input));
       Object.assign(group, { subnetIds, source, settings });
@@ -193,11 +205,11 @@ export const groupActions = {
     const group = findGroup(cloud, input);
     const page = newestFirst(cloud, group.activities, input);
     const Activities = page.items.map(
-      ({ id, description, at, failure }): Scaling.Activity => ({
+      ({ id, description, at, cause, failure }): Scaling.Activity => ({
         ActivityId: id,
         AutoScalingGroupName: group.name,
         Description: description,
-        Cause: description,
+        Cause: cause ?? description,
         StartTime: new Date(at),
         StatusCode: failure ? 'Failed' : 'Successful',
         StatusMessage: failure,
@@ -208,6 +220,9 @@ export const groupActions = {
 
   DeleteAutoScalingGroup: action([GROUP, 'ForceDelete'], (cloud, input: Given<Scaling.DeleteAutoScalingGroupType>) => {
     const group = findGroup(cloud, input);
+    const { DeletionProtection: protection } = group.settings;
+    if (protection === 'prevent-all-deletion' || (protection === 'prevent-force-deletion' && input.ForceDelete))
+      invalid(`The group ${group.name} cannot be deleted while its deletion protection is ${protection}`);
     if (!input.ForceDelete && !group.deleting && (group.members.length > 0 || group.desired > 0)) {
       if (activeMembers(group).length > 0)
         refuse('ResourceInUse', 'You cannot delete an AutoScalingGroup while there are instances still in the group.');

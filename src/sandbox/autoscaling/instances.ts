@@ -19,6 +19,8 @@ export function renderMember(cloud: Cloud, member: Member): Scaling.Instance {
     LaunchTemplate: member.template,
     LaunchConfigurationName: member.launchConfiguration,
     ProtectedFromScaleIn: member.protected,
+    ImageId: cloud.state.instances[member.id]?.imageId,
+    WeightedCapacity: member.weight,
   };
 }
 

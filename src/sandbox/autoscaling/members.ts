@@ -7,8 +7,8 @@ import { launch } from '../ec2/launch.js';
 import { invalid, Refusal } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { attachmentsOf, registriesOf, reportsOn } from './registrations.js';
-import { activeMembers, isLeaving, recordActivity } from './resources.js';
-import { launchRequest, pinnedTemplate } from './sources.js';
+import { activeMembers, isLeaving, isSuspended, recordActivity } from './resources.js';
+import { launchRequest, pinnedTemplate, weightOf } from './sources.js';
 import type { Group, LaunchSource, Member } from './state.js';
 import { GROUP_NAME_TAG } from './waking.js';
 
@@ -67,20 +67,23 @@ export function launchMember(cloud: Cloud, group: Group, source: LaunchSource): 
       protected: group.settings.NewInstancesProtectedFromScaleIn ?? false,
       template: pinnedTemplate(cloud, source),
       launchConfiguration: source.LaunchConfigurationName,
+      weight: weightOf(source),
     });
-    recordActivity(cloud, group, `Launching a new EC2 instance: ${instance.id}`);
+    recordActivity(cloud, group, { description: `Launching a new EC2 instance: ${instance.id}` });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    recordActivity(cloud, group, 'Launching a new EC2 instance', error.message);
+    recordActivity(cloud, group, { description: 'Launching a new EC2 instance', failure: error.message });
     group.retryAt = cloud.now + SECONDS.launchRetry * 1000;
   }
 }
 
-export function retire(cloud: Cloud, group: Group, member: Member): void {
+export function retire(cloud: Cloud, group: Group, member: Member, reason?: string): void {
   if (isLeaving(member)) return;
   enter(cloud, member, 'Terminating');
   for (const registry of registriesOf(cloud, group, 'Added')) registry.remove(member.id);
-  recordActivity(cloud, group, `Terminating EC2 instance: ${member.id}`);
+  const cause =
+    reason && `At ${new Date(cloud.now).toISOString()} an instance was taken out of service in response to ${reason}.`;
+  recordActivity(cloud, group, { description: `Terminating EC2 instance: ${member.id}`, cause });
 }
 
 /** Takes a member past its hooks. */
@@ -91,9 +94,10 @@ export function proceed(cloud: Cloud, group: Group, member: Member, result = 'CO
     enter(cloud, member, 'Terminating:Proceed');
     terminate(cloud, instance);
   } else if (result === 'ABANDON') {
-    retire(cloud, group, member);
+    retire(cloud, group, member, 'a launch failure');
   } else {
     enter(cloud, member, 'InService');
+    if (isSuspended(group, 'AddToLoadBalancer')) return;
     for (const registry of registriesOf(cloud, group, 'Added')) registry.add(instance);
   }
 }
@@ -108,6 +112,10 @@ function passHooks(cloud: Cloud, group: Group, member: Member): void {
   proceed(cloud, group, member, abandons ? 'ABANDON' : 'CONTINUE');
 }
 
+function replace(cloud: Cloud, group: Group, member: Member, reason: string): void {
+  if (!isSuspended(group, 'HealthCheck', 'ReplaceUnhealthy', 'Terminate')) retire(cloud, group, member, reason);
+}
+
 export function advanceMember(cloud: Cloud, group: Group, member: Member): void {
   const machine = cloud.state.instances[member.id]?.state ?? 'terminated';
   if (machine === 'terminated') {
@@ -118,10 +126,12 @@ export function advanceMember(cloud: Cloud, group: Group, member: Member): void 
     );
     if (member.state !== 'Terminating:Proceed' && (group.deleting || !isDraining)) passHooks(cloud, group, member);
   } else if (machine !== 'running') {
-    if (machine !== 'pending') retire(cloud, group, member);
+    if (machine !== 'pending')
+      replace(cloud, group, member, 'an EC2 health check indicating it has been terminated or stopped');
   } else if (member.state !== 'InService') {
     passHooks(cloud, group, member);
   } else if (cloud.now >= member.changedAt + (group.settings.HealthCheckGracePeriod ?? 0) * 1000) {
-    if (reportsOn(cloud, group, member.id).includes('unhealthy')) retire(cloud, group, member);
+    if (reportsOn(cloud, group, member.id).includes('unhealthy'))
+      replace(cloud, group, member, 'an ELB system health check failure');
   }
 }

@@ -41,12 +41,17 @@ export const policyActions = {
       'ScalingAdjustment',
       'StepAdjustments',
       'Cooldown',
+      'MetricAggregationType',
+      'MinAdjustmentMagnitude',
+      'PredictiveScalingConfiguration',
     ],
     (cloud, input: Given<Scaling.PutScalingPolicyType>) => {
       const group = findLiveGroup(cloud, input);
       const { PolicyName: name, PolicyType = 'SimpleScaling', TargetTrackingConfiguration: tracking } = input;
       if (PolicyType === 'TargetTrackingScaling')
         checkTracking(cloud, group, name, need(tracking, 'TargetTrackingConfiguration'));
+      else if (PolicyType === 'PredictiveScaling')
+        need(input.PredictiveScalingConfiguration, 'PredictiveScalingConfiguration');
       else need(input.AdjustmentType, 'AdjustmentType');
       const PolicyARN =
         lookup(group.policies, name)?.PolicyARN ??

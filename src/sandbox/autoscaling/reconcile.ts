@@ -4,8 +4,8 @@ import { healthOf } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
 import { advanceMember, launchMember, retire } from './members.js';
 import { attachmentsOf, checkedTargets, settleAttachments } from './registrations.js';
-import { activeMembers } from './resources.js';
-import { activeRefresh, sourceToLaunch, stepRefresh } from './rollout.js';
+import { activeMembers, isSuspended } from './resources.js';
+import { activeRefresh, headcountOf, sourceToLaunch, stepRefresh } from './rollout.js';
 import { matchesSource } from './sources.js';
 import type { Group, Member } from './state.js';
 import { wake } from './waking.js';
@@ -13,8 +13,10 @@ import { wake } from './waking.js';
 function scaleTo(cloud: Cloud, group: Group, size: number): void {
   const source = sourceToLaunch(group);
   if ((group.retryAt ?? 0) <= cloud.now) delete group.retryAt;
-  for (let count = activeMembers(group).length; count < size && group.retryAt === undefined; count++)
+  const canLaunch = () => group.retryAt === undefined && !isSuspended(group, 'Launch');
+  for (let count = activeMembers(group).length; count < size && canLaunch(); count++)
     launchMember(cloud, group, source);
+  if (isSuspended(group, 'Terminate')) return;
   const members = activeMembers(group);
   // First those that do not serve yet, then those of an older source, then the oldest.
   const worth = (member: Member) =>
@@ -51,6 +53,6 @@ export function reconcile(cloud: Cloud, name: string): void {
     return;
   }
   const refresh = activeRefresh(group);
-  scaleTo(cloud, group, refresh ? stepRefresh(cloud, group, refresh) : group.desired);
+  scaleTo(cloud, group, refresh ? stepRefresh(cloud, group, refresh) : headcountOf(group));
   if (isBusy(cloud, group)) wake(cloud, group);
 }

@@ -1,12 +1,14 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { acceptOnly, action, type Given } from '../action.js';
+import type { Cloud } from '../cloud.js';
 import { optionalDate } from '../data.js';
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
 import { findGroup, findLiveGroup, GROUP, namedIn, newestFirst, PAGING } from './resources.js';
 import { activeRefresh, beginRollback, markOutdated } from './rollout.js';
-import { readSource, templateOf } from './sources.js';
+import { imageParameterOf, readSource, templateOf } from './sources.js';
 import type { Group, Refresh } from './state.js';
 import { wake } from './waking.js';
+import { checkFitsWarmPool } from './warm-pools.js';
 
 function render(group: Group, refresh: Refresh): Scaling.InstanceRefresh {
   const left = refresh.outdatedIds.length;
@@ -56,10 +58,14 @@ function readPreferences(given: Scaling.RefreshPreferences = {}): Scaling.Refres
   };
 }
 
-const isReversible = (group: Group, { desired }: Pick<Refresh, 'desired'>) =>
-  desired && !templateOf(group.source)?.Version?.startsWith('$');
+const isReversible = (cloud: Cloud, { source }: Group, { desired }: Pick<Refresh, 'desired'>) =>
+  desired &&
+  !templateOf(source)?.Version?.startsWith('$') &&
+  !imageParameterOf(cloud, source) &&
+  !imageParameterOf(cloud, desired);
 
-const IRREVERSIBLE = 'A rollback needs a desired configuration, and a group whose launch template version is a number';
+const IRREVERSIBLE =
+  'A rollback needs a desired configuration, a launch template version that is a number, and an AMI ID instead of a Systems Manager parameter';
 
 function findActive(group: Group): Refresh {
   return (
@@ -84,7 +90,8 @@ export const refreshActions = {
         );
       const preferences = readPreferences(input.Preferences);
       const desired = input.DesiredConfiguration && readSource(cloud, input.DesiredConfiguration, group.subnetIds);
-      if (preferences.AutoRollback && !isReversible(group, { desired })) invalid(IRREVERSIBLE);
+      if (desired) checkFitsWarmPool(cloud, group.warmPool, desired);
+      if (preferences.AutoRollback && !isReversible(cloud, group, { desired })) invalid(IRREVERSIBLE);
       const refresh: Refresh = {
         id: cloud.newUuid(),
         status: 'Pending',
@@ -128,7 +135,7 @@ export const refreshActions = {
   RollbackInstanceRefresh: action([GROUP], (cloud, input: Given<Scaling.RollbackInstanceRefreshType>) => {
     const group = findGroup(cloud, input);
     const refresh = findActive(group);
-    if (!isReversible(group, refresh)) refuse('IrreversibleInstanceRefresh', IRREVERSIBLE);
+    if (!isReversible(cloud, group, refresh)) refuse('IrreversibleInstanceRefresh', IRREVERSIBLE);
     if (refresh.rollbackStartedAt === undefined) beginRollback(cloud, group, refresh);
     return { InstanceRefreshId: refresh.id };
   }),

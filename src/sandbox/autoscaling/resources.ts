@@ -2,7 +2,7 @@ import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import { checkRange, invalid } from '../errors.js';
 import { paginate } from '../paging.js';
-import type { Group, Member } from './state.js';
+import type { Activity, Group, Member } from './state.js';
 
 export const GROUP = 'AutoScalingGroupName!';
 export const PAGING = ['MaxRecords', 'NextToken'] as const;
@@ -61,6 +61,9 @@ export const isLeaving = (member: Member): boolean => member.state.startsWith('T
 
 export const activeMembers = (group: Group): Member[] => group.members.filter((member) => !isLeaving(member));
 
-export function recordActivity(cloud: Cloud, group: Group, description: string, failure?: string): void {
-  group.activities = [{ id: cloud.newUuid(), description, at: cloud.now, failure }, ...group.activities.slice(0, 99)];
+export function recordActivity(cloud: Cloud, group: Group, activity: Omit<Activity, 'id' | 'at'>): void {
+  group.activities = [{ id: cloud.newUuid(), at: cloud.now, ...activity }, ...group.activities.slice(0, 99)];
 }
+
+export const isSuspended = (group: Group, ...processes: string[]): boolean =>
+  processes.some((process) => group.suspendedProcesses?.includes(process));

@@ -3,8 +3,8 @@ import type { Cloud } from '../cloud.js';
 import { SECONDS } from '../timings.js';
 import { hookSeconds, LAUNCHING, retire } from './members.js';
 import { reportsOn } from './registrations.js';
-import { activeMembers, isLeaving } from './resources.js';
-import { matchesSource } from './sources.js';
+import { activeMembers, isLeaving, isSuspended } from './resources.js';
+import { matchesSource, weightOf } from './sources.js';
 import type { Group, LaunchSource, Member, Refresh } from './state.js';
 
 export const activeRefresh = (group: Group): Refresh | undefined =>
@@ -15,6 +15,10 @@ export function sourceToLaunch(group: Group): LaunchSource {
   const refresh = activeRefresh(group);
   return refresh?.desired && refresh.rollbackStartedAt === undefined ? refresh.desired : group.source;
 }
+
+/** The members that make up its desired capacity. */
+export const headcountOf = (group: Group): number =>
+  Math.ceil(group.desired / Number(weightOf(sourceToLaunch(group)) ?? 1));
 
 export function markOutdated(cloud: Cloud, group: Group, refresh: Refresh, skipMatching: boolean): void {
   const source = sourceToLaunch(group);
@@ -36,7 +40,7 @@ export function endRefresh(cloud: Cloud, refresh: Refresh, status: Refresh['stat
   Object.assign(refresh, { status, endedAt: cloud.now });
 }
 
-function boundsOf({ desired }: Group, { preferences: { MinHealthyPercentage = 90, MaxHealthyPercentage } }: Refresh) {
+function boundsOf(desired: number, { preferences: { MinHealthyPercentage = 90, MaxHealthyPercentage } }: Refresh) {
   const least = Math.ceil((desired * MinHealthyPercentage) / 100);
   // Where the bounds leave no room, a maximum that was given is exceeded by one, and otherwise the minimum is broken.
   if (MaxHealthyPercentage === undefined) return { least: Math.min(least, desired - 1), most: desired };
@@ -52,14 +56,23 @@ function giveUp(cloud: Cloud, group: Group, refresh: Refresh, reason: string): v
 
 function succeed(cloud: Cloud, group: Group, refresh: Refresh): void {
   group.source = sourceToLaunch(group);
+  if (refresh.status === 'InProgress') delete refresh.reason;
   endRefresh(cloud, refresh, refresh.status === 'RollbackInProgress' ? 'RollbackSuccessful' : 'Successful');
 }
+
+const reasonToWait = (newcomer: Member | undefined) =>
+  newcomer && `Waiting for instances to warm up before continuing. For example: ${newcomer.id} is warming up.`;
 
 /** Gives the number of members that the group should have for now. */
 export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): number {
   if (refresh.status === 'Cancelling') {
     endRefresh(cloud, refresh, 'Cancelled');
-    return group.desired;
+    return headcountOf(group);
+  }
+  const headcount = headcountOf(group);
+  if (isSuspended(group, 'InstanceRefresh', 'Launch', 'Terminate')) {
+    refresh.reason = 'Paused because a process that the instance refresh needs is suspended.';
+    return headcount;
   }
   if (refresh.status === 'Pending') refresh.status = 'InProgress';
   const { InstanceWarmup, ScaleInProtectedInstances } = refresh.preferences;
@@ -69,7 +82,7 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
     member.state === 'InService' &&
     (isOutdated(member) || cloud.now >= member.changedAt + warmup * 1000) &&
     reportsOn(cloud, group, member.id).every((state) => state === 'healthy' || state === 'unused');
-  const { least, most } = boundsOf(group, refresh);
+  const { least, most } = boundsOf(headcount, refresh);
 
   let spare = activeMembers(group).filter(isServing).length - least;
   for (const member of activeMembers(group).filter(isOutdated)) {
@@ -82,7 +95,7 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
   refresh.outdatedIds = members.filter(isOutdated).map(({ id }) => id);
 
   const patience = SECONDS.refreshPatience + warmup + hookSeconds(group, LAUNCHING);
-  if (refresh.outdatedIds.length === 0 && members.filter(isServing).length >= group.desired) {
+  if (refresh.outdatedIds.length === 0 && members.filter(isServing).length >= headcount) {
     refresh.progressedAt = cloud.now;
     if (!group.members.some(isLeaving)) succeed(cloud, group, refresh);
   } else if (cloud.now > refresh.progressedAt + patience * 1000) {
@@ -96,6 +109,8 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
       launchFailure ??
         (isBlocked ? 'Instances are protected from scale in.' : 'New instances did not pass their health checks.'),
     );
+  } else if (refresh.status === 'InProgress') {
+    refresh.reason = reasonToWait(members.find((member) => !isOutdated(member) && !isServing(member)));
   }
-  return activeRefresh(group) ? Math.min(most, group.desired + refresh.outdatedIds.length) : group.desired;
+  return activeRefresh(group) ? Math.min(most, headcount + refresh.outdatedIds.length) : headcountOf(group);
 }

@@ -9,6 +9,7 @@ import {
   findLiveGroup,
   GROUP,
   groupsInScope,
+  isSuspended,
   namedIn,
   PAGING,
   pageOf,
@@ -37,12 +38,10 @@ export function runScheduledActions(cloud: Cloud, groupName: string): void {
   if (!group || group.deleting) return;
   for (const [name, scheduled] of Object.entries(group.scheduledActions)) {
     if (scheduled.startAt > cloud.now) continue;
-    recordActivity(
-      cloud,
-      group,
-      `Executing scheduled action ${name}`,
-      attempt(() => resize(cloud, group, scheduled))?.message,
-    );
+    if (!isSuspended(group, 'ScheduledActions')) {
+      const failure = attempt(() => resize(cloud, group, scheduled))?.message;
+      recordActivity(cloud, group, { description: `Executing scheduled action ${name}`, failure });
+    }
     const { recurrence, timeZone, endAt = Infinity } = scheduled;
     if (recurrence) scheduled.startAt = nextOccurrence(recurrence, timeZone, cloud.now);
     if (recurrence && scheduled.startAt <= endAt) arm(cloud, group, scheduled);

@@ -16,12 +16,48 @@ export const namesSource = (input: LaunchSource): boolean => SOURCE_FIELDS.some(
 export const templateOf = (source: LaunchSource): Scaling.LaunchTemplateSpecification | undefined =>
   source.LaunchTemplate ?? source.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
 
+const overridesOf = (source: LaunchSource) => source.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
+
 const typesOf = (source: LaunchSource): string[] =>
-  (source.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? []).flatMap(({ InstanceType }) => InstanceType ?? []);
+  overridesOf(source).flatMap(({ InstanceType }) => InstanceType ?? []);
+
+/** Of a mix, the sandbox always launches the first override, which may have a template and a weight of its own. */
+const launchedTemplateOf = (source: LaunchSource, override = overridesOf(source)[0]) =>
+  override?.LaunchTemplateSpecification ?? templateOf(source);
+
+export const weightOf = (source: LaunchSource): string | undefined => overridesOf(source)[0]?.WeightedCapacity;
+
+export function templateDataOf(cloud: Cloud, specification: Scaling.LaunchTemplateSpecification | undefined) {
+  const template = lookup(cloud.state.launchTemplates, specification?.LaunchTemplateId);
+  return template && findVersion(template, specification?.Version).version.data;
+}
+
+export const imageParameterOf = (cloud: Cloud, source: LaunchSource): string | undefined =>
+  templateDataOf(cloud, templateOf(source))?.ImageId?.match(/^resolve:ssm:(.+)/)?.[1];
 
 function readTemplate(cloud: Cloud, given: Scaling.LaunchTemplateSpecification): Scaling.LaunchTemplateSpecification {
   const { id, name } = findTemplate(cloud, given);
   return { LaunchTemplateId: id, LaunchTemplateName: name, Version: given.Version ?? '$Default' };
+}
+
+function readOverrides(cloud: Cloud, overrides: Scaling.LaunchTemplateOverrides[]): Scaling.LaunchTemplateOverrides[] {
+  const having = (field: keyof Scaling.LaunchTemplateOverrides) => overrides.filter((override) => override[field]);
+  if (hasRepeats(having('InstanceType').map(({ InstanceType }) => InstanceType)))
+    invalid('Cannot add same instance type override more than once');
+  if (having('InstanceType').length > 0 && having('InstanceRequirements').length > 0)
+    invalid('You cannot specify both InstanceType and InstanceRequirements');
+  if (![0, overrides.length].includes(having('WeightedCapacity').length))
+    invalid('If you specify a weight for one instance type, you must specify one for all of them');
+  return overrides.map((override) => {
+    acceptOnly(
+      override,
+      ['InstanceType', 'WeightedCapacity', 'LaunchTemplateSpecification', 'InstanceRequirements'],
+      'Overrides',
+    );
+    const { LaunchTemplateSpecification: own } = override;
+    // AWS reads a template back with both its id and its name, and takes only one of them.
+    return { ...override, LaunchTemplateSpecification: own && readTemplate(cloud, own) };
+  });
 }
 
 function readMix(
@@ -30,11 +66,10 @@ function readMix(
   current?: Scaling.MixedInstancesPolicy,
 ): Scaling.MixedInstancesPolicy {
   const { LaunchTemplateSpecification, Overrides = [] } = { ...current?.LaunchTemplate, ...given.LaunchTemplate };
-  for (const override of Overrides) acceptOnly(override, ['InstanceType'], 'Overrides');
-  if (hasRepeats(Overrides.map(({ InstanceType }) => InstanceType)))
-    invalid('Cannot add same instance type override more than once');
+  const overrides = given.LaunchTemplate?.Overrides ? readOverrides(cloud, Overrides) : Overrides;
+  const hasRequirements = overrides.some(({ InstanceRequirements }) => InstanceRequirements);
   const distribution = {
-    OnDemandAllocationStrategy: 'prioritized',
+    OnDemandAllocationStrategy: hasRequirements ? 'lowest-price' : 'prioritized',
     OnDemandBaseCapacity: 0,
     OnDemandPercentageAboveBaseCapacity: 100,
     SpotAllocationStrategy: 'lowest-price',
@@ -49,17 +84,21 @@ function readMix(
   ) {
     invalid(`The spot allocation strategy '${distribution.SpotAllocationStrategy}' is not valid`);
   }
+  if (
+    hasRequirements &&
+    /prioritized/.test(distribution.OnDemandAllocationStrategy + distribution.SpotAllocationStrategy)
+  )
+    invalid('A prioritized allocation strategy cannot be used with InstanceRequirements');
+  if (given.InstancesDistribution?.SpotInstancePools && distribution.SpotAllocationStrategy !== 'lowest-price')
+    invalid('SpotInstancePools option is only available with the lowest-price allocation strategy');
   const SpotInstancePools =
     distribution.SpotAllocationStrategy === 'lowest-price' ? (distribution.SpotInstancePools ?? 2) : undefined;
   const template = readTemplate(cloud, need(LaunchTemplateSpecification, 'LaunchTemplateSpecification'));
-  if (
-    findVersion(findTemplate(cloud, { LaunchTemplateId: template.LaunchTemplateId }), template.Version).version.data
-      .InstanceMarketOptions
-  ) {
+  if (templateDataOf(cloud, template)?.InstanceMarketOptions) {
     invalid('You cannot use a launch template that requests Spot Instances with a mixed instances policy');
   }
   return {
-    LaunchTemplate: { LaunchTemplateSpecification: template, Overrides },
+    LaunchTemplate: { LaunchTemplateSpecification: template, Overrides: overrides },
     InstancesDistribution: { ...distribution, SpotInstancePools },
   };
 }
@@ -83,9 +122,9 @@ export function readSource(
         input.MixedInstancesPolicy && readMix(cloud, input.MixedInstancesPolicy, current.MixedInstancesPolicy),
       LaunchConfigurationName: input.LaunchConfigurationName,
     });
-    const request = launchRequest(cloud, source, subnetIds[0] ?? '');
-    planLaunch(cloud, request);
-    for (const type of typesOf(source)) planLaunch(cloud, { ...request, InstanceType: type as Ec2._InstanceType });
+    const [first, ...others] = overridesOf(source);
+    for (const override of [first, ...others])
+      planLaunch(cloud, launchRequest(cloud, source, subnetIds[0] ?? '', false, override));
     return source;
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === 'ValidationError') throw error;
@@ -110,26 +149,37 @@ function fromConfiguration(settings: Scaling.CreateLaunchConfigurationType, Subn
   };
 }
 
-/** Of a mix, the sandbox always launches the first type. */
-export function launchRequest(cloud: Cloud, source: LaunchSource, SubnetId: string, isSpot = false): LaunchRequest {
-  const template = templateOf(source);
+function imageIn(cloud: Cloud, parameter: string): string {
+  return lookup(cloud.state.parameters, parameter)?.value ?? invalid(`The parameter ${parameter} does not exist`);
+}
+
+export function launchRequest(
+  cloud: Cloud,
+  source: LaunchSource,
+  SubnetId: string,
+  isSpot = false,
+  override = overridesOf(source)[0],
+): LaunchRequest {
+  const template = launchedTemplateOf(source, override);
   if (!template) {
     const name = source.LaunchConfigurationName;
     const { settings } =
       lookup(cloud.state.launchConfigurations, name) ?? invalid(`Launch configuration name not found - ${name}`);
     return copy(fromConfiguration(settings, SubnetId));
   }
+  const parameter = imageParameterOf(cloud, { LaunchTemplate: template });
   return copy<LaunchRequest>({
     LaunchTemplate: { LaunchTemplateId: template.LaunchTemplateId, Version: template.Version },
     SubnetId,
-    InstanceType: typesOf(source)[0] as Ec2._InstanceType | undefined,
+    ImageId: parameter && imageIn(cloud, parameter),
+    InstanceType: override?.InstanceType as Ec2._InstanceType | undefined,
     InstanceMarketOptions: isSpot ? { MarketType: 'spot' } : undefined,
   });
 }
 
 /** The template with `$Latest` or `$Default` resolved to a number. */
 export function pinnedTemplate(cloud: Cloud, source: LaunchSource): Scaling.LaunchTemplateSpecification | undefined {
-  const specification = templateOf(source);
+  const specification = launchedTemplateOf(source);
   const template = lookup(cloud.state.launchTemplates, specification?.LaunchTemplateId);
   return template
     ? { ...specification, Version: String(findVersion(template, specification?.Version).number) }

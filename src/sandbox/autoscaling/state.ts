@@ -10,6 +10,8 @@ export interface Member {
   /** With the version as a number. */
   template?: Scaling.LaunchTemplateSpecification;
   launchConfiguration?: string;
+  /** The units of capacity that it counts for, in a weighted mix. */
+  weight?: string;
 }
 
 /** What a group launches: exactly one of the three. */
@@ -45,6 +47,14 @@ export interface ScheduledAction {
   desired?: number;
 }
 
+export interface Activity {
+  id: string;
+  description: string;
+  at: number;
+  cause?: string;
+  failure?: string;
+}
+
 export interface Attachment {
   state: 'Adding' | 'Added' | 'Removing';
 }
@@ -59,6 +69,15 @@ export type GroupSettings = Pick<
   | 'NewInstancesProtectedFromScaleIn'
   | 'CapacityRebalance'
   | 'MaxInstanceLifetime'
+  | 'InstanceMaintenancePolicy'
+  | 'DeletionProtection'
+  | 'ServiceLinkedRoleARN'
+  | 'AvailabilityZoneDistribution'
+  | 'AvailabilityZoneImpairmentPolicy'
+  | 'CapacityReservationSpecification'
+  | 'InstanceLifecyclePolicy'
+  | 'PlacementGroup'
+  | 'DesiredCapacityType'
 >;
 
 export interface Group {
@@ -88,7 +107,12 @@ export interface Group {
   /** Newest first. */
   refreshes: Refresh[];
   /** Newest first. */
-  activities: { id: string; description: string; at: number; failure?: string }[];
+  activities: Activity[];
+  suspendedProcesses?: string[];
+  metrics?: string[];
+  /** The events that each topic is told of, by its ARN. */
+  notifications?: Table<string[]>;
+  warmPool?: Scaling.WarmPoolConfiguration;
 }
 
 export interface LaunchConfiguration {
