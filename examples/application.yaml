@@ -51,8 +51,16 @@ spec:
   tags: { role: store-web }
   userData: |
     #!/bin/sh
-    systemd-run python3 -m http.server 8080 --directory /usr/share/doc
-    systemd-run python3 -m http.server 8081 --directory /usr/share/man
+    mkdir -p /srv/www
+    hostname > /srv/www/index.html
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080 web@8081
 ---
 apiVersion: trueup/v1
 kind: Instance
@@ -65,8 +73,16 @@ spec:
   tags: { role: store-web }
   userData: |
     #!/bin/sh
-    systemd-run python3 -m http.server 8080 --directory /usr/share/doc
-    systemd-run python3 -m http.server 8081 --directory /usr/share/man
+    mkdir -p /srv/www
+    hostname > /srv/www/index.html
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080 web@8081
 ---
 apiVersion: trueup/v1
 kind: TargetGroup

@@ -51,7 +51,16 @@ spec:
   tags: { role: legacy-web }
   userData: |
     #!/bin/sh
-    systemd-run python3 -m http.server 8080 --directory /usr/share/doc
+    mkdir -p /srv/www
+    hostname > /srv/www/index.html
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080
 ---
 apiVersion: trueup/v1
 kind: Instance
@@ -64,7 +73,16 @@ spec:
   tags: { role: legacy-web }
   userData: |
     #!/bin/sh
-    systemd-run python3 -m http.server 8080 --directory /usr/share/doc
+    mkdir -p /srv/www
+    hostname > /srv/www/index.html
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080
 ---
 apiVersion: trueup/v1
 kind: ClassicLoadBalancer

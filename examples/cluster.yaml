@@ -28,7 +28,7 @@ kind: Instance
 metadata: { name: control }
 spec:
   image: { ssm: /aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64 }
-  type: m6i.large
+  type: t3.small
   networkInterfaces: [api]
 ---
 apiVersion: trueup/v1
@@ -41,7 +41,7 @@ kind: Instance
 metadata: { name: node-a }
 spec:
   image: { ssm: /aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64 }
-  type: m6i.xlarge
+  type: t3.small
   subnet: { tags: { Name: "*private-a" } }
   securityGroups: [nodes]
   imds: { hopLimit: 2 }
@@ -53,7 +53,7 @@ kind: Instance
 metadata: { name: node-b }
 spec:
   image: { ssm: /aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64 }
-  type: m6i.xlarge
+  type: t3.small
   subnet: { tags: { Name: "*private-b" } }
   securityGroups: [nodes]
   imds: { hopLimit: 2 }

@@ -41,7 +41,7 @@ kind: Instance
 metadata: { name: db }
 spec:
   image: { ssm: /aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64 }
-  type: m6i.large
+  type: t3.micro
   subnet: public-a
   securityGroups: [db]
   elasticIp: db

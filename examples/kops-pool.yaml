@@ -1,5 +1,6 @@
 # One more node pool for a kOps cluster: like the pool "nodes", but larger, mostly spot, and off at night.
-# Needs: the cluster prod.example.com with its group nodes.prod.example.com, and its state store.
+# Needs: the cluster prod.example.com with its group nodes.prod.example.com, and its state store. Its machines are
+# outside AWS's free tier.
 apiVersion: trueup/v1
 kind: Stack
 metadata: { name: batch-pool }

@@ -57,6 +57,6 @@ kind: Instance
 metadata: { name: worker }
 spec:
   image: { ssm: /aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64 }
-  type: t3.small
+  type: t3.micro
   subnet: private-a
   securityGroups: [worker]

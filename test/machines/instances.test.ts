@@ -275,7 +275,7 @@ test("status gives a machine's phase, zone, provider id, addresses, names and vo
   assert.equal(status['Instance/db'], {
     id: found.InstanceId,
     phase: 'running',
-    type: 'm6i.large',
+    type: 't3.micro',
     zone: 'us-east-1a',
     providerId: `aws:///us-east-1a/${found.InstanceId}`,
     privateIp: found.PrivateIpAddress,

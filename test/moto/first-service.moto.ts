@@ -1,13 +1,8 @@
 import * as assert from 'uvu/assert';
-import { firstService } from '../support/stack.js';
+import { firstService as service } from '../support/stack.js';
 import { converge, destroy, ec2, elbv2, eventually, inventory, motoSuite, run, statusOf } from './moto.js';
 
 const test = motoSuite('the first service');
-
-// In a real account, traffic moves to a new port only if something answers there.
-const { userData } = firstService.spec('Instance/web-a');
-const onBothPorts = { userData: userData + userData.replace('8080', '9090') };
-const service = firstService.with('Instance/web-a', onBothPorts).with('Instance/web-b', onBothPorts);
 
 let found: string[];
 

@@ -29,7 +29,7 @@ test('the web platform works as written', async () => {
   names = ['stable', 'canary'].map((name) => status[`AutoScalingGroup/${name}`].awsName);
   assert.equal(await sizes(), ['2/12/2', '1/1/1']);
   assert.is(status['TargetGroup/stable'].targets.length, 2);
-  assert.match(status['AutoScalingGroup/canary'].details.members[0], /m6i.large in us-east-1., version 1/);
+  assert.match(status['AutoScalingGroup/canary'].details.members[0], /t3.micro in us-east-1., version 1/);
 });
 
 test('scaled to 9 by hand, it has an empty plan, and a turndown and a turnup bring it back to 9', async () => {
@@ -46,7 +46,7 @@ test('hooks, schedules and a new version with no rollout converge', async () => 
   const turndown = { down: '0 20 * * 1-5', up: '0 7 * * 1-5' };
   await converge(
     webPlatform
-      .with('LaunchTemplate/app', { type: 'm6i.xlarge' })
+      .with('LaunchTemplate/app', { type: 't3.small' })
       .with('AutoScalingGroup/stable', { rollout: false, turndown, hooks: [{ name: 'drain', on: 'terminate' }] })
       .with('AutoScalingGroup/canary', { rollout: false }),
   );

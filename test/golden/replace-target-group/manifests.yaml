@@ -1,4 +1,5 @@
 # A network, two machines and a public network load balancer. The security groups between them are derived.
+# The machines answer on 8080 and 9090, so that the target group's port can be moved.
 apiVersion: trueup/v1
 kind: Stack
 metadata: { name: shop }
@@ -51,7 +52,16 @@ spec:
   tags: { role: shop-web }
   userData: |
     #!/bin/sh
-    systemd-run python3 -m http.server 8080 --directory /usr/share/doc
+    mkdir -p /srv/www
+    hostname > /srv/www/index.html
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080 web@9090
 ---
 apiVersion: trueup/v1
 kind: Instance
@@ -64,7 +74,16 @@ spec:
   tags: { role: shop-web }
   userData: |
     #!/bin/sh
-    systemd-run python3 -m http.server 8080 --directory /usr/share/doc
+    mkdir -p /srv/www
+    hostname > /srv/www/index.html
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080 web@9090
 ---
 apiVersion: trueup/v1
 kind: TargetGroup
