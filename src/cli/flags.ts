@@ -2,9 +2,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../model/duration.js';
 import { looksLikeId } from '../model/reference.js';
+import { inert } from '../report/terminal.js';
 import type { ConnectOptions } from '../workflows/connect.js';
-import { loadManifests } from '../workflows/load.js';
+import { loadManifests, type Manifests } from '../workflows/load.js';
 import type { Session } from '../workflows/session.js';
+import { err } from './streams.js';
+
+export const LOCK_WAIT_SECONDS = 120;
 
 export interface ManifestFlags {
   stack?: string;
@@ -62,6 +66,23 @@ export const steersPlan = (command: Command): Command =>
     .option('--only <address>', 'only this change, and what must precede it (repeatable)', repeatable)
     .option('--replace <address>', 'replace this resource even if it fits (repeatable)', repeatable)
     .option('--upgrade-images', 'resolve image lookups afresh');
+
+/** The flags of a command that may write, which then waits its turn at a sandbox file. */
+export const forWriting = <Flags extends AwsFlags & { lockWait?: number }>(flags: Flags, signal?: AbortSignal) => ({
+  ...flags,
+  writing: {
+    seconds: flags.lockWait ?? LOCK_WAIT_SECONDS,
+    signal,
+    onWait: (text: string) => err.write(`${inert(text)}\n`),
+  },
+});
+
+/** Call it before the work, so that a refused `--out` costs no read. */
+export async function checkOut(flags: AwsFlags & { out?: string; snapshot?: string }, { files = [] }: Manifests) {
+  if (flags.out === undefined) return;
+  const { checkOutput } = await import('../workflows/files.js');
+  await checkOutput(flags.out, [...files, flags.sandbox, flags.snapshot]);
+}
 
 /** The SDK and the engine load here, so that `validate` and `--help` start without them. */
 export async function inSession<T>(

@@ -6,7 +6,10 @@ export function interruption(): AbortSignal {
   const controller = new AbortController();
   const signals = ['SIGINT', 'SIGTERM'] as const;
   function stop(): void {
-    for (const name of signals) process.off(name, stop);
+    // The file lock's library hears this signal next, and would end the process if it found no other listener.
+    queueMicrotask(() => {
+      for (const name of signals) process.off(name, stop);
+    });
     err.write('\nStopping: calls under way will finish, and the lock will be freed.\n');
     controller.abort(new TrueupError({ cause: 'Interrupted.' }));
   }

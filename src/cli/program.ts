@@ -14,9 +14,13 @@ import { unlock } from './commands/unlock.js';
 import { validate } from './commands/validate.js';
 import { watch } from './commands/watch.js';
 import { example } from './flags.js';
+import { out } from './streams.js';
+
+const OUTPUT = { writeOut: out.write };
 
 export const program = new Command('trueup')
   .description(manifest.description)
+  .configureOutput(OUTPUT)
   .version(manifest.version)
   .addHelpText('after', example('apply stack/ --sandbox sandbox.json'));
 
@@ -36,5 +40,6 @@ for (const command of [
   turnup,
   unlock,
 ]) {
+  command.configureOutput(OUTPUT);
   program.addCommand(command.showHelpAfterError(`Run "trueup ${command.name()} --help" for its flags.`));
 }

@@ -1,20 +1,49 @@
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { createInterface } from 'node:readline/promises';
 import { TrueupError } from '../model/problem.js';
-import { type Colors, colorsFor } from '../report/terminal.js';
+import { colorsFor } from '../report/terminal.js';
 
-function channel(stream: NodeJS.WriteStream): { write(text: string): void; colors: Colors } {
-  const { NO_COLOR, FORCE_COLOR = '0', TERM } = process.env;
-  const hasColor = !NO_COLOR && (FORCE_COLOR !== '0' || (stream.isTTY === true && TERM !== 'dumb'));
-  // A reader that has gone, as after `| head`, must not end an apply midway.
-  stream.on('error', () => undefined);
-  return { write: (text) => void stream.write(text), colors: colorsFor(hasColor) };
+type Failure = NodeJS.ErrnoException;
+
+/** The reader has gone, as after `| head`. That is no failure, and must not end an apply midway. */
+const isClosedPipe = ({ code }: Failure) => code === 'EPIPE' || code === 'ECONNRESET';
+
+let hasLostOutput = false;
+process.on('exit', () => {
+  if (hasLostOutput) process.exitCode = 1;
+});
+
+/** Lets the command go on, and makes it exit 1 whatever else it finds. */
+function failAtExit(): void {
+  hasLostOutput = true;
 }
 
-/** Results. */
-export const out = channel(process.stdout);
+function channel(stream: NodeJS.WriteStream & { fd: number }, onFileFailure: (failure: Failure) => void) {
+  const { NO_COLOR, FORCE_COLOR = '0', TERM } = process.env;
+  const hasColor = !NO_COLOR && (FORCE_COLOR !== '0' || (stream.isTTY === true && TERM !== 'dumb'));
+  const { fd } = stream;
+  stream.on('error', (failure: Failure) => isClosedPipe(failure) || failAtExit());
+  function write(text: string): void {
+    if (stream instanceof Socket) return void stream.write(text);
+    // Node's stream for a file reports no error when only a part of the text fits on the disk.
+    try {
+      writeFileSync(fd, text);
+    } catch (failure) {
+      onFileFailure(failure as Failure);
+    }
+  }
+  return { write, colors: colorsFor(hasColor) };
+}
+
+/** Results. One that cannot be written ends the command, so that no apply runs a plan that nobody could see. */
+export const out = channel(process.stdout, ({ code }) => {
+  const fix = code === 'ENOSPC' ? 'Free some space on that disk.' : 'Check the file that it goes to.';
+  throw new TrueupError({ cause: `Cannot write to standard output (${code}).`, fix });
+});
 
 /** All else. */
-export const err = channel(process.stderr);
+export const err = channel(process.stderr, failAtExit);
 
 /** Reads that are still under way, and no longer wanted, must not keep the process alive. */
 export function exitOnceWritten(): void {

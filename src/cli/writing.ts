@@ -7,7 +7,7 @@ import { renderFailure, renderResult } from '../report/outcome-text.js';
 import { renderPlanText } from '../report/plan-text.js';
 import { renderJson } from '../report/terminal.js';
 import type { ApplyOptions } from '../workflows/apply.js';
-import { formatFlag, repeatable, seconds } from './flags.js';
+import { formatFlag, LOCK_WAIT_SECONDS, repeatable, seconds } from './flags.js';
 import { interruption } from './interrupt.js';
 import { confirm, err, out, requireTerminal } from './streams.js';
 
@@ -23,7 +23,7 @@ export interface WriteFlags {
 export const limitsWaits = (command: Command): Command =>
   command
     .option('--timeout <seconds>', 'the longest that any one step waits', seconds)
-    .option('--lock-wait <seconds>', "how long to wait for another run's lock", seconds, 120);
+    .option('--lock-wait <seconds>', "how long to wait for another run's lock", seconds, LOCK_WAIT_SECONDS);
 
 export const writesToAws = (command: Command): Command =>
   limitsWaits(command)

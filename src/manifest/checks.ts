@@ -7,6 +7,7 @@ import { didYouMean, type Refuse } from '../model/problem.js';
 import { looksLikeId, referencesIn } from '../model/reference.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS } from '../model/tags.js';
 import type { Manifest } from './document.js';
+import { quoted } from './explain.js';
 
 const RESERVED_TEXT = /<(new|secret):/;
 
@@ -27,7 +28,7 @@ export function checkReferences({ spec }: Manifest, names: Names, strays: Readon
     if (!('name' in reference) || known.has(reference.name) || strays.has(reference.name)) continue;
     refuse(
       reference.at,
-      `There is no ${reference.refersTo} named "${reference.name}" in this stack.`,
+      `There is no ${reference.refersTo} named ${quoted(reference.name)} in this stack.`,
       didYouMean(nameOf(reference.name), [...known]) ?? 'Declare it, or refer to an existing one by id or by tags.',
     );
   }
@@ -65,7 +66,7 @@ function checkLifecycle({ kind, name, spec: { lifecycle } }: Declared, names: Na
   for (const [index, field] of lifecycle.ignore.entries()) {
     if (fields.includes(field)) continue;
     const fix = didYouMean(field, fields) ?? `Its fields are ${fields.join(', ')}.`;
-    refuse(`/spec/lifecycle/ignore/${index}`, `A ${kind} has no field "${field}" to ignore.`, fix);
+    refuse(`/spec/lifecycle/ignore/${index}`, `A ${kind} has no field ${quoted(field)} to ignore.`, fix);
   }
   // It would match nothing, and the resource that was meant would be deleted.
   if (lifecycle.renamedFrom && !new RegExp(NAME_PATTERN).test(lifecycle.renamedFrom)) {

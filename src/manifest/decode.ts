@@ -2,6 +2,7 @@ import { isRecord } from '../model/collections.js';
 import type { Problem } from '../model/problem.js';
 import { InvalidValue, type Schema, type Site } from '../model/schema.js';
 import { choiceFor, propertySchema } from './coerce.js';
+import { quoted } from './explain.js';
 
 interface Surroundings {
   readFile: Site['readFile'];
@@ -44,7 +45,9 @@ export function decode(root: Schema, document: unknown, { readFile, faults, repo
       return schema.decode(value as never, { at, readFile });
     } catch (error) {
       if (!(error instanceof InvalidValue)) throw error;
-      report({ at, cause: error.message, fix: error.fix });
+      const cause =
+        typeof given === 'string' ? error.message.replace(`"${given}"`, () => quoted(given)) : error.message;
+      report({ at, cause, fix: error.fix });
       markFaulty(at);
       return value;
     }

@@ -1,9 +1,10 @@
+import { resolve } from 'node:path';
 import { API_VERSION, addressOf } from '../model/address.js';
 import { isRecord } from '../model/collections.js';
 import { didYouMean } from '../model/problem.js';
 import { coerce } from './coerce.js';
 import { decode } from './decode.js';
-import { explain, type ShapeProblem } from './explain.js';
+import { explain, quoted, type ShapeProblem } from './explain.js';
 import type { Findings } from './findings.js';
 import { DOCUMENT_KINDS, type DocumentKind, documentSchema } from './schemas.js';
 import { readBeside } from './sources.js';
@@ -18,9 +19,18 @@ export interface Manifest {
   /** In normal form if it `isValid`; otherwise only its valid parts are. */
   spec: unknown;
   isValid: boolean;
+  /** The files that it names. */
+  files: string[];
 }
 
 function kindProblem(value: unknown): ShapeProblem {
+  if (isRecord(value) && value.kind === 'List') {
+    return {
+      at: '/kind',
+      cause: 'This List cannot be read.',
+      fix: 'Put its documents under "items", and in no other list.',
+    };
+  }
   if (!isRecord(value) || value.apiVersion !== API_VERSION) {
     const fix = `Start it with "apiVersion: ${API_VERSION}", or keep the file out of the paths given.`;
     return { at: '/apiVersion', cause: 'This document is not a trueup manifest.', fix };
@@ -28,7 +38,11 @@ function kindProblem(value: unknown): ShapeProblem {
   const { kind } = value;
   const fix =
     (typeof kind === 'string' && didYouMean(kind, DOCUMENT_KINDS)) || `The kinds are ${DOCUMENT_KINDS.join(', ')}.`;
-  return { at: '/kind', cause: typeof kind === 'string' ? `There is no kind "${kind}".` : 'It has no kind.', fix };
+  return {
+    at: '/kind',
+    cause: typeof kind === 'string' ? `There is no kind ${quoted(kind)}.` : 'It has no kind.',
+    fix,
+  };
 }
 
 /** The name that a document gives itself, however faulty it is otherwise. */
@@ -54,7 +68,11 @@ export function readManifest(yaml: YamlDocument, findings: Findings): Manifest |
   const typed = coerce(schema, value);
   const validate = validatorFor(kind);
   if (!validate(typed)) for (const problem of explain(schema, typed, validate.errors ?? [])) report(problem);
-  const readFile = (file: string) => readBeside(yaml.source, file);
+  const files: string[] = [];
+  function readFile(file: string): Buffer {
+    files.push(resolve(yaml.source.baseDir, file));
+    return readBeside(yaml.source, file);
+  }
   const { spec } = decode(schema, typed, { readFile, faults, report }) as { spec?: unknown };
-  return name && address ? { yaml, kind, name, address, spec, isValid: faults.length === 0 } : undefined;
+  return name && address ? { yaml, kind, name, address, spec, files, isValid: faults.length === 0 } : undefined;
 }

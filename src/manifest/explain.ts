@@ -9,6 +9,9 @@ export type ShapeProblem = Problem & { at: string; part?: 'key' };
 /** Any other key is not quoted, since it may be a line of user data that slipped out of its block. */
 const FIELD_NAME = /^[\w./-]{1,40}$/;
 
+/** A value for an error. One that is long, or has the marks of a script, may be user data in the wrong field. */
+export const quoted = (value: string): string => (/^(?!#!|IyE)[^\r\n=]{0,160}$/.test(value) ? `"${value}"` : '"…"');
+
 const either = (words: readonly unknown[]) =>
   words.length > 1 ? `${words.slice(0, -1).join(', ')} or ${words.at(-1)}` : words.join('');
 

@@ -19,6 +19,8 @@ export interface Manifests {
   desired: Desired;
   /** Adds the file, line and column to a problem that was found later, by the diff. */
   locate(problem: Problem): Problem;
+  /** The files that they were read from, and those that they name. */
+  files?: string[];
 }
 
 export interface Overrides {
@@ -73,7 +75,8 @@ export function parseManifests(sources: Source[], overrides: Overrides = {}, unr
     const { address = '', at = '' } = problem;
     return { ...problem, position: (address.startsWith('Stack/') ? stackYaml : byAddress.get(address))?.locate(at) };
   };
-  return { desired: freeze(desired, true), locate };
+  const files = [...sources.map(({ file }) => file), ...manifests.flatMap((manifest) => manifest.files)];
+  return { desired: freeze(desired, true), locate, files };
 }
 
 const refuser =

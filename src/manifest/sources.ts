@@ -1,8 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { sortBy } from '../model/collections.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { InvalidValue } from '../model/schema.js';
 import { LIMITS } from './limits.js';
@@ -10,6 +13,8 @@ import { LIMITS } from './limits.js';
 export interface Source {
   file: string;
   text: string;
+  /** A U+FFFD in the text may stand for bytes that are no text. Otherwise the author wrote that character. */
+  mayHaveLostBytes?: boolean;
   /** What the file names in it are relative to. */
   baseDir: string;
   /** Files that it names and that are not written yet. */
@@ -25,58 +30,83 @@ export interface SourceOptions {
 const MANIFEST_FILE = /\.(ya?ml|json)$/i;
 const TOO_LARGE = `it is larger than ${LIMITS.fileBytes / 2 ** 20} MiB`;
 
-function reasonOf(error: unknown): string {
-  if ((error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return 'it is not UTF-8 text';
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+/** Reads UTF-8, and UTF-16 with a byte order mark. Other bytes become U+FFFD. */
+export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes, 'utf-8');
+
+/** Saved plans, snapshots, sandboxes and JSON results all start with their format's version, as does an IAM policy. */
+export const isOwnOutput = (text: string): boolean => /^\s*\{\s*"(formatVersion|Version)"\s*:/.test(text);
+
+export function reasonOf(error: unknown): string {
+  const { errno = 0, code } = error as NodeJS.ErrnoException;
+  // Node's own message would quote the name.
+  if (code === 'ERR_INVALID_ARG_VALUE') return 'no file can have such a name';
+  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
 }
 
-async function readText(stream: Readable): Promise<string> {
+/** Stops soon after the limit, since the stream may never end. */
+async function readBytes(stream: Readable): Promise<Buffer> {
   const parts: Buffer[] = [];
   let size = 0;
   for await (const part of stream) {
     parts.push(Buffer.from(part));
     size += part.length;
-    if (size > LIMITS.fileBytes) throw new Error(TOO_LARGE);
+    if (size > LIMITS.fileBytes) break;
   }
-  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(parts));
+  return Buffer.concat(parts);
 }
 
-/** Reads files, folders (recursively, without hidden entries) and `-`. A file reached twice is read once. */
+/**
+ * Reads files, folders and `-`. A folder is searched at any depth, without its hidden entries and trueup's own output.
+ * A file reached twice is read once.
+ */
 export async function readSources(paths: readonly string[], options: SourceOptions = {}) {
   const sources: Source[] = [];
   const problems: Problem[] = [];
   const visited = new Set<string>();
 
-  async function visit(path: string, isNamed: boolean): Promise<void> {
-    if (path === '-' && isNamed) {
-      const text = await readText(options.stdin ?? process.stdin);
-      sources.push({ file: '<stdin>', text, baseDir: options.baseDir ?? '.' });
+  async function read(stream: Readable, file: string, baseDir: string, isNamed: boolean): Promise<void> {
+    const bytes = await readBytes(stream);
+    const text = decodeText(bytes);
+    if (isOwnOutput(text)) {
+      const fix =
+        'Leave it out. A saved plan goes after --plan, a snapshot after --snapshot, a sandbox after --sandbox.';
+      if (isNamed) problems.push({ position: { file }, cause: "This is trueup's own output, not a manifest.", fix });
       return;
     }
+    if (bytes.length > LIMITS.fileBytes) throw new Error(TOO_LARGE);
+    sources.push({ file, text, baseDir, mayHaveLostBytes: !isUtf8(bytes) });
+  }
+
+  async function visit(path: string, isNamed: boolean): Promise<void> {
+    if (path === '-' && isNamed) return read(options.stdin ?? process.stdin, '<stdin>', options.baseDir ?? '.', true);
     const entry = await stat(path);
     if (!(isNamed || entry.isDirectory() || (entry.isFile() && MANIFEST_FILE.test(path)))) return;
     // A pipe, as from `<(helm template)`, has no real path.
     const identity = entry.isFIFO() ? path : await realpath(path);
     if (visited.has(identity)) return;
     if (visited.add(identity).size > LIMITS.files) throw new Error(`there are more than ${LIMITS.files} files`);
-    if (!entry.isDirectory()) {
-      sources.push({ file: path, text: await readText(createReadStream(path)), baseDir: dirname(path) });
-      return;
-    }
-    for (const name of (await readdir(path)).sort()) {
-      if (!name.startsWith('.') && visited.size <= LIMITS.files) await attempt(join(path, name), false);
+    if (!entry.isDirectory()) return read(createReadStream(path), path, dirname(path), isNamed);
+    for (const child of sortBy(await readdir(path, { withFileTypes: true }), ({ name }) => name)) {
+      // Other files are not even looked at: another run's temporary file may be gone by now.
+      const isSkipped = child.name.startsWith('.') || (child.isFile() && !MANIFEST_FILE.test(child.name));
+      if (!isSkipped && visited.size <= LIMITS.files) await attempt(join(path, child.name), false);
     }
   }
 
-  const attempt = (file: string, isNamed: boolean) =>
-    visit(file, isNamed).catch((error) => {
-      const fix = 'Give readable UTF-8 files, folders of them, or - for standard input.';
+  const attempt = (path: string, isNamed: boolean) =>
+    visit(path, isNamed).catch((error) => {
+      // `trueup plan "$(cat stack.yaml)"` gives a whole manifest, user data and all, for a path.
+      const file = path.includes('\n') ? '<a path of several lines>' : path;
+      const fix = 'Give readable files, folders of them, or - for standard input.';
       problems.push({ position: { file }, cause: `Cannot read this: ${reasonOf(error)}.`, fix });
     });
 
   for (const path of new Set(paths)) await attempt(path, true);
   return { sources, problems };
 }
+
+/** Any other name is not quoted, since it may be user data that was given as `file` in place of `text`. */
+const PLAIN_FILE_NAME = /^[\w./-]{0,200}\.\w{1,8}$/;
 
 /** Reads a file that a manifest names. */
 export function readBeside({ baseDir, unwritten }: Source, name: string): Buffer {
@@ -89,6 +119,7 @@ export function readBeside({ baseDir, unwritten }: Source, name: string): Buffer
     if (entry.size > LIMITS.fileBytes) throw new Error(TOO_LARGE);
     return readFileSync(path);
   } catch (error) {
-    throw new InvalidValue(`Cannot read ${name}: ${reasonOf(error)}.`, 'Name a file relative to this manifest.');
+    const cause = `Cannot read ${PLAIN_FILE_NAME.test(name) ? name : 'the file named here'}: ${reasonOf(error)}.`;
+    throw new InvalidValue(cause, 'Name a file relative to this manifest, or give the content as "text".');
   }
 }

@@ -5,6 +5,7 @@ import { LIMITS } from './limits.js';
 // Aliases and tags are not quoted: either may be a line of user data that slipped out of its block.
 const EXPLANATIONS: [reason: RegExp, cause: string, fix: string][] = [
   [/^tab characters/, 'YAML does not allow a tab in indentation.', 'Indent with spaces.'],
+  [/null byte/, 'This file holds NUL bytes, as UTF-16 without a byte order mark does.', 'Save it as UTF-8.'],
   [/^duplicated mapping key/, 'This key is given twice.', 'Remove one, or put "---" between two documents.'],
   [
     /alias/,

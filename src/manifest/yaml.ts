@@ -9,6 +9,7 @@ import {
   parseEvents,
   YAMLException,
 } from 'js-yaml';
+import { isRecord } from '../model/collections.js';
 import { type Position, TrueupError } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 import type { Source } from './sources.js';
@@ -26,7 +27,18 @@ const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 
 type Offsets = Map<string, { key: number; value: number }>;
 
-/** The documents of a file, without the empty ones. A list stands for its items, which is how JSON holds several. */
+const isEmpty = (value: unknown) =>
+  value === null || value === '' || (isRecord(value) && Object.keys(value).length === 0);
+
+/** A list stands for its items, which is how JSON holds several documents. So does Kubernetes' `kind: List`. */
+function unpack(value: unknown): [pointer: string, document: unknown][] {
+  const isWrapped = isRecord(value) && value.kind === 'List';
+  const items = isWrapped && value.items === null ? [] : isWrapped ? value.items : value;
+  if (!Array.isArray(items)) return [['', value]];
+  return items.map((item, place) => [`${isWrapped ? '/items' : ''}/${place}`, item]);
+}
+
+/** The documents of a file, without the empty ones. */
 export function parseDocuments(given: Source): YamlDocument[] {
   // Files that were joined by `cat` bring their byte order marks along.
   const source = { ...given, text: given.text.replace(/^\uFEFF/gm, '') };
@@ -40,10 +52,9 @@ export function parseDocuments(given: Source): YamlDocument[] {
       return positionOf(source, nearest(offsets[index], root + pointer)?.[part] ?? 0);
     },
   });
-  const documents = values.flatMap((value, index) => {
-    if (Array.isArray(value)) return value.map((item, place) => documentAt(index, `/${place}`, item));
-    return value === null || value === '' ? [] : [documentAt(index, '', value)];
-  });
+  const documents = values.flatMap((value, index) =>
+    unpack(value).flatMap(([root, item]) => (isEmpty(item) ? [] : [documentAt(index, root, item)])),
+  );
   checkExpansion(documents, source.file);
   return documents;
 }
@@ -54,6 +65,7 @@ function parse(source: Source): { events: Event[]; values: unknown[] } {
   let events: Event[] = [];
   try {
     events = parseEvents(text, { maxDepth: LIMITS.depth });
+    if (source.mayHaveLostBytes) checkLostBytes(source, events);
     const values = constructFromEvents(events, { source: text, schema: SCHEMA, maxTotalMergeKeys: LIMITS.values });
     return { events, values };
   } catch (error) {
@@ -62,6 +74,21 @@ function parse(source: Source): { events: Event[]; values: unknown[] } {
     const position = positionOf(source, error.mark?.position || templateOffset(events));
     throw new TrueupError({ position, ...explainSyntax(error.reason) });
   }
+}
+
+/** A byte that is no text does no harm in a comment. In a key or a value it would reach AWS as another character. */
+function checkLostBytes(source: Source, events: Event[]): void {
+  const offsets = events.flatMap((event) => {
+    if (event.type !== EVENT_ID.SCALAR) return [];
+    const index = source.text.slice(event.valueStart, event.valueEnd).indexOf('\uFFFD');
+    return index < 0 ? [] : [event.valueStart + index];
+  });
+  if (offsets[0] === undefined) return;
+  throw new TrueupError({
+    position: positionOf(source, offsets[0]),
+    cause: 'This character is not in UTF-8, as in a file that was saved as ANSI or Latin-1.',
+    fix: 'Save the file as UTF-8.',
+  });
 }
 
 /** `{{ name }}` is a map whose first key is a map, which the library refuses without saying where. */

@@ -1,20 +1,26 @@
 /** Reads and writes trueup's own JSON files. */
 import { readFileSync, statSync } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { LIMITS } from '../manifest/limits.js';
+import { decodeText, isOwnOutput } from '../manifest/sources.js';
+import { API_VERSION } from '../model/address.js';
+import { isDefined } from '../model/collections.js';
+import { TrueupError } from '../model/problem.js';
 import { damaged, type Format, type Origin, storedProblem } from '../model/stored.js';
 import { problemsOf } from './failures.js';
 
-type FileOrigin = Origin & { file: string };
+export type FileOrigin = Origin & { file: string };
 
-const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
+export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
 
 function readText(origin: FileOrigin): string {
   const unreadable = (reason = 'no reason given') =>
     storedProblem(origin, `Cannot read this ${origin.format.noun} (${reason}).`, 'Check the name.');
   try {
     // A device or a pipe may never end.
-    if (statSync(origin.file).isFile()) return readFileSync(origin.file, 'utf8');
+    if (statSync(origin.file).isFile()) return decodeText(readFileSync(origin.file));
   } catch (error) {
     throw unreadable(codeOf(error));
   }
@@ -31,18 +37,41 @@ export function readStored(file: string, format: Format): unknown {
   }
 }
 
+export const unwritable = (origin: FileOrigin, reason = 'no reason given'): TrueupError =>
+  storedProblem(
+    origin,
+    `Cannot write this ${origin.format.noun} (${reason}).`,
+    'Name a file in a folder that you can write to.',
+  );
+
+/** The same for every name of one file, be it through a link. */
+export const realPathOf = (file: string): Promise<string> => realpath(file).catch(() => resolve(file));
+
+async function holdsManifests(file: string): Promise<boolean> {
+  const found = await stat(file).catch(() => undefined);
+  if (!found?.isFile() || found.size > LIMITS.fileBytes) return false;
+  const text = await readFile(file).then(decodeText, () => '');
+  return text.includes(API_VERSION) && !isOwnOutput(text);
+}
+
+/** Refuses an `--out` that would overwrite one of the command's `inputs`, or anyone's manifests. */
+export async function checkOutput(file: string, inputs: (string | undefined)[]): Promise<void> {
+  const [output, ...read] = await Promise.all([file, ...inputs.filter(isDefined)].map(realPathOf));
+  const isInput = read.some((input) => input === output);
+  if (!isInput && !(await holdsManifests(file))) return;
+  throw new TrueupError({
+    position: { file },
+    cause: `--out would overwrite this file, which ${isInput ? 'the command reads' : 'holds manifests'}.`,
+    fix: 'Name another.',
+  });
+}
+
 /** Whole or not at all, and for its owner's eyes only. */
 export async function writeStored(file: string, format: Format, text: string): Promise<void> {
-  const unwritable = (reason = 'no reason given') =>
-    storedProblem(
-      { file, format },
-      `Cannot write this ${format.noun} (${reason}).`,
-      'Name a file in a folder that you can write to.',
-    );
-  const fail = (error: unknown) => Promise.reject(unwritable(codeOf(error)));
+  const fail = (error: unknown) => Promise.reject(unwritable({ file, format }, codeOf(error)));
   // The rename would put a file in the place of a device such as /dev/null.
   const found = await stat(file).catch(() => undefined);
-  if (found && !found.isFile()) throw unwritable('it is not a file');
+  if (found && !found.isFile()) throw unwritable({ file, format }, 'it is not a file');
   await writeFileAtomic(file, text, { mode: 0o600 }).catch(fail);
 }
 

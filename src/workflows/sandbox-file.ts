@@ -1,10 +1,11 @@
 /** A sandbox that lasts from one command to the next. */
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { isRecord } from '../model/collections.js';
 import type { Stack } from '../model/desired.js';
 import { messageOf } from '../model/problem.js';
 import { checkChecksum, checksumOf, type Format, type Origin, storedProblem } from '../model/stored.js';
 import { Sandbox } from '../sandbox/index.js';
+import { type Waiting, whileLocked } from './file-lock.js';
 import { distrusting, readStored, writeStored } from './files.js';
 
 const format: Format = { noun: 'sandbox', version: 1, fix: 'Name another file to start afresh.' };
@@ -17,14 +18,31 @@ function restore(stored: unknown, origin: Origin): Sandbox {
   }
 }
 
-/** Saves the sandbox after the work, however that ends, if it wrote anything. */
-export async function withSandboxFile<T>(
+type Work<T> = (sandbox: Sandbox) => Promise<T>;
+
+/** Changes with every save. */
+function versionOf(file: string): string | undefined {
+  if (!existsSync(file)) return undefined;
+  const { ino, mtimeMs } = statSync(file);
+  return `${ino} ${mtimeMs}`;
+}
+
+/** Commands that write take turns. One that only reads needs no turn, since a save replaces the file whole. */
+export function withSandboxFile<T>(
   file: string,
-  { account, region }: Stack,
-  work: (sandbox: Sandbox) => Promise<T>,
+  stack: Stack,
+  writing: Waiting | undefined,
+  work: Work<T>,
 ): Promise<T> {
+  const run = () => openAndSave(file, stack, work);
+  return writing ? whileLocked({ file, format }, writing, run) : run();
+}
+
+/** Saves the sandbox after the work, however that ends, if it wrote anything. */
+async function openAndSave<T>(file: string, { account, region }: Stack, work: Work<T>): Promise<T> {
   const origin = { file, format };
-  const stored = existsSync(file) ? readStored(file, format) : undefined;
+  const opened = versionOf(file);
+  const stored = opened ? readStored(file, format) : undefined;
   const sandbox = stored === undefined ? new Sandbox({ account, region }) : restore(stored, origin);
   // A file that a program wrote with `JSON.stringify(sandbox)` has no checksum, so nothing vouches for it.
   const isUnchecked = isRecord(stored) && !('checksum' in stored);
@@ -37,14 +55,20 @@ export async function withSandboxFile<T>(
     );
   }
 
+  async function save(): Promise<void> {
+    // The lock of a process that was suspended for long is taken over.
+    if (versionOf(file) !== opened) {
+      throw storedProblem(origin, 'This sandbox was changed meanwhile, so this run is not saved.', 'Run it again.');
+    }
+    const content = JSON.parse(JSON.stringify(sandbox));
+    await writeStored(file, format, JSON.stringify({ ...content, checksum: checksumOf(content) }));
+  }
+
   async function workAndSave(): Promise<T> {
     try {
       return await work(sandbox);
     } finally {
-      if (sandbox.calls.some(({ write }) => write)) {
-        const content = JSON.parse(JSON.stringify(sandbox));
-        await writeStored(file, format, JSON.stringify({ ...content, checksum: checksumOf(content) }));
-      }
+      if (sandbox.calls.some(({ write }) => write)) await save();
     }
   }
   return isUnchecked ? distrusting(origin, workAndSave) : workAndSave();

@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { parseManifests } from '../../src/manifest/load.js';
+import { loadManifests, parseManifests } from '../../src/manifest/load.js';
 import { documentOf, HEAD, loadText, refusalOf } from '../support/manifests.js';
 
 const test = suite('manifest errors');
@@ -47,6 +47,14 @@ for (const [fault, text, place, words] of [
   ['an unquoted wildcard', group('targets: { tags: { role: *web } }'), '12:29', 'Quote the text'],
   ['a template that was not rendered', vpc('cidr: {{ .Values.cidr }}'), '10:10', 'Render it first'],
   ["CloudFormation's tags", vpc('cidr: !Ref Range'), '10:9', 'manifests take none'],
+  ['a fault in an item of a List', 'kind: List\nitems:\n- { apiVersion: trueup/v1, kind: Vcp }', '8:34', '"Vpc"?'],
+  ['a List whose items are misspelt', 'kind: List\nitem: []', '6:7', 'under "items"'],
+  [
+    'a file of user data that is missing',
+    machine('userData: { file: boot.sh }'),
+    '13:3',
+    'Cannot read boot.sh: no such',
+  ],
   ['a fault in an item of a JSON list', '[\n {"apiVersion": "trueup/v1", "kind": "Vcp"}\n]', '7:39', '"Vpc"?'],
 ]) {
   test(`${fault} is one error, with its place and its fix`, async () => {
@@ -94,6 +102,33 @@ test('user data that slips out of its block is never quoted', async () => {
   for (const line of ['curl -H token=s3cret: x', 'token=s3cret', 'a: *s3cret', 'a: !s3cret b', '"s3cret']) {
     assert.not.match((await errorsIn(HEAD + machine('userData: |', '  #!/bin/sh', line))).join(), 's3cret');
   }
+});
+
+const SCRIPTS = ['#!/bin/sh\nP=s3cret', 'export P=s3cret', `#!/bin/sh\n${'echo s3cret\n'.repeat(900)}`, '#!\0s3cret'];
+
+test('user data that is given as a file name is never quoted', async () => {
+  for (const script of [...SCRIPTS, 'login s3cret', 'IyEvYmluL3NoCs3cret']) {
+    const errors = await errorsIn(HEAD + machine(`userData: { file: ${JSON.stringify(script)} }`));
+    assert.match(errors.join('\n'), /^a.yaml:13:3 .*Cannot read the file named here: .*give the content as "text".$/);
+    assert.not.match(errors.join(), 's3cret');
+  }
+});
+
+test('user data in any other field, or given as a path, is never quoted', async () => {
+  const places = [
+    (script) => machine(`securityGroups: [${script}]`),
+    (script) => machine(`privateIp: ${script}`),
+    (script) => machine(`userData: { text: a, s3: ${script} }`),
+    (script) => machine(`lifecycle: { ignore: [${script}] }`),
+    (script) => vpc(`cidr: ${script}`),
+    (script) => rule(`{ protocol: ${script}, from: ${script} }`),
+    (script) => `apiVersion: trueup/v1\nkind: ${script}`,
+  ];
+  for (const place of places) {
+    for (const script of SCRIPTS)
+      assert.not.match((await errorsIn(HEAD + place(JSON.stringify(script)))).join(), 's3cret');
+  }
+  assert.not.match((await refusalOf(() => loadManifests([machine('userData: s3cret')]))).join(), 's3cret');
 });
 
 test('a rename of the stack is refused under another --stack, which would take its resources', async () => {

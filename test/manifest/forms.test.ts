@@ -35,6 +35,8 @@ for (const [form, text] of Object.entries({
     '<<: [{ protocol: tcp }, { port: 1 }]\n  port: 8080',
   ),
   'a list whose items share anchors': asList,
+  'a kind: List': JSON.stringify({ apiVersion: 'v1', kind: 'List', metadata: {}, items: firstService.documents }),
+  'documents that are {}, or empty lists': `{}\n---\n[{}, null]\n---\nkind: List\nitems:\n---\n${example}`,
   'JSON documents': firstService.text,
   'one JSON list, indented with tabs': JSON.stringify(firstService.documents, undefined, '\t'),
   'protocols in any case': example.replaceAll('protocol: tcp', 'protocol: TCP').replace('l: http', 'l: Http'),

@@ -6,6 +6,7 @@ import * as assert from 'uvu/assert';
 import { LIMITS } from '../../src/manifest/limits.js';
 import { loadManifests } from '../../src/manifest/load.js';
 import { scratchFile } from '../support/command.js';
+import { ENCODINGS } from '../support/encodings.js';
 import { documentOf, HEAD, refusalOf } from '../support/manifests.js';
 
 const test = suite('files, folders and standard input');
@@ -55,7 +56,7 @@ test('standard input joins the files, even when a character is split between rea
 });
 
 test('every path that cannot be read is named with its reason, and nothing is called missing', async () => {
-  const folder = folderOf({ 'huge.yaml': '', 'utf16.yaml': Buffer.from(`\uFEFF${vpc('a')}`, 'utf16le') });
+  const folder = folderOf({ 'huge.yaml': '' });
   truncateSync(join(folder, 'huge.yaml'), LIMITS.fileBytes + 1);
   symlinkSync('loop.yaml', join(folder, 'loop.yaml'));
   symlinkSync('gone.yaml', join(folder, 'dangling.yaml'));
@@ -67,9 +68,40 @@ test('every path that cannot be read is named with its reason, and nothing is ca
       'huge.yaml  Cannot read this: it is larger than 8 MiB.',
       'loop.yaml  Cannot read this: too many symbolic links encountered.',
       'typo  Cannot read this: no such file or directory.',
-      'utf16.yaml  Cannot read this: it is not UTF-8 text.',
     ],
   );
+});
+
+for (const [encoding, encode] of Object.entries(ENCODINGS)) {
+  test(`${encoding} reads as UTF-8 does, from a file and from standard input`, async () => {
+    const text = HEAD + documentOf('Vpc/b', 'cidr: 10.0.0.0/16', 'tags: { city: Zürich 🏔 }');
+    const { desired } = await loadManifests([scratchFile('a.yaml', text)]);
+    assert.equal((await loadManifests([scratchFile('a.yaml', encode(text))])).desired, desired);
+    assert.equal((await loadManifests(['-'], { stdin: Readable.from([encode(text)]) })).desired, desired);
+  });
+}
+
+test('a byte that is no text is passed over in a comment, and is an error with its line in a key or a value', async () => {
+  const latin1 = (line) => [scratchFile('a.yaml', Buffer.from(`${HEAD}${vpc('a')}  ${line}\n`, 'latin1'))];
+  assert.equal(await namesIn(latin1('tags: { city: Bern } # not Zürich')), ['a']);
+  for (const [line, place] of [
+    ['tags: { city: Zürich }', '11:18'],
+    ['tags: { Zürich: "yes" }', '11:12'],
+    ['tags:\n    city: |\n      # Zürich', '13:10'],
+  ]) {
+    const errors = await refusalOf(() => loadManifests(latin1(line)));
+    assert.match(errors.join('\n'), new RegExp(`^\\S+a.yaml:${place} .*not in UTF-8.*Save the file as UTF-8.$`));
+  }
+});
+
+test('a U+FFFD that was written in UTF-8 stays', async () => {
+  const { desired } = await loadManifests([scratchFile('a.yaml', `${HEAD}${vpc('a')}  tags: { a: b\uFFFD }`)]);
+  assert.equal(desired.resources[0].spec.tags, { a: 'b\uFFFD' });
+});
+
+test('UTF-16 with no byte order mark is refused by name', async () => {
+  const file = scratchFile('a.yaml', Buffer.from(HEAD, 'utf16le'));
+  assert.match((await refusalOf(() => loadManifests([file])))[0], 'UTF-16 without a byte order mark');
 });
 
 test('standard input that never ends is refused', async () => {

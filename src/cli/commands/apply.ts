@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { TrueupError } from '../../model/problem.js';
 import type { Steering } from '../../model/saved-plan.js';
-import { type AwsFlags, example, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
+import { type AwsFlags, example, forWriting, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
 import { runWrite, type WriteFlags, writesToAws } from '../writing.js';
 
 interface Flags extends AwsFlags, Steering, WriteFlags {
@@ -14,7 +14,7 @@ const QUESTION = 'Apply these changes?';
 async function applyManifests(paths: string[], flags: Flags): Promise<void> {
   const { applyStack } = await import('../../workflows/apply.js');
   const { only, replace, upgradeImages, expect } = flags;
-  await inSession(paths, flags, (session) =>
+  await inSession(paths, forWriting(flags), (session) =>
     runWrite(flags, QUESTION, [], (options) =>
       applyStack(session, { ...options, only, replace, upgradeImages, expect }),
     ),
@@ -25,7 +25,7 @@ async function applySaved(file: string, flags: Flags): Promise<void> {
   const { applyPlanFile, readPlanFile } = await import('../../workflows/saved-plan.js');
   const { withSession } = await import('../../workflows/connect.js');
   const planFile = await readPlanFile(file, flags);
-  await withSession(planFile.manifests, flags, (session) =>
+  await withSession(planFile.manifests, forWriting(flags), (session) =>
     runWrite(flags, QUESTION, [], (options) => applyPlanFile(session, planFile, { ...options, expect: flags.expect })),
   );
 }

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { type AwsFlags, example, inSession, readsManifests, talksToAws } from '../flags.js';
+import { type AwsFlags, example, forWriting, inSession, readsManifests, talksToAws } from '../flags.js';
 import { runWrite, type WriteFlags, writesToAws } from '../writing.js';
 
 export const destroy = writesToAws(talksToAws(readsManifests(new Command('destroy'))))
@@ -7,7 +7,7 @@ export const destroy = writesToAws(talksToAws(readsManifests(new Command('destro
   .addHelpText('after', example('destroy stack/ --yes --allow data-loss'))
   .action(async (paths: string[], flags: AwsFlags & WriteFlags) => {
     const { applyStack } = await import('../../workflows/apply.js');
-    await inSession(paths, flags, (session) =>
+    await inSession(paths, forWriting(flags), (session) =>
       runWrite(flags, 'Destroy all of this?', ['downtime', 'address-change', 'exposure'], (options) =>
         applyStack(session, { ...options, destroy: true }),
       ),

@@ -3,7 +3,16 @@ import { SAVED_PLAN, type Steering, savePlan } from '../../model/saved-plan.js';
 import { type PlanFormat, renderPlan } from '../../report/plan.js';
 import { inert, renderJson } from '../../report/terminal.js';
 import { loadManifests } from '../../workflows/load.js';
-import { type AwsFlags, example, formatFlag, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
+import {
+  type AwsFlags,
+  checkOut,
+  example,
+  formatFlag,
+  inSession,
+  readsManifests,
+  steersPlan,
+  talksToAws,
+} from '../flags.js';
 import { err, out } from '../streams.js';
 
 interface Flags extends AwsFlags, Steering {
@@ -16,15 +25,16 @@ interface Flags extends AwsFlags, Steering {
 
 async function planLive(paths: string[], flags: Flags) {
   const { makePlan } = await import('../../workflows/plan.js');
-  return inSession(paths, flags, async (session) => ({
-    ...(await makePlan(session, flags)),
-    desired: session.desired,
-  }));
+  return inSession(paths, flags, async (session) => {
+    await checkOut(flags, session);
+    return { ...(await makePlan(session, flags)), desired: session.desired };
+  });
 }
 
 async function planFromFile(paths: string[], flags: Flags, file: string) {
   const { planSnapshotFile } = await import('../../workflows/snapshot.js');
   const manifests = await loadManifests(paths, flags);
+  await checkOut(flags, manifests);
   return { ...(await planSnapshotFile(manifests, file, flags)), desired: manifests.desired };
 }
 

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { countOf } from '../../model/collections.js';
 import { heading, inert, renderJson } from '../../report/terminal.js';
-import { type AwsFlags, example, formatFlag, inSession, readsManifests, talksToAws } from '../flags.js';
+import { type AwsFlags, checkOut, example, formatFlag, inSession, readsManifests, talksToAws } from '../flags.js';
 import { out } from '../streams.js';
 
 export const snapshot = talksToAws(readsManifests(new Command('snapshot')))
@@ -11,7 +11,10 @@ export const snapshot = talksToAws(readsManifests(new Command('snapshot')))
   .addHelpText('after', example('snapshot stack/ --out snapshot.json'))
   .action(async (paths: string[], flags: AwsFlags & { out: string; format: string }) => {
     const { takeSnapshot, writeSnapshotFile } = await import('../../workflows/snapshot.js');
-    const taken = await inSession(paths, flags, takeSnapshot);
+    const taken = await inSession(paths, flags, async (session) => {
+      await checkOut(flags, session);
+      return takeSnapshot(session);
+    });
     await writeSnapshotFile(flags.out, taken);
     const { stack, account, region, time } = taken;
     const ids = Object.keys(taken.resources);

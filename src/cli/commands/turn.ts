@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { HAZARDS } from '../../model/plan.js';
-import { type AwsFlags, example, inSession, readsManifests, talksToAws } from '../flags.js';
+import { type AwsFlags, example, forWriting, inSession, readsManifests, talksToAws } from '../flags.js';
 import { runWrite, type WriteFlags, writesToAws } from '../writing.js';
 
 const turnCommand = (turn: 'down' | 'up', description: string): Command =>
@@ -9,7 +9,7 @@ const turnCommand = (turn: 'down' | 'up', description: string): Command =>
     .addHelpText('after', example(`turn${turn} stack/ --yes`))
     .action(async (paths: string[], flags: AwsFlags & WriteFlags) => {
       const { applyStack } = await import('../../workflows/apply.js');
-      await inSession(paths, flags, (session) =>
+      await inSession(paths, forWriting(flags), (session) =>
         runWrite(flags, `Turn these groups ${turn}?`, [...HAZARDS], (options) =>
           applyStack(session, { ...options, turn }),
         ),

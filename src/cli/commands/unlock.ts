@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { inert, renderJson } from '../../report/terminal.js';
-import { type AwsFlags, example, formatFlag, inSession, readsManifests, talksToAws } from '../flags.js';
+import { type AwsFlags, example, formatFlag, forWriting, inSession, readsManifests, talksToAws } from '../flags.js';
 import { interruption } from '../interrupt.js';
 import { confirm, out, requireTerminal } from '../streams.js';
 
@@ -11,7 +11,7 @@ export const unlock = talksToAws(readsManifests(new Command('unlock')))
   .addHelpText('after', example('unlock stack/ --yes'))
   .action(async (paths: string[], flags: AwsFlags & { yes?: boolean; format: string }) => {
     const { unlock } = await import('../../workflows/locking.js');
-    const holder = await inSession(paths, flags, async (session) => {
+    const holder = await inSession(paths, forWriting(flags), async (session) => {
       if (!flags.yes) {
         requireTerminal();
         await confirm('A run that still holds the lock will stop at its next heartbeat. Free it?', interruption());

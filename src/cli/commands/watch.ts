@@ -9,6 +9,7 @@ import {
   type AwsFlags,
   example,
   formatFlag,
+  forWriting,
   inSession,
   readsManifests,
   repeatable,
@@ -78,7 +79,8 @@ export const watch = limitsWaits(talksToAws(readsManifests(new Command('watch'))
     }
 
     await watchStack({
-      inSession: (work) => inSession(paths, { ...flags, onRequest: monitor?.onRequest }, work),
+      inSession: (work) =>
+        inSession(paths, { ...(flags.apply ? forWriting(flags, signal) : flags), onRequest: monitor?.onRequest }, work),
       intervalSeconds: flags.interval,
       apply: flags.apply,
       allowed,
