@@ -100,6 +100,11 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   holders: (id) => `what uses ${id}`,
   health: ({ id }) => `the health of the targets of ${id}`,
   imageLookup: (lookup) => `the image lookup ${Object.values(lookup).join(' ')}`,
+  image: (id) => `the image ${id}`,
+  instanceFamily: (family) => `the ${family} instance types`,
+  keyPair: (name) => `the key pair ${name}`,
+  snapshotSize: (id) => `the snapshot ${id}`,
+  protections: () => 'whether instances are protected from being stopped or terminated',
   groupsAtAddress: ({ ip }) => `the security groups at ${ip}`,
 };
 

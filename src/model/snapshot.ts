@@ -3,7 +3,9 @@ import type { LiveDisk, Modification } from './disks.js';
 import { canonicalJson } from './json.js';
 import type { Hook, Refresh } from './kinds/auto-scaling-group.js';
 import type { Facts, Fields } from './kinds/index.js';
+import type { Protections } from './kinds/instance.js';
 import type { ImageLookup, Machine, MachineSource } from './machine.js';
+import type { Image, InstanceType } from './offerings.js';
 import type { Owner } from './ownership.js';
 import type { Tags } from './tags.js';
 import type { TargetHealth } from './targets.js';
@@ -57,8 +59,16 @@ export interface Topics {
   groupsAtAddress: { about: { vpc: string; ip: string }; answer: string[] };
   /** Of an image. */
   rootDevice: { about: string; answer: string | null };
+  image: { about: string; answer: Image | null };
+  /** The types of a family such as `t3`, by name. */
+  instanceFamily: { about: string; answer: Record<string, InstanceType> };
+  /** Whether there is one of this name. */
+  keyPair: { about: string; answer: boolean };
+  /** In GiB. */
+  snapshotSize: { about: string; answer: number | null };
   machineSource: { about: MachineSource; answer: Machine | null };
-  /** These three are about an instance. */
+  /** These four are about an instance. */
+  protections: { about: string; answer: Protections };
   userData: { about: string; answer: UserData | null };
   profileAssociation: { about: string; answer: string | null };
   disks: { about: string; answer: LiveDisk[] };

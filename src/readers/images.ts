@@ -1,6 +1,8 @@
+import type { Image as AwsImage } from '@aws-sdk/client-ec2';
 import { like, listBy } from '../aws/filters.js';
 import { chunks, sortBy } from '../model/collections.js';
 import type { ImageLookup } from '../model/machine.js';
+import type { Image } from '../model/offerings.js';
 import type { Reading } from './reader.js';
 
 const MOST_PARAMETERS = 10;
@@ -30,9 +32,29 @@ export async function readImageLookups(lookups: ImageLookup[], reading: Reading)
   return (await Promise.all(found)).map((id) => id ?? null);
 }
 
-export async function readRootDevices(ids: string[], { aws }: Reading): Promise<(string | null)[]> {
+/** In the order of the ids, with a gap for each that AWS does not know. */
+export async function findImages(ids: string[], { aws }: Reading) {
   const images = await listBy('image-id', ids, (Filters) =>
     aws.list('ec2:DescribeImages', { Filters, IncludeDeprecated: true }, (page) => page.Images),
   );
-  return ids.map((id) => images.find(({ ImageId }) => ImageId === id)?.RootDeviceName ?? null);
+  return ids.map((id) => images.find(({ ImageId }) => ImageId === id));
 }
+
+export const readRootDevices = async (ids: string[], reading: Reading): Promise<(string | null)[]> =>
+  (await findImages(ids, reading)).map((image) => image?.RootDeviceName ?? null);
+
+function toImage({ BlockDeviceMappings = [], BootMode, ...found }: AwsImage): Image {
+  const sizes = BlockDeviceMappings.flatMap(({ DeviceName = '', Ebs }) =>
+    Ebs?.VolumeSize ? [[DeviceName === found.RootDeviceName ? 'root' : DeviceName, Ebs.VolumeSize]] : [],
+  );
+  return {
+    state: found.State ?? 'available',
+    architecture: found.Architecture ?? '',
+    bootMode: BootMode === 'uefi-preferred' ? undefined : BootMode,
+    hasEna: found.EnaSupport,
+    diskSizes: Object.fromEntries(sizes),
+  };
+}
+
+export const readImages = async (ids: string[], reading: Reading): Promise<(Image | null)[]> =>
+  (await findImages(ids, reading)).map((image) => (image ? toImage(image) : null));

@@ -1,5 +1,7 @@
 /** What only some plans need to know about instances. */
+import { ignoring } from '../aws/errors.js';
 import { listBy } from '../aws/filters.js';
+import type { Protections } from '../model/kinds/instance.js';
 import { fingerprint, type UserData } from '../model/user-data.js';
 import type { Reading } from './reader.js';
 
@@ -14,4 +16,18 @@ export async function readProfileAssociations(ids: string[], { aws }: Reading): 
   );
   const current = found.filter(({ State }) => State === 'associated' || State === 'associating');
   return ids.map((id) => current.find(({ InstanceId }) => InstanceId === id)?.AssociationId ?? null);
+}
+
+/** For `catch`: a new instance can be in one reply and missing from the next. */
+export const ignoreUnlisted = ignoring('InvalidInstanceID.NotFound');
+
+export async function readProtections(InstanceId: string, { aws }: Reading): Promise<Protections> {
+  const [termination, stop] = await Promise.all([
+    aws.call('ec2:DescribeInstanceAttribute', { InstanceId, Attribute: 'disableApiTermination' }).catch(ignoreUnlisted),
+    aws.call('ec2:DescribeInstanceAttribute', { InstanceId, Attribute: 'disableApiStop' }).catch(ignoreUnlisted),
+  ]);
+  return {
+    termination: termination?.DisableApiTermination?.Value ?? false,
+    stop: stop?.DisableApiStop?.Value ?? false,
+  };
 }

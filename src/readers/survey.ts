@@ -17,12 +17,13 @@ import {
 } from '../model/snapshot.js';
 import { readDisks, readModifications } from './disks.js';
 import { readHolders } from './holders/index.js';
-import { readImageLookups, readRootDevices } from './images.js';
+import { readImageLookups, readImages, readRootDevices } from './images.js';
 import { readGroupsAtAddresses } from './interfaces.js';
 import { READERS } from './kinds/index.js';
 import { readMachineSource } from './machine-sources.js';
-import { readProfileAssociations, readUserData } from './machines.js';
+import { readProfileAssociations, readProtections, readUserData } from './machines.js';
 import { readFolder, readObject } from './objects.js';
+import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './offerings.js';
 import { readHooks, readRefresh } from './pools.js';
 import { type Reading, startReading } from './reader.js';
 import { ResourceFinder } from './resources.js';
@@ -85,6 +86,11 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   imageLookup: readImageLookups,
   groupsAtAddress: readGroupsAtAddresses,
   rootDevice: readRootDevices,
+  image: readImages,
+  instanceFamily: each(readInstanceFamily),
+  keyPair: readKeyPairs,
+  snapshotSize: readSnapshotSizes,
+  protections: each(readProtections),
   machineSource: each(readMachineSource),
   userData: each(readUserData),
   profileAssociation: readProfileAssociations,

@@ -79,6 +79,15 @@ export class Hooks {
     this.#state.missingBuckets.push(name);
   }
 
+  removeKeyPair(name: string): void {
+    this.#state.missingKeyPairs.push(name);
+  }
+
+  /** The zone no longer offers the instance type. */
+  withdrawType(type: string, zone: string): void {
+    this.#state.withdrawnTypes.push(`${type} ${zone}`);
+  }
+
   /** Clients lose the permission. Calls by hand keep it. */
   deny(action: `${Service}:${string}`): void {
     this.#state.deniedActions.push(action);

@@ -23,6 +23,8 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
       deniedActions: [],
       mountedVolumes: [],
       missingBuckets: [],
+      missingKeyPairs: [],
+      withdrawnTypes: [],
     },
     vpcs: {},
     subnets: {},

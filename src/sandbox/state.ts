@@ -51,6 +51,9 @@ interface HookState {
   deniedActions: string[];
   mountedVolumes: string[];
   missingBuckets: string[];
+  missingKeyPairs: string[];
+  /** Entries of the form `t3.micro us-east-1e`. */
+  withdrawnTypes: string[];
 }
 
 export interface S3Object {

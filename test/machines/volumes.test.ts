@@ -57,7 +57,8 @@ test('shrinking, and a zone that is not its instance’s or the region’s, are 
 
 test('whatever replaces or removes it says data-loss', async () => {
   const account = await running(data());
-  for (const spec of [{ zone: 'us-east-1b' }, { snapshot: 'snap-0123456789abcdef0' }, { kmsKey: '1234abcd' }])
+  const [{ SnapshotId: snapshot }] = ec2(account, 'DescribeSnapshots').Snapshots;
+  for (const spec of [{ zone: 'us-east-1b' }, { snapshot }, { kmsKey: '1234abcd' }])
     assert.equal(changesOf(await account.plan(data(spec))), ['replace Volume/data data-loss']);
   assert.equal(changesOf(await account.plan(single)), ['delete Volume/data data-loss']);
 });

@@ -10,6 +10,7 @@ import { alsoIgnoring } from '../ignoring.js';
 import type { KindDiff } from '../kind.js';
 import { diffDisks, diskPart, needsNewDisks, observeDisks, removeLooseDisks } from '../machines/disks.js';
 import { machineInput } from '../machines/input.js';
+import { checkChangedInstance, checkNewInstance, checkUnprotected } from '../machines/instance-checks.js';
 import {
   detachPort,
   diffPorts,
@@ -175,6 +176,7 @@ export const instance: KindDiff<'Instance'> = {
   ],
 
   create(wanted, steps) {
+    checkNewInstance(wanted, steps);
     const olds = retireesOf(steps.node).map((old) => ({ id: old.id, order: successionOf(old, steps.graph) }));
     const idsThat = (order: string) => olds.filter((old) => old.order === order).map(({ id }) => id);
     steps.call('launch', 'ec2:RunInstances', launchInput(wanted, steps), {
@@ -198,6 +200,7 @@ export const instance: KindDiff<'Instance'> = {
 
   update(existing, wanted, steps) {
     const { live, node } = steps;
+    if (live) checkChangedInstance(live, existing, wanted, steps);
     const isLeftAsFound = live && !node.predecessor && node.declared?.spec.lifecycle.ignore.includes('userData');
     if (!isLeftAsFound) storeUserData(wanted.userData, steps, { after: live ? [] : [...steps.drafts] });
     const ready = bringToState(existing, wanted, steps);
@@ -209,6 +212,7 @@ export const instance: KindDiff<'Instance'> = {
 
   delete(live, steps) {
     const { id, isGoing, fields } = live;
+    if (!isGoing) checkUnprotected(live, 'terminate', steps);
     const succession = successionOf(live, steps.graph);
     const isFirst = succession === 'terminate first';
     // AWS lets an instance go whatever points at it, and one that goes first cannot wait for that to move.

@@ -1,8 +1,10 @@
 import { sortedSet } from '../../model/collections.js';
 import { isRecorded } from '../../model/ownership.js';
 import { diffSet } from '../diff-set.js';
+import type { Draft } from '../draft.js';
 import type { KindDiff } from '../kind.js';
 import { orNothing } from '../machines/input.js';
+import { checkAddressCount } from '../machines/instance-checks.js';
 import { setGroups } from '../machines/interfaces.js';
 import { ADDRESS_PART, addressSlots, moveAddress, resolveAddress } from '../networks/exclusive.js';
 import { isRoutedThrough } from '../networks/routes.js';
@@ -61,9 +63,10 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
     const NetworkInterfaceId = steps.id;
     const slotsOf = (addresses: string[]) => addressSlots(wanted.vpc, addresses);
     const { added, removed } = diffSet(existing.secondaryIps, wanted.secondaryIps);
+    let givenUp: Draft | undefined;
     if (removed.length > 0) {
       const relations = { frees: slotsOf(removed), hazards: { 'address-change': `gives up ${removed.join(', ')}` } };
-      steps.call(
+      givenUp = steps.call(
         `give up ${removed.join(', ')}`,
         'ec2:UnassignPrivateIpAddresses',
         { NetworkInterfaceId, PrivateIpAddresses: removed },
@@ -71,8 +74,14 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
       );
     }
     if (added.length > 0) {
+      const { fields: machine, node } = steps.withId('Instance', steps.live?.facts.instance ?? '') ?? {};
+      if (node && machine)
+        checkAddressCount(steps.id, 1 + wanted.secondaryIps.length, machine.type, '/spec/secondaryIps', steps);
       const input = { NetworkInterfaceId, PrivateIpAddresses: added };
-      steps.call(`take ${added.join(', ')}`, 'ec2:AssignPrivateIpAddresses', input, { occupies: slotsOf(added) });
+      steps.call(`take ${added.join(', ')}`, 'ec2:AssignPrivateIpAddresses', input, {
+        after: [givenUp],
+        occupies: slotsOf(added),
+      });
     }
     if (existing.description !== wanted.description) {
       const input = { NetworkInterfaceId, Description: { Value: wanted.description } };

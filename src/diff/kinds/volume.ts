@@ -142,7 +142,7 @@ export const volume: KindDiff<'Volume'> = {
       (instance === wanted.attachTo?.instance && slotOf(current) === slotOf(device) && state.startsWith('attach'));
     if (live && isInPlace) volume.last = outliveInstance(live, steps, volume.last);
     else if (live) detach(live, volume, steps);
-    volume.modify(existing, wanted, '/spec/size');
+    volume.modify(existing, wanted);
     if (wanted.attachTo && !isInPlace) volume.attach(wanted.attachTo.instance, device, { stage: 'join' });
   },
 

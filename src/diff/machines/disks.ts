@@ -117,7 +117,7 @@ export function diffDisks(live: Machine, wanted: Disk[], steps: Drafter<'Instanc
       Object.keys(live.facts.volumes).find((name) => live.facts.volumes[name] === existing.id) ?? disk.device;
     const isOff = existing.state === 'loose' || existing.state === 'detaching';
     if (existing.state !== 'attached') volume.await(isOff ? 'available' : 'attached');
-    volume.modify(observeDisk(existing, disk), disk, '/spec/disks');
+    volume.modify(observeDisk(existing, disk), disk);
     if (isOff) volume.attach(live.id, device);
     const { deleteOnTermination } = disk;
     if (

@@ -23,12 +23,7 @@ export const orNothing = <T>(items: T[]): T[] | undefined => (items.length > 0 ?
 
 function diskInput({ image, disks }: Machine, steps: Drafter) {
   const root = disks.some(({ device }) => device === 'root') ? steps.ask('rootDevice', image) : undefined;
-  if (root === null)
-    steps.refuse(
-      '/spec/image',
-      `There is no image ${image} to take the root device from.`,
-      'Check it, and the region.',
-    );
+  if (root === null) steps.refuse('/spec/image', `There is no image ${image}.`, 'Check it, and the region.');
   return disks.map((disk) => ({
     DeviceName: disk.device === 'root' ? (root ?? '') : disk.device,
     Ebs: {

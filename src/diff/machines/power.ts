@@ -5,6 +5,7 @@ import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
 import { drainingOf } from '../targets/health.js';
+import { checkUnprotected } from './instance-checks.js';
 import { successionOf } from './succession.js';
 import { takeTurn } from './turns.js';
 
@@ -27,6 +28,7 @@ export function stop(
 ): Draft | undefined {
   const phase = live?.facts.phase ?? 'pending';
   if (phase === 'stopped') return undefined;
+  if (live && phase !== 'stopping') checkUnprotected(live, 'stop', steps);
   const started = phase === 'pending' ? awaitState('running', steps, {}) : undefined;
   const stopped =
     phase === 'stopping'

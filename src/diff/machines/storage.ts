@@ -7,6 +7,7 @@ import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { tagSpecifications } from '../tags.js';
 import { performanceInput } from './input.js';
+import { checkPerformance, checkVolume } from './volume-limits.js';
 
 /** Cuts what was found to what is wanted. An account can force encryption on, and reads a key's alias back as an ARN. */
 export function observeStorage(found: Storage, wanted: Storage): Storage {
@@ -31,7 +32,13 @@ export class VolumeSteps {
     private readonly noun = '',
   ) {}
 
+  /** What a problem calls it, and where in the manifest that points. */
+  get #subject() {
+    return this.noun ? { noun: this.noun.replace(' the', 'The'), at: '/spec/disks' } : { noun: 'It', at: '/spec/size' };
+  }
+
   create(zone: string, wanted: Storage, tags: Tags): void {
+    checkVolume(wanted, this.#subject, this.steps);
     const input = {
       AvailabilityZone: zone,
       Size: wanted.size,
@@ -59,7 +66,7 @@ export class VolumeSteps {
   }
 
   /** In one call, since AWS allows only four modifications a day. */
-  modify(existing: Storage, wanted: Storage, at: string): void {
+  modify(existing: Storage, wanted: Storage): void {
     const to = normalPerformance(wanted);
     // A volume shows a modification only some time after it has begun.
     const underWay = isPlaceholder(this.id) ? undefined : this.steps.ask('modification', this.id);
@@ -67,11 +74,12 @@ export class VolumeSteps {
     if (!differs(from, to)) return;
     if ((to.size ?? 0) < (from.size ?? 0)) {
       this.steps.refuse(
-        at,
+        this.#subject.at,
         `AWS cannot shrink${this.noun || ' it'} from ${from.size} to ${to.size} GiB.`,
         `Keep at least ${from.size}.`,
       );
     }
+    checkPerformance(to, this.#subject, this.steps);
     if (underWay) this.#awaitModification('completed');
     const input = { VolumeId: this.id, Size: to.size === from.size ? undefined : to.size, ...performanceInput(to) };
     this.last = this.steps.call(`modify${this.noun}`, 'ec2:ModifyVolume', input, { after: [this.last] });

@@ -44,11 +44,16 @@ const READS = [
      DescribeVolumes DescribeNatGateways DescribeTags`,
   ),
   ec2(['Vpc'], 'read', 'DescribeVpcAttribute'),
-  ec2(['Instance', 'LaunchTemplate', 'AutoScalingGroup'], 'read', 'DescribeImages'),
+  ec2(
+    ['Instance', 'LaunchTemplate', 'AutoScalingGroup'],
+    'read',
+    'DescribeImages DescribeInstanceTypes DescribeInstanceTypeOfferings DescribeKeyPairs DescribeSnapshots',
+  ),
+  ec2(['Volume'], 'read', 'DescribeSnapshots'),
   ec2(['Instance', 'Volume'], 'read', 'DescribeVolumesModifications'),
   ec2(['Instance'], 'read', 'DescribeIamInstanceProfileAssociations'),
   // These three show user data.
-  ec2(['adopted Instance'], 'read', 'DescribeInstanceAttribute'),
+  ec2(['Instance'], 'read', 'DescribeInstanceAttribute'),
   ec2(
     ['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets'],
     'read',

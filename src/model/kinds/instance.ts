@@ -40,6 +40,11 @@ export interface InstanceFacts {
   pool?: string | undefined;
 }
 
+export interface Protections {
+  termination: boolean;
+  stop: boolean;
+}
+
 const inlineInterface = object({
   subnet: required(reference('Subnet'), "In the instance's zone."),
   privateIp: optional(ipAddress, 'A fixed address.'),

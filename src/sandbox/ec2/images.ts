@@ -14,6 +14,9 @@ export interface ImageOptions {
   /** An account id. Amazon's by default. */
   owner?: string;
   architecture?: Ec2.ArchitectureValues;
+  bootMode?: Ec2.BootModeValues;
+  /** It has no driver for the network adapter of current instance types. */
+  lacksEna?: boolean;
   rootDevice?: string;
   rootSize?: number;
 }
@@ -34,6 +37,8 @@ export function addImage(cloud: Cloud, options: ImageOptions, createdAt: number)
     owner,
     ownerAlias,
     architecture,
+    bootMode: options.bootMode,
+    lacksEna: options.lacksEna,
     rootDevice,
     snapshotId: snapshot.id,
     createdAt,
@@ -57,6 +62,8 @@ function render(cloud: Cloud, image: Image): Ec2.Image {
     Public: image.owner !== cloud.state.account,
     State: 'available',
     Architecture: image.architecture,
+    BootMode: image.bootMode,
+    EnaSupport: !image.lacksEna,
     CreationDate: new Date(image.createdAt).toISOString(),
     ImageType: 'machine',
     VirtualizationType: 'hvm',

@@ -1,9 +1,11 @@
 import { addressActions } from './addresses.js';
 import { imageActions } from './images.js';
 import { instanceSettingActions } from './instance-settings.js';
+import { instanceTypeActions } from './instance-types.js';
 import { instanceActions } from './instances.js';
 import { interfaceActions } from './interfaces.js';
 import { internetGatewayActions } from './internet-gateways.js';
+import { keyPairActions } from './key-pairs.js';
 import { launchTemplateActions } from './launch-templates.js';
 import { natGatewayActions } from './nat-gateways.js';
 import { routeTableActions } from './route-tables.js';
@@ -21,8 +23,10 @@ export const ec2Actions = {
   ...imageActions,
   ...instanceActions,
   ...instanceSettingActions,
+  ...instanceTypeActions,
   ...interfaceActions,
   ...internetGatewayActions,
+  ...keyPairActions,
   ...launchTemplateActions,
   ...natGatewayActions,
   ...routeActions,

@@ -6,9 +6,10 @@ import { refuse, unsupported } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { instanceProfileArn } from '../identities.js';
 import { checkState, checkSteady } from './instance-lifecycle.js';
+import { checkInstanceType } from './instance-types.js';
 import { blockDeviceMappings, findInstances, primaryInterface } from './instances.js';
 import { groupIdentifiers } from './interfaces.js';
-import { checkInstanceType, checkMetadataOptions } from './launch.js';
+import { checkMetadataOptions } from './launch.js';
 import { LISTING, pageOf } from './listing.js';
 import { all, checkOneAttribute, find, follow } from './resources.js';
 import { groupsForInterface } from './security-groups.js';
@@ -22,6 +23,7 @@ function attributesOf(cloud: Cloud, instance: Instance): Record<string, Ec2.Inst
     instanceType: { InstanceType: { Value: instance.type } },
     ebsOptimized: { EbsOptimized: { Value: instance.ebsOptimized } },
     disableApiTermination: { DisableApiTermination: { Value: instance.terminationProtection } },
+    disableApiStop: { DisableApiStop: { Value: instance.stopProtection ?? false } },
     instanceInitiatedShutdownBehavior: { InstanceInitiatedShutdownBehavior: { Value: instance.shutdownBehavior } },
     sourceDestCheck: { SourceDestCheck: { Value: primary?.sourceDestCheck } },
     groupSet: { Groups: groupIdentifiers(cloud, primary) },
@@ -121,6 +123,7 @@ export const instanceSettingActions = {
       'SourceDestCheck',
       'BlockDeviceMappings',
       'DisableApiTermination',
+      'DisableApiStop',
       'InstanceInitiatedShutdownBehavior',
     ],
     (cloud, { InstanceId, ...attributes }: Given<Ec2.ModifyInstanceAttributeRequest>) => {
@@ -132,6 +135,7 @@ export const instanceSettingActions = {
       if (attributes.Groups || attributes.SourceDestCheck) modifyInterface(cloud, instance, attributes);
       if (attributes.BlockDeviceMappings) modifyDisks(cloud, instance, attributes.BlockDeviceMappings);
       instance.terminationProtection = attributes.DisableApiTermination?.Value ?? instance.terminationProtection;
+      if (attributes.DisableApiStop) instance.stopProtection = attributes.DisableApiStop.Value || undefined;
       instance.shutdownBehavior = attributes.InstanceInitiatedShutdownBehavior?.Value ?? instance.shutdownBehavior;
       return {};
     },

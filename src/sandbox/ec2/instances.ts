@@ -4,6 +4,8 @@ import type { Cloud } from '../cloud.js';
 import { isBetween, rowsOf, toPairs, unique } from '../data.js';
 import { refuse } from '../errors.js';
 import { beginPassage, checkState, isGoing, renewPublicIps, terminate } from './instance-lifecycle.js';
+import { checkInterfacesFit, checkOffered } from './instance-types.js';
+import { addressCountsOf } from './interface-lifecycle.js';
 import { groupIdentifiers, privateDnsName, publicDnsName, renderForInstance } from './interfaces.js';
 import { launch, MACHINE_FIELDS, requestedZone } from './launch.js';
 import { LISTING, list } from './listing.js';
@@ -92,6 +94,13 @@ function changeStates(instances: Instance[], change: (instance: Instance) => voi
   });
 }
 
+function refuseProtected({ id }: Instance, fate: string, attribute: string): never {
+  return refuse(
+    'OperationNotPermitted',
+    `The instance '${id}' may not be ${fate}. Modify its '${attribute}' instance attribute and try again.`,
+  );
+}
+
 export const instanceActions = {
   RunInstances: action(
     ['MinCount!', 'MaxCount!', ...MACHINE_FIELDS, 'SubnetId', 'PrivateIpAddress', 'LaunchTemplate', 'ClientToken'],
@@ -143,7 +152,11 @@ export const instanceActions = {
 
   StartInstances: action(['InstanceIds!'], (cloud, input: Given<Ec2.StartInstancesRequest>) => {
     const instances = findInstances(cloud, input.InstanceIds);
-    for (const instance of instances) checkState(instance, ['stopped', 'pending', 'running']);
+    for (const instance of instances) {
+      checkState(instance, ['stopped', 'pending', 'running']);
+      checkOffered(cloud, instance.type, instance.zone);
+      checkInterfacesFit(instance.type, addressCountsOf(cloud, instance));
+    }
     const StartingInstances = changeStates(instances, (instance) => {
       if (instance.state !== 'stopped') return;
       instance.launchedAt = cloud.now;
@@ -157,6 +170,7 @@ export const instanceActions = {
     const instances = findInstances(cloud, input.InstanceIds);
     for (const instance of instances) {
       checkState(instance, ['running', 'stopping', 'stopped']);
+      if (instance.stopProtection) refuseProtected(instance, 'stopped', 'disableApiStop');
       if (instance.spotRequestId) {
         refuse(
           'UnsupportedOperation',
@@ -173,15 +187,12 @@ export const instanceActions = {
   TerminateInstances: action(['InstanceIds!'], (cloud, input: Given<Ec2.TerminateInstancesRequest>) => {
     const instances = findInstances(cloud, input.InstanceIds);
     // A protected instance fails the call, yet spares only its own zone.
-    const guarded = instances.filter((instance) => instance.terminationProtection);
+    const guarded = instances.filter((instance) => instance.terminationProtection || instance.stopProtection);
     const doomed = instances.filter((instance) => !guarded.some(({ zone }) => zone === instance.zone));
     const TerminatingInstances = changeStates(doomed, (instance) => terminate(cloud, instance));
-    if (guarded[0]) {
-      refuse(
-        'OperationNotPermitted',
-        `The instance '${guarded[0].id}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.`,
-      );
-    }
+    const [first] = guarded;
+    if (first)
+      refuseProtected(first, 'terminated', first.terminationProtection ? 'disableApiTermination' : 'disableApiStop');
     return { TerminatingInstances };
   }),
 };

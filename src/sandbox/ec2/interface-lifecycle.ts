@@ -1,6 +1,6 @@
 import { addressAt, addressCount, containsAddress, isAddress, offsetIn } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
-import { hasRepeats, without } from '../data.js';
+import { hasRepeats, rowsOf, without } from '../data.js';
 import { refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { follow, insert } from './resources.js';
@@ -86,6 +86,9 @@ export function disassociate(cloud: Cloud, eni: NetworkInterface): void {
   delete eni.allocationId;
   renewPublicIp(cloud, eni);
 }
+
+export const addressCountsOf = (cloud: Cloud, { interfaceIds }: Instance): number[] =>
+  rowsOf(cloud.state.networkInterfaces, interfaceIds).map(({ secondaryIps }) => 1 + secondaryIps.length);
 
 export function attachInterface(
   cloud: Cloud,

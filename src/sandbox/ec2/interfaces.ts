@@ -4,8 +4,10 @@ import type { Cloud } from '../cloud.js';
 import { rowsOf, toPairs, without } from '../data.js';
 import { refuse } from '../errors.js';
 import { checkSteady } from './instance-lifecycle.js';
+import { checkInterfacesFit } from './instance-types.js';
 import {
   addInterface,
+  addressCountsOf,
   attachInterface,
   checkAddressesFree,
   detachInterface,
@@ -236,6 +238,7 @@ export const interfaceActions = {
           `Instance '${InstanceId}' already has an interface attached at device index '${DeviceIndex}'.`,
         );
       }
+      checkInterfacesFit(instance.type, [...addressCountsOf(cloud, instance), 1 + eni.secondaryIps.length]);
       return {
         AttachmentId: attachInterface(cloud, eni, instance, { deviceIndex: DeviceIndex, deleteOnTermination: false }),
       };
@@ -266,6 +269,8 @@ export const interfaceActions = {
         pickAddresses(subnet, need(input.SecondaryPrivateIpAddressCount, 'PrivateIpAddresses'));
       const added = without(asked, ...eni.secondaryIps);
       checkAddressesFree(subnet, added);
+      const instance = cloud.state.instances[eni.attachment?.instanceId ?? ''];
+      if (instance) checkInterfacesFit(instance.type, [1 + eni.secondaryIps.length + added.length]);
       for (const address of added) subnet.leases[address] = eni.id;
       eni.secondaryIps.push(...added);
       return {

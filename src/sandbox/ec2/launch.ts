@@ -6,8 +6,10 @@ import { refuse, unsupported } from '../errors.js';
 import { instanceProfileArn } from '../identities.js';
 import type { Tags } from '../state.js';
 import { beginPassage } from './instance-lifecycle.js';
+import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from './instance-types.js';
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';
 import { checkUnattached, readInterfaceRequest } from './interfaces.js';
+import { checkKeyPair } from './key-pairs.js';
 import { findTemplate, findVersion } from './launch-templates.js';
 import { find, follow, insert } from './resources.js';
 import type { Image, Instance } from './state.js';
@@ -32,6 +34,7 @@ export const MACHINE_FIELDS = [
   'InstanceMarketOptions',
   'EbsOptimized',
   'DisableApiTermination',
+  'DisableApiStop',
   'InstanceInitiatedShutdownBehavior',
   'Placement',
   'TagSpecifications',
@@ -44,19 +47,6 @@ const DEFAULT_METADATA_OPTIONS: Ec2.InstanceMetadataOptionsRequest = {
   HttpProtocolIpv6: 'disabled',
   InstanceMetadataTags: 'disabled',
 };
-
-export function checkInstanceType(type: string, image: Image): void {
-  if (!/^[a-z][a-z0-9-]*\.(nano|micro|small|medium|\d*x?large|metal[\w-]*)$/.test(type)) {
-    refuse('InvalidParameterValue', `Invalid value '${type}' for InstanceType.`);
-  }
-  const architecture = /^(a1|[a-z]+\d+g[a-z]*)\./.test(type) ? 'arm64' : 'x86_64';
-  if (architecture !== image.architecture) {
-    refuse(
-      'InvalidParameterValue',
-      `The architecture '${architecture}' of the specified instance type does not match the architecture '${image.architecture}' of the specified AMI.`,
-    );
-  }
-}
 
 export function checkMetadataOptions(options: Ec2.InstanceMetadataOptionsRequest, tags: Tags): void {
   if (!isBetween(options.HttpPutResponseHopLimit ?? 1, 1, 64)) {
@@ -196,9 +186,11 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   const image = find(cloud, 'images', need(request.ImageId, 'ImageId'));
   const type = request.InstanceType ?? 'm1.small';
   checkInstanceType(type, image);
+  checkKeyPair(cloud, request.KeyName);
   checkUserData(request.UserData);
   acceptOnly(request.Placement, ['AvailabilityZone'], 'Placement');
   const spot = isSpot(request);
+  if (spot && !typeNamed(type).takesSpot) refuse('Unsupported', `The instance type ${type} is not supported for Spot.`);
   const tagsFor = tagsByType(request.TagSpecifications, [
     'instance',
     'volume',
@@ -213,6 +205,11 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   if (unique(zones).length > 1) {
     refuse('InvalidParameterValue', 'The placement and the network interfaces must be in one availability zone.');
   }
+  checkOffered(cloud, type, subnet.zone);
+  checkInterfacesFit(
+    type,
+    interfaces.map(({ existing, fields }) => 1 + ((existing ?? fields).secondaryIps?.length ?? 0)),
+  );
   if (interfaces.every((each) => each.existing) && Object.keys(tagsFor('network-interface')).length > 0) {
     refuse(
       'InvalidParameterValue',
@@ -245,6 +242,7 @@ export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud
     metadataOptions: plan.metadataOptions,
     ebsOptimized: request.EbsOptimized ?? false,
     terminationProtection: request.DisableApiTermination ?? false,
+    stopProtection: request.DisableApiStop || undefined,
     shutdownBehavior: request.InstanceInitiatedShutdownBehavior ?? 'stop',
     spotRequestId: plan.spot ? `sir-${cloud.newHex(8)}` : undefined,
     tags: { ...tagsFor('instance'), ...plan.awsTags },

@@ -139,6 +139,8 @@ export interface Image extends Resource {
   owner: string;
   ownerAlias?: string;
   architecture: Ec2.ArchitectureValues;
+  bootMode?: Ec2.BootModeValues;
+  lacksEna?: boolean;
   rootDevice: string;
   snapshotId: string;
   createdAt: number;
@@ -165,6 +167,7 @@ export interface Instance extends Resource {
   metadataOptions: Ec2.InstanceMetadataOptionsRequest;
   ebsOptimized: boolean;
   terminationProtection: boolean;
+  stopProtection?: true;
   shutdownBehavior: string;
   spotRequestId?: string;
 }

@@ -1,0 +1,27 @@
+/** What AWS has to launch a machine from. */
+
+export interface Image {
+  state: string;
+  architecture: string;
+  /** Absent if it boots either way. */
+  bootMode?: string | undefined;
+  /** Whether it has the driver for the Elastic Network Adapter. Absent if AWS does not say. */
+  hasEna?: boolean | undefined;
+  /** GiB by device. */
+  diskSizes: Record<string, number>;
+}
+
+export interface InstanceType {
+  architectures: string[];
+  bootModes: string[];
+  needsEna: boolean;
+  takesSpot: boolean;
+  hasInstanceStore: boolean;
+  mostInterfaces: number;
+  mostAddressesPerInterface: number;
+  /** Those that offer it. */
+  zones: string[];
+}
+
+/** A family is read whole, so that a saved snapshot can check a change of size. */
+export const familyOf = (type: string): string => type.replace(/\..*/, '');
