@@ -33,6 +33,9 @@ test('an editor accepts every example', () => {
 
 for (const [what, address, spec] of [
   ['protocols in upper case', 'TargetGroup/web', { protocol: 'TCP', healthCheck: { protocol: 'Http' } }],
+  ['an instance type in upper case', 'Instance/web-a', { type: 'T3.Micro' }],
+  ['a zone in upper case', 'Subnet/public-a', { zone: 'US-EAST-1A' }],
+  ['durations with units', 'TargetGroup/web', { deregistrationDelay: '1m30s', healthCheck: { interval: '10s' } }],
   ['a quoted number', 'TargetGroup/web', { port: '8080' }],
   ['a quoted flag', 'LoadBalancer/web', { crossZone: 'True' }],
   ['unquoted status codes', 'TargetGroup/web', { healthCheck: { codes: 200 } }],

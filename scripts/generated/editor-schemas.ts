@@ -17,11 +17,22 @@ const inAnyCase = (word: unknown) =>
 
 const spellingsOf = (words: readonly unknown[]) => `^(${words.map(inAnyCase).join('|')})$`;
 
-function scalarKeywords({ type, enum: choices, pattern = '' }: Schema): object {
+/** The same pattern for capitals too. JSON Schema has no flag for that. */
+const caseless = (pattern: string) =>
+  pattern.replace(/\\.|\[[^\]]*\]|[a-z]/g, (part) => {
+    if (part.startsWith('['))
+      return part.replace(/\\.|[a-z](-[a-z])?/g, (one) => (one[0] === '\\' ? one : one + one.toUpperCase()));
+    return part.length > 1 ? part : inAnyCase(part);
+  });
+
+function scalarKeywords({ type, enum: choices, pattern = '', alsoWritten }: Schema): object {
+  if (alsoWritten === 'in any case') return { pattern: caseless(pattern) };
   // The enum stays, since editors complete from it.
   if (choices)
     return { enum: undefined, anyOf: [{ enum: choices }, { type: 'string', pattern: spellingsOf(choices) }] };
   if (type === 'boolean') return { type: [type, 'string'], pattern: spellingsOf([true, false]) };
+  if (alsoWritten === 'with a unit')
+    return { type: [type, 'string'], pattern: '^(0|[1-9][0-9]*|([0-9.]+ ?[A-Za-z]+ ?)+)$' };
   if (type === 'integer') return { type: [type, 'string'], pattern: '^-?(0|[1-9][0-9]*)$' };
   if (type === 'number') return { type: [type, 'string'], pattern: '^-?(0|[1-9][0-9]*)(\\.[0-9]+)?$' };
   if (type !== 'string') return {};

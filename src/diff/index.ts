@@ -1,8 +1,10 @@
+import { isDefined } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { digest } from '../model/json.js';
 import { PLAN_FORMAT_VERSION, type Plan, type Secrets } from '../model/plan.js';
-import { didYouMean, type Problem } from '../model/problem.js';
+import { describeProblem, didYouMean, type Problem } from '../model/problem.js';
 import type { Question, Snapshot } from '../model/snapshot.js';
+import { userDataDoubts } from '../model/user-data-doubts.js';
 import { describeChanges } from './changes.js';
 import { deriveRules } from './derived-rules.js';
 import { secretsOf } from './drafter.js';
@@ -13,6 +15,7 @@ import { Inquiry } from './inquiry.js';
 import { draftSteps } from './lifecycle.js';
 import { link } from './link.js';
 import { matchNodes } from './match.js';
+import { describeNamesakes, describeSweep } from './mistaken-stack.js';
 
 export type { DiffOptions };
 
@@ -51,6 +54,9 @@ export function diff(desired: Desired, snapshot: Snapshot, options: DiffOptions 
   const changes = describeChanges(graph, drafts);
   if (inquiry.isBlocked) return blocked();
 
+  const caution = describeSweep(graph);
+  const doubts = options.destroy || options.turn ? [] : userDataDoubts(desired).map(describeProblem);
+  const warnings = [caution, ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);
   const where = { stack: desired.stack.name, account: snapshot.account, region: snapshot.region };
   const plan: Plan = {
     formatVersion: PLAN_FORMAT_VERSION,
@@ -58,7 +64,8 @@ export function diff(desired: Desired, snapshot: Snapshot, options: DiffOptions 
     digest: digest({ ...where, steps }),
     changes,
     steps,
-    warnings: [...inquiry.warnings].sort(),
+    warnings,
+    ...(caution && { caution }),
   };
   return { plan, secrets: graph.memo(secretsOf) };
 }

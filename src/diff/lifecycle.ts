@@ -1,6 +1,5 @@
 /** The one lifecycle of every kind: tag, create, update, and retire what is left over. */
 import type { Kind } from '../model/address.js';
-import { stackNames } from '../model/desired.js';
 import { type Fields, MODELS } from '../model/kinds/index.js';
 import { describeManagement } from '../model/managers.js';
 import { generationOf, isOwnerTag, MOST_PARTS, NOTES_TAG, notesOf, ownerOf, partsTag } from '../model/ownership.js';
@@ -34,13 +33,6 @@ const retagOf = (kind: Kind) => DIFFS[kind].retag ?? retagFor(kind);
 
 const lifecyclesByAddress = ({ desired }: Graph) =>
   new Map(desired.resources.map(({ address, spec }) => [address, spec.lifecycle]));
-
-/** The stacks, other than this one, that keep something at each address. */
-function neighboursByAddress({ desired, inquiry }: Graph): Map<string, string> {
-  const ours = stackNames(desired.stack);
-  const owners = Object.values(inquiry.snapshot.resources).flatMap(({ owner }) => owner ?? []);
-  return new Map(owners.filter(({ stack }) => !ours.includes(stack)).map(({ address, stack }) => [address, stack]));
-}
 
 function create<K extends Kind>(node: DeclaredNode<K>, wanted: Fields<K>, steps: Drafter<K>): void {
   const rule = MODELS[node.kind].awsName;
@@ -164,25 +156,9 @@ function retire<K extends Kind>(graph: Graph, node: Node<K>, live: Resource<K>):
   return steps.drafts;
 }
 
-/** A new stack beside another with the same addresses may be a second environment, or a slip of the name. */
-function warnOfNeighbours(graph: Graph): void {
-  const nodes = graph.nodes.filter(isDeclared);
-  if (nodes.some(({ candidates }) => candidates.length > 0)) return;
-  const neighbours = graph.memo(neighboursByAddress);
-  for (const stack of new Set(nodes.flatMap(({ address }) => neighbours.get(address) ?? []))) {
-    const shared = nodes.filter(({ address }) => neighbours.get(address) === stack).map(({ address }) => address);
-    const list =
-      shared.length > 3 ? `${shared.slice(0, 3).join(', ')} and ${shared.length - 3} more` : shared.join(', ');
-    graph.inquiry.warnings.add(
-      `The stack "${stack}" already has ${list}. If this is that stack under a new name, set "renamedFrom: ${stack}" in the Stack.`,
-    );
-  }
-}
-
 export function draftSteps(graph: Graph): Draft[] {
   const way = graph.options.turn;
   if (way) return graph.nodes.flatMap((node) => turn(graph, node, way));
-  warnOfNeighbours(graph);
   return graph.nodes.flatMap((node) => [
     ...(isDeclared(node) && node.wanted ? keep(graph, node, node.wanted) : []),
     ...retireesOf(node).flatMap((live) => retire(graph, node, live)),

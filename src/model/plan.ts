@@ -65,6 +65,8 @@ export interface Plan {
   changes: Change[];
   steps: Step[];
   warnings: string[];
+  /** The first of the warnings, if it puts the whole plan in doubt. */
+  caution?: string;
 }
 
 /** User data by placeholder. It travels beside a plan and never in it. */

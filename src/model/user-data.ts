@@ -4,7 +4,7 @@ import { anyOf, decoded, InvalidValue, matching, object, optional, text } from '
 import type { Tags } from './tags.js';
 
 const MOST_BYTES = 16 * 1024;
-const FOR_CLOUD_INIT = /^(#cloud-config|#include|## template:|content-type:|mime-version:)/i;
+export const FOR_CLOUD_INIT = /^(#cloud-config|#include|## template:|content-type:|mime-version:)/i;
 
 /** All that a plan or a snapshot knows of user data. */
 export interface UserData {

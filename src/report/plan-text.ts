@@ -54,6 +54,8 @@ export function renderPlanText(plan: Plan, { steps, colors = PLAIN }: TextOption
   const addressWidth = widthOf(plan.changes.map(({ address }) => address));
   return paragraphs(
     [colors.dim(heading(plan))],
+    // The warnings below repeat it, for whoever sees only the end of a long plan.
+    warningLines(plan.caution ? [plan.caution] : [], colors),
     plan.changes.flatMap((change) => changeLines(change, addressWidth, colors)),
     steps ? stepLines(plan.steps, colors) : [],
     warningLines(plan.warnings, colors),

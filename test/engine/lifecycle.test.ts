@@ -122,7 +122,7 @@ test('a rename and a replacement can be one apply, and protection follows the re
 test('a stack under a new name is warned of the old one, and renamedFrom only retags', async () => {
   const account = await Account.running(renamed(firstService, 'prdo'));
   const { warnings } = await account.plan(renamed(firstService, 'prod'));
-  assert.match(warnings.join(), 'set "renamedFrom: prdo"');
+  assert.match(warnings.join(), 'The stack "prdo" already has');
   const { calls } = await account.apply(renamed(firstService, 'prod', { renamedFrom: 'prdo' }));
   assert.equal(
     calls.filter((call) => !isTagging(call)),

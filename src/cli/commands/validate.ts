@@ -1,16 +1,21 @@
 import { Command } from 'commander';
 import { countOf } from '../../model/collections.js';
+import { describeProblem } from '../../model/problem.js';
+import { userDataDoubts } from '../../model/user-data-doubts.js';
+import { renderWarnings } from '../../report/problem-text.js';
 import { renderJson } from '../../report/terminal.js';
 import { loadManifests } from '../../workflows/load.js';
 import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
-import { out } from '../streams.js';
+import { err, out } from '../streams.js';
 
 export const validate = readsManifests(new Command('validate'))
   .description('check manifests, with no access to AWS')
   .addOption(formatFlag())
   .addHelpText('after', example('validate stack/'))
   .action(async (paths: string[], flags: ManifestFlags & { format: string }) => {
-    const { stack, resources } = (await loadManifests(paths, flags)).desired;
+    const { desired, locate } = await loadManifests(paths, flags);
+    const { stack, resources } = desired;
+    err.write(renderWarnings(userDataDoubts(desired).map(locate).map(describeProblem)));
     const result = { formatVersion: 1, stack: stack.name, resources: resources.map(({ address }) => address) };
     out.write(
       flags.format === 'json'
