@@ -29,7 +29,7 @@ export interface AwsOptions {
   onRequest?: ((call: string, error?: AwsError) => void) | undefined;
 }
 
-interface SendOptions {
+export interface SendOptions {
   /** Runs just before each request leaves, and throws to hold it back. */
   beforeSend?: (() => void) | undefined;
   /** Ends the waiting between requests. A request under way is left to finish. */

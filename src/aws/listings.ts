@@ -37,6 +37,9 @@ export const listVolumes = (aws: Aws, Filters: Filter[]) =>
 export const listVolumeModifications = (aws: Aws, Filters: Filter[]) =>
   aws.list('ec2:DescribeVolumesModifications', { Filters, MaxResults: 500 }, (page) => page.VolumesModifications);
 
+export const listAddresses = async (aws: Aws, Filters: Filter[]) =>
+  (await aws.call('ec2:DescribeAddresses', { Filters })).Addresses ?? [];
+
 export const listNatGateways = (aws: Aws, Filter: Filter[]) =>
   aws.list('ec2:DescribeNatGateways', { Filter, MaxResults: 1000 }, (page) => page.NatGateways);
 

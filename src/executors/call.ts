@@ -7,6 +7,7 @@ import { digest } from '../model/json.js';
 import { type Job, StepError, stopwatch } from './job.js';
 import { isAmong, type Outputs, type Policy } from './policy.js';
 import { policyFor } from './services/index.js';
+import { TAG_LAG_SECONDS, write } from './write.js';
 
 const MOST_LOST_REPLIES = 6;
 const MOST_TOKENS = 200;
@@ -42,6 +43,7 @@ export async function performCall(call: Action, input: object, job: Job): Promis
   const { token, notYet } = policy;
   const lasting = typeof token === 'object' ? token : undefined;
   const { hasTime } = stopwatch(job);
+  let sinceDenied: ReturnType<typeof stopwatch> | undefined;
   let hasLostReply = false;
   let lostInARow = 0;
   let spentTokens = 0;
@@ -49,7 +51,7 @@ export async function performCall(call: Action, input: object, job: Job): Promis
   for (let attempt = 0; spentTokens < MOST_TOKENS; attempt++) {
     const ClientToken = token && digest([call, input, lasting ? spentTokens : job.runId], 48);
     const request = (ClientToken ? { ...input, ClientToken } : input) as Input<Action>;
-    const reply = await aws.call(call, request, { beforeSend: beforeWrite, signal }).catch((error) => {
+    const reply = await write(aws, call, request, { beforeSend: beforeWrite, signal }).catch((error) => {
       if (error instanceof AwsError) return error;
       throw error;
     });
@@ -69,10 +71,12 @@ export async function performCall(call: Action, input: object, job: Job): Promis
     }
     hasLostReply ||= isLost;
     lostInARow = isLost ? lostInARow + 1 : 0;
+    if (reply.isDenied) sinceDenied ??= stopwatch(job);
     const mayPass =
       (isLost && lostInARow < MOST_LOST_REPLIES) ||
       (isExpected && hasTime(notYet?.seconds ?? 0)) ||
-      (job.hasNewId && isNotFound(reply) && hasTime(LAG_SECONDS));
+      (job.hasNewId && isNotFound(reply) && hasTime(LAG_SECONDS)) ||
+      (job.hasNewId && reply.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
     if (!mayPass || job.retries === false)
       throw await withHolders(reply, isExpected ? policy.deletes?.(input) : undefined, job);
     job.report(`retrying after ${reply.code}`);

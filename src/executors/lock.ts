@@ -10,6 +10,7 @@ import { equalTo } from '../aws/filters.js';
 import { listLaunchTemplates } from '../aws/listings.js';
 import { messageOf, TrueupError } from '../model/problem.js';
 import { fromAwsTags, toAwsTags } from '../model/tags.js';
+import { write } from './write.js';
 
 const LEASE_MS = 30_000;
 const HEARTBEAT_MS = 8000;
@@ -40,7 +41,7 @@ async function findLock(aws: Aws, stack: string) {
 async function remove(aws: Aws, LaunchTemplateId: string): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
-      await aws.call('ec2:DeleteLaunchTemplate', { LaunchTemplateId }, { isUrgent: true }).catch(ignoring(...GONE));
+      await write(aws, 'ec2:DeleteLaunchTemplate', { LaunchTemplateId }, { isUrgent: true }).catch(ignoring(...GONE));
       return;
     } catch (error) {
       if (!(error instanceof AwsError && error.isUncertain) || attempt === 5) throw error;
@@ -160,7 +161,7 @@ export class Lock {
     const sentAt = this.aws.clock.now();
     const wallDeadline = this.#wallTime() + LEASE_MS;
     const Tags = toAwsTags({ [HEARTBEAT_TAG]: String(++this.#heartbeat) });
-    await this.aws.call('ec2:CreateTags', { Resources: [this.id], Tags }, { isUrgent: true });
+    await write(this.aws, 'ec2:CreateTags', { Resources: [this.id], Tags }, { isUrgent: true });
     this.#deadline = sentAt + LEASE_MS;
     this.#wallDeadline = wallDeadline;
   }

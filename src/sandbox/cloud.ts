@@ -1,5 +1,6 @@
 import { digest } from './data.js';
 import { refuse } from './errors.js';
+import type { PolicyDocument } from './iam/policy.js';
 import type { SandboxState, TransitionKind } from './state.js';
 
 export interface SandboxOptions {
@@ -15,6 +16,8 @@ export interface SandboxOptions {
   seed?: number;
   /** Enforce the default counts per region, such as five VPCs. */
   regionalQuotas?: boolean;
+  /** The IAM policy that clients are held to. With none, they may do anything. */
+  policy?: PolicyDocument | undefined;
 }
 
 /** What every handler works on: the state, and who is asking. */

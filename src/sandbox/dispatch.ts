@@ -7,6 +7,8 @@ import { find, kindOfId } from './ec2/resources.js';
 import { classicActions } from './elb/index.js';
 import { elbv2Actions } from './elbv2/index.js';
 import { awsError, Refusal, refuse, unsupported } from './errors.js';
+import { deny, enforce } from './iam/index.js';
+import type { PolicyDocument } from './iam/policy.js';
 import { shuffle } from './paging.js';
 import { s3Actions } from './s3.js';
 import { ssmActions } from './ssm.js';
@@ -43,11 +45,11 @@ export interface Request {
 export const isWrite = ({ action, input }: Request): boolean =>
   !/^(Describe|Get|List|Head)/.test(action) && input.DryRun !== true;
 
-function checkPermission(cloud: Cloud, { service, action }: Request): void {
-  const name = `${service}:${action}`;
-  if (!cloud.servingClient || !cloud.state.hooks.deniedActions.includes(name)) return;
-  if (service === 'ec2') refuse('UnauthorizedOperation', `You are not authorized to perform this operation: ${name}`);
-  refuse('AccessDenied', `User is not authorized to perform: ${name}`);
+function checkPermission(cloud: Cloud, request: Request, policy = cloud.options.policy): void {
+  if (!cloud.servingClient) return;
+  const name = `${request.service}:${request.action}`;
+  if (cloud.state.hooks.deniedActions.includes(name)) deny(request.service, name);
+  if (policy) enforce(cloud, policy, request);
 }
 
 /** A dry run stops at the permission, but the resources that it names must exist. */
@@ -62,7 +64,7 @@ function checkIdsExist(cloud: Cloud, value: unknown, field = ''): void {
   }
 }
 
-function perform(cloud: Cloud, request: Request): unknown {
+function perform(cloud: Cloud, request: Request, policy?: PolicyDocument): unknown {
   const { service, action } = request;
   const handler = lookup<Action>(ACTIONS[service], action) ?? unsupported(`${service}:${action}`);
   const input = copy(request.input);
@@ -72,7 +74,7 @@ function perform(cloud: Cloud, request: Request): unknown {
     if (!handler.accepted.includes(name)) unsupported(`${name} in ${service}:${action}`);
   for (const name of handler.required)
     if (input[name] === undefined) refuse(MISSING_PARAMETER, `The request must contain the parameter ${name}`);
-  checkPermission(cloud, request);
+  checkPermission(cloud, request, policy);
   if (isDryRun) {
     checkIdsExist(cloud, input);
     refuse('DryRunOperation', 'Request would have succeeded, but DryRun flag is set.');
@@ -80,14 +82,14 @@ function perform(cloud: Cloud, request: Request): unknown {
   return handler.run(cloud, input as never);
 }
 
-/** Answers one request. Neither side keeps hold of the other's objects. */
-export function dispatch(cloud: Cloud, request: Request, sender: 'client' | 'hand'): object {
+/** Answers one request. Neither side keeps hold of the other's objects. `policy` is the client's own, if it has one. */
+export function dispatch(cloud: Cloud, request: Request, sender: 'client' | 'hand', policy?: PolicyDocument): object {
   const { service } = request;
   passTime(cloud, cloud.now);
   cloud.servingClient = sender === 'client';
   try {
     return copy(
-      perform(cloud, request) as object,
+      perform(cloud, request, policy) as object,
       cloud.shuffling ? (list, field) => shuffle(cloud, list, field) : undefined,
     );
   } catch (error) {

@@ -4,6 +4,7 @@ import { copy, isRecord, without } from './data.js';
 import { type ActionName, dispatch, type InputOf, isWrite, type OutputOf, type Request } from './dispatch.js';
 import { runHealthChecks } from './health-rounds.js';
 import { Hooks } from './hooks.js';
+import type { PolicyDocument } from './iam/policy.js';
 import { addPublicImages, emptyState } from './initial-state.js';
 import { type Inventory, inventoryOf } from './inventory.js';
 import { FORMAT_VERSION, readSaved, type SavedSandbox } from './saved.js';
@@ -83,12 +84,16 @@ export class Sandbox {
     return this.#cloud.state;
   }
 
-  /** Makes the sandbox answer every call of this client, ahead of signing, retries and the network. */
-  attach(service: Service, client: SdkClient): void {
+  /**
+   * Makes the sandbox answer every call of this client, ahead of signing, retries and the network. A `policy` takes the
+   * place of the option for this client.
+   */
+  attach(service: Service, client: SdkClient, policy?: PolicyDocument): void {
     const middleware =
       (_next: unknown, { commandName = '' }: { commandName?: string }) =>
       async ({ input = {} }: { input?: Request['input'] }) => {
-        const reply = await this.#serve({ service, action: commandName.replace(/Command$/, ''), input: copy(input) });
+        const action = commandName.replace(/Command$/, '');
+        const reply = await this.#serve({ service, action, input: copy(input) }, policy);
         return { response: {}, output: { ...reply, $metadata: { httpStatusCode: 200, attempts: 1 } } };
       };
     client.middlewareStack.add(
@@ -122,25 +127,25 @@ export class Sandbox {
     return inventoryOf(this.state);
   }
 
-  async #serve(request: Request): Promise<object> {
+  async #serve(request: Request, policy?: PolicyDocument): Promise<object> {
     const call: SandboxCall = { ...request, write: isWrite(request), at: this.#cloud.now };
     this.calls.push(call);
     try {
-      return await this.#pass(call, this.#interceptors);
+      return await this.#pass(call, this.#interceptors, policy);
     } catch (error) {
       call.error = String(isRecord(error) ? (error.Code ?? error.name) : error);
       throw error;
     }
   }
 
-  async #pass(call: SandboxCall, [interceptor, ...inner]: Interceptor[]): Promise<object> {
+  async #pass(call: SandboxCall, [interceptor, ...inner]: Interceptor[], policy?: PolicyDocument): Promise<object> {
     if (!interceptor) {
       if (this.options.throttle) this.#throttle.admit(call.service, call.action, call.input, this.#cloud.now);
-      return dispatch(this.#cloud, call, 'client');
+      return dispatch(this.#cloud, call, 'client', policy);
     }
     let reply: Promise<object> | undefined;
     const returned = await interceptor(call, () => {
-      reply = this.#pass(call, inner);
+      reply = this.#pass(call, inner, policy);
       return reply;
     });
     if (isRecord(returned)) return returned;

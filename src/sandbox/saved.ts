@@ -81,6 +81,8 @@ function readOptions(options: unknown = {}): SandboxOptions {
     )
       damaged(`options.${name}`);
   }
+  if (options.policy !== undefined && !(isRecord(options.policy) && options.policy.Statement))
+    damaged('options.policy');
   return { ...options };
 }
 

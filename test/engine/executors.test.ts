@@ -22,7 +22,8 @@ test("a failed step names the resource, AWS's error and what was skipped, while 
   assert.match(report, /Failed: Instance\/web-a: .*\n.*UnauthorizedOperation/);
   assert.match(report, /Skipped:\n(.*\n)* {2}TargetGroup\/web: register/);
   assert.ok(applied.calls.includes('elbv2:CreateLoadBalancer'));
-  assert.is(applied.writes.filter(({ action }) => action === 'RunInstances').length, 2);
+  const launches = applied.writes.filter(({ action }) => action === 'RunInstances');
+  assert.ok(launches.at(-1).at - launches[0].at < 90_000, 'a denial is given up once new tags have had time');
   assert.equal(locksIn(account), []);
 
   account.sandbox.hooks.allow('ec2:RunInstances');

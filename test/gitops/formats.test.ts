@@ -23,6 +23,7 @@ import { planSnapshotFile } from '../../src/workflows/snapshot.js';
 import { sizeIn } from '../pools/fixtures.js';
 import { Account } from '../support/account.js';
 import { scratchFile } from '../support/command.js';
+import { ADMINISTRATOR } from '../support/role.js';
 import { Stack } from '../support/stack.js';
 import { applySaved, readJson } from './support.js';
 
@@ -63,6 +64,7 @@ test('its tags alone are enough to turn it up and to remove it', async () => {
   const account = everyKindAccount();
   await account.apply(everyKindStack(), { turn: 'up' });
   assert.is(sizeIn(account, 'AutoScalingGroup/batch'), '1/6/1');
+  account.sandbox.options.policy = ADMINISTRATOR;
   await account.destroy(Stack.named('estate'));
   assert.equal(account.sandbox.state.objects, {});
   assert.not.match(JSON.stringify(account.sandbox.inventory()), /estate|100\.96\./);

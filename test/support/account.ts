@@ -11,6 +11,7 @@ import { unlock } from '../../src/workflows/locking.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
 import { readStatus } from '../../src/workflows/status.js';
+import { Role, underPolicy } from './role.js';
 import { servedShare, workingEntrances } from './traffic.js';
 
 const nameOf = ({ service, action }) => `${service}:${action}`;
@@ -19,7 +20,10 @@ const nameOf = ({ service, action }) => `${service}:${action}`;
 export class Account {
   readonly #locks = new Set();
 
-  constructor(readonly sandbox = new Sandbox()) {}
+  constructor(
+    readonly sandbox = new Sandbox(),
+    readonly role = new Role(),
+  ) {}
 
   static async running(...stacks) {
     const account = new Account();
@@ -28,15 +32,23 @@ export class Account {
   }
 
   copy() {
-    return new Account(Sandbox.fromJSON(this.sandbox.toJSON()));
+    return new Account(Sandbox.fromJSON(this.sandbox.toJSON()), this.role.copy());
   }
 
+  /** With every permission, unless the sandbox has a policy. */
   session(stack) {
     return openSession(stack.load(), { emulator: this.sandbox });
   }
 
+  /** Under the policy that `iam-policy` prints, unless the sandbox has one of its own. */
+  sessionInRole(stack) {
+    const manifests = stack.load();
+    const policy = this.sandbox.options.policy ?? this.role.policyFor(manifests.desired);
+    return openSession(manifests, { emulator: underPolicy(this.sandbox, policy) });
+  }
+
   async plan(stack, options = {}) {
-    return (await makePlan(await this.session(stack), options)).plan;
+    return (await makePlan(await this.sessionInRole(stack), options)).plan;
   }
 
   async status(stack) {
@@ -92,7 +104,9 @@ export class Account {
     });
     try {
       const review = (plan) => requireAllowed(plan, allow);
-      const applied = await applyStack(await this.session(stack), { review, retries: false, ...options });
+      const session = await this.sessionInRole(stack);
+      this.role.widen(session.desired);
+      const applied = await applyStack(session, { review, retries: false, ...options });
       look('at the end');
       const writes = this.writesSince(start);
       return { ...applied, cut, writes, calls: writes.filter(({ error }) => !error).map(nameOf) };
@@ -107,6 +121,9 @@ export class Account {
     const { plan, outcome, cut, writes } = applied;
     const shown = renderPlanText(plan, { steps: true });
     assert.ok(succeeded(outcome), `${shown}\n${renderFailure(applied)}`);
+    // A read that only serves a check fails no step when it is denied.
+    if (!this.sandbox.options.policy && this.sandbox.state.hooks.deniedActions.length === 0)
+      assert.not.match(plan.warnings.join('\n'), /Could not check.*denied/, 'add it to src/model/iam/grants.ts');
     const planned = new Set(plan.steps.map(({ call }) => call));
     assert.equal(
       writes.map(nameOf).filter((call) => !planned.has(call)),
@@ -121,6 +138,7 @@ export class Account {
     if (!options.only) {
       const next = await this.plan(stack, { destroy: options.destroy });
       assert.is(next.steps.length, 0, `the next plan is not empty\n${renderPlanText(next, { steps: true })}`);
+      if (!options.turn) this.role.narrow(stack.load().desired);
     }
     return applied;
   }

@@ -1,12 +1,7 @@
-import type { Aws } from '../../aws/aws.js';
-import type { Filter } from '../../aws/filters.js';
-import { listLaunchTemplates } from '../../aws/listings.js';
+import { listAddresses, listLaunchTemplates } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
 import type { Policies } from '../policy.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
-
-const listAddresses = async (aws: Aws, Filters: Filter[]) =>
-  (await aws.call('ec2:DescribeAddresses', { Filters })).Addresses ?? [];
 
 const NEW_PROFILE = /Invalid IAM Instance Profile|has no associated IAM Roles/i;
 const MISMATCH = 'IdempotentParameterMismatch';

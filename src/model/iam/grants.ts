@@ -127,10 +127,10 @@ const MACHINES = [
   ec2(['NetworkInterface'], 'new', 'CreateNetworkInterface', 'subnet security-group'),
   ec2(['NetworkInterface'], 'owned', 'DetachNetworkInterface', 'instance'),
   ec2(['NetworkInterface'], 'owned', 'AssignPrivateIpAddresses UnassignPrivateIpAddresses DeleteNetworkInterface'),
-  ec2(['Volume'], 'new', 'CreateVolume', 'snapshot'),
+  // An instance's disks are added, changed and removed in place.
+  ec2(['Volume', 'Instance'], 'new', 'CreateVolume', 'snapshot'),
   ec2(['Volume'], 'owned', 'AttachVolume DetachVolume', 'instance'),
-  ec2(['Volume'], 'owned', 'DeleteVolume'),
-  ec2(['Volume', 'Instance'], 'owned', 'ModifyVolume'),
+  ec2(['Volume', 'Instance'], 'owned', 'AttachVolume DetachVolume ModifyVolume DeleteVolume'),
   ec2(['LaunchTemplate'], 'new', 'CreateLaunchTemplate'),
   ec2(['LaunchTemplate'], 'owned', 'CreateLaunchTemplateVersion DeleteLaunchTemplate'),
   autoscaling(['AutoScalingGroup'], 'new', 'CreateAutoScalingGroup'),

@@ -56,7 +56,7 @@ export function checkMetadataOptions(options: Ec2.InstanceMetadataOptionsRequest
 }
 
 /** The request laid over its launch template, if it has one, and the tags by which AWS records the template. */
-function withTemplate(cloud: Cloud, request: LaunchRequest): { merged: LaunchRequest; awsTags: Tags } {
+export function withTemplate(cloud: Cloud, request: LaunchRequest): { merged: LaunchRequest; awsTags: Tags } {
   if (!request.LaunchTemplate) return { merged: request, awsTags: {} };
   const template = findTemplate(cloud, request.LaunchTemplate);
   const { number, version } = findVersion(template, request.LaunchTemplate.Version);

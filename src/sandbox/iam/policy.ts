@@ -1,0 +1,97 @@
+/** IAM's evaluation of one identity policy: nothing is allowed unless a statement says so, and a Deny wins. */
+import { lookup } from '../data.js';
+import { unsupported } from '../errors.js';
+import type { Table } from '../state.js';
+
+type OneOrMany<Item> = Item | Item[];
+
+interface Statement {
+  Sid?: string;
+  Effect: 'Allow' | 'Deny';
+  Action: OneOrMany<string>;
+  Resource: OneOrMany<string>;
+  Condition?: Table<Table<OneOrMany<string>>> | undefined;
+}
+
+export interface PolicyDocument {
+  Version?: string;
+  Statement: OneOrMany<Statement>;
+}
+
+export type ConditionKeys = Table<OneOrMany<string> | undefined>;
+
+/** One question to IAM. A call raises one for each resource that it involves, and for each action that it depends on. */
+export interface Check {
+  action: string;
+  resource: string;
+  keys?: ConditionKeys;
+}
+
+const ELEMENTS = ['Sid', 'Effect', 'Action', 'Resource', 'Condition'];
+
+const expressions = new Map<string, RegExp>();
+
+function toExpression(token: string): string {
+  if (token === '*') return '.*';
+  if (token === '?') return '.';
+  if (!token.startsWith('${')) return `\\${token}`;
+  return /^\$\{[*?$]\}$/.test(token) ? `\\${token[2]}` : unsupported(`the policy variable ${token}`);
+}
+
+/** `*` and `?` are wildcards, and `${*}`, `${?}` and `${$}` stand for the signs themselves. */
+function isLike(given: string, pattern: string): boolean {
+  const expression =
+    expressions.get(pattern) ?? new RegExp(`^${pattern.replace(/\$\{[^}]*\}|[^\w]/g, toExpression)}$`, 's');
+  expressions.set(pattern, expression);
+  return expression.test(given);
+}
+
+/** An ARN has six parts, and a wildcard stays within its own. Only the last part may hold colons. */
+function isArnLike(given: string, pattern: string): boolean {
+  if (pattern === '*') return true;
+  const partsOf = (arn: string) => /^([^:]*):([^:]*):([^:]*):([^:]*):([^:]*):(.*)$/s.exec(arn)?.slice(1);
+  const wanted = partsOf(pattern) ?? unsupported(`the short ARN ${pattern} in a policy`);
+  return partsOf(given)?.every((part, index) => isLike(part, wanted[index] ?? '')) ?? false;
+}
+
+const COMPARISONS: Table<(given: string, wanted: string) => boolean> = {
+  StringEquals: (given, wanted) => given === wanted,
+  StringLike: isLike,
+  ArnEquals: isArnLike,
+  ArnLike: isArnLike,
+  Bool: (given, wanted) => given === wanted,
+};
+
+const OPERATOR = /^(?:(ForAllValues|ForAnyValue):)?(String|Arn|Bool)(Not)?(Equals|Like)?(IfExists)?$/;
+
+function passes(operator: string, given: string[], wanted: string[]): boolean {
+  if (operator === 'Null') return wanted.includes(String(given.length === 0));
+  const [, quantifier, type = '', not, comparison = '', ifExists] = OPERATOR.exec(operator) ?? [];
+  const compare = lookup(COMPARISONS, type + comparison) ?? unsupported(`the condition operator ${operator}`);
+  const matches = (value: string) => wanted.some((one) => compare(value, one)) !== Boolean(not);
+  if (quantifier === 'ForAllValues') return given.every(matches);
+  if (given.length === 0) return Boolean(ifExists || (not && !quantifier));
+  return given.some(matches);
+}
+
+/** The names of actions and of condition keys ignore case. Their values do not. */
+function applies(statement: Statement, { action, resource, keys = {} }: Check): boolean {
+  const valuesOf = (name: string) =>
+    Object.entries(keys).flatMap(([key, values = []]) => (key.toLowerCase() === name.toLowerCase() ? values : []));
+  return (
+    [statement.Action].flat().some((pattern) => isLike(action.toLowerCase(), pattern.toLowerCase())) &&
+    [statement.Resource].flat().some((pattern) => isArnLike(resource, pattern)) &&
+    Object.entries(statement.Condition ?? {}).every(([operator, tests]) =>
+      Object.entries(tests).every(([name, wanted]) => passes(operator, valuesOf(name), [wanted].flat().map(String))),
+    )
+  );
+}
+
+export function allows(policy: PolicyDocument, check: Check): boolean {
+  const effects = [policy.Statement].flat().flatMap((statement) => {
+    for (const element of Object.keys(statement))
+      if (!ELEMENTS.includes(element)) unsupported(`${element} in a policy`);
+    return applies(statement, check) ? [statement.Effect] : [];
+  });
+  return effects.includes('Allow') && !effects.includes('Deny');
+}
