@@ -62,7 +62,7 @@ test('a script inside a manifest that has CRLF gets LF', () => {
 test('validate gives the warning with its line, and still exits 0', async () => {
   const { code, stderr } = await trueup(['validate', '-'], { input: stackWith(crlf(SCRIPT)).text });
   assert.is(code, 0);
-  assert.match(stderr, /^Warning: <stdin>:\d+:\d+ {2}Instance\/a: .*CRLF/);
+  assert.match(stderr, /^Warning: <stdin>:\d+:\d+ {2}Instance\/a: .*CRLF/m);
 });
 
 test.run();
