@@ -44,7 +44,9 @@ interface Connection {
   limit: LimitFunction;
 }
 
-const SOCKETS = 50;
+const MOST_REQUESTS_AT_ONCE = 49;
+/** The spare sockets are for urgent calls, of which several may have stalled. */
+const AGENT = { maxSockets: MOST_REQUESTS_AT_ONCE + 10 };
 const SILENCE_MS = 20_000;
 const REQUEST_MS = 60_000;
 const MOST_THROTTLED_ATTEMPTS = 30;
@@ -181,12 +183,12 @@ export class Aws {
       region: this.region,
       profile,
       maxAttempts: 1,
-      requestHandler: { connectionTimeout: SILENCE_MS, socketTimeout: SILENCE_MS },
+      requestHandler: { connectionTimeout: SILENCE_MS, socketTimeout: SILENCE_MS, httpAgent: AGENT, httpsAgent: AGENT },
+      ...(service === 's3' && { followRegionRedirects: true }),
       ...(emulator && { credentials: { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' } }),
     });
     emulator?.attach(service, client);
-    // One socket stays free for an urgent call.
-    return { exports, client: client as Connection['client'], limit: pLimit(SOCKETS - 1) };
+    return { exports, client: client as Connection['client'], limit: pLimit(MOST_REQUESTS_AT_ONCE) };
   }
 }
 

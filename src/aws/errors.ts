@@ -13,6 +13,11 @@ const THROTTLED = new Set([
   'EC2ThrottledException',
   'Throttling',
   'ThrottlingException',
+  'ThrottledException',
+  'RequestThrottled',
+  'RequestThrottledException',
+  'TooManyRequestsException',
+  'PriorRequestNotComplete',
   'DependencyThrottle',
   'SlowDown',
 ]);

@@ -10,10 +10,11 @@ import { equalTo } from '../aws/filters.js';
 import { listLaunchTemplates } from '../aws/listings.js';
 import { messageOf, TrueupError } from '../model/problem.js';
 import { fromAwsTags, toAwsTags } from '../model/tags.js';
-import { write } from './write.js';
+import { TAG_LAG_SECONDS, write } from './write.js';
 
 const LEASE_MS = 30_000;
 const HEARTBEAT_MS = 8000;
+const BEAT_PATIENCE_MS = 5000;
 const POLL_MS = 2000;
 const LAG_MS = 300_000;
 
@@ -44,7 +45,7 @@ async function remove(aws: Aws, LaunchTemplateId: string): Promise<void> {
       await write(aws, 'ec2:DeleteLaunchTemplate', { LaunchTemplateId }, { isUrgent: true }).catch(ignoring(...GONE));
       return;
     } catch (error) {
-      if (!(error instanceof AwsError && error.isUncertain) || attempt === 5) throw error;
+      if (!(error instanceof AwsError && (error.isUncertain || error.isDenied)) || attempt === 5) throw error;
       await aws.clock.sleep(POLL_MS);
     }
   }
@@ -56,7 +57,8 @@ async function create(aws: Aws, stack: string, run: string): Promise<string | un
   try {
     const { LaunchTemplate } = await aws.call('ec2:CreateLaunchTemplate', {
       LaunchTemplateName: lockName(stack),
-      LaunchTemplateData: { InstanceType: 't3.nano' },
+      // AWS wants one setting. An instance type might be one that the account is barred from.
+      LaunchTemplateData: { Monitoring: { Enabled: false } },
       TagSpecifications: [{ ResourceType: 'launch-template', Tags: toAwsTags(tags) }],
     });
     return LaunchTemplate?.LaunchTemplateId;
@@ -104,6 +106,8 @@ export class Lock {
   #deadline = Number.POSITIVE_INFINITY;
   #wallDeadline = Number.POSITIVE_INFINITY;
   #heartbeat = 0;
+  /** The latest heartbeat that AWS has answered. */
+  #answered = 0;
 
   private constructor(
     private readonly aws: Aws,
@@ -147,23 +151,41 @@ export class Lock {
   /** A lock that AWS does not show yet cannot be renewed, so the lease starts with the first renewal. */
   async #confirm(signal: AbortSignal | undefined): Promise<void> {
     const { clock } = this.aws;
+    let deniedAt = Number.POSITIVE_INFINITY;
     for (const start = clock.now(); ; await clock.sleep(POLL_MS, { signal })) {
       try {
         return await this.#renew();
       } catch (error) {
-        const mayPass = hasCode(error, ...GONE) || (error instanceof AwsError && error.isUncertain);
+        if (!(error instanceof AwsError)) throw error;
+        if (error.isDenied) deniedAt = Math.min(deniedAt, clock.now());
+        const mayTagsLag = error.isDenied && clock.now() - deniedAt < TAG_LAG_SECONDS * 1000;
+        const mayPass = hasCode(error, ...GONE) || (error.isDenied ? mayTagsLag : error.isUncertain);
         if (!mayPass || clock.now() - start > LAG_MS) throw error;
       }
     }
   }
 
-  async #renew(): Promise<void> {
+  async #renew(signal?: AbortSignal): Promise<void> {
     const sentAt = this.aws.clock.now();
     const wallDeadline = this.#wallTime() + LEASE_MS;
-    const Tags = toAwsTags({ [HEARTBEAT_TAG]: String(++this.#heartbeat) });
-    await write(this.aws, 'ec2:CreateTags', { Resources: [this.id], Tags }, { isUrgent: true });
+    const beat = ++this.#heartbeat;
+    const Tags = toAwsTags({ [HEARTBEAT_TAG]: String(beat) });
+    await write(this.aws, 'ec2:CreateTags', { Resources: [this.id], Tags }, { isUrgent: true, signal });
+    if (beat < this.#answered) return;
+    this.#answered = beat;
     this.#deadline = sentAt + LEASE_MS;
     this.#wallDeadline = wallDeadline;
+  }
+
+  /** A heartbeat that stalls must not use up the lease, so the next one goes without it. A late reply still counts. */
+  async #renewPromptly(): Promise<void> {
+    const over = new AbortController();
+    const { signal } = over;
+    const timeOut = async () => {
+      await this.aws.clock.sleep(BEAT_PATIENCE_MS, { signal, ref: false });
+      throw new Error('AWS did not answer its renewal');
+    };
+    await Promise.race([this.#renew(signal), timeOut()]).finally(() => over.abort());
   }
 
   async #keepAlive(): Promise<void> {
@@ -174,7 +196,7 @@ export class Lock {
       try {
         await clock.sleep(pause, { signal, ref: false });
         this.check();
-        await this.#renew();
+        await this.#renewPromptly();
         pause = HEARTBEAT_MS;
       } catch (error) {
         if (signal.aborted) return;

@@ -6,7 +6,7 @@ import { unlock } from '../../src/workflows/locking.js';
 import { Account } from '../support/account.js';
 import { firstService, network, Stack } from '../support/stack.js';
 import { reaches } from '../support/traffic.js';
-import { counts, locksIn, lostReply, moved, once } from './support.js';
+import { counts, denial, locksIn, lostReply, moved, once } from './support.js';
 
 const test = suite('the lock');
 
@@ -162,6 +162,57 @@ test('a lock that was removed is given up at the next heartbeat, before its leas
 
 test('a lock that reads do not show yet is awaited, and then kept', async () => {
   await new Account(new Sandbox({ lagSeconds: 40 })).apply(network, { retries: true });
+});
+
+/** Passes each heartbeat, with its number from 1, to `handle`. */
+function onHeartbeat({ sandbox }, handle) {
+  let beats = 0;
+  sandbox.intercept(({ input }, proceed) =>
+    input.Tags?.[0]?.Key === 'trueup:heartbeat' ? handle(++beats, proceed) : proceed(),
+  );
+}
+
+const applySlowly = (account) => account.apply(network, { review: () => account.sandbox.clock.sleep(120_000) });
+
+test('two heartbeats in a row may stall until their sockets time out, and the lock is kept', async () => {
+  const account = new Account();
+  onHeartbeat(account, async (beat, proceed) => {
+    if (beat !== 2 && beat !== 3) return proceed();
+    await account.sandbox.clock.sleep(20_000);
+    throw lostReply();
+  });
+  await applySlowly(account);
+});
+
+test('on a line where every heartbeat takes seven seconds, the lock is kept', async () => {
+  const account = new Account();
+  onHeartbeat(account, (_, proceed) => account.sandbox.clock.sleep(7000).then(proceed));
+  await applySlowly(account);
+});
+
+test('a lock that reads show, but whose tags IAM does not know yet, is awaited and later freed', async () => {
+  const account = new Account();
+  onHeartbeat(account, (beat, proceed) => (beat <= 5 ? Promise.reject(denial()) : proceed()));
+  once(account, 'DeleteLaunchTemplate', () => Promise.reject(denial()));
+  await account.apply(network);
+  assert.equal(locksIn(account), []);
+});
+
+test('a role that may not renew the lock is told so within two minutes, and writes nothing', async () => {
+  const account = new Account();
+  const { clock, hooks } = account.sandbox;
+  const start = clock.now();
+  hooks.deny('ec2:CreateTags');
+  const error = await account.attempt(network).catch((thrown) => thrown);
+  assert.match(error.message, 'ec2:CreateTags failed with UnauthorizedOperation');
+  assert.ok(clock.now() - start < 120_000);
+  assert.equal([account.writesSince(0), locksIn(account)], [[], []]);
+});
+
+test('the lock names no instance type, since an account may be barred from some', async () => {
+  const account = await Account.running(network);
+  const { input } = account.sandbox.calls.find(({ action }) => action === 'CreateLaunchTemplate');
+  assert.is(input.LaunchTemplateData.InstanceType, undefined);
 });
 
 test.run();
