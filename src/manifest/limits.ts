@@ -7,6 +7,10 @@ export const LIMITS = {
   values: 500_000,
   documentValues: 50_000,
   resources: 20_000,
+  /** Security group rules in a stack, one for each port and peer. */
+  rules: 100_000,
+  /** On one load balancer. AWS's default quota is 100. */
+  listenerRules: 1000,
   /** A run stops looking after this many. */
   problems: 200,
 };

@@ -10,6 +10,7 @@ import { checkReferences, checkReservedText, checkResource, exclusiveValues, nam
 import { type Manifest, nameIn, readManifest } from './document.js';
 import { Findings } from './findings.js';
 import { LIMITS } from './limits.js';
+import { ruleCounter } from './rule-count.js';
 import { readSources, type Source, type SourceOptions } from './sources.js';
 import { parseDocuments, type YamlDocument } from './yaml.js';
 
@@ -127,6 +128,7 @@ function assemble(manifests: Manifest[], overrides: Overrides, findings: Finding
   const head = manifests.find(({ kind }) => kind === 'Stack');
   const stack = head?.isValid ? stackOf(head, overrides, refuser(head, findings)) : undefined;
   const names = namesIn(manifests);
+  const checkRuleCount = ruleCounter();
   const taken = new Map<string, string>();
   const resources = manifests.flatMap((manifest): Declared[] => {
     const { kind, name, address, isValid } = manifest;
@@ -136,6 +138,7 @@ function assemble(manifests: Manifest[], overrides: Overrides, findings: Finding
     const tags = MODELS[kind].tagging === 'record' ? {} : { ...stack?.tags, ...spec.tags };
     const declared = { kind, name, address, spec: { ...spec, tags } };
     checkResource(declared, stack, names, refuse);
+    checkRuleCount(declared, refuse);
     for (const [at, value] of exclusiveValues(declared)) {
       const other = value && taken.get(`${kind}${at} ${value}`);
       if (other) refuse(at, `${other} has the same value here.`, 'Only one resource can.');

@@ -40,6 +40,13 @@ export function cidrContains(outer: string, inner: string): boolean {
 export const cidrsOverlap = (left: string, right: string): boolean =>
   cidrContains(left, right) || cidrContains(right, left);
 
+/** The address family, then the network's bits. A range holds another if the other's text starts with its own. */
+export function leadingBits(range: string): string {
+  const [address, length] = ipaddr.parseCIDR(range);
+  const bits = address.toByteArray().map((byte) => byte.toString(2).padStart(8, '0'));
+  return (address.kind() === 'ipv4' ? '4' : '6') + bits.join('').slice(0, length);
+}
+
 export const cidr = decoded(text({ title: 'a CIDR range' }), canonicalCidr);
 
 export const ipAddress = decoded(text({ title: 'an IP address' }), canonicalAddress);

@@ -27,6 +27,11 @@ export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
   else groups.set(key, [item]);
 }
 
+export function without<T>(items: readonly T[], unwanted: readonly T[]): T[] {
+  const gone = new Set(unwanted);
+  return items.filter((item) => !gone.has(item));
+}
+
 export function chunks<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }

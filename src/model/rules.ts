@@ -51,6 +51,17 @@ export interface RuleSpec {
   isDerived?: true;
 }
 
+/** In one direction of one group. AWS's quota can be raised to 1,000, and counts IPv4 and IPv6 apart. */
+export const MOST_RULES = 2000;
+
+export const countRules = (specs: { traffic: unknown[]; peers: unknown[] }[]): number =>
+  specs.reduce((sum, { traffic, peers }) => sum + traffic.length * peers.length, 0);
+
+export const tooManyRules = (count: number): [cause: string, fix: string] => [
+  `This makes ${count} rules, one for each port and peer, and no security group can hold more than ${MOST_RULES}.`,
+  'Use ranges of ports, wider CIDRs or a prefix list.',
+];
+
 export const ALL_TRAFFIC: Traffic = { protocol: '-1', fromPort: -1, toPort: -1 };
 
 /** A rule's identity, which leaves out the description. Padded, so that it also sorts by port. */

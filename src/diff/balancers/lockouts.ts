@@ -1,6 +1,6 @@
 /** Whether revoking rules shuts a load balancer out of its targets, where it leaves those rules to the user. */
 import { cidrContains, looksLikeAddress } from '../../model/cidr.js';
-import { sortedSet } from '../../model/collections.js';
+import { sortedSet, without } from '../../model/collections.js';
 import { poolId } from '../../model/kinds/auto-scaling-group.js';
 import { groupsFedThrough } from '../../model/listeners.js';
 import type { Rule, Traffic } from '../../model/rules.js';
@@ -71,7 +71,7 @@ function admits(rule: Rule, { protocol, fromPort }: Traffic, groups: string[], r
 export function lockoutBy(revoked: Rule[], remaining: Rule[], group: string, scope: Scope): string | false {
   const { graph } = scope;
   const rulesAfter = (id: string) =>
-    id === group ? [...remaining, ...rulesIn(id, scope).filter((rule) => !revoked.includes(rule))] : rulesIn(id, scope);
+    id === group ? [...remaining, ...without(rulesIn(id, scope), revoked)] : rulesIn(id, scope);
 
   function portsClosedTo(node: Balancer): string[] {
     const { keeper, wanted, declared } = node;

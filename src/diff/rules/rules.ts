@@ -4,12 +4,15 @@ import { ANYWHERE_V4, ANYWHERE_V6, isIpv6, looksLikeAddress } from '../../model/
 import { sortedSetBy } from '../../model/collections.js';
 import {
   ALL_TRAFFIC,
+  countRules,
   type Direction,
   describeTraffic,
+  MOST_RULES,
   type Peer,
   type Rule,
   type RuleSpec,
   ruleKey,
+  tooManyRules,
 } from '../../model/rules.js';
 import type { Scope } from '../scope.js';
 
@@ -21,12 +24,19 @@ export const ruleSet = (rules: Rule[]): Rule[] => sortedSetBy(rules, ruleKey);
 export const resolvePeers = (peers: readonly Peer[], scope: Scope): string[] =>
   peers.flatMap((peer) => (typeof peer === 'string' ? [peer] : scope.ids([peer])));
 
-export const resolveRules = (specs: RuleSpec[], scope: Scope): Rule[] =>
-  ruleSet(
-    specs.flatMap(({ traffic, peers, ...notes }) =>
-      resolvePeers(peers, scope).flatMap((peer) => traffic.map((one) => ({ ...one, peer, ...notes }))),
+export function resolveRules(specs: RuleSpec[], scope: Scope): Rule[] {
+  const resolved = specs.map((spec) => ({ ...spec, peers: resolvePeers(spec.peers, scope) }));
+  // The manifest's own count took each lookup for one peer.
+  if (countRules(resolved) > MOST_RULES) {
+    scope.refuse('/spec', ...tooManyRules(countRules(resolved)));
+    return [];
+  }
+  return ruleSet(
+    resolved.flatMap(({ traffic, peers, ...notes }) =>
+      peers.flatMap((peer) => traffic.map((one) => ({ ...one, peer, ...notes }))),
     ),
   );
+}
 
 /** What AWS gives a new group. */
 export const defaultEgress = (hasIpv6: boolean): Rule[] =>

@@ -1,6 +1,6 @@
 /** The calls that add and remove rules, in an order that stays within a group's quota. */
-import { cidrsOverlap, isIpv6, looksLikeAddress } from '../../model/cidr.js';
-import { sortBy } from '../../model/collections.js';
+import { isIpv6, looksLikeAddress } from '../../model/cidr.js';
+import { sortBy, without } from '../../model/collections.js';
 import { type Direction, isIcmp, type LiveRule, type Rule } from '../../model/rules.js';
 import type { Tags } from '../../model/tags.js';
 import { lockoutBy } from '../balancers/lockouts.js';
@@ -8,8 +8,11 @@ import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { tagSpecifications } from '../tags.js';
 import { describeRule, isGroupPeer, toPermission } from './rules.js';
+import { lastSuccessors } from './successors.js';
 
 const RULE_QUOTA = 60;
+/** A full group changes one rule at a time, or as many as it takes to be done in this many turns. */
+const MOST_TURNS = 60;
 
 const CALLS = {
   ingress: { authorize: 'ec2:AuthorizeSecurityGroupIngress', revoke: 'ec2:RevokeSecurityGroupIngress' },
@@ -29,10 +32,7 @@ interface RuleChanges {
 
 const groupPeers = (rules: Rule[]) => rules.map(({ peer }) => peer).filter(isGroupPeer);
 
-const remainingAfter = ({ present, revoked, added }: RuleChanges): Rule[] => [
-  ...present.filter((rule) => !revoked.includes(rule)),
-  ...added,
-];
+const remainingAfter = ({ present, revoked, added }: RuleChanges): Rule[] => [...without(present, revoked), ...added];
 
 function describe(rules: Rule[], direction: Direction, steps: Drafter): string {
   if (rules.length > 2) return `${rules.length} ${direction} rules`;
@@ -85,18 +85,17 @@ function revoke(changes: RuleChanges, rules: LiveRule[], steps: Drafter, after?:
   return recheck ? [call, Object.assign(recheck, order, { after: [after] })] : [call];
 }
 
-/** The quota is per address family, and a rule that names a group counts in both. */
-function quotaUse(rules: Rule[]): number {
-  const ranges = rules.filter(({ peer }) => looksLikeAddress(peer));
-  const ipv6 = ranges.filter(({ peer }) => isIpv6(peer)).length;
-  return rules.length - Math.min(ipv6, ranges.length - ipv6);
+/** The quota is per address family, and a rule that names a group counts in both. Gives its use after each rule. */
+function runningUse(rules: Rule[]): number[] {
+  let [ipv4, ipv6] = [0, 0];
+  return rules.map(({ peer }) => {
+    if (!isIpv6(peer)) ipv4++;
+    if (isIpv6(peer) || !looksLikeAddress(peer)) ipv6++;
+    return Math.max(ipv4, ipv6);
+  });
 }
 
-/** Whether traffic that `old` admits may be meant to pass through `next` from now on. */
-function isSucceededBy(old: Rule, next: Rule): boolean {
-  const areRanges = looksLikeAddress(old.peer) && looksLikeAddress(next.peer);
-  return areRanges ? cidrsOverlap(old.peer, next.peer) : isGroupPeer(old.peer) && isGroupPeer(next.peer);
-}
+const quotaUse = (rules: Rule[]): number => runningUse(rules).at(-1) ?? 0;
 
 /** Adds, then revokes. Where that would pass the quota, the two take turns, and rules with a successor go last. */
 export function draftRuleChanges(changes: RuleChanges, steps: Drafter): void {
@@ -108,23 +107,25 @@ export function draftRuleChanges(changes: RuleChanges, steps: Drafter): void {
   }
   const quota = Math.max(RULE_QUOTA, quotaUse(present), finalUse);
   const pending = [...added];
-  const hasSuccessor = (old: Rule) => pending.some((next) => isSucceededBy(old, next));
+  const successors = revoked.length > 0 ? lastSuccessors(revoked, added) : undefined;
+  const hasSuccessor = (old: Rule) => (successors?.get(old) ?? -1) >= added.length - pending.length;
+  const fewest = Math.max(1, Math.ceil(revoked.length / MOST_TURNS));
   let leaving = revoked;
   let last: Draft | undefined;
 
   while (pending.length > 0) {
-    const overflow = pending.findIndex((_, index) => quotaUse([...rules, ...pending.slice(0, index + 1)]) > quota);
-    const batch = pending.splice(0, overflow < 0 ? pending.length : overflow);
+    const fitting = runningUse([...rules, ...pending]).filter((use) => use <= quota);
+    const batch = pending.splice(0, fitting.length - rules.length);
     if (batch.length > 0) last = authorize(changes, batch, steps, last);
     if (pending.length === 0) break;
 
     leaving = sortBy(leaving, (rule) => Number(hasSuccessor(rule)));
-    const early = leaving.splice(0, Math.max(1, Math.min(batch.length, pending.length)));
+    const early = leaving.splice(0, Math.max(fewest, Math.min(batch.length, pending.length)));
     const drafts = revoke(changes, early, steps, last);
     // Out of the stages, these may go before later additions without counting as downtime.
     if (!early.some(hasSuccessor)) for (const draft of drafts) draft.stage = undefined;
     [last] = drafts;
-    rules = [...rules.filter((rule) => !early.some((gone) => gone === rule)), ...batch];
+    rules = [...without(rules, early), ...batch];
   }
   if (leaving.length > 0) revoke(changes, leaving, steps, last);
 }

@@ -1,0 +1,43 @@
+/** Limits on rules. An entry makes one for each of its ports and peers, so a small file can stand for millions. */
+import { type Declared, isOfKind } from '../model/desired.js';
+import type { Refuse } from '../model/problem.js';
+import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/rules.js';
+import { LIMITS } from './limits.js';
+
+/** By the field that gives them. A lookup counts as one peer here, and the plan counts what it finds. */
+function ruleCounts({ spec }: Declared): [field: string, count: number][] {
+  if ('ingress' in spec) return DIRECTIONS.map((direction) => [direction, countRules(spec[direction] ?? [])]);
+  if (!('listeners' in spec)) return [];
+  const counts = spec.listeners.map(({ allowFrom = spec.allowFrom ?? [] }) => allowFrom.length);
+  return [['allowFrom', counts.reduce((sum, count) => sum + count, 0)]];
+}
+
+function checkListenerRules(declared: Declared, refuse: Refuse): void {
+  if (!isOfKind(declared, 'LoadBalancer')) return;
+  const { length } = declared.spec.listeners.flatMap(({ rules }) => rules);
+  if (length <= LIMITS.listenerRules) return;
+  const cause = `It has ${length} listener rules, and trueup plans at most ${LIMITS.listenerRules}.`;
+  refuse('/spec/listeners', cause, 'Spread them over several load balancers.');
+}
+
+/** Gives a check to call for each resource of one stack in turn. */
+export function ruleCounter(): (declared: Declared, refuse: Refuse) => void {
+  let inStack = 0;
+  return (declared, refuse) => {
+    checkListenerRules(declared, refuse);
+    for (const [field, count] of ruleCounts(declared)) {
+      if (count > MOST_RULES) {
+        refuse(`/spec/${field}`, ...tooManyRules(count));
+        continue;
+      }
+      if (inStack <= LIMITS.rules && inStack + count > LIMITS.rules) {
+        refuse(
+          `/spec/${field}`,
+          `With these, the stack has more than ${LIMITS.rules} security group rules.`,
+          'Split it.',
+        );
+      }
+      inStack += count;
+    }
+  };
+}
