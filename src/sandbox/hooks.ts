@@ -1,13 +1,14 @@
 import { canonicalCidr } from './cidr.js';
 import type { Cloud } from './cloud.js';
 import { canonical, store, without } from './data.js';
+import { addGuardDuty } from './ec2/endpoints.js';
 import { addImage, type ImageOptions } from './ec2/images.js';
 import { all, follow } from './ec2/resources.js';
 import { settleVolumeAttachment } from './ec2/volume-lifecycle.js';
 import { newIpv6Block } from './ec2/vpcs.js';
 import { runHealthChecks } from './health-rounds.js';
 import { setParameter } from './ssm.js';
-import type { Service, TargetMatch } from './state.js';
+import type { BucketEncryption, Service, TargetMatch } from './state.js';
 
 /** Seconds from now until something can be used, or `never`. */
 export type Availability = number | 'never';
@@ -77,6 +78,35 @@ export class Hooks {
 
   removeBucket(name: string): void {
     this.#state.missingBuckets.push(name);
+  }
+
+  setBucketEncryption(name: string, encryption: BucketEncryption): void {
+    store(this.#state.bucketEncryption, name, { ...encryption });
+  }
+
+  /** A new volume under this KMS key, by ARN, is accepted and then vanishes. */
+  disableKey(arn: string): void {
+    this.#state.disabledKeys.push(arn);
+  }
+
+  /** As in a new account, launches are refused for this long. */
+  delayVerification(seconds: number): void {
+    this.#state.verifiedAt = this.#cloud.now + seconds * 1000;
+  }
+
+  /** Only the instance types of the free tier can be launched. */
+  useFreePlan(): void {
+    this.#state.accountPlan = 'free';
+  }
+
+  /** An instance that is shutting down shows no VPC, subnet, address or interface, though it still holds them. */
+  stripDyingInstances(): void {
+    this.#state.dyingInstances = 'bare';
+  }
+
+  /** What GuardDuty's runtime monitoring adds to a VPC. Gives the id of its endpoint. */
+  addGuardDuty(subnetIds: string[]): string {
+    return addGuardDuty(this.#cloud, subnetIds);
   }
 
   removeKeyPair(name: string): void {

@@ -18,6 +18,16 @@ export function checkCertificate(cloud: Cloud, arn: string): void {
   }
 }
 
+const FREE_TIER_TYPES = ['t3.micro', 't3.small', 't4g.micro', 't4g.small', 'c7i-flex.large', 'm7i-flex.large'];
+
+export function checkAccountMayLaunch(cloud: Cloud, type = ''): void {
+  const { verifiedAt, accountPlan } = cloud.state.hooks;
+  if (cloud.now < verifiedAt)
+    refuse('PendingVerification', 'Your request for accessing resources in this region is being validated.');
+  if (accountPlan === 'free' && !FREE_TIER_TYPES.includes(type))
+    refuse('InvalidParameterCombination', 'The specified instance type is not eligible for Free Tier.');
+}
+
 export function bucketExists(cloud: Cloud, name: string): boolean {
   return /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/.test(name) && !cloud.state.hooks.missingBuckets.includes(name);
 }

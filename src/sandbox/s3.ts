@@ -34,6 +34,32 @@ function checkConditions(cloud: Cloud, input: Location & { IfMatch?: string; IfN
   }
 }
 
+function defaultEncryption({ state }: Cloud, bucket: string) {
+  const KMSMasterKeyID = lookup(state.hooks.bucketEncryption, bucket)?.kmsKey;
+  return { SSEAlgorithm: KMSMasterKeyID ? ('aws:kms' as const) : ('AES256' as const), KMSMasterKeyID };
+}
+
+/** The account's own key that a put would use, if any. With `aws:kms` and no key, S3 uses AWS's. */
+export const keyForPut = (
+  cloud: Cloud,
+  { Bucket = '', ServerSideEncryption, SSEKMSKeyId }: Partial<S3.PutObjectRequest>,
+) => (ServerSideEncryption ? SSEKMSKeyId : defaultEncryption(cloud, Bucket).KMSMasterKeyID);
+
+function checkEncryption(
+  cloud: Cloud,
+  { Bucket, ServerSideEncryption, SSEKMSKeyId }: Given<S3.PutObjectRequest>,
+): void {
+  if (SSEKMSKeyId && ServerSideEncryption !== 'aws:kms')
+    refuse('InvalidArgument', 'A KMS key requires the header x-amz-server-side-encryption: aws:kms');
+  const { SSEAlgorithm, KMSMasterKeyID } = defaultEncryption(cloud, Bucket);
+  const isNamed = ServerSideEncryption === SSEAlgorithm && SSEKMSKeyId === KMSMasterKeyID;
+  if (!isNamed && lookup(cloud.state.hooks.bucketEncryption, Bucket)?.mustBeNamed)
+    refuse(
+      'AccessDenied',
+      'User is not authorized to perform: s3:PutObject with an explicit deny in a resource-based policy',
+    );
+}
+
 function checkTags(tags: Tags): Tags {
   return Object.keys(tags).length > 10 ? refuse('BadRequest', 'Object tags cannot be greater than 10') : tags;
 }
@@ -58,6 +84,7 @@ export const s3Actions = {
       'Body',
       'ContentType',
       'ServerSideEncryption',
+      'SSEKMSKeyId',
       'ACL',
       'Metadata',
       'Tagging',
@@ -73,6 +100,7 @@ export const s3Actions = {
         typeof Body === 'string' || Body instanceof Uint8Array
           ? Buffer.from(Body)
           : unsupported('a stream as the body of an object');
+      checkEncryption(cloud, input);
       checkConditions(cloud, input);
       const object = store(cloud.state.objects, path, {
         body: bytes.toString('base64'),
@@ -80,7 +108,7 @@ export const s3Actions = {
         etag: `"${digest(bytes).slice(0, 32)}"`,
         modifiedAt: cloud.now,
         contentType: input.ContentType ?? 'application/octet-stream',
-        encryption: input.ServerSideEncryption ?? 'AES256',
+        encryption: input.ServerSideEncryption ?? defaultEncryption(cloud, input.Bucket).SSEAlgorithm,
         metadata: Object.fromEntries(Object.entries(Metadata).map(([key, value]) => [key.toLowerCase(), value])),
         tags: checkTags(Object.fromEntries(new URLSearchParams(input.Tagging))),
       });
@@ -109,6 +137,15 @@ export const s3Actions = {
     delete cloud.state.objects[pathOf(cloud, input)];
     return {};
   }),
+
+  GetBucketEncryption: action(
+    ['Bucket!', 'ExpectedBucketOwner'],
+    (cloud, input: Given<S3.GetBucketEncryptionRequest>) => {
+      pathOf(cloud, { ...input, Key: '' });
+      const rule = { ApplyServerSideEncryptionByDefault: defaultEncryption(cloud, input.Bucket) };
+      return { ServerSideEncryptionConfiguration: { Rules: [rule] } };
+    },
+  ),
 
   GetObjectTagging: action(LOCATION, (cloud, input: Given<S3.GetObjectTaggingRequest>) => ({
     TagSet: toPairs(findObject(cloud, input).tags),

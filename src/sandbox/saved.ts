@@ -24,6 +24,7 @@ const ROW_SHAPES = {
   networkInterfaces: 'id tags{} vpcId subnetId privateIp secondaryIps[] groupIds[]',
   addresses: 'id tags{} publicIp',
   natGateways: 'id tags{} vpcId subnetId state',
+  vpcEndpoints: 'id tags{} vpcId service groupIds[] interfaceIds[]',
   volumes: 'id tags{} zone state size# type modifications[]',
   snapshots: 'id tags{} size#',
   images: 'id tags{} name snapshotId createdAt#',

@@ -40,6 +40,13 @@ export interface TargetMatch {
   imageId?: string;
 }
 
+export interface BucketEncryption {
+  /** The ARN of the key that the bucket encrypts with by default. With none it uses S3's own. */
+  kmsKey?: string;
+  /** The bucket's policy denies a put that does not name the default. */
+  mustBeNamed?: boolean;
+}
+
 interface HookState {
   /** Without `seconds` the targets never pass. */
   ailingTargets: { match: TargetMatch; seconds?: number }[];
@@ -51,6 +58,14 @@ interface HookState {
   deniedActions: string[];
   mountedVolumes: string[];
   missingBuckets: string[];
+  bucketEncryption: Table<BucketEncryption>;
+  /** ARNs. */
+  disabledKeys: string[];
+  /** Until then, the account may launch nothing. */
+  verifiedAt: number;
+  accountPlan: 'paid' | 'free';
+  /** Whether an instance that is shutting down still shows its network. */
+  dyingInstances: 'whole' | 'bare';
   missingKeyPairs: string[];
   /** Entries of the form `t3.micro us-east-1e`. */
   withdrawnTypes: string[];

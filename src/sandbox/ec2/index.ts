@@ -1,4 +1,5 @@
 import { addressActions } from './addresses.js';
+import { endpointActions } from './endpoints.js';
 import { imageActions } from './images.js';
 import { instanceSettingActions } from './instance-settings.js';
 import { instanceTypeActions } from './instance-types.js';
@@ -20,6 +21,7 @@ import { zoneActions } from './zones.js';
 
 export const ec2Actions = {
   ...addressActions,
+  ...endpointActions,
   ...imageActions,
   ...instanceActions,
   ...instanceSettingActions,

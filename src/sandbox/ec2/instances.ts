@@ -3,11 +3,12 @@ import { action, type Given } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { isBetween, rowsOf, toPairs, unique } from '../data.js';
 import { refuse } from '../errors.js';
+import { checkAccountMayLaunch } from '../identities.js';
 import { beginPassage, checkState, isGoing, renewPublicIps, terminate } from './instance-lifecycle.js';
 import { checkInterfacesFit, checkOffered } from './instance-types.js';
 import { addressCountsOf } from './interface-lifecycle.js';
 import { groupIdentifiers, privateDnsName, publicDnsName, renderForInstance } from './interfaces.js';
-import { launch, MACHINE_FIELDS, requestedZone } from './launch.js';
+import { launch, MACHINE_FIELDS, requestedZone, withTemplate } from './launch.js';
 import { LISTING, list } from './listing.js';
 import { find, follow, oncePerToken } from './resources.js';
 import type { Instance, NetworkInterface } from './state.js';
@@ -32,7 +33,9 @@ export function blockDeviceMappings(cloud: Cloud, instance: Instance): Ec2.Insta
 }
 
 function render(cloud: Cloud, instance: Instance): Ec2.Instance {
-  const primary = primaryInterface(cloud, instance);
+  const isBare = instance.state === 'shutting-down' && cloud.state.hooks.dyingInstances === 'bare';
+  const interfaces = isBare ? [] : rowsOf(cloud.state.networkInterfaces, instance.interfaceIds);
+  const [primary] = interfaces;
   const image = follow(cloud, 'images', instance.imageId);
   return {
     InstanceId: instance.id,
@@ -52,9 +55,7 @@ function render(cloud: Cloud, instance: Instance): Ec2.Instance {
     PublicDnsName: publicDnsName(cloud, primary),
     SourceDestCheck: primary?.sourceDestCheck,
     SecurityGroups: groupIdentifiers(cloud, primary),
-    NetworkInterfaces: rowsOf(cloud.state.networkInterfaces, instance.interfaceIds).map((eni) =>
-      renderForInstance(cloud, eni),
-    ),
+    NetworkInterfaces: interfaces.map((eni) => renderForInstance(cloud, eni)),
     RootDeviceType: 'ebs',
     RootDeviceName: image.rootDevice,
     BlockDeviceMappings: blockDeviceMappings(cloud, instance),
@@ -107,6 +108,7 @@ export const instanceActions = {
     (cloud, input: Given<Ec2.RunInstancesRequest>): Ec2.Reservation => {
       if (!isBetween(input.MinCount, 1, input.MaxCount))
         refuse('InvalidParameterValue', 'MinCount must be from 1 to MaxCount.');
+      checkAccountMayLaunch(cloud, withTemplate(cloud, input).merged.InstanceType);
       const ids = oncePerToken(cloud, `RunInstances ${requestedZone(cloud, input)}`, input, () => {
         const reservationId = cloud.newId('r');
         return Array.from({ length: input.MaxCount }, () => launch(cloud, input, reservationId).id);

@@ -31,6 +31,7 @@ export const KINDS: Record<Kind, KindFacts> = {
   networkInterfaces: facts('eni', 'network-interface', 'InvalidNetworkInterfaceID.NotFound'),
   addresses: facts('eipalloc', 'elastic-ip', 'InvalidAllocationID.NotFound', 'allocation-id'),
   natGateways: facts('nat', 'natgateway', 'NatGatewayNotFound', 'nat-gateway-id'),
+  vpcEndpoints: facts('vpce', 'vpc-endpoint', 'InvalidVpcEndpointId.NotFound'),
   volumes: facts('vol', 'volume', 'InvalidVolume.NotFound'),
   snapshots: facts('snap', 'snapshot', 'InvalidSnapshot.NotFound'),
   images: facts('ami', 'image', 'InvalidAMIID.NotFound'),

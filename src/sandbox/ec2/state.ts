@@ -102,6 +102,14 @@ export interface NatGateway extends Resource {
   failure?: { code: string; message: string };
 }
 
+/** An interface endpoint, with one interface in each of its subnets. */
+export interface VpcEndpoint extends Resource {
+  vpcId: string;
+  service: string;
+  groupIds: string[];
+  interfaceIds: string[];
+}
+
 export interface VolumeSettings {
   size: number;
   type: Ec2.VolumeType;
@@ -196,6 +204,7 @@ export interface Ec2Rows {
   networkInterfaces: NetworkInterface;
   addresses: Address;
   natGateways: NatGateway;
+  vpcEndpoints: VpcEndpoint;
   volumes: Volume;
   snapshots: Snapshot;
   images: Image;

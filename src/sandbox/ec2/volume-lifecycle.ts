@@ -107,8 +107,9 @@ export function finishDetaching(cloud: Cloud, volume: Volume): void {
 
 export function settleVolume(cloud: Cloud, id: string): void {
   const volume = cloud.state.volumes[id];
-  if (volume?.state === 'creating') volume.state = 'available';
-  else if (volume?.state === 'deleting') delete cloud.state.volumes[id];
+  const canBeMade = !cloud.state.hooks.disabledKeys.includes(volume?.kmsKey ?? '');
+  if (volume?.state === 'creating' && canBeMade) volume.state = 'available';
+  else if (volume?.state !== 'available') delete cloud.state.volumes[id];
 }
 
 export function settleVolumeAttachment(cloud: Cloud, id: string): void {

@@ -4,6 +4,7 @@ import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import type { Request } from '../dispatch.js';
 import { refuse } from '../errors.js';
+import { keyForPut } from '../s3.js';
 import type { Service, Table } from '../state.js';
 import { autoScalingChecks, trialLaunchChecks } from './autoscaling.js';
 import { balancingChecks } from './balancing.js';
@@ -19,7 +20,7 @@ const S3_PERMISSIONS: Table<string> = {
 
 const DENIAL_CODES: Partial<Record<Service, string>> = { ec2: 'UnauthorizedOperation', ssm: 'AccessDeniedException' };
 
-function s3Checks({ state }: Cloud, action: string, input: Partial<S3.PutObjectRequest>): Check[] {
+function s3Checks(cloud: Cloud, action: string, input: Partial<S3.PutObjectRequest>): Check[] {
   const { Bucket, Key, IfMatch, Tagging, ACL } = input;
   const on = (name: string, path = Key ? `${Bucket}/${Key}` : Bucket) => ({
     action: `s3:${name}`,
@@ -28,10 +29,13 @@ function s3Checks({ state }: Cloud, action: string, input: Partial<S3.PutObjectR
   const permission = lookup(S3_PERMISSIONS, action) ?? action;
   const checks = [on(permission)];
   // Only a caller who may list the bucket is told that a key is missing.
-  if (permission === 'GetObject' && !lookup(state.objects, `${Bucket}/${Key}`)) checks.push(on('ListBucket', Bucket));
+  if (permission === 'GetObject' && !lookup(cloud.state.objects, `${Bucket}/${Key}`))
+    checks.push(on('ListBucket', Bucket));
   if (IfMatch) checks.push(on('GetObject'));
   if (action === 'PutObject' && Tagging) checks.push(on('PutObjectTagging'));
   if (ACL) checks.push(on('PutObjectAcl'));
+  const key = action === 'PutObject' && keyForPut(cloud, input);
+  if (key) checks.push({ action: 'kms:GenerateDataKey', resource: key });
   return checks;
 }
 
