@@ -22,11 +22,19 @@ export const listInstanceTypes = (family: string, { aws }: Reading) =>
   aws.list('ec2:DescribeInstanceTypes', { Filters: inFamily(family), MaxResults: 100 }, (page) => page.InstanceTypes);
 
 export async function readInstanceFamily(family: string, reading: Reading): Promise<Record<string, InstanceType>> {
-  const input = { LocationType: 'availability-zone' as const, Filters: inFamily(family), MaxResults: 1000 };
-  const [types, offerings] = await Promise.all([
-    listInstanceTypes(family, reading),
-    reading.aws.list('ec2:DescribeInstanceTypeOfferings', input, (page) => page.InstanceTypeOfferings),
-  ]);
+  const types = await listInstanceTypes(family, reading);
+  const input = { LocationType: 'availability-zone' as const, MaxResults: 1000 };
+  // By name, since emulators take no wildcard in this filter.
+  const offerings = await listBy(
+    'instance-type',
+    types.flatMap(({ InstanceType }) => InstanceType ?? []),
+    (Filters) =>
+      reading.aws.list(
+        'ec2:DescribeInstanceTypeOfferings',
+        { ...input, Filters },
+        (page) => page.InstanceTypeOfferings,
+      ),
+  );
   const byType = groupBy(offerings, (offering) => offering.InstanceType);
   return Object.fromEntries(
     types.map((type) => {
