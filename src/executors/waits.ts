@@ -17,7 +17,8 @@ export async function performWait<W extends Wait>(
 ): Promise<void> {
   const { clock } = job.aws;
   const { elapsed } = stopwatch(job);
-  const limit = job.timeoutSeconds ?? (isAdvisory ? ADVISORY_SECONDS : WATCHES[wait].seconds);
+  const { seconds, leastSeconds } = WATCHES[wait];
+  const limit = job.timeoutSeconds ?? Math.max(isAdvisory ? ADVISORY_SECONDS : seconds, leastSeconds?.(input) ?? 0);
   for (;;) {
     const pending = await WATCHES[wait].pending(input, job);
     if (!pending) return;

@@ -1,5 +1,5 @@
 import type { LiveDisk } from './disks.js';
-import type { Hook } from './kinds/auto-scaling-group.js';
+import type { LiveHook } from './kinds/auto-scaling-group.js';
 import type { Resource } from './snapshot.js';
 import type { TargetHealth } from './targets.js';
 
@@ -11,9 +11,7 @@ export interface Inventory {
   disks: ReadonlyMap<string, LiveDisk[]>;
   userData: ReadonlyMap<string, Buffer>;
   targets: ReadonlyMap<string, TargetHealth[]>;
-  hooks: ReadonlyMap<string, Hook[]>;
-  /** What hangs on a resource and no manifest can describe, each as a noun: "the scaling policy night". */
-  extras: ReadonlyMap<string, string[]>;
+  hooks: ReadonlyMap<string, LiveHook[]>;
   /** Instance ids and private addresses that something else hands out and takes back: members, tasks and pods. */
   transient: ReadonlySet<string>;
 }

@@ -105,6 +105,10 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   keyPair: (name) => `the key pair ${name}`,
   snapshotSize: (id) => `the snapshot ${id}`,
   protections: () => 'whether instances are protected from being stopped or terminated',
+  launchSettings: ({ name, version }) => `the settings of ${name}${version ? `, version ${version}` : ''}`,
+  pools: (id) => `which Auto Scaling groups use ${id}`,
+  hooks: (pool) => `the lifecycle hooks of ${pool}`,
+  notifications: (pool) => `the notifications of ${pool}`,
   groupsAtAddress: ({ ip }) => `the security groups at ${ip}`,
 };
 

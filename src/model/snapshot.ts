@@ -1,7 +1,7 @@
 import type { Kind } from './address.js';
 import type { LiveDisk, Modification } from './disks.js';
 import { canonicalJson } from './json.js';
-import type { Hook, Refresh } from './kinds/auto-scaling-group.js';
+import type { LiveHook, Refresh } from './kinds/auto-scaling-group.js';
 import type { Facts, Fields } from './kinds/index.js';
 import type { Protections } from './kinds/instance.js';
 import type { ImageLookup, Machine, MachineSource } from './machine.js';
@@ -9,6 +9,7 @@ import type { Image, InstanceType } from './offerings.js';
 import type { Owner } from './ownership.js';
 import type { Tags } from './tags.js';
 import type { TargetHealth } from './targets.js';
+import type { LaunchSettings, VersionedSource } from './template-extras.js';
 import type { UserData } from './user-data.js';
 
 export interface Resource<K extends Kind = Kind> {
@@ -67,6 +68,7 @@ export interface Topics {
   /** In GiB. */
   snapshotSize: { about: string; answer: number | null };
   machineSource: { about: MachineSource; answer: Machine | null };
+  launchSettings: { about: VersionedSource; answer: LaunchSettings | null };
   /** These four are about an instance. */
   protections: { about: string; answer: Protections };
   userData: { about: string; answer: UserData | null };
@@ -76,8 +78,10 @@ export interface Topics {
   modification: { about: string; answer: Modification | null };
   /** The Auto Scaling groups that are attached to a target group or a Classic load balancer. */
   pools: { about: string; answer: string[] };
-  /** These two are about an Auto Scaling group's name. */
-  hooks: { about: string; answer: Hook[] };
+  /** These three are about an Auto Scaling group's name. */
+  hooks: { about: string; answer: LiveHook[] };
+  /** The topics that it notifies. */
+  notifications: { about: string; answer: string[] };
   refresh: { about: string; answer: Refresh | null };
   /** These two are about an S3 URL. */
   folder: { about: string; answer: string[] | null };

@@ -1,5 +1,11 @@
 import type { Target } from './targets.js';
 
+/** Where a pool's new members have to pass, and the seconds that each has for it once it is in service. */
+export interface MemberChecks {
+  registries: string[];
+  grace: number;
+}
+
 /** Everything that a plan can wait for, and what each wait needs to know. */
 export interface Waits {
   instanceState: { instance: string; state: 'running' | 'stopped' | 'terminated' };
@@ -10,8 +16,9 @@ export interface Waits {
   natGatewayState: { gateway: string; state: 'available' | 'deleted' };
   poolState: { pool: string; state: 'filled' | 'deleted' };
   /** As many of its members are healthy there as it wants to have. */
-  poolServing: { pool: string; registry: string };
-  refreshEnded: { pool: string; refresh: string; mustSucceed: boolean };
+  poolServing: { pool: string; registry: string; grace: number };
+  /** `checks` are made in AWS's place, for a pool whose own health check leaves out its load balancers. */
+  refreshEnded: { pool: string; refresh: string; mustSucceed: boolean; checks?: MemberChecks | undefined };
   balancerActive: { balancer: string };
   /**
    * `registry` is a target group or a Classic load balancer. With no `targets`: whichever AWS checks, and at least

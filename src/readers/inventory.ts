@@ -3,14 +3,13 @@ import type { Aws } from '../aws/aws.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
 import { listNetworkInterfaces } from '../aws/listings.js';
 import type { Kind } from '../model/address.js';
-import { append, isDefined, sortBy } from '../model/collections.js';
+import { isDefined, sortBy } from '../model/collections.js';
 import type { Inventory } from '../model/inventory.js';
 import type { CommonFields } from '../model/kind.js';
-import { POLICY_NAMES, poolId, SCHEDULE_NAMES } from '../model/kinds/auto-scaling-group.js';
 import { isResourceOf, type Resource } from '../model/snapshot.js';
 import { readDisks } from './disks.js';
 import { READERS } from './kinds/index.js';
-import { listScheduledActions, readHooks } from './pools.js';
+import { readHooks } from './pools.js';
 import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
 
 async function list<K extends Kind>(kind: K, reading: Reading, filters: Filter[] = []): Promise<Resource<K>[]> {
@@ -68,37 +67,6 @@ async function readUserData(aws: Aws, machine: Resource): Promise<[string, Buffe
   return [id, Buffer.from(base64 ?? '', 'base64')];
 }
 
-/** A manifest's hook has no queue or topic to notify. */
-async function readPlainHooks(pool: string, reading: Reading) {
-  const [all, { LifecycleHooks = [] }] = await Promise.all([
-    readHooks(pool, reading),
-    reading.aws.call('autoscaling:DescribeLifecycleHooks', { AutoScalingGroupName: pool }),
-  ]);
-  const notifying = LifecycleHooks.filter((one) => one.NotificationTargetARN || one.NotificationMetadata).map(
-    (one) => one.LifecycleHookName,
-  );
-  return { pool, notifying, plain: all.filter(({ name }) => !notifying.includes(name)) };
-}
-
-async function readPoolParts(reading: Reading, pools: Resource<'AutoScalingGroup'>[]) {
-  const { aws } = reading;
-  const extras = new Map<string, string[]>();
-  if (pools.length === 0) return { extras, hooks: new Map() };
-  const [policies, actions, ...hooksByPool] = await Promise.all([
-    aws.list('autoscaling:DescribePolicies', { MaxRecords: 50 }, (page) => page.ScalingPolicies),
-    listScheduledActions(reading),
-    ...pools.map(({ awsName = '' }) => readPlainHooks(awsName, reading)),
-  ]);
-  const ours: string[] = [...Object.values(POLICY_NAMES), ...Object.values(SCHEDULE_NAMES)];
-  const note = (noun: string, pool = '', name = '') => {
-    if (!ours.includes(name)) append(extras, poolId(pool), `the ${noun} ${name}`);
-  };
-  for (const one of policies) note('scaling policy', one.AutoScalingGroupName, one.PolicyName);
-  for (const one of actions) note('scheduled action', one.AutoScalingGroupName, one.ScheduledActionName);
-  for (const { pool, notifying } of hooksByPool) for (const name of notifying) note('notifying hook', pool, name);
-  return { extras, hooks: new Map(hooksByPool.map(({ pool, plain }) => [poolId(pool), plain])) };
-}
-
 /** Undefined if there is no such VPC. What has no VPC of its own counts if something in the VPC uses it. */
 export async function readInventory(aws: Aws, vpcId: string): Promise<Inventory | undefined> {
   const reading = startReading(aws);
@@ -150,9 +118,9 @@ export async function readInventory(aws: Aws, vpcId: string): Promise<Inventory 
   const held = new Set(users.flatMap(({ holds }) => holds));
   const ownTemplates = templates.filter((template) => held.has(template.id) || isPlaced(template));
 
-  const [userData, poolParts, ownVolumes] = await Promise.all([
+  const [userData, hooks, ownVolumes] = await Promise.all([
     Promise.all([...instances, ...ownTemplates].map((machine) => readUserData(aws, machine))),
-    readPoolParts(reading, pools),
+    Promise.all(pools.map(async ({ id, awsName = '' }) => [id, await readHooks(awsName, reading)] as const)),
     complete(reading, volumes),
   ]);
   const ownAddresses = addresses.filter(({ id }) => held.has(id));
@@ -163,6 +131,6 @@ export async function readInventory(aws: Aws, vpcId: string): Promise<Inventory 
     userData: new Map(userData.filter(([, content]) => content.length > 0)),
     targets: new Map(targets),
     transient: new Set([...members, ...transientIps]),
-    ...poolParts,
+    hooks: new Map(hooks),
   };
 }

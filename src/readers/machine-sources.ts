@@ -1,4 +1,5 @@
 /** Reads what a machine is from a launch template, a launch configuration or a pool. */
+
 import type { LaunchConfiguration } from '@aws-sdk/client-auto-scaling';
 import type { _InstanceType, ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { ignoring } from '../aws/errors.js';
@@ -7,15 +8,21 @@ import { rootOr } from '../model/disks.js';
 import type { Machine, MachineSource } from '../model/machine.js';
 import { secretPlaceholder } from '../model/placeholder.js';
 import { looksLikeId } from '../model/reference.js';
+import { type LaunchSettings, primaryInterfaceIn, type VersionedSource } from '../model/template-extras.js';
 import { fingerprint } from '../model/user-data.js';
 import { toStorage } from './disks.js';
+import { templateExtrasOf } from './extras.js';
 import { launchOf, listPools, mixOf } from './pools.js';
 import type { Reading } from './reader.js';
 
-const NO_TEMPLATE = ['InvalidLaunchTemplateName.NotFoundException', 'InvalidLaunchTemplateId.NotFound'];
+const NO_TEMPLATE = [
+  'InvalidLaunchTemplateName.NotFoundException',
+  'InvalidLaunchTemplateId.NotFound',
+  'InvalidLaunchTemplateId.VersionNotFound',
+];
 
 export function toMachine(data: ResponseLaunchTemplateData): Machine {
-  const primary = data.NetworkInterfaces?.find(({ DeviceIndex = 0 }) => DeviceIndex === 0);
+  const primary = primaryInterfaceIn(data.NetworkInterfaces);
   const { MarketType, SpotOptions } = data.InstanceMarketOptions ?? {};
   const disks = (data.BlockDeviceMappings ?? []).flatMap(({ DeviceName = '', Ebs }) =>
     Ebs
@@ -47,19 +54,22 @@ export function toMachine(data: ResponseLaunchTemplateData): Machine {
   };
 }
 
-function asTemplateData({
-  IamInstanceProfile,
-  SecurityGroups,
-  InstanceMonitoring,
-  SpotPrice,
-  AssociatePublicIpAddress,
-  ...alike
-}: LaunchConfiguration) {
+function asTemplateData(found: LaunchConfiguration) {
+  const { ImageId, InstanceType, KeyName, UserData, BlockDeviceMappings, MetadataOptions, SpotPrice } = found;
   return {
-    ...alike,
-    IamInstanceProfile: { Name: IamInstanceProfile },
-    NetworkInterfaces: [{ Groups: SecurityGroups, AssociatePublicIpAddress }],
-    Monitoring: InstanceMonitoring,
+    ImageId,
+    InstanceType,
+    KeyName,
+    UserData,
+    BlockDeviceMappings,
+    MetadataOptions,
+    EbsOptimized: found.EbsOptimized,
+    KernelId: found.KernelId,
+    RamDiskId: found.RamdiskId,
+    Placement: { Tenancy: found.PlacementTenancy },
+    IamInstanceProfile: { Name: found.IamInstanceProfile },
+    NetworkInterfaces: [{ Groups: found.SecurityGroups, AssociatePublicIpAddress: found.AssociatePublicIpAddress }],
+    Monitoring: found.InstanceMonitoring,
     InstanceMarketOptions: SpotPrice ? { MarketType: 'spot', SpotOptions: { MaxPrice: SpotPrice } } : undefined,
   } as ResponseLaunchTemplateData;
 }
@@ -73,10 +83,10 @@ export async function templateData(key: string, version: string, { aws }: Readin
 }
 
 async function dataOf(
-  { from, name }: MachineSource,
+  { from, name, version: given = '$Default' }: VersionedSource,
   reading: Reading,
 ): Promise<ResponseLaunchTemplateData | undefined> {
-  if (from === 'launchTemplate') return templateData(name, '$Default', reading);
+  if (from === 'launchTemplate') return templateData(name, given, reading);
   if (from === 'launchConfiguration') {
     const [found] = await reading.aws.list(
       'autoscaling:DescribeLaunchConfigurations',
@@ -113,4 +123,9 @@ export async function readMachineSource(source: MachineSource, reading: Reading)
   const userData = fingerprint(content);
   reading.secrets.set(secretPlaceholder(userData.digest), content.toString('base64'));
   return { ...toMachine(data), userData };
+}
+
+export async function readLaunchSettings(source: VersionedSource, reading: Reading): Promise<LaunchSettings | null> {
+  const data = await dataOf(source, reading);
+  return data ? { machine: toMachine(data), extras: templateExtrasOf(data) } : null;
 }

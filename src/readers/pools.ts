@@ -1,7 +1,7 @@
 /** Auto Scaling groups, and what only some plans need to know about them. */
 import type { LaunchTemplateSpecification, MixedInstancesPolicy } from '@aws-sdk/client-auto-scaling';
-import { sortBy } from '../model/collections.js';
-import type { Hook, Launch, PoolFields, Refresh } from '../model/kinds/auto-scaling-group.js';
+import { sortBy, sortedSet } from '../model/collections.js';
+import type { Launch, LiveHook, PoolFields, Refresh } from '../model/kinds/auto-scaling-group.js';
 import type { Reading } from './reader.js';
 
 interface Configured {
@@ -13,12 +13,8 @@ interface Configured {
 export const listPools = ({ aws }: Reading) =>
   aws.list('autoscaling:DescribeAutoScalingGroups', { MaxRecords: 100 }, (page) => page.AutoScalingGroups);
 
-export const listTrackingPolicies = ({ aws }: Reading) =>
-  aws.list(
-    'autoscaling:DescribePolicies',
-    { PolicyTypes: ['TargetTrackingScaling'], MaxRecords: 50 },
-    (page) => page.ScalingPolicies,
-  );
+export const listPolicies = ({ aws }: Reading) =>
+  aws.list('autoscaling:DescribePolicies', { MaxRecords: 50 }, (page) => page.ScalingPolicies);
 
 export const listScheduledActions = ({ aws }: Reading) =>
   aws.list('autoscaling:DescribeScheduledActions', { MaxRecords: 100 }, (page) => page.ScheduledUpdateGroupActions);
@@ -44,17 +40,27 @@ export function mixOf({ MixedInstancesPolicy: policy }: Configured): PoolFields[
   );
 }
 
-export async function readHooks(AutoScalingGroupName: string, { aws }: Reading): Promise<Hook[]> {
+export async function readHooks(AutoScalingGroupName: string, { aws }: Reading): Promise<LiveHook[]> {
   const { LifecycleHooks = [] } = await aws.call('autoscaling:DescribeLifecycleHooks', { AutoScalingGroupName });
   const hooks = LifecycleHooks.map(
-    (found): Hook => ({
+    (found): LiveHook => ({
       name: found.LifecycleHookName ?? '',
       on: found.LifecycleTransition?.endsWith('LAUNCHING') ? 'launch' : 'terminate',
       timeout: found.HeartbeatTimeout ?? 3600,
       defaultResult: found.DefaultResult === 'CONTINUE' ? 'continue' : 'abandon',
+      notifies: Boolean(found.NotificationTargetARN || found.NotificationMetadata) || undefined,
     }),
   );
   return sortBy(hooks, ({ name }) => name);
+}
+
+export async function readNotifications(pool: string, { aws }: Reading): Promise<string[]> {
+  const all = await aws.list(
+    'autoscaling:DescribeNotificationConfigurations',
+    { AutoScalingGroupNames: [pool], MaxRecords: 100 },
+    (page) => page.NotificationConfigurations,
+  );
+  return sortedSet(all.flatMap(({ TopicARN }) => TopicARN ?? []));
 }
 
 const REFRESH_STATES: Record<string, Refresh['state']> = {

@@ -20,11 +20,11 @@ import { readHolders } from './holders/index.js';
 import { readImageLookups, readImages, readRootDevices } from './images.js';
 import { readGroupsAtAddresses } from './interfaces.js';
 import { READERS } from './kinds/index.js';
-import { readMachineSource } from './machine-sources.js';
+import { readLaunchSettings, readMachineSource } from './machine-sources.js';
 import { readProfileAssociations, readProtections, readUserData } from './machines.js';
 import { readFolder, readObject } from './objects.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './offerings.js';
-import { readHooks, readRefresh } from './pools.js';
+import { readHooks, readNotifications, readRefresh } from './pools.js';
 import { type Reading, startReading } from './reader.js';
 import { ResourceFinder } from './resources.js';
 
@@ -92,12 +92,14 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   snapshotSize: readSnapshotSizes,
   protections: each(readProtections),
   machineSource: each(readMachineSource),
+  launchSettings: each(readLaunchSettings),
   userData: each(readUserData),
   profileAssociation: readProfileAssociations,
   disks: readDisks,
   modification: readModifications,
   pools: (ids, _, finder) => finder.holding('AutoScalingGroup', ids),
   hooks: each(readHooks),
+  notifications: each(readNotifications),
   refresh: each(readRefresh),
   folder: each(readFolder),
   object: each(readObject),

@@ -23,7 +23,7 @@ export function renderFailure({ plan, outcome }: Applied, colors: Colors = PLAIN
           ...(more > 0 ? [`  and ${more} more`] : []),
         ],
     [
-      `${done.length} of ${countOf(plan.steps, 'step')} done. Nothing was rolled back: run the same command again to go on from here.`,
+      `${done.length} of ${countOf(plan.steps, 'step')} done, and they stay done: run the same command again to go on from here.`,
     ],
   );
 }

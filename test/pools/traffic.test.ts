@@ -107,7 +107,10 @@ test('a pool whose successor never passes serves on', async () => {
   const image = account.sandbox.hooks.addImage({ name: 'next' });
   account.sandbox.hooks.failTargets({ imageId: image });
   const { outcome } = await account.attempt(served.with(TEMPLATE, { image }), { replace: [POOL], timeoutSeconds: 200 });
-  assert.match(outcome.failed.map(({ error }) => error).join(), '0 of 2 members are healthy');
+  assert.match(
+    outcome.failed.map(({ error }) => error).join(),
+    /^The new member i-\w+ fails its load balancer's health check \([^,]*\)\.$/,
+  );
   assert.equal(pathsIn(account), before);
 });
 

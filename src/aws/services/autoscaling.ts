@@ -20,6 +20,7 @@ export {
   paginateDescribeAutoScalingGroups,
   paginateDescribeInstanceRefreshes,
   paginateDescribeLaunchConfigurations,
+  paginateDescribeNotificationConfigurations,
   paginateDescribePolicies,
   paginateDescribeScheduledActions,
   StartInstanceRefreshCommand,

@@ -9,6 +9,7 @@ import type { Drafter } from '../drafter.js';
 import type { KindDiff } from '../kind.js';
 import { orNothing } from '../machines/input.js';
 import { holdsWantedName } from '../names.js';
+import { checkDeletable, checkPool } from '../pools/checks.js';
 import {
   hookInput,
   launchedMachine,
@@ -19,15 +20,16 @@ import {
   tagInput,
 } from '../pools/input.js';
 import { definitionUrl, removeDefinition, storeDefinition, withKopsIdentity } from '../pools/kops.js';
+import { lostBySuccessor } from '../pools/losses.js';
 import { rollOut, staleMembers } from '../pools/rollout.js';
 import { diffHooks, diffPolicies, hookPart, requestsLabel } from '../pools/scaling.js';
+import { awaitMembers, awaitServing } from '../pools/serving.js';
 import { diffSize, endsEmpty, observeSize, resolveSchedules, sizeAtBirth, sizeInput, turn } from '../pools/size.js';
+import { poolLaunchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { userTagsOf } from '../tags.js';
 import { attach, detach, MOST_ATTACHMENTS_A_CALL, registriesOf } from '../targets/attachments.js';
-import { healthOf, listenedTo } from '../targets/health.js';
 import { nameIn, registryKind } from '../targets/registry.js';
-import { launchFrom } from './launch-template.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
 
@@ -41,30 +43,17 @@ function attachmentPart(id: string, { graph }: Scope): string {
 const isOurs = (id: string, { tags }: Resource, scope: Scope) =>
   isRecorded(tags, attachmentPart(id, scope)) || scope.graph.isRetiring(id);
 
-function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, after: (Draft | undefined)[]): void {
-  const { live } = steps;
-  const inService = live?.facts.members.filter(({ state }) => state === 'InService').length ?? 0;
-  if (live && inService >= Math.min(max, Math.max(min, live.facts.capacity.count))) return;
-  const input = { pool: poolNameIn(steps.id), state: 'filled' } as const;
-  steps.wait('wait until its members are in service', 'poolState', input, {
-    stage: 'join',
-    after,
-    keep: live ? undefined : 'advisory',
-  });
+/** The target groups and Classic load balancers that others attached, which a successor will not be behind. */
+function othersAttachments(pool: Resource<'AutoScalingGroup'>, scope: Scope<'AutoScalingGroup'>): string[] {
+  const { wanted } = scope.node;
+  const kept = wanted ? registriesOf(wanted) : [];
+  return registriesOf(pool.fields).filter((id) => !kept.includes(id) && !isOurs(id, pool, scope));
 }
 
-/** A pool replaces members that fail, so a registry with no failing target does not show that a new pool serves. */
-function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): void {
-  if (steps.live?.facts.members.length && !steps.node.predecessor) return;
-  for (const registry of registriesOf(wanted)) {
-    const input = { pool: poolNameIn(steps.id), registry };
-    steps.wait(`wait until its members are healthy in ${steps.label(registry)}`, 'poolServing', input, {
-      stage: 'verify',
-      after,
-      uses: [listenedTo(registry)],
-      readies: [healthOf(registry)],
-    });
-  }
+/** A group is named after itself, unless its manifest or someone else has given it another `Name`. */
+function nameTag({ tags, awsName, node: { predecessor, declared } }: Steps) {
+  const isFormerName = tags.Name === predecessor?.awsName && !declared?.spec.tags?.Name;
+  return { Name: isFormerName ? awsName : (tags.Name ?? awsName) };
 }
 
 /** A load balancer opens the template's security groups, so members that have none of those would never pass. */
@@ -113,27 +102,13 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
         'Give it targetType: instance.',
       );
     }
-    const template = scope.one(spec.launchTemplate);
-    if (mix && template.node && template.fields?.spot) {
-      scope.refuse(
-        '/spec/mix',
-        'AWS takes no mix with a template that asks for spot.',
-        'Remove spot from the template, and set spotPercent.',
-      );
-    }
-    // AWS takes such a group, and then fails every launch.
-    const unfit = template.fields?.imds.tags && Object.keys(spec.tags ?? {}).find((key) => /[^\w+=,.@:-]/.test(key));
-    if (unfit) {
-      const cause = `Its template shows tags in the instance metadata, which cannot hold the key "${unfit}".`;
-      scope.refuse('/spec/tags', cause, 'Keep to letters, digits and _+=,.@:- in keys, or turn imds.tags off.');
-    }
     const size = { min: spec.size.min, max: spec.size.max, count: spec.size.isFixed ? spec.size.min : undefined };
     const requestsTo = spec.scaling.requestsPerTarget
       ? requestsLabel(scope.all(spec.targetGroups.slice(0, 1))[0], scope)
       : undefined;
     return {
       vpc,
-      launchTemplate: launchFrom(template, scope),
+      launchTemplate: poolLaunchFrom(scope.one(spec.launchTemplate), scope),
       subnets: subnets.map(({ id }) => id),
       size,
       targetGroups: targetGroups.map(({ id }) => id),
@@ -165,14 +140,19 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
       size: observeSize(live, wanted.size),
       targetGroups: known(fields.targetGroups),
       classicLoadBalancers: known(fields.classicLoadBalancers),
-      hooks: hooks.filter(
-        (hook) => wanted.hooks.some(({ name }) => name === hook.name) || isRecorded(tags, hookPart(hook)),
-      ),
+      hooks: hooks
+        .filter((hook) => wanted.hooks.some(({ name }) => name === hook.name) || isRecorded(tags, hookPart(hook)))
+        .map(({ notifies: _, ...hook }) => hook),
     };
   },
 
   // Only this group's tags remember where its definition is.
   forces: ({ fields }, wanted) => (fields.kops && fields.kops !== wanted.kops ? ['kops'] : []),
+
+  leftBehind: (predecessor, scope) => [
+    ...lostBySuccessor(predecessor, scope),
+    ...othersAttachments(predecessor, scope).map((id) => `the attachment to ${scope.label(id)}`),
+  ],
 
   notes: ({ kops }) => ({ kops }),
 
@@ -185,16 +165,18 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const { capacity, tags } = sizeAtBirth(wanted, steps);
     const targetGroups = wanted.targetGroups.slice(0, MOST_ATTACHMENTS_A_CALL);
     const classicLoadBalancers = wanted.classicLoadBalancers.slice(0, MOST_ATTACHMENTS_A_CALL);
+    const { predecessor } = steps.node;
     const input = {
+      ...predecessor?.facts.extras?.settings,
       AutoScalingGroupName: steps.awsName,
-      ...launchInput(wanted),
-      ...settingsInput(wanted),
+      ...launchInput(wanted, predecessor),
+      ...settingsInput(wanted, predecessor),
       ...sizeInput(capacity),
       TargetGroupARNs: orNothing(targetGroups),
       LoadBalancerNames: orNothing(classicLoadBalancers.map(nameIn)),
       // The first members launch at once, so hooks cannot wait for a call of their own.
       LifecycleHookSpecificationList: orNothing(wanted.hooks.map(hookInput)),
-      Tags: tagInput({ Name: steps.awsName, ...steps.tags, ...tags }, steps.awsName),
+      Tags: tagInput({ ...steps.tags, ...nameTag(steps), ...tags }, steps.awsName, predecessor),
     };
     steps.call('create', 'autoscaling:CreateAutoScalingGroup', input, {
       produces: steps.id,
@@ -207,6 +189,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   update(existing, wanted, steps) {
     const { id, live } = steps;
     const name = poolNameIn(id);
+    checkPool(existing, wanted, steps);
     warnOfNewTags(steps);
     storeDefinition(wanted, steps, { after: live ? [] : [...steps.drafts] });
     const hooked = diffHooks(existing.hooks, wanted.hooks, steps);
@@ -220,8 +203,8 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const outlasting = removed.filter((registry) => !inTheWay.includes(registry));
     const detached = live ? [...detach(live, inTheWay, steps, []), ...detach(live, outlasting, steps, attached)] : [];
     let configured: Draft | undefined;
-    if (differs(settingsInput(existing), settingsInput(wanted))) {
-      const input = { AutoScalingGroupName: name, ...settingsInput(wanted) };
+    if (differs(settingsInput(existing, live), settingsInput(wanted, live))) {
+      const input = { AutoScalingGroupName: name, ...settingsInput(wanted, live) };
       const releases = diffSet(existing.subnets, wanted.subnets).removed;
       configured = steps.call('change its settings', 'autoscaling:UpdateAutoScalingGroup', input, {
         after: hooked,
@@ -245,6 +228,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const AutoScalingGroupName = poolNameIn(id);
     let deleted: Draft | undefined;
     if (!isGoing) {
+      checkDeletable(live, steps);
       // Deleting by force drains nothing, and waits for no scale-in that protection would block.
       const staying =
         facts.members.length > 0
@@ -256,9 +240,13 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
         guarded.length > 0
           ? `, though ${guarded.join(', ')} ${guarded.length > 1 ? 'are' : 'is'} protected from scale-in`
           : '';
-      // A successor with another name runs beside it first.
+      // A successor with another name runs beside it first, though not behind what others attached.
       const { declared } = steps.node;
-      const isRelieved = declared && declared.spec.awsName !== live.awsName && guarded.length === 0;
+      const isRelieved =
+        declared &&
+        declared.spec.awsName !== live.awsName &&
+        guarded.length === 0 &&
+        (live !== steps.node.predecessor || othersAttachments(live, steps).length === 0);
       const isCutting = facts.members.length > 0 && !isRelieved;
       deleted = steps.call(
         'delete',

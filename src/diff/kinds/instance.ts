@@ -29,10 +29,10 @@ import { fixedAddressesOf, ownAddressesOf, readinessOf, stopOf, successionOf } f
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { ADDRESS_PART, addressSlots, resolveAddress } from '../networks/exclusive.js';
 import { isRoutedThrough } from '../networks/routes.js';
+import { launchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
 import { drainingOf } from '../targets/health.js';
-import { launchFrom } from './launch-template.js';
 
 type Steps = Drafter<'Instance'>;
 

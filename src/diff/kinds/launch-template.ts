@@ -1,63 +1,20 @@
-import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
-import type { Launch } from '../../model/kinds/auto-scaling-group.js';
 import type { Machine } from '../../model/machine.js';
 import { notesOf } from '../../model/ownership.js';
-import { placeholder } from '../../model/placeholder.js';
 import type { Resource } from '../../model/snapshot.js';
+import { describeExtras, lostSettings } from '../../model/template-extras.js';
 import { differs } from '../diff-set.js';
-import type { Drafter } from '../drafter.js';
 import type { KindDiff } from '../kind.js';
-import { machineInput, orNothing } from '../machines/input.js';
-import { observeProfile, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
-import { folderFor, isDelivered, removeUserData, storeUserData } from '../machines/user-data.js';
+import { resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
+import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { instanceGroupOf } from '../pools/kops.js';
 import { latestOf } from '../pools/rollout.js';
-import type { Referent } from '../references.js';
-import type { Scope } from '../scope.js';
+import { checkVersion } from '../pools/template-checks.js';
+import { carriedExtras, templateData } from '../pools/template-data.js';
+import { nextVersionOf, observeTemplate } from '../pools/versions.js';
 import { tagSpecifications } from '../tags.js';
 
-type Steps = Drafter<'LaunchTemplate'>;
-
-const nextVersionOf = (address: string) => placeholder(`${address}:version`);
-
-function observe(live: Resource<'LaunchTemplate'>, wanted: Machine, scope: Scope): Machine {
-  const { fields } = live;
-  const isSame = wanted.userData && isDelivered(fields.userData, wanted.userData, live, scope);
-  return {
-    ...fields,
-    // Another lookup that finds the same image needs no new version.
-    imageLookup: fields.image === wanted.image ? wanted.imageLookup : fields.imageLookup,
-    instanceProfile: observeProfile(fields, wanted),
-    userData: isSame ? wanted.userData : fields.userData,
-  };
-}
-
-/** The version to launch: the latest of the stack's own, as it will be, and the default of any other. */
-export function launchFrom({ id, node, live, fields }: Referent<'LaunchTemplate'>, scope: Scope): Launch {
-  if (!live) return { id, version: '1' };
-  if (!node) return { id, version: String(live.facts.defaultVersion) };
-  const isChanging = fields && differs(observe(live, fields, scope), fields);
-  return { id, version: isChanging ? nextVersionOf(node.address) : String(live.facts.latestVersion) };
-}
-
-function dataOf(wanted: Machine, steps: Steps): RequestLaunchTemplateData {
-  const extras: RequestLaunchTemplateData = (steps.live ?? steps.node.predecessor)?.facts.extras ?? {};
-  const { BlockDeviceMappings = [], ...machine } = machineInput(wanted, steps);
-  const Groups = orNothing(wanted.securityGroups);
-  const isPrimary = ({ DeviceIndex = 0 }: { DeviceIndex?: number | undefined }) => DeviceIndex === 0;
-  const { NetworkInterfaces: found = [] } = extras;
-  const primary = { ...found.find(isPrimary), DeviceIndex: 0, AssociatePublicIpAddress: wanted.publicIp, Groups };
-  const hasInterfaces = wanted.publicIp !== undefined || found.length > 0;
-  return {
-    ...extras,
-    ...machine,
-    MetadataOptions: { ...extras.MetadataOptions, ...machine.MetadataOptions },
-    BlockDeviceMappings: orNothing([...BlockDeviceMappings, ...(extras.BlockDeviceMappings ?? [])]),
-    ...(hasInterfaces
-      ? { NetworkInterfaces: [primary, ...found.filter((one) => !isPrimary(one))] }
-      : { SecurityGroupIds: Groups }),
-  };
-}
+const lostExtras = (live: Resource<'LaunchTemplate'>, wanted: Machine) =>
+  lostSettings(describeExtras(live.facts.extras), describeExtras(carriedExtras(live, wanted)));
 
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   resolve(spec, scope) {
@@ -69,7 +26,12 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
     );
   },
 
-  observe,
+  observe: observeTemplate,
+
+  leftBehind: (predecessor, { node: { wanted } }) => [
+    ...(wanted ? lostExtras(predecessor, wanted) : []),
+    ...(predecessor.facts.latestVersion > 1 ? [`the versions before ${predecessor.facts.latestVersion}`] : []),
+  ],
 
   // Older versions still fetch from the old place, which only this template's tags remember.
   forces({ tags }, { userData }) {
@@ -84,9 +46,10 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   }),
 
   create(wanted, steps) {
+    checkVersion(wanted, steps);
     const input = {
       LaunchTemplateName: steps.awsName,
-      LaunchTemplateData: dataOf(wanted, steps),
+      LaunchTemplateData: templateData(wanted, steps),
       TagSpecifications: tagSpecifications(steps.tags, 'launch-template'),
     };
     steps.call('create', 'ec2:CreateLaunchTemplate', input, { produces: steps.id });
@@ -97,16 +60,18 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
     const { id, live, node } = steps;
     const stored = storeUserData(wanted.userData, steps, { after: live ? [] : [...steps.drafts], readies: [id] });
     if (!live || !differs(existing, wanted)) return;
+    checkVersion(wanted, steps);
     const input = {
       LaunchTemplateId: id,
       // Makes the client token differ from that of an older version with the same content.
       VersionDescription: `trueup, after version ${live.facts.latestVersion}`,
-      LaunchTemplateData: dataOf(wanted, steps),
+      LaunchTemplateData: templateData(wanted, steps),
     };
     steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, {
       produces: nextVersionOf(node.address),
       after: [stored],
       occupies: [latestOf(id)],
+      drops: lostExtras(live, wanted),
       releases: existing.securityGroups.filter((group) => !wanted.securityGroups.includes(group)),
     });
   },

@@ -1,26 +1,37 @@
 /** A pool's fields as AWS takes them. */
+
 import { type Hook, type PoolFields, poolName } from '../../model/kinds/auto-scaling-group.js';
 import type { Machine } from '../../model/machine.js';
 import { isPlaceholder, outputOf } from '../../model/placeholder.js';
+import type { Resource } from '../../model/snapshot.js';
 import { type Tags, toAwsTags } from '../../model/tags.js';
 import { machineOf } from '../machines/machine.js';
 import type { Scope } from '../scope.js';
 import type { Retag } from '../tags.js';
+import { mixInput } from './mix.js';
+
+type Pool = Resource<'AutoScalingGroup'>;
 
 export const poolNameIn = (id: string): string => (isPlaceholder(id) ? outputOf(id, 'name') : poolName(id));
 
-/** The user's tags reach the members. trueup's own do not, since a member is no resource of the stack. */
-export const tagInput = (tags: Tags, ResourceId: string) =>
+/** The pool whose extras count: the one that stays, or else the one that is being replaced. */
+export const currentPool = ({ node }: Scope<'AutoScalingGroup'>): Pool | undefined => node.keeper ?? node.predecessor;
+
+/** The user's tags reach the members, unless someone has turned that off. trueup's own never do. */
+export const tagInput = (tags: Tags, ResourceId: string, pool: Pool | undefined) =>
   toAwsTags(tags).map((tag) => ({
     ...tag,
     ResourceId,
     ResourceType: 'auto-scaling-group',
-    PropagateAtLaunch: !/^(trueup:|cluster\.turndown\.)/.test(tag.Key),
+    PropagateAtLaunch:
+      !/^(trueup:|cluster\.turndown\.)/.test(tag.Key) && !pool?.facts.extras?.unpropagatedTags?.includes(tag.Key),
   }));
 
 export const poolTags: Retag = {
-  set: (steps, tags) =>
-    steps.call('set tags', 'autoscaling:CreateOrUpdateTags', { Tags: tagInput(tags, poolNameIn(steps.id)) }),
+  set(steps, tags) {
+    const Tags = tagInput(tags, poolNameIn(steps.id), steps.withId('AutoScalingGroup', steps.id)?.live);
+    return steps.call('set tags', 'autoscaling:CreateOrUpdateTags', { Tags });
+  },
   remove(steps, keys) {
     const Tags = keys.map((Key) => ({ Key, ResourceId: poolNameIn(steps.id), ResourceType: 'auto-scaling-group' }));
     return steps.call('remove tags', 'autoscaling:DeleteTags', { Tags });
@@ -32,27 +43,22 @@ export function launchedMachine({ launchTemplate }: PoolFields, scope: Scope): M
   return template && machineOf(template, scope);
 }
 
-export function launchInput({ launchTemplate, mix }: Pick<PoolFields, 'launchTemplate' | 'mix'>) {
-  const template = { LaunchTemplateId: launchTemplate.id, Version: launchTemplate.version };
-  if (!mix) return { LaunchTemplate: template };
-  return {
-    MixedInstancesPolicy: {
-      LaunchTemplate: {
-        LaunchTemplateSpecification: template,
-        Overrides: mix.types.map((InstanceType) => ({ InstanceType })),
-      },
-      InstancesDistribution: {
-        OnDemandBaseCapacity: mix.onDemandBase,
-        OnDemandPercentageAboveBaseCapacity: 100 - mix.spotPercent,
-        SpotAllocationStrategy: mix.strategy,
-      },
-    },
-  };
+export const launchInput = (
+  { launchTemplate, mix }: Pick<PoolFields, 'launchTemplate' | 'mix'>,
+  pool: Pool | undefined,
+) =>
+  mix
+    ? { MixedInstancesPolicy: mixInput(launchTemplate, mix, pool) }
+    : { LaunchTemplate: { LaunchTemplateId: launchTemplate.id, Version: launchTemplate.version } };
+
+/** AWS takes the whole list at once. `EC2` is always on, and is named only to clear the list. */
+function healthCheckTypes({ type }: PoolFields['healthCheck'], pool: Pool | undefined): string {
+  return [...(pool?.facts.extras?.healthChecks ?? []), ...(type === 'elb' ? ['ELB'] : [])].sort().join(',') || 'EC2';
 }
 
-export const settingsInput = ({ subnets, healthCheck, capacityRebalance }: PoolFields) => ({
+export const settingsInput = ({ subnets, healthCheck, capacityRebalance }: PoolFields, pool: Pool | undefined) => ({
   VPCZoneIdentifier: subnets.join(','),
-  HealthCheckType: healthCheck.type.toUpperCase(),
+  HealthCheckType: healthCheckTypes(healthCheck, pool),
   HealthCheckGracePeriod: healthCheck.grace,
   CapacityRebalance: capacityRebalance,
 });

@@ -1,6 +1,7 @@
 /** Brings a pool's members to its template and its subnets, by an instance refresh. */
+
 import { countOf } from '../../model/collections.js';
-import type { Launch, Member, PoolFields, Refresh } from '../../model/kinds/auto-scaling-group.js';
+import type { Member, PoolFields, Refresh } from '../../model/kinds/auto-scaling-group.js';
 import type { Spec } from '../../model/kinds/index.js';
 import { placeholder } from '../../model/placeholder.js';
 import type { Resource } from '../../model/snapshot.js';
@@ -8,7 +9,12 @@ import { differs } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
+import { checkRollout } from './checks.js';
 import { launchedMachine, launchInput, poolNameIn } from './input.js';
+import { lostAtLaunch } from './losses.js';
+import { overridingTemplates } from './mix.js';
+import { memberChecks } from './serving.js';
+import { isAlias, keepsOlderVersion, launchedBy, settingsOf } from './versions.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
 type Steps = Drafter<'AutoScalingGroup'>;
@@ -17,15 +23,16 @@ type Settings = Exclude<Spec<'AutoScalingGroup'>['rollout'], false>;
 
 const goalOf = ({ launchTemplate, mix }: Goal): Goal => ({ launchTemplate, mix });
 
-const isAlias = ({ version }: Launch) => version.startsWith('$');
-
 /** The exclusive slot of a group that follows `$Latest`, and so would launch a new version unasked. */
 export const latestOf = (template: string): string => `the latest version of ${template}`;
 
-export const staleMembers = ({ facts }: Pool, { launchTemplate, mix }: Goal): Member[] =>
-  facts.members.filter(
-    ({ launch, type }) => differs(launch, launchTemplate) || (Boolean(mix?.types.length) && !mix?.types.includes(type)),
-  );
+export function staleMembers(pool: Pool, { launchTemplate, mix }: Goal): Member[] {
+  const overriding = overridingTemplates(pool, mix);
+  const hasOtherTemplate = ({ launch }: Member) =>
+    differs(launch, launchTemplate) && (launch.id === launchTemplate.id || !overriding.includes(launch.id));
+  const hasOtherType = ({ type }: Member) => Boolean(mix?.types.length) && !mix?.types.includes(type);
+  return pool.facts.members.filter((member) => hasOtherTemplate(member) || hasOtherType(member));
+}
 
 const retiring = (graph: Graph) =>
   [...graph.nodesOf('SecurityGroup'), ...graph.nodesOf('Subnet')].flatMap(({ candidates }) =>
@@ -59,12 +66,9 @@ const relaunch = (summary: string, goal: Goal, steps: Steps, relations: Relation
   steps.call(
     summary,
     'autoscaling:UpdateAutoScalingGroup',
-    { AutoScalingGroupName: poolNameIn(steps.id), ...launchInput(goal) },
+    { AutoScalingGroupName: poolNameIn(steps.id), ...launchInput(goal, steps.live) },
     relations,
   );
-
-const awaitEnd = (summary: string, refresh: string, mustSucceed: boolean, steps: Steps, relations: Relations) =>
-  steps.wait(summary, 'refreshEnded', { pool: poolNameIn(steps.id), refresh, mustSucceed }, relations);
 
 function cancel({ id, state }: Refresh, steps: Steps): Draft {
   const input = { AutoScalingGroupName: poolNameIn(steps.id) };
@@ -72,7 +76,8 @@ function cancel({ id, state }: Refresh, steps: Steps): Draft {
     state === 'running'
       ? steps.call('cancel the obsolete rollout', 'autoscaling:CancelInstanceRefresh', input)
       : undefined;
-  return awaitEnd('wait for the obsolete rollout to end', id, false, steps, { after: [cancelled] });
+  const awaited = { pool: poolNameIn(steps.id), refresh: id, mustSucceed: false };
+  return steps.wait('wait for the obsolete rollout to end', 'refreshEnded', awaited, { after: [cancelled] });
 }
 
 /** AWS rolls back only to a numbered version. */
@@ -85,23 +90,34 @@ function pin({ launchTemplate: { id, version }, mix }: Goal, steps: Steps, clear
   });
 }
 
+/** AWS cannot roll back from or to a template that names its image by an SSM parameter. */
+function canRollBack(live: Pool, { launchTemplate }: Goal, steps: Steps): boolean {
+  const images = [launchedBy(live, steps), settingsOf(launchTemplate, steps)].map((one) => one?.machine.image);
+  const parameter = images.find((image) => image?.startsWith('resolve:ssm:'));
+  if (parameter) steps.warn(`AWS cannot roll this rollout back if it fails, because of the image ${parameter}.`);
+  return !parameter;
+}
+
 /** The group itself moves only when the refresh succeeds, so one that fails leaves the change still to be made. */
-function start(goal: Goal, settings: Settings, SkipMatching: boolean, steps: Steps, relations: Relations): void {
-  const guarded = steps.live?.facts.members.filter(({ isProtected, state }) => isProtected || state === 'Standby');
-  if (guarded?.length) {
-    const ids = guarded.map(({ id }) => id).join(', ');
-    steps.warn(`AWS replaces no member that is protected or in standby, and gives up after an hour: ${ids}.`);
-  }
+function start(
+  live: Pool,
+  goal: PoolFields,
+  settings: Settings,
+  SkipMatching: boolean,
+  steps: Steps,
+  relations: Relations,
+): void {
+  checkRollout(live, goal, steps);
   const input = {
     AutoScalingGroupName: poolNameIn(steps.id),
     Strategy: 'Rolling' as const,
-    DesiredConfiguration: launchInput(goal),
+    DesiredConfiguration: launchInput(goal, live),
     Preferences: {
       MinHealthyPercentage: settings.minHealthyPercent,
       MaxHealthyPercentage: settings.maxHealthyPercent,
       InstanceWarmup: settings.warmup,
       SkipMatching,
-      AutoRollback: true,
+      AutoRollback: canRollBack(live, goal, steps) || undefined,
     },
   };
   steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
@@ -135,25 +151,30 @@ export function rollOut(
   // AWS may take these members to match, since their version does.
   const hasMisfits = left.length > 0 || hasTypesOfMix(live, wanted, steps);
   const isBehind = settings && (hasMisfits || staleMembers(live, wanted).length > 0);
-  const isDue = isBehind && !isEmptying;
+  // A rollout to a version that the manifest has gone back on may not have launched a member yet.
+  const isOffCourse =
+    settings && keepsOlderVersion(wanted, steps) && Boolean(steps.ask('refresh', poolNameIn(steps.id)));
+  const isDue = (isBehind || isOffCourse) && !isEmptying;
   if (!isDue && !differs(goalOf(existing), goalOf(wanted))) return undefined;
 
   // A rollout that has replaced its last member has yet to move the group.
   const isAhead = !isAlias(existing.launchTemplate) && staleMembers(live, existing).length > 0;
-  const underWay = isBehind || isAhead ? steps.ask('refresh', poolNameIn(steps.id)) : undefined;
-  // It would not come back to the members that it has already put into a subnet which is now left.
-  const isOutflanked = existing.subnets.some((subnet) => left.includes(subnet));
+  const underWay = isBehind || isAhead || isOffCourse ? steps.ask('refresh', poolNameIn(steps.id)) : undefined;
+  // A running refresh never revisits members it has replaced, so any it launched in a dropped subnet would stay there.
+  const leavesUsedSubnet = existing.subnets.some((subnet) => left.includes(subnet));
   const isOnTheWay =
     underWay?.state === 'running' &&
-    !isOutflanked &&
+    !leavesUsedSubnet &&
     !differs(underWay.goal ?? goalOf(existing), goalOf(wanted)) &&
     !(underWay.skipsMatching && hasMisfits);
   const cleared = underWay && !isOnTheWay ? cancel(underWay, steps) : undefined;
   // Until the group's subnets change, a later run can still tell that.
-  if (cleared && isOutflanked) for (const draft of prepared) if (draft) draft.after = [...(draft.after ?? []), cleared];
+  if (cleared && leavesUsedSubnet)
+    for (const draft of prepared) if (draft) draft.after = [...(draft.after ?? []), cleared];
   const oldTemplate = existing.launchTemplate.id === wanted.launchTemplate.id ? [] : [existing.launchTemplate.id];
+  const drops = lostAtLaunch(live, wanted, steps);
   if (!isOnTheWay && !isDue) {
-    const relations = { stage: 'join' as const, after: [...prepared, cleared], releases: oldTemplate };
+    const relations = { stage: 'join' as const, after: [...prepared, cleared], releases: oldTemplate, drops };
     return relaunch('launch new members from the new template', wanted, steps, relations);
   }
 
@@ -161,9 +182,10 @@ export function rollOut(
   if (!isOnTheWay && settings) {
     const pinned = isAlias(existing.launchTemplate) ? pin(existing, steps, cleared) : undefined;
     const after = [...prepared, resized, ...settled, cleared, pinned];
-    start(wanted, settings, !hasMisfits, steps, { produces: refresh, stage: 'leave', after });
+    start(live, wanted, settings, !hasMisfits, steps, { produces: refresh, stage: 'leave', after, drops });
   }
-  return awaitEnd('wait for the rollout', refresh, true, steps, {
+  const awaited = { pool: poolNameIn(steps.id), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
+  return steps.wait('wait for the rollout', 'refreshEnded', awaited, {
     stage: 'leave',
     releases: [...oldTemplate, ...graph.memo(retiring)],
     keep: rollout !== false && rollout.wait ? 'required' : undefined,

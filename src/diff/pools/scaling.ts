@@ -3,6 +3,7 @@
 import { type Hook, POLICY_NAMES, type PoolFields } from '../../model/kinds/auto-scaling-group.js';
 import { actionsOf, groupsNamedBy, isHttp } from '../../model/listeners.js';
 import { isPlaceholder, outputOf } from '../../model/placeholder.js';
+import { othersOf } from '../../model/pool-extras.js';
 import { metricLabel } from '../../model/targets.js';
 import { differs, diffSet } from '../diff-set.js';
 import type { Draft } from '../draft.js';
@@ -10,7 +11,7 @@ import type { Drafter } from '../drafter.js';
 import type { Referent } from '../references.js';
 import type { Scope } from '../scope.js';
 import { listenedTo } from '../targets/health.js';
-import { hookInput, poolNameIn } from './input.js';
+import { currentPool, hookInput, poolNameIn } from './input.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
 
@@ -48,10 +49,23 @@ export function diffPolicies(
     const PredefinedMetricSpecification = isRequests
       ? { PredefinedMetricType: 'ALBRequestCountPerTarget' as const, ResourceLabel: wanted.requestsTo }
       : { PredefinedMetricType: 'ASGAverageCPUUtilization' as const };
+    const rival = othersOf(steps.live?.facts.extras?.policies).find(
+      (one) =>
+        one.metric === PredefinedMetricSpecification.PredefinedMetricType &&
+        (!isRequests || one.label === wanted.requestsTo),
+    );
+    if (rival) {
+      const cause = `The policy ${rival.name} already tracks this metric, and AWS allows one that does.`;
+      steps.refuse(`/spec/scaling/${metric}`, cause, 'Delete that policy in AWS, or remove this field.');
+    }
+    // AWS replaces the whole policy, so what others have set on it is said again.
+    const found = currentPool(steps)?.facts.extras?.policies?.find(({ name }) => name === policy.PolicyName);
     const input = {
       ...policy,
       PolicyType: 'TargetTrackingScaling',
-      TargetTrackingConfiguration: { PredefinedMetricSpecification, TargetValue },
+      TargetTrackingConfiguration: { PredefinedMetricSpecification, TargetValue, DisableScaleIn: found?.neverScalesIn },
+      EstimatedInstanceWarmup: found?.warmup,
+      Enabled: found?.isDisabled && false,
     };
     // AWS takes only a target group that is attached and gets traffic.
     const relations = isRequests ? { after: attached, uses: targetGroups.map(listenedTo) } : {};

@@ -14,6 +14,7 @@ import type { Node } from '../graph.js';
 import { poolsByRegistry, registriesOf } from '../targets/attachments.js';
 import { healthOf } from '../targets/health.js';
 import { poolNameIn, poolTags } from './input.js';
+import { lostEndOf } from './losses.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
 type Steps = Drafter<'AutoScalingGroup'>;
@@ -106,7 +107,7 @@ function diffSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps, a
           `go ${way} at ${schedule.cron}`,
           'autoscaling:PutScheduledUpdateGroupAction',
           { ...action, Recurrence: schedule.cron, TimeZone: schedule.timeZone, ...sizeInput(schedule) },
-          { after: [last] },
+          { after: [last], drops: lostEndOf(SCHEDULE_NAMES[way], steps.live) },
         )
       : steps.call(`no longer go ${way} by schedule`, 'autoscaling:DeleteScheduledAction', action, { after: [last] });
   }

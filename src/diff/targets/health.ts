@@ -13,6 +13,9 @@ export const healthOf = (group: string): string => `${group} is healthy`;
 /** The part of that state which the checks alone give, before any Auto Scaling group is attached. */
 export const checksOf = (group: string): string => `${group} passes its checks`;
 
+/** The state of a target group in which the members of a new pool have passed. */
+export const newPoolServes = (group: string): string => `${group} has its new members`;
+
 /** The state of an instance whose connections have drained. */
 export const drainingOf = (instance: string): string => `${instance} is drained`;
 

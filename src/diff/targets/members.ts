@@ -1,4 +1,5 @@
 /** All that stands behind a target group or a Classic load balancer: its own list, and pools. */
+
 import type { Resource } from '../../model/snapshot.js';
 import type { Target } from '../../model/targets.js';
 import { inZonesLeft, warnOfOtherZones, withinReach } from '../balancers/zones.js';
@@ -6,6 +7,7 @@ import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { endsEmpty } from '../pools/size.js';
 import { diffPools, leavingMembers, observePools, poolNamed, poolsByRegistry, stayingMembers } from './attachments.js';
+import { newPoolServes } from './health.js';
 import type { Registry } from './registry.js';
 import { awaitHealth, diffTargets } from './targets.js';
 
@@ -42,6 +44,8 @@ export function diffMembers(
   const checked = targets && subnets ? withinReach(targets, subnets, steps) : targets;
   const awaited = { ...registry, targets: hasPools ? undefined : checked };
   const health = awaitHealth(awaited, leaving, hasNewTargets || hasNewMembers, steps);
+  // A pool replaces members that fail, so only its own wait can name the cause.
+  health.uses = [...(health.uses ?? []), newPoolServes(registry.id)];
   const isVacant = (name: string) => poolNamed(name, steps)?.facts.capacity.count === 0;
   const isEmpty = checked?.length === 0 && own.every(endsEmpty) && (pools ?? []).every(isVacant);
   if (isEmpty) Object.assign(health, { isHopeless: `${steps.node.address} will have no target`, keep: undefined });

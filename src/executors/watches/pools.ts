@@ -1,57 +1,79 @@
-import { listHealth } from '../../aws/listings.js';
-import { StepError } from '../job.js';
+import type { InstanceRefresh } from '@aws-sdk/client-auto-scaling';
+import type { MemberChecks } from '../../model/waits.js';
+import { type Job, StepError } from '../job.js';
+import { capacityOf, checkMembers, inService, recentTrouble } from './members.js';
 import type { Watches } from './watch.js';
 
 const ENDED = ['Successful', 'Failed', 'Cancelled', 'RollbackFailed', 'RollbackSuccessful'];
 
+const withReason = (progress: string, reason: string | undefined) => (reason ? `${progress} (${reason})` : progress);
+
+/** Gives what is still awaited of the members that a refresh has launched, and throws once one of them fails. */
+async function checkNewMembers(pool: string, refresh: InstanceRefresh, checks: MemberChecks, job: Job) {
+  const [found] = await job.polls.pool(pool);
+  const all = found ? inService(found) : [];
+  const machines = await Promise.all(all.map(({ InstanceId = '' }) => job.polls.instance(InstanceId)));
+  const members = all.filter((_, index) => !(Number(machines[index]?.[0]?.LaunchTime) < Number(refresh.StartTime)));
+  const { passing, failure } = await checkMembers(members, checks, job);
+  if (failure) {
+    const state = refresh.Status === 'Successful' ? 'has finished' : 'is going on with';
+    throw new StepError(`${failure} AWS ${state} the rollout: apply the previous manifests to go back.`);
+  }
+  return passing.length < members.length ? `${passing.length} of ${members.length} new members are healthy` : undefined;
+}
+
+function describeEnd({ Status, StatusReason, RollbackDetails }: InstanceRefresh): string {
+  const reason = RollbackDetails?.RollbackReason ?? StatusReason;
+  const ending = Status === 'RollbackSuccessful' ? 'failed and was rolled back' : `ended as ${Status}`;
+  return `The rollout ${ending}${reason ? `: ${reason}` : '.'}`;
+}
+
 export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'> = {
   poolState: {
     seconds: 1800,
-    async pending({ pool, state }, { aws, polls }) {
-      const [found] = await polls.pool(pool);
+    async pending({ pool, state }, job) {
+      const [found] = await job.polls.pool(pool);
       if (state === 'deleted') return found && `${found.Instances?.length ?? 0} of its members are left`;
       if (!found) return 'it is not listed yet';
-      const { Instances = [], DesiredCapacity = 0 } = found;
-      const ready = Instances.filter(({ LifecycleState }) => LifecycleState === 'InService').length;
+      const { DesiredCapacity = 0 } = found;
+      const ready = capacityOf(inService(found));
       if (ready >= DesiredCapacity) return undefined;
-      const progress = `${ready} of ${DesiredCapacity} members are in service`;
-      if (Instances.length >= DesiredCapacity) return progress;
-      // Only its activities tell why a group cannot launch.
-      const { Activities: [latest] = [] } = await aws.call('autoscaling:DescribeScalingActivities', {
-        AutoScalingGroupName: pool,
-        MaxRecords: 1,
-      });
-      return latest?.StatusCode === 'Failed' ? `${progress} (${latest.StatusMessage})` : progress;
+      return withReason(`${ready} of ${DesiredCapacity} members are in service`, await recentTrouble(pool, job));
     },
   },
 
   poolServing: {
     seconds: 900,
-    async pending({ pool, registry }, { aws, polls }) {
-      const [[found], targets] = await Promise.all([polls.pool(pool), listHealth(aws, registry)]);
+    // Time to launch a member, and then to tell whether it fails.
+    leastSeconds: ({ grace }) => 300 + grace,
+    async pending({ pool, registry, grace }, job) {
+      const [found] = await job.polls.pool(pool);
       if (!found) return 'it is not listed yet';
-      const { Instances = [], DesiredCapacity = 0 } = found;
-      // Where no listener sends traffic, AWS checks nothing.
-      const passing = new Set(
-        targets.flatMap(({ id, state }) => (state === 'healthy' || state === 'unused' ? id : [])),
-      );
-      const count = Instances.filter(({ InstanceId = '' }) => passing.has(InstanceId)).length;
-      return count < DesiredCapacity ? `${count} of ${DesiredCapacity} members are healthy` : undefined;
+      const { DesiredCapacity = 0 } = found;
+      const { passing, failure } = await checkMembers(inService(found), { registries: [registry], grace }, job);
+      if (failure) throw new StepError(failure);
+      const count = capacityOf(passing);
+      if (count >= DesiredCapacity) return undefined;
+      return withReason(`${count} of ${DesiredCapacity} members are healthy`, await recentTrouble(pool, job));
     },
   },
 
   refreshEnded: {
     seconds: 4 * 3600,
-    async pending({ pool, refresh, mustSucceed }, { aws }) {
+    async pending({ pool, refresh, mustSucceed, checks }, job) {
       const input = { AutoScalingGroupName: pool, InstanceRefreshIds: [refresh] };
-      const [found] = await aws.list('autoscaling:DescribeInstanceRefreshes', input, (page) => page.InstanceRefreshes);
-      const { Status = 'Pending', StatusReason, PercentageComplete = 0, RollbackDetails } = found ?? {};
-      const reason = RollbackDetails?.RollbackReason ?? StatusReason;
-      if (!ENDED.includes(Status))
-        return Status.startsWith('Rollback') ? 'it is rolling back' : `it is ${PercentageComplete}% done`;
-      if (Status === 'Successful' || !mustSucceed) return undefined;
-      const ending = Status === 'RollbackSuccessful' ? 'failed and was rolled back' : `ended as ${Status}`;
-      throw new StepError(`The rollout ${ending}${reason ? `: ${reason}` : '.'}`);
+      const [found = {}] = await job.aws.list(
+        'autoscaling:DescribeInstanceRefreshes',
+        input,
+        (page) => page.InstanceRefreshes,
+      );
+      const { Status = 'Pending', StatusReason, PercentageComplete = 0, RollbackDetails } = found;
+      if (Status === 'RollbackInProgress') return withReason('it is rolling back', RollbackDetails?.RollbackReason);
+      if (ENDED.includes(Status) && !mustSucceed) return undefined;
+      if (ENDED.includes(Status) && Status !== 'Successful') throw new StepError(describeEnd(found));
+      const unproven = checks && found.StartTime && (await checkNewMembers(pool, found, checks, job));
+      if (Status === 'Successful') return unproven;
+      return withReason(`it is ${PercentageComplete}% done`, StatusReason);
     },
   },
 };

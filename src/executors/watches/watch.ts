@@ -4,6 +4,8 @@ import type { Job } from '../job.js';
 /** What a wait looks at, and for how long. */
 interface Watch<Input> {
   seconds: number;
+  /** For an input that needs more time than that, or than an advisory wait has. */
+  leastSeconds?(input: Input): number;
   /** What is still missing, or undefined once nothing is. Throws where waiting cannot help. */
   pending(input: Input, job: Job): Promise<string | undefined>;
 }

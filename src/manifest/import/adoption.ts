@@ -181,7 +181,7 @@ export class Adoption {
     const { inventory } = this;
     const { kind, id } = resource;
     const left = new Map(conceded);
-    const mentions = (inventory.extras.get(id) ?? []).map((extra) => `A manifest cannot describe ${extra}.`).sort();
+    const mentions: string[] = [];
     if (isResourceOf(resource, 'AutoScalingGroup') && resource.facts.members.length > 0) {
       mentions.push(`No manifest is needed for the ${countOf(resource.facts.members, 'instance')} that it launched.`);
     }

@@ -1,6 +1,8 @@
 import { type Disk, normalPerformance, type Storage } from '../../model/disks.js';
 import { type Machine, profileName } from '../../model/machine.js';
+import { describeAutomation } from '../../model/pool-extras.js';
 import type { Resource } from '../../model/snapshot.js';
+import { describeExtras, settingLines } from '../../model/template-extras.js';
 import { turndownIn } from '../../model/turndown.js';
 import { unless } from '../write.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from './writer.js';
@@ -32,7 +34,7 @@ function machineOf(machine: Machine, { userDataFile }: Writing) {
 }
 
 export const launchTemplate: SpecWriter<'LaunchTemplate'> = ({ fields, facts }, writing) => {
-  const extras = Object.keys(facts.extras).filter((key) => key !== 'NetworkInterfaces');
+  const extras = describeExtras(facts.extras);
   if (extras.length > 0) writing.mention(`A manifest has no field for ${extras.join(', ')}; new versions keep them.`);
   if (fields.disks.some(({ type, deleteOnTermination }) => !type || deleteOnTermination === undefined)) {
     writing.leave('disks', "A disk leaves its type or its deletion to the image, and a manifest's disks set both.");
@@ -128,6 +130,14 @@ export const autoScalingGroup: SpecWriter<'AutoScalingGroup'> = ({ id, fields, f
     );
   if (hasStale) mention('Some members differ from the template. Remove "rollout: false" to replace them.');
 
+  const hooks = inventory.hooks.get(id) ?? [];
+  const notifying = hooks.filter(({ notifies }) => notifies).map(({ name }) => `the notifying hook ${name}`);
+  for (const noun of [...describeAutomation(facts.extras), ...notifying].sort())
+    mention(`A manifest cannot describe ${noun}.`);
+  const { settings, mix: mixExtras, healthChecks: HealthCheckType, deletionProtection } = facts.extras ?? {};
+  const extras = settingLines({ ...settings, ...mixExtras, HealthCheckType, DeletionProtection: deletionProtection });
+  if (extras.length > 0) mention(`A manifest has no field for ${extras.join(', ')}; they stay.`);
+
   const { down, up } = turndown;
   const { min, max } = (facts.isTurnedDown && (turndownIn(tags) ?? up)) || fields.size;
   return {
@@ -140,7 +150,7 @@ export const autoScalingGroup: SpecWriter<'AutoScalingGroup'> = ({ id, fields, f
     scaling: { cpu: scaling.cpu, requestsPerTarget: scaling.requestsPerTarget },
     mix,
     capacityRebalance,
-    hooks: inventory.hooks.get(id),
+    hooks: hooks.filter(({ notifies }) => !notifies),
     rollout: hasStale ? false : undefined,
     turndown: { size: down?.max, down: down?.cron, up: up?.cron, timeZone: (down ?? up)?.timeZone },
   };

@@ -59,7 +59,7 @@ const READS = [
     'read',
     'DescribeLaunchTemplateVersions',
   ),
-  autoscaling(['copied machine', 'opened targets'], 'read', 'DescribeLaunchConfigurations'),
+  autoscaling(['copied machine', 'opened targets', 'adopted AutoScalingGroup'], 'read', 'DescribeLaunchConfigurations'),
   elbv2(['always'], 'read', 'DescribeLoadBalancers DescribeTargetGroups DescribeTags'),
   elbv2(
     ['LoadBalancer', 'TargetGroup', 'AutoScalingGroup'],
@@ -77,7 +77,8 @@ const READS = [
   autoscaling(
     ['AutoScalingGroup'],
     'read',
-    'DescribePolicies DescribeScheduledActions DescribeLifecycleHooks DescribeInstanceRefreshes DescribeScalingActivities',
+    `DescribePolicies DescribeScheduledActions DescribeLifecycleHooks DescribeInstanceRefreshes DescribeScalingActivities
+     DescribeNotificationConfigurations`,
   ),
 ];
 

@@ -1,6 +1,7 @@
 import { repeats, sortedSet } from '../collections.js';
 import { defineKind } from '../kind.js';
 import { instanceType } from '../machine.js';
+import type { PoolExtras } from '../pool-extras.js';
 import { reference } from '../reference.js';
 import {
   anyOf,
@@ -23,6 +24,9 @@ import { type Capacity, type Schedule, turndown } from '../turndown.js';
 import { s3Location } from '../user-data.js';
 
 export type Hook = Decoded<typeof hook>;
+
+/** A hook as AWS has it. A manifest's has no queue or topic to notify. */
+export type LiveHook = Hook & { notifies?: true | undefined };
 
 export interface Launch {
   /** Empty for a group that uses a launch configuration. */
@@ -51,8 +55,11 @@ export interface PoolFields {
 export interface Member {
   id: string;
   zone: string;
-  /** Known only in the stack's own groups. */
+  /** These two are known only in the stack's own groups. */
   subnet?: string | undefined;
+  image?: string | undefined;
+  /** The units of capacity that it counts for, in a weighted mix. */
+  weight?: number | undefined;
   type: string;
   launch: Launch;
   /** AWS's lifecycle state. */
@@ -73,6 +80,7 @@ export interface PoolFacts {
   type?: string | undefined;
   launchConfiguration?: string | undefined;
   isTurnedDown: boolean;
+  extras?: PoolExtras | undefined;
 }
 
 export interface Refresh {
@@ -91,6 +99,8 @@ export const SCHEDULE_NAMES = { down: 'trueup-down', up: 'trueup-up' } as const;
 export const poolId = (name: string): string => `autoScalingGroup/${name}`;
 
 export const poolName = (id: string): string => id.slice(id.indexOf('/') + 1);
+
+const MOST_HOOKS = 50;
 
 const count = integer(0, 100_000);
 
@@ -203,6 +213,10 @@ export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
     for (const [{ name }, index] of repeats(spec.hooks, (one) => one.name)) {
       refuse(`/spec/hooks/${index}/name`, `Two hooks are named ${name}.`, 'Rename one.');
     }
+    for (const [type] of repeats(spec.mix?.types ?? [], (one) => one))
+      refuse('/spec/mix/types', `The type ${type} is listed twice.`, 'Remove one.');
+    if (spec.hooks.length > MOST_HOOKS)
+      refuse('/spec/hooks', `AWS allows a group ${MOST_HOOKS} hooks.`, 'Remove some.');
     if (spec.size.isFixed && Object.keys(spec.scaling).length > 0) {
       refuse('/spec/scaling', 'A fixed size leaves nothing to scale.', 'Give size a min and a max.');
     }
@@ -229,6 +243,7 @@ export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
     turnedDown: isTurnedDown,
     version: launchTemplate.version || undefined,
     types: mix?.types.length ? mix.types : sortedSet(type ? [type] : members.map((member) => member.type)),
+    images: sortedSet(members.flatMap(({ image }) => image ?? [])),
     zones,
     members: members.map(describeMember),
   }),

@@ -1,12 +1,15 @@
 import { defineKind } from '../kind.js';
 import { checkMachine, type Machine, type MachineSource, machineFields } from '../machine.js';
 import { decoded, InvalidValue, object, optional, text } from '../schema.js';
+import type { TemplateExtras } from '../template-extras.js';
 
 export interface LaunchTemplateFacts {
   latestVersion: number;
   defaultVersion: number;
   /** What its latest version says beyond the machine fields, as AWS gives it. A new version says it again. */
-  extras: Record<string, unknown>;
+  extras: TemplateExtras;
+  /** The metadata options that its latest version leaves to the image and the account. */
+  unsetImds?: string[] | undefined;
 }
 
 const awsName = optional(text({ minLength: 1 }), 'Its name in AWS.');

@@ -4,10 +4,12 @@ import { listInstances } from '../../aws/listings.js';
 import { groupBy, sortBy, sortedSet } from '../../model/collections.js';
 import { POLICY_NAMES, poolId, SCHEDULE_NAMES } from '../../model/kinds/auto-scaling-group.js';
 import { notesOf } from '../../model/ownership.js';
+import type { Question } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { type Schedule, turndownIn } from '../../model/turndown.js';
+import { poolExtrasOf, toScalingPolicy, toScheduledAction } from '../extras.js';
 import { templateData } from '../machine-sources.js';
-import { launchOf, listPools, listScheduledActions, listTrackingPolicies, mixOf } from '../pools.js';
+import { launchOf, listPolicies, listPools, listScheduledActions, mixOf } from '../pools.js';
 import type { Found, Reader, Reading } from '../reader.js';
 
 function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScalingGroup'> {
@@ -33,6 +35,7 @@ function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScal
       id: member.InstanceId ?? '',
       zone: member.AvailabilityZone ?? '',
       type: member.InstanceType ?? '',
+      weight: Number(member.WeightedCapacity) || undefined,
       launch: launchOf(member),
       state: member.LifecycleState ?? '',
       isHealthy: member.HealthStatus?.toLowerCase() === 'healthy',
@@ -72,6 +75,7 @@ function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScal
       ),
       launchConfiguration: found.LaunchConfigurationName || undefined,
       isTurnedDown: false,
+      extras: poolExtrasOf(found),
     },
     holds: [launchTemplate.id, ...subnets, ...targetGroups, ...classicLoadBalancers].filter(Boolean),
     createdAt: found.CreatedTime?.toISOString(),
@@ -106,17 +110,21 @@ async function templateType({ fields, facts }: Found<'AutoScalingGroup'>, readin
   return (await templateData(id, version, reading))?.InstanceType;
 }
 
-/** Only EC2 knows them. */
-async function subnetsOfMembers(pools: Found<'AutoScalingGroup'>[], { aws }: Reading) {
+/** What only EC2 knows of each member. */
+async function detailsOfMembers(pools: Found<'AutoScalingGroup'>[], { aws }: Reading) {
   const ids = pools.flatMap(({ facts }) => facts.members.map(({ id }) => id));
   const found = await listBy('instance-id', ids, (filters) => listInstances(aws, filters));
   return new Map(
-    found.map(({ InstanceId, SubnetId, State }) => [InstanceId, State?.Name === 'terminated' ? undefined : SubnetId]),
+    found
+      .filter(({ State }) => State?.Name !== 'terminated')
+      .map(({ InstanceId, SubnetId, ImageId }) => [InstanceId, { subnet: SubnetId, image: ImageId }]),
   );
 }
 
 const byPool = <T extends { AutoScalingGroupName?: string | undefined }>(all: T[]) =>
   groupBy(all, (one) => one.AutoScalingGroupName);
+
+const sortedByName = <T extends { name: string }>(all: T[] | undefined) => all && sortBy(all, ({ name }) => name);
 
 export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
   async list(reading) {
@@ -128,10 +136,10 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
   },
 
   async complete(reading, pools) {
-    const [policies, actions, subnets, types] = await Promise.all([
-      listTrackingPolicies(reading).then(byPool),
+    const [policies, actions, details, types] = await Promise.all([
+      listPolicies(reading).then(byPool),
       listScheduledActions(reading).then(byPool),
-      subnetsOfMembers(pools, reading),
+      detailsOfMembers(pools, reading),
       Promise.all(pools.map((pool) => templateType(pool, reading))),
     ]);
     return pools.map((pool, index) => {
@@ -146,16 +154,29 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
         requestsTo: requests?.PredefinedMetricSpecification?.ResourceLabel,
       };
       const turndown = { down: schedule(SCHEDULE_NAMES.down), up: schedule(SCHEDULE_NAMES.up) };
-      const members = pool.facts.members.map((member) => ({ ...member, subnet: subnets.get(member.id) }));
+      const members = pool.facts.members.map((member) => ({ ...member, ...details.get(member.id) }));
+      const automation = {
+        policies: sortedByName(policies.get(pool.awsName)?.map(toScalingPolicy)),
+        schedules: sortedByName(actions.get(pool.awsName)?.map(toScheduledAction)),
+      };
       const facts = {
         ...pool.facts,
         members,
         type: types[index],
+        extras: { ...pool.facts.extras, ...automation },
         isTurnedDown: isTurnedDown(pool, turndown.down, turndown.up),
       };
       return { ...pool, fields: { ...pool.fields, scaling, turndown }, facts };
     });
   },
 
-  foreseen: ({ awsName = '' }) => [{ topic: 'hooks', about: awsName }],
+  foreseen({
+    awsName = '',
+    fields: {
+      launchTemplate: { id, version },
+    },
+  }) {
+    const launched: Question = { topic: 'launchSettings', about: { from: 'launchTemplate', name: id, version } };
+    return [{ topic: 'hooks', about: awsName }, ...(id ? [launched] : [])];
+  },
 };

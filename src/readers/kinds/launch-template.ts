@@ -1,36 +1,18 @@
 import type { ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { equalTo } from '../../aws/filters.js';
 import { listLaunchTemplates } from '../../aws/listings.js';
-import { filterKeys, groupBy } from '../../model/collections.js';
+import { groupBy } from '../../model/collections.js';
 import { notesOf } from '../../model/ownership.js';
+import { secretPlaceholder } from '../../model/placeholder.js';
 import { TrueupError } from '../../model/problem.js';
 import { fromAwsTags } from '../../model/tags.js';
+import { templateExtrasOf } from '../extras.js';
 import { toMachine } from '../machine-sources.js';
 import type { Reader, Reading } from '../reader.js';
 
-const MACHINE_KEYS = [
-  'ImageId',
-  'InstanceType',
-  'SecurityGroupIds',
-  'SecurityGroups',
-  'KeyName',
-  'IamInstanceProfile',
-  'Monitoring',
-  'InstanceMarketOptions',
-  'UserData',
-];
-
-/** Also the rest of the interfaces, disks and metadata options, of which the machine fields say only a part. */
-function extrasOf({ BlockDeviceMappings = [], ...data }: ResponseLaunchTemplateData): Record<string, unknown> {
-  const { HttpEndpoint, HttpProtocolIpv6 } = data.MetadataOptions ?? {};
-  const all: Record<string, unknown> = {
-    ...data,
-    BlockDeviceMappings: BlockDeviceMappings.filter(({ Ebs }) => !Ebs),
-    MetadataOptions: (HttpEndpoint ?? HttpProtocolIpv6) && { HttpEndpoint, HttpProtocolIpv6 },
-  };
-  const isEmpty = (value: unknown) =>
-    value === undefined || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
-  return JSON.parse(JSON.stringify(filterKeys(all, (key) => !MACHINE_KEYS.includes(key) && !isEmpty(all[key]))));
+function unsetImdsOf({ MetadataOptions: options }: ResponseLaunchTemplateData): string[] | undefined {
+  const unset = [...(options?.HttpTokens ? [] : ['tokens']), ...(options?.InstanceMetadataTags ? [] : ['tags'])];
+  return unset.length > 0 ? unset : undefined;
 }
 
 /** By template id. Some emulators list a template with only the tags that it was created with. */
@@ -65,7 +47,7 @@ export const launchTemplate: Reader<'LaunchTemplate'> = {
     }));
   },
 
-  async complete({ aws }, templates) {
+  async complete({ aws, secrets }, templates) {
     const versions = await aws.list(
       'ec2:DescribeLaunchTemplateVersions',
       { Versions: ['$Latest'], MaxResults: 200 },
@@ -81,7 +63,14 @@ export const launchTemplate: Reader<'LaunchTemplate'> = {
         });
       const [imageLookup, image] = notesOf(template.tags).image?.split('.') ?? [];
       const fields = { ...toMachine(data), imageLookup: image === data.ImageId ? imageLookup : undefined };
-      const facts = { ...template.facts, latestVersion: VersionNumber, extras: extrasOf(data) };
+      // A new version needs the user data again, also where the manifest leaves it as found.
+      if (fields.userData) secrets.set(secretPlaceholder(fields.userData.digest), data.UserData ?? '');
+      const facts = {
+        ...template.facts,
+        latestVersion: VersionNumber,
+        extras: templateExtrasOf(data),
+        unsetImds: unsetImdsOf(data),
+      };
       return { ...template, fields, facts, holds: fields.securityGroups };
     });
   },

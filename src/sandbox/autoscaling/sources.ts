@@ -68,12 +68,14 @@ function readMix(
   const { LaunchTemplateSpecification, Overrides = [] } = { ...current?.LaunchTemplate, ...given.LaunchTemplate };
   const overrides = given.LaunchTemplate?.Overrides ? readOverrides(cloud, Overrides) : Overrides;
   const hasRequirements = overrides.some(({ InstanceRequirements }) => InstanceRequirements);
+  const { OnDemandBaseCapacity: base, OnDemandPercentageAboveBaseCapacity: share } = given.InstancesDistribution ?? {};
   const distribution = {
     OnDemandAllocationStrategy: hasRequirements ? 'lowest-price' : 'prioritized',
     OnDemandBaseCapacity: 0,
     OnDemandPercentageAboveBaseCapacity: 100,
     SpotAllocationStrategy: 'lowest-price',
     ...current?.InstancesDistribution,
+    ...((base ?? share) !== undefined && { DistributionSegments: undefined }),
     ...given.InstancesDistribution,
   };
   checkRange('OnDemandPercentageAboveBaseCapacity', distribution.OnDemandPercentageAboveBaseCapacity, 0, 100);
