@@ -15,8 +15,8 @@ export interface Waits {
   interfaceFree: { networkInterface: string };
   natGatewayState: { gateway: string; state: 'available' | 'deleted' };
   poolState: { pool: string; state: 'filled' | 'deleted' };
-  /** As many of its members are healthy there as it wants to have. */
-  poolServing: { pool: string; registry: string; grace: number };
+  /** As many of its members are healthy there as it wants to have. `isNew`: nothing was served there before. */
+  poolServing: { pool: string; registry: string; grace: number; isNew?: true | undefined };
   /** `checks` are made in AWS's place, for a pool whose own health check leaves out its load balancers. */
   refreshEnded: { pool: string; refresh: string; mustSucceed: boolean; checks?: MemberChecks | undefined };
   balancerActive: { balancer: string };

@@ -41,8 +41,12 @@ function checkTemplate(settings: LaunchSettings, wanted: PoolFields, steps: Step
   const hasType = machine.type || extras.InstanceRequirements || wanted.mix;
   if (!machine.image || !hasType)
     steps.refuse(TEMPLATE, `The template has no ${machine.image ? 'instance type' : 'image'}.`, 'Give it one.');
-  const groups = machine.securityGroups.flatMap((id) => steps.withId('SecurityGroup', id) ?? []);
-  steps.requireInVpc(wanted.vpc ?? '', groups, TEMPLATE);
+  const isReadable = (id: string) => steps.graph.withId(id) || steps.check('id', { kind: 'SecurityGroup', id });
+  for (const id of machine.securityGroups.filter(isReadable)) {
+    const group = steps.withId('SecurityGroup', id);
+    if (group) steps.requireInVpc(wanted.vpc ?? '', [group], TEMPLATE);
+    else steps.refuse(TEMPLATE, `The template names the security group ${id}, which is gone.`, 'Give it another.');
+  }
   if (wanted.mix && machine.spot) {
     const fix = 'Remove spot from the template, and set spotPercent.';
     steps.refuse('/spec/mix', 'AWS takes no mix with a template that asks for spot.', fix);

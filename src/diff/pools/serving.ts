@@ -1,5 +1,7 @@
 /** The waits for a pool's members: until they are in service, and until they pass their load balancers' checks. */
+
 import type { PoolFields } from '../../model/kinds/auto-scaling-group.js';
+import { isPlaceholder } from '../../model/placeholder.js';
 import type { MemberChecks } from '../../model/waits.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
@@ -42,7 +44,12 @@ export function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): 
   const { live, node } = steps;
   if (live?.facts.members.length && !node.predecessor) return;
   for (const registry of registriesOf(wanted)) {
-    const input = { pool: poolNameIn(steps.id), registry, grace: graceOf(wanted, steps) };
+    const input = {
+      pool: poolNameIn(steps.id),
+      registry,
+      grace: graceOf(wanted, steps),
+      isNew: isPlaceholder(registry) || undefined,
+    };
     steps.wait(`wait until its members are healthy in ${steps.label(registry)}`, 'poolServing', input, {
       stage: 'verify',
       after,

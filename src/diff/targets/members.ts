@@ -30,9 +30,6 @@ export function diffMembers(
   if (pools) diffPools(existing.pools ?? [], pools, steps);
   if (!isChecked) return;
 
-  const hasNewMembers = own.some(
-    ({ candidates, declared }) => candidates.length === 0 && declared.spec.size.initial > 0,
-  );
   const isListed = ({ id }: Target) => registry.targets?.some((target) => target.id === id);
   const leaving = [
     ...leavingMembers(registry, steps),
@@ -43,7 +40,7 @@ export function diffMembers(
   if (subnets) for (const pool of own) warnOfOtherZones(pool, subnets, steps);
   const checked = targets && subnets ? withinReach(targets, subnets, steps) : targets;
   const awaited = { ...registry, targets: hasPools ? undefined : checked };
-  const health = awaitHealth(awaited, leaving, hasNewTargets || hasNewMembers, steps);
+  const health = awaitHealth(awaited, leaving, hasNewTargets, steps);
   // A pool replaces members that fail, so only its own wait can name the cause.
   health.uses = [...(health.uses ?? []), newPoolServes(registry.id)];
   const isVacant = (name: string) => poolNamed(name, steps)?.facts.capacity.count === 0;

@@ -37,7 +37,10 @@ export async function checkMembers(members: Instance[], { registries, grace }: M
   const isGone = (id: string) => !members.some(({ InstanceId }) => InstanceId === id);
   const [id, { fault } = { fault: undefined }] =
     [...history].find(([one, { since, fault }]) => fault && (isGone(one) || now - since >= grace * 1000)) ?? [];
-  return { passing, failure: id && `The new member ${id} fails its load balancer's health check (${fault}).` };
+  return {
+    passing,
+    failure: id && `The new member ${id} fails its load balancer's health check (${fault?.replace(/\.$/, '')}).`,
+  };
 }
 
 /** Why the pool has lately failed to launch a member, or has replaced one. Only its activities tell. */

@@ -1,6 +1,6 @@
 import type { InstanceRefresh } from '@aws-sdk/client-auto-scaling';
 import type { MemberChecks } from '../../model/waits.js';
-import { type Job, StepError } from '../job.js';
+import { type Job, StepError, StepTimeout } from '../job.js';
 import { capacityOf, checkMembers, inService, recentTrouble } from './members.js';
 import type { Watches } from './watch.js';
 
@@ -46,12 +46,13 @@ export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'>
     seconds: 900,
     // Time to launch a member, and then to tell whether it fails.
     leastSeconds: ({ grace }) => 300 + grace,
-    async pending({ pool, registry, grace }, job) {
+    async pending({ pool, registry, grace, isNew }, job) {
       const [found] = await job.polls.pool(pool);
       if (!found) return 'it is not listed yet';
       const { DesiredCapacity = 0 } = found;
       const { passing, failure } = await checkMembers(inService(found), { registries: [registry], grace }, job);
-      if (failure) throw new StepError(failure);
+      // A service that is being set up may get its software later, so there this is a warning unless a step needs it.
+      if (failure) throw isNew ? new StepTimeout(failure) : new StepError(failure);
       const count = capacityOf(passing);
       if (count >= DesiredCapacity) return undefined;
       return withReason(`${count} of ${DesiredCapacity} members are healthy`, await recentTrouble(pool, job));
