@@ -9,13 +9,13 @@ import { differs } from '../diff-set.js';
 import type { Scope } from '../scope.js';
 import { carriedMix } from './mix.js';
 import { hookPart } from './scaling.js';
-import { launchedBy, settingsOf } from './versions.js';
+import { launchedBy, ownTemplate, settingsOf } from './versions.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
 
 function lostWithTemplate(pool: Pool, { launchTemplate }: PoolFields, scope: Scope): string[] {
   const current = pool.fields.launchTemplate;
-  const latest = scope.withId('LaunchTemplate', current.id)?.live?.facts.latestVersion;
+  const latest = ownTemplate(current.id, scope)?.live?.facts.latestVersion;
   // What a new version loses of the latest one shows in the template's own change.
   const movesOn = isPlaceholder(launchTemplate.version) && current.id === launchTemplate.id;
   if (!differs(current, launchTemplate) || (movesOn && current.version === String(latest))) return [];

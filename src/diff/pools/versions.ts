@@ -29,9 +29,12 @@ export function observeTemplate(live: Template, wanted: Machine, scope: Scope): 
   };
 }
 
+/** Undefined for someone else's template, which this does not read. */
+export const ownTemplate = (id: string, scope: Scope) => scope.graph.withId(id) && scope.withId('LaunchTemplate', id);
+
 /** Undefined if that version is gone or cannot be read. The latest of the stack's own takes no read. */
 export function settingsOf({ id, version }: Launch, scope: Scope): LaunchSettings | undefined {
-  const { node, live, fields } = scope.withId('LaunchTemplate', id) ?? {};
+  const { node, live, fields } = ownTemplate(id, scope) ?? {};
   if (node && fields && (isPlaceholder(id) || isPlaceholder(version)))
     return { machine: fields, extras: carriedExtras(live ?? node.predecessor, fields) };
   if (node && live && ['$Latest', String(live.facts.latestVersion)].includes(version))
@@ -69,6 +72,5 @@ export function poolLaunchFrom(template: Referent<'LaunchTemplate'>, scope: Scop
 
 /** Whether the pool keeps a version older than the latest, which a rollout may still be heading for. */
 export function keepsOlderVersion({ launchTemplate: { id, version } }: PoolFields, scope: Scope): boolean {
-  const { node, live } = scope.withId('LaunchTemplate', id) ?? {};
-  return Boolean(node && live && Number(version) < live.facts.latestVersion);
+  return Number(version) < (ownTemplate(id, scope)?.live?.facts.latestVersion ?? 0);
 }
