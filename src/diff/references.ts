@@ -2,9 +2,11 @@ import { addressOf, type Kind } from '../model/address.js';
 import { append, sortBy } from '../model/collections.js';
 import type { CommonFields } from '../model/kind.js';
 import type { Fields } from '../model/kinds/index.js';
+import { clusterFit } from '../model/managers.js';
 import { isPlaceholder } from '../model/placeholder.js';
 import { describeTags, type Lookup, matchesTags, type Reference } from '../model/reference.js';
 import type { Resource } from '../model/snapshot.js';
+import type { Tags } from '../model/tags.js';
 import { type DeclaredNode, type Graph, isDeclared, type Node } from './graph.js';
 import { plannedTags } from './tags.js';
 
@@ -56,7 +58,7 @@ function nodesByTag(graph: Graph): Map<string, DeclaredNode[]> {
   return index;
 }
 
-function lookUp<K extends Kind>(graph: Graph, kind: K, { tags }: Lookup): Referent<K>[] {
+function lookUp<K extends Kind>(graph: Graph, kind: K, { tags, cluster }: Lookup): Referent<K>[] {
   const exact = Object.entries(tags).filter(([, value]) => !value.includes('*'));
   const index = graph.memo(nodesByTag);
   const shortlists = [kind, ...exact.map(([key, value]) => `${kind} ${key}=${value}`)].map(
@@ -66,8 +68,13 @@ function lookUp<K extends Kind>(graph: Graph, kind: K, { tags }: Lookup): Refere
     .filter((node) => matchesTags(plannedTags(graph, node), tags))
     .map((node) => ofNode(graph, node as Node as Node<K>));
   const others = graph.inquiry.find<K, 'tags'>('tags', { kind, tags }).filter(({ id }) => !graph.withId(id));
-  return [...planned, ...others.map((live) => ofResource(graph, live))];
+  const found = [...planned, ...others.map((live) => ofResource(graph, live))];
+  return cluster ? found.filter((one) => clusterFit(tagsOf(graph, one), cluster) !== 'foreign') : found;
 }
+
+/** As they will be once the plan has run. */
+export const tagsOf = (graph: Graph, { node, live }: Referent): Tags =>
+  node && isDeclared(node) ? plannedTags(graph, node) : (live?.tags ?? {});
 
 /** Everything that a reference matches, by id. Lookups are confined to `vpc`. */
 export function follow<K extends Kind>(graph: Graph, reference: Reference<K>, vpc: () => string | undefined) {
@@ -94,7 +101,10 @@ export function follow<K extends Kind>(graph: Graph, reference: Reference<K>, vp
 }
 
 export function describeReference(reference: Reference): string {
-  if ('tags' in reference) return `with the tags ${describeTags(reference.tags)}`;
+  if ('tags' in reference) {
+    const { tags, cluster } = reference;
+    return `with the tags ${describeTags(tags)}${cluster ? ` that the cluster ${cluster} may use` : ''}`;
+  }
   if ('id' in reference) return `with the id ${reference.id}`;
   return `named ${'name' in reference ? reference.name : reference.awsName}`;
 }

@@ -18,6 +18,15 @@ const MANAGERS: [mark: RegExp, name: string][] = [
 
 export const isClusterTag = (key: string): boolean => key.startsWith('kubernetes.io/cluster/');
 
+/** Kubernetes marks what belongs to a cluster, or is shared with it, by a tag with this key. */
+export const clusterTag = (cluster: string): string => `kubernetes.io/cluster/${cluster}`;
+
+/** How well tags suit a lookup's `cluster`: they name that one, or none, or only others. */
+export function clusterFit(tags: Tags, cluster: string): 'named' | 'open' | 'foreign' {
+  if (Object.hasOwn(tags, clusterTag(cluster))) return 'named';
+  return Object.keys(tags).some(isClusterTag) ? 'foreign' : 'open';
+}
+
 /** The tag by which a Kubernetes controller knows a resource as its own. */
 export const controllerOf = (tags: Tags): string | undefined =>
   Object.keys(tags).find((key) => CONTROLLER_TAG.test(key)) ??

@@ -9,7 +9,7 @@ export interface Position {
 /** Something that the user can put right. */
 export interface Problem {
   cause: string;
-  fix?: string;
+  fix?: string | undefined;
   /** The resource at fault, and a JSON pointer into its document. Together they lead to a position. */
   address?: string;
   at?: string;

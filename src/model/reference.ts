@@ -15,6 +15,7 @@ export interface Lookup {
   tags: Tags;
   optional?: boolean;
   scoped?: boolean;
+  cluster?: string;
 }
 
 const EC2_ID = /^[a-z]+(-[a-z]+)?-([0-9a-f]{8}|[0-9a-f]{17})$/;
@@ -72,6 +73,10 @@ export const lookup: Schema<Lookup> = object(
     tags: required(lookupTags, 'Tags that must all match. `*` in a value matches any run of characters.'),
     optional: optional(flag, 'Whether finding nothing is acceptable.'),
     scoped: optional(flag, "`false` lifts the Stack's `scope` for this lookup."),
+    cluster: optional(
+      text({ minLength: 1 }),
+      'A Kubernetes cluster. What is tagged only for other clusters is left out.',
+    ),
   },
   { title: 'a lookup' },
 );

@@ -1,44 +1,31 @@
-import { loadAll } from 'js-yaml';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { convertSources } from '../../src/manifest/convert/convert.js';
-import { describeProblem, TrueupError } from '../../src/model/problem.js';
+import { TrueupError } from '../../src/model/problem.js';
 import { refusalOf } from '../support/manifests.js';
-import { Stack } from '../support/stack.js';
 import { servedShare, workingEntrances } from '../support/traffic.js';
-import { fleetOf, platform, vpcIn } from './support.js';
+import {
+  CERTIFICATE,
+  classic,
+  cluster,
+  convert,
+  LOCAL,
+  NODES,
+  network,
+  SECURE,
+  service,
+  subnetsFor,
+  WEB,
+} from './services.js';
+import { fleetOf, vpcIn } from './support.js';
 
 const test = suite('convert');
-
-const CERTIFICATE = 'arn:aws:acm:us-east-1:123456789012:certificate/11111111-2222-3333-4444-555555555555';
-const NODES = { tags: { 'kubernetes.io/cluster/prod': '*' } };
-const WEB = { name: 'web', port: 80, nodePort: 30080 };
-const SECURE = { name: 'secure', port: 443, nodePort: 30443 };
-const LOCAL = { externalTrafficPolicy: 'Local', healthCheckNodePort: 32000 };
-
-function service(annotations = {}, spec = {}, name = 'web') {
-  const long = (key) => (key.includes('/') ? key : `service.beta.kubernetes.io/aws-load-balancer-${key}`);
-  const entries = Object.entries(annotations).map(([key, value]) => [long(key), value]);
-  const metadata = { name, annotations: Object.fromEntries(entries) };
-  return { apiVersion: 'v1', kind: 'Service', metadata, spec: { type: 'LoadBalancer', ports: [WEB], ...spec } };
-}
-
-function convert(input, vpc = 'vpc-12345678') {
-  const text = typeof input === 'string' ? input : JSON.stringify(input, undefined, 1);
-  const options = { stack: 'edge', vpc, cluster: 'prod' };
-  const { yaml, warnings } = convertSources([{ file: 'in.yaml', text, baseDir: '.' }], options);
-  return Object.assign(new Stack(loadAll(yaml)), { warnings: warnings.map(describeProblem) });
-}
-
-const classic = (...given) => convert(service(...given)).spec('ClassicLoadBalancer/web');
-const network = (annotations, spec?) => convert(service({ type: 'nlb', ...annotations }, spec));
 
 test("a plain Service is a public Classic load balancer with the cloud provider's defaults", () => {
   const stack = convert(service());
   assert.equal(stack.spec('Stack'), { vpc: 'vpc-12345678', scope: NODES.tags });
   assert.equal(stack.spec('ClassicLoadBalancer/web'), {
     scheme: 'internet-facing',
-    subnets: { tags: { 'kubernetes.io/role/elb': '*' } },
+    subnets: subnetsFor('elb'),
     allowFrom: ['0.0.0.0/0'],
     listeners: [{ port: 80, instancePort: 30080 }],
     instances: NODES,
@@ -85,7 +72,7 @@ const CLASSIC_ONLY = {
 test('carries over every Classic annotation', () => {
   const stack = convert(service({ ...TUNED, ...CLASSIC_ONLY }, TUNED_SPEC));
   assert.equal(stack.spec('ClassicLoadBalancer/web'), {
-    subnets: { tags: { 'kubernetes.io/role/internal-elb': '*' } },
+    subnets: subnetsFor('internal-elb'),
     allowFrom: ['10.0.0.0/8'],
     securityGroups: ['sg-12345678'],
     listeners: [
@@ -129,7 +116,7 @@ test('a network load balancer has no group, and a target group for each port', (
   const tags = { team: 'web', bare: '', empty: '' };
   assert.equal(stack.spec('LoadBalancer/web'), {
     type: 'network',
-    subnets: { tags: { 'kubernetes.io/role/internal-elb': '*' } },
+    subnets: subnetsFor('internal-elb'),
     allowFrom: ['10.0.0.0/8'],
     securityGroups: [],
     listeners: [
@@ -212,6 +199,8 @@ test('reads lists, and keeps the Services of two namespaces apart', () => {
   );
 });
 
+const TLS = { 'ssl-cert': CERTIFICATE, 'ssl-negotiation-policy': 'ELBSecurityPolicy-2016-08' };
+
 const LOSSES = [
   ['aws-load-balancer-proxy-protocol is not carried over', { type: 'nlb', 'proxy-protocol': '*' }],
   ['aws-load-balancer-eip-allocations is not carried over', { 'eip-allocations': 'eipalloc-11111111' }],
@@ -220,8 +209,30 @@ const LOSSES = [
   ['external-dns.alpha.kubernetes.io/hostname is not', { 'external-dns.alpha.kubernetes.io/hostname': 'a.test' }],
   ['target-node-labels became a lookup of instance tags', { 'target-node-labels': 'pool=edge' }],
   ['With no SSL policy given', { 'ssl-cert': CERTIFICATE }],
-  ['the type external hands it to another controller', { type: 'external' }],
-  ['loadBalancerClass hands it to another controller', {}, { loadBalancerClass: 'service.k8s.aws/nlb' }],
+  ['its targets are the addresses of pods', { type: 'nlb-ip' }],
+  ['its targets are the addresses of pods', { type: 'external', 'nlb-target-type': 'ip' }],
+  ['alpn-policy is not carried over', { type: 'external', 'alpn-policy': 'HTTP2Only' }],
+  ['target-group-attributes is not carried over', { 'target-group-attributes': 'a=b' }],
+  ['private-ipv4-addresses is not carried over: each', { type: 'external', 'private-ipv4-addresses': '10.0.2.9' }],
+  ['backend-protocol is not carried over', { type: 'nlb', 'backend-protocol': 'http' }],
+  ['backend-protocol is not carried over', { type: 'nlb', 'backend-protocol': 'ssl' }],
+  ['ssl-cert is not carried over', { 'ssl-cert': CERTIFICATE, 'ssl-ports': 'https' }],
+  ['ssl-cert is not carried over', { type: 'external', 'ssl-cert': CERTIFICATE, 'ssl-ports': '*' }],
+  ['In ssl-ports, 8443 is not carried over', { ...TLS, 'ssl-ports': '80,8443' }],
+  ['Only the first certificate', { ...TLS, 'ssl-cert': `${CERTIFICATE},${CERTIFICATE}0` }],
+  [
+    'stickiness is not carried over to TLS',
+    { type: 'nlb', ...TLS, 'backend-protocol': 'ssl', 'target-group-attributes': 'stickiness.enabled=true' },
+  ],
+  ['To be safe, it is made internal', { type: 'nlb', scheme: 'internal' }],
+  ['internal is not carried over: scheme decides', { type: 'external', scheme: 'internet-facing', internal: 'true' }],
+  ['no such field here. Did you mean "loadBalancerSourceRanges"?', {}, { loadBalancerSourceRange: ['10.0.0.0/8'] }],
+  ['Did you mean "protocol"?', {}, { ports: [{ ...WEB, protocl: 'UDP' }] }],
+  ['externalIPs is not carried over', {}, { externalIPs: ['192.0.2.1'] }],
+  ['ipFamilies is not carried over', {}, { ipFamilies: ['IPv6'] }],
+  ['ipFamilyPolicy is not carried over', {}, { ipFamilyPolicy: 'RequireDualStack' }],
+  ['allocateLoadBalancerNodePorts is off', {}, { allocateLoadBalancerNodePorts: false, ports: [WEB, { port: 81 }] }],
+  ['loadBalancerClass hands it to another controller', {}, { loadBalancerClass: 'metallb.io/metallb' }],
   ['not a Service of type LoadBalancer', {}, { type: 'ClusterIP' }],
   ['Port 81 is left out: it has no nodePort', {}, { ports: [WEB, { port: 81 }] }],
   ['Port 53 is left out: this type of load balancer has no UDP', {}, { ports: [WEB, { port: 53, protocol: 'UDP' }] }],
@@ -256,6 +267,12 @@ const FAULTS = [
     'numbers of Elastic IPs and of subnets differ',
     service({ type: 'nlb', subnets: 'a,b', 'eip-allocations': 'eipalloc-11111111' }),
   ],
+  [
+    'stickiness.enabled must be true or false',
+    service({ type: 'nlb', 'target-group-attributes': 'stickiness.enabled=on' }),
+  ],
+  ['from 0 to 3600', service({ type: 'nlb', 'target-group-attributes': 'deregistration_delay.timeout_seconds=9999' })],
+  ['Only an internal', service({ type: 'nlb', subnets: 'a', 'private-ipv4-addresses': '10.0.2.9' })],
   ['the ARN of a certificate', service({ 'ssl-cert': 'mine' })],
   ['ports must be a list', service({}, { ports: 80 })],
   ['This Service is given twice', [service(), service()]],
@@ -305,26 +322,6 @@ metadata:
 spec: { type: LoadBalancer, ports: [{ port: 80, nodePort: 30080 }] }`;
   assert.match((await refusalOf(() => convert(text)))[0], /^in.yaml:5:75 .*4000/);
 });
-
-const node = (cluster, subnet, pool) => ({
-  image: 'ami-12c6146b',
-  type: 't3.micro',
-  subnet,
-  securityGroups: ['nodes'],
-  tags: { [`kubernetes.io/cluster/${cluster}`]: 'owned', pool },
-});
-
-const cluster = platform
-  .with('SecurityGroup/nodes')
-  .with('Subnet/foreign', {
-    cidr: '10.0.9.0/24',
-    zone: 'us-east-1c',
-    routeTable: 'public',
-    tags: { 'kubernetes.io/role/elb': '1' },
-  })
-  .with('Instance/a', node('prod', 'private-a', 'edge'))
-  .with('Instance/b', node('prod', 'private-b', 'batch'))
-  .with('Instance/foreign', node('staging', 'private-a', 'edge'));
 
 test("Classic and network Services converge and carry traffic, on their own cluster's nodes and subnets", async () => {
   const account = await fleetOf(cluster);

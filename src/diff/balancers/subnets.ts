@@ -3,11 +3,13 @@
 import { cidrsOverlap } from '../../model/cidr.js';
 import { groupBy, sortBy } from '../../model/collections.js';
 import type { SubnetMapping } from '../../model/kinds/load-balancer.js';
+import { clusterFit } from '../../model/managers.js';
 import type { Reference } from '../../model/reference.js';
 import { differs, diffSet } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { resolveAddress } from '../networks/exclusive.js';
+import { tagsOf } from '../references.js';
 import type { Scope } from '../scope.js';
 
 interface MappingSpec {
@@ -16,12 +18,17 @@ interface MappingSpec {
   privateIp?: string | undefined;
 }
 
-/** Of several subnets that a lookup finds in a zone, takes the one in use, else the lowest id. */
+/** Of several subnets that a lookup finds in a zone, takes the one in use, else its cluster's, else the lowest id. */
 export function resolveSubnets(specs: MappingSpec[], scope: Scope): { vpc: string; subnets: SubnetMapping[] } {
   const inUse = new Set(scope.node.candidates.flatMap(({ holds }) => holds));
   const chosen = specs.flatMap(({ subnet: reference, elasticIp, privateIp }) => {
     const addresses = { elasticIp: resolveAddress(elasticIp, scope), privateIp };
-    const found = sortBy(scope.all([reference]), ({ id, live }) => `${Number(!inUse.has(id))}${Number(!live)}${id}`);
+    const cluster = 'tags' in reference ? reference.cluster : undefined;
+    const found = sortBy(scope.all([reference]), (one) => {
+      const isClusters = cluster && clusterFit(tagsOf(scope.graph, one), cluster) === 'named';
+      const merits = [inUse.has(one.id), isClusters, one.live];
+      return [...merits.map((merit) => Number(!merit)), one.id].join();
+    });
     const perZone = [...groupBy(found, ({ fields }) => fields?.zone).values()].map(([first]) => first);
     if (perZone.length > 1 && (addresses.elasticIp || addresses.privateIp)) {
       scope.refuse(reference.at, 'An address belongs to one subnet, and this finds several.', 'Narrow the lookup.');

@@ -1,14 +1,18 @@
 /** Kubernetes Services of type LoadBalancer to manifests. */
 import { addressOf } from '../../model/address.js';
 import { repeats } from '../../model/collections.js';
+import { clusterTag } from '../../model/managers.js';
 import { type Problem, TrueupError } from '../../model/problem.js';
-import type { Tags } from '../../model/tags.js';
 import { Findings, inFileOrder } from '../findings.js';
 import { checkOverrides, documentsIn, parseManifests } from '../load.js';
 import { readSources, type Source } from '../sources.js';
 import { Namer, toDocument, type Written, writeManifests } from '../write.js';
-import { classicBalancer, networkBalancer } from './balancers.js';
+import { classicBalancer } from './classic.js';
+import { makerOf } from './controller.js';
 import { annotation, KubeObject, type Path } from './kube-object.js';
+import { withKubectlCommand } from './kubectl.js';
+import { warnOfLeftovers } from './leftovers.js';
+import { networkBalancer } from './network.js';
 
 interface ConvertOptions {
   stack: string;
@@ -24,24 +28,29 @@ interface Conversion {
   warnings: Problem[];
 }
 
-/** The bookkeeping of the tools that deploy a Service. */
-const IDLE_ANNOTATION = /^(kubectl\.kubernetes\.io|meta\.helm\.sh|argocd\.argoproj\.io)\//;
-
-/** What each part of a manifest was made from, to place a fault that only the manifest's own checks find. */
+/** By a manifest's kind and a pointer into it, what that part was made from. It places faults that only the manifest's checks find. */
 const ORIGINS: [RegExp, Path][] = [
   [/certificate/, annotation('ssl-cert')],
-  [/^\/spec\/(listeners|port)/, ['spec', 'ports']],
+  [/\/spec\/(listeners|port)/, ['spec', 'ports']],
   ...['port', 'path', 'interval', 'timeout'].map((name): [RegExp, Path] => [
     new RegExp(`healthCheck/${name}`),
     annotation(`healthcheck-${name}`),
   ]),
   [/\/healthyThreshold/, annotation('healthcheck-healthy-threshold')],
   [/unhealthyThreshold/, annotation('healthcheck-unhealthy-threshold')],
-  [/^\/spec\/subnets/, annotation('subnets')],
+  [/healthCheck\/codes/, annotation('healthcheck-success-codes')],
+  [
+    /^TargetGroup.*\/(attributes|stickiness|deregistrationDelay|proxyProtocol|preserveClientIp)/,
+    annotation('target-group-attributes'),
+  ],
+  [/\/(attributes|crossZone|deletionProtection)/, annotation('attributes')],
+  [/awsName/, annotation('name')],
+  [/privateIp/, annotation('private-ipv4-addresses')],
+  [/\/spec\/subnets/, annotation('subnets')],
   [/idleTimeout/, annotation('connection-idle-timeout')],
   [/connectionDraining/, annotation('connection-draining-timeout')],
   [/accessLogs/, annotation('access-log-s3-bucket-name')],
-  [/^\/spec\/tags/, annotation('additional-resource-tags')],
+  [/\/spec\/tags/, annotation('additional-resource-tags')],
 ];
 
 /** The API leaves `kind` off the items of a `ServiceList`. */
@@ -59,38 +68,15 @@ function servicesIn(object: KubeObject, kind = object.kind): KubeObject[] {
   return [object];
 }
 
-function warnOfTheRest(service: KubeObject): void {
-  const given = (field: string) => [service.at(['spec', field]) ?? []].flat();
-  const fields = [
-    ...['loadBalancerIP', 'externalIPs'].filter((field) => given(field).some(Boolean)),
-    ...(given('sessionAffinity').includes('ClientIP') ? ['sessionAffinity'] : []),
-    ...(given('ipFamilies').includes('IPv6') ? ['ipFamilies'] : []),
-  ];
-  for (const field of fields) service.warn(['spec', field], `${field} is not carried over.`);
-  for (const key of service.unreadAnnotations().filter((one) => !IDLE_ANNOTATION.test(one))) {
-    const cause = `${key} is not carried over: the AWS cloud provider would not use it here.`;
-    service.warn(['metadata', 'annotations', key], cause);
-  }
-  const at = ['status', 'loadBalancer', 'ingress', 0, 'hostname'];
-  const hostname = service.text(at);
-  if (hostname) service.warn(at, `This makes a new load balancer beside ${hostname}.`, 'To keep that one, use import.');
-}
-
-function convertService(service: KubeObject, cluster: Tags, namer: Namer): Written[] {
-  const type = service.text(annotation('type'));
-  const loadBalancerClass = service.text(['spec', 'loadBalancerClass']);
-  if (loadBalancerClass || type === 'external' || type === 'nlb-ip') {
-    const [at, sign] = loadBalancerClass
-      ? [['spec', 'loadBalancerClass'], 'loadBalancerClass']
-      : [annotation('type'), `the type ${type}`];
-    return service.warn(at, `Skipped: ${sign} hands it to another controller, which has other defaults.`) ?? [];
-  }
-  if (type && type !== 'nlb')
-    service.warn(annotation('type'), `The type ${type} is not nlb, so this is a Classic load balancer.`);
+function convertService(service: KubeObject, cluster: string, namer: Namer): Written[] {
+  const maker = makerOf(service);
+  if (!maker) return [];
   const name = service.label.replace(/^default\//, '');
-  const documents = (type === 'nlb' ? networkBalancer : classicBalancer)(service, name, cluster, namer);
-  if (documents.length === 0) return service.warn(['spec', 'ports'], 'Skipped: it has no port to carry over.') ?? [];
-  warnOfTheRest(service);
+  const convert = maker.isNetwork ? networkBalancer : classicBalancer;
+  const documents = convert(service, name, { controller: maker.controller, cluster, namer });
+  const [balancer] = documents;
+  if (!balancer) return service.warn(['spec', 'ports'], 'Skipped: it has no port to carry over.') ?? [];
+  warnOfLeftovers(service, balancer.spec.ipAddressType === 'dualstack');
   return documents;
 }
 
@@ -100,7 +86,7 @@ function checkResult(yaml: string, origins: Map<string, KubeObject>): void {
   } catch (error) {
     if (!(error instanceof TrueupError && error.problems.some(({ address = '' }) => origins.has(address)))) throw error;
     for (const { address = '', at = '', cause, fix = '' } of error.problems) {
-      const [, path = []] = ORIGINS.find(([field]) => field.test(at)) ?? [];
+      const [, path = []] = ORIGINS.find(([field]) => field.test(address.split('/')[0] + at)) ?? [];
       origins.get(address)?.refuse(path, `As ${address}, it is not valid. ${cause}`, fix);
     }
   }
@@ -120,12 +106,12 @@ export function convertSources(sources: Source[], options: ConvertOptions, unrea
   }
 
   const { stack: name, region, vpc, cluster } = options;
-  const scope = { [`kubernetes.io/cluster/${cluster}`]: '*' };
+  const scope = { [clusterTag(cluster)]: '*' };
   const documents: Written[] = [{ kind: 'Stack', name, spec: { region, vpc, scope } }];
   const origins = new Map<string, KubeObject>();
   const namer = new Namer();
   for (const service of services) {
-    for (const [index, document] of convertService(service, scope, namer).entries()) {
+    for (const [index, document] of convertService(service, cluster, namer).entries()) {
       documents.push({ ...document, comments: index === 0 ? [`From the Service ${service.label}.`] : [] });
       origins.set(addressOf(document.kind, document.name), service);
     }
@@ -133,14 +119,16 @@ export function convertSources(sources: Source[], options: ConvertOptions, unrea
   const yaml = writeManifests(documents);
   if (findings.isEmpty) checkResult(yaml, origins);
   if (!findings.isEmpty) throw findings.toError();
+  const flags = `--stack ${name} --vpc ${vpc} --cluster ${cluster}${region ? ` --region ${region}` : ''}`;
+  const advised = withKubectlCommand(inFileOrder(warnings), services, flags);
   if (origins.size === 0) {
     const nothing = {
       cause: 'There is no Service to convert.',
       fix: 'Give at least one of type LoadBalancer, with a nodePort.',
     };
-    throw new TrueupError([...inFileOrder(warnings), nothing]);
+    throw new TrueupError([...advised, nothing]);
   }
-  return { yaml, documents: documents.map(toDocument), warnings: inFileOrder(warnings) };
+  return { yaml, documents: documents.map(toDocument), warnings: advised };
 }
 
 export async function convertFiles(paths: readonly string[], options: ConvertOptions): Promise<Conversion> {

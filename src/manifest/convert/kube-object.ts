@@ -3,11 +3,14 @@ import { isRecord } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import type { YamlDocument } from '../yaml.js';
 
-const PREFIX = 'service.beta.kubernetes.io/aws-load-balancer-';
+export const PREFIX = 'service.beta.kubernetes.io/aws-load-balancer-';
 
 /** Go's spellings, since that is what reads them in a cluster. */
 const TRUE = /^(1|t|T|true|True|TRUE)$/;
 const FALSE = /^(0|f|F|false|False|FALSE)$/;
+
+export const parseFlag = (text: string): boolean | undefined =>
+  TRUE.test(text) ? true : FALSE.test(text) ? false : undefined;
 
 export type Path = readonly (string | number)[];
 
@@ -73,10 +76,9 @@ export class KubeObject {
     return /^\d{1,9}$/.test(text) ? Number(text) : this.#mustBe(path, 'a whole number');
   }
 
-  flag(path: Path): boolean {
-    const text = this.text(path) ?? 'false';
-    if (!TRUE.test(text) && !FALSE.test(text)) this.#mustBe(path, 'true or false');
-    return TRUE.test(text);
+  flag(path: Path): boolean | undefined {
+    const text = this.text(path);
+    return text === undefined ? undefined : (parseFlag(text) ?? this.#mustBe(path, 'true or false'));
   }
 
   /** In any letter case. */
@@ -97,10 +99,16 @@ export class KubeObject {
     return (this.text(path) ?? '').split(',').flatMap((word) => word.trim() || []);
   }
 
-  /** `a=1,b=,c`. As in the cloud provider, a value ends at a second `=`. */
+  /** `a=1,b=,c`. */
   pairs(path: Path): Record<string, string> {
     const pairs = this.words(path).map((pair) => pair.split('='));
-    return Object.fromEntries(pairs.flatMap(([key, value = '']) => (key ? [[key, value]] : [])));
+    return Object.fromEntries(pairs.flatMap(([key, ...value]) => (key ? [[key.trim(), value.join('=').trim()]] : [])));
+  }
+
+  /** None unless it is a map. */
+  keys(path: Path): string[] {
+    const value = this.at(path);
+    return isRecord(value) ? Object.keys(value) : [];
   }
 
   unreadAnnotations(): string[] {
