@@ -66,6 +66,12 @@ function printCounts(results) {
   }
 }
 
+function printJudgedShare(results) {
+  const sum = (name) => results.reduce((total, { counts }) => total + (counts['traffic check']?.[name] ?? 0), 0);
+  const [judged, all] = [sum('judged'), sum('judged') + sum('with nothing to judge')];
+  console.log(`\nThe traffic oracle judged ${judged} of ${all} checks (${Math.round((100 * judged) / (all || 1))}%).`);
+}
+
 /** Of the cases that fail alike, the first is shrunk. */
 async function printFailures(failed) {
   for (const what of new Set(failed.map(({ failure }) => failure))) {
@@ -98,6 +104,7 @@ async function soak() {
   const seconds = Math.round((performance.now() - start) / 1000);
   const failed = [...results.values()].filter(({ failure }) => failure);
   printCounts([...results.values()]);
+  printJudgedShare([...results.values()]);
   console.log(
     `\nSeeds ${first} to ${first + count - 1}: ${count - failed.length} clean, ${failed.length} failed. This run played ${seeds.length} in ${seconds} s.`,
   );

@@ -51,6 +51,8 @@ export interface ApplyOptions extends Omit<PlanOptions, 'snapshot'> {
   /** Refuse a plan with any other digest. */
   expect?: string | undefined;
   timeoutSeconds?: number | undefined;
+  /** The length of every wait for traffic to settle, in place of the plan's. */
+  settleSeconds?: number | undefined;
   lockWaitSeconds?: number | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((event: Progress) => void) | undefined;

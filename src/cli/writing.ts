@@ -1,5 +1,5 @@
 /** What every command that writes has in common: it shows a plan, asks, runs it with progress, and reports. */
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { type Allowance, parseAllowances, requireAllowed } from '../model/hazards.js';
 import type { Plan } from '../model/plan.js';
 import { type Applied, succeeded } from '../model/progress.js';
@@ -16,6 +16,7 @@ export interface WriteFlags {
   allow?: string[];
   steps?: boolean;
   timeout?: number;
+  settle?: number;
   lockWait: number;
   format: string;
 }
@@ -23,6 +24,11 @@ export interface WriteFlags {
 export const limitsWaits = (command: Command): Command =>
   command
     .option('--timeout <seconds>', 'the longest that any one step waits', seconds)
+    .addOption(
+      new Option('--settle <seconds>', 'how long every wait for traffic to settle lasts, in place of the planned time')
+        .env('TRUEUP_SETTLE')
+        .argParser(seconds),
+    )
     .option('--lock-wait <seconds>', "how long to wait for another run's lock", seconds, LOCK_WAIT_SECONDS);
 
 export const writesToAws = (command: Command): Command =>
@@ -47,7 +53,7 @@ export async function runWrite(
 
   async function review(plan: Plan): Promise<void> {
     const { write, colors } = isJson ? err : out;
-    write(renderPlanText(plan, { steps: flags.steps, colors }));
+    write(renderPlanText(plan, { steps: flags.steps, settleSeconds: flags.settle, colors }));
     if (flags.yes) requireAllowed(plan, allowed);
     else if (plan.steps.length > 0) await confirm(question, signal);
     expect(plan.steps.length);
@@ -58,6 +64,7 @@ export async function runWrite(
     signal,
     onProgress,
     timeoutSeconds: flags.timeout,
+    settleSeconds: flags.settle,
     lockWaitSeconds: flags.lockWait,
   });
   const { plan, outcome, endpoints } = applied;

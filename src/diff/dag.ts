@@ -11,6 +11,10 @@ export class Dag<T> {
     if (this.#before.has(first)) this.#before.get(then)?.add(first);
   }
 
+  insert(item: T, before: Iterable<T>): void {
+    this.#before.set(item, new Set(before));
+  }
+
   before(item: T): T[] {
     return [...(this.#before.get(item) ?? [])];
   }

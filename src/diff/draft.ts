@@ -35,6 +35,13 @@ export interface Relations {
   gatedBy?: string[];
   /** For a wait that can never end: why. The steps that it gates go ahead, with this as their hazard of downtime. */
   isHopeless?: string | false;
+  /** Seconds for which a load balancer's nodes may go on as if this step had not happened. */
+  lags?: number | undefined;
+  /**
+   * Marks a step that takes away what the nodes may still use, so that it starts only once the lag of every step before
+   * it has passed. The seconds are the least that it waits, for what an earlier run may have done a moment ago.
+   */
+  settles?: number | undefined;
   /** Ids beside its own resource whose traffic it affects. */
   touches?: string[];
   /** Settings that no manifest describes and that go with this step, each as a noun: "the flow log fl-1". */

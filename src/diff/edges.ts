@@ -32,7 +32,11 @@ const idsUsedBy = (draft: Draft) =>
 export const hardEdges = (drafts: Draft[]): Edge[] => [
   ...drafts.flatMap((then) => (then.after ?? []).flatMap((first): Edge[] => (first ? [[first, then]] : []))),
   // An id exists only once its create call has returned.
-  ...joinOn(drafts, ({ produces }) => (produces ? [produces] : []), gapsIn),
+  ...joinOn(
+    drafts,
+    ({ produces }) => (produces ? [produces] : []),
+    (draft) => [...gapsIn(draft), ...(draft.uses ?? [])],
+  ),
   // Accepted is not ready: a machine is registered once it runs, a gateway routed to once it is attached.
   ...joinOn(
     drafts,

@@ -69,7 +69,8 @@ function update<K extends Kind>(keeper: Resource<K>, wanted: Fields<K>, parts: s
   // A resource is the stack's, and its notes are written, before anything else about it changes.
   for (const draft of calls) draft.after = [...(draft.after ?? []), tagged];
   const forgotten = retag && syncTags(steps, retag, meanwhile, steps.tags);
-  if (forgotten) forgotten.after = [tagged, ...calls];
+  const lettingGo = steps.drafts.filter((draft) => draft.keep === 'required' && draft.onBehalfOf);
+  if (forgotten) forgotten.after = [tagged, ...calls, ...lettingGo];
 }
 
 function checkTagCount(node: DeclaredNode, steps: Drafter): void {

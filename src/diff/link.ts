@@ -1,4 +1,5 @@
 /** Turns drafts into a DAG of steps. */
+
 import { sortBy } from '../model/collections.js';
 import { canonical } from '../model/json.js';
 import type { Step } from '../model/plan.js';
@@ -7,6 +8,7 @@ import { Dag } from './dag.js';
 import { type Draft, isCall } from './draft.js';
 import { type Edge, gateEdges, hardEdges, stageEdges } from './edges.js';
 import type { Graph } from './graph.js';
+import { addSettling } from './settling.js';
 
 interface Linked {
   steps: Step[];
@@ -58,11 +60,13 @@ function order(graph: Graph, drafts: Draft[]): Dag<Draft> {
   return dag;
 }
 
-export function link(graph: Graph, all: Draft[]): Linked {
-  const { only = [] } = graph.options;
+export function link(graph: Graph, drafted: Draft[]): Linked {
+  const { only = [], destroy } = graph.options;
   const isChosen = ({ address }: Draft) =>
     only.length === 0 || only.includes(address) || only.includes(graph.at(address)?.parent ?? '');
-  const dag = order(graph, all);
+  const dag = order(graph, drafted);
+  // After a destroy there is no traffic to keep.
+  const all = [...drafted, ...(destroy ? [] : addSettling(dag))];
   const needed = dag.withAncestors(all.filter((draft) => (isCall(draft) || draft.keep) && isChosen(draft)));
   const depths = dag.depths();
   const drafts = sortBy(

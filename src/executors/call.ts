@@ -40,7 +40,7 @@ async function withHolders(error: AwsError, id: string | undefined, job: Job): P
 export async function performCall(call: Action, input: object, job: Job): Promise<Outputs> {
   const { aws, signal, beforeWrite } = job;
   const policy = policyFor(call);
-  const { token, notYet } = policy;
+  const { token, notYet = [] } = policy;
   const lasting = typeof token === 'object' ? token : undefined;
   const { hasTime } = stopwatch(job);
   let sinceDenied: ReturnType<typeof stopwatch> | undefined;
@@ -63,7 +63,8 @@ export async function performCall(call: Action, input: object, job: Job): Promis
 
     const isEcho = hasLostReply && isAmong(reply, policy.doneOnResend);
     if (isAmong(reply, policy.done) || (isEcho && !policy.find)) return policy.outputs?.({}, input, aws) ?? {};
-    const isExpected = isAmong(reply, notYet?.errors);
+    const passing = [notYet].flat().find(({ errors }) => isAmong(reply, errors));
+    const isExpected = passing !== undefined;
     const isLost = reply.isUncertain && !isExpected;
     if (isEcho || isAmong(reply, policy.exists) || (isLost && policy.duplicates)) {
       const found = await search(policy, input, job);
@@ -74,7 +75,7 @@ export async function performCall(call: Action, input: object, job: Job): Promis
     if (reply.isDenied) sinceDenied ??= stopwatch(job);
     const mayPass =
       (isLost && lostInARow < MOST_LOST_REPLIES) ||
-      (isExpected && hasTime(notYet?.seconds ?? 0)) ||
+      (isExpected && hasTime(passing.seconds)) ||
       (job.hasNewId && isNotFound(reply) && hasTime(LAG_SECONDS)) ||
       (job.hasNewId && reply.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
     if (!mayPass || job.retries === false)

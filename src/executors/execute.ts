@@ -53,7 +53,8 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
     const job: Job = {
       ...shared,
       hasNewId: placeholdersIn(step.input).some((gap) => created.has(gap)),
-      report: (detail) => onProgress?.({ type: 'waiting', step, detail }),
+      report: (detail, secondsLeft) =>
+        onProgress?.({ type: 'waiting', step, detail, ...(secondsLeft && { secondsLeft }) }),
     };
     const filled = <T>(input: T) => mapStrings(input, fillText);
     if ('wait' in step) return performWait(step.wait, filled(step.input), step.advisory ?? false, job);

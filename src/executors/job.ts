@@ -4,6 +4,8 @@ import type { Polls } from './polls.js';
 export interface ExecuteOptions {
   /** The longest that any one step waits. By default each has a limit that suits it. */
   timeoutSeconds?: number | undefined;
+  /** The length of every wait for traffic to settle, in place of the plan's. */
+  settleSeconds?: number | undefined;
   /** Off in ordering tests, since a retry hides a missing edge. */
   retries?: boolean | undefined;
   /** Throws to hold back a write. */
@@ -19,8 +21,8 @@ export interface Job extends ExecuteOptions {
   runId: string;
   /** Its input holds an id that this run created, which AWS may not know everywhere yet. */
   hasNewId: boolean;
-  /** Says what holds the step up. */
-  report(detail: string): void;
+  /** Says what holds the step up, and for how long if that is known. */
+  report(detail: string, secondsLeft?: number): void;
 }
 
 /** A step that ended without reaching its goal, other than by an error of AWS. */

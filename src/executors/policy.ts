@@ -12,12 +12,17 @@ type ErrorMatch = string | RegExp;
 export const isAmong = (error: AwsError, matches: readonly ErrorMatch[] = []): boolean =>
   matches.some((match) => (typeof match === 'string' ? error.code === match : match.test(error.message)));
 
+interface Passing {
+  errors: ErrorMatch[];
+  seconds: number;
+}
+
 /** What AWS's answers to one action mean. With no entry, an action is safe to resend and every error is final. */
 export interface Policy<In = never, Out = never> {
   /** With a `doneOnResend` error and no `find`, it gets an empty reply. */
   outputs?(reply: Out, input: In, aws: Aws): Outputs | Promise<Outputs>;
   /** Errors that pass by themselves, and the seconds to give them. */
-  notYet?: { errors: ErrorMatch[]; seconds: number };
+  notYet?: Passing | Passing[];
   /** For a delete: the id whose holders are named if it stays in use. */
   deletes?(input: In): string | undefined;
   /** Errors that say the goal is already reached. */

@@ -1,5 +1,7 @@
 import type { Wait, Waits } from '../model/waits.js';
 import { type Job, StepTimeout, stopwatch } from './job.js';
+import { letSettle } from './settling.js';
+import { ATTACHMENT_WATCHES } from './watches/attachments.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
 import { EC2_WATCHES } from './watches/ec2.js';
 import { POOL_WATCHES } from './watches/pools.js';
@@ -7,25 +9,27 @@ import type { Watches } from './watches/watch.js';
 
 const ADVISORY_SECONDS = 300;
 
-const WATCHES: Watches<Wait> = { ...EC2_WATCHES, ...BALANCER_WATCHES, ...POOL_WATCHES };
+type Watched = Exclude<Wait, 'settled'>;
 
-export async function performWait<W extends Wait>(
-  wait: W,
-  input: Waits[W],
-  isAdvisory: boolean,
-  job: Job,
-): Promise<void> {
+const WATCHES: Watches<Watched> = { ...EC2_WATCHES, ...BALANCER_WATCHES, ...POOL_WATCHES, ...ATTACHMENT_WATCHES };
+
+async function watch<W extends Watched>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<void> {
   const { clock } = job.aws;
   const { elapsed } = stopwatch(job);
-  const { seconds, leastSeconds } = WATCHES[wait];
+  const { seconds, leastSeconds, advice = '' } = WATCHES[wait];
   const limit = job.timeoutSeconds ?? Math.max(isAdvisory ? ADVISORY_SECONDS : seconds, leastSeconds?.(input) ?? 0);
   for (;;) {
     const pending = await WATCHES[wait].pending(input, job);
     if (!pending) return;
-    if (elapsed() >= limit) throw new StepTimeout(`After ${Math.round(elapsed())} s, ${pending}.`);
+    if (elapsed() >= limit) throw new StepTimeout(`After ${Math.round(elapsed())} s, ${pending}. ${advice}`.trim());
     job.report(pending);
     // On a common beat, so that waits look at the same moment.
     const beat = elapsed() < 30 ? 2000 : 6000;
     await clock.sleep(beat - (clock.now() % beat), { signal: job.signal });
   }
 }
+
+export const performWait = <W extends Wait>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<void> =>
+  wait === 'settled'
+    ? letSettle((input as Waits['settled']).seconds, job)
+    : watch(wait as Watched, input as Waits[Watched], isAdvisory, job);

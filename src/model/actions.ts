@@ -124,6 +124,7 @@ export const ACTIONS = {
     'DetachLoadBalancerTargetGroups',
     'AttachLoadBalancers',
     'DetachLoadBalancers',
+    'DetachTrafficSources',
     'PutLifecycleHook',
     'DeleteLifecycleHook',
     'PutScalingPolicy',

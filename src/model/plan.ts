@@ -69,5 +69,17 @@ export interface Plan {
   caution?: string;
 }
 
+export const isSettling = (step: Step): step is WaitStep<'settled'> => 'wait' in step && step.wait === 'settled';
+
+/** Seconds of settling along the plan's longest chain of steps. `each` replaces the length of every such wait. */
+export function settlingTimeOf({ steps }: Plan, each?: number): number {
+  const totals = new Map<number, number>();
+  for (const step of steps) {
+    const before = step.after.reduce((most, id) => Math.max(most, totals.get(id) ?? 0), 0);
+    totals.set(step.id, before + (isSettling(step) ? (each ?? step.input.seconds) : 0));
+  }
+  return [...totals.values()].reduce((most, total) => Math.max(most, total), 0);
+}
+
 /** User data by placeholder. It travels beside a plan and never in it. */
 export type Secrets = ReadonlyMap<string, string>;

@@ -5,7 +5,7 @@ import type { Endpoint } from './status.js';
 export type Progress =
   | { type: 'started'; step: Step }
   /** Says what the step is held up by. */
-  | { type: 'waiting'; step: Step; detail: string }
+  | { type: 'waiting'; step: Step; detail: string; secondsLeft?: number }
   | { type: 'done'; step: Step; seconds: number }
   | { type: 'failed'; step: Step; detail: string }
   | { type: 'notice'; detail: string };

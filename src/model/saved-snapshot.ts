@@ -109,6 +109,7 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   pools: (id) => `which Auto Scaling groups use ${id}`,
   hooks: (pool) => `the lifecycle hooks of ${pool}`,
   notifications: (pool) => `the notifications of ${pool}`,
+  subnetRanges: (vpc) => `the subnets of ${vpc}`,
   groupsAtAddress: ({ ip }) => `the security groups at ${ip}`,
 };
 

@@ -58,6 +58,8 @@ export interface Topics {
   imageLookup: { about: ImageLookup; answer: string | null };
   /** The security groups of the interface that has a private address. */
   groupsAtAddress: { about: { vpc: string; ip: string }; answer: string[] };
+  /** The IPv4 ranges of a VPC's subnets. */
+  subnetRanges: { about: string; answer: string[] };
   /** Of an image. */
   rootDevice: { about: string; answer: string | null };
   image: { about: string; answer: Image | null };

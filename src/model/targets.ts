@@ -22,6 +22,9 @@ export type TargetSpec = ({ instance: Reference<'Instance'> } | { ip: string } |
 
 export const targetKey = ({ id, port }: Target): string => (port ? `${id}:${port}` : id);
 
+/** No listener uses its group, or its zone is not one of the load balancer's. */
+export const isNotInUse = ({ reason }: TargetHealth): boolean => reason === 'Target.NotInUse';
+
 export const isDraining = ({ state }: TargetHealth): boolean => state.endsWith('draining');
 
 const ownPort = optional(port, "By default the group's.");

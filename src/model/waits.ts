@@ -6,6 +6,11 @@ export interface MemberChecks {
   grace: number;
 }
 
+interface Patience {
+  /** Seconds that a new target may need to pass its health check. */
+  within: number;
+}
+
 /** Everything that a plan can wait for, and what each wait needs to know. */
 export interface Waits {
   instanceState: { instance: string; state: 'running' | 'stopped' | 'terminated' };
@@ -16,7 +21,9 @@ export interface Waits {
   natGatewayState: { gateway: string; state: 'available' | 'deleted' };
   poolState: { pool: string; state: 'filled' | 'deleted' };
   /** As many of its members are healthy there as it wants to have. `isNew`: nothing was served there before. */
-  poolServing: { pool: string; registry: string; grace: number; isNew?: true | undefined };
+  poolServing: { pool: string; registry: string; grace: number; isNew?: true | undefined } & Patience;
+  /** None of these is still being removed from the pool. `trafficSources` are those that the older calls cannot see. */
+  detached: { pool: string; registries: string[]; trafficSources?: string[] | undefined };
   /** `checks` are made in AWS's place, for a pool whose own health check leaves out its load balancers. */
   refreshEnded: { pool: string; refresh: string; mustSucceed: boolean; checks?: MemberChecks | undefined };
   balancerActive: { balancer: string };
@@ -24,7 +31,16 @@ export interface Waits {
    * `registry` is a target group or a Classic load balancer. With no `targets`: whichever AWS checks, and at least
    * one, which may be one of `except` unless it `needsOthers`.
    */
-  healthy: { registry: string; targets?: Target[] | undefined; except?: string[] | undefined; needsOthers?: true };
+  healthy: {
+    registry: string;
+    targets?: Target[] | undefined;
+    except?: string[] | undefined;
+    needsOthers?: true;
+  } & Patience;
+  /** AWS has begun to check the targets of a group at weight 0. */
+  checked: { registry: string };
+  /** Time alone: no read shows what a load balancer's nodes have heard. */
+  settled: { seconds: number };
   drained: { registry: string; targets: Target[] };
   interfacesGone: { by: 'description' | 'network-interface-id'; values: string[] };
   /** Fails at once if the stacks that claim these rules are no longer those that the plan saw. */

@@ -20,7 +20,8 @@ import { readHolders } from './holders/index.js';
 import { readImageLookups, readImages, readRootDevices } from './images.js';
 import { readGroupsAtAddresses } from './interfaces.js';
 import { READERS } from './kinds/index.js';
-import { readLaunchSettings, readMachineSource } from './machine-sources.js';
+import { readSubnetRanges } from './kinds/subnet.js';
+import { readLaunchSettings, readMachineSource, readMachineSource } from './machine-sources.js';
 import { readProfileAssociations, readProtections, readUserData } from './machines.js';
 import { readFolder, readObject } from './objects.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './offerings.js';
@@ -85,6 +86,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),
   imageLookup: readImageLookups,
   groupsAtAddress: readGroupsAtAddresses,
+  subnetRanges: each(readSubnetRanges),
   rootDevice: readRootDevices,
   image: readImages,
   instanceFamily: each(readInstanceFamily),

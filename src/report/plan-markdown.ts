@@ -1,7 +1,7 @@
 /** A plan as a pull request comment. Whatever came from a manifest or from AWS goes in code, where nothing is markup. */
 import { countOf } from '../model/collections.js';
 import type { Change, Plan } from '../model/plan.js';
-import { stepLines } from './plan-text.js';
+import { settlingLines, stepLines } from './plan-text.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
 import { clip, inert, paragraphs, widthOf } from './terminal.js';
 
@@ -66,6 +66,7 @@ export function renderPlanMarkdown(plan: Plan, { steps }: { steps?: boolean | un
   return paragraphs(
     [`<!-- trueup plan ${stack} ${account} ${region} ${digest} -->`, `### Plan for ${code(stack)}`],
     [`**${summarize(plan)}**`],
+    settlingLines(plan),
     [`Account ${code(account)}, ${code(region)}, digest ${code(digest)}`],
     cuts.length > 0 ? [`> **Cut to fit a comment.** Left out: ${cuts.join(', ')}. \`trueup plan\` shows it all.`] : [],
     ...sections,

@@ -1,10 +1,12 @@
-import type { Change, ChangeAction, Plan, Step } from '../model/plan.js';
+import { type Change, type ChangeAction, isSettling, type Plan, type Step, settlingTimeOf } from '../model/plan.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
 import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
 
 export interface TextOptions {
   /** Also list the calls and waits. */
   steps?: boolean | undefined;
+  /** The length of every wait for traffic to settle, where a flag replaces the plan's. */
+  settleSeconds?: number | undefined;
   colors?: Colors | undefined;
 }
 
@@ -35,29 +37,38 @@ function changeLines(change: Change, addressWidth: number, colors: Colors): stri
   ];
 }
 
-export function stepLines(steps: Step[], colors: Colors = PLAIN): string[] {
+export function stepLines(steps: Step[], colors: Colors = PLAIN, settleSeconds?: number): string[] {
   const idWidth = String(steps.at(-1)?.id).length;
   const addressWidth = widthOf(steps.map(({ address }) => address));
   return steps.map((step) => {
-    const notes = ['call' in step && step.call, step.after.length > 0 && `after ${step.after.join(', ')}`].filter(
-      Boolean,
-    );
+    const notes = [
+      'call' in step && step.call,
+      isSettling(step) && `${settleSeconds ?? step.input.seconds} s`,
+      step.after.length > 0 && `after ${step.after.join(', ')}`,
+    ].filter(Boolean);
     const line = `${String(step.id).padStart(idWidth)}. ${inert(step.address).padEnd(addressWidth)}  ${inert(step.summary)}`;
     return notes.length > 0 ? `${line}  ${colors.dim(`[${notes.join('; ')}]`)}` : line;
   });
 }
 
+/** People should know before they say yes that the apply will take a while. */
+export function settlingLines(plan: Plan, settleSeconds?: number): string[] {
+  const seconds = settlingTimeOf(plan, settleSeconds);
+  return seconds > 0 ? [`Apply waits ${seconds} s in all for traffic to settle, so that no request is lost.`] : [];
+}
+
 export const warningLines = (warnings: string[], colors: Colors): string[] =>
   warnings.map((warning) => `${colors.yellow('Warning:')} ${inert(warning)}`);
 
-export function renderPlanText(plan: Plan, { steps, colors = PLAIN }: TextOptions = {}): string {
+export function renderPlanText(plan: Plan, { steps, settleSeconds, colors = PLAIN }: TextOptions = {}): string {
   const addressWidth = widthOf(plan.changes.map(({ address }) => address));
   return paragraphs(
     [colors.dim(heading(plan))],
     // The warnings below repeat it, for whoever sees only the end of a long plan.
     warningLines(plan.caution ? [plan.caution] : [], colors),
     plan.changes.flatMap((change) => changeLines(change, addressWidth, colors)),
-    steps ? stepLines(plan.steps, colors) : [],
+    steps ? stepLines(plan.steps, colors, settleSeconds) : [],
+    settlingLines(plan, settleSeconds),
     warningLines(plan.warnings, colors),
     [colors.bold(summarize(plan))],
   );

@@ -13,7 +13,7 @@ export class ProgressText {
 
   constructor(
     private readonly colors: Colors,
-    /** A log has no live view, so it gets a line whenever the reason for a wait changes. */
+    /** A log has no live view, so it gets a line whenever the reason for a wait changes, and each minute of a countdown. */
     private readonly isLog: boolean,
   ) {}
 
@@ -25,7 +25,9 @@ export class ProgressText {
     const { step } = event;
     if (event.type === 'started' || event.type === 'waiting') {
       const detail = event.type === 'waiting' ? inert(event.detail) : '';
-      const isNews = detail !== (this.#running.get(step) ?? '');
+      const before = this.#running.get(step) ?? '';
+      const { secondsLeft = 0 } = event.type === 'waiting' ? event : {};
+      const isNews = detail !== before && (before === '' || secondsLeft % 60 === 0);
       this.#running.set(step, detail);
       return this.isLog && isNews ? `${this.#counter()} waiting  ${nameOf(step)}: ${detail}` : undefined;
     }

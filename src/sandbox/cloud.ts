@@ -18,6 +18,8 @@ export interface SandboxOptions {
   regionalQuotas?: boolean;
   /** The IAM policy that clients are held to. With none, they may do anything. */
   policy?: PolicyDocument | undefined;
+  /** A network load balancer leaves a target group at weight 0 unchecked. Whether AWS does is not known. */
+  networkSkipsWeightZero?: boolean;
 }
 
 /** What every handler works on: the state, and who is asking. */
@@ -26,6 +28,8 @@ export class Cloud {
   servingClient = false;
   /** Something changed since the health checks last looked. */
   changed = true;
+  /** Each sees the state after every round of health checks. */
+  readonly watchers = new Set<(state: SandboxState) => void>();
   #draws = 0;
 
   constructor(

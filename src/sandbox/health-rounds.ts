@@ -1,7 +1,9 @@
 import { wakeGroupOf } from './autoscaling/waking.js';
 import type { Cloud } from './cloud.js';
 import { lookup } from './data.js';
+import type { LoadBalancer } from './elbv2/state.js';
 import { type Checked, type Checker, check } from './health.js';
+import { updateNodes } from './nodes.js';
 import type { Table } from './state.js';
 
 function checkAll<Target extends Checked>(
@@ -19,6 +21,27 @@ function checkAll<Target extends Checked>(
   }
 }
 
+/** A network load balancer may not check a group that no action gives a weight. */
+function isChecked(cloud: Cloud, balancer: LoadBalancer, group: string): boolean {
+  if (balancer.type !== 'network' || !cloud.options.networkSkipsWeightZero) return true;
+  return balancer.listeners
+    .flatMap(({ defaultActions }) => defaultActions)
+    .flatMap(({ ForwardConfig }) => ForwardConfig?.TargetGroups ?? [])
+    .some(({ TargetGroupArn, Weight }) => TargetGroupArn === group && Weight !== 0);
+}
+
+/** Time has to stop at the next change of any target's health, for the nodes to follow it. */
+function scheduleNextChange(cloud: Cloud): void {
+  const { targetGroups, classicLoadBalancers, transitions, now } = cloud.state;
+  const next = [
+    ...Object.values(targetGroups).flatMap(({ targets }) => Object.values(targets)),
+    ...Object.values(classicLoadBalancers).flatMap(({ instances }) => Object.values(instances)),
+  ]
+    .flatMap(({ health }) => health.timeline)
+    .reduce((earliest, { at }) => (at > now ? Math.min(earliest, at) : earliest), Infinity);
+  if (next < (transitions[0]?.at ?? Infinity)) cloud.schedule('healthChanges', '', (next - now) / 1000);
+}
+
 /** Looks at every target, if anything changed. It runs before health is read and before time moves, not after each write. */
 export function runHealthChecks(cloud: Cloud): void {
   if (!cloud.changed) return;
@@ -27,7 +50,8 @@ export function runHealthChecks(cloud: Cloud): void {
   for (const { arn, vpcId, healthCheck, loadBalancerArn, targets } of Object.values(state.targetGroups)) {
     if (Object.keys(targets).length === 0) continue;
     const user = lookup(state.loadBalancers, loadBalancerArn);
-    const balancer = user && { nodes: user.nodes, ready: user.state === 'active' };
+    const balancer =
+      user && isChecked(cloud, user, arn) ? { nodes: user.nodes, ready: user.state === 'active' } : undefined;
     checkAll(cloud, { ...healthCheck, owner: arn, vpcId, balancer }, targets, ({ port }) => ({
       traffic: port,
       check: Number(healthCheck.port) || port,
@@ -38,4 +62,7 @@ export function runHealthChecks(cloud: Cloud): void {
     const checker = { ...healthCheck, owner: name, vpcId, balancer: { nodes, ready: true } };
     checkAll(cloud, checker, instances, () => ({ traffic: listeners[0]?.instancePort ?? port, check: port }));
   }
+  updateNodes(state);
+  scheduleNextChange(cloud);
+  for (const watcher of cloud.watchers) watcher(state);
 }

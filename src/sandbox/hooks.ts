@@ -8,7 +8,7 @@ import { settleVolumeAttachment } from './ec2/volume-lifecycle.js';
 import { newIpv6Block } from './ec2/vpcs.js';
 import { runHealthChecks } from './health-rounds.js';
 import { setParameter } from './ssm.js';
-import type { BucketEncryption, Service, TargetMatch } from './state.js';
+import type { BucketEncryption, SandboxState, Service, TargetMatch } from './state.js';
 
 /** Seconds from now until something can be used, or `never`. */
 export type Availability = number | 'never';
@@ -23,6 +23,12 @@ export class Hooks {
 
   get #state() {
     return this.#cloud.state.hooks;
+  }
+
+  /** Shows `watcher` each new state that is read or that time passes over. Gives a function that ends this. */
+  watch(watcher: (state: SandboxState) => void): () => void {
+    this.#cloud.watchers.add(watcher);
+    return () => void this.#cloud.watchers.delete(watcher);
   }
 
   /** The matching targets, present and future, fail their health checks. */

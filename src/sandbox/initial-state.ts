@@ -50,6 +50,8 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
     targetGroups: {},
     targetGroupArns: {},
     classicLoadBalancers: {},
+    routings: {},
+    services: {},
     autoScalingGroups: {},
     launchConfigurations: {},
     parameters: {},

@@ -15,6 +15,7 @@ function forgetHistory(state: SandboxState): void {
     ...Object.values(state.classicLoadBalancers).flatMap((balancer) => Object.values(balancer.instances)),
   ];
   for (const target of targets) target.health = unchecked();
+  Object.assign(state, { routings: undefined, services: undefined });
   for (const group of Object.values(state.autoScalingGroups)) {
     Object.assign(group, { reconcileAt: undefined, retryAt: undefined, activities: [], refreshes: [] });
     for (const scheduled of Object.values(group.scheduledActions)) if (scheduled.recurrence) scheduled.startAt = 0;

@@ -3,6 +3,7 @@ import type { AutoScalingState } from './autoscaling/state.js';
 import type { Ec2State } from './ec2/state.js';
 import type { ClassicState } from './elb/state.js';
 import type { Elbv2State } from './elbv2/state.js';
+import type { NodeState } from './nodes.js';
 
 export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 's3' | 'ssm' | 'sts';
 
@@ -20,6 +21,7 @@ export type TransitionKind =
   | 'natGatewaySettles'
   | 'natGatewayForgotten'
   | 'loadBalancerActive'
+  | 'healthChanges'
   | 'targetsDrained'
   | 'classicInstancesDrained'
   | 'groupReconciles'
@@ -82,7 +84,7 @@ export interface S3Object {
   tags: Tags;
 }
 
-export interface SandboxState extends Ec2State, Elbv2State, ClassicState, AutoScalingState {
+export interface SandboxState extends Ec2State, Elbv2State, ClassicState, AutoScalingState, NodeState {
   account: string;
   region: string;
   /** Virtual epoch milliseconds. */

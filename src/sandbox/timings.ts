@@ -10,6 +10,11 @@ export const SECONDS = {
   natGatewayChange: 60,
   loadBalancerProvisioning: 90,
   interfaceLingering: 60,
+  /** Until every node of a load balancer has heard of a change to a listener, a rule or a registration. */
+  nodesFollow: 60,
+  networkNodesFollow: 180,
+  /** From `healthy` until every node of a network load balancer sends to the target. */
+  networkTargetJoins: 30,
   groupReconciliation: 5,
   launchRetry: 60,
   refreshPatience: 3600,

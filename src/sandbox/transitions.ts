@@ -22,6 +22,8 @@ export const TRANSITIONS: Record<TransitionKind, (cloud: Cloud, id: string) => u
   natGatewaySettles: settleNatGateway,
   natGatewayForgotten: ({ state }, id) => delete state.natGateways[id],
   loadBalancerActive: activateBalancer,
+  // The round of checks that follows every transition does the work.
+  healthChanges: () => {},
   targetsDrained: dropDrainedTargets,
   classicInstancesDrained: dropDrainedInstances,
   groupReconciles: reconcile,

@@ -25,6 +25,7 @@ export interface ApplyOptions extends DiffOptions, LockingOptions {
   /** Refuse a plan with any other digest. */
   expect?: string | undefined;
   timeoutSeconds?: number | undefined;
+  settleSeconds?: number | undefined;
   retries?: boolean | undefined;
 }
 

@@ -14,7 +14,8 @@ const LONGEST_BACKOFF_SECONDS = 900;
 
 type Finding = Pick<Round, 'result' | 'plan' | 'problems'>;
 
-interface WatchOptions extends Pick<ApplyOptions, 'timeoutSeconds' | 'lockWaitSeconds' | 'onProgress'> {
+interface WatchOptions
+  extends Pick<ApplyOptions, 'timeoutSeconds' | 'settleSeconds' | 'lockWaitSeconds' | 'onProgress'> {
   /** Reads the manifests afresh, and connects. */
   inSession<T>(work: (session: Session) => Promise<T>): Promise<T>;
   intervalSeconds: number;
@@ -40,7 +41,7 @@ function abandonable<T>(reads: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 async function look(session: Session, options: WatchOptions): Promise<Finding> {
-  const { apply, allowed, signal, onApply, timeoutSeconds, lockWaitSeconds, onProgress } = options;
+  const { apply, allowed, signal, onApply, timeoutSeconds, settleSeconds, lockWaitSeconds, onProgress } = options;
   let { plan } = await abandonable(makePlan(session), signal);
   if (plan.changes.length === 0) return { result: 'in-sync', plan, problems: [] };
   if (!apply) return { result: 'drifted', plan, problems: [] };
@@ -59,7 +60,14 @@ async function look(session: Session, options: WatchOptions): Promise<Finding> {
       check(latest);
       onApply?.(latest);
     };
-    const { outcome } = await applyStack(session, { review, signal, timeoutSeconds, lockWaitSeconds, onProgress });
+    const { outcome } = await applyStack(session, {
+      review,
+      signal,
+      timeoutSeconds,
+      settleSeconds,
+      lockWaitSeconds,
+      onProgress,
+    });
     if (succeeded(outcome)) return { result: plan.changes.length > 0 ? 'corrected' : 'in-sync', plan, problems: [] };
     const failures = outcome.failed.map(({ address, summary, error }) => ({ address, cause: `${summary}: ${error}` }));
     return { result: 'failed', plan, problems: outcome.stopped ? [...failures, { cause: outcome.stopped }] : failures };

@@ -65,7 +65,7 @@ export const bare = Stack.named('shop', { vpc: 'main' })
     healthCheck: { grace: 20 },
   });
 
-export const targetGroup = { protocol: 'http', port: 8080, deregistrationDelay: 10, healthCheck: { interval: 10 } };
+export const targetGroup = { protocol: 'http', port: 8080, deregistrationDelay: 60, healthCheck: { interval: 10 } };
 
 export const served = bare
   .with('TargetGroup/web', targetGroup)

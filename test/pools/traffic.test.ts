@@ -146,17 +146,19 @@ for (const [name, stack] of Object.entries({
   });
 }
 
-test('12 target groups are swapped in calls of at most 10, attaches first', async () => {
+test('12 target groups are swapped in calls of at most 10, attaches first, each retried while others are under way', async () => {
   const behind = (prefix) => {
     const names = Array.from({ length: 12 }, (_, index) => `${prefix}-${index}`);
     const declared = names.reduce((stack, name) => stack.with(`TargetGroup/${name}`, targetGroup), bare);
     return declared.with(POOL, { targetGroups: names });
   };
-  const account = await running(behind('old'));
-  const { writes } = await account.apply(behind('new'));
+  const account = await running(bare);
+  await account.apply(behind('old'), { retries: true });
+  const { writes } = await account.apply(behind('new'), { retries: true });
+  assert.ok(writes.some(({ error }) => error === 'ValidationError'));
   assert.equal(
-    writes.flatMap(({ action, input }) =>
-      input.TargetGroupARNs ? `${action.slice(0, 6)} ${input.TargetGroupARNs.length}` : [],
+    writes.flatMap(({ action, input, error }) =>
+      input.TargetGroupARNs && !error ? `${action.slice(0, 6)} ${input.TargetGroupARNs.length}` : [],
     ),
     ['Attach 10', 'Attach 2', 'Detach 10', 'Detach 2'],
   );

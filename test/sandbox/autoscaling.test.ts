@@ -125,6 +125,32 @@ test('detaching a target group drains the members', () => {
   assert.equal([states(), health(TargetGroupArn)], [[], '']);
 });
 
+test('ten attachments can be under way at once, over all calls', () => {
+  const { sandbox, targetGroup, TargetGroupArn } = pool();
+  const TargetGroupARNs = Array.from({ length: 10 }, (_, index) => targetGroup(`more-${index}`));
+  const attach = () => sandbox.call('autoscaling', 'AttachLoadBalancerTargetGroups', { ...GROUP, TargetGroupARNs });
+  sandbox.call('autoscaling', 'DetachLoadBalancerTargetGroups', { ...GROUP, TargetGroupARNs: [TargetGroupArn] });
+  sandbox.advance(290);
+  assert.throws(attach, /Trying to update too many/);
+  sandbox.advance(15);
+  attach();
+});
+
+test('the older calls neither show nor detach a traffic source', () => {
+  const { sandbox, group, health, TargetGroupArn } = pool({ TargetGroupARNs: undefined });
+  const sources = { ...GROUP, TrafficSources: [{ Identifier: TargetGroupArn, Type: 'elbv2' }] };
+  sandbox.call('autoscaling', 'AttachTrafficSources', sources);
+  sandbox.advance(60);
+  assert.equal([group().TargetGroupARNs, group().TrafficSources], [[], sources.TrafficSources]);
+  assert.equal(sandbox.call('autoscaling', 'DescribeLoadBalancerTargetGroups', GROUP).LoadBalancerTargetGroups, []);
+  refuses('ValidationError', () =>
+    sandbox.call('autoscaling', 'DetachLoadBalancerTargetGroups', { ...GROUP, TargetGroupARNs: [TargetGroupArn] }),
+  );
+  sandbox.call('autoscaling', 'DetachTrafficSources', sources);
+  const [{ State }] = sandbox.call('autoscaling', 'DescribeTrafficSources', GROUP).TrafficSources;
+  assert.equal([State, health(TargetGroupArn)], ['Removing', 'draining,draining']);
+});
+
 test('protected members outlast a scale-in, but not a forced delete', () => {
   const { sandbox, before, group, members } = pool({ NewInstancesProtectedFromScaleIn: true });
   sandbox.call('autoscaling', 'UpdateAutoScalingGroup', { ...GROUP, MinSize: 0, MaxSize: 0 });

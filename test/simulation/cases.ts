@@ -4,24 +4,28 @@ import { DETOURS } from './detours.js';
 import { DRIFTS } from './drift.js';
 import { CHOICES } from './stacks.js';
 
-/** Parts that have to do with each other. */
+/** How often each set of parts comes up. Most have a load balancer, since only those have traffic to judge. */
 const THEMES = [
-  ['machines'],
-  ['machines', 'volume'],
-  ['machines', 'nic'],
-  ['machines', 'volume', 'nic'],
-  ['machines', 'nat'],
-  ['machines', 'routes', 'guest'],
-  ['machines', 'balancer'],
-  ['machines', 'balancer'],
-  ['machines', 'balancer', 'volume'],
-  ['machines', 'balancer', 'guest'],
-  ['machines', 'classic'],
-  ['pool'],
-  ['pool', 'balancer'],
-  ['pool', 'classic'],
-  ['pool', 'machines', 'balancer', 'classic'],
+  [1, 'machines'],
+  [1, 'machines', 'volume'],
+  [1, 'machines', 'nic'],
+  [1, 'machines', 'volume', 'nic'],
+  [1, 'machines', 'nat'],
+  [1, 'machines', 'routes', 'guest'],
+  [1, 'pool'],
+  [22, 'machines', 'balancer'],
+  [3, 'machines', 'balancer', 'volume'],
+  [2, 'machines', 'balancer', 'nic'],
+  [2, 'machines', 'balancer', 'nat'],
+  [3, 'machines', 'balancer', 'routes', 'guest'],
+  [7, 'machines', 'classic'],
+  [10, 'pool', 'balancer'],
+  [4, 'pool', 'classic'],
+  [4, 'pool', 'machines', 'balancer', 'classic'],
 ];
+
+/** The settings that move traffic between target groups, which an edit picks as often as all others together. */
+const ROUTING = /^(balancer\.(rules|api|apiPath|forward)|targets\.(port|members))$/;
 
 const REPLACEABLE = {
   network: ['Subnet/a', 'RouteTable/public', 'InternetGateway/main'],
@@ -71,15 +75,23 @@ function casesAbout(theme) {
   const detours = Object.keys(DETOURS).filter((name) => parts.includes(DETOURS[name].needs ?? 'network'));
   const before = fc.record({
     ...Object.fromEntries(settings.map(([key, values]) => [key, sometimes(oneOf(values.slice(1)), 4)])),
-    ...Object.fromEntries(theme.map((part) => [part, oneOf([true, true, true, true, true, true, true, undefined])])),
+    ...Object.fromEntries(theme.map((part) => [part, oneOf([...Array(15).fill(true), undefined])])),
     'network.home': oneOf([undefined, 'shared']),
+    ...(theme.includes('balancer') && {
+      'balancer.type': oneOf([undefined, 'application']),
+      'balancer.rules': oneOf(CHOICES.balancer.rules),
+    }),
   });
   const editOf = (start, most) => {
-    const changes = [...settings, ...switches].map(([key, values]) => {
+    const changeOf = ([key, values]) => {
       const now = start[key] ?? (key.includes('.') ? values[0] : false);
       return fc.tuple(fc.constant(key), oneOf(values.filter((value) => value !== now)));
-    });
-    return fc.array(fc.oneof(...changes), { minLength: 1, maxLength: most }).map(Object.fromEntries);
+    };
+    const routing = settings.filter(([key]) => ROUTING.test(key));
+    const sets = [[...settings, ...switches], routing].filter(({ length }) => length > 0);
+    return fc
+      .array(fc.oneof(...sets.map((set) => fc.oneof(...set.map(changeOf)))), { minLength: 1, maxLength: most })
+      .map(Object.fromEntries);
   };
   return before.chain((start) =>
     fc.record({
@@ -100,9 +112,9 @@ function casesAbout(theme) {
       weather: fc.record(
         Object.fromEntries(Object.entries(WEATHER).map(([name, oneIn]) => [name, sometimes(fc.constant(true), oneIn)])),
       ),
-      isHurried: sometimes(fc.constant(true), 6),
+      isHurried: sometimes(fc.constant(true), 12),
       // The faults mostly meet a change, and sometimes the first apply or the last.
-      under: sometimes(oneOf(['creation', 'destroy']), 6),
+      under: sometimes(oneOf(['creation', 'destroy']), 8),
       incident,
       luck: fc.nat(9999),
       detour: sometimes(oneOf(detours), 3),
@@ -116,7 +128,7 @@ const resetTo = (start, other) =>
     Object.keys(start).flatMap((key) => (start[key] === other[key] ? [] : [[key, other[key] ?? null]])),
   );
 
-const cases = fc.oneof(...THEMES.map(casesAbout));
+const cases = fc.oneof(...THEMES.map(([weight, ...theme]) => ({ weight, arbitrary: casesAbout(theme) })));
 
 export const caseOf = (seed) => JSON.parse(JSON.stringify(fc.sample(cases, { seed, numRuns: 1, unbiased: true })[0]));
 

@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { healthOf } from '../../src/sandbox/health.js';
-import { servedShare, workingEntrances } from '../support/traffic.js';
 import { tagOf } from './drift.js';
 
 /** `what` stays the same while a case is shrunk. */
@@ -114,30 +113,12 @@ export function checkTargetsHealthy({ state }, plan) {
         throw new Broken('a target stays unhealthy', `${target.id} in ${name}`, plan);
 }
 
-/** Follows the entrances that work now. One that is cut, and works again in the end, was wanted all along. */
-export class TrafficWatch {
-  readonly #entrances;
-  readonly #cut = new Map();
-
-  constructor(private readonly sandbox) {
-    this.#entrances = workingEntrances(sandbox).filter((entrance) => servedShare(sandbox, entrance) === 1);
-  }
-
-  get size() {
-    return this.#entrances.length;
-  }
-
-  look(moment) {
-    for (const entrance of this.#entrances)
-      if (!this.#cut.has(entrance) && servedShare(this.sandbox, entrance) < 1) this.#cut.set(entrance, moment);
-  }
-
-  check(plans) {
-    if (plans.some(({ changes }) => changes.some(({ hazards }) => hazards.includes('downtime')))) return;
-    for (const [entrance, moment] of this.#cut)
-      if (servedShare(this.sandbox, entrance) === 1) {
-        const shown = plans.slice(0, -1).map((plan) => renderPlanText(plan, { steps: true }));
-        throw new Broken(`traffic cut ${moment}`, [JSON.stringify(entrance), ...shown].join('\n'), plans.at(-1));
-      }
-  }
+/** Gives whether there was an entrance to judge. */
+export function checkTraffic(watch, plans) {
+  const { judged, lost } = watch.verdict(plans);
+  const [{ entrance, cause } = {}] = lost;
+  if (!entrance) return judged.length > 0;
+  const shown = plans.slice(0, -1).map((plan) => renderPlanText(plan, { steps: true }));
+  const what = `requests lost ${cause.replace(/i-\w+|shop-[\w-]+|\d+/g, 'X')}`;
+  throw new Broken(what, [cause, JSON.stringify(entrance), ...shown].join('\n'), plans.at(-1));
 }

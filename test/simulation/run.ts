@@ -11,12 +11,12 @@ const FAULT_RATE = 0.15;
 const timeout = () => Object.assign(new Error('The socket timed out.'), { name: 'TimeoutError' });
 
 /** The sandbox's answer to a command, without the SDK's middleware, which would be most of a case's time. */
-function lineTo(sandbox, service) {
+function lineTo(sandbox, service, policy) {
   let middleware: unknown;
   const add = (added) => {
     middleware = added;
   };
-  sandbox.attach(service, { middlewareStack: { add } });
+  sandbox.attach(service, { middlewareStack: { add } }, policy);
   return async (action, input) => (await middleware(undefined, { commandName: action })({ input })).output;
 }
 
@@ -52,14 +52,16 @@ export class Run {
     return this.#hasStruck && this.incident.type !== 'two applies';
   }
 
+  /** Under the policy that `iam-policy` prints for these manifests and for those applied before. */
   session(manifests) {
-    const { sandbox } = this.world;
+    const { sandbox, role } = this.world;
+    const policy = role.policyFor(manifests.desired);
     const sleep = async (ms, options) => {
       await sandbox.clock.sleep(ms, options);
       if (this.#stall) await this.#stall;
     };
     const attach = (service, client) => {
-      const line = lineTo(sandbox, service);
+      const line = lineTo(sandbox, service, policy);
       client.send = async ({ constructor: { name }, input }) => {
         try {
           return await this.#send(service, name.replace(/Command$/, ''), input, line);
@@ -84,6 +86,7 @@ export class Run {
     };
     try {
       const session = await this.session(manifests);
+      this.world.role.widen(manifests.desired);
       this.outcome = (await applyStack(session, { ...options, review, lockWaitSeconds: 7200 })).outcome;
     } catch (error) {
       this.error = error;

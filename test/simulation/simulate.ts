@@ -3,6 +3,8 @@ import { TrueupError } from '../../src/model/problem.js';
 import { succeeded } from '../../src/model/progress.js';
 import { Sandbox } from '../../src/sandbox/index.js';
 import { unlock } from '../../src/workflows/locking.js';
+import { Role } from '../support/role.js';
+import { TrafficWatch } from '../support/traffic-watch.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
 import {
@@ -13,7 +15,7 @@ import {
   checkOnlyPlannedWrites,
   checkStrangers,
   checkTargetsHealthy,
-  TrafficWatch,
+  checkTraffic,
 } from './promises.js';
 import { Run } from './run.js';
 import { stackOf } from './stacks.js';
@@ -51,7 +53,8 @@ const gistOf = (text) =>
 class World {
   readonly sandbox;
   readonly random;
-  traffic;
+  readonly role = new Role();
+  #traffic;
   /** The runs that have written, in the order of their first write. */
   readonly #writers = [];
   #trespass;
@@ -78,10 +81,15 @@ class World {
   around(run, call, write) {
     if (!this.#writers.includes(run)) this.#writers.push(run);
     if (this.#writers.at(-1) !== run) this.#trespass ??= new Broken('two runs wrote at once', call, run.plan);
-    this.traffic?.look(`before ${call}`);
     const reply = write();
-    this.traffic?.look(`after ${call}`);
+    this.#traffic?.after(call);
     return reply;
+  }
+
+  /** Follows the entrances that work now, or none. */
+  watchTraffic(isWatched) {
+    this.#traffic?.stop();
+    this.#traffic = isWatched ? new TrafficWatch(this.sandbox) : undefined;
   }
 
   /** What holds of every run, however it ended. False if it was refused before any write. */
@@ -103,7 +111,6 @@ class World {
 
   async checkConverged(manifests, phase, runs) {
     const applied = runs.at(-1);
-    this.traffic?.look('at the end');
     // A read that flickers can show a resource, and the next one not.
     if (applied.weather.flicker) this.sandbox.advance(LAG_SECONDS);
     const next = await new Run(this).makePlan(manifests).catch((error) => {
@@ -120,7 +127,11 @@ class World {
     checkNoReadTwice(next);
     checkOneOfEach(this.sandbox, manifests);
     this.sandbox.advance(SETTLE_SECONDS);
-    this.traffic?.check(runs.map(({ plan }) => plan));
+    const plans = runs.map(({ plan }) => plan);
+    this.count(
+      'traffic check',
+      this.#traffic && checkTraffic(this.#traffic, plans) ? 'judged' : 'with nothing to judge',
+    );
     checkTargetsHealthy(this.sandbox, applied.plan);
   }
 }
@@ -135,12 +146,11 @@ async function change(world, given, detour) {
   const stack = stackOf({ ...before, ...edit });
   const wanted = stack.load();
   // What was done by hand a moment ago may have yet to cut traffic.
-  world.traffic = isHurried ? undefined : new TrafficWatch(sandbox);
-  if (world.traffic?.size > 0) count('case', 'with traffic to keep');
+  world.watchTraffic(!isHurried);
   const earlier = [(await detour.before?.(world, stackOf(before).load(), wanted)) ?? []].flat();
   async function finish(manifests, phase, runs) {
     await world.checkConverged(manifests, phase, runs);
-    world.traffic = undefined;
+    world.watchTraffic(false);
     sandbox.options = {};
     await detour.after?.(world, manifests);
   }
@@ -178,7 +188,7 @@ async function change(world, given, detour) {
       sequel
     ]?.() ?? wanted;
   // What the first run cut may be what it was asked to cut.
-  if (!isSame) world.traffic = isAlive || isHurried ? undefined : new TrafficWatch(sandbox);
+  if (!isSame) world.watchTraffic(!isAlive && !isHurried);
   const second = await new Run(world, weather).apply(next, { retries, destroy: sequel === 'destroy' });
   world.judge(await running, 'the first run');
   if (!world.judge(second, 'the next run')) {
@@ -216,7 +226,7 @@ async function play(world, given, found) {
   count('case', refusal ? 'refused' : 'applied');
   if (refusal) count('refusal', refusal);
 
-  world.traffic = undefined;
+  world.watchTraffic(false);
   sandbox.options = {};
   const destruction = await new Run(world).apply(manifests, { retries: false, destroy: true });
   if (!world.judge(destruction, 'destroy'))

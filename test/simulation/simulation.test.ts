@@ -7,20 +7,22 @@ import { simulate } from './simulate.js';
 const test = suite('the simulation');
 
 const SEEDS = Array.from({ length: 50 }, (_, index) => index + 1);
-const seen = new Set();
+const seen = [];
 
 for (const seed of SEEDS) {
-  test(`seed ${seed} keeps the six promises`, async () => {
-    const failure = await simulate(caseOf(seed), (group, name) => seen.add(group).add(name));
+  test(`seed ${seed} keeps the promises`, async () => {
+    const failure = await simulate(caseOf(seed), (group, name) => seen.push(group, name));
     assert.not(failure, `${failure?.message}\nTo shrink it: npm run soak -- 1 ${seed}`);
   });
 }
 
-test('those seeds reach every kind, and traffic', () => {
+test('those seeds reach every kind and edit rules, and most of their traffic checks have something to judge', () => {
+  const times = (name) => seen.filter((one) => one === name).length;
   assert.equal(
-    [...KIND_NAMES, 'with traffic to keep'].filter((name) => !seen.has(name)),
+    [...KIND_NAMES, 'elbv2:ModifyRule', 'elbv2:DeleteRule'].filter((name) => times(name) === 0),
     [],
   );
+  assert.ok(times('judged') > times('with nothing to judge'), `${times('judged')} of ${times('traffic check')}`);
 });
 
 test('a failing case shrinks to what makes it fail', async () => {

@@ -1,4 +1,5 @@
 /** Small valid stacks over every kind, each built from a few settings such as `{ machines: true, 'machines.count': 2 }`. */
+import { SECONDS } from '../../src/sandbox/index.js';
 import { Stack } from '../support/stack.js';
 
 const IMAGE = 'ami-12c6146b';
@@ -60,6 +61,8 @@ export const CHOICES = {
     secure: [[], ['1'], ['2', '1']],
     forward: ['main', 'canary', 'both'],
     rules: [[], ['api'], ['api', 'deny'], ['deny', 'api'], ['old', 'api']],
+    api: ['canary', 'main', 'both'],
+    apiPath: ['/api/*', '/v2/*'],
     elasticIp: [false, true],
     tuned: [false, true],
   },
@@ -266,24 +269,26 @@ function balancer(layout) {
   const { type, scheme, awsName, allowFrom, tuned, secure } = balancer;
   const isHttp = type === 'application';
   const main = targets.name;
-  const actions = {
-    api: { paths: ['/api/*'], forward: 'canary' },
-    deny: { paths: ['/api/admin'], respond: { status: 403 } },
-    old: { hosts: ['old.example'], redirect: { host: 'new.example' } },
-  };
-  const rules = isHttp ? balancer.rules.map((name) => actions[name]) : [];
   const both = [
     { targetGroup: main, weight: 9 },
     { targetGroup: 'canary', weight: 1 },
   ];
-  const forward = { main, canary: 'canary', both }[balancer.forward];
+  const forwards = { main, canary: 'canary', both };
+  const actions = {
+    api: { paths: [balancer.apiPath], forward: forwards[balancer.api] },
+    deny: { paths: ['/api/admin'], respond: { status: 403 } },
+    old: { hosts: ['old.example'], redirect: { host: 'new.example' } },
+  };
+  const rules = isHttp ? balancer.rules.map((name) => actions[name]) : [];
+  const forward = forwards[balancer.forward];
   const hasAddress = balancer.elasticIp && !isHttp && scheme === 'internet-facing';
+  // Auto Scaling terminates a member once it has drained, so a pool keeps its requests only if that outlasts the nodes' lag.
   const targetGroup = (port, members) => ({
     protocol: isHttp ? 'http' : 'tcp',
     port,
     targets: membersOf(members, layout),
     healthCheck: { interval: 10, healthyThreshold: 2, port: targets.checkPort },
-    deregistrationDelay: targets.delay,
+    deregistrationDelay: targets.delay + (layout.pool ? SECONDS[isHttp ? 'nodesFollow' : 'networkNodesFollow'] : 0),
   });
   const certificates = secure.map(certificate);
   return {
@@ -328,7 +333,7 @@ function classic(layout) {
       instances: membersOf(members, layout),
       healthCheck: { interval: 10, healthyThreshold: 2 },
       proxyProtocol: rest.proxyProtocol && protocol === 'tcp',
-      connectionDraining: rest.draining,
+      connectionDraining: rest.draining + (layout.pool ? SECONDS.nodesFollow : 0),
     },
   };
 }
@@ -350,7 +355,7 @@ function pool(layout) {
       classicLoadBalancers: attached && classic ? ['legacy'] : [],
       healthCheck: { type: pool.check, grace: 60 },
       hooks: hook ? [{ name: 'pause', on: hook, timeout: 30, defaultResult: 'continue' }] : [],
-      rollout: { warmup: 20 },
+      rollout: { warmup: 60 },
     },
   };
 }

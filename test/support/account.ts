@@ -12,7 +12,7 @@ import { makePlan } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
 import { readStatus } from '../../src/workflows/status.js';
 import { Role, underPolicy } from './role.js';
-import { servedShare, workingEntrances } from './traffic.js';
+import { TrafficWatch } from './traffic-watch.js';
 
 const nameOf = ({ service, action }) => `${service}:${action}`;
 
@@ -85,40 +85,37 @@ export class Account {
 
   /**
    * An apply that may fail, with retries off unless asked for, since a retry hides a missing edge. `cut` maps each
-   * entrance that worked before, and at some point did not, to the write that broke it.
+   * entrance that worked before, and at some point did not, to the cause. `lost` has those that no `downtime` excuses.
    */
   async attempt(stack, { allow = [], ...options } = {}) {
     const { sandbox } = this;
     const start = sandbox.calls.length;
-    const entrances = workingEntrances(sandbox).filter((entrance) => servedShare(sandbox, entrance) === 1);
-    const cut = new Map();
-    const look = (moment) => {
-      for (const entrance of entrances)
-        if (!cut.has(entrance) && servedShare(sandbox, entrance) < 1) cut.set(entrance, moment);
-    };
+    const traffic = new TrafficWatch(sandbox);
     const stopWatching = sandbox.intercept(async (call, proceed) => {
       if (call.input.Tags?.[0]?.Key === 'trueup:heartbeat') this.#locks.add(call.input.Resources[0]);
       if (!call.write || this.isLockCall(call)) return proceed();
-      look(`before ${nameOf(call)}`);
-      return proceed().finally(() => look(`after ${nameOf(call)}`));
+      const reply = proceed();
+      traffic.after(nameOf(call));
+      return reply;
     });
     try {
       const review = (plan) => requireAllowed(plan, allow);
       const session = await this.sessionInRole(stack);
       this.role.widen(session.desired);
       const applied = await applyStack(session, { review, retries: false, ...options });
-      look('at the end');
+      const { lost } = traffic.verdict([applied.plan]);
       const writes = this.writesSince(start);
-      return { ...applied, cut, writes, calls: writes.filter(({ error }) => !error).map(nameOf) };
+      return { ...applied, cut: traffic.cut, lost, writes, calls: writes.filter(({ error }) => !error).map(nameOf) };
     } finally {
       stopWatching();
+      traffic.stop();
     }
   }
 
   /** Must succeed, make only the planned writes, keep wanted traffic flowing and leave an empty plan. */
   async apply(stack, options = {}) {
     const applied = await this.attempt(stack, options);
-    const { plan, outcome, cut, writes } = applied;
+    const { plan, outcome, lost, writes } = applied;
     const shown = renderPlanText(plan, { steps: true });
     assert.ok(succeeded(outcome), `${shown}\n${renderFailure(applied)}`);
     // A read that only serves a check fails no step when it is denied.
@@ -131,10 +128,7 @@ export class Account {
       'unplanned writes',
     );
 
-    if (!plan.changes.some(({ hazards }) => hazards.includes('downtime'))) {
-      const interrupted = [...cut].filter(([entrance]) => servedShare(this.sandbox, entrance) === 1);
-      assert.equal(interrupted, [], `traffic was interrupted\n${shown}`);
-    }
+    assert.equal(lost, [], `requests were lost\n${shown}`);
     if (!options.only) {
       const next = await this.plan(stack, { destroy: options.destroy });
       assert.is(next.steps.length, 0, `the next plan is not empty\n${renderPlanText(next, { steps: true })}`);

@@ -1,13 +1,12 @@
-/** Answers, from the sandbox's state alone, which requests get from a client through a load balancer to a healthy target. */
-import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { containsBlock, isIpv6 } from '../../src/sandbox/cidr.js';
-import type { ClassicLoadBalancer } from '../../src/sandbox/elb/state.js';
-import type { BalancerNode, Listener, LoadBalancer } from '../../src/sandbox/elbv2/state.js';
+/**
+ * Answers, from the sandbox's state alone, which requests get from a client through a load balancer to a healthy target
+ * once its nodes have caught up. losses.ts follows them until then.
+ */
+import type { LoadBalancer } from '../../src/sandbox/elbv2/state.js';
 import { type Checked, healthOf, machineOf } from '../../src/sandbox/health.js';
 import type { Sandbox, SandboxState } from '../../src/sandbox/index.js';
-
-/** By `host`, `path`, `method`, `header:NAME` and `query:KEY`. An empty request meets the default rule. */
-export type Request = Record<string, string>;
+import { type Balancer, EVERYONE, lets, obstacleTo, type Party, partyOf, rulesOf, seenBy } from './delivery.js';
+import { distinct, type Request, ruleFor, sampleRequests, sharesOf } from './requests.js';
 
 /** What a client does. It stays the same when the rules, target groups and targets behind it change. */
 export interface Entrance {
@@ -35,102 +34,6 @@ export interface Path extends Entrance {
 /** `balancer` and `targetGroup` may also be ARNs. What is left out may be anything. */
 export type Query = Partial<Omit<Path, 'share'>>;
 
-interface Party {
-  range: string;
-  groupIds: readonly string[];
-}
-
-type Balancer = LoadBalancer | ClassicLoadBalancer;
-
-const EVERYONE = '0.0.0.0/0';
-
-const asRange = (address: string) => (address.includes('/') ? address : `${address}/${isIpv6(address) ? 128 : 32}`);
-
-function partyOf(state: SandboxState, client: string): Party {
-  if (!/^(sg|pl)-/.test(client)) return { range: asRange(client), groupIds: [] };
-  return { range: state.vpcs[state.securityGroups[client]?.vpcId ?? '']?.cidr ?? EVERYONE, groupIds: [client] };
-}
-
-const rulesOf = (state: SandboxState, groupIds: readonly string[], egress: boolean) =>
-  groupIds
-    .flatMap((id) => state.securityGroups[id]?.ruleIds ?? [])
-    .flatMap((id) => state.securityGroupRules[id] ?? [])
-    .filter((rule) => rule.egress === egress);
-
-function admits(
-  state: SandboxState,
-  groupIds: readonly string[],
-  direction: 'in' | 'out',
-  peer: Party,
-  protocol: string,
-  port: number,
-): boolean {
-  if (groupIds.length === 0) return true;
-  return rulesOf(state, groupIds, direction === 'out').some(
-    (rule) =>
-      (rule.protocol === '-1' || (rule.protocol === protocol && rule.fromPort <= port && port <= rule.toPort)) &&
-      (rule.peer.includes('/') ? containsBlock(rule.peer, peer.range) : peer.groupIds.includes(rule.peer)),
-  );
-}
-
-/** The request fields and patterns of which a condition needs one to match. */
-function alternativesOf(condition: RuleCondition): [field: string, pattern: string][] {
-  const under = (field: string, config?: { Values?: string[] }) =>
-    (config?.Values ?? []).map((value): [string, string] => [field, value]);
-  return [
-    ...under('host', condition.HostHeaderConfig),
-    ...under('path', condition.PathPatternConfig),
-    ...under('method', condition.HttpRequestMethodConfig),
-    ...under('source', condition.SourceIpConfig),
-    ...under(`header:${condition.HttpHeaderConfig?.HttpHeaderName?.toLowerCase()}`, condition.HttpHeaderConfig),
-    ...(condition.QueryStringConfig?.Values ?? []).flatMap(({ Key = '', Value = '' }) =>
-      under(`query:${Key}`, { Values: [Value] }),
-    ),
-  ];
-}
-
-function fits(field: string, pattern: string, value: string | undefined): boolean {
-  const source = pattern
-    .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
-    .replaceAll('?', '.')
-    .replaceAll('*', '.*');
-  return (
-    value !== undefined && new RegExp(`^${source}$`, field === 'path' || field === 'method' ? '' : 'i').test(value)
-  );
-}
-
-function ruleFor(listener: Listener, client: Party, request: Request) {
-  const holds = (condition: RuleCondition) =>
-    alternativesOf(condition).some(([field, pattern]) =>
-      field === 'source' ? containsBlock(pattern, client.range) : fits(field, pattern, request[field]),
-    );
-  const rule = listener.rules
-    .toSorted((left, right) => left.priority - right.priority)
-    .find(({ conditions }) => conditions.every(holds));
-  if (!rule) return { name: 'default', actions: listener.defaultActions };
-  const terms = rule.conditions.flatMap(alternativesOf).map((term) => term.join('='));
-  return { name: terms.sort().join(' '), actions: rule.actions };
-}
-
-/** One request for each way to meet each rule, and one that meets none. */
-function sampleRequests(listener: Listener): Request[] {
-  const samples = listener.rules.flatMap(({ conditions }) =>
-    conditions
-      .filter(({ Field }) => Field !== 'source-ip')
-      .reduce<Request[]>(
-        (requests, condition) =>
-          requests.flatMap((request) =>
-            alternativesOf(condition).map(([field, pattern]) => ({
-              ...request,
-              [field]: pattern.replace(/[*?]/g, 'x'),
-            })),
-          ),
-        [{}],
-      ),
-  );
-  return distinct([{}, ...samples]);
-}
-
 /** Every source that a security group or rule on the way names. */
 function sampleClients(state: SandboxState, balancer: Balancer): string[] {
   const behind = () =>
@@ -148,79 +51,38 @@ function sampleClients(state: SandboxState, balancer: Balancer): string[] {
   ]);
 }
 
-interface Hop {
-  protocol: string;
-  port: number;
-  /** The client, where the target sees its address and not the load balancer's. */
-  preserved?: Party;
-}
-
-function delivers(
-  state: SandboxState,
-  balancer: Balancer,
-  target: Checked,
-  { protocol, port, preserved }: Hop,
-): boolean {
-  const machine = machineOf(state, balancer.vpcId, target);
-  if (
-    !machine ||
-    (machine.instance?.state ?? 'running') !== 'running' ||
-    healthOf(target, state.now).state !== 'healthy'
-  )
-    return false;
-  const destination = { range: asRange(machine.endpoint.privateIp), groupIds: machine.endpoint.groupIds };
-  const passesFrom = ({ interfaceId }: BalancerNode) => {
-    const range = preserved?.range ?? asRange(state.networkInterfaces[interfaceId]?.privateIp ?? EVERYONE);
-    return admits(state, destination.groupIds, 'in', { range, groupIds: balancer.groupIds }, protocol, port);
-  };
-  return (
-    admits(state, balancer.groupIds, 'out', destination, protocol, port) &&
-    balancer.nodes.some((node) => (target.zone === 'all' || target.zone === node.zone) && passesFrom(node))
-  );
-}
+const isHealthy = ({ now }: SandboxState, target: Checked) => healthOf(target, now).state === 'healthy';
 
 function pathsBehindListener(state: SandboxState, balancer: LoadBalancer, entrance: Entrance, client: Party): Path[] {
   const listener = balancer.listeners.find(({ port }) => port === entrance.port);
-  if (!listener || balancer.state !== 'active') return [];
+  if (!listener) return [];
   const { name: rule, actions } = ruleFor(listener, client, entrance.request);
-  const tuples = actions.flatMap(({ ForwardConfig }) => ForwardConfig?.TargetGroups ?? []);
-  const total = tuples.reduce((sum, { Weight = 1 }) => sum + Weight, 0);
-  return tuples.flatMap(({ TargetGroupArn = '', Weight = 1 }) => {
-    const group = state.targetGroups[TargetGroupArn];
-    if (!group || Weight === 0) return [];
-    const preserved =
-      group.attributes['preserve_client_ip.enabled'] === 'true' && !isIpv6(client.range) ? client : undefined;
+  return sharesOf(actions).flatMap(({ arn, share }) => {
+    const group = state.targetGroups[arn];
+    if (!group || share === 0) return [];
     return Object.values(group.targets)
-      .filter((target) =>
-        delivers(state, balancer, target, { protocol: entrance.protocol, port: target.port, preserved }),
-      )
-      .map(({ id, port }) => ({
-        ...entrance,
-        rule,
-        targetGroup: group.name,
-        share: Weight / total,
-        target: id,
-        targetPort: port,
-      }));
+      .filter((target) => isHealthy(state, target))
+      .filter((target) => !obstacleTo(state, balancer, target, entrance.protocol, seenBy(group, client)))
+      .map(({ id, port }) => ({ ...entrance, rule, targetGroup: group.name, share, target: id, targetPort: port }));
   });
 }
 
 function pathsFrom(state: SandboxState, balancer: Balancer, entrance: Entrance): Path[] {
   const client = partyOf(state, entrance.client);
-  if (!admits(state, balancer.groupIds, 'in', client, entrance.protocol, entrance.port)) return [];
+  if (!lets(state, balancer, client, entrance.protocol, entrance.port)) return [];
   if ('arn' in balancer) return pathsBehindListener(state, balancer, entrance, client);
   return balancer.listeners
     .filter(({ port }) => port === entrance.port)
-    .flatMap(({ instancePort }) =>
+    .flatMap(({ instancePort: port }) =>
       Object.values(balancer.instances)
-        .filter((instance) => delivers(state, balancer, instance, { protocol: 'tcp', port: instancePort }))
+        .filter((instance) => isHealthy(state, instance) && !obstacleTo(state, balancer, { ...instance, port }, 'tcp'))
         .map(({ id }) => ({
           ...entrance,
           rule: 'default',
           targetGroup: balancer.name,
           share: 1,
           target: id,
-          targetPort: instancePort,
+          targetPort: port,
         })),
     );
 }
@@ -244,10 +106,6 @@ function entrancesTo(state: SandboxState, balancer: Balancer, query: Query): Ent
   });
 }
 
-function distinct<Item>(items: Item[]): Item[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
-}
-
 /** The paths that work now. With no client or request in the query, those that the rules name are tried. */
 export function workingPaths({ state }: Sandbox, query: Query = {}): Path[] {
   const wanted = { ...query, targetGroup: state.targetGroups[query.targetGroup ?? '']?.name ?? query.targetGroup };
@@ -268,7 +126,6 @@ export function workingPaths({ state }: Sandbox, query: Query = {}): Path[] {
 
 export const reaches = (sandbox: Sandbox, query: Query): boolean => workingPaths(sandbox, query).length > 0;
 
-/** Take these before a change, and hold each against `reaches` or `servedShare` after every write. */
 export function workingEntrances(sandbox: Sandbox, query: Query = {}): Entrance[] {
   return distinct(
     workingPaths(sandbox, query).map(({ balancer, port, protocol, client, request }) => ({

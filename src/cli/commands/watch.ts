@@ -74,7 +74,7 @@ export const watch = limitsWaits(talksToAws(readsManifests(new Command('watch'))
     /** The same drift is spelled out once, not at every round. */
     function show(plan: Plan): void {
       const isNews = plan.changes.length > 0 && plan.digest !== shown;
-      if (isNews && !isJson) out.write(renderPlanText(plan, { colors: out.colors }));
+      if (isNews && !isJson) out.write(renderPlanText(plan, { settleSeconds: flags.settle, colors: out.colors }));
       shown = plan.digest;
     }
 
@@ -86,6 +86,7 @@ export const watch = limitsWaits(talksToAws(readsManifests(new Command('watch'))
       allowed,
       signal,
       timeoutSeconds: flags.timeout,
+      settleSeconds: flags.settle,
       lockWaitSeconds: flags.lockWait,
       onProgress: (event) => progress.onProgress(event),
       onApply(plan) {

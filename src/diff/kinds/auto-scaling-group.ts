@@ -6,6 +6,7 @@ import type { Schedule } from '../../model/turndown.js';
 import { changedEntries, differs, diffSet } from '../diff-set.js';
 import { type Draft, isCall } from '../draft.js';
 import type { Drafter } from '../drafter.js';
+import { retireesOf } from '../graph.js';
 import type { KindDiff } from '../kind.js';
 import { orNothing } from '../machines/input.js';
 import { holdsWantedName } from '../names.js';
@@ -28,8 +29,9 @@ import { diffSize, endsEmpty, observeSize, resolveSchedules, sizeAtBirth, sizeIn
 import { poolLaunchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { userTagsOf } from '../tags.js';
-import { attach, detach, MOST_ATTACHMENTS_A_CALL, registriesOf } from '../targets/attachments.js';
+import { attach, awaitDetached, detach, MOST_ATTACHMENTS_A_CALL, registriesOf } from '../targets/attachments.js';
 import { nameIn, registryKind } from '../targets/registry.js';
+import { settlingToEmpty } from '../targets/settling.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
 
@@ -49,6 +51,13 @@ function othersAttachments(pool: Resource<'AutoScalingGroup'>, scope: Scope<'Aut
   const kept = wanted ? registriesOf(wanted) : [];
   return registriesOf(pool.fields).filter((id) => !kept.includes(id) && !isOurs(id, pool, scope));
 }
+
+/** The registries that are to be deleted, and that the pool has or, by its record, has only just let go of. */
+const retiringFrom = (live: Resource<'AutoScalingGroup'>, scope: Scope): string[] =>
+  [...scope.graph.nodesOf('TargetGroup'), ...scope.graph.nodesOf('ClassicLoadBalancer')]
+    .flatMap((node): Resource[] => retireesOf(node))
+    .map(({ id }) => id)
+    .filter((id) => live.holds.includes(id) || isRecorded(live.tags, attachmentPart(id, scope)));
 
 /** A group is named after itself, unless its manifest or someone else has given it another `Name`. */
 function nameTag({ tags, awsName, node: { predecessor, declared } }: Steps) {
@@ -202,6 +211,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const inTheWay = removed.filter((registry) => holdsWantedName(registry, steps));
     const outlasting = removed.filter((registry) => !inTheWay.includes(registry));
     const detached = live ? [...detach(live, inTheWay, steps, []), ...detach(live, outlasting, steps, attached)] : [];
+    if (live) awaitDetached(live, retiringFrom(live, steps), steps, detached);
     let configured: Draft | undefined;
     if (differs(settingsInput(existing, live), settingsInput(wanted, live))) {
       const input = { AutoScalingGroupName: name, ...settingsInput(wanted, live) };
@@ -255,6 +265,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
         {
           stage: 'leave',
           touches: registriesOf(fields),
+          settles: facts.members.length > 0 ? settlingToEmpty(steps) : undefined,
           after: [...drained, removeDefinition(live, steps, { stage: 'leave', after: drained })],
           hazards: { downtime: isCutting && `terminates ${countOf(facts.members, 'member')}${despite}` },
         },

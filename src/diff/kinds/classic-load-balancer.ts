@@ -34,6 +34,7 @@ import { backendsOf } from '../targets/backends.js';
 import { healthOf, isHealthy, targetsIn } from '../targets/health.js';
 import { detachPools, diffMembers } from '../targets/members.js';
 import { nameIn, type Registry } from '../targets/registry.js';
+import { lagOf } from '../targets/settling.js';
 import { inheritTargets, resolveTargets } from '../targets/targets.js';
 
 type Steps = Drafter<'ClassicLoadBalancer'>;
@@ -198,7 +199,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   update(existing, wanted, steps) {
     const LoadBalancerName = nameIn(steps.id);
     moveSubnets(existing, wanted, steps);
-    swapGroups(existing.securityGroups, wanted.securityGroups, (summary, SecurityGroups, relations) =>
+    swapGroups(existing.securityGroups, wanted.securityGroups, steps, (summary, SecurityGroups, relations) =>
       steps.call(summary, 'elb:ApplySecurityGroupsToLoadBalancer', { LoadBalancerName, SecurityGroups }, relations),
     );
     const check = wanted.healthCheck;
@@ -214,7 +215,10 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
         'set the health check',
         'elb:ConfigureHealthCheck',
         { LoadBalancerName, HealthCheck },
-        { stage: 'join' },
+        {
+          stage: 'join',
+          lags: existing.healthCheck && existing.healthCheck.port !== check.port ? lagOf(steps.id, steps) : undefined,
+        },
       );
     }
     const before = attributesOf(existing);

@@ -33,6 +33,7 @@ import { launchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
 import { drainingOf } from '../targets/health.js';
+import { settlingToStop } from '../targets/settling.js';
 
 type Steps = Drafter<'Instance'>;
 
@@ -217,7 +218,7 @@ export const instance: KindDiff<'Instance'> = {
     const isFirst = succession === 'terminate first';
     // AWS lets an instance go whatever points at it, and one that goes first cannot wait for that to move.
     const last = { deletes: [id], stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
-    const order = { uses: [drainingOf(id)], ...(!isFirst && last) };
+    const order = { uses: [drainingOf(id)], settles: settlingToStop(live, steps), ...(!isFirst && last) };
     const after = [
       ...(succession === 'stop first' ? handOver(live, steps) : []),
       ...removeUserData(live, steps, order),

@@ -19,6 +19,7 @@ import { diffListeners } from '../listeners/steps.js';
 import { showListeners } from '../listeners/text.js';
 import { orDefaultGroup, swapGroups } from '../rules/group-swap.js';
 import { healthOf, serves } from '../targets/health.js';
+import { lagOfListeners } from '../targets/settling.js';
 
 type Balancer = Fields<'LoadBalancer'>;
 
@@ -157,8 +158,12 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
   update(existing, wanted, steps) {
     const LoadBalancerArn = steps.id;
     moveSubnets(existing, wanted, steps, awaitActive(steps));
-    swapGroups(existing.securityGroups ?? [], wanted.securityGroups ?? [], (summary, SecurityGroups, relations) =>
-      steps.call(summary, 'elbv2:SetSecurityGroups', { LoadBalancerArn, SecurityGroups }, relations),
+    swapGroups(
+      existing.securityGroups ?? [],
+      wanted.securityGroups ?? [],
+      steps,
+      (summary, SecurityGroups, relations) =>
+        steps.call(summary, 'elbv2:SetSecurityGroups', { LoadBalancerArn, SecurityGroups }, relations),
     );
     if (existing.ipAddressType !== wanted.ipAddressType) {
       const IpAddressType = wanted.ipAddressType as IpAddressType;
@@ -182,7 +187,10 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
         { stage: 'join' },
       );
     }
+    const start = steps.drafts.length;
     diffListeners(existing.listeners, wanted.listeners, steps);
+    const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
+    if (steps.live) for (const draft of diverting) draft.lags = lagOfListeners(steps.live, wanted, steps);
   },
 
   delete({ id, fields, facts }, steps) {

@@ -14,6 +14,7 @@ import type { KindDiff } from '../kind.js';
 import { keptPools, observePools, poolPart, resolvePools, withoutMembers } from '../targets/attachments.js';
 import { fedGroups, targetsIn } from '../targets/health.js';
 import { detachPools, diffMembers } from '../targets/members.js';
+import { goesWithItsBalancer, lagOf } from '../targets/settling.js';
 import { deregister, inheritTargets, registeredIn, resolveTargets } from '../targets/targets.js';
 
 type Group = Fields<'TargetGroup'>;
@@ -154,7 +155,8 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     const TargetGroupArn = steps.id;
     if (differs(existing.healthCheck, wanted.healthCheck)) {
       const input = { TargetGroupArn, ...healthCheckInput(wanted) };
-      steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join' });
+      const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
+      steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
     }
     const Attributes = diffAttributes(attributesOf(existing), attributesOf(wanted), ['stickiness.']);
     if (Attributes.length > 0) {
@@ -166,11 +168,9 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   },
 
   delete(live, steps) {
-    const { id, fields, facts } = live;
+    const { id, fields } = live;
     detachPools(live, steps);
-    // Connections outlive a change of listener, but not their load balancer.
-    const mayHaveConnections =
-      facts.balancers.length > 0 ? !facts.balancers.every((one) => steps.graph.isRetiring(one)) : steps.node.declared;
+    const mayHaveConnections = !steps.graph.options.destroy && !goesWithItsBalancer(id, steps);
     const drained = mayHaveConnections
       ? deregister(registeredIn(id, fields.port, steps), { ...fields, id }, steps, { deletes: [id] })
       : undefined;

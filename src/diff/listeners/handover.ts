@@ -2,6 +2,7 @@
  * Moves traffic between target groups without a gap. AWS checks a group's targets only while a listener names it, so a
  * cold group is first parked at weight 0 beside the groups that serve, and gets traffic once it is healthy.
  */
+
 import { isDefined, sortBy } from '../../model/collections.js';
 import {
   type Forward,
@@ -12,10 +13,13 @@ import {
   type ListenerAction,
   type Protocol,
 } from '../../model/listeners.js';
+import { isNotInUse } from '../../model/targets.js';
 import type { Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
-import { checksOf, healthOf, isHealthy, listenedTo, serves, targetsIn } from '../targets/health.js';
+import { checksOf, fedGroups, healthOf, isHealthy, listenedTo, seatOn, serves, targetsIn } from '../targets/health.js';
+import { isNetwork, secondsToPass } from '../targets/registry.js';
+import { verifying } from '../targets/settling.js';
 
 const MOST_GROUPS_AN_ACTION = 5;
 
@@ -39,12 +43,27 @@ function shareOf(group: string, action: ListenerAction | undefined): number {
 
 export const isServing = (group: string, scope: Scope): boolean => targetsIn(group, scope).some(isHealthy);
 
+/** Whether a network load balancer checks a group at weight 0 is not documented, so its targets have to tell. */
+function isLeftUnchecked(group: string, scope: Scope): boolean {
+  if (!isNetwork(group, scope) || !scope.graph.memo(fedGroups).has(group)) return false;
+  const found = targetsIn(group, scope);
+  return found.length > 0 && found.every(isNotInUse);
+}
+
+/** Comes before any wait for the parked group's health, which would take far longer to fail. */
+function awaitChecks(group: string, steps: Drafter): void {
+  const relations = { stage: 'verify' as const, uses: [listenedTo(group)], readies: [listenedTo(group)] };
+  steps.wait(`wait until AWS checks ${steps.label(group)}`, 'checked', { registry: group }, relations);
+}
+
 export class Handover {
   readonly #fed: Set<string>;
   readonly #named: Set<string>;
   /** The groups that stay named until every action has been changed. */
   readonly #anchored: Set<string>;
   readonly #listened: Set<string>;
+  /** The groups that are parked already, and that AWS does not check there. */
+  readonly #unchecked: Set<string>;
 
   constructor(
     slots: Slot[],
@@ -54,7 +73,9 @@ export class Handover {
   ) {
     const namedBy = (action?: ListenerAction) => (action ? groupsNamedBy(action) : []);
     this.#fed = new Set(slots.flatMap(({ existing }) => (existing ? groupsFedBy(existing) : [])));
-    this.#listened = new Set(slots.flatMap(({ existing }) => namedBy(existing)));
+    const named = slots.flatMap(({ existing }) => namedBy(existing));
+    this.#unchecked = new Set(named.filter((group) => !this.#fed.has(group) && isLeftUnchecked(group, steps)));
+    this.#listened = new Set(named.filter((group) => !this.#unchecked.has(group)));
     this.#named = new Set([...this.#listened, ...fresh]);
     const lasting = slots.flatMap(({ existing, wanted }) =>
       namedBy(existing).filter((group) => !wanted || namedBy(wanted).includes(group)),
@@ -78,7 +99,8 @@ export class Handover {
     const cold = groupsFedBy(to).filter((group) => gains(group) && this.isCold(group));
     const serving = cold.length > 0 ? sources.filter(({ existing }) => existing && serves(existing, this.steps)) : [];
     if (serving.length === 0) return {};
-    const blind = cold.filter((group) => !this.#named.has(group) && !serving.some((slot) => this.#park(slot, group)));
+    const parks = (group: string) => !this.#unchecked.has(group) && serving.some((slot) => this.#park(slot, group));
+    const blind = cold.filter((group) => !this.#named.has(group) && !parks(group));
     if (blind.length === 0) return { gatedBy: gatesOf(cold, this.steps) };
     const names = blind.map((group) => this.steps.label(group)).join(' and ');
     return {
@@ -120,6 +142,7 @@ export class Handover {
     if (isSticky && slot.protocol === 'tls') return false;
     const briefly = isHttp(slot.protocol) ? 1 : true;
     slot.parked = { forward, stickiness: host.stickiness ?? (isSticky ? briefly : undefined) };
+    if (!isHttp(slot.protocol) && !this.#named.has(group)) awaitChecks(group, this.steps);
     this.#named.add(group);
     this.#anchored.add(group);
     return true;
@@ -133,19 +156,15 @@ export function gatesOf(groups: string[], steps: Drafter): string[] {
     steps.wait(
       `wait for healthy targets in ${group}`,
       'healthy',
-      { registry: group },
+      { registry: group, within: secondsToPass(group, steps) },
       {
-        stage: 'verify',
-        uses: [listenedTo(group)],
+        ...verifying(group, steps),
         readies: [healthOf(group), checksOf(group)],
       },
     );
   }
   return groups.map(healthOf);
 }
-
-/** The exclusive slot that a target group has on its one load balancer. */
-export const seatOn = (balancer: string, group: string): string => `${group} on ${balancer}`;
 
 /** For a step after which these actions are gone. */
 export function lettingGo(actions: ListenerAction[], steps: Drafter, kept?: ListenerAction): Relations {

@@ -116,7 +116,7 @@ export function networkInput(wanted: InstanceFields, asInterfaces: boolean) {
 }
 
 export function setGroups(NetworkInterfaceId: string, existing: string[], wanted: string[], steps: Drafter): void {
-  swapGroups(existing, wanted, (summary, Groups, relations) =>
+  swapGroups(existing, wanted, steps, (summary, Groups, relations) =>
     steps.call(summary, 'ec2:ModifyNetworkInterfaceAttribute', { NetworkInterfaceId, Groups }, relations),
   );
 }

@@ -1,10 +1,12 @@
 /** Stops and starts an instance, and changes what can only change in between. */
+
 import type { InstanceFields } from '../../model/kinds/instance.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
 import { drainingOf } from '../targets/health.js';
+import { settlingToStop } from '../targets/settling.js';
 import { checkUnprotected } from './instance-checks.js';
 import { successionOf } from './succession.js';
 import { takeTurn } from './turns.js';
@@ -37,7 +39,12 @@ export function stop(
           'stop',
           'ec2:StopInstances',
           { InstanceIds: [steps.id] },
-          { after: [started], uses: [drainingOf(steps.id)], hazards: { downtime: live && reason } },
+          {
+            after: [started],
+            uses: [drainingOf(steps.id)],
+            settles: live && settlingToStop(live, steps),
+            hazards: { downtime: live && reason },
+          },
         );
   return awaitState('stopped', steps, { ...relations, after: [stopped], keep: stopped && 'required' });
 }

@@ -1,4 +1,5 @@
 /** An instance that has to stop, or go before its successor starts, leaves its load balancers in its turn. */
+
 import { append } from '../../model/collections.js';
 import { isDraining, targetKey } from '../../model/targets.js';
 import type { Draft } from '../draft.js';
@@ -6,7 +7,8 @@ import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
 import { Scope } from '../scope.js';
 import { isHealthy, listenedTo, targetsIn } from '../targets/health.js';
-import { changeMembers, type Registry, registryWithId, withPorts } from '../targets/registry.js';
+import { changeMembers, type Registry, registryWithId, secondsToPass, withPorts } from '../targets/registry.js';
+import { verifying } from '../targets/settling.js';
 import { awaitDrained, takingTurns } from '../targets/targets.js';
 
 /** For each instance, the registries that exist already and list it. */
@@ -28,6 +30,10 @@ export function takeTurn(leaving: string, running: Draft, steps: Drafter<'Instan
   for (const registry of graph.memo(memberships).get(id) ?? []) {
     for (const member of [id, leaving]) graph.memo(takingTurns).add(`${registry.id} ${member}`);
     const found = targetsIn(registry.id, steps).filter((target) => target.id === leaving);
+    // With no other target, the nodes have nothing to send to, and waiting for them would lengthen the downtime.
+    const isAlone = [...targetsIn(registry.id, steps), ...(registry.targets ?? [])].every((one) =>
+      [id, leaving].includes(one.id),
+    );
     const previous = graph.memo(latestTurns).get(registry.id);
     const summary = `wait until the others in ${steps.label(registry.id)} are healthy`;
     // One that serves nothing can go at once. Otherwise it waits for those before it, in this run or an earlier one.
@@ -35,13 +41,17 @@ export function takeTurn(leaving: string, running: Draft, steps: Drafter<'Instan
       ? steps.wait(
           summary,
           'healthy',
-          { registry: registry.id, except: [leaving] },
-          { stage: 'verify', after: previous },
+          { registry: registry.id, except: [leaving], within: secondsToPass(registry.id, steps) },
+          { stage: 'verify', after: previous, lags: isAlone ? undefined : verifying(registry.id, steps).lags },
         )
       : undefined;
     const registered = found.filter((target) => !isDraining(target));
-    const left = changeMembers('deregister', registered, registry, steps, (releases) => ({ after: [turn], releases }));
-    awaitDrained(found, registry, steps, { after: left });
+    const left = changeMembers('deregister', registered, registry, steps, (releases) => ({
+      after: [turn],
+      releases,
+      settles: turn && 0,
+    }));
+    awaitDrained(found, registry, steps, { after: left, ...(isAlone && { lags: undefined }) });
 
     const present = new Set(
       leaving === id

@@ -9,6 +9,8 @@ import { differs } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
+import { registriesOf } from '../targets/attachments.js';
+import { settlingToShrink } from '../targets/settling.js';
 import { checkRollout } from './checks.js';
 import { launchedMachine, launchInput, poolNameIn } from './input.js';
 import { lostAtLaunch } from './losses.js';
@@ -182,7 +184,8 @@ export function rollOut(
   if (!isOnTheWay && settings) {
     const pinned = isAlias(existing.launchTemplate) ? pin(existing, steps, cleared) : undefined;
     const after = [...prepared, resized, ...settled, cleared, pinned];
-    start(live, wanted, settings, !hasMisfits, steps, { produces: refresh, stage: 'leave', after, drops });
+    const settles = settlingToShrink(registriesOf(wanted), steps);
+    start(live, wanted, settings, !hasMisfits, steps, { produces: refresh, stage: 'leave', after, drops, settles });
   }
   const awaited = { pool: poolNameIn(steps.id), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
   return steps.wait('wait for the rollout', 'refreshEnded', awaited, {

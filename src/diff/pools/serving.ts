@@ -6,7 +6,9 @@ import type { MemberChecks } from '../../model/waits.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { registriesOf } from '../targets/attachments.js';
-import { healthOf, listenedTo, newPoolServes } from '../targets/health.js';
+import { healthOf, newPoolServes } from '../targets/health.js';
+import { secondsToPass } from '../targets/registry.js';
+import { verifying } from '../targets/settling.js';
 import { poolNameIn } from './input.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
@@ -48,12 +50,12 @@ export function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): 
       pool: poolNameIn(steps.id),
       registry,
       grace: graceOf(wanted, steps),
+      within: secondsToPass(registry, steps),
       isNew: isPlaceholder(registry) || undefined,
     };
     steps.wait(`wait until its members are healthy in ${steps.label(registry)}`, 'poolServing', input, {
-      stage: 'verify',
+      ...verifying(registry, steps),
       after,
-      uses: [listenedTo(registry)],
       readies: [healthOf(registry), ...(live ? [] : [newPoolServes(registry)])],
       keep: live ? undefined : 'advisory',
     });

@@ -13,6 +13,7 @@ import type { Drafter } from '../drafter.js';
 import type { Node } from '../graph.js';
 import { poolsByRegistry, registriesOf } from '../targets/attachments.js';
 import { healthOf } from '../targets/health.js';
+import { leavingUnfed, settlingToShrink } from '../targets/settling.js';
 import { poolNameIn, poolTags } from './input.js';
 import { lostEndOf } from './losses.js';
 
@@ -76,14 +77,20 @@ export function endsEmpty({ keeper, predecessor, wanted, declared }: Node<'AutoS
 function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relations {
   if (max >= facts.members.length) return {};
   const touches = registriesOf(fields);
-  if (max > 0) return { stage: 'leave', touches };
+  if (max > 0) return { stage: 'leave', touches, settles: settlingToShrink(touches, steps) };
   const isShared = (id: string) =>
     steps.graph
       .memo(poolsByRegistry)
       .get(id)
       ?.some(({ wanted }) => wanted?.size.max);
   const gatedBy = touches.filter(isShared).map(healthOf);
-  return { stage: 'leave', touches, gatedBy, hazards: { downtime: 'terminates every member' } };
+  return {
+    stage: 'leave',
+    touches,
+    gatedBy,
+    settles: leavingUnfed(touches, steps).settles,
+    hazards: { downtime: 'terminates every member' },
+  };
 }
 
 function resize(size: Size, steps: Steps, relations: Relations): Draft {

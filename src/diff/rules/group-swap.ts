@@ -1,9 +1,11 @@
 /** The security groups of an interface or a load balancer. An empty list stands for the VPC's default group. */
+
 import { sortedSet } from '../../model/collections.js';
 import { isPlaceholder } from '../../model/placeholder.js';
 import { diffSet } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Scope } from '../scope.js';
+import { settlingToLeaveGroups } from '../targets/settling.js';
 
 const MOST_GROUPS = 5;
 
@@ -18,17 +20,19 @@ export function orDefaultGroup(groups: string[], vpc: string, scope: Scope): str
 export function swapGroups(
   existing: string[],
   wanted: string[],
+  scope: Scope,
   setGroups: (summary: string, groups: string[], relations: Relations) => Draft,
 ): void {
   const { added, removed } = diffSet(existing, wanted);
   const both = sortedSet([...existing, ...wanted]);
   const touches = [...added, ...removed];
+  const leaving = { releases: removed, touches, settles: settlingToLeaveGroups(removed, scope) };
   if (both.length > MOST_GROUPS && added.length > 0) {
-    setGroups('swap security groups', wanted, { stage: 'switch', releases: removed, touches });
+    setGroups('swap security groups', wanted, { stage: 'switch', ...leaving });
     return;
   }
   const joined = added.length > 0 ? setGroups('join security groups', both, { stage: 'open', touches }) : undefined;
   if (removed.length > 0) {
-    setGroups('leave security groups', wanted, { stage: 'close', releases: removed, touches, after: [joined] });
+    setGroups('leave security groups', wanted, { stage: 'close', ...leaving, after: [joined] });
   }
 }

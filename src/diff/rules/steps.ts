@@ -7,6 +7,7 @@ import { lockoutBy } from '../balancers/lockouts.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { tagSpecifications } from '../tags.js';
+import { settlingToClose } from '../targets/settling.js';
 import { describeRule, isGroupPeer, toPermission } from './rules.js';
 import { lastSuccessors } from './successors.js';
 
@@ -75,7 +76,8 @@ function revoke(changes: RuleChanges, rules: LiveRule[], steps: Drafter, after?:
     ? { SecurityGroupRuleIds: rules.map(({ id }) => id) }
     : { IpPermissions: rules.map(toPermission) };
   const recheck = recheckClaims(group, rules, steps);
-  const order = { stage: 'close' as const, touches: [group, ...groupPeers(rules)] };
+  const settles = rules.every(({ id }) => id) ? settlingToClose(group, rules, direction, steps) : undefined;
+  const order = { stage: 'close' as const, touches: [group, ...groupPeers(rules)], settles };
   const call = steps.call(
     `revoke ${describe(rules, direction, steps)}`,
     CALLS[direction].revoke,

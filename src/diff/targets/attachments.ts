@@ -1,4 +1,5 @@
 /** Auto Scaling groups behind target groups and Classic load balancers, whichever side declares it. */
+
 import { append, chunks, countOf, groupBy, sortedSet } from '../../model/collections.js';
 import { poolId, poolName } from '../../model/kinds/auto-scaling-group.js';
 import { isRecorded, recordsMoreThan } from '../../model/ownership.js';
@@ -9,10 +10,12 @@ import { diffSet } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { DeclaredNode, Graph } from '../graph.js';
-import { gatesOf, seatOn } from '../listeners/handover.js';
+import { gatesOf } from '../listeners/handover.js';
+import { orNothing } from '../machines/input.js';
 import type { Scope } from '../scope.js';
-import { checksOf, fedGroups, healthOf, isHealthy, targetsIn } from './health.js';
+import { checksOf, healthOf, isHealthy, targetsIn } from './health.js';
 import { changeMembers, nameIn, type Registry, registryKind, registryWithId } from './registry.js';
+import { isLosingTraffic, leavingUnfed } from './settling.js';
 import { awaitDrained } from './targets.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
@@ -51,33 +54,54 @@ export function withoutMembers(found: Target[], registry: Registry, scope: Scope
   return found.filter(({ id }) => !members.has(id));
 }
 
+type Verb = 'attach' | 'detach';
+
+const CALLS = {
+  attach: ['autoscaling:AttachLoadBalancerTargetGroups', 'autoscaling:AttachLoadBalancers'],
+  detach: ['autoscaling:DetachLoadBalancerTargetGroups', 'autoscaling:DetachLoadBalancers'],
+} as const;
+
+/** `trafficSources` are those of the registries that only DetachTrafficSources can detach. */
 function change(
-  verb: 'attach' | 'detach',
+  verb: Verb,
   AutoScalingGroupName: string,
   registries: string[],
   steps: Drafter,
   relationsOf: (batch: string[]) => Relations,
+  trafficSources: string[] = [],
 ): Draft[] {
-  return [...groupBy(registries, registryKind)].flatMap(([kind, ids]) =>
-    chunks(ids, MOST_ATTACHMENTS_A_CALL).map((batch) => {
-      const what = batch.length > 2 ? countOf(batch, kind) : batch.map((id) => steps.label(id)).join(' and ');
-      const summary = `${verb} ${batch.includes(steps.id) ? `the Auto Scaling group ${AutoScalingGroupName}` : what}`;
-      if (kind === 'TargetGroup') {
-        const call =
-          verb === 'attach'
-            ? 'autoscaling:AttachLoadBalancerTargetGroups'
-            : 'autoscaling:DetachLoadBalancerTargetGroups';
-        return steps.call(summary, call, { AutoScalingGroupName, TargetGroupARNs: batch }, relationsOf(batch));
-      }
-      const call = verb === 'attach' ? 'autoscaling:AttachLoadBalancers' : 'autoscaling:DetachLoadBalancers';
+  const [groupCall, classicCall] = CALLS[verb];
+  const alike = groupBy(registries, (id) => `${registryKind(id)} ${trafficSources.includes(id)}`);
+  const batches = [...alike.values()].flatMap((ids) => chunks(ids, MOST_ATTACHMENTS_A_CALL));
+  return batches.map((batch) => {
+    const [first = ''] = batch;
+    const kind = registryKind(first);
+    const what = batch.length > 2 ? countOf(batch, kind) : batch.map((id) => steps.label(id)).join(' and ');
+    const summary = `${verb} ${batch.includes(steps.id) ? `the Auto Scaling group ${AutoScalingGroupName}` : what}`;
+    const relations = relationsOf(batch);
+    const keys = kind === 'TargetGroup' ? batch : batch.map(nameIn);
+    if (trafficSources.includes(first)) {
+      const TrafficSources = keys.map((Identifier) => ({ Identifier }));
       return steps.call(
         summary,
-        call,
-        { AutoScalingGroupName, LoadBalancerNames: batch.map(nameIn) },
-        relationsOf(batch),
+        'autoscaling:DetachTrafficSources',
+        { AutoScalingGroupName, TrafficSources },
+        relations,
       );
-    }),
-  );
+    }
+    return kind === 'TargetGroup'
+      ? steps.call(summary, groupCall, { AutoScalingGroupName, TargetGroupARNs: keys }, relations)
+      : steps.call(summary, classicCall, { AutoScalingGroupName, LoadBalancerNames: keys }, relations);
+  });
+}
+
+/** A pool that names a deleted registry cannot launch, and it names a detached one until the members have left. */
+export function awaitDetached({ id, facts }: Pool, registries: string[], steps: Drafter, after: Draft[]): Draft[] {
+  if (registries.length === 0) return [];
+  const trafficSources = orNothing(registries.filter((one) => facts.trafficSources?.includes(one)));
+  const input = { pool: poolName(id), registries, trafficSources };
+  const summary = `wait until ${registries.map((one) => steps.label(one)).join(' and ')} is detached`;
+  return [steps.wait(summary, 'detached', input, { after, releases: registries, onBehalfOf: id, keep: 'required' })];
 }
 
 /**
@@ -119,13 +143,6 @@ export function detach(pool: Pool, registries: string[], steps: Drafter, after: 
     const others = targets ?? targetsIn(id, steps).filter((target) => !members.has(target.id));
     return others.length + pools.length === 0 && !graph.memo(poolsByRegistry).has(id);
   };
-  // A target group that its load balancer is leaving keeps its members until then.
-  const seats = (id: string) =>
-    registryKind(id) === 'TargetGroup'
-      ? (steps.withId('TargetGroup', id)?.live?.facts.balancers ?? []).map((balancer) => seatOn(balancer, id))
-      : [];
-  const isStillUsed = (id: string) =>
-    registryKind(id) !== 'TargetGroup' || seats(id).length === 0 || graph.memo(fedGroups).has(id) || !graph.withId(id);
 
   /** Where the traffic goes that the members answer now. */
   const heirOf = (id: string): string[] => {
@@ -134,20 +151,27 @@ export function detach(pool: Pool, registries: string[], steps: Drafter, after: 
     return heir?.declared && membersIn(id).some(isHealthy) ? [heir.id] : [];
   };
 
-  const detached = change('detach', pool.awsName ?? '', registries, steps, (batch) => {
-    const emptied = batch.filter((id) => isServing(id) && isLast(id) && isStillUsed(id));
-    return {
-      stage: 'leave',
-      after,
-      releases: batch,
-      onBehalfOf: pool.id,
-      occupies: batch.filter((id) => !isStillUsed(id)).flatMap(seats),
-      gatedBy: gatesOf(batch.flatMap(heirOf), steps),
-      hazards: {
-        downtime: emptied.length > 0 && `leaves ${emptied.map((id) => steps.label(id)).join(' and ')} with no target`,
-      },
-    };
-  });
+  const detached = change(
+    'detach',
+    pool.awsName ?? '',
+    registries,
+    steps,
+    (batch) => {
+      const emptied = batch.filter((id) => isServing(id) && isLast(id) && !isLosingTraffic(id, steps));
+      return {
+        stage: 'leave',
+        after,
+        releases: batch,
+        onBehalfOf: pool.id,
+        ...(members.size > 0 && leavingUnfed(batch, steps)),
+        gatedBy: gatesOf(batch.flatMap(heirOf), steps),
+        hazards: {
+          downtime: emptied.length > 0 && `leaves ${emptied.map((id) => steps.label(id)).join(' and ')} with no target`,
+        },
+      };
+    },
+    pool.facts.trafficSources,
+  );
   const drained = registries.flatMap((id) => {
     const registry = graph.isRetiring(id) ? undefined : registryWithId(id, steps);
     return (registry && awaitDrained(membersIn(id), registry, steps, { stage: 'leave', after: detached })) ?? [];
@@ -189,7 +213,10 @@ export function diffPools(existing: string[], wanted: string[], steps: Drafter):
   if (removed.length === 0) return [];
   return attachedTo(steps.id, steps)
     .filter(({ awsName = '' }) => removed.includes(awsName))
-    .flatMap((pool) => detach(pool, [steps.id], steps, attached));
+    .flatMap((pool) => {
+      const detached = detach(pool, [steps.id], steps, attached);
+      return [...detached, ...awaitDetached(pool, steps.graph.isRetiring(steps.id) ? [steps.id] : [], steps, detached)];
+    });
 }
 
 /** The members that the pools which want a registry have now. */

@@ -41,3 +41,6 @@ export const fedGroups = (graph: Graph) =>
         wanted ? groupsFedThrough(wanted.listeners).map((group) => [group, wanted.subnets] as const) : [],
       ),
   );
+
+/** The exclusive slot that a target group has on its one load balancer. */
+export const seatOn = (balancer: string, group: string): string => `${group} on ${balancer}`;

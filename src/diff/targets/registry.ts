@@ -1,16 +1,20 @@
 /** A target group and a Classic load balancer both keep a list of members, and differ only in the calls. */
+
 import type { TargetDescription } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { cidrContains, isIpv6, looksLikeAddress } from '../../model/cidr.js';
 import { chunks, countOf } from '../../model/collections.js';
 import { classicName } from '../../model/kinds/classic-load-balancer.js';
 import type { SubnetMapping } from '../../model/kinds/load-balancer.js';
+import { isHttp } from '../../model/listeners.js';
 import { isPlaceholder, outputOf } from '../../model/placeholder.js';
 import type { Target } from '../../model/targets.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
+import { isInNoSubnet, subnetsFirst } from './addresses.js';
 
 const MOST_TARGETS_A_CALL = 100;
+const BOOT_SECONDS = 300;
+const NETWORK_REGISTRATION_SECONDS = 300;
 
 export interface Registry {
   id: string;
@@ -40,21 +44,26 @@ export function registryWithId(id: string, scope: Scope): Registry | undefined {
   return balancer && { id, vpc: balancer.vpc, port: 0, targets: balancer.instances, pools: balancer.pools };
 }
 
+/** Whether it is a target group for a network load balancer. */
+export function isNetwork(id: string, scope: Scope): boolean {
+  const group = registryKind(id) === 'TargetGroup' ? scope.withId('TargetGroup', id)?.fields : undefined;
+  return group !== undefined && !isHttp(group.protocol);
+}
+
+/** How long a new target may take to pass: to boot, to be registered, and to meet every check that it has to. */
+export function secondsToPass(id: string, scope: Scope): number {
+  const { interval = 0, healthyThreshold = 0 } = scope.withId(registryKind(id), id)?.fields?.healthCheck ?? {};
+  return BOOT_SECONDS + (isNetwork(id, scope) ? NETWORK_REGISTRATION_SECONDS : 0) + interval * healthyThreshold;
+}
+
 export const withPorts = (targets: Target[], registry: Pick<Registry, 'port'>) =>
   targets.map(({ id, port = registry.port }) => ({ id, port }));
 
-/** An address outside the VPC must be registered for every zone. */
 function describeTargets(targets: Target[], registry: Registry, scope: Scope): TargetDescription[] {
-  const isOutside = (ip: string) => {
-    const network = scope.withId('Vpc', registry.vpc);
-    return !(network?.live?.facts.ranges ?? [network?.fields?.cidr ?? `${ip}/32`]).some((range) =>
-      cidrContains(range, ip),
-    );
-  };
   return withPorts(targets, registry).map(({ id, port }) => ({
     Id: id,
     Port: port,
-    AvailabilityZone: looksLikeAddress(id) && !isIpv6(id) && isOutside(id) ? 'all' : undefined,
+    AvailabilityZone: isInNoSubnet(id, registry.vpc, scope) ? 'all' : undefined,
   }));
 }
 
@@ -75,7 +84,9 @@ export function changeMembers(
   return chunks(targets, MOST_TARGETS_A_CALL).map((batch) => {
     const ids = batch.map(({ id }) => id);
     const summary = `${verb} ${countOf(batch, 'target')}${where}`;
-    const relations = relationsOf(ids);
+    const given = relationsOf(ids);
+    const placed = verb === 'register' ? subnetsFirst(ids, registry.vpc, steps) : [];
+    const relations = { ...given, uses: [...(given.uses ?? []), ...placed] };
     if (registryKind(registry.id) === 'TargetGroup') {
       return steps.call(
         summary,

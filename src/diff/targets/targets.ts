@@ -10,8 +10,9 @@ import type { Graph } from '../graph.js';
 import { orNothing } from '../machines/input.js';
 import type { Referent } from '../references.js';
 import type { Scope } from '../scope.js';
-import { checksOf, drainingOf, healthOf, isHealthy, listenedTo, targetsIn } from './health.js';
-import { changeMembers, type Registry, withPorts } from './registry.js';
+import { checksOf, drainingOf, healthOf, isHealthy, targetsIn } from './health.js';
+import { changeMembers, type Registry, secondsToPass, withPorts } from './registry.js';
+import { lagOfDraining, leavingUnfed, verifying } from './settling.js';
 
 /** `registry instance` for each instance that leaves and rejoins by itself, in its turn. */
 export const takingTurns = (_: Graph) => new Set<string>();
@@ -76,7 +77,12 @@ export function awaitDrained(
   const input = { registry: registry.id, targets: withPorts(targets, registry) };
   const ids = targets.map(({ id }) => id);
   const summary = `wait for ${countOf(targets, 'target')} to drain`;
-  return steps.wait(summary, 'drained', input, { releases: ids, readies: ids.map(drainingOf), ...relations });
+  return steps.wait(summary, 'drained', input, {
+    releases: ids,
+    readies: ids.map(drainingOf),
+    lags: lagOfDraining(registry.id, steps),
+    ...relations,
+  });
 }
 
 /** Also waits for the targets that an earlier run left draining, so that their machines and ports outlast them. */
@@ -91,6 +97,7 @@ export function deregister(
   const after = changeMembers('deregister', targets, registry, steps, (releases) => ({
     stage: 'leave',
     releases,
+    ...leavingUnfed([registry.id], steps),
     ...relations,
   }));
   const returning = new Set(withPorts(registry.targets ?? [], registry).map(targetKey));
@@ -140,10 +147,14 @@ export function awaitHealth(registry: Registry, leaving: string[], hasNewTargets
         except: orNothing(sortedSet([...ailing, ...leaving])),
         ...(leaving.length > 0 && { needsOthers: true as const }),
       };
-  return steps.wait('wait for healthy targets', 'healthy', input, {
-    stage: 'verify',
-    uses: [listenedTo(id)],
-    readies: [healthOf(id), checksOf(id)],
-    keep: hasNewTargets ? 'advisory' : undefined,
-  });
+  return steps.wait(
+    'wait for healthy targets',
+    'healthy',
+    { ...input, within: secondsToPass(id, steps) },
+    {
+      ...verifying(id, steps),
+      readies: [healthOf(id), checksOf(id)],
+      keep: hasNewTargets ? 'advisory' : undefined,
+    },
+  );
 }

@@ -13,6 +13,11 @@ const removal = {
   done: [/ValidationError.*(not found|No Lifecycle Hook found|not part of the group)/i],
 };
 
+const attachment = {
+  // Ten attachments of a group can be under way at once, and one that is being removed stays so while its members drain.
+  notYet: [contended, { errors: [/Trying to update too many/i], seconds: 3900 }],
+};
+
 export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:CreateAutoScalingGroup': {
     outputs: (_, { AutoScalingGroupName: name = '' }) => ({ id: poolId(name), name }),
@@ -23,10 +28,11 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
     // A refresh of a group that has just been emptied ends by itself.
     notYet: { ...contended, errors: [...contended.errors, /active instance refresh/i] },
   },
-  'autoscaling:AttachLoadBalancerTargetGroups': { notYet: contended },
-  'autoscaling:AttachLoadBalancers': { notYet: contended },
-  'autoscaling:DetachLoadBalancerTargetGroups': removal,
-  'autoscaling:DetachLoadBalancers': removal,
+  'autoscaling:AttachLoadBalancerTargetGroups': attachment,
+  'autoscaling:AttachLoadBalancers': attachment,
+  'autoscaling:DetachLoadBalancerTargetGroups': { ...removal, ...attachment },
+  'autoscaling:DetachLoadBalancers': { ...removal, ...attachment },
+  'autoscaling:DetachTrafficSources': { ...removal, ...attachment },
   'autoscaling:DeleteLifecycleHook': removal,
   'autoscaling:DeletePolicy': removal,
   'autoscaling:DeleteScheduledAction': removal,

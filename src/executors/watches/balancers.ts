@@ -1,6 +1,6 @@
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
-import { isDraining, type TargetHealth, targetKey } from '../../model/targets.js';
+import { isDraining, isNotInUse, type TargetHealth, targetKey } from '../../model/targets.js';
 import { type Job, StepError } from '../job.js';
 import { listed, type Watches } from './watch.js';
 
@@ -10,7 +10,7 @@ const describeHealth = (target: TargetHealth) =>
 const healthIn = async (registry: string, { aws }: Job) =>
   (await listHealth(aws, registry).catch(ignoring('TargetGroupNotFound', 'LoadBalancerNotFound'))) ?? [];
 
-export const BALANCER_WATCHES: Watches<'balancerActive' | 'healthy' | 'drained'> = {
+export const BALANCER_WATCHES: Watches<'balancerActive' | 'checked' | 'healthy' | 'drained'> = {
   balancerActive: {
     seconds: 900,
     async pending({ balancer }, { polls }) {
@@ -21,8 +21,19 @@ export const BALANCER_WATCHES: Watches<'balancerActive' | 'healthy' | 'drained'>
     },
   },
 
+  checked: {
+    seconds: 120,
+    advice:
+      'It seems that this network load balancer checks no target group at weight 0. No traffic has moved. Apply again: the plan will then offer to switch unchecked, which is downtime.',
+    async pending({ registry }, job) {
+      const all = await healthIn(registry, job);
+      return all.length > 0 && all.every(isNotInUse) ? listed(all.map(describeHealth)) : undefined;
+    },
+  },
+
   healthy: {
     seconds: 600,
+    leastSeconds: ({ within }) => within,
     async pending({ registry, targets, except = [], needsOthers }, job) {
       const all = await healthIn(registry, job);
       const byKey = new Map(all.map((target) => [targetKey(target), target]));

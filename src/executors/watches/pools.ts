@@ -45,7 +45,7 @@ export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'>
   poolServing: {
     seconds: 900,
     // Time to launch a member, and then to tell whether it fails.
-    leastSeconds: ({ grace }) => 300 + grace,
+    leastSeconds: ({ grace, within }) => 300 + Math.max(grace, within),
     async pending({ pool, registry, grace, isNew }, job) {
       const [found] = await job.polls.pool(pool);
       if (!found) return 'it is not listed yet';

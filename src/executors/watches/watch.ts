@@ -6,6 +6,8 @@ interface Watch<Input> {
   seconds: number;
   /** For an input that needs more time than that, or than an advisory wait has. */
   leastSeconds?(input: Input): number;
+  /** What to do when the time runs out. */
+  advice?: string;
   /** What is still missing, or undefined once nothing is. Throws where waiting cannot help. */
   pending(input: Input, job: Job): Promise<string | undefined>;
 }

@@ -32,7 +32,7 @@ const ROUTES = 'CreateRoute ReplaceRoute DeleteRoute';
 const LAUNCHED_WITH = 'image snapshot subnet security-group network-interface volume key-pair launch-template';
 
 export const POOL_ATTACHMENTS =
-  'AttachLoadBalancerTargetGroups DetachLoadBalancerTargetGroups AttachLoadBalancers DetachLoadBalancers';
+  'AttachLoadBalancerTargetGroups DetachLoadBalancerTargetGroups AttachLoadBalancers DetachLoadBalancers DetachTrafficSources';
 
 /** Every plan lists every kind, since what was removed from the manifests has to be found too. */
 const READS = [
@@ -74,6 +74,11 @@ const READS = [
     'DescribeLoadBalancerAttributes DescribeLoadBalancerPolicies DescribeInstanceHealth',
   ),
   autoscaling(['always'], 'read', 'DescribeAutoScalingGroups'),
+  autoscaling(
+    ['AutoScalingGroup', 'TargetGroup', 'ClassicLoadBalancer'],
+    'read',
+    'DescribeLoadBalancerTargetGroups DescribeLoadBalancers DescribeTrafficSources',
+  ),
   autoscaling(
     ['AutoScalingGroup'],
     'read',

@@ -76,6 +76,8 @@ export interface PoolFacts {
   members: Member[];
   /** The ids of those that are. */
   leavers: string[];
+  /** The registries that AttachTrafficSources attached, which the older calls can neither describe nor detach. */
+  trafficSources?: string[] | undefined;
   /** Its template's instance type, read only where neither a member nor a mix tells. */
   type?: string | undefined;
   launchConfiguration?: string | undefined;

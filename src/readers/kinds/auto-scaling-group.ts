@@ -12,6 +12,21 @@ import { templateData } from '../machine-sources.js';
 import { launchOf, listPolicies, listPools, listScheduledActions, mixOf } from '../pools.js';
 import type { Found, Reader, Reading } from '../reader.js';
 
+/** VPC Lattice's target groups are traffic sources too, and are left alone. */
+function attachmentsOf(
+  { TargetGroupARNs = [], LoadBalancerNames = [], TrafficSources = [] }: AutoScalingGroup,
+  classicPrefix: string,
+) {
+  const sourcesOf = (type: string) =>
+    TrafficSources.flatMap(({ Type, Identifier }) => (Type === type && Identifier) || []);
+  const classicIds = (names: string[]) => names.map((name) => classicPrefix + name);
+  const targetGroups = sortedSet([...TargetGroupARNs, ...sourcesOf('elbv2')]);
+  const classicLoadBalancers = sortedSet(classicIds([...LoadBalancerNames, ...sourcesOf('elb')]));
+  const older = [...TargetGroupARNs, ...classicIds(LoadBalancerNames)];
+  const trafficSources = [...targetGroups, ...classicLoadBalancers].filter((id) => !older.includes(id));
+  return { targetGroups, classicLoadBalancers, trafficSources };
+}
+
 function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScalingGroup'> {
   const {
     AutoScalingGroupName = '',
@@ -28,8 +43,7 @@ function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScal
       .map((id) => id.trim())
       .filter(Boolean),
   );
-  const targetGroups = sortedSet(found.TargetGroupARNs ?? []);
-  const classicLoadBalancers = sortedSet((found.LoadBalancerNames ?? []).map((name) => classicPrefix + name));
+  const { targetGroups, classicLoadBalancers, trafficSources } = attachmentsOf(found, classicPrefix);
   const members = Instances.filter(({ LifecycleState = '' }) => !/^(Terminat|Detach)/.test(LifecycleState)).map(
     (member) => ({
       id: member.InstanceId ?? '',
@@ -73,6 +87,7 @@ function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScal
           LifecycleState?.startsWith('Terminat') ? InstanceId : [],
         ),
       ),
+      trafficSources: trafficSources.length > 0 ? trafficSources : undefined,
       launchConfiguration: found.LaunchConfigurationName || undefined,
       isTurnedDown: false,
       extras: poolExtrasOf(found),

@@ -1,7 +1,13 @@
-import { listBy } from '../../aws/filters.js';
+import { equalTo, listBy } from '../../aws/filters.js';
 import { listRouteTables, listSubnets } from '../../aws/listings.js';
+import { sortedSet } from '../../model/collections.js';
 import { fromAwsTags } from '../../model/tags.js';
-import type { Reader } from '../reader.js';
+import type { Reader, Reading } from '../reader.js';
+
+export async function readSubnetRanges(vpc: string, reading: Reading): Promise<string[]> {
+  const found = await subnet.list(reading, [equalTo('vpc-id', [vpc])]);
+  return sortedSet(found.flatMap(({ fields }) => fields.cidr || []));
+}
 
 export const subnet: Reader<'Subnet'> = {
   filters: { id: 'subnet-id' },

@@ -1,22 +1,36 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given } from '../action.js';
+import { action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, store, unique } from '../data.js';
 import { lagKey } from '../elb/resources.js';
-import { invalid, refuse } from '../errors.js';
+import { invalid, refuse, unsupported } from '../errors.js';
 import { healthOf } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
-import { type AttachmentKind, registryOf } from './registrations.js';
+import { type AttachmentKind, attachmentsOf, registryOf } from './registrations.js';
 import { findGroup, findLiveGroup, GROUP, PAGING, pageOf } from './resources.js';
-import type { Group } from './state.js';
+import type { Attachment, Group } from './state.js';
 import { wake } from './waking.js';
 
 const NOUNS = { targetGroups: 'Target Groups', classicLoadBalancers: 'Load Balancers' };
+const SOURCE_TYPES = { targetGroups: 'elbv2', classicLoadBalancers: 'elb' };
+const KINDS = ['targetGroups', 'classicLoadBalancers'] as const;
 
+/** The limit holds for one call, and for all the attachments of a group that are being added or removed. */
+const MOST_IN_FLIGHT = 10;
+
+type Origin = Pick<Attachment, 'isTrafficSource'>;
+
+const standing = (group: Group, kind: AttachmentKind) =>
+  Object.entries(group[kind]).filter(([, { state }]) => state !== 'Removing');
+
+/** What the older calls attached. */
 export const attachedKeys = (group: Group, kind: AttachmentKind): string[] =>
-  Object.entries(group[kind]).flatMap(([key, { state }]) => (state === 'Removing' ? [] : [key]));
+  standing(group, kind).flatMap(([key, { isTrafficSource }]) => (isTrafficSource ? [] : [key]));
 
-export function attach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: string[]): void {
+export const renderTrafficSources = (group: Group): Scaling.TrafficSourceIdentifier[] =>
+  KINDS.flatMap((kind) => standing(group, kind).map(([Identifier]) => ({ Identifier, Type: SOURCE_TYPES[kind] })));
+
+export function attach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: string[], origin: Origin = {}): void {
   const vpcId = cloud.state.subnets[group.subnetIds[0] ?? '']?.vpcId;
   for (const key of keys) {
     const found =
@@ -29,16 +43,17 @@ export function attach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: s
         `Provided Target Groups '${key}' have invalid target type. Please ensure all provided Target Groups have target type of instance.`,
       );
   }
-  const attached = attachedKeys(group, kind);
+  const attached = standing(group, kind).map(([key]) => key);
   if (unique([...attached, ...keys]).length > 50) refuse('LimitExceeded', `A group can have at most 50 ${NOUNS[kind]}`);
-  for (const key of keys) if (!attached.includes(key)) store(group[kind], key, { state: 'Adding' });
+  for (const key of keys) if (!attached.includes(key)) store(group[kind], key, { state: 'Adding', ...origin });
 }
 
-function detach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: string[]): void {
-  if (keys.some((key) => !lookup(group[kind], key)))
+function detach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: string[], origin: Origin = {}): void {
+  const isKnown = (found?: Attachment) => found && (origin.isTrafficSource || !found.isTrafficSource);
+  if (!keys.every((key) => isKnown(lookup(group[kind], key))))
     invalid(`Trying to remove ${NOUNS[kind]} that are not part of the group`);
   for (const key of keys) {
-    store(group[kind], key, { state: 'Removing' });
+    store(group[kind], key, { ...lookup(group[kind], key), state: 'Removing' });
     for (const { id } of group.members) registryOf(cloud, kind, key)?.remove(id);
   }
 }
@@ -49,22 +64,40 @@ function changeBatch(
   change: typeof attach,
   kind: AttachmentKind,
   keys: string[],
+  origin?: Origin,
 ): object {
   const group = findLiveGroup(cloud, input);
-  if (keys.length === 0 || keys.length > 10) invalid(`From 1 to 10 ${NOUNS[kind]} can be given in one call`);
-  change(cloud, group, kind, keys);
+  if (keys.length === 0 || keys.length > MOST_IN_FLIGHT)
+    invalid(`From 1 to ${MOST_IN_FLIGHT} ${NOUNS[kind]} can be given in one call`);
+  const inFlight = attachmentsOf(cloud, group).flatMap(({ key, attachment }) =>
+    attachment.state === 'Added' ? [] : [key],
+  );
+  if (unique([...inFlight, ...keys]).length > MOST_IN_FLIGHT)
+    invalid(`Trying to update too many Load Balancers/Target Groups at once. The limit is ${MOST_IN_FLIGHT}`);
+  change(cloud, group, kind, keys, origin);
   wake(cloud, group);
   return {};
 }
 
-function listStates(cloud: Cloud, input: Given<Scaling.DescribeLoadBalancersRequest>, kind: AttachmentKind) {
-  const group = findGroup(cloud, input);
+function changeSources(cloud: Cloud, input: Given<Scaling.AttachTrafficSourcesType>, change: typeof attach): object {
+  const keys = input.TrafficSources.map(({ Identifier }) => need(Identifier, 'Identifier'));
+  if (keys.some((key) => key.includes(':vpc-lattice:'))) unsupported('a VPC Lattice target group');
+  const kinds = unique(keys.map((key) => (key.startsWith('arn:') ? 'targetGroups' : 'classicLoadBalancers')));
+  if (kinds.length > 1) unsupported('traffic sources of two types in one call');
+  return changeBatch(cloud, input, change, kinds[0] ?? 'targetGroups', keys, { isTrafficSource: true });
+}
+
+function statesOf(cloud: Cloud, group: Group) {
   runHealthChecks(cloud);
-  const states = Object.entries(group[kind]).map(([key, { state }]) => {
-    const targets = group.members.flatMap(({ id }) => registryOf(cloud, kind, key)?.find(id) ?? []);
+  return attachmentsOf(cloud, group).map(({ kind, key, attachment: { state, isTrafficSource }, registry }) => {
+    const targets = group.members.flatMap(({ id }) => registry?.find(id) ?? []);
     const isServing = state === 'Added' && targets.some((target) => healthOf(target, cloud.now).state === 'healthy');
-    return { key, State: isServing ? 'InService' : state };
+    return { kind, key, isTrafficSource, State: isServing ? 'InService' : state };
   });
+}
+
+function listStates(cloud: Cloud, input: Given<Scaling.DescribeLoadBalancersRequest>, kind: AttachmentKind) {
+  const states = statesOf(cloud, findGroup(cloud, input)).filter((one) => one.kind === kind && !one.isTrafficSource);
   return pageOf(cloud, states, ({ key }) => key, input);
 }
 
@@ -89,6 +122,14 @@ export const attachmentActions = {
     changeBatch(cloud, input, detach, 'classicLoadBalancers', input.LoadBalancerNames),
   ),
 
+  AttachTrafficSources: action([GROUP, 'TrafficSources!'], (cloud, input: Given<Scaling.AttachTrafficSourcesType>) =>
+    changeSources(cloud, input, attach),
+  ),
+
+  DetachTrafficSources: action([GROUP, 'TrafficSources!'], (cloud, input: Given<Scaling.DetachTrafficSourcesType>) =>
+    changeSources(cloud, input, detach),
+  ),
+
   DescribeLoadBalancerTargetGroups: action(
     [GROUP, ...PAGING],
     (cloud, input: Given<Scaling.DescribeLoadBalancerTargetGroupsRequest>) => {
@@ -103,5 +144,11 @@ export const attachmentActions = {
   DescribeLoadBalancers: action([GROUP, ...PAGING], (cloud, input: Given<Scaling.DescribeLoadBalancersRequest>) => {
     const { items, token } = listStates(cloud, input, 'classicLoadBalancers');
     return { LoadBalancers: items.map(({ key, State }) => ({ LoadBalancerName: key, State })), NextToken: token };
+  }),
+
+  DescribeTrafficSources: action([GROUP, ...PAGING], (cloud, input: Given<Scaling.DescribeTrafficSourcesRequest>) => {
+    const { items, token } = pageOf(cloud, statesOf(cloud, findGroup(cloud, input)), ({ key }) => key, input);
+    const TrafficSources = items.map(({ kind, key, State }) => ({ Identifier: key, Type: SOURCE_TYPES[kind], State }));
+    return { TrafficSources, NextToken: token };
   }),
 };

@@ -5,7 +5,7 @@ import { copy, lookup, rowsOf, store, unique } from '../data.js';
 import { peek } from '../ec2/resources.js';
 import { invalid, refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
-import { attach, attachedKeys } from './attachments.js';
+import { attach, attachedKeys, renderTrafficSources } from './attachments.js';
 import { renderMember } from './instances.js';
 import { putHook } from './lifecycle-hooks.js';
 import { retire } from './members.js';
@@ -92,6 +92,7 @@ function render(cloud: Cloud, group: Group): Scaling.AutoScalingGroup {
     AvailabilityZones: unique(rowsOf(cloud.state.subnets, group.subnetIds).map(({ zone }) => zone)),
     TargetGroupARNs: attachedKeys(group, 'targetGroups'),
     LoadBalancerNames: attachedKeys(group, 'classicLoadBalancers'),
+    TrafficSources: renderTrafficSources(group),
     Instances: group.members.map((member) => renderMember(cloud, member)),
     SuspendedProcesses: (group.suspendedProcesses ?? []).map((ProcessName) => ({ ProcessName })),
     EnabledMetrics: (group.metrics ?? []).map((Metric) => ({ Metric, Granularity: '1Minute' })),

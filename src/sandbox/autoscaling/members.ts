@@ -48,9 +48,7 @@ function emptiestSubnet(cloud: Cloud, group: Group): string {
 /** A launch that fails is recorded, and holds off the next for a while. */
 export function launchMember(cloud: Cloud, group: Group, source: LaunchSource): void {
   try {
-    const lost = attachmentsOf(cloud, group).find(
-      ({ attachment, registry }) => !registry && attachment.state !== 'Removing',
-    );
+    const lost = attachmentsOf(cloud, group).find(({ registry }) => !registry);
     if (lost) invalid(`'${lost.key}' not found. Validating load balancer configuration failed.`);
     const instance = launch(
       cloud,

@@ -57,6 +57,8 @@ export interface Activity {
 
 export interface Attachment {
   state: 'Adding' | 'Added' | 'Removing';
+  /** AttachTrafficSources made it, so the older calls can neither describe nor detach it. */
+  isTrafficSource?: true;
 }
 
 export type GroupSettings = Pick<

@@ -36,6 +36,8 @@ function zoneOf(cloud: Cloud, group: TargetGroup, id: string, requested: string 
     return instance.zone;
   }
   const subnet = all(cloud, 'subnets').find(({ vpcId, cidr }) => vpcId === group.vpcId && containsAddress(cidr, id));
+  if (subnet && requested === 'all')
+    invalid(`The IP address '${id}' is within a subnet of the VPC, so its Availability Zone cannot be 'all'`);
   if (subnet) return subnet.zone;
   if (!PRIVATE_RANGES.some((range) => containsAddress(range, id)))
     invalid(`The IP address '${id}' is not within a private range`);
