@@ -21,7 +21,7 @@ import { readImageLookups, readImages, readRootDevices } from './images.js';
 import { readGroupsAtAddresses } from './interfaces.js';
 import { READERS } from './kinds/index.js';
 import { readSubnetRanges } from './kinds/subnet.js';
-import { readLaunchSettings, readMachineSource, readMachineSource } from './machine-sources.js';
+import { readLaunchSettings, readMachineSource } from './machine-sources.js';
 import { readProfileAssociations, readProtections, readUserData } from './machines.js';
 import { readFolder, readObject } from './objects.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './offerings.js';
