@@ -113,3 +113,34 @@ export const turn = (account, stack, way) => account.apply(stack, { turn: way, a
 
 export const refreshCallsIn = ({ sandbox }) =>
   sandbox.calls.map(({ action }) => action).filter((action) => /InstanceRefresh/.test(action));
+
+export const newImage = ({ sandbox }) => sandbox.hooks.addImage({ name: 'next' });
+
+/** An image whose machines start, and fail their load balancer's checks. */
+export function badImage(account) {
+  const imageId = newImage(account);
+  account.sandbox.hooks.failTargets({ imageId });
+  return imageId;
+}
+
+export const pinnedIn = (account) => poolIn(account).source.LaunchTemplate.Version;
+
+export const templateIn = ({ sandbox }) => sandbox.call('ec2', 'DescribeLaunchTemplates', {}).LaunchTemplates[0];
+
+export const addVersion = (account, LaunchTemplateData) =>
+  account.sandbox.call('ec2', 'CreateLaunchTemplateVersion', {
+    LaunchTemplateId: templateIn(account).LaunchTemplateId,
+    SourceVersion: '1',
+    LaunchTemplateData,
+  });
+
+export const latestDataOf = (sandbox, LaunchTemplateId) =>
+  sandbox.call('ec2', 'DescribeLaunchTemplateVersions', { LaunchTemplateId, Versions: ['$Latest'] })
+    .LaunchTemplateVersions[0].LaunchTemplateData;
+
+/** Gives the id of a template that no stack owns. */
+export const foreignTemplate = ({ sandbox }, LaunchTemplateName, data) =>
+  sandbox.call('ec2', 'CreateLaunchTemplate', {
+    LaunchTemplateName,
+    LaunchTemplateData: { ImageId: IMAGE, InstanceType: 't3.micro', ...data },
+  }).LaunchTemplate.LaunchTemplateId;

@@ -2,11 +2,14 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { changesOf } from '../support/account.js';
 import {
+  addVersion,
   bare,
   byHand,
   IMAGE,
   machinesIn,
+  newImage,
   POOL,
+  pinnedIn,
   poolIn,
   refreshCallsIn,
   running,
@@ -14,21 +17,13 @@ import {
   served,
   sizeIn,
   TEMPLATE,
+  templateIn,
   versionsIn,
 } from './fixtures.js';
 
 const test = suite('pools: rollouts');
 
 const larger = (stack, type = 't3.large') => stack.with(TEMPLATE, { type });
-const newImage = ({ sandbox }) => sandbox.hooks.addImage({ name: 'next' });
-const pinnedIn = (account) => poolIn(account).source.LaunchTemplate.Version;
-const templateIn = ({ sandbox }) => sandbox.call('ec2', 'DescribeLaunchTemplates', {}).LaunchTemplates[0];
-const addVersion = (account, LaunchTemplateData) =>
-  account.sandbox.call('ec2', 'CreateLaunchTemplateVersion', {
-    LaunchTemplateId: templateIn(account).LaunchTemplateId,
-    SourceVersion: '1',
-    LaunchTemplateData,
-  });
 
 test('a new image reaches every member of a pool that was scaled to 9, which stays at 9 and shows progress', async () => {
   const account = await running(served);

@@ -40,6 +40,17 @@ function readTemplate(cloud: Cloud, given: Scaling.LaunchTemplateSpecification):
   return { LaunchTemplateId: id, LaunchTemplateName: name, Version: given.Version ?? '$Default' };
 }
 
+/** The limits that the Auto Scaling guide puts on a group's template. */
+function checkUsable(data: Ec2.RequestLaunchTemplateData | undefined): void {
+  const { SecurityGroups, NetworkInterfaces = [], InstanceMarketOptions } = data ?? {};
+  const unusable = (reason: string) => invalid(`You must use a valid fully-formed launch template. ${reason}`);
+  if (SecurityGroups?.length) unusable('The parameter groupName cannot be used with the parameter subnet');
+  if (NetworkInterfaces.some((one) => one.PrivateIpAddress || one.PrivateIpAddresses?.length))
+    unusable('Auto Scaling does not support private IP addresses.');
+  if (InstanceMarketOptions?.SpotOptions?.SpotInstanceType === 'persistent')
+    unusable("Auto Scaling only supports the 'one-time' Spot instance type.");
+}
+
 function readOverrides(cloud: Cloud, overrides: Scaling.LaunchTemplateOverrides[]): Scaling.LaunchTemplateOverrides[] {
   const having = (field: keyof Scaling.LaunchTemplateOverrides) => overrides.filter((override) => override[field]);
   if (hasRepeats(having('InstanceType').map(({ InstanceType }) => InstanceType)))
@@ -95,7 +106,9 @@ function readMix(
     invalid('SpotInstancePools option is only available with the lowest-price allocation strategy');
   const SpotInstancePools =
     distribution.SpotAllocationStrategy === 'lowest-price' ? (distribution.SpotInstancePools ?? 2) : undefined;
-  const template = readTemplate(cloud, need(LaunchTemplateSpecification, 'LaunchTemplateSpecification'));
+  const template = given.LaunchTemplate?.LaunchTemplateSpecification
+    ? readTemplate(cloud, given.LaunchTemplate.LaunchTemplateSpecification)
+    : need(LaunchTemplateSpecification, 'LaunchTemplateSpecification');
   if (templateDataOf(cloud, template)?.InstanceMarketOptions) {
     invalid('You cannot use a launch template that requests Spot Instances with a mixed instances policy');
   }
@@ -124,6 +137,7 @@ export function readSource(
         input.MixedInstancesPolicy && readMix(cloud, input.MixedInstancesPolicy, current.MixedInstancesPolicy),
       LaunchConfigurationName: input.LaunchConfigurationName,
     });
+    checkUsable(templateDataOf(cloud, templateOf(source)));
     const [first, ...others] = overridesOf(source);
     for (const override of [first, ...others])
       planLaunch(cloud, launchRequest(cloud, source, subnetIds[0] ?? '', false, override));
