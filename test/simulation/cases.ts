@@ -4,28 +4,33 @@ import { DETOURS } from './detours.js';
 import { DRIFTS } from './drift.js';
 import { CHOICES } from './stacks.js';
 
-/** How often each set of parts comes up. Most have a load balancer, since only those have traffic to judge. */
+/** Parts that have to do with each other. */
 const THEMES = [
-  [1, 'machines'],
-  [1, 'machines', 'volume'],
-  [1, 'machines', 'nic'],
-  [1, 'machines', 'volume', 'nic'],
-  [1, 'machines', 'nat'],
-  [1, 'machines', 'routes', 'guest'],
-  [1, 'pool'],
-  [22, 'machines', 'balancer'],
-  [3, 'machines', 'balancer', 'volume'],
-  [2, 'machines', 'balancer', 'nic'],
-  [2, 'machines', 'balancer', 'nat'],
-  [3, 'machines', 'balancer', 'routes', 'guest'],
-  [7, 'machines', 'classic'],
-  [10, 'pool', 'balancer'],
-  [4, 'pool', 'classic'],
-  [4, 'pool', 'machines', 'balancer', 'classic'],
+  ['machines'],
+  ['machines', 'volume'],
+  ['machines', 'nic'],
+  ['machines', 'volume', 'nic'],
+  ['machines', 'nat'],
+  ['machines', 'routes', 'guest'],
+  ['machines', 'balancer'],
+  ['machines', 'balancer'],
+  ['machines', 'balancer', 'volume'],
+  ['machines', 'balancer', 'guest'],
+  ['machines', 'classic'],
+  ['pool'],
+  ['pool', 'balancer'],
+  ['pool', 'classic'],
+  ['pool', 'machines', 'balancer', 'classic'],
 ];
 
-/** The settings that move traffic between target groups, which an edit picks as often as all others together. */
-const ROUTING = /^(balancer\.(rules|api|apiPath|forward)|targets\.(port|members))$/;
+/** Settings under which a load balancer serves nobody. */
+const SILENT = { 'machines.state': 'stopped', 'pool.attached': false, 'pool.size': 0, 'network.tableB': 'none' };
+
+/** Settings whose change replaces a load balancer or closes its port, which is downtime and leaves nothing to judge. */
+const DISRUPTIVE = /^network\.(home|range|zone)|^(balancer|classic)\.(type|scheme|awsName|port|protocol|instancePort)$/;
+
+/** The settings that move traffic between targets. In a case that serves, half of the edits are of these. */
+const ROUTING = /^balancer\.(rules|api|apiPath|forward)$|^targets\.port$|\.members$/;
 
 const REPLACEABLE = {
   network: ['Subnet/a', 'RouteTable/public', 'InternetGateway/main'],
@@ -65,20 +70,27 @@ const WEATHER = {
   'lost replies': 4,
 };
 
-function casesAbout(theme) {
+/** A case that `serves` starts from a working service, and keeps to changes that should lose no request. */
+function casesAbout(theme, serves) {
   const parts = ['network', 'group', ...theme, ...(theme.includes('balancer') ? ['targets'] : [])];
   // JSON has no undefined, and null also means the default.
   const settings = parts.flatMap((part) =>
-    Object.entries(CHOICES[part]).map(([key, values]) => [`${part}.${key}`, values.map((value) => value ?? null)]),
+    Object.entries(CHOICES[part])
+      .map(([key, values]) => [`${part}.${key}`, values.map((value) => value ?? null)])
+      .map(([key, values]) => [key, values.filter((value) => !serves || value !== SILENT[key])])
+      .filter(([, values]) => values.length > 1),
   );
   const switches = theme.map((part) => [part, [true, false]]);
+  const editable = serves
+    ? [settings.filter(([key]) => !DISRUPTIVE.test(key)), settings.filter(([key]) => ROUTING.test(key))]
+    : [[...settings, ...switches]];
   const detours = Object.keys(DETOURS).filter((name) => parts.includes(DETOURS[name].needs ?? 'network'));
   const before = fc.record({
     ...Object.fromEntries(settings.map(([key, values]) => [key, sometimes(oneOf(values.slice(1)), 4)])),
-    ...Object.fromEntries(theme.map((part) => [part, oneOf([...Array(15).fill(true), undefined])])),
+    ...Object.fromEntries(theme.map((part) => [part, oneOf([...Array(7).fill(true), serves || undefined])])),
     'network.home': oneOf([undefined, 'shared']),
     ...(theme.includes('balancer') && {
-      'balancer.type': oneOf([undefined, 'application']),
+      'balancer.type': oneOf([undefined, 'application', 'application']),
       'balancer.rules': oneOf(CHOICES.balancer.rules),
     }),
   });
@@ -87,10 +99,8 @@ function casesAbout(theme) {
       const now = start[key] ?? (key.includes('.') ? values[0] : false);
       return fc.tuple(fc.constant(key), oneOf(values.filter((value) => value !== now)));
     };
-    const routing = settings.filter(([key]) => ROUTING.test(key));
-    const sets = [[...settings, ...switches], routing].filter(({ length }) => length > 0);
     return fc
-      .array(fc.oneof(...sets.map((set) => fc.oneof(...set.map(changeOf)))), { minLength: 1, maxLength: most })
+      .array(fc.oneof(...editable.map((set) => fc.oneof(...set.map(changeOf)))), { minLength: 1, maxLength: most })
       .map(Object.fromEntries);
   };
   return before.chain((start) =>
@@ -98,7 +108,7 @@ function casesAbout(theme) {
       before: fc.constant(start),
       edit: fc.oneof(
         { weight: 9, arbitrary: editOf(start, 4) },
-        { weight: 1, arbitrary: before.map((other) => resetTo(start, other)) },
+        { weight: serves ? 0 : 1, arbitrary: before.map((other) => resetTo(start, other)) },
       ),
       secondEdit: editOf(start, 2),
       replace: sometimes(oneOf(parts.flatMap((part) => REPLACEABLE[part] ?? [])), 8),
@@ -107,14 +117,14 @@ function casesAbout(theme) {
           parts.flatMap((part) => Object.keys(DRIFTS[part] ?? {})),
           { minLength: 1, maxLength: 2 },
         ),
-        3,
+        serves ? 8 : 3,
       ),
       weather: fc.record(
         Object.fromEntries(Object.entries(WEATHER).map(([name, oneIn]) => [name, sometimes(fc.constant(true), oneIn)])),
       ),
-      isHurried: sometimes(fc.constant(true), 12),
+      isHurried: serves ? fc.constant(undefined) : sometimes(fc.constant(true), 6),
       // The faults mostly meet a change, and sometimes the first apply or the last.
-      under: sometimes(oneOf(['creation', 'destroy']), 8),
+      under: serves ? fc.constant(undefined) : sometimes(oneOf(['creation', 'destroy']), 6),
       incident,
       luck: fc.nat(9999),
       detour: sometimes(oneOf(detours), 3),
@@ -128,7 +138,12 @@ const resetTo = (start, other) =>
     Object.keys(start).flatMap((key) => (start[key] === other[key] ? [] : [[key, other[key] ?? null]])),
   );
 
-const cases = fc.oneof(...THEMES.map(([weight, ...theme]) => ({ weight, arbitrary: casesAbout(theme) })));
+const hasBalancer = (theme) => theme.includes('balancer') || theme.includes('classic');
+
+const cases = fc.oneof(
+  { weight: 1, arbitrary: fc.oneof(...THEMES.map((theme) => casesAbout(theme, false))) },
+  { weight: 2, arbitrary: fc.oneof(...THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true))) },
+);
 
 export const caseOf = (seed) => JSON.parse(JSON.stringify(fc.sample(cases, { seed, numRuns: 1, unbiased: true })[0]));
 

@@ -92,6 +92,12 @@ class World {
     this.#traffic = isWatched ? new TrafficWatch(this.sandbox) : undefined;
   }
 
+  judgeTraffic(runs) {
+    const plans = runs.map(({ plan }) => plan);
+    const isJudged = this.#traffic && checkTraffic(this.#traffic, plans);
+    this.count('traffic check', isJudged ? 'judged' : 'with nothing to judge');
+  }
+
   /** What holds of every run, however it ended. False if it was refused before any write. */
   judge(run, phase) {
     const { plan, outcome, error, wasCutShort } = run;
@@ -127,11 +133,7 @@ class World {
     checkNoReadTwice(next);
     checkOneOfEach(this.sandbox, manifests);
     this.sandbox.advance(SETTLE_SECONDS);
-    const plans = runs.map(({ plan }) => plan);
-    this.count(
-      'traffic check',
-      this.#traffic && checkTraffic(this.#traffic, plans) ? 'judged' : 'with nothing to judge',
-    );
+    this.judgeTraffic(runs);
     checkTargetsHealthy(this.sandbox, applied.plan);
   }
 }
@@ -187,7 +189,8 @@ async function change(world, given, detour) {
     { other: () => stackOf({ ...before, ...edit, ...secondEdit }).load(), back: () => stackOf(before).load() }[
       sequel
     ]?.() ?? wanted;
-  // What the first run cut may be what it was asked to cut.
+  // What the first run has cut for good may be what it was asked to cut.
+  if (!isSame && !isAlive) world.judgeTraffic([...earlier, first]);
   if (!isSame) world.watchTraffic(!isAlive && !isHurried);
   const second = await new Run(world, weather).apply(next, { retries, destroy: sequel === 'destroy' });
   world.judge(await running, 'the first run');

@@ -262,6 +262,8 @@ function membersOf(members, { names, machine, isShared }) {
   return names;
 }
 
+const hasCanary = ({ type, forward, rules }) => forward !== 'main' || (type === 'application' && rules.length > 0);
+
 const isByAddress = ({ targets, isShared }) => targets.members === 'address' && isShared;
 
 function balancer(layout) {
@@ -298,7 +300,7 @@ function balancer(layout) {
       awsName: targets.awsName,
       ...lineage(main, 'main'),
     },
-    'TargetGroup/canary': (balancer.forward !== 'main' || rules.length > 0) && targetGroup(8088, 'all'),
+    'TargetGroup/canary': hasCanary(balancer) && targetGroup(8088, 'all'),
     'ElasticIp/front': hasAddress && {},
     'LoadBalancer/front': {
       type,
@@ -341,6 +343,8 @@ function classic(layout) {
 function pool(layout) {
   const { pool, group, balancer, classic, targets, subnet } = layout;
   const { size, awsName, type, userData, scaling, mix, turndown, hook, attached } = pool;
+  const main = isByAddress(layout) ? [] : [targets.name];
+  const canary = balancer && hasCanary(balancer) && !layout.machines ? ['canary'] : [];
   return {
     'LaunchTemplate/app': { image: IMAGE, type, userData, securityGroups: [group.name], awsName: pool.templateName },
     'AutoScalingGroup/app': {
@@ -351,7 +355,7 @@ function pool(layout) {
       mix,
       turndown,
       scaling: size.max ? scaling : undefined,
-      targetGroups: attached && balancer && !isByAddress(layout) ? [targets.name] : [],
+      targetGroups: attached && balancer ? [...main, ...canary] : [],
       classicLoadBalancers: attached && classic ? ['legacy'] : [],
       healthCheck: { type: pool.check, grace: 60 },
       hooks: hook ? [{ name: 'pause', on: hook, timeout: 30, defaultResult: 'continue' }] : [],

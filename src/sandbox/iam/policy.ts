@@ -74,12 +74,11 @@ function passes(operator: string, given: string[], wanted: string[]): boolean {
   return given.some(matches);
 }
 
-/** The names of actions and of condition keys ignore case. Their values do not. */
-function applies(statement: Statement, { action, resource, keys = {} }: Check): boolean {
+/** The names of condition keys ignore case. Their values do not. */
+function applies(statement: Statement, { resource, keys = {} }: Check): boolean {
   const valuesOf = (name: string) =>
     Object.entries(keys).flatMap(([key, values = []]) => (key.toLowerCase() === name.toLowerCase() ? values : []));
   return (
-    [statement.Action].flat().some((pattern) => isLike(action.toLowerCase(), pattern.toLowerCase())) &&
     [statement.Resource].flat().some((pattern) => isArnLike(resource, pattern)) &&
     Object.entries(statement.Condition ?? {}).every(([operator, tests]) =>
       Object.entries(tests).every(([name, wanted]) => passes(operator, valuesOf(name), [wanted].flat().map(String))),
@@ -87,11 +86,23 @@ function applies(statement: Statement, { action, resource, keys = {} }: Check): 
   );
 }
 
+/** By policy and action. A run asks about the same few actions thousands of times. */
+const statementsAbout = new WeakMap<PolicyDocument, Map<string, Statement[]>>();
+
+function statementsFor(policy: PolicyDocument, action: string): Statement[] {
+  const known = statementsAbout.get(policy) ?? new Map<string, Statement[]>();
+  const statements =
+    known.get(action) ??
+    [policy.Statement].flat().filter((statement) => {
+      for (const element of Object.keys(statement))
+        if (!ELEMENTS.includes(element)) unsupported(`${element} in a policy`);
+      return [statement.Action].flat().some((pattern) => isLike(action.toLowerCase(), pattern.toLowerCase()));
+    });
+  statementsAbout.set(policy, known.set(action, statements));
+  return statements;
+}
+
 export function allows(policy: PolicyDocument, check: Check): boolean {
-  const effects = [policy.Statement].flat().flatMap((statement) => {
-    for (const element of Object.keys(statement))
-      if (!ELEMENTS.includes(element)) unsupported(`${element} in a policy`);
-    return applies(statement, check) ? [statement.Effect] : [];
-  });
-  return effects.includes('Allow') && !effects.includes('Deny');
+  const applying = statementsFor(policy, check.action).filter((statement) => applies(statement, check));
+  return applying.length > 0 && applying.every(({ Effect }) => Effect === 'Allow');
 }
