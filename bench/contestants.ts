@@ -39,7 +39,7 @@ export const trueupWith = (services) =>
     const command = (...args) => trueupCommand(args, { AWS_ENDPOINT_URL: url });
     return {
       plan: () => command('plan', file, '--detailed-exitcode'),
-      apply: () => command('apply', file, '--yes'),
+      apply: () => command('apply', file, '--yes', '--settle', '0'),
       setMaximum: (max) =>
         writeFileSync(file, asYaml(fleet(services).with('AutoScalingGroup/svc0', { size: { min: 2, max } }))),
     };

@@ -16,7 +16,8 @@ const results = {
   ...(parts.includes('small') && (await race(1, { rounds, limitedRounds: 0 }))),
   ...(parts.includes('large') && (await race(50, { rounds, limitedRounds: Number(values['limited-rounds']) }))),
 };
-if (Object.keys(results).length > 0) console.log(`${raceTable(results)}\n`);
+if (Object.keys(results).length > 0)
+  console.log(`${raceTable(results)}\n\ntrueup applies with --settle 0, since moto carries no traffic.\n`);
 if (parts.includes('small') && parts.includes('large')) writeFileSync('docs/performance.svg', chart(results));
 
 const sizes = parts.includes('scale') ? [await scale(50, rounds), await scale(500, rounds)] : [];

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import * as assert from 'uvu/assert';
 import { startTrueup } from '../support/command.js';
 import { firstService } from '../support/stack.js';
-import { converge, destroy, endpoint, inventory, motoSuite, run } from './moto.js';
+import { converge, destroy, endpoint, envFor, inventory, motoSuite, run } from './moto.js';
 
 const test = motoSuite('faults');
 
@@ -40,7 +40,7 @@ async function applyThrough(decide) {
   await once(proxy, 'listening');
   const { child, ended } = startTrueup(['apply', '-', '--base-dir', 'examples', '--yes'], {
     input: firstService.text,
-    env: { AWS_ENDPOINT_URL: `http://127.0.0.1:${proxy.address().port}` },
+    env: envFor(`http://127.0.0.1:${proxy.address().port}`),
   });
   const result = await ended;
   await Promise.all(underWay);

@@ -1,19 +1,18 @@
 import * as assert from 'uvu/assert';
 import { firstService as service } from '../support/stack.js';
-import { converge, destroy, ec2, elbv2, eventually, inventory, motoSuite, run, statusOf } from './moto.js';
+import { converge, destroy, ec2, elbv2, inventory, motoSuite, run, statusOf } from './moto.js';
 
 const test = motoSuite('the first service');
 
 let found: string[];
 
-const expectHealthyOn = (expected) =>
-  eventually(async () => {
-    const { targets } = (await statusOf(service))['TargetGroup/web'];
-    assert.equal(
-      targets.map(({ port, state }) => `${port} ${state}`),
-      [`${expected} healthy`, `${expected} healthy`],
-    );
-  });
+async function expectHealthyOn(expected) {
+  const { targets } = (await statusOf(service))['TargetGroup/web'];
+  assert.equal(
+    targets.map(({ port, state }) => `${port} ${state}`),
+    [`${expected} healthy`, `${expected} healthy`],
+  );
+}
 
 async function ingressOf(group) {
   const { SecurityGroupRules } = await ec2.describeSecurityGroupRules({
@@ -51,7 +50,7 @@ test('a rule added by hand is drift, and one apply removes it', async () => {
   const before = await ingressOf(GroupId);
   const IpPermissions = [{ IpProtocol: 'tcp', FromPort: 3306, ToPort: 3306, IpRanges: [{ CidrIp: '10.9.0.0/16' }] }];
   await ec2.authorizeSecurityGroupIngress({ GroupId, IpPermissions });
-  await eventually(() => run('plan', service, ['--detailed-exitcode'], 2));
+  await run('plan', service, ['--detailed-exitcode'], 2);
   await converge(service);
   assert.equal(await ingressOf(GroupId), before);
 });
@@ -64,7 +63,7 @@ test('a new port leaves one target group', async () => {
 
 test('destroy leaves the account as it was found', async () => {
   await destroy(service);
-  await eventually(async () => assert.equal(await inventory(), found));
+  assert.equal(await inventory(), found);
 });
 
 test.run();

@@ -9,7 +9,7 @@ import { load } from 'js-yaml';
 import * as assert from 'uvu/assert';
 import { SEALED_ENV, scratchFile } from '../support/command.js';
 import { network } from '../support/stack.js';
-import { ec2, endpoint, motoSuite, statusOf } from './moto.js';
+import { ec2, envFor, motoSuite, statusOf } from './moto.js';
 
 const pipeline = (name) => load(readFileSync(`examples/pipelines/${name}.yml`, 'utf8'));
 const installs = (script) => script.includes('npm ci');
@@ -92,7 +92,7 @@ for (const [name, forge] of Object.entries(FORGES)) {
     writeFileSync(`${folder}/stack/stack.yaml`, manifests.text);
     const env = {
       ...SEALED_ENV,
-      AWS_ENDPOINT_URL: endpoint,
+      ...envFor(),
       ...forge.env(`http://127.0.0.1:${server.address().port}`, folder),
     };
     let result = { code: 0, stderr: '' };

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { scratchFile, trueup } from '../support/command.js';
 import { firstService } from '../support/stack.js';
-import { converge, ec2, endpoint, motoSuite, run, statusOf } from './moto.js';
+import { converge, ec2, envFor, motoSuite, run, statusOf } from './moto.js';
 
 const test = motoSuite('review');
 
@@ -11,7 +11,7 @@ test('a saved plan is refused while a change by hand needs one more call, and ru
   await converge(firstService);
   const file = scratchFile('plan.json');
   await run('plan', slower, ['--out', file]);
-  const apply = () => trueup(['apply', '--plan', file, '--yes'], { env: { AWS_ENDPOINT_URL: endpoint } });
+  const apply = () => trueup(['apply', '--plan', file, '--yes'], { env: envFor() });
   const rule = {
     GroupId: (await statusOf(firstService))['SecurityGroup/web'].id,
     IpPermissions: [{ IpProtocol: 'tcp', FromPort: 3306, ToPort: 3306, IpRanges: [{ CidrIp: '10.9.0.0/16' }] }],

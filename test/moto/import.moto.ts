@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import * as assert from 'uvu/assert';
 import { scratchFile, trueup } from '../support/command.js';
 import { tofuFleet } from '../support/tofu.js';
-import { ec2, endpoint, motoSuite } from './moto.js';
+import { ec2, endpoint, envFor, motoSuite } from './moto.js';
 import { recordRequests } from './recorder.js';
 
 const test = motoSuite('import');
@@ -15,7 +15,7 @@ test('adopts a fleet that OpenTofu built, with no write but tags and the lock', 
   const { url, requests, stop } = await recordRequests(endpoint);
   const out = scratchFile('fleet');
   async function run(...args) {
-    const { code, stdout, stderr } = await trueup(args, { env: { AWS_ENDPOINT_URL: url } });
+    const { code, stdout, stderr } = await trueup(args, { env: envFor(url) });
     assert.is(code, 0, `trueup ${args.join(' ')}\n${stdout}${stderr}`);
     return stdout;
   }

@@ -1,5 +1,5 @@
 /**
- * The built command against moto, over HTTP, or for `npm run test:aws` against the account that was named.
+ * The built command against moto, over HTTP.
  *
  * Where moto differs from AWS, the behaviour is tested in the sandbox instead. moto:
  * - ignores the client token of RunInstances;
@@ -23,19 +23,18 @@ import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v
 import { S3 } from '@aws-sdk/client-s3';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { SEALED_ENV, trueup } from '../support/command.js';
-import { inventoryOf, REGION, retrying } from './real-account.js';
+import { trueup } from '../support/command.js';
 
 export const endpoint = process.env.MOTO_URL;
-const { TRUEUP_TEST_ACCOUNT: account, TRUEUP_TEST_STACK: name } = process.env;
-const isReal = !endpoint;
-if (isReal && !(account && name)) throw new Error('Run these with "npm run test:moto".');
+if (!endpoint) throw new Error('Run these with "npm run test:moto".');
 
-const credentials = { accessKeyId: 'testing', secretAccessKey: 'testing' };
-const config = { region: REGION, ...(!isReal && { endpoint, credentials }) };
-const unsealed = Object.fromEntries(Object.keys(SEALED_ENV).map((key) => [key, undefined]));
-const env = isReal ? { ...unsealed, ...process.env } : { AWS_ENDPOINT_URL: endpoint };
-const patience = isReal ? [] : ['--timeout', '10'];
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
+const config = { region: 'us-east-1', endpoint, credentials: { accessKeyId: 'testing', secretAccessKey: 'testing' } };
+const patience = ['--timeout', '10'];
+
+/** Points the command at moto or at a proxy before it. moto carries no traffic, so nothing has to settle. */
+export const envFor = (url = endpoint) => ({ AWS_ENDPOINT_URL: url, TRUEUP_SETTLE: '0' });
 
 export const ec2 = new EC2(config);
 export const elbv2 = new ElasticLoadBalancingV2(config);
@@ -43,23 +42,20 @@ export const elb = new ElasticLoadBalancing(config);
 export const autoscaling = new AutoScaling(config);
 export const s3 = new S3(config);
 
-/** A suite that starts from an empty account, or in a real one from an empty stack. */
+/** A suite that starts from an empty account. */
 export function motoSuite(title) {
-  const test = suite(`${isReal ? name : 'moto'}: ${title}`);
-  if (!isReal) test.before(() => fetch(`${endpoint}/moto-api/reset`, { method: 'POST' }));
+  const test = suite(`moto: ${title}`);
+  test.before(() => fetch(`${endpoint}/moto-api/reset`, { method: 'POST' }));
   return test;
 }
 
 /** Runs a command on a stack, and expects this exit code. */
 export async function run(command, stack, flags = [], code = 0) {
-  const args = [command, '-', '--base-dir', 'examples', ...(isReal ? ['--stack', name] : []), ...flags];
-  const result = await trueup(args, { input: (isReal ? stack.with('Stack', { account }) : stack).text, env });
+  const args = [command, '-', '--base-dir', 'examples', ...flags];
+  const result = await trueup(args, { input: stack.text, env: envFor() });
   assert.is(result.code, code, `trueup ${args.join(' ')}\n${result.stdout}${result.stderr}`);
   return result;
 }
-
-/** For a check of what AWS takes a while to show. moto shows everything at once. */
-export const eventually = (check) => retrying(check, isReal ? 300 : 0);
 
 /** Applies, and expects the next plan to be empty. */
 export async function converge(stack, ...flags) {
@@ -78,7 +74,6 @@ export async function statusOf(stack) {
 
 /** The ids of all that a stack could leave behind. moto keeps the default group of a VPC that is gone. */
 export async function inventory() {
-  if (isReal) return inventoryOf(name);
   const instances = (await ec2.describeInstances({})).Reservations.flatMap(({ Instances }) => Instances);
   const lists = [
     [(await ec2.describeVpcs({})).Vpcs, 'VpcId'],
