@@ -83,7 +83,10 @@ function explainOne(root: Schema, document: unknown, error: ErrorObject): ShapeP
     case 'additionalProperties': {
       if (!FIELD_NAME.test(unknown)) {
         const cause = `${subject} has a key here that is no field.`;
-        return { at: `${at}/${unknown}`, part: 'key', cause, fix: 'Check the indentation of this line.' };
+        const fix = unknown.includes('\u00A0')
+          ? 'Replace its no-break spaces with plain ones.'
+          : 'Check the indentation of this line.';
+        return { at: `${at}/${unknown}`, part: 'key', cause, fix };
       }
       const isNamespace = at === '/metadata' && unknown === 'namespace';
       const fix = isNamespace

@@ -1,4 +1,5 @@
 /** The YAML parser's reasons, in the terms of whoever wrote the file. */
+import { sortBy } from '../model/collections.js';
 import type { Problem } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 
@@ -21,6 +22,26 @@ const EXPLANATIONS: [reason: RegExp, cause: string, fix: string][] = [
   [/maxDepth/, `This nests deeper than ${LIMITS.depth}.`, 'Check the brackets and the indentation.'],
   [/maxTotalMergeKeys/, `This file merges more than ${LIMITS.values} keys.`, 'Split it, or use fewer aliases.'],
 ];
+
+/** What a paste or a merge leaves behind. The parser trips over these with a reason that does not name them. */
+const DEBRIS: [mark: RegExp, cause: string, fix: string][] = [
+  [/^```/m, 'This is the fence of a Markdown code block.', 'Remove the lines that start with ```.'],
+  [/^(<{7} |={7}$|>{7} )/m, 'This is the mark of a merge conflict.', 'Resolve the conflict.'],
+  [
+    /\u00A0(?<=^[ -]{0,100}([\w./-]{1,100}:)?\u00A0)/m,
+    'This is a no-break space, as text copied from a web page has.',
+    'Replace each with a plain space.',
+  ],
+];
+
+/** For text that failed to parse: the first such thing in it, and where. */
+export function findDebris(text: string): { offset: number; problem: Problem } | undefined {
+  const found = DEBRIS.flatMap(([mark, cause, fix]) => {
+    const offset = text.search(mark);
+    return offset < 0 ? [] : [{ offset, problem: { cause, fix } }];
+  });
+  return sortBy(found, ({ offset }) => offset)[0];
+}
 
 export function explainSyntax(reason: string): Problem {
   const [, cause = `This is not valid YAML: ${reason}.`, fix = 'Check the indentation, brackets and quotes.'] =

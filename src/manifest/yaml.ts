@@ -13,7 +13,7 @@ import { isRecord } from '../model/collections.js';
 import { type Position, TrueupError } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 import type { Source } from './sources.js';
-import { explainSyntax } from './syntax.js';
+import { explainSyntax, findDebris } from './syntax.js';
 
 export interface YamlDocument {
   source: Source;
@@ -70,6 +70,8 @@ function parse(source: Source): { events: Event[]; values: unknown[] } {
     return { events, values };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
+    const debris = findDebris(text);
+    if (debris) throw new TrueupError({ position: positionOf(source, debris.offset), ...debris.problem });
     // Only the reason is used: the library's message quotes the source, which may hold user data.
     const position = positionOf(source, error.mark?.position || templateOffset(events));
     throw new TrueupError({ position, ...explainSyntax(error.reason) });
