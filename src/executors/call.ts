@@ -15,6 +15,16 @@ const LAG_SECONDS = 300;
 const SEARCH_SECONDS = 90;
 const LONGEST_PAUSE_MS = 10_000;
 
+export interface CallJob extends Job {
+  /** This run has just put the owner tags on something, and IAM may not know them yet. */
+  hasNewTags: boolean;
+  /** An attempt went unanswered, so it may have had its effect. */
+  onLostReply(): void;
+  warn(text: string): void;
+}
+
+const isDenial = (error: unknown) => error instanceof AwsError && error.isDenied;
+
 // Load balancing and Auto Scaling say some of this only in words.
 const isNotFound = ({ code, message }: AwsError) =>
   /NotFound|^InvalidSecurityGroup$|^InvalidSubnet$|^InvalidTarget$/.test(code) ||
@@ -37,7 +47,7 @@ async function withHolders(error: AwsError, id: string | undefined, job: Job): P
   return holders?.length ? new StepError(`${error.message} It is held by ${holders.join(', ')}.`) : error;
 }
 
-export async function performCall(call: Action, input: object, job: Job): Promise<Outputs> {
+async function callPatiently(call: Action, input: object, job: CallJob): Promise<Outputs> {
   const { aws, signal, beforeWrite } = job;
   const policy = policyFor(call);
   const { token, notYet = [] } = policy;
@@ -66,6 +76,7 @@ export async function performCall(call: Action, input: object, job: Job): Promis
     const passing = [notYet].flat().find(({ errors }) => isAmong(reply, errors));
     const isExpected = passing !== undefined;
     const isLost = reply.isUncertain && !isExpected;
+    if (isLost) job.onLostReply();
     if (isEcho || isAmong(reply, policy.exists) || (isLost && policy.duplicates)) {
       const found = await search(policy, input, job);
       if (found) return found;
@@ -77,11 +88,37 @@ export async function performCall(call: Action, input: object, job: Job): Promis
       (isLost && lostInARow < MOST_LOST_REPLIES) ||
       (isExpected && hasTime(passing.seconds)) ||
       (job.hasNewId && isNotFound(reply) && hasTime(LAG_SECONDS)) ||
-      (job.hasNewId && reply.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
+      (job.hasNewTags && reply.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
     if (!mayPass || job.retries === false)
       throw await withHolders(reply, isExpected ? policy.deletes?.(input) : undefined, job);
     job.report(`retrying after ${reply.code}`);
     await aws.clock.sleep(backoffMs(attempt - spentTokens, LONGEST_PAUSE_MS), { signal });
   }
   throw new StepError(`${call} answered ${MOST_TOKENS} client tokens in a row with a resource that is gone.`);
+}
+
+async function callInAnyForm(call: Action, input: object, job: CallJob): Promise<Outputs> {
+  try {
+    return await callPatiently(call, input, job);
+  } catch (denial) {
+    const forms = isDenial(denial) ? await policyFor(call).ifDenied?.(job.aws, input) : undefined;
+    for (const form of forms ?? []) {
+      try {
+        const outputs = await callPatiently(call, form.input as object, job);
+        if (form.warning) job.warn(form.warning);
+        return outputs;
+      } catch (error) {
+        if (!isDenial(error)) throw error;
+      }
+    }
+    throw denial;
+  }
+}
+
+export function performCall(call: Action, input: object, job: CallJob): Promise<Outputs> {
+  const { advice = [] } = policyFor(call);
+  return callInAnyForm(call, input, job).catch((error) => {
+    const [, fix] = advice.find(([match]) => error instanceof AwsError && isAmong(error, [match])) ?? [];
+    throw fix ? new StepError(`${error.message.replace(/\.?$/, '.')} ${fix}`) : error;
+  });
 }

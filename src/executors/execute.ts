@@ -27,12 +27,18 @@ function scrub(message: string, secrets: Secrets): string {
   return forms.filter(Boolean).reduce((text, secret) => text.replaceAll(secret, '<user data>'), message);
 }
 
-/** `created` maps each placeholder to what it came to stand for. */
+/**
+ * `created` maps each placeholder to what it came to stand for, unless a wait saw that go wrong. With `isInDoubt`, a
+ * create went unanswered and was not followed up.
+ */
 export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: RunOptions) {
   const { signal, onProgress } = options;
   const outcome: Outcome = { done: [], failed: [], skipped: [], warnings: [] };
   const created = new Map<string, string>();
   const made: Made[] = [];
+  const ruined = new Set<string>();
+  const unanswered = new Set<Step>();
+  const isAdopting = plan.changes.some(({ action }) => action === 'adopt');
   const shared = { ...options, aws, polls: createPolls(aws), runId: randomUUID() };
   setMaxListeners(0, signal);
 
@@ -59,7 +65,13 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
     const filled = <T>(input: T) => mapStrings(input, fillText);
     if ('wait' in step) return performWait(step.wait, filled(step.input), step.advisory ?? false, job);
     const input = filled(step.input);
-    const outputs = await performCall(step.call, input, job);
+    const outputs = await performCall(step.call, input, {
+      ...job,
+      hasNewTags: job.hasNewId || isAdopting,
+      onLostReply: () => step.produces && unanswered.add(step),
+      warn: (text) => outcome.warnings.push(`${step.address}: ${text}`),
+    });
+    unanswered.delete(step);
     made.push({ call: step.call, input, outputs });
     for (const [name, value] of Object.entries(outputs)) {
       if (step.produces && value) created.set(name === 'id' ? step.produces : outputOf(step.produces, name), value);
@@ -80,6 +92,8 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
         return false;
       }
       if (!(error instanceof StepTimeout && 'advisory' in step)) {
+        if ('wait' in step && error instanceof StepError && !(error instanceof StepTimeout))
+          for (const gap of placeholdersIn(step.input)) ruined.add(gap);
         outcome.failed.push({ step: id, address, summary, error: detail });
         onProgress?.({ type: 'failed', step, detail });
         return false;
@@ -108,5 +122,6 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
   outcome.done.sort((left, right) => left - right);
   outcome.failed.sort((left, right) => left.step - right.step);
   if (signal.aborted && outcome.skipped.length > 0) outcome.stopped = messageOf(signal.reason);
-  return { outcome, created, made };
+  for (const gap of ruined) created.delete(gap);
+  return { outcome, created, made, isInDoubt: unanswered.size > 0 };
 }

@@ -143,8 +143,13 @@ export class Lock {
     this.signal.throwIfAborted();
   }
 
-  async release(): Promise<void> {
+  /** Stops renewing, as a crash would. The next run takes the lock over once reads have had time to catch up. */
+  abandon(): void {
     this.#released.abort();
+  }
+
+  async release(): Promise<void> {
+    this.abandon();
     await remove(this.aws, this.id);
   }
 

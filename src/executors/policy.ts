@@ -40,6 +40,10 @@ export interface Policy<In = never, Out = never> {
    * on replies that `isSpent`. Where AWS gives no sign of that, the token is for this run only.
    */
   token?: 'per run' | { spent: ErrorMatch[]; isSpent?(reply: Out, input: In): boolean };
+  /** Other forms of the request, which are sent in turn if it is denied. `warning` goes with the one that passes. */
+  ifDenied?(aws: Aws, input: In): Promise<{ input: In; warning?: string | undefined }[]>;
+  /** What the user can do about an error that ends the step. */
+  advice?: [error: ErrorMatch, fix: string][];
   /** Its permission is checked before a plan that both destroys and creates. */
   dryRun?: true;
 }

@@ -81,11 +81,15 @@ function differences(savedInput: object, input: object, meanings: Meanings) {
     .filter((parameter) => !fits(parameter.saved, parameter.now, meanings));
 }
 
+/** Plans of the first release name AES256 for every object, where a put now leaves the encryption to the bucket. */
+const withoutEncryption = (step: CallStep): CallStep =>
+  step.call === 's3:PutObject' ? { ...step, input: { ...step.input, ServerSideEncryption: undefined } } : step;
+
 /** Each saved call covers one call. Saved calls that are no longer needed, and waits, do not count. */
 export function departures(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Departure[] {
   const meanings = meaningsOf(saved, fresh, snapshot);
   const keyOf = ({ address, call }: CallStep) => `${address} ${call}`;
-  const unused = groupBy(callsOf(saved.plan), keyOf);
+  const unused = groupBy(callsOf(saved.plan).map(withoutEncryption), keyOf);
   const alike = (step: CallStep): CallStep[] => unused.get(keyOf(step)) ?? [];
   return callsOf(fresh)
     .filter((step) => !take(alike(step), ({ input }) => fits(input, step.input, meanings)))

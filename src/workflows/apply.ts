@@ -1,23 +1,16 @@
 import type { DiffOptions } from '../diff/index.js';
 import { execute } from '../executors/execute.js';
-import { isAnyUnlisted } from '../executors/unlisted.js';
-import type { Kind } from '../model/address.js';
-import { sortBy } from '../model/collections.js';
-import { stringsIn } from '../model/json.js';
-import { placeholder } from '../model/placeholder.js';
 import type { Plan } from '../model/plan.js';
 import { TrueupError } from '../model/problem.js';
 import { type Applied, succeeded } from '../model/progress.js';
 import { answerIn } from '../model/snapshot.js';
-import type { Endpoint } from '../model/status.js';
 import { Survey } from '../readers/survey.js';
 import { type LockingOptions, underLock } from './locking.js';
 import { makePlan, type Planned } from './plan.js';
+import { readBack } from './read-back.js';
 import type { Session } from './session.js';
-import { endpointsIn } from './status.js';
 
-const LAG_MS = 120_000;
-const LAG_POLL_MS = 3000;
+const LAG_NOTICE = 'Keeping the lock until AWS lists what was just made.';
 
 export interface ApplyOptions extends DiffOptions, LockingOptions {
   /** Sees the plan, which was made under the lock, and throws to refuse it. */
@@ -27,43 +20,6 @@ export interface ApplyOptions extends DiffOptions, LockingOptions {
   timeoutSeconds?: number | undefined;
   settleSeconds?: number | undefined;
   retries?: boolean | undefined;
-}
-
-const BALANCERS: Kind[] = ['LoadBalancer', 'ClassicLoadBalancer'];
-
-const kindAt = (address: string) => address.split('/')[0] as Kind;
-
-/**
- * The next run finds resources by their tags alone, so the lock is kept until reads show the new ones. Only the kinds
- * that gained something are read again, and those whose endpoints may have changed.
- */
-async function readBack(
-  { aws, desired }: Session,
-  { plan, snapshot }: Planned,
-  { created, made }: Awaited<ReturnType<typeof execute>>,
-  signal: AbortSignal,
-): Promise<Endpoint[]> {
-  // Listeners and their rules have no address, and lag like anything else.
-  const parts = [...created.values()].filter((id) => id.startsWith('arn:'));
-  const born = plan.changes.filter(({ address }) => created.has(placeholder(address)));
-  const ids = [...parts, ...born.map(({ address }) => created.get(placeholder(address)) ?? '')];
-  const changed = plan.steps.map(({ address }) => kindAt(address)).filter((kind) => BALANCERS.includes(kind));
-  const kinds = new Set([...born.map(({ address }) => kindAt(address)), ...changed]);
-  const start = aws.clock.now();
-  const pause = async () => {
-    if (aws.clock.now() - start > LAG_MS) return false;
-    await aws.clock.sleep(LAG_POLL_MS, { signal });
-    return true;
-  };
-
-  while ((await isAnyUnlisted(aws, made)) && (await pause()));
-  for (;;) {
-    const after = await new Survey(aws, desired).ask([...kinds].map((about) => ({ topic: 'owned', about })));
-    const shown = new Set(stringsIn(after.resources));
-    if (!ids.every((id) => shown.has(id)) && (await pause())) continue;
-    const unchanged = endpointsIn(snapshot, desired).filter(({ address }) => !kinds.has(kindAt(address)));
-    return sortBy([...unchanged, ...endpointsIn(after, desired)], ({ address }) => address);
-  }
 }
 
 export function checkDigest({ digest }: Plan, expected = digest): void {
@@ -97,11 +53,17 @@ export function applyStack(
         return answerIn(found, 'holders', id)?.map(({ description }) => description) ?? [];
       },
     });
-    const { outcome } = executed;
-    if (!succeeded(outcome) || options.destroy) return { plan, outcome, endpoints: [] };
-
-    const endpoints = await readBack(session, planned, executed, signal).catch(() => undefined);
-    if (!endpoints) outcome.warnings.push('Every step is done, but the result could not be read back.');
-    return { plan, outcome, endpoints: endpoints ?? [] };
+    const { outcome, created, isInDoubt } = executed;
+    const isServing = succeeded(outcome) && !options.destroy;
+    const onLag = () => options.onProgress?.({ type: 'notice', detail: LAG_NOTICE });
+    if (isInDoubt) lock.leave('AWS did not answer a create, and may not list its result yet.');
+    try {
+      const endpoints = await readBack(session, planned, executed, { wantsEndpoints: isServing, onLag });
+      return { plan, outcome, endpoints };
+    } catch {
+      if (created.size > 0) lock.leave('What this run made could not be read back.');
+      if (isServing) outcome.warnings.push('Every step is done, but the result could not be read back.');
+      return { plan, outcome, endpoints: [] };
+    }
   });
 }

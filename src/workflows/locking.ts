@@ -12,11 +12,16 @@ export interface LockingOptions {
   onProgress?: ((event: Progress) => void) | undefined;
 }
 
+interface HeldLock extends Pick<Lock, 'signal' | 'check'> {
+  /** Has the lock left in place at the end, so that the next run has to wait for a takeover. */
+  leave(reason: string): void;
+}
+
 /** A stack that is being renamed is locked under both names, since other runs may still use the former one. */
 export async function underLock<T>(
   session: Session,
   options: LockingOptions,
-  work: (lock: Pick<Lock, 'signal' | 'check'>) => Promise<T>,
+  work: (lock: HeldLock) => Promise<T>,
 ): Promise<T> {
   const { aws, desired } = session;
   const { lockWaitSeconds: waitSeconds = LOCK_WAIT_SECONDS, signal } = options;
@@ -24,6 +29,7 @@ export async function underLock<T>(
   // Not even the lock is written to the wrong account.
   checkAccount(session, (await aws.identity()).account);
   const locks: Lock[] = [];
+  let reasonToLeave: string | undefined;
   try {
     // In one order, or two runs could each hold what the other waits for.
     for (const name of stackNames(desired.stack).sort())
@@ -33,11 +39,16 @@ export async function underLock<T>(
       check() {
         for (const lock of locks) lock.check();
       },
+      leave(reason) {
+        reasonToLeave = reason;
+      },
     });
   } finally {
-    const leave = (error: unknown) =>
-      onNotice(`The lock is left, and the next run will take it over. ${messageOf(error)}`);
-    await Promise.all(locks.map((lock) => lock.release().catch(leave)));
+    const tellLeft = (reason: string) => onNotice(`The lock is left, and the next run will take it over. ${reason}`);
+    if (reasonToLeave) {
+      for (const lock of locks) lock.abandon();
+      tellLeft(reasonToLeave);
+    } else await Promise.all(locks.map((lock) => lock.release().catch((error) => tellLeft(messageOf(error)))));
   }
 }
 

@@ -1,5 +1,6 @@
 export {
   DeleteObjectCommand,
+  GetBucketEncryptionCommand,
   HeadObjectCommand,
   PutObjectCommand,
   paginateListObjectsV2,

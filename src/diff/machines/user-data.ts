@@ -77,11 +77,7 @@ export function storeUserData(userData: UserData | undefined, steps: Drafter, re
   if (stored === null)
     steps.refuse('/spec/userData', `There is no bucket ${splitS3Url(url).Bucket}.`, 'Create it, or name another.');
   if (stored?.includes(url)) return undefined;
-  const input = {
-    ...splitS3Url(url),
-    Body: asBytes(secretPlaceholder(userData.digest)),
-    ServerSideEncryption: 'AES256' as const,
-  };
+  const input = { ...splitS3Url(url), Body: asBytes(secretPlaceholder(userData.digest)) };
   return steps.call('store the user data in S3', 's3:PutObject', input, relations);
 }
 

@@ -128,7 +128,7 @@ export function storeDefinition(wanted: PoolFields, steps: Steps, relations: Rel
     (!steps.live && steps.node.candidates.some(({ fields, isGoing }) => fields.kops === wanted.kops && !isGoing));
   if (!isGone && found.digest === digest(Body) && found.stack === steps.graph.desired.stack.name) return;
   const condition = isGone ? { IfNoneMatch: '*' } : { IfMatch: found.etag };
-  const input = { ...splitS3Url(wanted.kops), Body, Metadata, ServerSideEncryption: 'AES256' as const, ...condition };
+  const input = { ...splitS3Url(wanted.kops), Body, Metadata, ...condition };
   steps.call("write its definition to kOps' state store", 's3:PutObject', input, relations);
 }
 

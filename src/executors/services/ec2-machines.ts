@@ -20,7 +20,20 @@ export const EC2_MACHINES: Policies<ActionOf<'ec2'>> = {
       spent: ['IdempotentInstanceTerminated', MISMATCH],
       isSpent: ({ Instances: [found] = [] }, input) => isDead(found?.State?.Name) || hasOtherOwner(found?.Tags, input),
     },
-    notYet: { errors: [NEW_PROFILE, 'InsufficientInstanceCapacity'], seconds: 120 },
+    notYet: [
+      { errors: [NEW_PROFILE, 'InsufficientInstanceCapacity', 'InvalidIPAddress.InUse'], seconds: 120 },
+      { errors: ['PendingVerification'], seconds: 600 },
+    ],
+    advice: [
+      [
+        'PendingVerification',
+        "AWS can take four hours to verify a new account: apply again once AWS's email has come.",
+      ],
+      [
+        /not eligible for Free Tier/i,
+        "Choose a free-tier type such as t3.micro, or move the account to AWS's paid plan.",
+      ],
+    ],
     dryRun: true,
   },
   'ec2:ModifyInstanceAttribute': { notYet: settling, dryRun: true },

@@ -72,7 +72,11 @@ export const EC2_NETWORKS: Policies<ActionOf<'ec2'>> = {
 
   'ec2:CreateRouteTable': { outputs: ({ RouteTable }) => ({ id: RouteTable?.RouteTableId }), token: 'per run' },
   'ec2:CreateRoute': {
-    notYet: { errors: ['InvalidParameterException'], seconds: 300 },
+    notYet: [
+      { errors: ['InvalidParameterException'], seconds: 300 },
+      // A gateway that was attached a moment ago can still count as outside the VPC.
+      { errors: [/belong to different networks/], seconds: 90 },
+    ],
     exists: ['RouteAlreadyExists'],
     find: findRoute,
   },

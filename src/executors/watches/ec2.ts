@@ -3,7 +3,7 @@ import { listSecurityGroupRules } from '../../aws/listings.js';
 import { sortBy } from '../../model/collections.js';
 import { claimsOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
-import { StepError } from '../job.js';
+import { type Job, StepError } from '../job.js';
 import { listed, type Watches } from './watch.js';
 
 type Ec2Wait =
@@ -14,6 +14,19 @@ type Ec2Wait =
   | 'interfaceFree'
   | 'interfacesGone'
   | 'claimsUnchanged';
+
+const BAD_KEY = 'AWS drops a new volume if its KMS key is disabled, missing or not for this role';
+
+/** Reads of something new can miss it after they have shown it, for a while. */
+const FLICKER_MS = 60_000;
+
+const lastSeenBy = new WeakMap<Job, number>();
+
+function hasVanished(found: object | undefined, job: Job): boolean {
+  const now = job.aws.clock.now();
+  if (found) lastSeenBy.set(job, now);
+  return now - (lastSeenBy.get(job) ?? now) >= FLICKER_MS;
+}
 
 export const EC2_WATCHES: Watches<Ec2Wait> = {
   instanceState: {
@@ -31,12 +44,14 @@ export const EC2_WATCHES: Watches<Ec2Wait> = {
 
   volumeState: {
     seconds: 600,
-    async pending({ volume, state }, { polls }) {
-      const [found] = await polls.volume(volume);
-      if (found?.State === 'error' && state !== 'deleted')
-        throw new StepError(`AWS could not make ${volume}. Check its key and its snapshot.`);
+    async pending({ volume, state }, job) {
+      const [found] = await job.polls.volume(volume);
+      if (state !== 'deleted' && found?.State === 'error')
+        throw new StepError(`AWS could not make ${volume}. Check its KMS key and its snapshot.`);
+      if (state !== 'deleted' && hasVanished(found, job)) throw new StepError(`${volume} is gone: ${BAD_KEY}.`);
+      if (state !== 'deleted' && !found) return `${volume} is not listed; ${BAD_KEY}`;
       const attachment = found?.Attachments?.find(({ State }) => State !== 'detached')?.State;
-      const now = attachment ?? found?.State ?? (state === 'deleted' ? state : 'not listed');
+      const now = attachment ?? found?.State ?? 'deleted';
       if (now === state) return undefined;
       const isHeld = state === 'available' && (now === 'busy' || now === 'detaching');
       return `${volume} is ${now}${isHeld ? '; it is never forced, so unmount it if it is mounted' : ''}`;

@@ -55,7 +55,8 @@ function storesOf({ resources }: Desired): string[] {
   return [...textsOf(resources, 's3'), ...kops].map((url) => url.slice('s3://'.length));
 }
 
-const objectsOf = (desired: Desired) => storesOf(desired).map((store) => `arn:*:s3:::${store}/*`);
+const bucketsAndObjectsOf = (desired: Desired) =>
+  storesOf(desired).flatMap((store) => [`arn:*:s3:::${store.split('/')[0]}`, `arn:*:s3:::${store}/*`]);
 
 function reading(context: Context): Statement[] {
   const { desired, arn } = context;
@@ -63,12 +64,11 @@ function reading(context: Context): Statement[] {
   const parameters = textsOf(desired.resources, 'ssm').map((name) =>
     name.startsWith('arn:') ? literal(name) : arn('ssm', `parameter/${literal(name.replace(/^\/|:.*$/g, ''))}`),
   );
-  const buckets = storesOf(desired).map((store) => `arn:*:s3:::${store.split('/')[0]}`);
   const inRegion = region ? { StringEquals: { 'aws:RequestedRegion': region } } : undefined;
   return [
     ...allow('Describe', callsOn(context, 'read'), ['*'], inRegion),
     ...allow('ReadImageParameters', ['ssm:GetParameters'], parameters),
-    ...allow('ReadObjects', ['s3:GetObject', 's3:ListBucket'], [...buckets, ...objectsOf(desired)]),
+    ...allow('ReadObjects', ['s3:GetObject', 's3:ListBucket'], bucketsAndObjectsOf(desired)),
   ];
 }
 
@@ -148,7 +148,11 @@ function sharing(context: Context): Statement[] {
       POOL_ATTACHMENTS.split(' ').map((action) => `autoscaling:${action}`),
       pools.map((name) => arn('autoscaling', `autoScalingGroup:*:autoScalingGroupName/${literal(name)}`)),
     ),
-    ...allow('WriteObjects', ['s3:PutObject', 's3:DeleteObject'], objectsOf(desired)),
+    ...allow(
+      'WriteObjects',
+      ['s3:PutObject', 's3:DeleteObject', 's3:GetEncryptionConfiguration'],
+      bucketsAndObjectsOf(desired),
+    ),
   ];
 }
 

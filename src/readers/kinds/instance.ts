@@ -7,6 +7,7 @@ import { internetOf } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { folderIn } from '../../model/user-data.js';
 import { listAddresses } from '../addresses.js';
+import { withLostNetworks } from '../dying-instances.js';
 import { readFolder } from '../objects.js';
 import type { Found, Reader, Reading } from '../reader.js';
 
@@ -111,7 +112,7 @@ export const instance: Reader<'Instance'> = {
   filters: { id: 'instance-id', name: 'private-dns-name' },
 
   async list(reading, filters) {
-    const found = await listInstances(reading.aws, filters);
+    const found = await withLostNetworks(await listInstances(reading.aws, filters), reading.aws);
     const isTerminated = ({ State }: Instance) => State?.Name === 'terminated';
     const present = found.filter((one) => !isTerminated(one));
     return withRemains(found.filter(isTerminated).map(toInstance), present.map(toInstance), reading);
