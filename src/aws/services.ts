@@ -7,6 +7,7 @@ export const SERVICES = {
   s3: () => import('./services/s3.js'),
   ssm: () => import('./services/ssm.js'),
   sts: () => import('./services/sts.js'),
+  wafv2: () => import('./services/wafv2.js'),
 };
 
 export type Service = keyof typeof SERVICES;
@@ -37,7 +38,8 @@ type AllCalls = Calls<'ec2'> &
   Calls<'autoscaling'> &
   Calls<'s3'> &
   Calls<'ssm'> &
-  Calls<'sts'>;
+  Calls<'sts'> &
+  Calls<'wafv2'>;
 type AllListings = Listings<'ec2'> & Listings<'elbv2'> & Listings<'elb'> & Listings<'autoscaling'> & Listings<'s3'>;
 
 /** Such as `ec2:CreateVpc`. */

@@ -150,8 +150,12 @@ function retire<K extends Kind>(graph: Graph, node: Node<K>, live: Resource<K>):
     last.releases = [...(last.releases ?? []), ...live.holds.filter((id) => !released.has(id))];
     last.frees = [...(last.frees ?? []), live.id];
     last.readies = [...(last.readies ?? []), goneOf(live)];
-    if (live === node.predecessor)
-      last.drops = [...(last.drops ?? []), ...describeUninheritedTags(live.tags), ...(leftBehind?.(live, steps) ?? [])];
+  }
+  // A wait may be dropped from the plan, so a call has to show what is lost.
+  const lastCall = live === node.predecessor && steps.drafts.findLast(isCall);
+  if (lastCall) {
+    const lost = [...describeUninheritedTags(live.tags), ...(leftBehind?.(live, steps) ?? [])];
+    lastCall.drops = [...(lastCall.drops ?? []), ...lost];
   }
   warnOfManager(live, steps);
   return steps.drafts;

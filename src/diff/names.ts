@@ -1,7 +1,8 @@
 import type { Kind } from '../model/address.js';
+import { groupBy } from '../model/collections.js';
 import { digest } from '../model/json.js';
 import type { CommonFields, NameRule } from '../model/kind.js';
-import type { DeclaredNode } from './graph.js';
+import { type DeclaredNode, type Graph, isDeclared } from './graph.js';
 import type { Scope } from './scope.js';
 import { nextGeneration } from './tags.js';
 
@@ -26,15 +27,28 @@ export function holdsWantedName(id: string, { graph }: Scope): boolean {
     .some(({ keeper, declared }) => !keeper && declared.spec.awsName === retiree.awsName);
 }
 
+/** Of the names that trueup gives, only a security group's are known to be the same in any case. */
+const nameKey = (kind: Kind, name = '') => `${kind} ${kind === 'SecurityGroup' ? name.toLowerCase() : name}`;
+
+const nodesByFixedName = (graph: Graph) =>
+  groupBy(graph.nodes.filter(isDeclared), ({ kind, declared }) => nameKey(kind, declared.spec.awsName));
+
 /** The name for a new resource, and the retirees that must give it up first. */
 export function chooseName<K extends Kind>(scope: Scope<K>, node: DeclaredNode<K>, rule: NameRule) {
   const { graph } = scope;
-  const vpcOf = (fields: unknown) => rule.uniqueIn === 'vpc' && (fields as CommonFields).vpc;
+  const vpcOf = (fields: unknown) => rule.uniqueIn === 'vpc' && (fields as CommonFields | undefined)?.vpc;
   const holdersOf = (name: string) =>
     graph.inquiry.find('name', { kind: node.kind, name }).filter(({ fields }) => vpcOf(fields) === vpcOf(node.wanted));
+  const rivalFor = (name: string) =>
+    graph
+      .memo(nodesByFixedName)
+      .get(nameKey(node.kind, name))
+      ?.find((other) => other !== node && vpcOf(other.wanted) === vpcOf(node.wanted));
 
   const fixed = node.declared.spec.awsName;
   if (fixed) {
+    const rival = rivalFor(fixed);
+    if (rival) scope.refuse('/spec/awsName', `${rival.address} has the same name in AWS.`, 'Only one resource can.');
     const takenFrom = holdersOf(fixed).map(({ id }) => id);
     for (const id of takenFrom.filter((one) => !graph.isRetiring(one))) {
       const fix = `Choose another name, or take it over with lifecycle.adopt: ${id}`;
@@ -44,6 +58,6 @@ export function chooseName<K extends Kind>(scope: Scope<K>, node: DeclaredNode<K
   }
   for (let attempt = 0; ; attempt++) {
     const name = defaultName(graph.desired.stack.name, node, rule, attempt);
-    if (holdersOf(name).length === 0) return { name, takenFrom: [] };
+    if (holdersOf(name).length === 0 && !rivalFor(name)) return { name, takenFrom: [] };
   }
 }

@@ -106,8 +106,11 @@ export function checkResource<K extends Kind>(
 }
 
 /** What no two resources of a kind may share, each with where it is written. */
-export const exclusiveValues = ({ spec }: Declared): [at: string, value: string | undefined][] => [
-  ['/spec/awsName', spec.awsName && `${spec.awsName} ${spec.vpc ? JSON.stringify(spec.vpc) : ''}`],
+export const exclusiveValues = ({ kind, spec }: Declared): [at: string, value: string | undefined][] => [
+  [
+    '/spec/awsName',
+    spec.awsName && JSON.stringify([spec.awsName, MODELS[kind].awsName?.uniqueIn === 'vpc' && spec.vpc]),
+  ],
   ['/spec/lifecycle/adopt', spec.lifecycle.adopt],
   ['/spec/lifecycle/renamedFrom', spec.lifecycle.renamedFrom],
 ];

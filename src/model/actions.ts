@@ -85,6 +85,7 @@ export const ACTIONS = {
     'DeleteLoadBalancer',
     'CreateListener',
     'ModifyListener',
+    'ModifyListenerAttributes',
     'AddListenerCertificates',
     'RemoveListenerCertificates',
     'DeleteListener',

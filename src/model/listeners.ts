@@ -1,6 +1,13 @@
+import type {
+  Action,
+  MutualAuthenticationAttributes,
+  RuleCondition,
+  RuleTransform,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Attributes } from './attributes.js';
 import { cidr } from './cidr.js';
 import { sortedEntries, sortedSet } from './collections.js';
-import { canonical } from './json.js';
+import { canonical, stringsIn } from './json.js';
 import { type Reference, reference } from './reference.js';
 import { peer } from './rules.js';
 import {
@@ -24,6 +31,9 @@ import {
   seconds,
   text,
 } from './schema.js';
+import type { Tags } from './tags.js';
+
+export const PREDEFINED_POLICY_PREFIX = 'ELBSecurityPolicy-';
 
 export const DEFAULT_SSL_POLICY = 'ELBSecurityPolicy-TLS13-1-2-2021-06';
 
@@ -49,12 +59,29 @@ export type ListenerAction<Group = string> =
   /** Made by something else, and beyond what a manifest can say. */
   | { unsupported: string };
 
-export type Conditions = DecodedProperties<typeof CONDITION_FIELDS> & { unsupported?: string };
+export type Conditions = DecodedProperties<typeof CONDITION_FIELDS> & {
+  /** What the rule matches that no manifest can say: in words, and as AWS gave it. */
+  unsupported?: string;
+  verbatim?: RuleCondition[];
+};
+
+/** What a listener or a rule has that no manifest can say, in AWS's own form. */
+export interface Extras {
+  /** The actions that authenticate a request before it is routed, in order. They hold no secret. */
+  logins?: Action[] | undefined;
+  transforms?: RuleTransform[] | undefined;
+  mutualTls?: MutualAuthenticationAttributes | undefined;
+  alpn?: string[] | undefined;
+  /** These two are read only when they are about to be lost. */
+  attributes?: Attributes | undefined;
+  tags?: Tags | undefined;
+}
 
 export interface ListenerRule<Group = string> {
   name?: string | undefined;
   conditions: Conditions;
   action: ListenerAction<Group>;
+  extras?: Extras | undefined;
 }
 
 export interface Listener {
@@ -66,6 +93,7 @@ export interface Listener {
   action: ListenerAction;
   /** In order of priority. */
   rules: ListenerRule[];
+  extras?: Extras | undefined;
 }
 
 export const actionsOf = <Group>(listener: { action: ListenerAction<Group>; rules: ListenerRule<Group>[] }) => [
@@ -85,14 +113,14 @@ export const groupsFedBy = (action: ListenerAction): string[] =>
 export const certificateOrder = ([first, ...others]: string[]): string[] =>
   first ? [first, ...sortedSet(others).filter((other) => other !== first)] : [];
 
-export function normalConditions({ headers, query, unsupported, ...lists }: Conditions): Conditions {
+export function normalConditions({ headers, query, unsupported, verbatim, ...lists }: Conditions): Conditions {
   const sorted = (record: Record<string, string[] | undefined> = {}) => {
     const entries = sortedEntries(record).flatMap(([key, values]) =>
       values?.length ? [[key, sortedSet(values)]] : [],
     );
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
-  return canonical({ ...sorted(lists), headers: sorted(headers), query: sorted(query), unsupported });
+  return canonical({ ...sorted(lists), headers: sorted(headers), query: sorted(query), unsupported, verbatim });
 }
 
 const redirect = decoded(
@@ -168,12 +196,42 @@ function actionOf(given: DecodedProperties<typeof ACTION_FIELDS>): ListenerActio
 const values = (item: Schema<string>) => oneOrMany(item, { minItems: 1, maxItems: 3 });
 const pattern = text({ minLength: 1, maxLength: 128 });
 
+// AWS's reference allows only letters after the last dot, but wildcards are known to work there too.
+const host = decoded(pattern, (name) => {
+  if (/\.[a-z*?]+$/i.test(name)) return name;
+  const fix = 'Give a name with a dot, only letters after the last one, and no port.';
+  throw new InvalidValue(`AWS cannot match the host "${name}".`, fix);
+});
+
+const method = decoded(pattern, (name) => {
+  if (/^[a-z_-]{1,40}$/i.test(name)) return name.toUpperCase();
+  throw new InvalidValue(`"${name}" is not an HTTP method.`, 'Give one such as GET, with no wildcard.');
+});
+
+const headers = decoded(mapOf(values(pattern)), (given) => {
+  for (const name of Object.keys(given)) {
+    if (name.toLowerCase() === 'host') throw new InvalidValue('AWS cannot match Host as a header.', 'Use hosts.');
+    if (!/^[\w!#$%&'+.^`|~-]{1,40}$/.test(name))
+      throw new InvalidValue(
+        `AWS cannot match the header "${name}".`,
+        'Give a name of up to 40 characters, with no wildcard.',
+      );
+  }
+  return given;
+});
+
+/** AWS's table of quotas gives this, and its older pages one fewer. */
+export const MOST_WILDCARDS = 6;
+
+export const wildcardsIn = (conditions: Conditions): number =>
+  stringsIn(conditions).join('').replace(/[^*?]/g, '').length;
+
 const CONDITION_FIELDS = {
-  hosts: optional(values(pattern), 'Host names, with `*` and `?`.'),
+  hosts: optional(values(host), 'Host names, with `*` and `?`.'),
   paths: optional(values(pattern), 'Paths, with `*` and `?`.'),
-  methods: optional(values(decoded(pattern, (method) => method.toUpperCase())), 'HTTP methods.'),
+  methods: optional(values(method), 'HTTP methods.'),
   sourceIps: optional(values(cidr), 'Client ranges.'),
-  headers: optional(mapOf(values(pattern)), 'Header names, each with the values that match.'),
+  headers: optional(headers, 'Header names, each with the values that match.'),
   query: optional(mapOf(values(pattern)), 'Query parameters, each with the values that match.'),
 };
 
@@ -184,6 +242,12 @@ const rule = decoded(
     const count = [lists, headers, query].flatMap((record) => Object.values(record).flat()).length;
     if (count === 0) throw new InvalidValue('This rule has no condition.', 'Add one, such as hosts or paths.');
     if (count > 5) throw new InvalidValue(`This rule matches ${count} values, and AWS takes 5.`, 'Split it in two.');
+    const wildcards = wildcardsIn(given);
+    if (wildcards > MOST_WILDCARDS)
+      throw new InvalidValue(
+        `This rule has ${wildcards} wildcards, and AWS takes ${MOST_WILDCARDS}.`,
+        'Split it in two.',
+      );
     return { name, conditions: normalConditions(given), action: actionOf({ forward, stickiness, redirect, respond }) };
   },
 );

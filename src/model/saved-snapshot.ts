@@ -110,6 +110,14 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   hooks: (pool) => `the lifecycle hooks of ${pool}`,
   notifications: (pool) => `the notifications of ${pool}`,
   subnetRanges: (vpc) => `the subnets of ${vpc}`,
+  subnetRoom: (id) => `the free addresses and the IPv6 range of ${id}`,
+  hasInternetGateway: (id) => `the internet gateway of ${id}`,
+  webAcl: (arn) => `the web ACL of ${arn}`,
+  reservedCapacity: (arn) => `the reserved capacity of ${arn}`,
+  endpointServices: (arn) => `the endpoint services that use ${arn}`,
+  listenerAttributes: (arn) => `the attributes of ${arn}`,
+  rulePriorities: (arn) => `the rules of ${arn}`,
+  listenerTags: () => 'the tags of listeners and their rules',
   groupsAtAddress: ({ ip }) => `the security groups at ${ip}`,
 };
 

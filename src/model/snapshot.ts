@@ -1,4 +1,5 @@
 import type { Kind } from './address.js';
+import type { Attributes } from './attributes.js';
 import type { LiveDisk, Modification } from './disks.js';
 import { canonicalJson } from './json.js';
 import type { LiveHook, Refresh } from './kinds/auto-scaling-group.js';
@@ -85,6 +86,17 @@ export interface Topics {
   /** The topics that it notifies. */
   notifications: { about: string; answer: string[] };
   refresh: { about: string; answer: Refresh | null };
+  /** What a load balancer needs of a subnet, and of a VPC. */
+  subnetRoom: { about: string; answer: { freeAddresses?: number | undefined; hasIpv6: boolean } | null };
+  hasInternetGateway: { about: string; answer: boolean };
+  /** These three are about a load balancer. */
+  webAcl: { about: string; answer: string | null };
+  reservedCapacity: { about: string; answer: number };
+  endpointServices: { about: string; answer: string[] };
+  /** These three are about a listener, and the last may be about one of its rules. */
+  listenerAttributes: { about: string; answer: Attributes };
+  rulePriorities: { about: string; answer: number[] };
+  listenerTags: { about: string; answer: Tags };
   /** These two are about an S3 URL. */
   folder: { about: string; answer: string[] | null };
   object: { about: string; answer: { etag: string; stack?: string | undefined; digest?: string | undefined } | null };

@@ -1,7 +1,8 @@
 /** The load balancing APIs have no filters and give no tags in lists, so everything is listed and its tags read. */
 import { hasCode } from '../aws/errors.js';
 import type { Attributes } from '../model/attributes.js';
-import { chunks } from '../model/collections.js';
+import { chunks, isDefined } from '../model/collections.js';
+import { canonical } from '../model/json.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../model/tags.js';
 import type { Reading } from './reader.js';
 
@@ -29,7 +30,8 @@ export async function readTagsInBatches(
 ): Promise<Map<string, Tags>> {
   const readSurvivors = (batch: string[]): ReturnType<typeof read> =>
     read(batch).catch(async (error) => {
-      if (!hasCode(error, 'LoadBalancerNotFound', 'TargetGroupNotFound')) throw error;
+      if (!hasCode(error, 'LoadBalancerNotFound', 'TargetGroupNotFound', 'ListenerNotFound', 'RuleNotFound'))
+        throw error;
       if (batch.length === 1) return [];
       return (await Promise.all(chunks(batch, Math.ceil(batch.length / 2)).map(readSurvivors))).flat();
     });
@@ -43,6 +45,14 @@ export const readElbv2Tags = ({ aws }: Reading, arns: string[]) =>
     const tags = new Map(TagDescriptions.map(({ ResourceArn, Tags }) => [ResourceArn, Tags]));
     return ResourceArns.map((arn) => [arn, tags.get(arn)]);
   });
+
+/** For a number among attributes, which AWS's reply may lack. */
+export const numberOr = <Usual>(usual: Usual, text: string | undefined): number | Usual =>
+  text && Number.isFinite(Number(text)) ? Number(text) : usual;
+
+/** Leaves out what is not set, and is itself undefined if nothing is. */
+export const ifAnySet = <T extends object>(settings: T): T | undefined =>
+  Object.values(settings).some(isDefined) ? canonical(settings) : undefined;
 
 /** Attributes have the shape of tags. */
 export const fromAwsAttributes = (attributes: AwsTag[] | undefined): Attributes => fromAwsTags(attributes);

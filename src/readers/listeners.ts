@@ -1,23 +1,17 @@
-import type {
-  Action,
-  Listener as AwsListener,
-  Certificate,
-  RuleCondition,
-} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Action, Listener as AwsListener, Certificate } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { listListenerRules } from '../aws/listings.js';
-import { canonicalCidr } from '../model/cidr.js';
-import { groupBy, sortBy, sortedSet } from '../model/collections.js';
+import { sortBy, sortedSet } from '../model/collections.js';
 import type { ListenerIds } from '../model/kinds/load-balancer.js';
 import {
-  type Conditions,
   certificateOrder,
   isHttp,
   isSecure,
   type Listener,
   type ListenerAction,
-  normalConditions,
   type Protocol,
 } from '../model/listeners.js';
+import { toConditions } from './conditions.js';
+import { ifAnySet } from './elb.js';
 import type { Reading } from './reader.js';
 
 type Respond = Extract<ListenerAction, { respond: unknown }>['respond'];
@@ -33,15 +27,24 @@ function toForward({ TargetGroupArn, ForwardConfig }: Action, protocol: Protocol
   return { forward: sortBy(forward, (to) => to.targetGroup), stickiness: Enabled ? duration : undefined };
 }
 
+const LOGINS: unknown[] = ['authenticate-oidc', 'authenticate-cognito', 'jwt-validation'];
+
+const isLogin = ({ Type }: Action) => LOGINS.includes(Type);
+
+/** AWS returns no client secret, but an emulator may. */
+function toLogins(actions: Action[] = []): Action[] | undefined {
+  const logins = sortBy(actions.filter(isLogin), ({ Order = 0 }) => Order).map(
+    ({ AuthenticateOidcConfig: oidc, ...login }) => ({
+      ...login,
+      AuthenticateOidcConfig: oidc && { ...oidc, ClientSecret: undefined, UseExistingClientSecret: undefined },
+    }),
+  );
+  return logins.length > 0 ? logins : undefined;
+}
+
 function toAction(protocol: Protocol, actions: Action[] = []): ListenerAction {
-  const [action, second] = actions;
-  if (!action || second)
-    return {
-      unsupported: actions
-        .map(({ Type }) => Type)
-        .sort()
-        .join(' and '),
-    };
+  const [action, second] = actions.filter((one) => !isLogin(one));
+  if (!action || second) return { unsupported: sortedSet(actions.map(({ Type = '' }) => Type)).join(' and ') };
   if (action.Type === 'forward') return toForward(action, protocol);
   if (action.Type === 'redirect') {
     const { Protocol, Port, Host, Path, Query, StatusCode } = action.RedirectConfig ?? {};
@@ -64,24 +67,12 @@ function toAction(protocol: Protocol, actions: Action[] = []): ListenerAction {
   };
 }
 
-function toConditions(conditions: RuleCondition[] = []): Conditions {
-  const on = (field: string) => conditions.filter(({ Field }) => Field === field);
-  const headers = on('http-header').map(({ HttpHeaderConfig: one }) => [one?.HttpHeaderName, one?.Values]);
-  const queries = on('query-string').map(({ QueryStringConfig }) =>
-    groupBy(QueryStringConfig?.Values ?? [], ({ Key }) => Key),
-  );
-  const query = queries.flatMap((byKey) => Array.from(byKey, ([key, pairs]) => [key, pairs.map(({ Value }) => Value)]));
-  const hasRegex = conditions.some((one) => JSON.stringify(one).includes('"RegexValues":["'));
-  // A manifest joins parameters by "and" and the values of one by "or". AWS can say more.
-  const isRicher = queries.some((byKey) => byKey.size > 1 || byKey.has(undefined));
-  return normalConditions({
-    hosts: on('host-header').flatMap((one) => one.HostHeaderConfig?.Values ?? one.Values ?? []),
-    paths: on('path-pattern').flatMap((one) => one.PathPatternConfig?.Values ?? one.Values ?? []),
-    methods: on('http-request-method').flatMap((one) => one.HttpRequestMethodConfig?.Values ?? []),
-    sourceIps: on('source-ip').flatMap((one) => one.SourceIpConfig?.Values?.map(canonicalCidr) ?? []),
-    headers: Object.fromEntries(headers),
-    query: Object.fromEntries(query),
-    unsupported: hasRegex ? 'a regular expression' : isRicher ? 'a choice of query parameters' : undefined,
+function toListenerExtras({ DefaultActions, MutualAuthentication = {}, AlpnPolicy = [] }: AwsListener) {
+  const { TrustStoreAssociationStatus, ...mutualTls } = MutualAuthentication;
+  return ifAnySet({
+    logins: toLogins(DefaultActions),
+    mutualTls: (mutualTls.Mode ?? 'off') === 'off' ? undefined : mutualTls,
+    alpn: AlpnPolicy.some((name) => name !== 'None') ? AlpnPolicy : undefined,
   });
 }
 
@@ -111,9 +102,14 @@ export async function readListener(
       certificates: isSecure(protocol) ? certificateOrder([...arnsOf(Certificates), ...extraCertificates]) : [],
       sslPolicy: isSecure(protocol) ? found.SslPolicy : undefined,
       action: toAction(protocol, found.DefaultActions),
+      extras: toListenerExtras(found),
       rules: rules.map((rule) => ({
         conditions: toConditions(rule.Conditions),
         action: toAction(protocol, rule.Actions),
+        extras: ifAnySet({
+          logins: toLogins(rule.Actions),
+          transforms: rule.Transforms?.length ? rule.Transforms : undefined,
+        }),
       })),
     },
     ids: {

@@ -15,6 +15,7 @@ import {
   type Snapshot,
   type Topic,
 } from '../model/snapshot.js';
+import * as balancers from './balancer-checks.js';
 import { readDisks, readModifications } from './disks.js';
 import { readHolders } from './holders/index.js';
 import { readImageLookups, readImages, readRootDevices } from './images.js';
@@ -103,6 +104,14 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   hooks: each(readHooks),
   notifications: each(readNotifications),
   refresh: each(readRefresh),
+  subnetRoom: balancers.readSubnetRoom,
+  hasInternetGateway: balancers.readHaveInternetGateways,
+  webAcl: each(balancers.readWebAcl),
+  reservedCapacity: each(balancers.readReservedCapacity),
+  endpointServices: balancers.readEndpointServices,
+  listenerAttributes: each(balancers.readListenerAttributes),
+  rulePriorities: each(balancers.readRulePriorities),
+  listenerTags: balancers.readListenerTags,
   folder: each(readFolder),
   object: each(readObject),
 };

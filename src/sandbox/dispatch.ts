@@ -5,6 +5,7 @@ import { copy, isRecord, lookup } from './data.js';
 import { ec2Actions } from './ec2/index.js';
 import { find, kindOfId } from './ec2/resources.js';
 import { classicActions } from './elb/index.js';
+import { wafActions } from './elbv2/associations.js';
 import { elbv2Actions } from './elbv2/index.js';
 import { awsError, Refusal, refuse, unsupported } from './errors.js';
 import { deny, enforce } from './iam/index.js';
@@ -24,6 +25,7 @@ const ACTIONS = {
   s3: s3Actions,
   ssm: ssmActions,
   sts: stsActions,
+  wafv2: wafActions,
 } satisfies Record<Service, Table<Action>>;
 
 type Actions = typeof ACTIONS;

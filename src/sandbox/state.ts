@@ -5,7 +5,7 @@ import type { ClassicState } from './elb/state.js';
 import type { Elbv2State } from './elbv2/state.js';
 import type { NodeState } from './nodes.js';
 
-export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 's3' | 'ssm' | 'sts';
+export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 's3' | 'ssm' | 'sts' | 'wafv2';
 
 export type Table<Row> = Record<string, Row>;
 export type Tags = Record<string, string>;

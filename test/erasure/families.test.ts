@@ -7,7 +7,7 @@ import { FAMILIES } from './families.js';
 
 const test = suite('erasure: the harness');
 
-const PENDING = ['networks', 'rules', 'machines', 'balancers'];
+const PENDING = ['networks', 'rules', 'machines'];
 
 test('every kind is in a family, and every family has its subjects', () => {
   assert.equal(Object.values(FAMILIES).flat().sort(), [...KIND_NAMES].sort());

@@ -68,6 +68,7 @@ export {
   paginateDescribeTags,
   paginateDescribeVolumes,
   paginateDescribeVolumesModifications,
+  paginateDescribeVpcEndpointServiceConfigurations,
   paginateDescribeVpcs,
   ReleaseAddressCommand,
   ReplaceIamInstanceProfileAssociationCommand,

@@ -1,11 +1,14 @@
 /** Moves a network or application load balancer between subnets. */
-import { sortBy } from '../../model/collections.js';
+
+import { describeIpv6 } from '../../model/balancer-extras.js';
+import { filterKeys, sortBy } from '../../model/collections.js';
 import type { Fields } from '../../model/kinds/index.js';
-import type { SubnetMapping } from '../../model/kinds/load-balancer.js';
+import type { BalancerExtras, SubnetMapping } from '../../model/kinds/load-balancer.js';
 import { groupsFedThrough } from '../../model/listeners.js';
 import { diffSet } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
+import { sourceNatInput } from './extras.js';
 import { awaitInterfaces, heldBy, orderSubnets } from './subnets.js';
 import { joiningLate, leavingEarly, leavingZones } from './zones.js';
 
@@ -13,14 +16,18 @@ type Balancer = Fields<'LoadBalancer'>;
 
 export const elasticIpsOf = (subnets: SubnetMapping[]): string[] => subnets.flatMap(({ elasticIp }) => elasticIp ?? []);
 
-export function subnetInput(subnets: SubnetMapping[]) {
-  if (!subnets.some(({ elasticIp, privateIp }) => elasticIp || privateIp))
-    return { Subnets: subnets.map(({ subnet }) => subnet) };
+export function subnetInput(subnets: SubnetMapping[], extras: BalancerExtras | undefined) {
+  const ipv6 = extras?.ipv6 ?? {};
+  if (!subnets.some(({ subnet, elasticIp, privateIp }) => elasticIp || privateIp || ipv6[subnet]))
+    return { ...sourceNatInput(extras), Subnets: subnets.map(({ subnet }) => subnet) };
   return {
+    ...sourceNatInput(extras),
     SubnetMappings: subnets.map(({ subnet, elasticIp, privateIp }) => ({
       SubnetId: subnet,
       AllocationId: elasticIp,
       PrivateIPv4Address: privateIp,
+      IPv6Address: ipv6[subnet]?.address,
+      SourceNatIpv6Prefix: ipv6[subnet]?.sourceNatPrefix,
     })),
   };
 }
@@ -39,6 +46,7 @@ export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter
   );
   let current = existing.subnets;
   let last = ready;
+  let extras = wanted.ipAddressType === 'ipv4' ? undefined : existing.extras;
 
   function move(joining: SubnetMapping[], left: SubnetMapping[], relations: Relations): void {
     if (joining.length + left.length === 0) return;
@@ -51,14 +59,19 @@ export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter
       'address-change': fixed.length > 0 && `gives up ${fixed.map((address) => steps.label(address)).join(' and ')}`,
     };
     const summary = `${left.length === 0 ? 'join' : joining.length === 0 ? 'leave' : 'change subnets in'} ${zones}`;
-    const input = { LoadBalancerArn: steps.id, ...subnetInput(current) };
+    const input = { LoadBalancerArn: steps.id, ...subnetInput(current, extras) };
     last = steps.call(summary, 'elbv2:SetSubnets', input, {
       ...relations,
       after: [last],
       releases: left.flatMap(heldBy),
       takes: elasticIpsOf(joining),
+      drops: describeIpv6(
+        extras,
+        left.map(({ subnet }) => subnet),
+      ),
       hazards,
     });
+    extras &&= { ...extras, ipv6: filterKeys(extras.ipv6 ?? {}, (id) => current.some(({ subnet }) => subnet === id)) };
     last = awaitInterfaces(left, steps, { after: [last] }) ?? last;
   }
 

@@ -4,14 +4,16 @@ import {
   CLASSIC_SSL_POLICY,
   type ClassicFields,
   type ClassicHealthCheck,
+  DESYNC_MODE_KEY,
   isEncrypted,
 } from '../../model/kinds/classic-load-balancer.js';
 import type { Spec } from '../../model/kinds/index.js';
-import type { SubnetMapping } from '../../model/kinds/load-balancer.js';
+import { DEFAULT_IDLE_TIMEOUT, type SubnetMapping } from '../../model/kinds/load-balancer.js';
 import { isHttp } from '../../model/listeners.js';
 import { internetOf } from '../../model/snapshot.js';
 import { toAwsTags } from '../../model/tags.js';
 import { targetKey } from '../../model/targets.js';
+import { checkPlacement } from '../balancers/placement.js';
 import { awaitInterfaces, diffSubnets, orderSubnets, resolveSubnets, showSubnets } from '../balancers/subnets.js';
 import {
   checkWiring,
@@ -27,7 +29,9 @@ import { differs } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { KindDiff } from '../kind.js';
+import { checkClassicListeners } from '../listeners/checks.js';
 import { diffClassicListeners, toAwsListener } from '../listeners/classic.js';
+import { uninheritedPolicies } from '../listeners/classic-policies.js';
 import { orDefaultGroup, swapGroups } from '../rules/group-swap.js';
 import { keptPools, observePools, poolPart, resolvePools, withoutMembers } from '../targets/attachments.js';
 import { backendsOf } from '../targets/backends.js';
@@ -57,6 +61,7 @@ const attributesOf = ({
   idleTimeout,
   connectionDraining,
   accessLogs,
+  desyncMode,
 }: ClassicFields): LoadBalancerAttributes => ({
   CrossZoneLoadBalancing: { Enabled: crossZone },
   ConnectionSettings: { IdleTimeout: idleTimeout },
@@ -67,6 +72,7 @@ const attributesOf = ({
     S3BucketPrefix: accessLogs?.prefix,
     EmitInterval: accessLogs && accessLogs.interval / 60,
   },
+  ...(desyncMode && { AdditionalAttributes: [{ Key: DESYNC_MODE_KEY, Value: desyncMode }] }),
 });
 
 /** It takes one subnet a zone and must keep one, so a subnet is swapped by leaving its zone and returning. */
@@ -125,6 +131,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     }));
     const instancePorts = listeners.map(({ instancePort }) => instancePort);
     checkWiring(spec, vpc, scope);
+    checkClassicListeners(spec, scope);
     return {
       vpc,
       scheme,
@@ -158,14 +165,18 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
 
   inherit(predecessor, wanted, scope) {
     const { id, fields } = predecessor;
-    if (wanted.instances || fields.vpc !== wanted.vpc) return wanted;
+    const heir = { ...wanted, desyncMode: fields.desyncMode };
+    if (wanted.instances || fields.vpc !== wanted.vpc) return heir;
     const found = [fields, scope.node.keeper?.fields].flatMap((one) => one?.instances ?? []);
     return {
-      ...wanted,
+      ...heir,
       pools: observePools(predecessor, [], scope),
       instances: inheritTargets(withoutMembers(found, registryOf(id, wanted), scope), 0, scope),
     };
   },
+
+  leftBehind: (predecessor, { node: { wanted } }) =>
+    (wanted ? uninheritedPolicies(predecessor, wanted) : []).map((name) => `the policy ${name}`),
 
   openings(wanted, scope) {
     const { declared, id, keeper } = scope.node;
@@ -192,12 +203,19 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
       uses: wanted.scheme === 'internal' ? [] : [internetOf(wanted.vpc)],
     });
     const listeners = wanted.listeners.map((listener) => ({ ...listener, sslPolicy: undefined }));
-    const innate = { crossZone: false, idleTimeout: 60, connectionDraining: 0, accessLogs: undefined };
+    const innate = {
+      crossZone: false,
+      idleTimeout: DEFAULT_IDLE_TIMEOUT,
+      connectionDraining: 0,
+      accessLogs: undefined,
+      desyncMode: undefined,
+    };
     return { ...wanted, ...innate, listeners, instances: [], pools: [], healthCheck: undefined, proxyProtocol: [] };
   },
 
   update(existing, wanted, steps) {
     const LoadBalancerName = nameIn(steps.id);
+    checkPlacement(wanted, steps.live?.fields, steps);
     moveSubnets(existing, wanted, steps);
     swapGroups(existing.securityGroups, wanted.securityGroups, steps, (summary, SecurityGroups, relations) =>
       steps.call(summary, 'elb:ApplySecurityGroupsToLoadBalancer', { LoadBalancerName, SecurityGroups }, relations),
@@ -275,6 +293,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   show: ({ subnets, listeners, instances, pools = [], proxyProtocol }) => ({
     vpc: undefined,
     openOn: undefined,
+    desyncMode: undefined,
     subnets: showSubnets(subnets),
     instances: [...(instances ?? []).map(targetKey), ...pools.map((name) => `the Auto Scaling group ${name}`)],
     pools: undefined,

@@ -1,38 +1,34 @@
 import type { IpAddressType, LoadBalancerTypeEnum } from '@aws-sdk/client-elastic-load-balancing-v2';
-import type { Attributes } from '../../model/attributes.js';
-import { chunks, sortedSet } from '../../model/collections.js';
+import { balancerAttributes } from '../../model/attribute-tables.js';
+import { describeBalancerExtras } from '../../model/balancer-extras.js';
+import { sortedSet } from '../../model/collections.js';
 import type { Fields, Spec } from '../../model/kinds/index.js';
+import { BALANCER_ATTRIBUTE_FIELDS, DEFAULT_IDLE_TIMEOUT } from '../../model/kinds/load-balancer.js';
 import { actionsOf, groupsFedBy, groupsFedThrough } from '../../model/listeners.js';
 import { internetOf } from '../../model/snapshot.js';
 import { toAwsTags } from '../../model/tags.js';
-import { asAttributes, diffAttributes, givenAttributes, inheritAttributes } from '../balancers/attributes.js';
+import { checkAttributeKeys, givenAttributes, splitAttributes } from '../balancers/attributes.js';
+import { lossesOfPredecessor, refuseIfPublished } from '../balancers/departure.js';
+import { inheritExtras, poolInput } from '../balancers/extras.js';
 import { openTargets } from '../balancers/openings.js';
-import { elasticIpsOf, moveSubnets, subnetInput } from '../balancers/subnet-moves.js';
+import { checkPlacement } from '../balancers/placement.js';
+import { moveAddresses, setAttributes, setSecurityGroups } from '../balancers/settings.js';
+import { elasticIpsOf, subnetInput } from '../balancers/subnet-moves.js';
 import { diffSubnets, resolveSubnets, showSubnets } from '../balancers/subnets.js';
 import { checkWiring, frontGroup, groupsOfBalancer, hasAllowFrom, opensTargets } from '../balancers/wiring.js';
+import { diffSet } from '../diff-set.js';
 import type { Draft } from '../draft.js';
-import type { Drafter } from '../drafter.js';
 import type { KindDiff } from '../kind.js';
+import { passOnListeners, showLosses } from '../listeners/extras.js';
 import { isServing, lettingGo } from '../listeners/handover.js';
 import { resolveListeners } from '../listeners/resolve.js';
 import { diffListeners } from '../listeners/steps.js';
 import { showListeners } from '../listeners/text.js';
-import { orDefaultGroup, swapGroups } from '../rules/group-swap.js';
+import { orDefaultGroup } from '../rules/group-swap.js';
 import { healthOf, serves } from '../targets/health.js';
 import { lagOfListeners } from '../targets/settling.js';
 
 type Balancer = Fields<'LoadBalancer'>;
-
-const MOST_ATTRIBUTES_A_CALL = 20;
-
-const ATTRIBUTE_DEFAULTS = {
-  'client_keep_alive.seconds': '3600',
-  'dns_record.client_routing_policy': 'any_availability_zone',
-  'routing.http.desync_mitigation_mode': 'defensive',
-  'routing.http.xff_header_processing.mode': 'append',
-  'routing.http2.enabled': 'true',
-  'secondary_ips.auto_assigned.per_subnet': '0',
-};
 
 const hasFrontGroup = (spec: Spec<'LoadBalancer'>) =>
   hasAllowFrom(spec) && !(spec.type === 'network' && spec.securityGroups?.length === 0);
@@ -40,28 +36,14 @@ const hasFrontGroup = (spec: Spec<'LoadBalancer'>) =>
 /** The attributes that AWS gives a new load balancer. */
 const innateSettings = (type: string) => ({
   crossZone: type === 'network' ? false : undefined,
-  idleTimeout: type === 'network' ? undefined : 60,
+  idleTimeout: type === 'network' ? undefined : DEFAULT_IDLE_TIMEOUT,
   accessLogs: undefined,
   deletionProtection: false,
   attributes: undefined,
 });
 
-const attributesOf = ({ accessLogs, ...balancer }: Balancer): Attributes =>
-  asAttributes({
-    ...balancer.attributes,
-    'load_balancing.cross_zone.enabled': balancer.crossZone,
-    'idle_timeout.timeout_seconds': balancer.idleTimeout,
-    'deletion_protection.enabled': balancer.deletionProtection,
-    'access_logs.s3.enabled': accessLogs !== undefined,
-    'access_logs.s3.bucket': accessLogs?.bucket,
-    'access_logs.s3.prefix': accessLogs?.prefix,
-  });
-
-function awaitActive(steps: Drafter<'LoadBalancer'>): Draft | undefined {
-  if (steps.live && steps.live.facts.state !== 'provisioning') return undefined;
-  const keep = steps.live ? undefined : 'required';
-  return steps.wait('wait until it is active', 'balancerActive', { balancer: steps.id }, { stage: 'join', keep });
-}
+const passOnAttributes = (predecessor: Balancer, successor: Balancer) =>
+  splitAttributes(predecessor.attributes, balancerAttributes(predecessor), balancerAttributes(successor));
 
 export const loadBalancer: KindDiff<'LoadBalancer'> = {
   companions: (declared) => (hasFrontGroup(declared.spec) ? [frontGroup(declared)] : []),
@@ -80,6 +62,11 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     checkWiring(spec, vpc, scope);
     const groups = sortedSet(groupsOfBalancer(spec, scope));
     const innate = innateSettings(type);
+    checkAttributeKeys(
+      attributes,
+      [...balancerAttributes(spec).keys(), ...Object.keys(BALANCER_ATTRIBUTE_FIELDS)],
+      scope,
+    );
     return {
       vpc,
       type,
@@ -102,7 +89,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     subnets: fields.subnets.map(({ privateIp, ...mapping }) =>
       wanted.subnets.some((one) => one.zone === mapping.zone && one.privateIp) ? { ...mapping, privateIp } : mapping,
     ),
-    attributes: givenAttributes(fields.attributes, wanted.attributes),
+    attributes: givenAttributes(fields.attributes, wanted.attributes, balancerAttributes(fields)),
   }),
 
   forces(live, wanted, scope) {
@@ -116,16 +103,18 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     ];
   },
 
-  inherit: ({ fields }, wanted) =>
-    fields.type === wanted.type
-      ? {
-          ...wanted,
-          attributes: inheritAttributes(fields.attributes, wanted.attributes, {
-            ...ATTRIBUTE_DEFAULTS,
-            'ipv6.deny_all_igw_traffic': String(fields.scheme === 'internal'),
-          }),
-        }
-      : wanted,
+  inherit: (predecessor, wanted, scope) => ({
+    ...wanted,
+    listeners: passOnListeners(predecessor, wanted.listeners, scope).listeners,
+    attributes: { ...passOnAttributes(predecessor.fields, wanted).inherited, ...wanted.attributes },
+    extras: inheritExtras(predecessor.fields, wanted),
+  }),
+
+  leftBehind({ fields }, { node: { wanted } }) {
+    if (!wanted) return [];
+    const extras = diffSet(describeBalancerExtras(fields.extras), describeBalancerExtras(wanted.extras));
+    return [...passOnAttributes(fields, wanted).lost, ...extras.removed];
+  },
 
   openings(wanted, scope) {
     const spec = scope.node.declared?.spec;
@@ -138,7 +127,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       Type: wanted.type as LoadBalancerTypeEnum,
       Scheme: wanted.scheme,
       IpAddressType: wanted.ipAddressType as IpAddressType,
-      ...subnetInput(wanted.subnets),
+      ...subnetInput(wanted.subnets, wanted.extras),
+      ...poolInput(wanted.extras),
       SecurityGroups: wanted.securityGroups?.length ? wanted.securityGroups : undefined,
       Tags: toAwsTags(steps.tags),
     };
@@ -152,48 +142,23 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       takes: elasticIpsOf(wanted.subnets),
       occupies: inTheWay.map(({ id }) => id),
     });
-    return { ...wanted, ...innateSettings(wanted.type), listeners: [] };
+    return { ...wanted, ...innateSettings(wanted.type), listeners: [], extras: undefined };
   },
 
   update(existing, wanted, steps) {
-    const LoadBalancerArn = steps.id;
-    moveSubnets(existing, wanted, steps, awaitActive(steps));
-    swapGroups(
-      existing.securityGroups ?? [],
-      wanted.securityGroups ?? [],
-      steps,
-      (summary, SecurityGroups, relations) =>
-        steps.call(summary, 'elbv2:SetSecurityGroups', { LoadBalancerArn, SecurityGroups }, relations),
-    );
-    if (existing.ipAddressType !== wanted.ipAddressType) {
-      const IpAddressType = wanted.ipAddressType as IpAddressType;
-      const after = steps.drafts.filter(({ work }) => 'call' in work && work.call === 'elbv2:SetSubnets');
-      const hazards = {
-        'address-change': IpAddressType !== 'dualstack' && `keeps only the addresses of ${IpAddressType}`,
-      };
-      steps.call(
-        `serve ${IpAddressType}`,
-        'elbv2:SetIpAddressType',
-        { LoadBalancerArn, IpAddressType },
-        { after, hazards },
-      );
-    }
-    const changed = diffAttributes(attributesOf(existing), attributesOf(wanted), ['access_logs.']);
-    for (const Attributes of chunks(changed, MOST_ATTRIBUTES_A_CALL)) {
-      steps.call(
-        'set attributes',
-        'elbv2:ModifyLoadBalancerAttributes',
-        { LoadBalancerArn, Attributes },
-        { stage: 'join' },
-      );
-    }
+    checkPlacement(wanted, steps.live?.fields, steps);
+    moveAddresses(existing, wanted, steps);
+    setSecurityGroups(existing, wanted, steps);
+    setAttributes(existing, wanted, steps);
     const start = steps.drafts.length;
-    diffListeners(existing.listeners, wanted.listeners, steps);
+    diffListeners(wanted.listeners, steps);
     const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
     if (steps.live) for (const draft of diverting) draft.lags = lagOfListeners(steps.live, wanted, steps);
   },
 
-  delete({ id, fields, facts }, steps) {
+  delete(live, steps) {
+    const { id, fields, facts } = live;
+    refuseIfPublished(live, steps);
     const { wanted, declared } = steps.node;
     const LoadBalancerArn = id;
     let unprotected: Draft | undefined;
@@ -235,12 +200,14 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
         },
       },
     );
+    if (live === steps.node.predecessor) showLosses(deleted, lossesOfPredecessor(live, steps));
     const values = [`ELB ${id.split(':loadbalancer/')[1]}`];
     steps.wait('wait for its interfaces to go', 'interfacesGone', { by: 'description', values }, { after: [deleted] });
   },
 
   show: ({ subnets, listeners }) => ({
     vpc: undefined,
+    extras: undefined,
     subnets: showSubnets(subnets),
     listeners: undefined,
     ...showListeners(listeners),

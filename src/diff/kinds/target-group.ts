@@ -1,17 +1,40 @@
 import type { ProtocolEnum, TargetTypeEnum } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { addressOf } from '../../model/address.js';
+import { targetGroupAttributes } from '../../model/attribute-tables.js';
 import type { Attributes } from '../../model/attributes.js';
+import { describeGroupExtras } from '../../model/balancer-extras.js';
 import type { Fields, Spec } from '../../model/kinds/index.js';
-import { fullHealthCheck, innateSettings } from '../../model/kinds/target-group.js';
+import {
+  DEFAULT_COOKIE_SECONDS,
+  fullHealthCheck,
+  innateSettings,
+  TARGET_GROUP_ATTRIBUTE_FIELDS,
+} from '../../model/kinds/target-group.js';
 import { actionsOf, forwardsOf, isHttp } from '../../model/listeners.js';
 import { toAwsTags } from '../../model/tags.js';
 import { targetKey } from '../../model/targets.js';
-import { asAttributes, diffAttributes, givenAttributes, inheritAttributes } from '../balancers/attributes.js';
-import { differs } from '../diff-set.js';
+import {
+  asAttributes,
+  checkAttributeKeys,
+  checkAttributeValues,
+  diffAttributes,
+  givenAttributes,
+  splitAttributes,
+} from '../balancers/attributes.js';
+import { differs, diffSet } from '../diff-set.js';
+import type { Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
 import type { KindDiff } from '../kind.js';
-import { keptPools, observePools, poolPart, resolvePools, withoutMembers } from '../targets/attachments.js';
+import { mayTurnSticky } from '../listeners/stickiness.js';
+import {
+  keptPools,
+  observePools,
+  poolPart,
+  poolsByRegistry,
+  resolvePools,
+  withoutMembers,
+} from '../targets/attachments.js';
 import { fedGroups, targetsIn } from '../targets/health.js';
 import { detachPools, diffMembers } from '../targets/members.js';
 import { goesWithItsBalancer, lagOf } from '../targets/settling.js';
@@ -19,19 +42,9 @@ import { deregister, inheritTargets, registeredIn, resolveTargets } from '../tar
 
 type Group = Fields<'TargetGroup'>;
 
-const DAY = 86_400;
-
-const ATTRIBUTE_DEFAULTS = {
-  'slow_start.duration_seconds': '0',
-  'target_group_health.dns_failover.minimum_healthy_targets.count': '1',
-  'target_group_health.unhealthy_state_routing.minimum_healthy_targets.count': '1',
-  'target_health_state.unhealthy.connection_termination.enabled': 'true',
-  'target_health_state.unhealthy.draining_interval_seconds': '0',
-};
-
 function resolveStickiness({ stickiness, protocol }: Spec<'TargetGroup'>): Group['stickiness'] {
   if (!stickiness || !isHttp(protocol)) return stickiness && { type: 'source_ip' };
-  const { cookie, duration = DAY } = stickiness;
+  const { cookie, duration = DEFAULT_COOKIE_SECONDS } = stickiness;
   return { type: cookie ? 'app_cookie' : 'lb_cookie', duration, cookie };
 }
 
@@ -46,6 +59,24 @@ const attributesOf = ({ stickiness, ...group }: Group): Attributes =>
     [`stickiness.${stickiness?.type}.duration_seconds`]: stickiness?.duration,
     'stickiness.app_cookie.cookie_name': stickiness?.cookie,
   });
+
+const passOnAttributes = (predecessor: Group, successor: Group) =>
+  splitAttributes(predecessor.attributes, targetGroupAttributes(predecessor), targetGroupAttributes(successor));
+
+/** A sticky group may share only a sticky action. So it turns sticky after its actions, and back before them. */
+function orderOfAttributes(existing: Group, wanted: Group, { id, live }: Drafter<'TargetGroup'>): Relations {
+  if (!live) return { readies: [id] };
+  if (wanted.stickiness && !existing.stickiness) return { uses: [mayTurnSticky(id)] };
+  return { stage: 'join', readies: existing.stickiness && !wanted.stickiness ? [id] : [] };
+}
+
+function setAttributes(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): void {
+  const Attributes = diffAttributes(attributesOf(existing), attributesOf(wanted), ['stickiness.']);
+  if (Attributes.length === 0) return;
+  checkAttributeValues(steps.live?.fields.attributes, wanted.attributes, steps);
+  const input = { TargetGroupArn: steps.id, Attributes };
+  steps.call('set attributes', 'elbv2:ModifyTargetGroupAttributes', input, orderOfAttributes(existing, wanted, steps));
+}
 
 const healthCheckInput = ({ healthCheck: check, protocolVersion }: Group) => ({
   HealthCheckProtocol: check.protocol.toUpperCase() as ProtocolEnum,
@@ -75,11 +106,30 @@ const balancersByGroup = (graph: Graph) =>
 const hasListener = ({ id, live, graph }: Drafter<'TargetGroup'>) =>
   graph.memo(fedGroups).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
 
+/** Where the manifest lists no targets, something else registers them, and knows the group only by its ARN. */
+function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): void {
+  const { id, live, graph, node } = steps;
+  if (node.declared?.spec.targets) return;
+  if (!live && wanted.targets?.length) {
+    steps.warn(
+      'Its successor gets the targets that it has now. Whatever registers them, such as ECS, needs the new ARN.',
+    );
+  }
+  const balancer = graph.memo(balancersByGroup).get(node.address);
+  const isJoining = graph.memo(fedGroups).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
+  if (!isJoining || wanted.targets?.length || wanted.pools?.length || graph.memo(poolsByRegistry).has(id)) return;
+  if (targetsIn(id, steps).length > 0 || (live && observePools(live, [], steps).length > 0)) return;
+  const cause = `It has no targets, and ${balancer.address} is to send it traffic.`;
+  steps.warn(`${cause} Unless something else registers some, those requests or the wait for its health will fail.`);
+}
+
 export const targetGroup: KindDiff<'TargetGroup'> = {
   resolve(spec, scope) {
     const { protocol, port, targetType } = spec;
     const { vpc } = scope;
     const innate = innateSettings(spec);
+    const keys = [...targetGroupAttributes(spec).keys(), ...Object.keys(TARGET_GROUP_ATTRIBUTE_FIELDS)];
+    checkAttributeKeys(spec.attributes, keys, scope);
     return {
       vpc,
       protocol,
@@ -104,7 +154,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       wanted.targets &&
       withoutMembers(registeredIn(live.id, live.fields.port, scope), { ...wanted, id: live.id }, scope),
     pools: wanted.pools && observePools(live, wanted.pools, scope),
-    attributes: givenAttributes(live.fields.attributes, wanted.attributes),
+    attributes: givenAttributes(live.fields.attributes, wanted.attributes, targetGroupAttributes(live.fields)),
   }),
 
   parts: ({ pools }, scope) => (pools ?? keptPools(scope)).map(poolPart),
@@ -117,23 +167,31 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   inherit(predecessor, wanted, scope) {
     const { id, fields } = predecessor;
-    const isAlike = isHttp(fields.protocol) === isHttp(wanted.protocol);
-    const attributes = isAlike
-      ? inheritAttributes(fields.attributes, wanted.attributes, ATTRIBUTE_DEFAULTS)
-      : wanted.attributes;
-    if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc)
-      return { ...wanted, attributes };
+    const heir = {
+      ...wanted,
+      attributes: { ...passOnAttributes(fields, wanted).inherited, ...wanted.attributes },
+      extras: {
+        ipv6: fields.vpc === wanted.vpc && fields.targetType === wanted.targetType ? fields.extras?.ipv6 : undefined,
+        controlPort: isHttp(wanted.protocol) ? fields.extras?.controlPort : undefined,
+      },
+    };
+    if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc) return heir;
     const { keeper } = scope.node;
     const found = [
       ...registeredIn(id, fields.port, scope),
       ...(keeper ? registeredIn(keeper.id, wanted.port, scope) : []),
     ];
     return {
-      ...wanted,
-      attributes,
+      ...heir,
       pools: observePools(predecessor, [], scope),
       targets: inheritTargets(withoutMembers(found, { ...wanted, id }, scope), wanted.port, scope),
     };
+  },
+
+  leftBehind({ fields }, { node: { wanted } }) {
+    if (!wanted) return [];
+    const extras = diffSet(describeGroupExtras(fields), describeGroupExtras(wanted));
+    return [...passOnAttributes(fields, wanted).lost, ...extras.removed];
   },
 
   create(wanted, steps) {
@@ -144,6 +202,8 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       ProtocolVersion: wanted.protocolVersion?.toUpperCase(),
       Port: wanted.port,
       TargetType: wanted.targetType as TargetTypeEnum,
+      IpAddressType: wanted.extras?.ipv6 && ('ipv6' as const),
+      TargetControlPort: wanted.extras?.controlPort,
       ...healthCheckInput(wanted),
       Tags: toAwsTags(steps.tags),
     };
@@ -158,11 +218,8 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
       steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
     }
-    const Attributes = diffAttributes(attributesOf(existing), attributesOf(wanted), ['stickiness.']);
-    if (Attributes.length > 0) {
-      const relations = steps.live ? { stage: 'join' as const } : { readies: [TargetGroupArn] };
-      steps.call('set attributes', 'elbv2:ModifyTargetGroupAttributes', { TargetGroupArn, Attributes }, relations);
-    }
+    setAttributes(existing, wanted, steps);
+    warnOfUnlistedTargets(wanted, steps);
     const subnets = steps.graph.memo(fedGroups).get(steps.id);
     diffMembers(existing, { ...wanted, id: steps.id, subnets }, Boolean(hasListener(steps)), steps);
   },
@@ -186,6 +243,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   show: ({ targets, pools = [] }) => ({
     targets: [...(targets ?? []).map(targetKey), ...pools.map((name) => `the Auto Scaling group ${name}`)],
     pools: undefined,
+    extras: undefined,
     openOn: undefined,
   }),
 };

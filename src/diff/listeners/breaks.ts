@@ -1,5 +1,4 @@
 /** The changes to a listener that cannot be made without a gap. Each keeps the gap as narrow as AWS allows. */
-import type { ListenerIds } from '../../model/kinds/load-balancer.js';
 import {
   actionsOf,
   forwardsOf,
@@ -7,7 +6,9 @@ import {
   isHttp,
   type Listener,
   type ListenerAction,
+  type ListenerRule,
 } from '../../model/listeners.js';
+import { differs } from '../diff-set.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { holdsWantedName } from '../names.js';
@@ -15,6 +16,9 @@ import type { Scope } from '../scope.js';
 import { serves } from '../targets/health.js';
 import { isServing, lettingGo } from './handover.js';
 import { setAction } from './input.js';
+import { holderOf, type LiveListener, type LiveRule } from './live.js';
+import { mayOverlap, overlapping } from './overlap.js';
+import { ruleName } from './text.js';
 
 export const UNAVAILABLE: ListenerAction = { respond: { status: 503, body: '', contentType: 'text/plain' } };
 
@@ -36,28 +40,61 @@ export function mustBeRemade(listener: Listener, all: Listener[], scope: Scope):
   if (!isHttp(listener.protocol)) return !remainderOf(listener.action, scope);
   const wanted = all.find(({ port }) => port === listener.port);
   if (!wanted || wanted.protocol === listener.protocol) return false;
+  // A login needs https.
+  if ([listener, ...listener.rules].some(({ extras }) => extras?.logins)) return true;
   return [...listener.rules, ...wanted.rules].some(({ action }) => suitsOneProtocol(action, scope));
 }
 
 /** Takes the groups that have to go first out of their actions, and leaves the other actions serving. */
-export function evict(listener: Listener, ids: ListenerIds, steps: Drafter): { listener: Listener; drafts: Draft[] } {
+export function evict(listener: LiveListener, steps: Drafter): { listener: LiveListener; drafts: Draft[] } {
   const drafts: Draft[] = [];
-  function vacate(action: ListenerAction, rule?: string): ListenerAction {
+  function vacate(rule?: LiveRule): ListenerAction {
+    const { action } = rule ?? listener;
     const remainder = remainderOf(action, steps) ?? UNAVAILABLE;
     if (remainder === action) return action;
     const leaving = groupsNamedBy(action).filter((group) => holdsWantedName(group, steps));
     const names = leaving.map((group) => steps.label(group)).join(' and ');
     const isCutting = leaving.some((group) => isServing(group, steps));
     drafts.push(
-      setAction(`take ${names} off listener ${listener.port}`, { listener: ids.arn, rule }, remainder, steps, {
+      setAction(`take ${names} off listener ${listener.port}`, holderOf(listener, rule), remainder, steps, {
         ...lettingGo([action], steps, remainder),
         hazards: { downtime: isCutting && `${names} has to go before its successor can take its awsName` },
       }),
     );
     return remainder;
   }
-  const rules = listener.rules.map((rule, index) => ({ ...rule, action: vacate(rule.action, ids.rules[index]?.arn) }));
-  return { listener: { ...listener, action: vacate(listener.action), rules }, drafts };
+  const rules = listener.rules.map((rule) => ({ ...rule, action: vacate(rule) }));
+  return { listener: { ...listener, action: vacate(), rules }, drafts };
+}
+
+/** Deletes the rules that have to make room, the last first. New rules take their requests only after a gap. */
+export function withoutRules(
+  listener: LiveListener,
+  leaving: ReadonlySet<LiveRule>,
+  all: Listener[],
+  steps: Drafter,
+  after: Draft[],
+) {
+  const { port, rules } = listener;
+  const isNew = ({ conditions }: ListenerRule) => rules.every((live) => differs(live.conditions, conditions));
+  const deleted = new Map<ListenerRule, Draft>();
+  for (const rule of rules.filter((one) => leaving.has(one)).reverse()) {
+    const heirs = all
+      .find((one) => one.port === port)
+      ?.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
+    const downtime =
+      heirs?.some(isNew) && `it has no room for more rules, so ${ruleName(rule, port)} goes before its successor comes`;
+    const relations = {
+      ...lettingGo([rule.action], steps),
+      after: [...after, ...overlapping(rule, deleted)],
+      hazards: { downtime },
+    };
+    deleted.set(
+      rule,
+      steps.call(`delete ${ruleName(rule, port)}`, 'elbv2:DeleteRule', { RuleArn: rule.arn }, relations),
+    );
+  }
+  return { listener: { ...listener, rules: rules.filter((one) => !leaving.has(one)) }, drafts: [...deleted.values()] };
 }
 
 /** Between tcp and tls only the place of decryption may have moved, which clients do not see. */

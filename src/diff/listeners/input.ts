@@ -1,10 +1,10 @@
 /** Listeners in normal form as AWS takes them. */
 import type { Action, ProtocolEnum, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import type { Conditions, Listener, ListenerAction } from '../../model/listeners.js';
+import type { Conditions, Extras, Listener, ListenerAction, Protocol } from '../../model/listeners.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 
-export function toActions(action: ListenerAction): Action[] {
+function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
   if ('forward' in action) {
     const { forward, stickiness } = action;
     // Network load balancers have been known to refuse a weight on a lone group, where it means nothing anyway.
@@ -15,10 +15,14 @@ export function toActions(action: ListenerAction): Action[] {
         TargetGroupArn: targetGroup,
         Weight: lone ? undefined : weight,
       })),
-      TargetGroupStickinessConfig: {
-        Enabled: stickiness !== undefined,
-        DurationSeconds: stickiness === true ? undefined : stickiness,
-      },
+      // A tls listener has no stickiness, and may refuse even to have it turned off.
+      TargetGroupStickinessConfig:
+        protocol === 'tls'
+          ? undefined
+          : {
+              Enabled: stickiness !== undefined,
+              DurationSeconds: stickiness === true ? undefined : stickiness,
+            },
     };
     return [{ Type: 'forward', TargetGroupArn: lone, ForwardConfig }];
   }
@@ -40,6 +44,23 @@ export function toActions(action: ListenerAction): Action[] {
   return [{ Type: 'fixed-response', FixedResponseConfig }];
 }
 
+/** The listener or rule that an action is for. */
+export interface ActionHolder {
+  protocol: Protocol;
+  extras?: Extras | undefined;
+}
+
+/** AWS replaces a list of actions whole, so the logins are sent again. It keeps a client secret when told to. */
+export function toActions(action: ListenerAction, { protocol, extras }: ActionHolder): Action[] {
+  const routing = toRouting(action, protocol);
+  if (!extras?.logins) return routing;
+  const logins = extras.logins.map(({ AuthenticateOidcConfig: oidc, ...login }) => ({
+    ...login,
+    AuthenticateOidcConfig: oidc && { ...oidc, UseExistingClientSecret: true },
+  }));
+  return [...logins, ...routing.map((last) => ({ ...last, Order: (logins.at(-1)?.Order ?? 0) + 1 }))];
+}
+
 export function toConditions({
   hosts,
   paths,
@@ -47,6 +68,7 @@ export function toConditions({
   sourceIps,
   headers = {},
   query = {},
+  verbatim = [],
 }: Conditions): RuleCondition[] {
   return [
     hosts && { Field: 'host-header', HostHeaderConfig: { Values: hosts } },
@@ -61,6 +83,7 @@ export function toConditions({
       Field: 'query-string',
       QueryStringConfig: { Values: values.map((Value) => ({ Key, Value })) },
     })),
+    ...verbatim,
   ].filter((condition) => condition !== undefined);
 }
 
@@ -73,13 +96,13 @@ export const toSettings = ({ protocol, certificates: [CertificateArn], sslPolicy
 /** Sets a rule's action or, with no rule, the listener's own. */
 export function setAction(
   summary: string,
-  arns: { listener: string; rule?: string | undefined },
+  holder: ActionHolder & { listener: string; rule?: string | undefined },
   action: ListenerAction,
   steps: Drafter,
   relations: Relations,
 ): Draft {
-  const actions = toActions(action);
-  return arns.rule
-    ? steps.call(summary, 'elbv2:ModifyRule', { RuleArn: arns.rule, Actions: actions }, relations)
-    : steps.call(summary, 'elbv2:ModifyListener', { ListenerArn: arns.listener, DefaultActions: actions }, relations);
+  const actions = toActions(action, holder);
+  return holder.rule
+    ? steps.call(summary, 'elbv2:ModifyRule', { RuleArn: holder.rule, Actions: actions }, relations)
+    : steps.call(summary, 'elbv2:ModifyListener', { ListenerArn: holder.listener, DefaultActions: actions }, relations);
 }

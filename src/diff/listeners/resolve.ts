@@ -15,6 +15,7 @@ import {
 import type { Reference } from '../../model/reference.js';
 import type { Graph } from '../graph.js';
 import type { Scope } from '../scope.js';
+import { checkListener } from './checks.js';
 
 const GROUP_PROTOCOLS: Record<Protocol, Protocol[]> = {
   tcp: ['tcp', 'tcp_udp'],
@@ -79,7 +80,7 @@ function checkSharing({ forward, stickiness }: Forward, protocol: Protocol, at: 
   }
 }
 
-export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: string, scope: Scope): Listener[] {
+export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: string, scope: Scope<'LoadBalancer'>): Listener[] {
   const listeners = spec.listeners.map((listener): Listener => {
     const protocol = protocolOf(listener, spec.type);
     const resolve = (action: ListenerAction<Reference<'TargetGroup'>>): ListenerAction => {
@@ -113,5 +114,6 @@ export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: string, scope:
       rules: listener.rules.map((rule) => ({ ...rule, action: resolve(rule.action) })),
     };
   });
+  for (const [index, listener] of listeners.entries()) checkListener(listener, `/spec/listeners/${index}`, spec, scope);
   return sortBy(listeners, ({ port }) => port);
 }

@@ -1,17 +1,15 @@
-/** Matches a listener's rules by their conditions, and finds priorities that put them in order. */
-import { canonicalJson } from '../../model/json.js';
-import type { Conditions, ListenerRule } from '../../model/listeners.js';
-import { diffSet } from '../diff-set.js';
+/** Finds priorities that put a listener's rules in order. */
+import type { ListenerRule } from '../../model/listeners.js';
+import type { LiveRule } from './live.js';
+import { type Origins, unkept } from './origins.js';
 
 const SPACING = 10;
 const LAST_PRIORITY = 50_000;
 
-type LiveListenerRule = ListenerRule & { arn: string; priority: number };
-
 interface RuleLayout {
   /** Every wanted rule in order, with the live one that it keeps, and the priority that it has or is created at. */
-  wanted: { rule: ListenerRule; live?: LiveListenerRule | undefined; priority: number }[];
-  removed: LiveListenerRule[];
+  wanted: { rule: ListenerRule; live?: LiveRule | undefined; priority: number }[];
+  removed: LiveRule[];
   /** If the priorities above do not give the wanted order: new ones for the wanted rules, then for the removed. */
   reordered?: number[];
 }
@@ -25,11 +23,8 @@ function freePriorities(count: number, taken: ReadonlySet<number>, above: number
   return found;
 }
 
-export function layOutRules(existing: LiveListenerRule[], rules: ListenerRule[]): RuleLayout {
-  const { kept, removed } = diffSet<ListenerRule, LiveListenerRule>(existing, rules, (rule) =>
-    canonicalJson(rule.conditions),
-  );
-  const liveOf = new Map(kept.map((pair) => [pair.wanted, pair.existing]));
+export function layOutRules(existing: LiveRule[], rules: ListenerRule[], origins: Origins): RuleLayout {
+  const removed = unkept(existing, origins);
   const taken = new Set(existing.map(({ priority }) => priority));
   const claim = (above: number, below: number) => {
     const [priority] = freePriorities(1, taken, above, below);
@@ -39,8 +34,8 @@ export function layOutRules(existing: LiveListenerRule[], rules: ListenerRule[])
 
   let previous = 0;
   const wanted = rules.map((rule, index) => {
-    const live = liveOf.get(rule);
-    const next = rules.slice(index + 1).flatMap((later) => liveOf.get(later)?.priority ?? [])[0];
+    const live = origins.get(rule);
+    const next = rules.slice(index + 1).flatMap((later) => origins.get(later)?.priority ?? [])[0];
     // Into its place if there is room, else behind every other rule, where it takes no traffic from them.
     const priority =
       live?.priority ??
@@ -56,24 +51,3 @@ export function layOutRules(existing: LiveListenerRule[], rules: ListenerRule[])
   // The removed rules move too, or a broad one could come to stand before a narrow one that stays.
   return { wanted, removed, reordered: freePriorities(wanted.length + removed.length, taken, 0, LAST_PRIORITY + 1) };
 }
-
-function patternsMayOverlap(left: string, right: string): boolean {
-  const [leftParts, rightParts] = [left, right].map((pattern) => pattern.toLowerCase().split(/[*?]/)) as [
-    string[],
-    string[],
-  ];
-  if (leftParts.length === 1 && rightParts.length === 1) return leftParts[0] === rightParts[0];
-  const [leftHead = '', rightHead = ''] = [leftParts[0], rightParts[0]];
-  const [leftTail = '', rightTail = ''] = [leftParts.at(-1), rightParts.at(-1)];
-  return (
-    (leftHead.startsWith(rightHead) || rightHead.startsWith(leftHead)) &&
-    (leftTail.endsWith(rightTail) || rightTail.endsWith(leftTail))
-  );
-}
-
-/** False only where no request can match both. */
-export const mayOverlap = (left: Conditions, right: Conditions): boolean =>
-  (['hosts', 'paths', 'methods'] as const).every((field) => {
-    const [ours, theirs] = [left[field], right[field]];
-    return !ours || !theirs || ours.some((one) => theirs.some((other) => patternsMayOverlap(one, other)));
-  });

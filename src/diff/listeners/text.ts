@@ -1,5 +1,6 @@
 /** Listeners as people read them. */
-import type { Conditions, Listener, ListenerAction } from '../../model/listeners.js';
+import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Conditions, Listener, ListenerAction, ListenerRule } from '../../model/listeners.js';
 
 export function describeAction(action: ListenerAction): string {
   if ('forward' in action) {
@@ -26,13 +27,35 @@ export function describeAction(action: ListenerAction): string {
   return `respond ${status} ${contentType}${body ? ` ${JSON.stringify(body)}` : ''}`;
 }
 
-export function describeConditions({ headers = {}, query = {}, unsupported, ...lists }: Conditions): string {
+function describeVerbatim(condition: RuleCondition): string {
+  const {
+    Field,
+    HttpHeaderConfig: header,
+    HostHeaderConfig: host,
+    PathPatternConfig: path,
+    QueryStringConfig,
+  } = condition;
+  const { Values = [], RegexValues = [] } = header ?? host ?? path ?? condition;
+  const pairs = (QueryStringConfig?.Values ?? []).map(({ Key, Value }) => `${Key || '*'}=${Value}`);
+  const values = [...Values, ...RegexValues.map((regex) => `matching ${regex}`), ...pairs];
+  return `${header ? `header ${header.HttpHeaderName}` : Field} ${values.sort().join(' or ')}`;
+}
+
+export function describeConditions({ headers = {}, query = {}, unsupported, verbatim, ...lists }: Conditions): string {
   const named = (prefix: string, record: Record<string, string[] | undefined>) =>
     Object.entries(record).map(([name, values = []]) => `${prefix}${name} ${values.join(' or ')}`);
-  return [...named('', lists), ...named('header ', headers), ...named('query ', query), unsupported]
+  return [
+    ...named('', lists),
+    ...named('header ', headers),
+    ...named('query ', query),
+    ...(verbatim?.map(describeVerbatim) ?? [unsupported]),
+  ]
     .filter(Boolean)
     .join(' and ');
 }
+
+export const ruleName = ({ name, conditions }: ListenerRule, port: number): string =>
+  `rule "${name ?? describeConditions(conditions)}" of listener ${port}`;
 
 export const showListeners = (listeners: Listener[]): Record<string, unknown> =>
   Object.fromEntries(

@@ -1,14 +1,28 @@
+import { balancerAttributes, targetGroupAttributes } from '../../model/attribute-tables.js';
+import { type Attributes, type AttributeTable, unusualAttributes } from '../../model/attributes.js';
+import { describeBalancerExtras, describeExtras, describeGroupExtras } from '../../model/balancer-extras.js';
 import { looksLikeAddress } from '../../model/cidr.js';
+import { filterKeys } from '../../model/collections.js';
 import { CLASSIC_SSL_POLICY, type ClassicFields } from '../../model/kinds/classic-load-balancer.js';
-import { fullHealthCheck, innateSettings, type TargetGroupFields } from '../../model/kinds/target-group.js';
-import { DEFAULT_SSL_POLICY, isHttp, type Listener, type ListenerAction } from '../../model/listeners.js';
+import { DEFAULT_IDLE_TIMEOUT } from '../../model/kinds/load-balancer.js';
+import {
+  DEFAULT_COOKIE_SECONDS,
+  fullHealthCheck,
+  innateSettings,
+  type TargetGroupFields,
+} from '../../model/kinds/target-group.js';
+import {
+  DEFAULT_SSL_POLICY,
+  isHttp,
+  type Listener,
+  type ListenerRule,
+  PREDEFINED_POLICY_PREFIX,
+} from '../../model/listeners.js';
 import type { Resource } from '../../model/snapshot.js';
 import { isDraining } from '../../model/targets.js';
 import { unless } from '../write.js';
 import { controllerOf } from './managers.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from './writer.js';
-
-const DAY = 86_400;
 
 /** Only a fixed list is written. Holding on to one that something else changes would undo that work at every apply. */
 function targetsOf(registry: Resource, field: string, usualPort: number | undefined, writing: Writing) {
@@ -29,6 +43,12 @@ function targetsOf(registry: Resource, field: string, usualPort: number | undefi
   );
 }
 
+/** Those that somebody has set. The others are left as found by being omitted. */
+function attributesOf(found: Attributes | undefined, table: AttributeTable): Attributes | undefined {
+  const set = filterKeys(unusualAttributes(found, table), (key) => table.has(key) && !table.get(key)?.unfit);
+  return Object.keys(set).length > 0 ? set : undefined;
+}
+
 function healthCheckOf(group: TargetGroupFields) {
   const { protocol, path, codes, timeout, ...plain } = group.healthCheck;
   const usual = fullHealthCheck({ ...plain, protocol: protocol as 'tcp' }, group);
@@ -40,6 +60,7 @@ function healthCheckOf(group: TargetGroupFields) {
 export const targetGroup: SpecWriter<'TargetGroup'> = (group, writing) => {
   const { protocol, port, targetType, protocolVersion, stickiness, ...settings } = group.fields;
   const innate = innateSettings(group.fields);
+  for (const noun of describeGroupExtras(group.fields)) writing.mention(`A manifest cannot describe ${noun}.`);
   return {
     protocol,
     port,
@@ -50,15 +71,22 @@ export const targetGroup: SpecWriter<'TargetGroup'> = (group, writing) => {
     deregistrationDelay: settings.deregistrationDelay,
     proxyProtocol: unless(settings.proxyProtocol, innate.proxyProtocol),
     preserveClientIp: unless(settings.preserveClientIp, innate.preserveClientIp),
-    stickiness: stickiness && { ...stickiness, duration: unless(stickiness.duration, DAY) },
+    stickiness: stickiness && { ...stickiness, duration: unless(stickiness.duration, DEFAULT_COOKIE_SECONDS) },
+    attributes: attributesOf(settings.attributes, targetGroupAttributes(group.fields)),
   };
 };
 
-function listenerOf(listener: Listener, { refer, leave }: Writing) {
+function listenerOf(listener: Listener, { refer, leave, mention }: Writing) {
   const { port, protocol, certificates, sslPolicy } = listener;
   const cannot = (what: string) => leave('listeners', `A manifest cannot describe ${what}, on port ${port}.`);
-  function actionOf(action: ListenerAction) {
+  function actionOf({ action, extras }: Listener | ListenerRule) {
     if ('unsupported' in action) return cannot(`the action ${action.unsupported}`);
+    // Written without its login, a rule would read as open to all.
+    if (extras?.logins)
+      return cannot(
+        `the action ${[...extras.logins.map(({ Type }) => Type), 'forward' in action ? 'forward' : Object.keys(action)].join(' and ')}`,
+      );
+    for (const noun of describeExtras(extras)) mention(`A manifest cannot describe ${noun}, on port ${port}.`);
     if (!('forward' in action)) return action;
     const groups = action.forward.map(({ targetGroup, weight }) => ({ targetGroup: refer(targetGroup), weight }));
     // On a network load balancer any number turns it on.
@@ -70,16 +98,17 @@ function listenerOf(listener: Listener, { refer, leave }: Writing) {
     protocol: unless(protocol, isHttp(protocol) ? 'http' : 'tcp'),
     certificates,
     sslPolicy: unless(sslPolicy, DEFAULT_SSL_POLICY),
-    rules: listener.rules.map(({ conditions: { unsupported, ...conditions }, action }) =>
-      unsupported ? cannot(unsupported) : { ...conditions, ...actionOf(action) },
+    rules: listener.rules.map((rule) =>
+      rule.conditions.unsupported ? cannot(rule.conditions.unsupported) : { ...rule.conditions, ...actionOf(rule) },
     ),
-    ...actionOf(listener.action),
+    ...actionOf(listener),
   };
 }
 
 export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) => {
   const { type, scheme, securityGroups = [], accessLogs, ipAddressType } = fields;
   const { refer } = writing;
+  for (const noun of describeBalancerExtras(fields.extras)) writing.mention(`A manifest cannot describe ${noun}.`);
   return {
     type,
     scheme,
@@ -93,10 +122,11 @@ export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) =>
       type === 'network' ? unless(securityGroups.map(refer).sort(), []) : groupsOrDefault(securityGroups, writing),
     listeners: fields.listeners.map((listener) => listenerOf(listener, writing)),
     crossZone: fields.crossZone || undefined,
-    idleTimeout: unless(fields.idleTimeout, 60),
+    idleTimeout: unless(fields.idleTimeout, DEFAULT_IDLE_TIMEOUT),
     accessLogs,
     ipAddressType,
     deletionProtection: fields.deletionProtection || undefined,
+    attributes: attributesOf(fields.attributes, balancerAttributes(fields)),
   };
 };
 
@@ -119,10 +149,12 @@ export const classicLoadBalancer: SpecWriter<'ClassicLoadBalancer'> = (balancer,
   for (const name of new Set([onListeners, onBackends].flatMap((ports) => Object.values(ports).flat()))) {
     const { type = 'other', basedOn } = defined[name] ?? {};
     if (type === 'other') writing.mention(`A manifest cannot describe the policy ${name}.`);
-    if (type === 'ssl' && !basedOn && !name.startsWith('ELBSecurityPolicy-')) {
+    if (type === 'ssl' && !basedOn && !name.startsWith(PREDEFINED_POLICY_PREFIX)) {
       writing.leave('listeners', `A manifest cannot describe the custom SSL policy ${name}.`);
     }
   }
+  const { desyncMode } = balancer.fields;
+  if (desyncMode) writing.mention(`A manifest cannot describe the desync mitigation mode ${desyncMode}.`);
   if (proxyProtocol.length > 0 && listeners.some(({ instancePort }) => !proxyProtocol.includes(instancePort))) {
     writing.leave('proxyProtocol', 'It is on for only some of the instance ports.');
   }

@@ -67,6 +67,10 @@ const READS = [
     `DescribeLoadBalancerAttributes DescribeListeners DescribeListenerCertificates DescribeRules
      DescribeTargetGroupAttributes DescribeTargetHealth`,
   ),
+  // These tell what a load balancer or a listener would lose by being replaced.
+  elbv2(['LoadBalancer'], 'read', 'DescribeListenerAttributes DescribeCapacityReservation'),
+  ec2(['LoadBalancer'], 'read', 'DescribeVpcEndpointServiceConfigurations'),
+  grantsIn('wafv2')(['LoadBalancer'], 'read', 'GetWebACLForResource GetWebACL'),
   elb(['always'], 'read', 'DescribeLoadBalancers DescribeTags'),
   elb(
     ['ClassicLoadBalancer', 'AutoScalingGroup'],
@@ -170,7 +174,7 @@ const BALANCING = [
     ['LoadBalancer'],
     'any',
     `CreateListener ModifyListener AddListenerCertificates RemoveListenerCertificates DeleteListener CreateRule
-     ModifyRule SetRulePriorities DeleteRule`,
+     ModifyListenerAttributes ModifyRule SetRulePriorities DeleteRule`,
     'listener listener-rule',
   ),
   elb(['ClassicLoadBalancer'], 'new', 'CreateLoadBalancer'),

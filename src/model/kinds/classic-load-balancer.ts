@@ -64,11 +64,23 @@ export interface ClassicFields {
   connectionDraining?: number | undefined;
   accessLogs?: { bucket: string; prefix: string; interval: number } | undefined;
   openOn?: string | undefined;
+  /** No manifest can set it, and a successor takes it over. Undefined for AWS's default. */
+  desyncMode?: string | undefined;
+}
+
+export const DESYNC_MODE_KEY = 'elb.http.desyncmitigationmode';
+
+export interface ClassicPolicy {
+  type: 'ssl' | 'proxy' | 'other';
+  /** The predefined policy behind one for SSL. */
+  basedOn?: string | undefined;
+  /** How to make it again, where no manifest can. An attribute may repeat. */
+  recipe?: { typeName: string; attributes: [name: string, value: string][] } | undefined;
 }
 
 export interface ClassicPolicies {
-  /** By name. `basedOn` is the predefined policy behind one for SSL. */
-  defined: Record<string, { type: 'ssl' | 'proxy' | 'other'; basedOn?: string | undefined }>;
+  /** By name. */
+  defined: Record<string, ClassicPolicy>;
   onListeners: Record<number, string[]>;
   onBackends: Record<number, string[]>;
 }

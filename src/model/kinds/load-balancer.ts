@@ -1,3 +1,4 @@
+import { balancerAttributes } from '../attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from '../attributes.js';
 import { ipAddress } from '../cidr.js';
 import { repeats } from '../collections.js';
@@ -53,6 +54,18 @@ export interface LoadBalancerFields {
   accessLogs?: { bucket: string; prefix: string } | undefined;
   deletionProtection?: boolean | undefined;
   attributes?: Attributes | undefined;
+  extras?: BalancerExtras | undefined;
+}
+
+/** What no manifest can say. It is sent again wherever AWS would reset it, and to a successor that can take it. */
+export interface BalancerExtras {
+  /** Traffic from PrivateLink endpoints is exempt from the rules of its security groups. */
+  exemptsPrivateLink?: true | undefined;
+  sourceNat?: true | undefined;
+  ipamPool?: string | undefined;
+  customerOwnedPool?: string | undefined;
+  /** By subnet, where it has either. */
+  ipv6?: Record<string, { address?: string | undefined; sourceNatPrefix?: string | undefined }> | undefined;
 }
 
 /** What AWS calls a listener and its rules, in the order of the listener's fields. */
@@ -69,6 +82,8 @@ export interface LoadBalancerFacts {
   hostedZoneId: string;
   listeners: Record<number, ListenerIds>;
 }
+
+export const DEFAULT_IDLE_TIMEOUT = 60;
 
 export const BALANCER_ATTRIBUTE_FIELDS = {
   'load_balancing.cross_zone.enabled': 'crossZone',
@@ -195,7 +210,10 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
         refuse(subnet.at, 'Only an internal network load balancer takes a privateIp.', 'Remove it.');
       }
     }
-    checkAttributes(spec.attributes, BALANCER_ATTRIBUTE_FIELDS, refuse);
+    if (isNetwork && spec.ipAddressType === 'dualstack-without-public-ipv4') {
+      refuse('/spec/ipAddressType', 'A network load balancer cannot do without IPv4.', 'Use ipv4 or dualstack.');
+    }
+    checkAttributes(spec.attributes, balancerAttributes(spec), BALANCER_ATTRIBUTE_FIELDS, refuse);
   },
   status: ({ listeners }, { state, dnsName, hostedZoneId }) => ({
     phase: state,

@@ -1,3 +1,4 @@
+import { targetGroupAttributes } from '../attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from '../attributes.js';
 import { defineKind, ELB_NAME } from '../kind.js';
 import { isHttp, type Protocol, protocol } from '../listeners.js';
@@ -46,7 +47,11 @@ export interface TargetGroupFields {
   stickiness?: { type: string; duration?: number | undefined; cookie?: string | undefined } | undefined;
   openOn?: string | undefined;
   attributes?: Attributes | undefined;
+  /** What no manifest can say. A successor takes it over if it can. */
+  extras?: { ipv6?: true | undefined; controlPort?: number | undefined } | undefined;
 }
+
+export const DEFAULT_COOKIE_SECONDS = 86_400;
 
 export const TARGET_GROUP_ATTRIBUTE_FIELDS = {
   'deregistration_delay.timeout_seconds': 'deregistrationDelay',
@@ -150,7 +155,20 @@ export const targetGroup = defineKind<TargetGroupFields, { balancers: string[] }
       refuse('/spec/healthCheck/timeout', 'The timeout is too long for the interval.', 'Keep it below the interval.');
     }
 
+    const [least, most] = spec.protocolVersion === 'grpc' ? [0, 99] : [200, isHttpGroup ? 499 : 599];
+    const stray = check.codes?.split(/[,-]/).find((code) => Number(code) < least || Number(code) > most);
+    if (stray) {
+      refuse(
+        '/spec/healthCheck/codes',
+        `This group cannot take ${stray} as healthy.`,
+        `Use codes from ${least} to ${most}.`,
+      );
+    }
+
     const { type, duration, cookie } = spec.stickiness ?? {};
+    if (cookie?.startsWith('AWSALB')) {
+      refuse('/spec/stickiness/cookie', 'AWS keeps the names that start with AWSALB for itself.', 'Choose another.');
+    }
     if (isHttpGroup ? type === 'source_ip' : (type && type !== 'source_ip') || duration || cookie) {
       refuse(
         '/spec/stickiness',
@@ -167,7 +185,7 @@ export const targetGroup = defineKind<TargetGroupFields, { balancers: string[] }
     if (spec.targets?.some((target) => ('ip' in target ? 'ip' : 'instance') !== spec.targetType)) {
       refuse('/spec/targets', `Not every target is of the type ${spec.targetType}.`, 'Set targetType, or change them.');
     }
-    checkAttributes(spec.attributes, TARGET_GROUP_ATTRIBUTE_FIELDS, refuse);
+    checkAttributes(spec.attributes, targetGroupAttributes(spec), TARGET_GROUP_ATTRIBUTE_FIELDS, refuse);
   },
   status: ({ protocol, port }) => ({ protocol, port }),
 });

@@ -2,11 +2,21 @@ import type { HealthCheck, PolicyDescription } from '@aws-sdk/client-elastic-loa
 import { listBy } from '../../aws/filters.js';
 import { listHealth, listSubnets } from '../../aws/listings.js';
 import { sortBy, sortedSet } from '../../model/collections.js';
-import { type ClassicHealthCheck, type ClassicPolicies, classicName } from '../../model/kinds/classic-load-balancer.js';
+import {
+  type ClassicHealthCheck,
+  type ClassicPolicies,
+  type ClassicPolicy,
+  classicName,
+  DESYNC_MODE_KEY,
+} from '../../model/kinds/classic-load-balancer.js';
+import { DEFAULT_IDLE_TIMEOUT } from '../../model/kinds/load-balancer.js';
+import { PREDEFINED_POLICY_PREFIX } from '../../model/listeners.js';
 import { internetOf } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
 import { listClassicBalancers, readTagsInBatches } from '../elb.js';
 import type { Found, Reader, Reading } from '../reader.js';
+
+const DEFAULT_DRAINING_SECONDS = 300;
 
 type Listed = Awaited<ReturnType<typeof listClassicBalancers>>[number];
 
@@ -70,15 +80,33 @@ function toBalancer(found: Listed, tags: Tags): Found<'ClassicLoadBalancer'> {
   };
 }
 
+/** AWS reads back what was left unset as these, such as a cipher that is off or a cookie with no expiry. */
+const UNSET = ['', 'false', '0'];
+
 function toPolicy({
-  PolicyTypeName,
+  PolicyName,
+  PolicyTypeName = '',
   PolicyAttributeDescriptions = [],
-}: PolicyDescription): ClassicPolicies['defined'][string] {
-  const setting = (name: string) =>
-    PolicyAttributeDescriptions.find(({ AttributeName }) => AttributeName === name)?.AttributeValue;
-  if (PolicyTypeName === 'SSLNegotiationPolicyType')
-    return { type: 'ssl', basedOn: setting('Reference-Security-Policy') };
-  return { type: setting('ProxyProtocol')?.toLowerCase() === 'true' ? 'proxy' : 'other' };
+}: PolicyDescription): ClassicPolicy {
+  const attributes = PolicyAttributeDescriptions.map(
+    ({ AttributeName = '', AttributeValue = '' }): [string, string] => [AttributeName, AttributeValue],
+  );
+  const setting = (name: string) => attributes.find(([key]) => key === name)?.[1];
+  const recipe = {
+    typeName: PolicyTypeName,
+    attributes: sortBy(
+      attributes.filter(([, value]) => !UNSET.includes(value)),
+      String,
+    ),
+  };
+  if (PolicyTypeName === 'SSLNegotiationPolicyType') {
+    const basedOn = setting('Reference-Security-Policy');
+    return basedOn || PolicyName?.startsWith(PREDEFINED_POLICY_PREFIX)
+      ? { type: 'ssl', basedOn }
+      : { type: 'ssl', recipe };
+  }
+  const proxy = setting('ProxyProtocol')?.toLowerCase();
+  return proxy ? { type: proxy === 'true' ? 'proxy' : 'other' } : { type: 'other', recipe };
 }
 
 async function completeOne(
@@ -101,6 +129,7 @@ async function completeOne(
   );
   const ofType = (type: string, names: string[] = []) => names.find((name) => defined[name]?.type === type);
   const { AccessLog: logs, ConnectionDraining: draining } = attributes ?? {};
+  const desyncMode = attributes?.AdditionalAttributes?.find(({ Key }) => Key === DESYNC_MODE_KEY)?.Value;
   return {
     ...balancer,
     fields: {
@@ -117,8 +146,8 @@ async function completeOne(
         ofType('proxy', names) ? [Number(port)] : [],
       ),
       crossZone: attributes?.CrossZoneLoadBalancing?.Enabled ?? false,
-      idleTimeout: attributes?.ConnectionSettings?.IdleTimeout,
-      connectionDraining: draining?.Enabled ? draining.Timeout : 0,
+      idleTimeout: attributes?.ConnectionSettings?.IdleTimeout ?? DEFAULT_IDLE_TIMEOUT,
+      connectionDraining: draining?.Enabled ? (draining.Timeout ?? DEFAULT_DRAINING_SECONDS) : 0,
       accessLogs: logs?.Enabled
         ? {
             bucket: logs.S3BucketName ?? '',
@@ -126,6 +155,7 @@ async function completeOne(
             interval: (logs.EmitInterval ?? 60) * 60,
           }
         : undefined,
+      desyncMode: desyncMode === 'defensive' ? undefined : desyncMode,
     },
     facts: { ...facts, policies: { ...facts.policies, defined } },
   };

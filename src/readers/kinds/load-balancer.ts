@@ -2,13 +2,34 @@ import type { LoadBalancer } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { listListeners } from '../../aws/listings.js';
 import type { Attributes } from '../../model/attributes.js';
 import { filterKeys, isDefined, sortBy, sortedSet } from '../../model/collections.js';
-import { BALANCER_ATTRIBUTE_FIELDS } from '../../model/kinds/load-balancer.js';
+import {
+  BALANCER_ATTRIBUTE_FIELDS,
+  type BalancerExtras,
+  DEFAULT_IDLE_TIMEOUT,
+} from '../../model/kinds/load-balancer.js';
 import { actionsOf, groupsNamedBy } from '../../model/listeners.js';
 import { internetOf } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
-import { fromAwsAttributes, listBalancers, readElbv2Tags } from '../elb.js';
+import { fromAwsAttributes, ifAnySet, listBalancers, numberOr, readElbv2Tags } from '../elb.js';
 import { readListener } from '../listeners.js';
 import type { Found, Reader, Reading } from '../reader.js';
+
+function toExtras(found: LoadBalancer): BalancerExtras | undefined {
+  const ipv6 = (found.AvailabilityZones ?? []).map(({ SubnetId, LoadBalancerAddresses, SourceNatIpv6Prefixes }) => [
+    SubnetId,
+    ifAnySet({
+      address: LoadBalancerAddresses?.find(({ IPv6Address }) => IPv6Address)?.IPv6Address,
+      sourceNatPrefix: SourceNatIpv6Prefixes?.[0],
+    }),
+  ]);
+  return ifAnySet({
+    exemptsPrivateLink: found.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic === 'off' || undefined,
+    sourceNat: found.EnablePrefixForIpv6SourceNat === 'on' || undefined,
+    ipamPool: found.IpamPools?.Ipv4IpamPoolId,
+    customerOwnedPool: found.CustomerOwnedIpv4Pool,
+    ipv6: ifAnySet(Object.fromEntries(ipv6)),
+  });
+}
 
 function toBalancer(found: LoadBalancer, tags: Tags): Found<'LoadBalancer'> {
   const { VpcId = '', Scheme = 'internal', AvailabilityZones = [], SecurityGroups = [] } = found;
@@ -30,6 +51,7 @@ function toBalancer(found: LoadBalancer, tags: Tags): Found<'LoadBalancer'> {
       listeners: [],
       securityGroups: sortedSet(SecurityGroups),
       ipAddressType: found.IpAddressType ?? 'ipv4',
+      extras: toExtras(found),
     },
     facts: {
       state: found.State?.Code ?? 'active',
@@ -50,7 +72,7 @@ function attributeFields(type: string, all: Attributes) {
   const accessLogs = { bucket: all['access_logs.s3.bucket'] ?? '', prefix: all['access_logs.s3.prefix'] ?? '' };
   return {
     crossZone: type === 'network' ? all['load_balancing.cross_zone.enabled'] === 'true' : undefined,
-    idleTimeout: type === 'network' ? undefined : Number(all['idle_timeout.timeout_seconds']),
+    idleTimeout: type === 'network' ? undefined : numberOr(DEFAULT_IDLE_TIMEOUT, all['idle_timeout.timeout_seconds']),
     deletionProtection: all['deletion_protection.enabled'] === 'true',
     accessLogs: all['access_logs.s3.enabled'] === 'true' ? accessLogs : undefined,
     attributes: filterKeys(all, (key) => !(key in BALANCER_ATTRIBUTE_FIELDS)),

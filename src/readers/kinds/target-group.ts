@@ -3,9 +3,13 @@ import { listHealth } from '../../aws/listings.js';
 import type { Attributes } from '../../model/attributes.js';
 import { filterKeys, sortedSet } from '../../model/collections.js';
 import type { Fields } from '../../model/kinds/index.js';
-import { innateSettings, TARGET_GROUP_ATTRIBUTE_FIELDS } from '../../model/kinds/target-group.js';
+import {
+  DEFAULT_COOKIE_SECONDS,
+  innateSettings,
+  TARGET_GROUP_ATTRIBUTE_FIELDS,
+} from '../../model/kinds/target-group.js';
 import { isHttp, type Protocol } from '../../model/listeners.js';
-import { fromAwsAttributes, listTargetGroups, readElbv2Tags } from '../elb.js';
+import { fromAwsAttributes, ifAnySet, listTargetGroups, numberOr, readElbv2Tags } from '../elb.js';
 import type { Reader } from '../reader.js';
 
 function toFields(found: TargetGroup): Fields<'TargetGroup'> {
@@ -29,21 +33,25 @@ function toFields(found: TargetGroup): Fields<'TargetGroup'> {
       healthyThreshold: found.HealthyThresholdCount ?? 0,
       unhealthyThreshold: found.UnhealthyThresholdCount ?? 0,
     },
+    extras: ifAnySet({ ipv6: found.IpAddressType === 'ipv6' || undefined, controlPort: found.TargetControlPort }),
   };
 }
 
 function withAttributes(fields: Fields<'TargetGroup'>, all: Attributes): Fields<'TargetGroup'> {
   const innate = innateSettings(fields);
   const isOn = (key: string, usual?: boolean) => (usual === undefined ? usual : (all[key] ?? String(usual)) === 'true');
-  const type = all['stickiness.type'] ?? '';
+  const type = all['stickiness.type'] ?? (isHttp(fields.protocol) ? 'lb_cookie' : 'source_ip');
   const stickiness = {
     type,
-    duration: Number(all[`stickiness.${type}.duration_seconds`]) || undefined,
+    duration: numberOr(
+      isHttp(fields.protocol) ? DEFAULT_COOKIE_SECONDS : undefined,
+      all[`stickiness.${type}.duration_seconds`],
+    ),
     cookie: all[`stickiness.${type}.cookie_name`],
   };
   return {
     ...fields,
-    deregistrationDelay: Number(all['deregistration_delay.timeout_seconds']),
+    deregistrationDelay: numberOr(innate.deregistrationDelay, all['deregistration_delay.timeout_seconds']),
     proxyProtocol: isOn('proxy_protocol_v2.enabled', innate.proxyProtocol),
     preserveClientIp: isOn('preserve_client_ip.enabled', innate.preserveClientIp),
     stickiness: all['stickiness.enabled'] === 'true' ? stickiness : undefined,

@@ -1,3 +1,4 @@
+import { endpointServiceActions } from '../elbv2/associations.js';
 import { addressActions } from './addresses.js';
 import { endpointActions } from './endpoints.js';
 import { imageActions } from './images.js';
@@ -21,6 +22,7 @@ import { zoneActions } from './zones.js';
 
 export const ec2Actions = {
   ...addressActions,
+  ...endpointServiceActions,
   ...endpointActions,
   ...imageActions,
   ...instanceActions,

@@ -12,6 +12,8 @@ const SSL = 'SSLNegotiationPolicyType';
 const PROXY = 'ProxyProtocolPolicyType';
 const LB_COOKIE = 'LBCookieStickinessPolicyType';
 const APP_COOKIE = 'AppCookieStickinessPolicyType';
+const PUBLIC_KEY = 'PublicKeyPolicyType';
+const BACKEND_AUTHENTICATION = 'BackendServerAuthenticationPolicyType';
 const REFERENCE = 'Reference-Security-Policy';
 
 /** Classic load balancers have none of the TLS 1.3 policies. */
@@ -30,11 +32,13 @@ export function predefinedPolicy(name: string): Policy {
   return { type: SSL, attributes: { [REFERENCE]: name, ...settings } };
 }
 
-function readPolicy(type: string, attributes: Table<string>): Policy {
-  if (![SSL, PROXY, LB_COOKIE, APP_COOKIE].includes(type))
+function readPolicy(balancer: ClassicLoadBalancer, type: string, attributes: Table<string>): Policy {
+  if (![SSL, PROXY, LB_COOKIE, APP_COOKIE, PUBLIC_KEY, BACKEND_AUTHENTICATION].includes(type))
     refuse('PolicyTypeNotFound', `There is no policy type '${type}'`);
   if (type === PROXY && !/^(true|false)$/i.test(attributes.ProxyProtocol ?? ''))
     misconfigured('The attribute ProxyProtocol must be true or false');
+  if (type === BACKEND_AUTHENTICATION && findPolicy(balancer, attributes.PublicKeyPolicyName ?? '').type !== PUBLIC_KEY)
+    misconfigured('The attribute PublicKeyPolicyName must name a public key policy');
   return type === SSL && attributes[REFERENCE] ? predefinedPolicy(attributes[REFERENCE]) : { type, attributes };
 }
 
@@ -64,7 +68,7 @@ export function renderPolicyNames({ policies }: ClassicLoadBalancer): Elb.Polici
       PolicyName,
       CookieExpirationPeriod: Number(attributes.CookieExpirationPeriod) || undefined,
     })),
-    OtherPolicies: ofTypes(SSL, PROXY).map(([name]) => name),
+    OtherPolicies: ofTypes(SSL, PROXY, PUBLIC_KEY, BACKEND_AUTHENTICATION).map(([name]) => name),
   };
 }
 
@@ -75,11 +79,8 @@ export const policyActions = {
       const attributes = Object.fromEntries(
         (input.PolicyAttributes ?? []).map((each) => [each.AttributeName ?? '', each.AttributeValue ?? '']),
       );
-      return addPolicy(
-        findClassic(cloud, input.LoadBalancerName),
-        input.PolicyName,
-        readPolicy(input.PolicyTypeName, attributes),
-      );
+      const balancer = findClassic(cloud, input.LoadBalancerName);
+      return addPolicy(balancer, input.PolicyName, readPolicy(balancer, input.PolicyTypeName, attributes));
     },
   ),
 
@@ -149,7 +150,7 @@ export const policyActions = {
       { LoadBalancerName, InstancePort, PolicyNames }: Given<Elb.SetLoadBalancerPoliciesForBackendServerInput>,
     ) => {
       const balancer = findClassic(cloud, LoadBalancerName);
-      if (PolicyNames.some((name) => findPolicy(balancer, name).type !== PROXY))
+      if (PolicyNames.some((name) => ![PROXY, BACKEND_AUTHENTICATION].includes(findPolicy(balancer, name).type)))
         misconfigured('These policies cannot be set on a backend server');
       if (PolicyNames.length > 0) balancer.backendPolicies[InstancePort] = unique(PolicyNames);
       else delete balancer.backendPolicies[InstancePort];

@@ -5,8 +5,9 @@ import { fromPairs, hasRepeats, isBetween, lookup, toPairs } from '../data.js';
 import { invalid, refuse } from '../errors.js';
 import { bucketExists } from '../identities.js';
 import type { Table } from '../state.js';
-import { findBalancer, findTargetGroup, isHttp } from './resources.js';
-import type { LoadBalancer, TargetGroup } from './state.js';
+import { findBalancer, findListener, findTargetGroup, isHttp } from './resources.js';
+import { forwardsOf } from './routing.js';
+import type { Listener, LoadBalancer, TargetGroup } from './state.js';
 
 interface Attribute {
   initial: string;
@@ -59,6 +60,7 @@ function balancerAttributes({ type, scheme }: LoadBalancer): Table<Attribute> {
     'routing.http.drop_invalid_header_fields.enabled': flag(false),
     'routing.http.preserve_host_header.enabled': flag(false),
     'routing.http.x_amzn_tls_version_and_cipher_suite.enabled': flag(false),
+    'routing.http.x_amzn_tls_kx.enabled': flag(false),
     'routing.http.xff_client_port.enabled': flag(false),
     'routing.http.xff_header_processing.mode': choice('append', 'preserve', 'remove'),
     'routing.http2.enabled': flag(true),
@@ -66,7 +68,7 @@ function balancerAttributes({ type, scheme }: LoadBalancer): Table<Attribute> {
   };
 }
 
-function groupAttributes({ protocol, targetType }: TargetGroup): Table<Attribute> {
+function groupAttributes({ protocol, protocolVersion, targetType }: TargetGroup): Table<Attribute> {
   const shared = {
     'deregistration_delay.timeout_seconds': range(300, 0, 3600),
     'stickiness.enabled': protocol === 'TLS' ? choice('false') : flag(false),
@@ -89,6 +91,10 @@ function groupAttributes({ protocol, targetType }: TargetGroup): Table<Attribute
       'load_balancing.algorithm.type': choice('round_robin', 'least_outstanding_requests', 'weighted_random'),
       'load_balancing.algorithm.anomaly_mitigation': choice('off', 'on'),
       'slow_start.duration_seconds': range(0, 30, 900),
+      ...(protocolVersion !== 'HTTP1' && { 'routing.http2.rst_stream_error_forwarding.enabled': flag(false) }),
+      ...(protocolVersion === 'HTTP2' && {
+        'waf.http2.traffic_inspection_behavior': choice('inspect_immediately', 'inspect_after_sufficient_data'),
+      }),
     };
   }
   const carriesUdp = protocol.endsWith('UDP');
@@ -103,10 +109,29 @@ function groupAttributes({ protocol, targetType }: TargetGroup): Table<Attribute
   };
 }
 
-export function initialAttributes(owner: LoadBalancer | TargetGroup): Table<string> {
-  const known = 'scheme' in owner ? balancerAttributes(owner) : groupAttributes(owner);
-  return Object.fromEntries(Object.entries(known).map(([key, { initial }]) => [key, initial]));
+/** These are a few of the headers that AWS can set or rename. */
+function listenerAttributes({ protocol }: Listener): Table<Attribute> {
+  if (!isHttp(protocol)) return protocol.startsWith('TCP') ? { 'tcp.idle_timeout.seconds': range(350, 60, 6000) } : {};
+  return {
+    'routing.http.response.server.enabled': flag(true),
+    'routing.http.response.strict_transport_security.header_value': text,
+    'routing.http.response.content_security_policy.header_value': text,
+    ...(protocol === 'HTTPS' && { 'routing.http.request.x_amzn_tls_version.header_name': text }),
+  };
 }
+
+const initialValues = (known: Table<Attribute>): Table<string> =>
+  Object.fromEntries(Object.entries(known).map(([key, { initial }]) => [key, initial]));
+
+export const initialAttributes = (owner: LoadBalancer | TargetGroup): Table<string> =>
+  initialValues('scheme' in owner ? balancerAttributes(owner) : groupAttributes(owner));
+
+const renderListenerAttributes = (listener: Listener) => ({
+  Attributes: Object.entries(listenerAttributes(listener)).map(([Key, { initial }]) => ({
+    Key,
+    Value: listener.attributes?.[Key] ?? initial,
+  })),
+});
 
 function merge(known: Table<Attribute>, current: Table<string>, changes: Elb.LoadBalancerAttribute[]): Table<string> {
   if (changes.length === 0 || hasRepeats(changes.map(({ Key }) => Key)))
@@ -118,13 +143,44 @@ function merge(known: Table<Attribute>, current: Table<string>, changes: Elb.Loa
   return { ...current, ...fromPairs(changes) };
 }
 
-function checkAccessLogs(cloud: Cloud, attributes: Table<string>, changes: Table<string>): void {
-  const bucket = attributes['access_logs.s3.bucket'] ?? '';
-  const enabled = attributes['access_logs.s3.enabled'] === 'true';
-  if (!bucket && (enabled || 'access_logs.s3.bucket' in changes))
-    invalid("The value of 'access_logs.s3.bucket' cannot be empty");
-  if (enabled && !bucketExists(cloud, bucket))
-    refuse('InvalidConfigurationRequest', `S3Bucket: ${bucket} does not exist`);
+const misconfigured = (message: string): never => refuse('InvalidConfigurationRequest', message);
+
+function checkBalancer(cloud: Cloud, balancer: LoadBalancer, attributes: Table<string>, changes: Table<string>): void {
+  for (const logs of ['access_logs', 'connection_logs', 'health_check_logs']) {
+    const bucket = attributes[`${logs}.s3.bucket`] ?? '';
+    const enabled = attributes[`${logs}.s3.enabled`] === 'true';
+    if (!bucket && (enabled || `${logs}.s3.bucket` in changes))
+      invalid(`The value of '${logs}.s3.bucket' cannot be empty`);
+    if (enabled && !bucketExists(cloud, bucket)) misconfigured(`S3Bucket: ${bucket} does not exist`);
+  }
+  if (balancer.ipAddressType === 'ipv4' && 'ipv6.deny_all_igw_traffic' in changes)
+    invalid("The key 'ipv6.deny_all_igw_traffic' is not supported on load balancers with IP address type 'ipv4'");
+  const secondaries = 'secondary_ips.auto_assigned.per_subnet';
+  if (Number(attributes[secondaries]) < Number(balancer.attributes[secondaries]))
+    misconfigured('The number of secondary IP addresses cannot be decreased');
+}
+
+function checkGroup(cloud: Cloud, group: TargetGroup, attributes: Table<string>): void {
+  const is = (key: string, value: string) => attributes[key] === value;
+  if (
+    is('load_balancing.algorithm.anomaly_mitigation', 'on') &&
+    !is('load_balancing.algorithm.type', 'weighted_random')
+  )
+    misconfigured('Anomaly mitigation needs the weighted_random algorithm');
+  const drains = Number(attributes['target_health_state.unhealthy.draining_interval_seconds']) > 0;
+  if (drains && is('target_health_state.unhealthy.connection_termination.enabled', 'true'))
+    misconfigured('A draining interval needs connection termination to be off');
+
+  if (!is('stickiness.enabled', 'true')) return;
+  if (is('stickiness.type', 'app_cookie') && !attributes['stickiness.app_cookie.cookie_name'])
+    misconfigured('You must set an application cookie name to enable stickiness of type app_cookie');
+  // The guide states this rule for actions. That AWS checks it from the group's side too is the stricter reading.
+  const balancer = lookup(cloud.state.loadBalancers, group.loadBalancerArn);
+  for (const { TargetGroups = [], TargetGroupStickinessConfig } of balancer ? forwardsOf(balancer) : []) {
+    const isShared = TargetGroups.length > 1 && TargetGroups.some(({ TargetGroupArn }) => TargetGroupArn === group.arn);
+    if (isShared && !TargetGroupStickinessConfig?.Enabled)
+      misconfigured('You must enable group stickiness on each rule that shares this target group with others');
+  }
 }
 
 export const attributeActions = {
@@ -141,9 +197,22 @@ export const attributeActions = {
       const balancer = findBalancer(cloud, input.LoadBalancerArn);
       if (input.Attributes.length > 20) invalid('At most 20 attributes can be set in one call');
       const attributes = merge(balancerAttributes(balancer), balancer.attributes, input.Attributes);
-      checkAccessLogs(cloud, attributes, fromPairs(input.Attributes));
+      checkBalancer(cloud, balancer, attributes, fromPairs(input.Attributes));
       balancer.attributes = attributes;
       return { Attributes: toPairs(attributes) };
+    },
+  ),
+
+  DescribeListenerAttributes: action(['ListenerArn!'], (cloud, input: Given<Elb.DescribeListenerAttributesInput>) =>
+    renderListenerAttributes(findListener(cloud, input.ListenerArn).listener),
+  ),
+
+  ModifyListenerAttributes: action(
+    ['ListenerArn!', 'Attributes!'],
+    (cloud, input: Given<Elb.ModifyListenerAttributesInput>) => {
+      const { listener } = findListener(cloud, input.ListenerArn);
+      listener.attributes = merge(listenerAttributes(listener), listener.attributes ?? {}, input.Attributes);
+      return renderListenerAttributes(listener);
     },
   ),
 
@@ -159,14 +228,7 @@ export const attributeActions = {
     (cloud, input: Given<Elb.ModifyTargetGroupAttributesInput>) => {
       const group = findTargetGroup(cloud, input.TargetGroupArn);
       const attributes = merge(groupAttributes(group), group.attributes, input.Attributes);
-      const usesAppCookie =
-        attributes['stickiness.enabled'] === 'true' && attributes['stickiness.type'] === 'app_cookie';
-      if (usesAppCookie && !attributes['stickiness.app_cookie.cookie_name']) {
-        refuse(
-          'InvalidConfigurationRequest',
-          'You must set an application cookie name to enable stickiness of type app_cookie',
-        );
-      }
+      checkGroup(cloud, group, attributes);
       group.attributes = attributes;
       return { Attributes: toPairs(attributes) };
     },

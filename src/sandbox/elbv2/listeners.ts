@@ -1,18 +1,33 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { action, type Given, need } from '../action.js';
+import { acceptOnly, action, type Given, need } from '../action.js';
 import { atMost20, DEFAULT_SSL_POLICY, MARKER_PAGING, markerPage } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import { canonical, unique, without } from '../data.js';
 import { checkRange, invalid, refuse } from '../errors.js';
 import { checkCertificate } from '../identities.js';
+import { renderActions } from './logins.js';
 import { findBalancer, findListener, newRuleArn, PROTOCOLS } from './resources.js';
 import { readActions, relinking } from './routing.js';
 import type { Listener, LoadBalancer } from './state.js';
 import { tagsOnCreate } from './tags.js';
 
-const SETTINGS = ['Port', 'Protocol', 'DefaultActions', 'Certificates', 'SslPolicy', 'AlpnPolicy'] as const;
+const SETTINGS = [
+  'Port',
+  'Protocol',
+  'DefaultActions',
+  'Certificates',
+  'SslPolicy',
+  'AlpnPolicy',
+  'MutualAuthentication',
+] as const;
 
 const isSecure = (protocol: string) => protocol === 'HTTPS' || protocol === 'TLS';
+
+function renderMutualTls({ protocol, mutualAuthentication }: Listener): Elb.MutualAuthenticationAttributes | undefined {
+  if (mutualAuthentication?.Mode === 'verify')
+    return { ...mutualAuthentication, TrustStoreAssociationStatus: 'active' };
+  return mutualAuthentication ?? (protocol === 'HTTPS' ? { Mode: 'off' } : undefined);
+}
 
 function render({ balancer, listener }: { balancer: LoadBalancer; listener: Listener }): Elb.Listener {
   return {
@@ -22,8 +37,9 @@ function render({ balancer, listener }: { balancer: LoadBalancer; listener: List
     Protocol: listener.protocol,
     SslPolicy: listener.sslPolicy,
     AlpnPolicy: listener.alpnPolicy,
+    MutualAuthentication: renderMutualTls(listener),
     Certificates: listener.defaultCertificate ? [{ CertificateArn: listener.defaultCertificate }] : undefined,
-    DefaultActions: listener.defaultActions,
+    DefaultActions: renderActions(listener.defaultActions),
   };
 }
 
@@ -35,11 +51,30 @@ function oneCertificate(certificates: Elb.Certificate[]): string {
 
 type Request = Pick<Elb.ModifyListenerInput, (typeof SETTINGS)[number]>;
 
+function checkMutualTls(protocol: string, given: Elb.MutualAuthenticationAttributes): void {
+  acceptOnly(
+    given,
+    ['Mode', 'TrustStoreArn', 'IgnoreClientCertificateExpiry', 'AdvertiseTrustStoreCaNames'],
+    'MutualAuthentication',
+  );
+  const { Mode = 'off', TrustStoreArn } = given;
+  const modes = { HTTPS: ['off', 'passthrough', 'verify'], TLS: ['off', 'verify'] }[protocol];
+  if (!modes?.includes(Mode)) invalid(`A ${protocol} listener has no mutual authentication mode '${Mode}'`);
+  if ((Mode === 'verify') !== Boolean(TrustStoreArn)) invalid('A trust store goes with the mode verify');
+}
+
 function readEncryption(cloud: Cloud, protocol: string, input: Request, current: Listener | undefined) {
+  if (input.AlpnPolicy && protocol !== 'TLS') invalid(`An ALPN policy cannot be specified for ${protocol} listeners`);
+  if (input.MutualAuthentication) checkMutualTls(protocol, input.MutualAuthentication);
   if (!isSecure(protocol)) {
     if (input.Certificates?.length || input.SslPolicy)
       invalid(`A certificate or security policy cannot be specified for ${protocol} listeners`);
-    return { defaultCertificate: undefined, sslPolicy: undefined, alpnPolicy: undefined };
+    return {
+      defaultCertificate: undefined,
+      sslPolicy: undefined,
+      alpnPolicy: undefined,
+      mutualAuthentication: undefined,
+    };
   }
   const given = input.Certificates?.length ? oneCertificate(input.Certificates) : undefined;
   if (given) checkCertificate(cloud, given);
@@ -47,7 +82,12 @@ function readEncryption(cloud: Cloud, protocol: string, input: Request, current:
   if (!sslPolicy.startsWith('ELBSecurityPolicy-')) refuse('SSLPolicyNotFound', `SSL policy '${sslPolicy}' not found`);
   const defaultCertificate =
     given ?? current?.defaultCertificate ?? invalid(`A certificate must be specified for ${protocol} listeners`);
-  return { defaultCertificate, sslPolicy, alpnPolicy: input.AlpnPolicy ?? current?.alpnPolicy };
+  return {
+    defaultCertificate,
+    sslPolicy,
+    alpnPolicy: input.AlpnPolicy ?? current?.alpnPolicy,
+    mutualAuthentication: input.MutualAuthentication ?? current?.mutualAuthentication,
+  };
 }
 
 function readSettings(cloud: Cloud, balancer: LoadBalancer, input: Request, current?: Listener) {
@@ -60,11 +100,15 @@ function readSettings(cloud: Cloud, balancer: LoadBalancer, input: Request, curr
       `Listener protocol '${protocol}' must be one of '${PROTOCOLS[balancer.type].join(', ')}'`,
     );
   }
+  const isNewUdp = protocol.endsWith('UDP') && protocol !== current?.protocol;
+  if (isNewUdp && balancer.ipAddressType !== 'ipv4' && balancer.sourceNat !== 'on')
+    refuse('InvalidConfigurationRequest', `A dual-stack load balancer needs source NAT for a ${protocol} listener`);
   const defaultActions = readActions(
     cloud,
     balancer,
     { port, protocol },
     need(input.DefaultActions ?? current?.defaultActions, 'DefaultActions'),
+    current?.defaultActions,
   );
   return { port, protocol, defaultActions, ...readEncryption(cloud, protocol, input, current) };
 }
@@ -125,7 +169,7 @@ export const listenerActions = {
     const settings = readSettings(cloud, balancer, input, listener);
     if (balancer.listeners.some((other) => other !== listener && other.port === settings.port)) portTaken();
     if (settings.protocol !== listener.protocol)
-      for (const rule of listener.rules) readActions(cloud, balancer, settings, rule.actions);
+      for (const rule of listener.rules) readActions(cloud, balancer, settings, rule.actions, rule.actions);
     relinking(cloud, balancer, () => Object.assign(listener, settings));
     if (!isSecure(listener.protocol)) listener.extraCertificates = [];
     return { Listeners: [render({ balancer, listener })] };
@@ -144,8 +188,9 @@ export const listenerActions = {
       const arn = oneCertificate(input.Certificates);
       checkCertificate(cloud, arn);
       const extras = unique([...listener.extraCertificates, arn]);
-      if (extras.length > 25)
-        refuse('TooManyCertificates', 'A listener can have at most 25 certificates besides its default');
+      const others = findListener(cloud, input.ListenerArn).balancer.listeners.filter((other) => other !== listener);
+      if (extras.length + others.flatMap((other) => other.extraCertificates).length > 25)
+        refuse('TooManyCertificates', 'A load balancer can have at most 25 certificates besides the default ones');
       listener.extraCertificates = extras;
       return { Certificates: [{ CertificateArn: arn, IsDefault: false }] };
     },

@@ -39,6 +39,10 @@ function render(cloud: Cloud, balancer: LoadBalancer): Elb.LoadBalancer {
     IpAddressType: balancer.ipAddressType,
     AvailabilityZones: renderZones(cloud, balancer),
     SecurityGroups: balancer.groupIds.length > 0 ? balancer.groupIds : undefined,
+    EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic: balancer.enforcesOnPrivateLink,
+    EnablePrefixForIpv6SourceNat: balancer.sourceNat,
+    IpamPools: balancer.ipamPools,
+    CustomerOwnedIpv4Pool: balancer.customerOwnedPool,
   };
 }
 
@@ -49,7 +53,18 @@ function create(cloud: Cloud, input: Given<Elb.CreateLoadBalancerInput>): LoadBa
   if (type !== 'application' && type !== 'network') unsupported(`load balancers of type ${type}`);
   checkName(name);
   if (name.startsWith('internal-')) invalid("The load balancer name cannot begin with 'internal-'");
-  const settings = { type, scheme: readScheme(input.Scheme), ipAddressType, nodes: [] };
+  const settings = {
+    type,
+    scheme: readScheme(input.Scheme),
+    ipAddressType,
+    nodes: [],
+    sourceNat: input.EnablePrefixForIpv6SourceNat,
+    ipamPools: input.IpamPools,
+    customerOwnedPool: input.CustomerOwnedIpv4Pool,
+  };
+  if (settings.sourceNat && type !== 'network') invalid('Source NAT is only for network load balancers');
+  if ((settings.ipamPools || settings.customerOwnedPool) && (type !== 'application' || settings.scheme === 'internal'))
+    invalid('Address pools are only for internet-facing application load balancers');
   const mappings = readMappings(cloud, input);
   const tags = tagsOnCreate(input);
   const twin = balancerNamed(cloud, name);
@@ -113,7 +128,19 @@ function select(cloud: Cloud, { LoadBalancerArns = [], Names = [] }: Elb.Describ
 
 export const loadBalancerActions = {
   CreateLoadBalancer: action(
-    ['Name!', 'Type', 'Scheme', 'Subnets', 'SubnetMappings', 'SecurityGroups', 'IpAddressType', 'Tags'],
+    [
+      'Name!',
+      'Type',
+      'Scheme',
+      'Subnets',
+      'SubnetMappings',
+      'SecurityGroups',
+      'IpAddressType',
+      'EnablePrefixForIpv6SourceNat',
+      'IpamPools',
+      'CustomerOwnedIpv4Pool',
+      'Tags',
+    ],
     (cloud, input: Given<Elb.CreateLoadBalancerInput>) => ({ LoadBalancers: [render(cloud, create(cloud, input))] }),
   ),
 
@@ -130,20 +157,22 @@ export const loadBalancerActions = {
   ),
 
   SetSubnets: action(
-    ['LoadBalancerArn!', 'Subnets', 'SubnetMappings', 'IpAddressType'],
+    ['LoadBalancerArn!', 'Subnets', 'SubnetMappings', 'IpAddressType', 'EnablePrefixForIpv6SourceNat'],
     (cloud, input: Given<Elb.SetSubnetsInput>) => {
       const balancer = findBalancer(cloud, input.LoadBalancerArn);
       const mappings = readMappings(cloud, input);
       const ipAddressType = input.IpAddressType ?? balancer.ipAddressType;
-      checkMappings(cloud, { ...balancer, ipAddressType }, mappings);
+      // The reference gives this a default of off, so a call that omits it is taken to turn it off.
+      const sourceNat = input.EnablePrefixForIpv6SourceNat;
+      checkMappings(cloud, { ...balancer, ipAddressType, sourceNat }, mappings);
       applyMappings(cloud, balancer, mappings);
-      balancer.ipAddressType = ipAddressType;
+      Object.assign(balancer, { ipAddressType, sourceNat });
       return { AvailabilityZones: renderZones(cloud, balancer), IpAddressType: ipAddressType };
     },
   ),
 
   SetSecurityGroups: action(
-    ['LoadBalancerArn!', 'SecurityGroups!'],
+    ['LoadBalancerArn!', 'SecurityGroups!', 'EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic'],
     (cloud, input: Given<Elb.SetSecurityGroupsInput>) => {
       const balancer = findBalancer(cloud, input.LoadBalancerArn);
       if (balancer.groupIds.length === 0) {
@@ -153,17 +182,37 @@ export const loadBalancerActions = {
         );
       }
       if (input.SecurityGroups.length === 0) invalid('At least one security group must be specified');
+      const enforces = input.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic;
+      if (enforces && balancer.type !== 'network') invalid('Only network load balancers have PrivateLink traffic');
       setGroups(cloud, balancer, checkGroups(cloud, balancer.vpcId, input.SecurityGroups));
+      // The reference gives this a default of on, so a call that omits it is taken to reset it.
+      balancer.enforcesOnPrivateLink = enforces;
       return { SecurityGroupIds: balancer.groupIds };
     },
   ),
 
   SetIpAddressType: action(['LoadBalancerArn!', 'IpAddressType!'], (cloud, input: Given<Elb.SetIpAddressTypeInput>) => {
     const balancer = findBalancer(cloud, input.LoadBalancerArn);
-    checkAddressType(input.IpAddressType, findSubnets(cloud, subnetIdsOf(balancer)));
+    checkAddressType({ ...balancer, ipAddressType: input.IpAddressType }, findSubnets(cloud, subnetIdsOf(balancer)));
     balancer.ipAddressType = input.IpAddressType;
     return { IpAddressType: input.IpAddressType };
   }),
+
+  ModifyCapacityReservation: action(
+    ['LoadBalancerArn!', 'MinimumLoadBalancerCapacity!'],
+    (cloud, input: Given<Elb.ModifyCapacityReservationInput>) => {
+      findBalancer(cloud, input.LoadBalancerArn).reservedCapacity = input.MinimumLoadBalancerCapacity?.CapacityUnits;
+      return { MinimumLoadBalancerCapacity: input.MinimumLoadBalancerCapacity };
+    },
+  ),
+
+  DescribeCapacityReservation: action(
+    ['LoadBalancerArn!'],
+    (cloud, input: Given<Elb.DescribeCapacityReservationInput>) => {
+      const CapacityUnits = findBalancer(cloud, input.LoadBalancerArn).reservedCapacity;
+      return { MinimumLoadBalancerCapacity: CapacityUnits ? { CapacityUnits } : undefined };
+    },
+  ),
 
   DeleteLoadBalancer: action(
     ['LoadBalancerArn!'],
@@ -177,6 +226,11 @@ export const loadBalancerActions = {
           `Load balancer '${arn}' cannot be deleted because deletion protection is enabled`,
         );
       }
+      if (balancer.endpointServiceId)
+        refuse(
+          'ResourceInUse',
+          `Load balancer '${arn}' cannot be deleted because it is associated with another service`,
+        );
       relinking(cloud, balancer, () => balancer.listeners.splice(0));
       removeNodes(cloud, balancer);
       delete cloud.state.loadBalancers[arn];

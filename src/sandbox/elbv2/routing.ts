@@ -5,6 +5,7 @@ import type { Cloud } from '../cloud.js';
 import { hasRepeats, rowsOf, unique } from '../data.js';
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
 import type { Table } from '../state.js';
+import { isLogin, readLogin } from './logins.js';
 import { findTargetGroup } from './resources.js';
 import type { Listener, LoadBalancer, TargetGroup } from './state.js';
 
@@ -30,6 +31,8 @@ function checkTargetGroup(balancer: LoadBalancer, { protocol }: Entrance, group:
   }
   if (group.vpcId !== balancer.vpcId)
     refuse('InvalidConfigurationRequest', `Target group '${group.arn}' is in a different VPC than the load balancer`);
+  if (group.ipAddressType === 'ipv6' && balancer.ipAddressType === 'ipv4')
+    refuse('InvalidConfigurationRequest', `Target group '${group.arn}' needs a dual-stack load balancer`);
   if (!TARGET_PROTOCOLS[protocol]?.includes(group.protocol)) {
     refuse(
       'IncompatibleProtocols',
@@ -114,18 +117,24 @@ function readResponse(config: Elb.FixedResponseActionConfig): Elb.Action {
   return { Type: 'fixed-response', FixedResponseConfig: config };
 }
 
-/** Checks the actions, and gives them as AWS reads them back. */
+/** Checks the actions that are to replace the `current` ones, and gives them as AWS keeps them. */
 export function readActions(
   cloud: Cloud,
   balancer: LoadBalancer,
   entrance: Entrance,
   actions: Elb.Action[],
+  current: Elb.Action[] = [],
 ): Elb.Action[] {
-  const signIns = actions.filter(({ Type }) => Type?.startsWith('authenticate-'));
-  const [last, ...others] = actions.filter((each) => !signIns.includes(each));
+  const logins = actions.filter(isLogin);
+  const [last, ...others] = actions.filter((each) => !isLogin(each));
   if (!last || others.length > 0)
     return badAction('There must be exactly one forward, redirect or fixed-response action');
-  if (signIns.length > 0 && entrance.protocol !== 'HTTPS') badAction('Authentication needs an HTTPS listener');
+  if (logins.length > 0 && entrance.protocol !== 'HTTPS') badAction('Authentication needs an HTTPS listener');
+  if (logins.some(({ Order }) => need(Order, 'Order') >= need(last.Order, 'Order')))
+    badAction('The action that routes a request must come last');
+  // A TLS listener has no group stickiness. That it refuses to be told so is the stricter reading.
+  if (entrance.protocol === 'TLS' && actions !== current && last.ForwardConfig?.TargetGroupStickinessConfig)
+    refuse('InvalidConfigurationRequest', 'Target group stickiness is not supported on TLS listeners');
   acceptOnly(
     last,
     ['Type', 'Order', 'TargetGroupArn', 'ForwardConfig', 'RedirectConfig', 'FixedResponseConfig'],
@@ -139,20 +148,32 @@ export function readActions(
     if (last.Type === 'fixed-response') return readResponse(need(last.FixedResponseConfig, 'FixedResponseConfig'));
     return unsupported(`the action type '${last.Type}'`);
   };
-  return [...signIns, { ...read(), Order: last.Order }];
+  const routing = { ...read(), Order: last.Order };
+  checkGroupQuota(balancer, routing, current);
+  return [...logins.map((login) => readLogin(login, current)), routing];
 }
 
-export function groupArnsOf({ listeners }: LoadBalancer): string[] {
-  const actions = listeners.flatMap((listener) => [
-    ...listener.defaultActions,
-    ...listener.rules.flatMap((rule) => rule.actions),
-  ]);
-  return unique(
+/** `replaced` are the actions that are about to go. */
+function checkGroupQuota(balancer: LoadBalancer, added: Elb.Action, replaced: Elb.Action[]): void {
+  const staying = actionsOf(balancer).filter((action) => !replaced.includes(action));
+  if (balancer.type === 'application' && groupsIn([...staying, added]).length > 100)
+    refuse('TooManyUniqueTargetGroupsPerLoadBalancer', 'A load balancer can have at most 100 target groups');
+}
+
+const actionsOf = ({ listeners }: LoadBalancer): Elb.Action[] =>
+  listeners.flatMap((listener) => [...listener.defaultActions, ...listener.rules.flatMap((rule) => rule.actions)]);
+
+const groupsIn = (actions: Elb.Action[]): string[] =>
+  unique(
     actions
       .flatMap(({ ForwardConfig }) => ForwardConfig?.TargetGroups ?? [])
       .flatMap((tuple) => tuple.TargetGroupArn ?? []),
   );
-}
+
+export const forwardsOf = (balancer: LoadBalancer): Elb.ForwardActionConfig[] =>
+  actionsOf(balancer).flatMap(({ ForwardConfig }) => ForwardConfig ?? []);
+
+export const groupArnsOf = (balancer: LoadBalancer): string[] => groupsIn(actionsOf(balancer));
 
 /** Under lag, a target group still counts as in use for a while after its last listener lets go. */
 export const releaseKey = (group: TargetGroup): string => `release ${group.arn}`;

@@ -3,7 +3,8 @@ import { action, type Given, need } from '../action.js';
 import { atMost20, MARKER_PAGING, markerPage } from '../balancers.js';
 import { hasRepeats } from '../data.js';
 import { checkRange, invalid, refuse } from '../errors.js';
-import { readConditions } from './conditions.js';
+import { readConditions, readTransforms } from './conditions.js';
+import { renderActions } from './logins.js';
 import { findListener, findRule, newRuleArn } from './resources.js';
 import { readActions, relinking } from './routing.js';
 import type { Rule } from './state.js';
@@ -14,7 +15,8 @@ function render(rule: Rule): Elb.Rule {
     RuleArn: rule.arn,
     Priority: String(rule.priority),
     Conditions: rule.conditions,
-    Actions: rule.actions,
+    Actions: renderActions(rule.actions),
+    Transforms: rule.transforms,
     IsDefault: false,
   };
 }
@@ -26,7 +28,7 @@ function checkPriorities(priorities: number[]): void {
 
 export const ruleActions = {
   CreateRule: action(
-    ['ListenerArn!', 'Priority!', 'Conditions!', 'Actions!', 'Tags'],
+    ['ListenerArn!', 'Priority!', 'Conditions!', 'Actions!', 'Transforms', 'Tags'],
     (cloud, input: Given<Elb.CreateRuleInput>) => {
       const { balancer, listener } = findListener(cloud, input.ListenerArn);
       checkPriorities([input.Priority, ...listener.rules.map((rule) => rule.priority)]);
@@ -36,6 +38,7 @@ export const ruleActions = {
         priority: input.Priority,
         conditions: readConditions(balancer, input.Conditions),
         actions: readActions(cloud, balancer, listener, input.Actions),
+        transforms: readTransforms(input.Transforms),
         tags: tagsOnCreate(input),
         arn: newRuleArn(cloud, listener.arn),
       };
@@ -59,7 +62,7 @@ export const ruleActions = {
           RuleArn: listener.defaultRuleArn,
           Priority: 'default',
           Conditions: [],
-          Actions: listener.defaultActions,
+          Actions: renderActions(listener.defaultActions),
           IsDefault: true,
         },
       ];
@@ -68,13 +71,20 @@ export const ruleActions = {
     },
   ),
 
-  ModifyRule: action(['RuleArn!', 'Conditions', 'Actions'], (cloud, input: Given<Elb.ModifyRuleInput>) => {
-    const { balancer, listener, rule } = findRule(cloud, input.RuleArn);
-    const conditions = input.Conditions ? readConditions(balancer, input.Conditions) : rule.conditions;
-    const actions = input.Actions ? readActions(cloud, balancer, listener, input.Actions) : rule.actions;
-    relinking(cloud, balancer, () => Object.assign(rule, { conditions, actions }));
-    return { Rules: [render(rule)] };
-  }),
+  ModifyRule: action(
+    ['RuleArn!', 'Conditions', 'Actions', 'Transforms', 'ResetTransforms'],
+    (cloud, input: Given<Elb.ModifyRuleInput>) => {
+      const { balancer, listener, rule } = findRule(cloud, input.RuleArn);
+      const conditions = input.Conditions ? readConditions(balancer, input.Conditions) : rule.conditions;
+      const actions = input.Actions
+        ? readActions(cloud, balancer, listener, input.Actions, rule.actions)
+        : rule.actions;
+      if (input.Transforms && input.ResetTransforms) invalid('You cannot specify both Transforms and ResetTransforms');
+      const transforms = input.ResetTransforms ? undefined : readTransforms(input.Transforms ?? rule.transforms);
+      relinking(cloud, balancer, () => Object.assign(rule, { conditions, actions, transforms }));
+      return { Rules: [render(rule)] };
+    },
+  ),
 
   SetRulePriorities: action(['RulePriorities!'], (cloud, input: Given<Elb.SetRulePrioritiesInput>) => {
     const moves = input.RulePriorities.map(({ RuleArn, Priority }) => ({

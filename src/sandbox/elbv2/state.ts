@@ -8,6 +8,7 @@ export interface Rule {
   priority: number;
   conditions: Elb.RuleCondition[];
   actions: Elb.Action[];
+  transforms?: Elb.RuleTransform[];
 }
 
 export interface Listener {
@@ -17,6 +18,9 @@ export interface Listener {
   protocol: Elb.ProtocolEnum;
   sslPolicy?: string;
   alpnPolicy?: string[];
+  mutualAuthentication?: Elb.MutualAuthenticationAttributes;
+  /** Those that were ever set. */
+  attributes?: Table<string>;
   defaultCertificate?: string;
   extraCertificates: string[];
   defaultActions: Elb.Action[];
@@ -31,6 +35,8 @@ export interface BalancerNode {
   interfaceId: string;
   allocationId?: string;
   privateIp?: string;
+  ipv6Address?: string;
+  sourceNatPrefix?: string;
 }
 
 export interface LoadBalancer {
@@ -48,6 +54,14 @@ export interface LoadBalancer {
   groupIds: string[];
   attributes: Table<string>;
   listeners: Listener[];
+  enforcesOnPrivateLink?: 'on' | 'off';
+  sourceNat?: 'on' | 'off';
+  ipamPools?: Elb.IpamPools;
+  customerOwnedPool?: string;
+  reservedCapacity?: number;
+  /** What other services have put on it. */
+  webAclArn?: string;
+  endpointServiceId?: string;
 }
 
 export interface Target {
@@ -80,6 +94,7 @@ export interface TargetGroup {
   port: number;
   targetType: 'instance' | 'ip';
   ipAddressType: Elb.TargetGroupIpAddressTypeEnum;
+  controlPort?: number;
   healthCheck: HealthCheck;
   attributes: Table<string>;
   /** By `id:port`. */

@@ -13,9 +13,11 @@ interface Mapping {
   subnet: Subnet;
   allocationId?: string;
   privateIp?: string;
+  ipv6Address?: string;
+  sourceNatPrefix?: string;
 }
 
-type Placed = Pick<LoadBalancer, 'type' | 'scheme' | 'nodes' | 'ipAddressType'> & { vpcId?: string };
+type Placed = Pick<LoadBalancer, 'type' | 'scheme' | 'nodes' | 'ipAddressType' | 'sourceNat'> & { vpcId?: string };
 
 export function readMappings(
   cloud: Cloud,
@@ -26,15 +28,25 @@ export function readMappings(
     ? Subnets.map((SubnetId) => ({ SubnetId }))
     : (SubnetMappings ?? []);
   return mappings.flatMap((mapping) => {
-    acceptOnly(mapping, ['SubnetId', 'AllocationId', 'PrivateIPv4Address'], 'SubnetMappings');
-    const addresses = { allocationId: mapping.AllocationId, privateIp: mapping.PrivateIPv4Address };
+    acceptOnly(
+      mapping,
+      ['SubnetId', 'AllocationId', 'PrivateIPv4Address', 'IPv6Address', 'SourceNatIpv6Prefix'],
+      'SubnetMappings',
+    );
+    const addresses = {
+      allocationId: mapping.AllocationId,
+      privateIp: mapping.PrivateIPv4Address,
+      ipv6Address: mapping.IPv6Address,
+      sourceNatPrefix: mapping.SourceNatIpv6Prefix,
+    };
     return findSubnets(cloud, [need(mapping.SubnetId, 'SubnetId')]).map((subnet) => ({ subnet, ...addresses }));
   });
 }
 
-export function checkAddressType(ipAddressType: string, subnets: Subnet[]): void {
-  if (!['ipv4', 'dualstack', 'dualstack-without-public-ipv4'].includes(ipAddressType))
-    invalid(`Invalid address type '${ipAddressType}'`);
+export function checkAddressType({ type, ipAddressType }: Placed, subnets: Subnet[]): void {
+  const known = ['ipv4', 'dualstack', ...(type === 'application' ? ['dualstack-without-public-ipv4'] : [])];
+  if (!known.includes(ipAddressType))
+    invalid(`The address type '${ipAddressType}' is not valid for this load balancer`);
   const lacking = ipAddressType !== 'ipv4' && subnets.find((subnet) => !subnet.ipv6Cidr);
   if (lacking)
     refuse('InvalidSubnet', `You must specify subnets with an associated IPv6 CIDR block: ${lacking.id} has none`);
@@ -69,12 +81,16 @@ export function checkMappings(cloud: Cloud, balancer: Placed, mappings: Mapping[
     invalid('At least two subnets in two different Availability Zones must be specified');
   if (hasRepeats(mappings.flatMap(({ allocationId }) => allocationId ?? [])))
     invalid('An allocation ID can be used only once');
-  checkAddressType(balancer.ipAddressType, subnets);
+  checkAddressType(balancer, subnets);
+  if (balancer.ipAddressType === 'ipv4' && (balancer.sourceNat === 'on' || mappings.some((one) => one.ipv6Address)))
+    invalid('IPv6 addresses and source NAT are only for dual-stack load balancers');
+  if (balancer.sourceNat !== 'on' && mappings.some((one) => one.sourceNatPrefix))
+    invalid('A source NAT prefix needs EnablePrefixForIpv6SourceNat');
   for (const mapping of mappings) {
     const node = balancer.nodes.find(({ zone }) => zone === mapping.subnet.zone);
     const stays = node?.subnetId === mapping.subnet.id;
     if (!stays) checkNewNode(cloud, balancer, mapping);
-    const readdressed = (['allocationId', 'privateIp'] as const).some(
+    const readdressed = (['allocationId', 'privateIp', 'ipv6Address'] as const).some(
       (field) => mapping[field] && mapping[field] !== node?.[field],
     );
     if (stays ? readdressed : node && balancer.type === 'network') {
@@ -89,26 +105,31 @@ export function checkMappings(cloud: Cloud, balancer: Placed, mappings: Mapping[
 
 export function applyMappings(cloud: Cloud, balancer: LoadBalancer, mappings: Mapping[]): void {
   removeNodes(cloud, balancer, (node) => !mappings.some(({ subnet }) => subnet.id === node.subnetId));
-  for (const { subnet, allocationId, privateIp } of mappings) {
-    if (balancer.nodes.some((node) => node.subnetId === subnet.id)) continue;
-    const node = addNode(cloud, balancer, balancer.arn.slice(balancer.arn.indexOf('/') + 1), subnet, privateIp);
-    if (!allocationId) continue;
+  for (const { subnet, allocationId, privateIp, ipv6Address, sourceNatPrefix } of mappings) {
+    const staying = balancer.nodes.find((node) => node.subnetId === subnet.id);
+    const node =
+      staying ?? addNode(cloud, balancer, balancer.arn.slice(balancer.arn.indexOf('/') + 1), subnet, privateIp);
+    node.sourceNatPrefix = sourceNatPrefix;
+    node.ipv6Address ??= ipv6Address;
+    if (staying || !allocationId) continue;
     node.allocationId = allocationId;
     associate(cloud, follow(cloud, 'addresses', allocationId), follow(cloud, 'networkInterfaces', node.interfaceId));
   }
 }
 
 export function renderZones(cloud: Cloud, balancer: LoadBalancer): Elb.AvailabilityZone[] {
-  return balancer.nodes.map(({ zone, subnetId, allocationId, privateIp }) => ({
+  return balancer.nodes.map(({ zone, subnetId, allocationId, privateIp, ipv6Address, sourceNatPrefix }) => ({
     ZoneName: zone,
+    SourceNatIpv6Prefixes: sourceNatPrefix ? [sourceNatPrefix] : undefined,
     SubnetId: subnetId,
     LoadBalancerAddresses:
-      allocationId || privateIp
+      allocationId || privateIp || ipv6Address
         ? [
             {
               AllocationId: allocationId,
               IpAddress: cloud.state.addresses[allocationId ?? '']?.publicIp,
               PrivateIPv4Address: privateIp,
+              IPv6Address: ipv6Address,
             },
           ]
         : [],

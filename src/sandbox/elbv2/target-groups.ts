@@ -30,6 +30,7 @@ function render(group: TargetGroup): Elb.TargetGroup {
     Port: group.port,
     TargetType: group.targetType,
     IpAddressType: group.ipAddressType,
+    TargetControlPort: group.controlPort,
     LoadBalancerArns: group.loadBalancerArn ? [group.loadBalancerArn] : [],
     ...renderHealthCheck(group.healthCheck),
   };
@@ -49,7 +50,9 @@ function readSettings(cloud: Cloud, input: Elb.CreateTargetGroupInput) {
     invalid(`The protocol version '${protocolVersion}' is not valid for ${protocol} target groups`);
   }
   const healthCheck = readHealthCheck({ protocol, protocolVersion }, input);
-  return { protocol, protocolVersion, port, vpcId, targetType, ipAddressType, healthCheck };
+  const controlPort = input.TargetControlPort;
+  if (controlPort && !isHttp(protocol)) invalid(`A ${protocol} target group has no target control port`);
+  return { protocol, protocolVersion, port, vpcId, targetType, ipAddressType, controlPort, healthCheck };
 }
 
 function create(cloud: Cloud, input: Given<Elb.CreateTargetGroupInput>): TargetGroup {
@@ -86,6 +89,7 @@ export const targetGroupActions = {
       'VpcId',
       'TargetType',
       'IpAddressType',
+      'TargetControlPort',
       'Tags',
       ...HEALTH_CHECK_FIELDS,
     ],

@@ -18,7 +18,11 @@ const S3_PERMISSIONS: Table<string> = {
   GetBucketEncryption: 'GetEncryptionConfiguration',
 };
 
-const DENIAL_CODES: Partial<Record<Service, string>> = { ec2: 'UnauthorizedOperation', ssm: 'AccessDeniedException' };
+const DENIAL_CODES: Partial<Record<Service, string>> = {
+  ec2: 'UnauthorizedOperation',
+  ssm: 'AccessDeniedException',
+  wafv2: 'AccessDeniedException',
+};
 
 function s3Checks(cloud: Cloud, action: string, input: Partial<S3.PutObjectRequest>): Check[] {
   const { Bucket, Key, IfMatch, Tagging, ACL } = input;
@@ -52,6 +56,7 @@ function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
   if (service === 'sts') return [];
   if (service === 's3') return s3Checks(cloud, action, input);
   if (service === 'ssm') return ssmChecks(cloud, action, input);
+  if (service === 'wafv2') return [{ action: `wafv2:${action}`, resource: String(input.ResourceArn) }];
   const isBalancing = service === 'elb' || service === 'elbv2';
   // Of the reads, only these two can be confined to a resource.
   if (action.startsWith('Describe') && !/^Describe(Instance|Vpc)Attribute$/.test(action))

@@ -1,0 +1,90 @@
+/** The attributes that have no field of their own, as AWS's API reference lists them. */
+import { anyText, attributeTable, between, firstOf, toggle } from './attributes.js';
+import { isHttp } from './listeners.js';
+
+const MOST_TARGETS = 3000;
+
+export const balancerAttributes = (balancer: { type: string; scheme: string; ipAddressType: string }) =>
+  attributeTable(
+    [false, { 'zonal_shift.config.enabled': toggle(false) }],
+    [
+      balancer.ipAddressType === 'ipv4' && 'a load balancer with IPv6 addresses',
+      { 'ipv6.deny_all_igw_traffic': toggle(balancer.scheme === 'internal') },
+    ],
+    [
+      balancer.type !== 'network' && 'a network load balancer',
+      {
+        'dns_record.client_routing_policy': firstOf(
+          'any_availability_zone',
+          'partial_availability_zone_affinity',
+          'availability_zone_affinity',
+        ),
+        'secondary_ips.auto_assigned.per_subnet': between(0, 7, 0),
+      },
+    ],
+    [
+      balancer.type !== 'application' && 'an application load balancer',
+      {
+        'client_keep_alive.seconds': between(60, 604_800, 3600),
+        'connection_logs.s3.bucket': anyText,
+        'connection_logs.s3.enabled': toggle(false),
+        'connection_logs.s3.prefix': anyText,
+        'health_check_logs.s3.bucket': anyText,
+        'health_check_logs.s3.enabled': toggle(false),
+        'health_check_logs.s3.prefix': anyText,
+        'routing.http.desync_mitigation_mode': firstOf('defensive', 'monitor', 'strictest'),
+        'routing.http.drop_invalid_header_fields.enabled': toggle(false),
+        'routing.http.preserve_host_header.enabled': toggle(false),
+        'routing.http.x_amzn_tls_kx.enabled': toggle(false),
+        'routing.http.x_amzn_tls_version_and_cipher_suite.enabled': toggle(false),
+        'routing.http.xff_client_port.enabled': toggle(false),
+        'routing.http.xff_header_processing.mode': firstOf('append', 'preserve', 'remove'),
+        'routing.http2.enabled': toggle(true),
+        'waf.fail_open.enabled': toggle(false),
+      },
+    ],
+  );
+
+export const targetGroupAttributes = (group: { protocol: string; protocolVersion?: string | undefined }) =>
+  attributeTable(
+    [
+      false,
+      {
+        'load_balancing.cross_zone.enabled': firstOf('use_load_balancer_configuration', 'true', 'false'),
+        'target_group_health.dns_failover.minimum_healthy_targets.count': between(1, MOST_TARGETS, 1, 'off'),
+        'target_group_health.dns_failover.minimum_healthy_targets.percentage': between(1, 100, 'off', 'off'),
+        'target_group_health.unhealthy_state_routing.minimum_healthy_targets.count': between(1, MOST_TARGETS, 1),
+        'target_group_health.unhealthy_state_routing.minimum_healthy_targets.percentage': between(1, 100, 'off', 'off'),
+      },
+    ],
+    [
+      !isHttp(group.protocol) && 'an HTTP group',
+      {
+        'load_balancing.algorithm.anomaly_mitigation': firstOf('off', 'on'),
+        'load_balancing.algorithm.type': firstOf('round_robin', 'least_outstanding_requests', 'weighted_random'),
+        'slow_start.duration_seconds': between(30, 900, 0, '0'),
+      },
+    ],
+    [
+      group.protocolVersion !== 'http2' && 'an http2 group',
+      { 'waf.http2.traffic_inspection_behavior': firstOf('inspect_immediately', 'inspect_after_sufficient_data') },
+    ],
+    [
+      group.protocolVersion !== 'http2' && group.protocolVersion !== 'grpc' && 'an http2 or grpc group',
+      { 'routing.http2.rst_stream_error_forwarding.enabled': toggle(false) },
+    ],
+    [
+      isHttp(group.protocol) && 'the group of a network load balancer',
+      {
+        'deregistration_delay.connection_termination.enabled': toggle(group.protocol.endsWith('udp')),
+        'target_health_state.unhealthy.connection_termination.enabled': toggle(true),
+        'target_health_state.unhealthy.draining_interval_seconds': between(0, 360_000, 0),
+      },
+    ],
+  );
+
+/** Its other attributes are headers, which are empty until they are set. */
+export const LISTENER_ATTRIBUTES = attributeTable([
+  false,
+  { 'routing.http.response.server.enabled': toggle(true), 'tcp.idle_timeout.seconds': between(60, 6000, 350) },
+]);

@@ -1,0 +1,60 @@
+/** What other services put on a load balancer. The sandbox has no more of those services than this. */
+import type * as Ec2 from '@aws-sdk/client-ec2';
+import type * as Waf from '@aws-sdk/client-wafv2';
+import { action, type Given } from '../action.js';
+import type { Cloud } from '../cloud.js';
+import { lookup, unique } from '../data.js';
+import { refuse } from '../errors.js';
+import type { LoadBalancer } from './state.js';
+
+function findProtectable({ state }: Cloud, arn: string): LoadBalancer {
+  const balancer = lookup(state.loadBalancers, arn) ?? refuse('WAFNonexistentItemException', `'${arn}' does not exist`);
+  return balancer.type === 'application'
+    ? balancer
+    : refuse('WAFInvalidParameterException', `'${arn}' takes no web ACL`);
+}
+
+export const wafActions = {
+  AssociateWebACL: action(['WebACLArn!', 'ResourceArn!'], (cloud, input: Given<Waf.AssociateWebACLRequest>) => {
+    findProtectable(cloud, input.ResourceArn).webAclArn = input.WebACLArn;
+    return {};
+  }),
+
+  GetWebACLForResource: action(['ResourceArn!'], (cloud, input: Given<Waf.GetWebACLForResourceRequest>) => {
+    const ARN = findProtectable(cloud, input.ResourceArn).webAclArn;
+    return { WebACL: ARN ? { ARN, Name: ARN.split('/').at(-2) } : undefined };
+  }),
+};
+
+export const endpointServiceActions = {
+  CreateVpcEndpointServiceConfiguration: action(
+    ['NetworkLoadBalancerArns!'],
+    (cloud, { NetworkLoadBalancerArns: arns = [] }: Ec2.CreateVpcEndpointServiceConfigurationRequest) => {
+      const balancers = arns.map((arn) => {
+        const balancer = lookup(cloud.state.loadBalancers, arn);
+        return balancer?.type === 'network' && !balancer.endpointServiceId
+          ? balancer
+          : refuse('InvalidParameter', `'${arn}' is not a network load balancer that no service uses`);
+      });
+      const ServiceId = `vpce-svc-${cloud.newHex(17)}`;
+      for (const balancer of balancers) balancer.endpointServiceId = ServiceId;
+      return { ServiceConfiguration: { ServiceId, NetworkLoadBalancerArns: arns } };
+    },
+  ),
+
+  DescribeVpcEndpointServiceConfigurations: action(
+    [],
+    ({ state }, _: Ec2.DescribeVpcEndpointServiceConfigurationsRequest) => {
+      const balancers = Object.values(state.loadBalancers);
+      const ServiceConfigurations = unique(balancers.flatMap(({ endpointServiceId }) => endpointServiceId ?? [])).map(
+        (ServiceId) => ({
+          ServiceId,
+          NetworkLoadBalancerArns: balancers.flatMap(({ arn, endpointServiceId }) =>
+            endpointServiceId === ServiceId ? arn : [],
+          ),
+        }),
+      );
+      return { ServiceConfigurations };
+    },
+  ),
+};
