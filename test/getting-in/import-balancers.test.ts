@@ -40,7 +40,10 @@ test('attributes that were set are written, and mutual TLS and transforms are re
   const { spec, left } = await importedWith({ Conditions: [header('staff')], Transforms: [REWRITE] }, (sandbox) => {
     const Attributes = [{ Key: 'routing.http2.enabled', Value: 'false' }];
     sandbox.call('elbv2', 'ModifyLoadBalancerAttributes', { LoadBalancerArn: balancerOf({ sandbox }).arn, Attributes });
-    sandbox.call('elbv2', 'ModifyListener', { ListenerArn: listenerOn(sandbox, 443).arn, MutualAuthentication: MUTUAL_TLS });
+    sandbox.call('elbv2', 'ModifyListener', {
+      ListenerArn: listenerOn(sandbox, 443).arn,
+      MutualAuthentication: MUTUAL_TLS,
+    });
   });
   assert.equal([spec.attributes, spec.lifecycle.ignore], [{ 'routing.http2.enabled': 'false' }, undefined]);
   assert.match(left, 'cannot describe the mutual TLS (verify), on port 443');
