@@ -1,5 +1,5 @@
 /**
- * Shows that the checks can fail: breaks each rule of the linker and each check of the lock in turn, in a temporary
+ * Shows that the checks can fail: breaks each rule of the linker, of settling and of the lock in turn, in a temporary
  * copy, and expects a test to go red. An argument picks mutants by a pattern.
  */
 import { spawnSync } from 'node:child_process';
@@ -11,10 +11,13 @@ const PATIENCE_MS = 120_000;
 
 const EDGES = 'src/diff/edges.ts';
 const LINK = 'src/diff/link.ts';
+const SETTLING = 'src/diff/settling.ts';
+const SETTLING_TIMES = 'src/diff/targets/settling.ts';
 const LOCK = 'src/executors/lock.ts';
 
 /** A golden plan would notice any change of order. These notice only one that does harm. */
 const ORDER_TESTS = ['test/simulation/order.test.ts'];
+const SETTLING_TESTS = ['test/balancers/settling.test.ts'];
 const LOCK_TESTS = ['test/engine/lock.test.ts'];
 
 /** The rule, then the file, the text in it and what takes its place. */
@@ -30,6 +33,20 @@ const LINKER_MUTANTS = [
   ['a dropped edge is downtime', LINK, 'CUTTING.has(then.stage) &&', 'false &&'],
   ['a gate that cannot open is downtime', LINK, 'if (isHopeless &&', 'if (false &&'],
   ['a cycle is refused', LINK, 'cycle.length === 0', 'true'],
+];
+
+const SETTLING_MUTANTS = [
+  ['traffic settles', LINK, 'destroy ? [] : addSettling(dag)', '[]'],
+  ['a resumed run waits again', SETTLING, 'new Map([[EARLIER_RUN, 0]])', 'new Map()'],
+  ['a healthy target is given time', SETTLING, 'gatedBy.length > 0 ? 0 : undefined', 'undefined'],
+  ['connections outlast a switch', SETTLING_TIMES, '? drainTimeOf(registry, scope) : 0', '? 0 : 0'],
+  ['a network load balancer is slower', SETTLING_TIMES, 'network: 180', 'network: 60'],
+  [
+    'a timeout does not cut settling short',
+    'src/executors/settling.ts',
+    'job.settleSeconds ??',
+    'job.settleSeconds ?? job.timeoutSeconds ??',
+  ],
 ];
 
 const LOCK_MUTANTS = [
@@ -70,6 +87,7 @@ function firstRed(files) {
 const pattern = new RegExp(process.argv[2] ?? '');
 for (const [mutants, tests] of [
   [LINKER_MUTANTS, ORDER_TESTS],
+  [SETTLING_MUTANTS, SETTLING_TESTS],
   [LOCK_MUTANTS, LOCK_TESTS],
 ]) {
   const chosen = mutants.filter(([rule]) => pattern.test(rule));

@@ -22,8 +22,8 @@ export type TargetSpec = ({ instance: Reference<'Instance'> } | { ip: string } |
 
 export const targetKey = ({ id, port }: Target): string => (port ? `${id}:${port}` : id);
 
-/** No listener uses its group, or its zone is not one of the load balancer's. */
-export const isNotInUse = ({ reason }: TargetHealth): boolean => reason === 'Target.NotInUse';
+/** AWS does not check it: no listener uses its group, its zone is not the load balancer's, or it is stopped. */
+export const isUnused = ({ state }: TargetHealth): boolean => state === 'unused';
 
 export const isDraining = ({ state }: TargetHealth): boolean => state.endsWith('draining');
 

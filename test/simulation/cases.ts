@@ -142,7 +142,7 @@ const hasBalancer = (theme) => theme.includes('balancer') || theme.includes('cla
 
 const cases = fc.oneof(
   { weight: 1, arbitrary: fc.oneof(...THEMES.map((theme) => casesAbout(theme, false))) },
-  { weight: 2, arbitrary: fc.oneof(...THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true))) },
+  { weight: 3, arbitrary: fc.oneof(...THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true))) },
 );
 
 export const caseOf = (seed) => JSON.parse(JSON.stringify(fc.sample(cases, { seed, numRuns: 1, unbiased: true })[0]));

@@ -214,7 +214,9 @@ function nic({ nic, machines, group, subnet, address }) {
     'NetworkInterface/extra': {
       subnet: subnet(letter),
       privateIp: nic.privateIp ? address(letter, 110) : undefined,
-      secondaryIps: [111, 112].slice(0, nic.secondaryIps).map((host) => address(letter, host)),
+      secondaryIps: [111, 112]
+        .slice(0, Math.min(nic.secondaryIps, machines?.type === 't3.micro' ? 1 : 2))
+        .map((host) => address(letter, host)),
       securityGroups: [group.name],
       description: nic.description,
       elasticIp: nic.elasticIp ? 'extra' : undefined,

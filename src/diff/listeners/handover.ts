@@ -13,7 +13,7 @@ import {
   type ListenerAction,
   type Protocol,
 } from '../../model/listeners.js';
-import { isNotInUse } from '../../model/targets.js';
+import { isUnused } from '../../model/targets.js';
 import type { Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
@@ -47,7 +47,7 @@ export const isServing = (group: string, scope: Scope): boolean => targetsIn(gro
 function isLeftUnchecked(group: string, scope: Scope): boolean {
   if (!isNetwork(group, scope) || !scope.graph.memo(fedGroups).has(group)) return false;
   const found = targetsIn(group, scope);
-  return found.length > 0 && found.every(isNotInUse);
+  return found.length > 0 && found.every(isUnused);
 }
 
 /** Comes before any wait for the parked group's health, which would take far longer to fail. */

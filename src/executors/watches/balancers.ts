@@ -1,6 +1,6 @@
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
-import { isDraining, isNotInUse, type TargetHealth, targetKey } from '../../model/targets.js';
+import { isDraining, isUnused, type TargetHealth, targetKey } from '../../model/targets.js';
 import { type Job, StepError } from '../job.js';
 import { listed, type Watches } from './watch.js';
 
@@ -27,7 +27,7 @@ export const BALANCER_WATCHES: Watches<'balancerActive' | 'checked' | 'healthy' 
       'It seems that this network load balancer checks no target group at weight 0. No traffic has moved. Apply again: the plan will then offer to switch unchecked, which is downtime.',
     async pending({ registry }, job) {
       const all = await healthIn(registry, job);
-      return all.length > 0 && all.every(isNotInUse) ? listed(all.map(describeHealth)) : undefined;
+      return all.length > 0 && all.every(isUnused) ? listed(all.map(describeHealth)) : undefined;
     },
   },
 
