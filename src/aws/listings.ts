@@ -43,6 +43,9 @@ export const listAddresses = async (aws: Aws, Filters: Filter[]) =>
 export const listNatGateways = (aws: Aws, Filter: Filter[]) =>
   aws.list('ec2:DescribeNatGateways', { Filter, MaxResults: 1000 }, (page) => page.NatGateways);
 
+export const listVpcEndpoints = (aws: Aws, Filters: Filter[]) =>
+  aws.list('ec2:DescribeVpcEndpoints', { Filters, MaxResults: 1000 }, (page) => page.VpcEndpoints);
+
 export const listListeners = (aws: Aws, LoadBalancerArn: string | undefined) =>
   aws.list('elbv2:DescribeListeners', { LoadBalancerArn, PageSize: 400 }, (page) => page.Listeners);
 

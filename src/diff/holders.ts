@@ -4,6 +4,7 @@ import type { Holder } from '../model/snapshot.js';
 import type { Draft } from './draft.js';
 import type { Graph } from './graph.js';
 import { lingeringOn } from './networks/exclusive.js';
+import { type GuardDutyHold, removeGuardDuty } from './networks/guardduty.js';
 
 function ownHolders(graph: Graph): Map<string, Holder[]> {
   const holders = new Map<string, Holder[]>();
@@ -21,7 +22,7 @@ function awaitGoing(holders: Holder[], held: string, { address, subject }: Draft
   return [{ address, subject, summary: 'wait for lingering interfaces to go', work, releases: [held] }];
 }
 
-/** Returns the waits for interfaces that AWS is still removing. */
+/** Returns the waits for interfaces that AWS is still removing, and the steps that remove GuardDuty's. */
 export function settleHolders(graph: Graph, drafts: Draft[]): Draft[] {
   const bySubject = groupBy(drafts, ({ subject }) => subject);
   for (const draft of drafts) if (draft.onBehalfOf) append(bySubject, draft.onBehalfOf, draft);
@@ -40,11 +41,18 @@ export function settleHolders(graph: Graph, drafts: Draft[]): Draft[] {
     return end !== undefined;
   }
 
+  const guardDuty: GuardDutyHold[] = [];
   const beforeDeleting = deletions.flatMap(({ id, draft }): Draft[] => {
     const { address, subject } = draft;
     const holders = [...(own.get(id) ?? []), ...(graph.inquiry.ask('holders', id) ?? [])];
     const remaining = holders.filter((holder) => !holder.ids.includes(subject) && !letsGo(holder, id));
-    const staying = remaining.filter(({ isGoing }) => !isGoing);
+    const staying: Holder[] = [];
+    for (const holder of remaining) {
+      const part = holder.guardDuty;
+      if (part && (id === part.vpc || part.subnets?.includes(id)))
+        guardDuty.push({ holder, part, held: id, deletion: draft });
+      else if (!holder.isGoing) staying.push(holder);
+    }
     if (staying.length > 0) {
       const nameOf = ({ ids, description }: Holder) =>
         ids.map((one) => graph.withId(one)?.address).find(Boolean) ?? description;
@@ -60,5 +68,5 @@ export function settleHolders(graph: Graph, drafts: Draft[]): Draft[] {
   const beforeTaking = drafts.flatMap((draft) =>
     (draft.takes ?? []).flatMap((id) => awaitGoing(lingeringOn(id, graph), id, draft)),
   );
-  return [...beforeDeleting, ...beforeTaking];
+  return [...beforeDeleting, ...beforeTaking, ...removeGuardDuty(guardDuty, drafts)];
 }

@@ -48,4 +48,7 @@ export interface Policy<In = never, Out = never> {
   dryRun?: true;
 }
 
+/** For a call that removes tags. Once the owner tag is off, a policy that asks for it denies the same call. */
+export const UNTAGGING = { doneOnResend: ['UnauthorizedOperation', 'AccessDenied'] };
+
 export type Policies<A extends Action> = { [C in A & Call]?: Policy<Input<C>, Output<C>> };

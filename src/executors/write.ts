@@ -42,6 +42,7 @@ const EC2_LOOKUPS: Record<string, Lookup> = {
   eipalloc: byFilter('allocation-id', listings.listAddresses, 'InvalidAllocationID.NotFound'),
   eipassoc: byFilter('association-id', listings.listAddresses, 'InvalidAssociationID.NotFound'),
   nat: byFilter('nat-gateway-id', listings.listNatGateways, 'NatGatewayNotFound'),
+  vpce: byFilter('vpc-endpoint-id', listings.listVpcEndpoints, 'InvalidVpcEndpointId.NotFound'),
   // These two have no filter for their id.
   lt: {
     notFound: 'InvalidLaunchTemplateId.NotFound',

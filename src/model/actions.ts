@@ -12,6 +12,8 @@ export const ACTIONS = {
     'CreateVpc',
     'ModifyVpcAttribute',
     'DeleteVpc',
+    'ModifyVpcEndpoint',
+    'DeleteVpcEndpoints',
     'CreateInternetGateway',
     'AttachInternetGateway',
     'DetachInternetGateway',

@@ -36,6 +36,8 @@ export interface Holder {
   description: string;
   /** A network interface that AWS is about to remove by itself. */
   isGoing?: true | undefined;
+  /** What GuardDuty put there, which can go with the subnet or the VPC. Only its endpoint has `subnets`. */
+  guardDuty?: { id: string; vpc: string; subnets?: string[] } | undefined;
 }
 
 /** The pseudo-id of a VPC's internet access. Public addresses hold it, and attaching a gateway provides it. */

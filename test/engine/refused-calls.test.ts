@@ -4,9 +4,10 @@ import * as assert from 'uvu/assert';
 import { policyFor } from '../../src/model/iam/policy.js';
 import { awsError } from '../../src/sandbox/index.js';
 import { allow, ec2, instancesIn, machine, running, single, site, volumesIn } from '../machines/fixtures.js';
+import { bare, POOL } from '../pools/fixtures.js';
 import { Account } from '../support/account.js';
 import { network, Stack } from '../support/stack.js';
-import { denial, once } from './support.js';
+import { denial, lostReply, once } from './support.js';
 
 const test = suite('calls that AWS refuses');
 
@@ -217,6 +218,27 @@ test("a role that may not use the bucket's key still stores user data, and is to
 test('a bucket that wants a key which the role may not use is a failure that names the permission', async () => {
   const account = await withBucket({ kmsKey: KEY, mustBeNamed: true });
   assert.match((await failure(account, booted)).error, /AccessDenied.*grant kms:GenerateDataKey/);
+});
+
+test('a delete or a release whose reply is lost is done, though IAM denies it when it is sent again', async () => {
+  const kept = { lifecycle: { onRemove: 'retain' } };
+  const classic = { subnets: ['a'], listeners: [{ port: 80, instancePort: 8080 }] };
+  const stack = bare
+    .with('ClassicLoadBalancer/gone', classic)
+    .with('ClassicLoadBalancer/kept', { ...classic, ...kept })
+    .with('TargetGroup/kept', { port: 80, protocol: 'TCP', ...kept })
+    .with('ElasticIp/kept', kept);
+  const account = await running(stack.with(POOL, kept));
+  const lost = new Set();
+  account.sandbox.intercept(async ({ service, action }, proceed) => {
+    await proceed();
+    const call = `${service}:${action}`;
+    if (!/(Delete|Remove)Tags|DeleteLoadBalancer$/.test(call) || lost.has(call)) return;
+    lost.add(call);
+    throw lostReply();
+  });
+  await account.apply(bare.without(POOL), { retries, allow });
+  assert.is(lost.size, 5);
 });
 
 test.run();

@@ -7,11 +7,12 @@ import { ADOPTIONS, GRANTS } from '../../src/model/iam/grants.js';
 import { policyFor } from '../../src/model/iam/policy.js';
 import { MODELS } from '../../src/model/kinds/index.js';
 import { HAZARDS } from '../../src/model/plan.js';
+import { Cloud } from '../../src/sandbox/cloud.js';
+import { enforce } from '../../src/sandbox/iam/index.js';
 import { takeSnapshot } from '../../src/workflows/snapshot.js';
 import { surroundings } from '../pools/fixtures.js';
 import { Account } from '../support/account.js';
 import { firstService, network, Stack } from '../support/stack.js';
-import { denials } from './iam.js';
 import { serving } from './support.js';
 
 const test = suite('iam-policy');
@@ -19,18 +20,11 @@ const test = suite('iam-policy');
 const policyOf = (stack, options?) => policyFor(stack.load().desired, options);
 const actionsOf = (stack, options?) => policyOf(stack, options).Statement.flatMap(({ Action }) => Action);
 
-/** What the policy would have denied of the calls that the work makes. */
-async function denied({ sandbox }, policy, work) {
-  const found = new Set();
-  const stop = sandbox.intercept((call, proceed) => {
-    for (const denial of denials(policy, sandbox, call)) found.add(denial);
-    return proceed();
-  });
-  await work().finally(stop);
-  return [...found];
+/** Does the work with every client held to this one policy. */
+async function permits({ sandbox }, policy, work) {
+  sandbox.options.policy = policy;
+  await work();
 }
-
-const permits = async (account, policy, work) => assert.equal(await denied(account, policy, work), []);
 
 const classic = firstService.without('LoadBalancer/web', 'TargetGroup/web').with('ClassicLoadBalancer/web', {
   subnets: ['public-a', 'public-b'],
@@ -45,7 +39,7 @@ const examples = readdirSync('examples')
   .map((file) => [file, Stack.example(file.replace('.yaml', ''))]);
 
 for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
-  test(`${name} is created, read, changed and destroyed within its policy`, async () => {
+  test(`${name} is created, read, changed and destroyed within its policy, while reads lag`, async () => {
     const account = await Account.running(surroundings);
     const { resources } = stack.load().desired;
     const replace = resources.flatMap(({ kind, address }) =>
@@ -54,14 +48,15 @@ for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
     const policy = policyOf(stack);
     assert.ok(JSON.stringify(policy).length < 10_240, 'it fits in a role');
 
-    await permits(account, policy, () => account.apply(stack, { allow: HAZARDS }));
+    account.sandbox.options.lagSeconds = 12;
+    await permits(account, policy, () => account.apply(stack, { allow: HAZARDS, retries: true }));
     await permits(account, policyOf(stack, { readOnly: true }), async () => {
       await account.status(stack);
       await takeSnapshot(await account.session(stack));
     });
     const retagged = stack.with('Stack', { tags: { audited: 'yes' } });
-    await permits(account, policy, () => account.apply(retagged, { allow: HAZARDS, replace }));
-    await permits(account, policy, () => account.destroy(retagged));
+    await permits(account, policy, () => account.apply(retagged, { allow: HAZARDS, replace, retries: true }));
+    await permits(account, policy, () => account.destroy(retagged, { retries: true }));
   });
 }
 
@@ -85,12 +80,19 @@ test('adoption, rules in a foreign group and a new stack name are within it', as
 test("another stack's policy can neither delete, retag nor create this one's resources", async () => {
   const account = await serving();
   const other = policyFor(firstService.load({ stack: 'other' }).desired);
-  const found = await denied(account, other, async () => {
-    await account.apply(firstService.with('Stack', { tags: { audited: 'yes' } }));
-    await account.destroy(firstService);
-    await account.apply(firstService);
+  const actions = new Set();
+  const cloud = Object.assign(new Cloud(account.sandbox.state, {}), { servingClient: true });
+  account.sandbox.intercept((call, proceed) => {
+    try {
+      enforce(cloud, other, call);
+    } catch {
+      actions.add(call.action);
+    }
+    return proceed();
   });
-  const actions = new Set(found.map((denial) => /:(\w+) on/.exec(denial)[1]));
+  await account.apply(firstService.with('Stack', { tags: { audited: 'yes' } }));
+  await account.destroy(firstService);
+  await account.apply(firstService);
   const expected = ['CreateTags', 'AddTags', 'TerminateInstances', 'RunInstances', 'RegisterTargets'];
   for (const type of [
     'Vpc',

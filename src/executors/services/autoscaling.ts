@@ -1,6 +1,6 @@
 import type { ActionOf } from '../../model/actions.js';
 import { poolId } from '../../model/kinds/auto-scaling-group.js';
-import type { Policies } from '../policy.js';
+import { type Policies, UNTAGGING } from '../policy.js';
 
 // Auto Scaling has one code, ValidationError, for nearly everything, so its errors are told apart by their words.
 const LAGGING = [
@@ -34,6 +34,7 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:DetachLoadBalancers': { ...removal, ...attachment },
   'autoscaling:DetachTrafficSources': { ...removal, ...attachment },
   'autoscaling:DeleteLifecycleHook': removal,
+  'autoscaling:DeleteTags': UNTAGGING,
   'autoscaling:DeletePolicy': removal,
   'autoscaling:DeleteScheduledAction': removal,
   'autoscaling:StartInstanceRefresh': {

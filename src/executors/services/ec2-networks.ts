@@ -16,7 +16,8 @@ import {
 import type { ActionOf } from '../../model/actions.js';
 import { stringsIn } from '../../model/json.js';
 import { internetOf } from '../../model/snapshot.js';
-import type { Policies } from '../policy.js';
+import { StepError } from '../job.js';
+import { type Policies, type Policy, UNTAGGING } from '../policy.js';
 import { findByTags } from './owner-tags.js';
 
 async function findRoute(aws: Aws, { RouteTableId = '', ...wanted }: CreateRouteRequest) {
@@ -49,13 +50,32 @@ const authorize = (isEgress: boolean) => ({
 
 const revoke = { doneOnResend: ['InvalidPermission.NotFound', 'InvalidSecurityGroupRuleId.NotFound'] };
 
+const NO_ENDPOINT = 'InvalidVpcEndpointId.NotFound';
+
+const guardDutyAdvice: Policy['advice'] = [
+  ['UnauthorizedOperation', "Give the role what iam-policy prints, or remove GuardDuty's endpoint yourself."],
+];
+
 export const EC2_NETWORKS: Policies<ActionOf<'ec2'>> = {
+  'ec2:DeleteTags': UNTAGGING,
+
   'ec2:CreateVpc': {
     outputs: ({ Vpc }) => ({ id: Vpc?.VpcId }),
     find: findByTags(listVpcs, ({ VpcId }) => VpcId),
     duplicates: true,
   },
   'ec2:DeleteVpc': { deletes: ({ VpcId }) => VpcId, notYet: inUse(300), done: ['InvalidVpcID.NotFound'] },
+
+  'ec2:ModifyVpcEndpoint': { done: [NO_ENDPOINT], doneOnResend: ['InvalidParameter'], advice: guardDutyAdvice },
+  'ec2:DeleteVpcEndpoints': {
+    // The call succeeds whatever becomes of the endpoint.
+    outputs({ Unsuccessful: [{ Error: error } = {}] = [] }) {
+      if (!error || error.Code?.endsWith('NotFound')) return {};
+      throw new StepError(`AWS could not delete the endpoint (${error.Code}): ${error.Message}`);
+    },
+    done: [NO_ENDPOINT],
+    advice: guardDutyAdvice,
+  },
 
   'ec2:CreateInternetGateway': {
     outputs: ({ InternetGateway }) => ({ id: InternetGateway?.InternetGatewayId }),

@@ -1,5 +1,5 @@
 import type { ActionOf } from '../../model/actions.js';
-import type { Policies } from '../policy.js';
+import { type Policies, UNTAGGING } from '../policy.js';
 
 const newCertificate = { errors: ['CertificateNotFound'], seconds: 120 };
 
@@ -16,6 +16,8 @@ export const ELB: Policies<ActionOf<'elb'>> = {
   'elb:CreateLoadBalancerListeners': { notYet: { errors: ['CertificateNotFound', 'DuplicateListener'], seconds: 120 } },
   'elb:AttachLoadBalancerToSubnets': { notYet: { errors: [/multiple subnets in the same AZ/i], seconds: 300 } },
   'elb:SetLoadBalancerListenerSSLCertificate': { notYet: newCertificate },
+  'elb:RemoveTags': UNTAGGING,
+  'elb:DeleteLoadBalancer': { done: ['LoadBalancerNotFound'] },
   'elb:CreateLoadBalancerPolicy': { doneOnResend: ['DuplicatePolicyName'] },
   'elb:DeregisterInstancesFromLoadBalancer': { done: ['InvalidInstance'] },
 };

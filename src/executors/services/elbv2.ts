@@ -1,7 +1,7 @@
 import { listListenerRules } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
 import { metricLabel } from '../../model/targets.js';
-import type { Policies } from '../policy.js';
+import { type Policies, UNTAGGING } from '../policy.js';
 
 /** A certificate that was made a moment ago is not known to load balancing yet. */
 const newCertificate = { errors: ['CertificateNotFound'], seconds: 120 };
@@ -10,6 +10,7 @@ const withLabel = (id = '') => ({ id, label: metricLabel(id) });
 
 // The creates need no token: with the same name and settings, AWS returns what it made before.
 export const ELBV2: Policies<ActionOf<'elbv2'>> = {
+  'elbv2:RemoveTags': UNTAGGING,
   'elbv2:CreateTargetGroup': { outputs: ({ TargetGroups }) => withLabel(TargetGroups?.[0]?.TargetGroupArn) },
   'elbv2:RegisterTargets': { notYet: { errors: [/InvalidTarget.*not in a running state/], seconds: 120 } },
   'elbv2:DeleteTargetGroup': {

@@ -5,12 +5,17 @@ import type { Need } from './needs.js';
 export interface Grant {
   /** Any one of these calls for it. */
   needs: Need[];
-  /** `new`: the request carries the owner tag. `owned`: the resource does. `any`: only what `besides` lists. */
-  on: 'read' | 'new' | 'owned' | 'any';
+  /**
+   * `new`: the request carries the owner tag. `owned`: the resource does. `GuardDuty`: the resource has GuardDuty's tag.
+   * `any`: only what `besides` lists.
+   */
+  on: 'read' | 'new' | 'owned' | 'GuardDuty' | 'any';
   calls: string[];
   /** The types of resource that it also involves, which may be anyone's. */
   besides: string[];
 }
+
+export const GUARDDUTY_TAG = 'GuardDutyManaged';
 
 const words = (text: string) => text.split(/\s+/).filter(Boolean);
 
@@ -104,6 +109,12 @@ const NETWORK = [
   ec2(['Subnet'], 'new', 'CreateSubnet', 'vpc'),
   ec2(['Subnet'], 'owned', 'ModifySubnetAttribute DeleteSubnet'),
   ec2(['Subnet'], 'owned', 'AssociateRouteTable ReplaceRouteTableAssociation DisassociateRouteTable', 'route-table'),
+  ec2(['Vpc', 'Subnet'], 'read', 'DescribeVpcEndpoints'),
+  ec2(['Vpc', 'Subnet'], 'GuardDuty', 'DeleteVpcEndpoints'),
+  ec2(['Vpc'], 'GuardDuty', 'DeleteSecurityGroup'),
+  // IAM checks this on the endpoint, and on the subnet that it leaves.
+  ec2(['Subnet'], 'GuardDuty', 'ModifyVpcEndpoint'),
+  ec2(['Subnet'], 'owned', 'ModifyVpcEndpoint'),
   ec2(['NatGateway'], 'new', 'CreateNatGateway', 'subnet elastic-ip'),
   ec2(['NatGateway'], 'owned', 'DeleteNatGateway'),
   ec2(['ElasticIp', 'NatGateway'], 'new', 'AllocateAddress'),

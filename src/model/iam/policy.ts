@@ -2,7 +2,7 @@
 import { groupBy, sortedSet } from '../collections.js';
 import { type Desired, stackNames } from '../desired.js';
 import { STACK_TAG } from '../ownership.js';
-import { ADOPTIONS, GRANTS, type Grant, POOL_ATTACHMENTS } from './grants.js';
+import { ADOPTIONS, GRANTS, type Grant, GUARDDUTY_TAG, POOL_ATTACHMENTS } from './grants.js';
 import { type Need, needsOf, textsOf, valuesOf } from './needs.js';
 
 type Condition = Record<string, Record<string, string | string[]>>;
@@ -143,6 +143,9 @@ function sharing(context: Context): Statement[] {
         Null: { 'aws:TagKeys': 'false' },
       },
     ),
+    ...allow('RemoveGuardDutyEndpoint', callsOn(context, 'GuardDuty'), [arn('ec2', '*')], {
+      StringEquals: { [`aws:ResourceTag/${GUARDDUTY_TAG}`]: 'true' },
+    }),
     ...allow(
       'AttachPools',
       POOL_ATTACHMENTS.split(' ').map((action) => `autoscaling:${action}`),

@@ -14,6 +14,7 @@ import { fromAwsTags } from '../../model/tags.js';
 import { listTargetGroups } from '../elb.js';
 import { autoScalingGroup } from '../kinds/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
+import { guardDutyWith } from './guardduty.js';
 import { interfaces } from './interfaces.js';
 import { GROUP, type Holding, listHolding, type Search, VPC } from './search.js';
 
@@ -37,10 +38,15 @@ const rulesInOtherGroups: Search = async (ids, { aws, stacks }) => {
   });
 };
 
-const groups: Search = async (ids, { aws }) =>
-  (await listHolding(ids, { 'vpc-id': VPC }, (filters) => listSecurityGroups(aws, filters)))
+const groups: Search = async (ids, reading) => {
+  const found = await listHolding(ids, { 'vpc-id': VPC }, (filters) => listSecurityGroups(reading.aws, filters));
+  const reads = found
     .filter(({ GroupName }) => GroupName !== 'default')
-    .map(({ GroupId, VpcId }) => named('security group', GroupId, [VpcId]));
+    .map(
+      async (group) => (await guardDutyWith(group, reading)) ?? [named('security group', group.GroupId, [group.VpcId])],
+    );
+  return (await Promise.all(reads)).flat();
+};
 
 const subnets: Search = async (ids, { aws }) =>
   (await listHolding(ids, { 'vpc-id': VPC }, (filters) => listSubnets(aws, filters))).map(({ SubnetId, VpcId }) =>

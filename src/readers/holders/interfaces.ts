@@ -10,6 +10,7 @@ import { listAddresses } from '../addresses.js';
 import { listBalancers, listClassicBalancers } from '../elb.js';
 import { POOL_TAG } from '../kinds/instance.js';
 import type { Reading } from '../reader.js';
+import { guardDutyBehind } from './guardduty.js';
 import { GROUP, type Holding, listHolding, type Search } from './search.js';
 
 /** An interface's load balancer, which AWS only tells in its description. One that left the subnet is done with it. */
@@ -68,6 +69,8 @@ export const interfaces: Search = async (ids, reading) => {
           ? { ids: [id, balancer.arn], description, holds }
           : { ids: [id], description, holds, isGoing: true };
       }
+      const guardDuty = await guardDutyBehind(one, reading);
+      if (guardDuty) return { ids: [id], holds, ...guardDuty };
       const gateway = natGateways.find(({ NatGatewayAddresses = [] }) =>
         NatGatewayAddresses.some(({ NetworkInterfaceId }) => NetworkInterfaceId === id),
       );
