@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../src/report/plan-text.js';
@@ -106,6 +107,61 @@ test('a rule that takes no request past a login is no exposure', async () => {
     { paths: '/admin/old', respond: { status: 404 } },
   ];
   assert.equal(hazardsOf((await account.apply(ruled(...others, admin, { paths: '/*', forward: 'red' }))).plan), []);
+});
+
+const REQUESTS = ['/a/x', '/a/y', '/b/x', '/b/y', '/c'];
+
+/** Whether a request gets to a target group without meeting a login. */
+function isOpenTo(sandbox, path) {
+  const matches = (pattern) => new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(path);
+  const rule = rulesOn(sandbox, 443).find(({ conditions }) => conditions[0].Values.some(matches));
+  return (rule?.actions ?? listenerOn(sandbox, 443).defaultActions)[0].Type === 'forward';
+}
+
+test('whatever happens to the rules, no request gets past its login at any write unless the plan says exposure', async () => {
+  const paths = fc.subarray(['/a/x', '/a/*', '/b/*', '*/y', '/c'], { minLength: 1, maxLength: 2 });
+  const rules = fc.uniqueArray(fc.record({ paths, forward: fc.constantFrom('blue', 'green') }), {
+    minLength: 1,
+    maxLength: 3,
+    selector: (rule) => rule.paths.join(),
+  });
+  const edits = fc.record({
+    before: rules,
+    others: rules,
+    keeps: fc.array(fc.boolean(), { minLength: 3, maxLength: 3 }),
+    guarded: fc.nat(2),
+  });
+  let judged = 0;
+  const property = fc.asyncProperty(edits, async ({ before, others, keeps, guarded }) => {
+    const after = keeps.flatMap((keep, index) => (keep ? before[index] : others[index]) ?? []);
+    fc.pre(new Set(after.map((rule) => rule.paths.join())).size === after.length);
+    const account = await running(ruled());
+    const { sandbox } = account;
+    await account.apply(ruled(...before));
+    addLogin(sandbox, rulesOn(sandbox, 443)[guarded % before.length], OIDC);
+    const closed = REQUESTS.filter((path) => !isOpenTo(sandbox, path));
+    const opened = new Set();
+    sandbox.intercept(async (_, proceed) => {
+      const reply = await proceed();
+      for (const path of closed) if (isOpenTo(sandbox, path)) opened.add(path);
+      return reply;
+    });
+    const { plan, calls } = await account.apply(ruled(...after), ANY);
+    if (hazardsOf(plan).includes('exposure')) return;
+    judged += Number(calls.length > 0 && closed.length > 0);
+    assert.equal([...opened], []);
+  });
+  await fc.assert(property, { numRuns: 30, seed: 1 });
+  assert.ok(judged > 2);
+});
+
+test('a plan says what a Cognito login needs, and what a fixed name puts at risk', async () => {
+  const named = ruled().with(LB, { awsName: 'front' });
+  const account = await running(named);
+  addLogin(account.sandbox, listenerOn(account.sandbox, 443), COGNITO);
+  const warnings = (await account.plan(named, { replace: [LB] })).warnings.join('\n');
+  assert.match(warnings, 'need cognito-idp:DescribeUserPoolClient');
+  assert.match(warnings, 'the next will not know of the login (authenticate-cognito, staff)');
 });
 
 test('a successor has what can be copied before it serves, after a crash at any write too', async () => {

@@ -1,7 +1,11 @@
 /** What other services have put on a load balancer that is about to be deleted. */
+import { guardsIn } from '../../model/balancer-extras.js';
+import { sortedSet } from '../../model/collections.js';
+import type { Listener } from '../../model/listeners.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Drafter } from '../drafter.js';
 import { type Losses, passOnListeners } from '../listeners/extras.js';
+import { holdsWantedName } from '../names.js';
 
 type Steps = Drafter<'LoadBalancer'>;
 
@@ -27,8 +31,17 @@ const lostNetworkRules = ({ fields, facts }: Resource<'LoadBalancer'>, steps: St
       (steps.check('rulePriorities', arn) ?? []).map((priority) => `rule ${priority} of listener ${port}`),
   );
 
+/** With no state file, what a successor takes over is known only from its predecessor and from the running plan. */
+function warnOfGap(listeners: Listener[], steps: Steps): void {
+  const guards = sortedSet(listeners.flatMap((one) => [one, ...one.rules]).flatMap(({ extras }) => guardsIn(extras)));
+  if (guards.length === 0) return;
+  const cause = `It goes before its successor can take its awsName. If the apply stops in between, the next will not know of`;
+  steps.warn(`${cause} ${guards.join(' and ')}. Another awsName avoids that.`);
+}
+
 export function lossesOfPredecessor(live: Resource<'LoadBalancer'>, steps: Steps): Losses {
-  const { drops, exposures } = passOnListeners(live, steps.node.wanted?.listeners ?? [], steps);
+  const { listeners, drops, exposures } = passOnListeners(live, steps.node.wanted?.listeners ?? [], steps);
+  if (holdsWantedName(live.id, steps)) warnOfGap(listeners, steps);
   const acl = lostWebAcl(live, steps);
   const units = steps.check('reservedCapacity', live.id);
   return {

@@ -1,6 +1,7 @@
 /** What becomes of the logins, mutual TLS and other settings of listeners that no manifest can express. */
 import { describeExtras, guardsIn } from '../../model/balancer-extras.js';
 import { sortBy, sortedSet } from '../../model/collections.js';
+import { stringsIn } from '../../model/json.js';
 import type { Extras, Listener, ListenerRule } from '../../model/listeners.js';
 import type { Resource } from '../../model/snapshot.js';
 import { differs } from '../diff-set.js';
@@ -117,6 +118,12 @@ export function lossesInPlace(
 export function showLosses(draft: Draft, { drops, exposures }: Losses): void {
   draft.drops = [...(draft.drops ?? []), ...drops];
   draft.hazards = { ...draft.hazards, exposure: exposures.join('; ') };
+}
+
+/** That right shows the secrets of any user pool's clients, so `iam-policy` does not grant it. */
+export function warnOfCognito(calls: Draft[], scope: Scope): void {
+  if (calls.some(({ work }) => stringsIn(work.input).includes('authenticate-cognito')))
+    scope.warn('To keep its Cognito login, these credentials need cognito-idp:DescribeUserPoolClient.');
 }
 
 /** No read returns the client secret of an OIDC login, so AWS cannot be asked for another like it. */

@@ -1,5 +1,6 @@
 /** The steps that create, order, change and delete the rules of a listener that stays. */
-import { actionsOf, type ListenerRule } from '../../model/listeners.js';
+import { canonicalJson } from '../../model/json.js';
+import { actionsOf, type Conditions, type ListenerRule } from '../../model/listeners.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { createRule } from './creation.js';
@@ -35,47 +36,53 @@ export function addAndOrderRules(pair: Pair, handover: Handover, steps: Steps, a
   return [...creations, steps.call(summary, 'elbv2:SetRulePriorities', { RulePriorities }, { stage: 'switch', after })];
 }
 
-/** A rule that gets other conditions takes requests like a new one, and lets go of some like a deleted one. */
-export function modifyRules(
-  { wanted: { port, protocol }, rules }: Pair,
-  handover: Handover,
-  steps: Steps,
-  after: Draft[],
-): Draft[] {
-  const edited = new Map<ListenerRule, Draft>();
-  const isInForce = (rule: ListenerRule) =>
-    `${ruleName({ ...rule, name: undefined }, port)} of ${steps.id} is in force`;
-  return rules.flatMap(({ rule, live, slot, isEdited }) => {
+interface Edit {
+  from: Conditions;
+  to: Conditions;
+  draft: Draft;
+}
+
+/**
+ * An edit of conditions takes some requests, like a new rule, and lets go of others, like a deletion. It waits for
+ * earlier rules to take theirs, and for whichever rule takes over its own. Rules that trade requests mean downtime.
+ */
+function orderEdits(edits: Edit[], port: number, steps: Steps): void {
+  const isInForce = ({ to }: Edit) => `${canonicalJson(to)} is in force on ${steps.id}:${port}`;
+  const widening = edits.filter(({ from, to }) => !covers(from, to));
+  for (const [index, edit] of edits.entries()) {
+    const { from, to, draft } = edit;
+    const ahead = edits.slice(0, index).filter((other) => widening.includes(other) && mayOverlap(to, other.to));
+    const heirs = covers(to, from) ? [] : widening.filter((other) => mayOverlap(from, other.to));
+    draft.after = [...(draft.after ?? []), ...ahead.map((other) => other.draft)];
+    draft.readies = [...(draft.readies ?? []), isInForce(edit)];
+    draft.gatedBy = [...(draft.gatedBy ?? []), ...heirs.map(isInForce)];
+  }
+}
+
+export function modifyRules({ wanted, rules }: Pair, handover: Handover, steps: Steps, after: Draft[]): Draft[] {
+  const { port, protocol } = wanted;
+  const edits: Edit[] = [];
+  const drafts = rules.flatMap(({ rule, live, slot, isEdited }) => {
     if (!live || !(isEdited || hasMoved(slot))) return [];
     const input = {
       RuleArn: live.arn,
       Conditions: isEdited ? toConditions(rule.conditions) : undefined,
       Actions: hasMoved(slot) ? toActions(rule.action, { protocol, extras: live.extras }) : undefined,
     };
-    const summary = `${isEdited ? 'edit' : 'switch'} ${ruleName(rule, port)}`;
-    const draft = steps.call(summary, 'elbv2:ModifyRule', input, {
-      after,
-      ...switching(slot, rule.action, handover, steps),
-    });
-    if (!isEdited) return [draft];
-
-    if (live.extras?.logins)
+    const relations = { after, ...switching(slot, rule.action, handover, steps) };
+    const draft = steps.call(
+      `${isEdited ? 'edit' : 'switch'} ${ruleName(rule, port)}`,
+      'elbv2:ModifyRule',
+      input,
+      relations,
+    );
+    if (isEdited) edits.push({ from: live.conditions, to: rule.conditions, draft });
+    if (isEdited && live.extras?.logins)
       steps.warn(`The login of ${ruleName(live, port)} stays on it, now ${ruleName(rule, port)}.`);
-    const gaining = rules.filter(
-      (other) => other.isEdited && other.live && !covers(other.live.conditions, other.rule.conditions),
-    );
-    const heirs = covers(rule.conditions, live.conditions)
-      ? []
-      : gaining.filter((other) => mayOverlap(live.conditions, other.rule.conditions));
-    const ahead = gaining.flatMap(
-      (other) => (mayOverlap(rule.conditions, other.rule.conditions) && edited.get(other.rule)) || [],
-    );
-    draft.after = [...after, ...ahead];
-    draft.readies = [...(draft.readies ?? []), isInForce(rule)];
-    draft.gatedBy = [...(draft.gatedBy ?? []), ...heirs.map((heir) => isInForce(heir.rule))];
-    edited.set(rule, draft);
     return [draft];
   });
+  orderEdits(edits, port, steps);
+  return drafts;
 }
 
 /** The last goes first, or a broad rule would for a moment catch the requests of a narrow one before it. */

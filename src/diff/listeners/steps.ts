@@ -10,7 +10,7 @@ import { serves } from '../targets/health.js';
 import { evict, lossOfClients, mustBeRemade, withoutRules } from './breaks.js';
 import { diffCertificates, fitCertificates } from './certificates.js';
 import { createListener, passOnAttributes } from './creation.js';
-import { lossesInPlace, showLosses } from './extras.js';
+import { lossesInPlace, showLosses, warnOfCognito } from './extras.js';
 import { Handover, lettingGo } from './handover.js';
 import { setAction, toActions, toSettings } from './input.js';
 import { holderOf, type LiveListener, liveListeners } from './live.js';
@@ -134,6 +134,7 @@ export function diffListeners(wanted: Listener[], steps: Steps): void {
 
   const calls = steps.drafts.slice(start).filter(isCall);
   readyForStickiness(existing, calls);
+  warnOfCognito(calls, steps);
   // While a predecessor stands, what counts is what that one loses.
   if (calls[0] && !steps.node.predecessor) showLosses(calls[0], lossesInPlace(existing, wanted, origins, steps));
 }
