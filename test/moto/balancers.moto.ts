@@ -1,4 +1,5 @@
 import * as assert from 'uvu/assert';
+import { COGNITO } from '../balancers/by-hand.js';
 import { alb, CLASSIC, classic, LB, listening, nlb } from '../balancers/fixtures.js';
 import { Stack } from '../support/stack.js';
 import { certificate } from './certificate.js';
@@ -43,6 +44,34 @@ test('an application one takes rules, reorders them and rotates its certificate'
     ['forward', 'fixed-response'],
   );
   await expectCleanDestroy(changed, found);
+});
+
+test("a successor gets a listener's login, attributes and tags", async () => {
+  const found = await inventory();
+  const https = { port: 443, protocol: 'https', certificates: await certificate('c.example.com'), forward: 'blue' };
+  const stack = listening(alb, https);
+  await converge(stack);
+  const [{ ListenerArn, DefaultActions }] = await listenersOf(stack);
+  const routing = { Type: 'forward', TargetGroupArn: DefaultActions[0].TargetGroupArn, Order: 2 };
+  const attribute = { Key: 'routing.http.response.server.enabled', Value: 'false' };
+  const Tags = [{ Key: 'audit', Value: 'yes' }];
+  await elbv2.modifyListener({ ListenerArn, DefaultActions: [{ ...COGNITO, Order: 1 }, routing] });
+  await elbv2.modifyListenerAttributes({ ListenerArn, Attributes: [attribute] });
+  await elbv2.addTags({ ResourceArns: [ListenerArn], Tags });
+
+  const internal = stack.with(LB, { scheme: 'internal' });
+  await converge(internal, '--allow', 'downtime,address-change');
+  const [successor] = await listenersOf(internal);
+  const { Attributes } = await elbv2.describeListenerAttributes({ ListenerArn: successor.ListenerArn });
+  const { TagDescriptions } = await elbv2.describeTags({ ResourceArns: [successor.ListenerArn] });
+  assert.is.not(successor.ListenerArn, ListenerArn);
+  assert.is(successor.DefaultActions[0].AuthenticateCognitoConfig.UserPoolDomain, 'staff');
+  assert.equal(
+    Attributes.find(({ Key }) => Key === attribute.Key),
+    attribute,
+  );
+  assert.equal(TagDescriptions[0].Tags, Tags);
+  await expectCleanDestroy(internal, found);
 });
 
 test('a network one with no group opens its targets, and moves from blue to green', async () => {
