@@ -64,7 +64,7 @@ trueup('apply --yes', { shown: RESULT });
 
 say(
   '4. Move the service from port 8080 to 9090',
-  'AWS cannot change the port of a target group. The old one serves until its successor is healthy.',
+  'AWS cannot change the port of a target group. The old one serves until its successor is healthy, and stays\nuntil the load balancer has stopped sending to it. In the sandbox those minutes pass at once.',
 );
 edit('shop.yaml', (text) => text.replace('port: 8080', 'port: 9090'));
 trueup('plan --steps');
