@@ -6,6 +6,16 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'machines take their turns before a listener leaves their target group': {
+    before: {
+      machines: true,
+      'machines.count': 2,
+      balancer: true,
+      'balancer.type': 'application',
+      'balancer.rules': ['api'],
+    },
+    edit: { 'machines.type': 't3.small', 'balancer.forward': 'canary' },
+  },
   'the rules of a group that refers to itself are read once': { before: {}, edit: { 'group.ingress': 'self' } },
   'the lock is kept until reads show a new rule': {
     before: {},

@@ -68,7 +68,7 @@ class World {
     this.random = randomFrom(luck);
   }
 
-  isLockCall({ LaunchTemplateName, LaunchTemplateId, Tags, Filters }) {
+  isLockCall({ LaunchTemplateName, LaunchTemplateIds, LaunchTemplateId = LaunchTemplateIds?.[0], Tags, Filters }) {
     const name = LaunchTemplateName ?? Filters?.[0]?.Values?.[0] ?? '';
     if (name.startsWith('trueup-lock-') || Tags?.[0]?.Key === 'trueup:heartbeat') return true;
     for (const { id, name } of LaunchTemplateId ? Object.values(this.sandbox.state.launchTemplates) : [])

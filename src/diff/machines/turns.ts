@@ -8,7 +8,7 @@ import type { Graph } from '../graph.js';
 import { Scope } from '../scope.js';
 import { isHealthy, listenedTo, targetsIn } from '../targets/health.js';
 import { changeMembers, type Registry, registryWithId, secondsToPass, withPorts } from '../targets/registry.js';
-import { verifying } from '../targets/settling.js';
+import { isLosingTraffic, leavingUnfed, verifying } from '../targets/settling.js';
 import { awaitDrained, takingTurns } from '../targets/targets.js';
 
 /** For each instance, the registries that exist already and list it. */
@@ -49,7 +49,7 @@ export function takeTurn(leaving: string, running: Draft, steps: Drafter<'Instan
     const left = changeMembers('deregister', registered, registry, steps, (releases) => ({
       after: [turn],
       releases,
-      settles: turn && 0,
+      settles: turn ? 0 : leavingUnfed([registry.id], steps).settles,
     }));
     awaitDrained(found, registry, steps, { after: left, ...(isAlone && { lags: undefined }) });
 
@@ -66,6 +66,8 @@ export function takeTurn(leaving: string, running: Draft, steps: Drafter<'Instan
     const joined = changeMembers('register', joining, registry, steps, () => ({
       after: [running],
       readies: [listenedTo(registry.id)],
+      // AWS stops checking a group that has lost its listener, so there the turns come before the switch.
+      stage: turn && isLosingTraffic(registry.id, steps) ? 'join' : undefined,
     }));
     graph.memo(latestTurns).set(registry.id, [...(previous ?? []), ...joined]);
   }
