@@ -19,6 +19,7 @@ async function sizes() {
 }
 
 test('the web platform works as written', async () => {
+  await ec2.createKeyPair({ KeyName: 'cluster' });
   await run('apply', surroundings, ['--yes']);
   found = await inventory();
   // The example needs its certificate, and moto picks the ARN.
@@ -50,6 +51,11 @@ test('hooks, schedules and a new version with no rollout converge', async () => 
       .with('AutoScalingGroup/stable', { rollout: false, turndown, hooks: [{ name: 'drain', on: 'terminate' }] })
       .with('AutoScalingGroup/canary', { rollout: false }),
   );
+});
+
+test('a replacement is planned, though moto cannot list notifications', async () => {
+  const { stdout } = await run('plan', webPlatform, ['--replace', 'AutoScalingGroup/canary']);
+  assert.match(stdout, 'Could not check the notifications of');
 });
 
 test('destroy leaves the account as it was found', async () => {
