@@ -116,6 +116,12 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   object: each(readObject),
 };
 
+/** Why a plan goes without a read that only serves a check. An emulator answers a call that it lacks with a server error. */
+function excuseFor({ call, isDenied, isUncertain }: AwsError): string | undefined {
+  if (isDenied) return `these credentials may not call ${call}`;
+  return isUncertain ? `${call} keeps failing` : undefined;
+}
+
 /** Builds up a snapshot, one round of questions at a time. Within a round, every read runs side by side. */
 export class Survey {
   readonly #reading: Reading;
@@ -165,9 +171,9 @@ export class Survey {
       for (const [index, question] of batch.entries())
         this.#answers.set(questionKey(question), canonical(answers[index]));
     } catch (error) {
-      if (!(error instanceof AwsError && error.isDenied && batch.every(({ isOptional }) => isOptional))) throw error;
-      for (const question of batch)
-        this.#answers.set(excuseKey(question), `these credentials may not call ${error.call}`);
+      const excuse = error instanceof AwsError && batch.every(({ isOptional }) => isOptional) && excuseFor(error);
+      if (!excuse) throw error;
+      for (const question of batch) this.#answers.set(excuseKey(question), excuse);
     }
   }
 }

@@ -33,6 +33,11 @@ test('the web platform works as written', async () => {
   assert.match(status['AutoScalingGroup/canary'].details.members[0], /t3.micro in us-east-1., version 1/);
 });
 
+test('a replacement is planned, though moto cannot list notifications', async () => {
+  const { stdout } = await run('plan', webPlatform, ['--replace', 'AutoScalingGroup/canary']);
+  assert.match(stdout, 'Could not check the notifications of');
+});
+
 test('scaled to 9 by hand, it has an empty plan, and a turndown and a turnup bring it back to 9', async () => {
   await autoscaling.setDesiredCapacity({ AutoScalingGroupName: names[0], DesiredCapacity: 9 });
   await run('plan', webPlatform, ['--detailed-exitcode']);
@@ -51,11 +56,6 @@ test('hooks, schedules and a new version with no rollout converge', async () => 
       .with('AutoScalingGroup/stable', { rollout: false, turndown, hooks: [{ name: 'drain', on: 'terminate' }] })
       .with('AutoScalingGroup/canary', { rollout: false }),
   );
-});
-
-test('a replacement is planned, though moto cannot list notifications', async () => {
-  const { stdout } = await run('plan', webPlatform, ['--replace', 'AutoScalingGroup/canary']);
-  assert.match(stdout, 'Could not check the notifications of');
 });
 
 test('destroy leaves the account as it was found', async () => {

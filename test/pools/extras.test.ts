@@ -138,4 +138,14 @@ test('a role that may not read notifications still replaces a pool, and the plan
   assert.match(renderPlanText(plan), 'Could not check the notifications of');
 });
 
+test('so does an endpoint that answers that read with a server error', async () => {
+  const account = await running(bare);
+  const failure = Object.assign(new Error('not implemented'), { $metadata: { httpStatusCode: 500 } });
+  account.sandbox.intercept(({ action }, proceed) =>
+    action === 'DescribeNotificationConfigurations' ? Promise.reject(failure) : proceed(),
+  );
+  const { warnings } = await account.plan(bare, { replace: [POOL] });
+  assert.match(warnings.join(), /Could not check the notifications of .* keeps failing/);
+});
+
 test.run();
