@@ -1,13 +1,29 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { succeeded } from '../../src/model/progress.js';
+import { applyStack } from '../../src/workflows/apply.js';
 import { Account } from '../support/account.js';
 import { rulesOn } from './by-hand.js';
-import { ANY, alb, CLASSIC, certificate, classic, hazardsOf, LB, listening, portsBehind, running } from './fixtures.js';
+import { ANY, alb, CLASSIC, certificate, classic, hazardsOf, LB, listening, portsBehind } from './fixtures.js';
 
 const test = suite('the quotas of a load balancer, at their peak');
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const rules = (count, prefix) => times(count, (index) => ({ paths: `/${prefix}/${index}/*`, forward: 'green' }));
+/** Only two of them forward, since the traffic oracle follows each that does around every write. */
+const rules = (count, prefix) =>
+  times(count, (index) => ({
+    paths: `/${prefix}/${index}/*`,
+    ...([0, 40].includes(index) ? { forward: 'green' } : { respond: { status: 204 } }),
+  }));
+
+/** An account in which the stack runs. Building it is not under test, so no oracle watches. */
+async function running(stack) {
+  const account = new Account();
+  const applied = await applyStack(await account.session(stack), { review() {} });
+  assert.ok(succeeded(applied.outcome));
+  return account;
+}
+
 const ruled = (...all) => listening(alb, { port: 80, forward: 'blue', rules: all.flat() });
 const pathsOn = ({ sandbox }, port = 80) => rulesOn(sandbox, port).flatMap(({ conditions }) => conditions[0].Values);
 const pathsOf = (all) => all.flatMap(({ paths }) => paths);
@@ -109,7 +125,7 @@ test('replacing 51 target groups at once is refused, since that quota cannot be 
   const on = (port) =>
     times(51, (index) => `g${index}`).reduce(
       (stack, name) => stack.with(`TargetGroup/${name}`, { protocol: 'http', port, targets: [] }),
-      ruled(rules(51, 'v1').map((rule, index) => ({ ...rule, forward: `g${index}` }))),
+      ruled(rules(51, 'v1').map((rule, index) => ({ paths: rule.paths, forward: `g${index}` }))),
     );
   assert.match(await (await running(on(8000))).refusal(on(9000), ANY), '103 target groups while the old ones serve');
 });
