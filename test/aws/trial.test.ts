@@ -94,10 +94,11 @@ test('with no settling, both moves lose requests', async () => {
   assert.is(report.match(/Move to a new port .* \*\*lost requests/g).length, 2, report);
 });
 
-test('where weight 0 is not checked it says so, and tries an unchecked switch', async () => {
+test('where weight 0 is not checked it says so, and still times the nodes', async () => {
   const { verdicts, report } = await trialIn(new Sandbox({ networkSkipsWeightZero: true }), ['network']);
   assert.is(verdicts['weight-zero'], false, report);
   assert.match(report, /Move to a new port \| \d+ \| 0 \| \*\*the apply failed.*\n.*Switch unchecked/);
+  assert.match(report, /network-nodes .* the old one last at 17[89] s/, report);
 });
 
 test('one lost request fails it', async () => {

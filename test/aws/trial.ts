@@ -94,7 +94,8 @@ async function tryService(site, name, { rows, findings }) {
   }
 
   for (const change of service.changes) {
-    const isSkipped = row.failure || (change.needsRefresh && site.isInstant);
+    // moto has no instance refresh, and refuses to deregister a member that its pool has taken out.
+    const isSkipped = row.failure || (change.changesPool && site.isInstant);
     if (isSkipped) rows.push({ part: service.title, change: change.name, isSkipped: true });
     else await tryChange(change);
   }

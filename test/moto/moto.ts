@@ -13,6 +13,8 @@
  * - reports a pool's members at the template's default version, and leaves their interfaces behind;
  * - ignores the hooks in CreateAutoScalingGroup, and forgets a mix on an update;
  * - omits the description of a rule whose peer is a group;
+ * - refuses to deregister a target that is not registered;
+ * - lets two creates of one launch template name succeed at once;
  * - ignores DryRun on subnets and NAT gateways;
  * - has no instance refresh, no throttling and no lag.
  */

@@ -57,7 +57,9 @@ test('it passes beside someone’s copy of the example, and leaves that alone', 
   const { code, report, shown } = await withStandIn(() => 200, []);
   assert.is(code, 0, shown);
   assert.match(report, /^trueup \S+ against an emulator, .*--settle 0.*: passed/);
-  assert.is(report.match(/Move to a new port \| [1-9]\d* \| 0 \| passed/g).length, 2);
+  assert.match(report, /Move to a new port \| [1-9]\d* \| 0 \| passed/);
+  assert.match(report, /Edit the rule that serves \| [1-9]\d* \| 0 \| passed/);
+  assert.match(report, /Roll out a new version .* not tried/);
   assert.match(report, /client-tokens .* \*\*did not hold\*\* \| RunInstances: made a second/);
   assert.not.match(report, /\d{12}|arn:|trueup-test|127\.0\.0\.1/);
   assert.equal(await inventory(), found);
