@@ -79,6 +79,16 @@ function actionOf(graph: Graph, node: Node): ChangeAction {
   return node.keeper.owner ? 'update' : 'adopt';
 }
 
+/** Why there is work to do where no field differs. */
+function reasonFor<K extends Kind>(graph: Graph, node: Node<K>, drafts: Draft[]): string {
+  const { address, keeper, predecessor, wanted } = node;
+  if (graph.options.replace?.includes(address)) return '--replace';
+  if (predecessor) return 'an earlier apply began to replace it';
+  const notes = wanted && DIFFS[node.kind].notes?.(wanted, new Scope(graph, node));
+  if (notes?.image !== notesOf(keeper?.tags ?? {}).image) return 'the manifest names the same image in another way';
+  return `it has yet to ${[...new Set(drafts.map(({ summary }) => summary))].join(', ')}`;
+}
+
 function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
   const reasons = HAZARDS.flatMap((hazard) => {
     const given = sortedSet(drafts.flatMap(({ hazards }) => hazards?.[hazard] || []));
@@ -92,17 +102,19 @@ function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
       : [{ name: 'id', before: node.candidates.map(({ id }) => id).join(', ') }];
   // A cause that lies outside the resource's own fields is still named.
   const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => name.split(/[. ]/)[0] === cause));
-  const dropped = sortedSet(drafts.flatMap(({ drops = [] }) => drops));
-  return {
-    address: node.address,
-    action: actionOf(graph, node),
-    fields: [
-      ...fields,
-      ...unshown.map((name) => ({ name, forcesReplacement: true as const })),
-      ...(dropped.length > 0 ? [{ name: 'dropped', before: dropped }] : []),
-    ],
-    ...hazards,
-  };
+  const extras = [
+    { name: 'carried over', after: sortedSet(drafts.flatMap(({ carries = [] }) => carries)) },
+    { name: 'dropped', before: sortedSet(drafts.flatMap(({ drops = [] }) => drops)) },
+  ];
+  const rows: FieldChange[] = [
+    ...fields,
+    ...unshown.map((name) => ({ name, forcesReplacement: true as const })),
+    ...extras.filter(({ before, after }) => (before ?? after).length > 0),
+  ];
+  const action = actionOf(graph, node);
+  if (rows.length === 0 && (action === 'update' || action === 'replace'))
+    rows.push({ name: 'reason', after: reasonFor(graph, node, drafts) });
+  return { address: node.address, action, fields: rows, ...hazards };
 }
 
 /** An address has a change if it has work to do, and not merely a wait on behalf of others. */

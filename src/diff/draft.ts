@@ -45,7 +45,9 @@ export interface Relations {
   /** Ids beside its own resource whose traffic it affects. */
   touches?: string[];
   /** Settings that no manifest describes and that go with this step, each as a noun: "the flow log fl-1". */
-  drops?: string[];
+  drops?: string[] | undefined;
+  /** Such settings that it gives to a successor. */
+  carries?: string[];
   /** Each with its reason. A hazard with no reason does not apply. */
   hazards?: { [H in Hazard]?: string | false | undefined };
   /** Keeps a wait that no call depends on. With `advisory`, running out of time is then only a warning. */

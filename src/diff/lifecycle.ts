@@ -7,6 +7,7 @@ import type { Resource } from '../model/snapshot.js';
 import { differs } from './diff-set.js';
 import { type Draft, isCall } from './draft.js';
 import { Drafter } from './drafter.js';
+import { carryExtras, dropExtras } from './extras.js';
 import { type DeclaredNode, type Graph, isDeclared, type Node, retireesOf } from './graph.js';
 import { DIFFS } from './kinds/index.js';
 import { observe } from './match.js';
@@ -42,6 +43,7 @@ function create<K extends Kind>(node: DeclaredNode<K>, wanted: Fields<K>, steps:
   steps.tags = { ...initialTags(steps.graph, node), ...steps.tags };
   const created = DIFFS[node.kind].create(wanted, steps);
   const birth = steps.drafts.find(({ produces }) => produces === node.id);
+  if (birth && node.predecessor) carryExtras(node.predecessor, birth, steps);
   if (birth && takenFrom.length > 0) {
     birth.occupies = [...(birth.occupies ?? []), ...takenFrom];
     birth.ifStuck = {
@@ -154,6 +156,7 @@ function retire<K extends Kind>(graph: Graph, node: Node<K>, live: Resource<K>):
   // A wait may be dropped from the plan, so a call has to show what is lost.
   const lastCall = live === node.predecessor && steps.drafts.findLast(isCall);
   if (lastCall) {
+    dropExtras(live, lastCall, steps);
     const lost = [...describeUninheritedTags(live.tags), ...(leftBehind?.(live, steps) ?? [])];
     lastCall.drops = [...(lastCall.drops ?? []), ...lost];
   }

@@ -1,4 +1,5 @@
 /** What AWS has to launch a machine from. */
+import type { Disk } from './disks.js';
 
 export interface Image {
   state: string;
@@ -7,8 +8,7 @@ export interface Image {
   bootMode?: string | undefined;
   /** Whether it has the driver for the Elastic Network Adapter. Absent if AWS does not say. */
   hasEna?: boolean | undefined;
-  /** GiB by device. */
-  diskSizes: Record<string, number>;
+  disks: Disk[];
 }
 
 export interface InstanceType {

@@ -2,6 +2,7 @@
 import { isKind, type Kind, NAME_PATTERN } from './address.js';
 import { isRecord } from './collections.js';
 import { type Desired, REGION_PATTERN } from './desired.js';
+import { EXTRA_TOPICS } from './extras.js';
 import { describeTags } from './reference.js';
 import {
   type About,
@@ -92,6 +93,9 @@ export const infer = <T extends Topic>({ topic, about }: Question<T>, saved: Sav
   INFERENCES[topic]?.(about, saved, desired);
 
 const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
+  ...Object.fromEntries(Object.entries(EXTRA_TOPICS).map(([topic, wording]) => [topic, () => wording])),
+  reverseDns: () => 'whether Elastic IPs have reverse DNS records',
+  customAcls: (vpc) => `the network ACLs of ${vpc}`,
   owned: (kind) => `which ${kind} resources the stack owns`,
   id: ({ kind, id }) => `the ${kind} ${id}`,
   full: ({ kind, key }) => `the ${kind} ${key} in full`,

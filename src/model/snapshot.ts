@@ -1,6 +1,7 @@
 import type { Kind } from './address.js';
 import type { Attributes } from './attributes.js';
 import type { LiveDisk, Modification } from './disks.js';
+import type { Extra, ExtraTopic } from './extras.js';
 import { canonicalJson } from './json.js';
 import type { LiveHook, Refresh } from './kinds/auto-scaling-group.js';
 import type { Facts, Fields } from './kinds/index.js';
@@ -47,7 +48,7 @@ export const internetOf = (vpc: string): string => `${vpc}/internet`;
  * What the diff can ask about AWS, and what it is told. Answers that are lists of ids point into `resources`.
  * Asking on demand is how a plan avoids reads that only some changes need.
  */
-export interface Topics {
+export interface Topics extends Record<ExtraTopic, { about: string; answer: Extra[] }> {
   /** What the stack owns, and what other stacks keep at its addresses. */
   owned: { about: Kind; answer: string[] };
   id: { about: { kind: Kind; id: string }; answer: string[] };
@@ -72,6 +73,10 @@ export interface Topics {
   keyPair: { about: string; answer: boolean };
   /** In GiB. */
   snapshotSize: { about: string; answer: number | null };
+  /** Of an Elastic IP. */
+  reverseDns: { about: string; answer: string | null };
+  /** The network ACLs that someone made in a VPC. */
+  customAcls: { about: string; answer: string[] };
   machineSource: { about: MachineSource; answer: Machine | null };
   launchSettings: { about: VersionedSource; answer: LaunchSettings | null };
   /** These four are about an instance. */

@@ -44,15 +44,17 @@ export const readRootDevices = async (ids: string[], reading: Reading): Promise<
   (await findImages(ids, reading)).map((image) => image?.RootDeviceName ?? null);
 
 function toImage({ BlockDeviceMappings = [], BootMode, ...found }: AwsImage): Image {
-  const sizes = BlockDeviceMappings.flatMap(({ DeviceName = '', Ebs }) =>
-    Ebs?.VolumeSize ? [[DeviceName === found.RootDeviceName ? 'root' : DeviceName, Ebs.VolumeSize]] : [],
-  );
+  const disks = BlockDeviceMappings.flatMap(({ DeviceName = '', Ebs }) => {
+    const device = DeviceName === found.RootDeviceName ? 'root' : DeviceName;
+    const { VolumeSize: size, VolumeType: type, Iops: iops, Throughput: throughput } = Ebs ?? {};
+    return Ebs ? [{ device, size, type, iops, throughput, deleteOnTermination: Ebs.DeleteOnTermination }] : [];
+  });
   return {
     state: found.State ?? 'available',
     architecture: found.Architecture ?? '',
     bootMode: BootMode === 'uefi-preferred' ? undefined : BootMode,
     hasEna: found.EnaSupport,
-    diskSizes: Object.fromEntries(sizes),
+    disks: sortBy(disks, ({ device }) => device),
   };
 }
 

@@ -16,7 +16,10 @@ import {
   type Topic,
 } from '../model/snapshot.js';
 import * as balancers from './balancer-checks.js';
+import { readReverseDns } from './addresses.js';
 import { readDisks, readModifications } from './disks.js';
+import { EXTRA_READERS } from './extras/index.js';
+import { readCustomAcls } from './extras/networks.js';
 import { readHolders } from './holders/index.js';
 import { readImageLookups, readImages, readRootDevices } from './images.js';
 import { readGroupsAtAddresses } from './interfaces.js';
@@ -89,6 +92,9 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   groupsAtAddress: readGroupsAtAddresses,
   subnetRanges: each(readSubnetRanges),
   rootDevice: readRootDevices,
+  ...EXTRA_READERS,
+  reverseDns: each(readReverseDns),
+  customAcls: readCustomAcls,
   image: readImages,
   instanceFamily: each(readInstanceFamily),
   keyPair: readKeyPairs,

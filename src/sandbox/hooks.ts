@@ -119,6 +119,11 @@ export class Hooks {
     this.#state.missingKeyPairs.push(name);
   }
 
+  /** How many routes a table takes. */
+  setRouteQuota(routes: number): void {
+    this.#state.routeQuota = routes;
+  }
+
   /** The zone no longer offers the instance type. */
   withdrawType(type: string, zone: string): void {
     this.#state.withdrawnTypes.push(`${type} ${zone}`);

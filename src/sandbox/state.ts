@@ -69,6 +69,7 @@ interface HookState {
   /** Whether an instance that is shutting down still shows its network. */
   dyingInstances: 'whole' | 'bare';
   missingKeyPairs: string[];
+  routeQuota: number;
   /** Entries of the form `t3.micro us-east-1e`. */
   withdrawnTypes: string[];
 }

@@ -2,10 +2,12 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Aws } from '../aws/aws.js';
+import { Inquiry } from '../diff/inquiry.js';
 import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
 import { groupBy } from '../model/collections.js';
-import type { ImportResult } from '../model/inventory.js';
+import { extraTopicsOf } from '../model/extras.js';
+import type { ImportResult, Inventory } from '../model/inventory.js';
 import type { Plan, Shown } from '../model/plan.js';
 import { TrueupError } from '../model/problem.js';
 import { describeTags } from '../model/reference.js';
@@ -89,6 +91,20 @@ async function settle(adoption: Adoption, survey: Survey, stack: string): Promis
   }
 }
 
+/** Adds the extras that a plan would look for, where they are the resource's own. The warnings say what was denied. */
+async function withExtras(inventory: Inventory, survey: Survey): Promise<{ inventory: Inventory; warnings: string[] }> {
+  const questions = inventory.resources.flatMap(({ kind, id }) =>
+    extraTopicsOf(kind).map((topic) => ({ topic, about: id, isOptional: true as const })),
+  );
+  const inquiry = new Inquiry(await survey.ask(questions));
+  const extras = new Map(inventory.extras);
+  for (const { topic, about } of questions) {
+    const own = (inquiry.check(topic, about) ?? []).filter(({ field, resource }) => !field && !resource);
+    extras.set(about, [...(extras.get(about) ?? []), ...own.map(({ noun }) => noun)]);
+  }
+  return { inventory: { ...inventory, extras }, warnings: [...inquiry.warnings] };
+}
+
 /** All or none, and never over anything that is there. */
 function writeFiles(out: string, { manifests, userData }: Draft): string[] {
   const files = [...manifests, ...userData].map(([name, content]) => ({ file: join(out, name), content, name }));
@@ -118,8 +134,10 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
     const cause = `There is no VPC ${vpc} in account ${account}, ${region}.`;
     throw new TrueupError({ cause, fix: 'Check the id, --region and --profile.' });
   }
-  const adoption = new Adoption(inventory, { stack, account, region }, tags);
-  const draft = await settle(adoption, new Survey(aws, bareStack(stack, region).desired), stack);
+  const survey = new Survey(aws, bareStack(stack, region).desired);
+  const surveyed = await withExtras(inventory, survey);
+  const adoption = new Adoption(surveyed.inventory, { stack, account, region }, tags);
+  const draft = await settle(adoption, survey, stack);
   const { resources, leftAsFound, warnings, userData } = draft;
   if (resources.length === 0) {
     const narrowed = Object.keys(tags).length > 0 ? ` with the tags ${describeTags(tags)}` : '';
@@ -137,6 +155,6 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
     files: writeFiles(out, draft),
     resources,
     leftAsFound,
-    warnings: userData.size > 0 ? [...warnings, secrets] : warnings,
+    warnings: [...warnings, ...surveyed.warnings, ...(userData.size > 0 ? [secrets] : [])],
   };
 }

@@ -7,15 +7,10 @@ import { FAMILIES } from './families.js';
 
 const test = suite('erasure: the harness');
 
-const PENDING = ['networks', 'rules', 'machines'];
-
 test('every kind is in a family, and every family has its subjects', () => {
   assert.equal(Object.values(FAMILIES).flat().sort(), [...KIND_NAMES].sort());
   const missing = Object.keys(FAMILIES).filter((family) => !existsSync(`test/erasure/${family}.test.ts`));
-  assert.equal(
-    missing.filter((family) => !PENDING.includes(family)),
-    [],
-  );
+  assert.equal(missing, []);
 });
 
 test('a successor equals its predecessor but for what it lost', () => {

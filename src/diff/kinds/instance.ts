@@ -1,7 +1,6 @@
 import { isDefined } from '../../model/collections.js';
 import type { Spec } from '../../model/kinds/index.js';
 import type { InstanceFields } from '../../model/kinds/instance.js';
-import { isRecorded } from '../../model/ownership.js';
 import { internetOf, type Resource } from '../../model/snapshot.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
@@ -22,12 +21,13 @@ import {
   primaryOf,
   resolveNetwork,
 } from '../machines/interfaces.js';
+import { leftOnInstance } from '../machines/left-behind.js';
 import { machineOf, observeProfile, resolveMachine, showMachine } from '../machines/machine.js';
 import { awaitState, bringToState, stop } from '../machines/power.js';
 import { changeSettings } from '../machines/settings.js';
 import { fixedAddressesOf, ownAddressesOf, readinessOf, stopOf, successionOf } from '../machines/succession.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
-import { ADDRESS_PART, addressSlots, resolveAddress } from '../networks/exclusive.js';
+import { ADDRESS_PART, addressSlots, observeAddress, resolveAddress } from '../networks/exclusive.js';
 import { isRoutedThrough } from '../networks/routes.js';
 import { launchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
@@ -118,13 +118,10 @@ export const instance: KindDiff<'Instance'> = {
   },
 
   observe(live, wanted, scope) {
-    const { id, owner, tags, fields } = live;
+    const { id, owner, fields } = live;
     const networkInterfaces = observePorts(live, wanted.networkInterfaces);
     const hasSharedPrimary = primaryOf(wanted) && primaryOf({ networkInterfaces });
     const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
-    // An address that someone else gave it is theirs.
-    const isAddressOurs =
-      wanted.elasticIp || isRecorded(tags, ADDRESS_PART) || scope.graph.withId(fields.elasticIp ?? '');
     return {
       ...fields,
       securityGroups,
@@ -134,7 +131,7 @@ export const instance: KindDiff<'Instance'> = {
       disks: observeDisks(live, wanted.disks, scope),
       privateIp: wanted.privateIp && fields.privateIp,
       networkInterfaces,
-      elasticIp: isAddressOurs ? fields.elasticIp : undefined,
+      elasticIp: observeAddress(live, wanted, scope),
       publicIp:
         wanted.publicIp === undefined
           ? undefined
@@ -161,6 +158,8 @@ export const instance: KindDiff<'Instance'> = {
     const spec = scope.node.declared?.spec;
     return spec ? { ...wanted, userData: machineFor(spec, scope).machine.userData } : wanted;
   },
+
+  leftBehind: leftOnInstance,
 
   notes: ({ imageLookup, userData, publicIp, spot }, scope) => ({
     image: imageLookup,

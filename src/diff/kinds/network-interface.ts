@@ -1,12 +1,18 @@
 import { sortedSet } from '../../model/collections.js';
-import { isRecorded } from '../../model/ownership.js';
 import { diffSet } from '../diff-set.js';
 import type { Draft } from '../draft.js';
 import type { KindDiff } from '../kind.js';
 import { orNothing } from '../machines/input.js';
 import { checkAddressCount } from '../machines/instance-checks.js';
 import { setGroups } from '../machines/interfaces.js';
-import { ADDRESS_PART, addressSlots, moveAddress, resolveAddress } from '../networks/exclusive.js';
+import {
+  ADDRESS_PART,
+  addressSlots,
+  moveAddress,
+  observeAddress,
+  othersAddress,
+  resolveAddress,
+} from '../networks/exclusive.js';
 import { isRoutedThrough } from '../networks/routes.js';
 import { orDefaultGroup } from '../rules/group-swap.js';
 import { tagSpecifications } from '../tags.js';
@@ -33,14 +39,13 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
     };
   },
 
-  observe({ fields, tags }, wanted, { graph }) {
-    const isAddressOurs = wanted.elasticIp || isRecorded(tags, ADDRESS_PART) || graph.withId(fields.elasticIp ?? '');
-    return {
-      ...fields,
-      privateIp: wanted.privateIp && fields.privateIp,
-      elasticIp: isAddressOurs ? fields.elasticIp : undefined,
-    };
-  },
+  observe: (live, wanted, scope) => ({
+    ...live.fields,
+    privateIp: wanted.privateIp && live.fields.privateIp,
+    elasticIp: observeAddress(live, wanted, scope),
+  }),
+
+  leftBehind: (live, scope) => (scope.node.wanted ? othersAddress(live, scope.node.wanted, scope) : []),
 
   parts: ({ elasticIp }) => (elasticIp ? [ADDRESS_PART] : []),
 

@@ -13,6 +13,9 @@ export const routeTable: KindDiff<'RouteTable'> = {
     return { ...fields, routes: observeRoutes(ours, wanted.routes) };
   },
 
+  leftBehind: ({ tags }) =>
+    rangesIn(tags).map(({ stack, within }) => `the routes within ${within}, which the stack "${stack}" keeps in it`),
+
   create({ vpc }, steps) {
     const input = { VpcId: vpc, TagSpecifications: tagSpecifications(steps.tags, 'route-table') };
     steps.call('create', 'ec2:CreateRouteTable', input, { produces: steps.id });

@@ -1,8 +1,8 @@
 import type { Fields } from '../../model/kinds/index.js';
 import { DIRECTIONS, type LiveRule } from '../../model/rules.js';
 import type { KindDiff } from '../kind.js';
-import { observeRules, type RuleHolding, syncRules } from '../rules/claims.js';
-import { defaultEgress, resolveRules, showRules } from '../rules/rules.js';
+import { observeRules, othersRules, type RuleHolding, syncRules } from '../rules/claims.js';
+import { defaultEgress, describeRule, resolveRules, showRules } from '../rules/rules.js';
 import { draftRuleChanges } from '../rules/steps.js';
 import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
@@ -33,6 +33,18 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
     ...fields,
     ...observeRules(holding(id, facts.rules, wanted), wanted, scope),
   }),
+
+  leftBehind({ id, fields: { description }, facts }, scope) {
+    const { wanted } = scope.node;
+    if (!wanted) return [];
+    const isGenerated = /^\w+\/\S+ in \S+$/.test(description);
+    return [
+      ...(description === wanted.description || isGenerated ? [] : [`the description "${description}"`]),
+      ...othersRules(holding(id, facts.rules, wanted), wanted, scope).map(
+        (rule) => `the ${rule.direction} rule ${describeRule(rule, rule.direction)}`,
+      ),
+    ];
+  },
 
   create(wanted, steps) {
     const input = {

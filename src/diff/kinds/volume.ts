@@ -8,7 +8,7 @@ import { alsoIgnoring } from '../ignoring.js';
 import type { KindDiff } from '../kind.js';
 import { setDeleteOnTermination } from '../machines/disks.js';
 import { takenFromRunning } from '../machines/power.js';
-import { observeStorage, VolumeSteps } from '../machines/storage.js';
+import { observeStorage, unlistedEncryption, VolumeSteps } from '../machines/storage.js';
 import { stopOf, successionOf } from '../machines/succession.js';
 import { Scope } from '../scope.js';
 import { retagFor } from '../tags.js';
@@ -118,6 +118,18 @@ export const volume: KindDiff<'Volume'> = {
     ...observeStorage(storage, wanted),
     attachTo: attachTo && { instance: attachTo.instance, device: wanted.attachTo?.device && attachTo.device },
   }),
+
+  leftBehind({ fields }, scope) {
+    const { wanted, declared } = scope.node;
+    const source = wanted?.snapshot && !wanted.size ? scope.check('snapshotSize', wanted.snapshot) : undefined;
+    return [
+      ...unlistedEncryption(fields, wanted ?? {}, 'the volume', scope),
+      ...(source && (fields.size ?? 0) > source ? [`its size of ${fields.size} GiB`] : []),
+      ...(declared?.spec.lifecycle.adopt && fields.snapshot && !wanted?.snapshot
+        ? [`its start from ${fields.snapshot}`]
+        : []),
+    ];
+  },
 
   notes: (_, { graph, node }) => ({
     device: isAttachedByOthers(node) ? undefined : graph.memo(devices).get(node.address),

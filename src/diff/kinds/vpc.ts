@@ -19,6 +19,10 @@ export const vpc: KindDiff<'Vpc'> = {
   },
 
   delete({ id }, steps) {
+    for (const acl of steps.check('customAcls', id) ?? []) {
+      const fix = 'Delete that first, or leave the VPC in AWS with lifecycle.onRemove: retain.';
+      steps.refuse('', `${id} has to go, but is still used by network ACL ${acl}.`, fix);
+    }
     steps.call('delete', 'ec2:DeleteVpc', { VpcId: id }, { deletes: [id] });
   },
 };

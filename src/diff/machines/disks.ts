@@ -17,16 +17,18 @@ const SLOTS = [...'bcdefghijklmnopqrstuvwxyz'];
 
 export const diskPart = ({ device }: Pick<Disk, 'device'>): string => `disk ${slotOf(device)}`;
 
+/** One that a Volume is adopting is no longer the instance's to change or delete. */
+export const ownDisks = ({ facts }: Machine, found: LiveDisk[], scope: Scope): LiveDisk[] =>
+  found
+    .filter(({ id }) => !scope.graph.withId(id))
+    .map((disk) => (facts.volumes[facts.rootDevice] === disk.id ? { ...disk, device: 'root' } : disk));
+
 function compare(live: Machine, wanted: Disk[], scope: Scope) {
   const hasRecords = [...SLOTS, ...Object.keys(live.facts.volumes)].some((device) =>
     isRecorded(live.tags, diskPart({ device })),
   );
   const found = (wanted.length > 0 || hasRecords ? scope.ask('disks', live.id) : []) ?? [];
-  const isRoot = ({ id }: LiveDisk) => live.facts.volumes[live.facts.rootDevice] === id;
-  // One that a Volume is adopting is no longer the instance's to change or delete.
-  const named = found
-    .filter(({ id }) => !scope.graph.withId(id))
-    .map((disk) => (isRoot(disk) ? { ...disk, device: 'root' } : disk));
+  const named = ownDisks(live, found, scope);
   const { added, removed, kept } = diffSet<Disk, LiveDisk>(named, wanted, ({ device }) => slotOf(device));
   return {
     added,

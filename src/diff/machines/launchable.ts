@@ -84,8 +84,8 @@ export function checkLaunch(machine: Machine, scope: Scope, launch: Launch = {})
   checkTypes(machine, scope, launch);
 
   for (const disk of disks) {
-    const inImage = Object.entries(image?.diskSizes ?? {}).find(([device]) => slotOf(device) === slotOf(disk.device));
-    const source = inImage && { name: `the image ${machine.image}`, size: inImage[1] };
+    const size = image?.disks.find(({ device }) => slotOf(device) === slotOf(disk.device))?.size;
+    const source = size ? { name: `the image ${machine.image}`, size } : undefined;
     checkVolume(disk, { noun: `The disk ${disk.device}`, at: at('disks'), source }, scope);
   }
 }

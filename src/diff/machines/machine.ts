@@ -77,7 +77,7 @@ export const observeProfile = (found: Machine, wanted: Machine): string | undefi
     ? wanted.instanceProfile
     : found.instanceProfile;
 
-function describeDisk({
+export function describeDisk({
   device,
   size,
   type,

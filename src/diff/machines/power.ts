@@ -8,6 +8,7 @@ import type { Scope } from '../scope.js';
 import { drainingOf } from '../targets/health.js';
 import { settlingToStop } from '../targets/settling.js';
 import { checkUnprotected } from './instance-checks.js';
+import { typeNamed } from './launchable.js';
 import { successionOf } from './succession.js';
 import { takeTurn } from './turns.js';
 
@@ -21,6 +22,12 @@ export const takenFromRunning = (what: string, instance: string, scope: Scope): 
   scope.withId('Instance', instance)?.live?.fields.state === 'running' &&
   `takes ${what} off ${scope.label(instance)}, which is running`;
 
+/** AWS takes back a public address that is no Elastic IP from an instance that stops. */
+function lentAddressOf({ id, fields, facts }: Resource<'Instance'>, { node }: Steps): string[] {
+  const isLent = facts.publicIp && !fields.elasticIp && facts.interfaces[0]?.isInline;
+  return isLent && node.id === id ? [`the public address ${facts.publicIp}`] : [];
+}
+
 /** Returns the step after which it is stopped, if it is not yet. A new instance has no `live`. */
 export function stop(
   live: Resource<'Instance'> | undefined,
@@ -32,6 +39,8 @@ export function stop(
   if (phase === 'stopped') return undefined;
   if (live && phase !== 'stopping') checkUnprotected(live, 'stop', steps);
   const started = phase === 'pending' ? awaitState('running', steps, {}) : undefined;
+  const hasStore = live && typeNamed(live.fields.type, steps)?.hasInstanceStore;
+  const hazards = { downtime: live && reason, 'data-loss': hasStore && 'stopping it wipes its instance store' };
   const stopped =
     phase === 'stopping'
       ? undefined
@@ -43,7 +52,8 @@ export function stop(
             after: [started],
             uses: [drainingOf(steps.id)],
             settles: live && settlingToStop(live, steps),
-            hazards: { downtime: live && reason },
+            drops: live && lentAddressOf(live, steps),
+            hazards,
           },
         );
   return awaitState('stopped', steps, { ...relations, after: [stopped], keep: stopped && 'required' });

@@ -5,6 +5,7 @@ import type { Tags } from '../../model/tags.js';
 import { differs } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
+import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
 import { performanceInput } from './input.js';
 import { checkPerformance, checkVolume } from './volume-limits.js';
@@ -19,6 +20,12 @@ export function observeStorage(found: Storage, wanted: Storage): Storage {
     kmsKey: isSameKey ? wanted.kmsKey : found.kmsKey,
     snapshot: wanted.snapshot && found.snapshot,
   };
+}
+
+/** What trueup made with no key in the manifest has the account's key, and so will its successor. */
+export function unlistedEncryption({ kmsKey }: Storage, wanted: Storage, name: string, { node }: Scope): string[] {
+  const isUnlisted = node.declared?.spec.lifecycle.adopt && !wanted.kmsKey && wanted.encrypted !== false;
+  return kmsKey && isUnlisted ? [`the key of ${name}, ${kmsKey}, unless that is the account's default`] : [];
 }
 
 export class VolumeSteps {

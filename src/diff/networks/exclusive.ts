@@ -1,7 +1,8 @@
 /** Elastic IPs and network interfaces, which one resource has at a time. */
 import { isDefined } from '../../model/collections.js';
+import { isRecorded } from '../../model/ownership.js';
 import type { Reference } from '../../model/reference.js';
-import { type Holder, internetOf } from '../../model/snapshot.js';
+import { type Holder, internetOf, type Resource } from '../../model/snapshot.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
@@ -45,6 +46,18 @@ export const addressSlots = (vpc: string, addresses: (string | undefined)[]): st
   addresses.filter(isDefined).map((address) => `${vpc} ${address}`);
 
 export const ADDRESS_PART = 'elasticIp';
+
+type Addressed = Resource<'Instance' | 'NetworkInterface'>;
+
+/** The Elastic IP that it has, unless someone else gave it that. */
+export function observeAddress({ fields, tags }: Addressed, wanted: Addressed['fields'], { graph }: Scope) {
+  const isOurs = wanted.elasticIp || isRecorded(tags, ADDRESS_PART) || graph.withId(fields.elasticIp ?? '');
+  return isOurs ? fields.elasticIp : undefined;
+}
+
+export function othersAddress(live: Addressed, wanted: Addressed['fields'], scope: Scope): string[] {
+  return live.fields.elasticIp && !observeAddress(live, wanted, scope) ? [`the Elastic IP ${live.facts.publicIp}`] : [];
+}
 
 interface AddressChange {
   existing: string | undefined;

@@ -61,6 +61,14 @@ export function observeRules(holding: RuleHolding, wanted: RuleSets, scope: Scop
   return { ingress: observed('ingress'), egress: observed('egress') };
 }
 
+/** The rules that the resource neither wants nor answers for. */
+export const othersRules = (holding: RuleHolding, wanted: RuleSets, scope: Scope): LiveRule[] =>
+  DIRECTIONS.flatMap((direction) => {
+    const { present, kept, dropped } = compare(holding, wanted, direction, scope);
+    const ours = new Set([...dropped, ...kept.map(({ existing }) => existing)]);
+    return present.filter((rule) => !ours.has(rule));
+  });
+
 export function dropClaims(rules: LiveRule[], stacks: string[], steps: Drafter) {
   const claimed = rules.filter(({ claims }) => stacks.some((stack) => Object.hasOwn(claims, stack)));
   if (claimed.length === 0) return undefined;

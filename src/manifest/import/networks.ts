@@ -7,12 +7,7 @@ import { type Direction, hasPorts, isIcmp, type LiveRule } from '../../model/rul
 import { unless } from '../write.js';
 import type { SpecWriter, Writing } from './writer.js';
 
-export const vpc: SpecWriter<'Vpc'> = ({ fields: { cidr, dnsHostnames }, facts }, { mention }) => {
-  for (const range of facts.ranges)
-    if (range !== cidr) mention(`A manifest cannot describe its second range, ${range}.`);
-  if (facts.hasIpv6) mention("A manifest cannot describe its IPv6 ranges, or its subnets'.");
-  return { cidr, dnsHostnames };
-};
+export const vpc: SpecWriter<'Vpc'> = ({ fields: { cidr, dnsHostnames } }) => ({ cidr, dnsHostnames });
 
 export const subnet: SpecWriter<'Subnet'> = ({ fields: { cidr, zone, routeTable, publicIps } }, { refer }) => ({
   cidr,

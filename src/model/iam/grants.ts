@@ -48,7 +48,10 @@ const READS = [
      DescribeSecurityGroupRules DescribeInstances DescribeNetworkInterfaces DescribeLaunchTemplates DescribeAddresses
      DescribeVolumes DescribeNatGateways DescribeTags`,
   ),
-  ec2(['Vpc'], 'read', 'DescribeVpcAttribute'),
+  ec2(['Vpc'], 'read', 'DescribeVpcAttribute DescribeDhcpOptions'),
+  ec2(['Vpc', 'Subnet'], 'read', 'DescribeNetworkAcls'),
+  ec2(['Vpc', 'Subnet', 'NetworkInterface', 'Instance'], 'read', 'DescribeFlowLogs'),
+  ec2(['ElasticIp', 'NatGateway'], 'read', 'DescribeAddressesAttribute'),
   ec2(
     ['Instance', 'LaunchTemplate', 'AutoScalingGroup'],
     'read',
@@ -56,7 +59,9 @@ const READS = [
   ),
   ec2(['Volume'], 'read', 'DescribeSnapshots'),
   ec2(['Instance', 'Volume'], 'read', 'DescribeVolumesModifications'),
-  ec2(['Instance'], 'read', 'DescribeIamInstanceProfileAssociations'),
+  ec2(['Instance'], 'read', 'DescribeIamInstanceProfileAssociations DescribeInstanceCreditSpecifications'),
+  elbv2(['Instance'], 'read', 'DescribeTargetHealth'),
+  elb(['Instance'], 'read', 'DescribeInstanceHealth'),
   // These three show user data.
   ec2(['Instance'], 'read', 'DescribeInstanceAttribute'),
   ec2(

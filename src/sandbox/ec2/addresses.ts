@@ -19,7 +19,7 @@ function render(cloud: Cloud, address: Address): Ec2.Address {
     AllocationId: address.id,
     PublicIp: address.publicIp,
     Domain: 'vpc',
-    PublicIpv4Pool: 'amazon',
+    PublicIpv4Pool: address.pool ?? 'amazon',
     NetworkBorderGroup: cloud.state.region,
     AssociationId: address.association?.id,
     NetworkInterfaceId: holder?.id,
@@ -56,14 +56,18 @@ function takeFromHolder(cloud: Cloud, address: Address): void {
 }
 
 export const addressActions = {
-  AllocateAddress: action(['Domain', 'TagSpecifications'], (cloud, input: Ec2.AllocateAddressRequest) => {
-    cloud.checkRegionalQuota(() => all(cloud, 'addresses').length, 5, 'AddressLimitExceeded');
-    const address = insert(cloud, 'addresses', {
-      tags: tagsOnCreate('addresses', input),
-      publicIp: cloud.newPublicIp(),
-    });
-    return { AllocationId: address.id, PublicIp: address.publicIp, Domain: 'vpc' };
-  }),
+  AllocateAddress: action(
+    ['Domain', 'PublicIpv4Pool', 'TagSpecifications'],
+    (cloud, input: Ec2.AllocateAddressRequest) => {
+      cloud.checkRegionalQuota(() => all(cloud, 'addresses').length, 5, 'AddressLimitExceeded');
+      const address = insert(cloud, 'addresses', {
+        tags: tagsOnCreate('addresses', input),
+        publicIp: cloud.newPublicIp(),
+        pool: input.PublicIpv4Pool,
+      });
+      return { AllocationId: address.id, PublicIp: address.publicIp, Domain: 'vpc' };
+    },
+  ),
 
   DescribeAddresses: action(['Filters', 'AllocationIds'], (cloud, input: Ec2.DescribeAddressesRequest) => {
     const addresses = select(cloud, 'addresses', input.Filters, {
@@ -78,6 +82,23 @@ export const addressActions = {
     });
     return { Addresses: addresses.map((address) => render(cloud, address)) };
   }),
+
+  ModifyAddressAttribute: action(
+    ['AllocationId!', 'DomainName!'],
+    (cloud, input: Ec2.ModifyAddressAttributeRequest) => {
+      find(cloud, 'addresses', need(input.AllocationId, 'AllocationId')).reverseDns = input.DomainName;
+      return {};
+    },
+  ),
+
+  DescribeAddressesAttribute: action(
+    ['Attribute!', 'AllocationIds!', 'MaxResults', 'NextToken'],
+    (cloud, { AllocationIds = [] }: Ec2.DescribeAddressesAttributeRequest) => ({
+      Addresses: AllocationIds.map((id) => find(cloud, 'addresses', id)).flatMap(({ id, publicIp, reverseDns }) =>
+        reverseDns ? [{ AllocationId: id, PublicIp: publicIp, PtrRecord: `${reverseDns}.` }] : [],
+      ),
+    }),
+  ),
 
   AssociateAddress: action(
     ['AllocationId!', 'InstanceId', 'NetworkInterfaceId', 'AllowReassociation'],
@@ -114,6 +135,7 @@ export const addressActions = {
       refuse('AuthFailure', 'You do not have permission to access the specified resource.');
     }
     if (address.association) refuse('InvalidIPAddress.InUse', `Address ${address.publicIp} is in use.`);
+    if (address.reverseDns) refuse('InvalidAddress.PtrSet', `The address ${address.publicIp} has a PTR record.`);
     delete cloud.state.addresses[address.id];
     return {};
   }),

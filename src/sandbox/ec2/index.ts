@@ -1,6 +1,8 @@
 import { endpointServiceActions } from '../elbv2/associations.js';
 import { addressActions } from './addresses.js';
+import { dhcpActions } from './dhcp-options.js';
 import { endpointActions } from './endpoints.js';
+import { flowLogActions } from './flow-logs.js';
 import { imageActions } from './images.js';
 import { instanceSettingActions } from './instance-settings.js';
 import { instanceTypeActions } from './instance-types.js';
@@ -8,8 +10,11 @@ import { instanceActions } from './instances.js';
 import { interfaceActions } from './interfaces.js';
 import { internetGatewayActions } from './internet-gateways.js';
 import { keyPairActions } from './key-pairs.js';
+import { launchOptionActions } from './launch-options.js';
 import { launchTemplateActions } from './launch-templates.js';
 import { natGatewayActions } from './nat-gateways.js';
+import { aclActions } from './network-acls.js';
+import { prefixListActions } from './prefix-lists.js';
 import { routeTableActions } from './route-tables.js';
 import { routeActions } from './routes.js';
 import { ruleActions } from './rules.js';
@@ -21,9 +26,12 @@ import { vpcActions } from './vpcs.js';
 import { zoneActions } from './zones.js';
 
 export const ec2Actions = {
+  ...aclActions,
   ...addressActions,
   ...endpointServiceActions,
   ...endpointActions,
+  ...dhcpActions,
+  ...flowLogActions,
   ...imageActions,
   ...instanceActions,
   ...instanceSettingActions,
@@ -31,8 +39,10 @@ export const ec2Actions = {
   ...interfaceActions,
   ...internetGatewayActions,
   ...keyPairActions,
+  ...launchOptionActions,
   ...launchTemplateActions,
   ...natGatewayActions,
+  ...prefixListActions,
   ...routeActions,
   ...routeTableActions,
   ...ruleActions,

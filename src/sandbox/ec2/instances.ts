@@ -9,6 +9,7 @@ import { checkInterfacesFit, checkOffered } from './instance-types.js';
 import { addressCountsOf } from './interface-lifecycle.js';
 import { groupIdentifiers, privateDnsName, publicDnsName, renderForInstance } from './interfaces.js';
 import { launch, MACHINE_FIELDS, requestedZone, withTemplate } from './launch.js';
+import { renderLaunchOptions } from './launch-options.js';
 import { LISTING, list } from './listing.js';
 import { find, follow, oncePerToken } from './resources.js';
 import type { Instance, NetworkInterface } from './state.js';
@@ -46,7 +47,7 @@ function render(cloud: Cloud, instance: Instance): Ec2.Instance {
     KeyName: instance.keyName,
     ClientToken: instance.clientToken ?? '',
     LaunchTime: new Date(instance.launchedAt),
-    Placement: { AvailabilityZone: instance.zone, Tenancy: 'default', GroupName: '' },
+    ...renderLaunchOptions(instance),
     VpcId: primary?.vpcId,
     SubnetId: primary?.subnetId,
     PrivateIpAddress: primary?.privateIp,

@@ -39,7 +39,15 @@ export function pickAddresses(subnet: Subnet, count: number, taken: string[] = [
 export type InterfaceFields = Partial<
   Pick<
     NetworkInterface,
-    'privateIp' | 'secondaryIps' | 'groupIds' | 'description' | 'type' | 'requester' | 'wantsPublicIp' | 'tags'
+    | 'privateIp'
+    | 'secondaryIps'
+    | 'groupIds'
+    | 'description'
+    | 'type'
+    | 'requester'
+    | 'wantsPublicIp'
+    | 'connectionTracking'
+    | 'tags'
   >
 >;
 
@@ -57,6 +65,7 @@ export function addInterface(cloud: Cloud, subnet: Subnet, fields: InterfaceFiel
     description: fields.description ?? '',
     type: fields.type ?? 'interface',
     requester: fields.requester,
+    connectionTracking: fields.connectionTracking,
     sourceDestCheck: !fields.requester || fields.type === 'interface',
     wantsPublicIp: fields.wantsPublicIp ?? false,
     tags: { ...fields.tags },

@@ -69,6 +69,7 @@ export function renderForInstance(cloud: Cloud, eni: NetworkInterface) {
       ...eni.secondaryIps.map((PrivateIpAddress) => ({ PrivateIpAddress, Primary: false })),
     ],
     Ipv6Addresses: [],
+    ConnectionTrackingConfiguration: eni.connectionTracking,
     Association,
     Attachment: attachment && {
       AttachmentId: attachment.id,
@@ -153,6 +154,7 @@ export const interfaceActions = {
       'PrivateIpAddress',
       'PrivateIpAddresses',
       'SecondaryPrivateIpAddressCount',
+      'ConnectionTrackingSpecification',
       'ClientToken',
       'TagSpecifications',
     ],
@@ -161,7 +163,11 @@ export const interfaceActions = {
         const subnet = find(cloud, 'subnets', input.SubnetId);
         cloud.checkRegionalQuota(() => all(cloud, 'networkInterfaces').length, 5000, 'NetworkInterfaceLimitExceeded');
         const tags = tagsOnCreate('networkInterfaces', input);
-        return addInterface(cloud, subnet, { ...readInterfaceRequest(cloud, subnet, input), tags });
+        return addInterface(cloud, subnet, {
+          ...readInterfaceRequest(cloud, subnet, input),
+          connectionTracking: input.ConnectionTrackingSpecification,
+          tags,
+        });
       });
       return { NetworkInterface: render(cloud, eni), ClientToken: input.ClientToken };
     },
@@ -195,7 +201,14 @@ export const interfaceActions = {
   ),
 
   ModifyNetworkInterfaceAttribute: action(
-    ['NetworkInterfaceId!', 'Groups', 'Description', 'SourceDestCheck', 'Attachment'],
+    [
+      'NetworkInterfaceId!',
+      'Groups',
+      'Description',
+      'SourceDestCheck',
+      'Attachment',
+      'ConnectionTrackingSpecification',
+    ],
     (cloud, { NetworkInterfaceId, ...attributes }: Given<Ec2.ModifyNetworkInterfaceAttributeRequest>) => {
       const eni = findOwnInterface(cloud, NetworkInterfaceId);
       const { Groups, Description, SourceDestCheck, Attachment } = attributes;
@@ -203,6 +216,7 @@ export const interfaceActions = {
       if (Groups) eni.groupIds = groupsForInterface(cloud, follow(cloud, 'vpcs', eni.vpcId), Groups);
       if (Description) eni.description = Description.Value ?? '';
       if (SourceDestCheck) eni.sourceDestCheck = need(SourceDestCheck.Value, 'SourceDestCheck.Value');
+      eni.connectionTracking = attributes.ConnectionTrackingSpecification ?? eni.connectionTracking;
       if (Attachment) {
         if (!eni.attachment || eni.attachment.id !== Attachment.AttachmentId)
           attachmentNotFound(Attachment.AttachmentId);

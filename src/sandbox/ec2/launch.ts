@@ -10,6 +10,7 @@ import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from '
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';
 import { checkUnattached, readInterfaceRequest } from './interfaces.js';
 import { checkKeyPair } from './key-pairs.js';
+import { LAUNCH_OPTIONS, readLaunchOptions } from './launch-options.js';
 import { findTemplate, findVersion } from './launch-templates.js';
 import { find, follow, insert } from './resources.js';
 import type { Image, Instance } from './state.js';
@@ -36,7 +37,7 @@ export const MACHINE_FIELDS = [
   'DisableApiTermination',
   'DisableApiStop',
   'InstanceInitiatedShutdownBehavior',
-  'Placement',
+  ...LAUNCH_OPTIONS,
   'TagSpecifications',
 ] as const;
 
@@ -188,7 +189,8 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   checkInstanceType(type, image);
   checkKeyPair(cloud, request.KeyName);
   checkUserData(request.UserData);
-  acceptOnly(request.Placement, ['AvailabilityZone'], 'Placement');
+  acceptOnly(request.Placement, ['AvailabilityZone', 'Tenancy', 'GroupName'], 'Placement');
+  const options = readLaunchOptions(request, type);
   const spot = isSpot(request);
   if (spot && !typeNamed(type).takesSpot) refuse('Unsupported', `The instance type ${type} is not supported for Spot.`);
   const tagsFor = tagsByType(request.TagSpecifications, [
@@ -218,7 +220,20 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   }
   const disks = planDisks(cloud, image, request.BlockDeviceMappings);
   const profileArn = request.IamInstanceProfile && instanceProfileArn(cloud, request.IamInstanceProfile);
-  return { request, awsTags, image, type, spot, tagsFor, metadataOptions, interfaces, subnet, disks, profileArn };
+  return {
+    request,
+    awsTags,
+    image,
+    type,
+    options,
+    spot,
+    tagsFor,
+    metadataOptions,
+    interfaces,
+    subnet,
+    disks,
+    profileArn,
+  };
 }
 
 export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud.newId('r')): Instance {
@@ -230,6 +245,7 @@ export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud
     launchedAt: cloud.now,
     imageId: plan.image.id,
     type: plan.type,
+    options: plan.options,
     vpcId: subnet.vpcId,
     subnetId: subnet.id,
     zone: subnet.zone,

@@ -28,6 +28,7 @@ function render(cloud: Cloud, gateway: NatGateway): Ec2.NatGateway {
         PublicIp: eni?.publicIp,
         IsPrimary: true,
       },
+      ...(eni?.secondaryIps ?? []).map((PrivateIp) => ({ NetworkInterfaceId: eni?.id, PrivateIp, IsPrimary: false })),
     ],
     Tags: toPairs(gateway.tags),
   };
@@ -58,7 +59,14 @@ export function settleNatGateway(cloud: Cloud, id: string): void {
 
 export const natGatewayActions = {
   CreateNatGateway: action(
-    ['SubnetId!', 'AllocationId', 'ConnectivityType', 'ClientToken', 'TagSpecifications'],
+    [
+      'SubnetId!',
+      'AllocationId',
+      'ConnectivityType',
+      'SecondaryPrivateIpAddresses',
+      'ClientToken',
+      'TagSpecifications',
+    ],
     (cloud, input: Ec2.CreateNatGatewayRequest) => {
       const created = createOnce(cloud, 'natGateways', input, () => {
         const subnet = find(cloud, 'subnets', need(input.SubnetId, 'SubnetId'));
@@ -67,7 +75,11 @@ export const natGatewayActions = {
             ? undefined
             : find(cloud, 'addresses', need(input.AllocationId, 'AllocationId'));
         const tags = tagsOnCreate('natGateways', input);
-        const eni = addInterface(cloud, subnet, { type: 'natGateway', requester: 'amazon-aws' });
+        const eni = addInterface(cloud, subnet, {
+          type: 'natGateway',
+          requester: 'amazon-aws',
+          secondaryIps: input.SecondaryPrivateIpAddresses,
+        });
         const gateway = insert(cloud, 'natGateways', {
           vpcId: subnet.vpcId,
           subnetId: subnet.id,

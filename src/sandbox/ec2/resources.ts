@@ -24,6 +24,9 @@ const facts = (prefix: string, type: Ec2.ResourceType, notFound: string, idFilte
 export const KINDS: Record<Kind, KindFacts> = {
   vpcs: facts('vpc', 'vpc', 'InvalidVpcID.NotFound'),
   subnets: facts('subnet', 'subnet', 'InvalidSubnetID.NotFound'),
+  networkAcls: facts('acl', 'network-acl', 'InvalidNetworkAclID.NotFound'),
+  dhcpOptions: facts('dopt', 'dhcp-options', 'InvalidDhcpOptionID.NotFound'),
+  prefixLists: facts('pl', 'prefix-list', 'InvalidPrefixListID.NotFound'),
   internetGateways: facts('igw', 'internet-gateway', 'InvalidInternetGatewayID.NotFound'),
   routeTables: facts('rtb', 'route-table', 'InvalidRouteTableID.NotFound'),
   securityGroups: facts('sg', 'security-group', 'InvalidGroup.NotFound', 'group-id'),

@@ -9,11 +9,12 @@ import { all, createOnce, dependencyViolation, find, follow, insert } from './re
 import { visibleRoutes } from './routes.js';
 import type { RouteTable, Subnet, Vpc } from './state.js';
 import { tagsOnCreate } from './tags.js';
+import { blocksOf } from './vpcs.js';
 
 const ASSOCIATED = { State: 'associated' } as const;
 
 export function addRouteTable(cloud: Cloud, vpc: Vpc, tags: Tags): RouteTable {
-  const blocks = vpc.ipv6Cidr ? [vpc.cidr, vpc.ipv6Cidr] : [vpc.cidr];
+  const blocks = [...blocksOf(vpc), ...(vpc.ipv6Cidr ? [vpc.ipv6Cidr] : [])];
   const routes = blocks.map((destination) => ({ destination, target: 'local' }));
   return insert(cloud, 'routeTables', { vpcId: vpc.id, routes, tags });
 }
@@ -39,7 +40,7 @@ function render(cloud: Cloud, table: RouteTable): Ec2.RouteTable {
     OwnerId: cloud.state.account,
     Routes: visibleRoutes(cloud, table),
     Associations: associations(cloud, table),
-    PropagatingVgws: [],
+    PropagatingVgws: (table.propagatingGateways ?? []).map((GatewayId) => ({ GatewayId })),
     Tags: toPairs(table.tags),
   };
 }
@@ -96,6 +97,15 @@ export const routeTableActions = {
     });
     return { RouteTables: page.items.map((table) => render(cloud, table)), NextToken: page.token };
   }),
+
+  EnableVgwRoutePropagation: action(
+    ['RouteTableId!', 'GatewayId!'],
+    (cloud, { RouteTableId, GatewayId }: Given<Ec2.EnableVgwRoutePropagationRequest>) => {
+      const table = find(cloud, 'routeTables', RouteTableId);
+      table.propagatingGateways = [...(table.propagatingGateways ?? []), GatewayId];
+      return {};
+    },
+  ),
 
   DeleteRouteTable: action(['RouteTableId!'], (cloud, input: Given<Ec2.DeleteRouteTableRequest>) => {
     const table = find(cloud, 'routeTables', input.RouteTableId);

@@ -158,7 +158,9 @@ export const routeActions = {
         `Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`,
       );
     }
-    if (table.routes.length > 500) refuse('RouteLimitExceeded', 'The maximum number of routes has been reached.');
+    const made = table.routes.filter((route) => route.target !== 'local');
+    if (made.length >= cloud.state.hooks.routeQuota)
+      refuse('RouteLimitExceeded', 'The maximum number of routes has been reached.');
     table.routes.push({ destination, target });
     cloud.announce(lagKey(table, destination));
     return { Return: true };

@@ -6,6 +6,7 @@ import { refuse, unsupported } from '../errors.js';
 import type { Tags } from '../state.js';
 import { LISTING, list } from './listing.js';
 import { fromIpPermission, fromRuleRequest, identityOf, peerKind } from './permissions.js';
+import { prefixListWithId } from './prefix-lists.js';
 import { find, insert } from './resources.js';
 import type { Permission, SecurityGroup, SecurityGroupRule } from './state.js';
 import { tagsOnCreate } from './tags.js';
@@ -64,9 +65,14 @@ function checkCanJoin(cloud: Cloud, group: SecurityGroup, existing: Permission[]
       refuse('InvalidPermission.Duplicate', `the specified rule "${identityOf(rule)}" already exists`);
     }
   }
-  // The quota is per address family, and a group or prefix list counts in both.
-  const kinds = [...existing, ...added].map(({ peer }) => peerKind(peer));
-  if (Math.max(without(kinds, 'ipv4').length, without(kinds, 'ipv6').length) > RULE_QUOTA) {
+  // The quota is per address family, and a group counts in both. A prefix list counts as the entries it has room for.
+  const useIn = (family: 'ipv4' | 'ipv6') =>
+    [...existing, ...added].reduce((sum, { peer }) => {
+      const list = prefixListWithId(cloud, peer);
+      const kind = list?.family.toLowerCase() ?? peerKind(peer);
+      return kind === family || !kind.startsWith('ipv') ? sum + (list?.maxEntries ?? 1) : sum;
+    }, 0);
+  if (Math.max(useIn('ipv4'), useIn('ipv6')) > RULE_QUOTA) {
     refuse('RulesPerSecurityGroupLimitExceeded', 'The maximum number of rules per security group has been reached.');
   }
 }

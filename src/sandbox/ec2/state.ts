@@ -6,8 +6,18 @@ export interface Resource {
   tags: Tags;
 }
 
-export interface Vpc extends Resource {
+/** A flow log is kept on the resource that it watches, and so goes with it. */
+export interface Watchable extends Resource {
+  flowLogs?: Ec2.FlowLog[];
+}
+
+export interface Vpc extends Watchable {
   cidr: string;
+  secondaryCidrs?: string[];
+  /** Absent for the region's own set. */
+  dhcpOptionsId?: string;
+  /** Absent until the default network ACL is edited. */
+  defaultAclEntries?: Ec2.NetworkAclEntry[];
   ipv6Cidr?: string;
   tenancy: Ec2.Tenancy;
   dnsSupport: boolean;
@@ -17,7 +27,10 @@ export interface Vpc extends Resource {
   internetGatewayId?: string;
 }
 
-export interface Subnet extends Resource {
+export interface Subnet extends Watchable {
+  /** Absent for the VPC's default one. */
+  aclId?: string;
+  attributes?: Pick<Ec2.Subnet, 'AssignIpv6AddressOnCreation' | 'EnableDns64' | 'PrivateDnsNameOptionsOnLaunch'>;
   vpcId: string;
   cidr: string;
   ipv6Cidr?: string;
@@ -26,6 +39,21 @@ export interface Subnet extends Resource {
   routeTable?: { id: string; associationId: string };
   /** The interface that holds each private address. */
   leases: Table<string>;
+}
+
+export interface NetworkAcl extends Resource {
+  vpcId: string;
+  entries: Ec2.NetworkAclEntry[];
+}
+
+export interface DhcpOptions extends Resource {
+  values: Table<string[]>;
+}
+
+export interface PrefixList extends Resource {
+  name: string;
+  family: string;
+  maxEntries: number;
 }
 
 export interface Route {
@@ -38,6 +66,7 @@ export interface RouteTable extends Resource {
   vpcId: string;
   routes: Route[];
   mainAssociationId?: string;
+  propagatingGateways?: string[];
 }
 
 export interface SecurityGroup extends Resource {
@@ -61,7 +90,8 @@ export interface SecurityGroupRule extends Resource, Permission {
   egress: boolean;
 }
 
-export interface NetworkInterface extends Resource {
+export interface NetworkInterface extends Watchable {
+  connectionTracking?: Ec2.ConnectionTrackingConfiguration;
   vpcId: string;
   subnetId: string;
   zone: string;
@@ -89,6 +119,8 @@ export interface NetworkInterface extends Resource {
 
 export interface Address extends Resource {
   publicIp: string;
+  pool?: string;
+  reverseDns?: string;
   association?: { id: string; interfaceId: string };
 }
 
@@ -123,6 +155,7 @@ export interface Volume extends Resource, VolumeSettings {
   encrypted: boolean;
   kmsKey?: string;
   snapshotId?: string;
+  multiAttach?: true;
   createdAt: number;
   attachment?: {
     instanceId: string;
@@ -154,7 +187,21 @@ export interface Image extends Resource {
   createdAt: number;
 }
 
+/** What a launch asked for that the sandbox only reports back. */
+export type LaunchOptions = Pick<
+  Ec2.RunInstancesRequest,
+  | 'Placement'
+  | 'CreditSpecification'
+  | 'CpuOptions'
+  | 'HibernationOptions'
+  | 'EnclaveOptions'
+  | 'PrivateDnsNameOptions'
+  | 'MaintenanceOptions'
+  | 'CapacityReservationSpecification'
+>;
+
 export interface Instance extends Resource {
+  options?: LaunchOptions;
   state: Ec2.InstanceStateName;
   reservationId: string;
   clientToken?: string;
@@ -197,6 +244,9 @@ export interface LaunchTemplate extends Resource {
 export interface Ec2Rows {
   vpcs: Vpc;
   subnets: Subnet;
+  networkAcls: NetworkAcl;
+  dhcpOptions: DhcpOptions;
+  prefixLists: PrefixList;
   internetGateways: Resource;
   routeTables: RouteTable;
   securityGroups: SecurityGroup;

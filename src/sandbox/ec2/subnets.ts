@@ -8,7 +8,7 @@ import { LISTING, list } from './listing.js';
 import { all, checkOneAttribute, dependencyViolation, find, insert } from './resources.js';
 import type { Subnet } from './state.js';
 import { tagsOnCreate } from './tags.js';
-import { ipv6Associations, networkBlock } from './vpcs.js';
+import { blocksOf, ipv6Associations, networkBlock } from './vpcs.js';
 import { checkZone, zoneId } from './zones.js';
 
 const RESERVED_ADDRESSES = 5;
@@ -31,6 +31,10 @@ function render(cloud: Cloud, subnet: Subnet): Ec2.Subnet {
     AvailableIpAddressCount: freeAddressCount(subnet),
     DefaultForAz: false,
     MapPublicIpOnLaunch: subnet.publicIpOnLaunch,
+    AssignIpv6AddressOnCreation: false,
+    EnableDns64: false,
+    PrivateDnsNameOptionsOnLaunch: { HostnameType: 'ip-name' },
+    ...subnet.attributes,
     Tags: toPairs(subnet.tags),
   };
 }
@@ -41,7 +45,8 @@ export const subnetActions = {
     (cloud, input: Given<Ec2.CreateSubnetRequest>) => {
       const vpc = find(cloud, 'vpcs', input.VpcId);
       const cidr = networkBlock(input.CidrBlock, 'InvalidSubnet.Range');
-      if (!containsBlock(vpc.cidr, cidr)) refuse('InvalidSubnet.Range', `The CIDR '${cidr}' is invalid.`);
+      if (!blocksOf(vpc).some((block) => containsBlock(block, cidr)))
+        refuse('InvalidSubnet.Range', `The CIDR '${cidr}' is invalid.`);
       const ipv6Cidr = input.Ipv6CidrBlock && canonicalCidr(input.Ipv6CidrBlock);
       if (input.Ipv6CidrBlock && !(ipv6Cidr && vpc.ipv6Cidr && containsBlock(vpc.ipv6Cidr, ipv6Cidr))) {
         refuse('InvalidSubnet.Range', `The IPv6 CIDR '${input.Ipv6CidrBlock}' is invalid.`);
@@ -79,11 +84,21 @@ export const subnetActions = {
   }),
 
   ModifySubnetAttribute: action(
-    ['SubnetId!', 'MapPublicIpOnLaunch'],
+    [
+      'SubnetId!',
+      'MapPublicIpOnLaunch',
+      'AssignIpv6AddressOnCreation',
+      'EnableDns64',
+      'PrivateDnsHostnameTypeOnLaunch',
+    ],
     (cloud, { SubnetId, ...attributes }: Given<Ec2.ModifySubnetAttributeRequest>) => {
       const subnet = find(cloud, 'subnets', SubnetId);
       checkOneAttribute(attributes);
-      subnet.publicIpOnLaunch = attributes.MapPublicIpOnLaunch?.Value ?? false;
+      const { MapPublicIpOnLaunch, PrivateDnsHostnameTypeOnLaunch: HostnameType } = attributes;
+      if (MapPublicIpOnLaunch) subnet.publicIpOnLaunch = MapPublicIpOnLaunch.Value ?? false;
+      if (HostnameType) subnet.attributes = { ...subnet.attributes, PrivateDnsNameOptionsOnLaunch: { HostnameType } };
+      for (const flag of ['AssignIpv6AddressOnCreation', 'EnableDns64'] as const)
+        if (attributes[flag]) subnet.attributes = { ...subnet.attributes, [flag]: attributes[flag].Value ?? false };
       return {};
     },
   ),

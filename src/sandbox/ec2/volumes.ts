@@ -47,7 +47,7 @@ function render(volume: Volume): Ec2.Volume {
     Encrypted: volume.encrypted,
     KmsKeyId: volume.kmsKey,
     SnapshotId: volume.snapshotId ?? '',
-    MultiAttachEnabled: false,
+    MultiAttachEnabled: volume.multiAttach ?? false,
     CreateTime: new Date(volume.createdAt),
     Attachments: volume.attachment ? [renderAttachment(volume)] : [],
     Tags: toPairs(volume.tags),
@@ -87,14 +87,18 @@ export const volumeActions = {
       'Encrypted',
       'KmsKeyId',
       'SnapshotId',
+      'MultiAttachEnabled',
       'ClientToken',
       'TagSpecifications',
     ],
     (cloud, input: Ec2.CreateVolumeRequest) => {
       const volume = createOnce(cloud, 'volumes', input, () => {
+        if (input.MultiAttachEnabled && !input.VolumeType?.startsWith('io'))
+          refuse('InvalidParameterCombination', 'Multi-Attach is supported only for io1 and io2 volumes.');
         const created = insert(cloud, 'volumes', {
           ...readVolumeRequest(cloud, { ...input, VolumeSize: input.Size }),
           zone: checkZone(cloud, input.AvailabilityZone),
+          multiAttach: input.MultiAttachEnabled || undefined,
           state: 'creating',
           tags: tagsOnCreate('volumes', input),
         });

@@ -4,6 +4,7 @@ import { canonicalCidr, isIpv6, prefixLength } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
+import { REGIONAL_DHCP_OPTIONS } from './dhcp-options.js';
 import { LISTING, list } from './listing.js';
 import { all, checkOneAttribute, dependencyViolation, find, follow, insert } from './resources.js';
 import { addRouteTable } from './route-tables.js';
@@ -29,6 +30,8 @@ export function ipv6Associations(id: string, cidr: string | undefined) {
 export const newIpv6Block = (cloud: Cloud): string =>
   `2001:db8:${((++cloud.state.idCounter % 0xffff) + 1).toString(16)}::/56`;
 
+export const blocksOf = ({ cidr, secondaryCidrs = [] }: Vpc): string[] => [cidr, ...secondaryCidrs];
+
 function render(cloud: Cloud, vpc: Vpc): Ec2.Vpc {
   return {
     VpcId: vpc.id,
@@ -37,13 +40,12 @@ function render(cloud: Cloud, vpc: Vpc): Ec2.Vpc {
     IsDefault: false,
     InstanceTenancy: vpc.tenancy,
     CidrBlock: vpc.cidr,
-    CidrBlockAssociationSet: [
-      {
-        AssociationId: vpc.id.replace('-', '-cidr-assoc-'),
-        CidrBlock: vpc.cidr,
-        CidrBlockState: { State: 'associated' },
-      },
-    ],
+    CidrBlockAssociationSet: blocksOf(vpc).map((CidrBlock, index) => ({
+      AssociationId: vpc.id.replace('-', `-cidr-assoc-${index || ''}`),
+      CidrBlock,
+      CidrBlockState: { State: 'associated' },
+    })),
+    DhcpOptionsId: vpc.dhcpOptionsId ?? REGIONAL_DHCP_OPTIONS,
     Ipv6CidrBlockAssociationSet: vpc.ipv6Cidr ? ipv6Associations(vpc.id, vpc.ipv6Cidr) : undefined,
     Tags: toPairs(vpc.tags),
   };
@@ -83,13 +85,22 @@ export const vpcActions = {
       ids: input.VpcIds,
       filters: {
         cidr: (vpc) => vpc.cidr,
-        'cidr-block-association.cidr-block': (vpc) => vpc.cidr,
+        'cidr-block-association.cidr-block': blocksOf,
         'is-default': () => false,
         'owner-id': () => cloud.state.account,
         state: () => 'available',
       },
     });
     return { Vpcs: page.items.map((vpc) => render(cloud, vpc)), NextToken: page.token };
+  }),
+
+  AssociateVpcCidrBlock: action(['VpcId!', 'CidrBlock!'], (cloud, input: Given<Ec2.AssociateVpcCidrBlockRequest>) => {
+    const vpc = find(cloud, 'vpcs', input.VpcId);
+    const destination = networkBlock(input.CidrBlock, 'InvalidVpc.Range');
+    vpc.secondaryCidrs = [...(vpc.secondaryCidrs ?? []), destination];
+    for (const table of all(cloud, 'routeTables'))
+      if (table.vpcId === vpc.id) table.routes.push({ destination, target: 'local' });
+    return { VpcId: vpc.id };
   }),
 
   DescribeVpcAttribute: action(
@@ -118,7 +129,12 @@ export const vpcActions = {
 
   DeleteVpc: action(['VpcId!'], (cloud, { VpcId }: Given<Ec2.DeleteVpcRequest>) => {
     const vpc = find(cloud, 'vpcs', VpcId);
-    const inside = [...all(cloud, 'subnets'), ...all(cloud, 'routeTables'), ...all(cloud, 'securityGroups')];
+    const inside = [
+      ...all(cloud, 'subnets'),
+      ...all(cloud, 'routeTables'),
+      ...all(cloud, 'securityGroups'),
+      ...all(cloud, 'networkAcls'),
+    ];
     const builtIn = [vpc.mainRouteTableId, vpc.defaultGroupId];
     if (vpc.internetGatewayId || inside.some(({ id, vpcId }) => vpcId === VpcId && !builtIn.includes(id))) {
       dependencyViolation('vpcs', VpcId);

@@ -1,0 +1,46 @@
+/** Extras: what a resource has that no manifest describes. They are read only to replace it or to import it. */
+import type { Kind } from './address.js';
+import type { Hazard } from './plan.js';
+
+export interface Extra {
+  /** Such as "the flow log fl-1". */
+  noun: string;
+  /** What gives it to a successor: a part of the input of the call that creates one. */
+  input?: object | undefined;
+  /** The fields that a successor must have the same for `input` to hold. */
+  ifSame?: string[] | undefined;
+  /** What losing it means. */
+  hazard?: Hazard | undefined;
+  /** It is no extra where the manifest gives this field, such as `imds.hopLimit`. */
+  field?: string | undefined;
+  /** It is no extra where the stack has the resource with this id. */
+  resource?: string | undefined;
+}
+
+/** Each takes a permission of its own, so that a denied one hides no other. With what a plan then cannot check. */
+export const EXTRA_TOPICS = {
+  settings: 'the settings that a successor would lose',
+  cpuSettings: 'the CPU options and credits that a successor would lose',
+  shutdownBehaviour: 'the shutdown behaviour that a successor would lose',
+  registrations: 'the load balancers outside the stack that a successor would not be in',
+  flowLogs: 'the flow logs that a successor would lose',
+  networkAcls: 'the network ACLs that a successor would lose',
+  vpcOptions: 'the DNS and DHCP options that a successor would lose',
+};
+
+export type ExtraTopic = keyof typeof EXTRA_TOPICS;
+
+const TOPICS_BY_KIND: { [K in Kind]?: ExtraTopic[] } = {
+  Vpc: ['settings', 'flowLogs', 'networkAcls', 'vpcOptions'],
+  Subnet: ['settings', 'flowLogs', 'networkAcls'],
+  RouteTable: ['settings'],
+  SecurityGroup: ['settings'],
+  NatGateway: ['settings'],
+  ElasticIp: ['settings'],
+  NetworkInterface: ['settings', 'flowLogs'],
+  Volume: ['settings'],
+  Instance: ['settings', 'cpuSettings', 'shutdownBehaviour', 'registrations', 'flowLogs'],
+};
+
+/** Each is asked about a resource's id. */
+export const extraTopicsOf = (kind: Kind): ExtraTopic[] => TOPICS_BY_KIND[kind] ?? [];

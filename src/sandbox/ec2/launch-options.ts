@@ -1,0 +1,67 @@
+/** Settings of a launch that the sandbox checks against the type, keeps and reports, and that change nothing else. */
+import type * as Ec2 from '@aws-sdk/client-ec2';
+import { action, type Given } from '../action.js';
+import { refuse } from '../errors.js';
+import { typeNamed } from './instance-types.js';
+import { find } from './resources.js';
+import type { Instance, LaunchOptions } from './state.js';
+
+export const LAUNCH_OPTIONS = [
+  'Placement',
+  'CreditSpecification',
+  'CpuOptions',
+  'HibernationOptions',
+  'EnclaveOptions',
+  'PrivateDnsNameOptions',
+  'MaintenanceOptions',
+  'CapacityReservationSpecification',
+] as const;
+
+export function readLaunchOptions(request: LaunchOptions, type: string): LaunchOptions | undefined {
+  const { isBurstable, cores } = typeNamed(type);
+  if (request.CreditSpecification && !isBurstable)
+    refuse('InvalidParameterCombination', `The instance type ${type} does not support a credit specification.`);
+  if ((request.CpuOptions?.CoreCount ?? 0) > cores)
+    refuse('InvalidParameterValue', `The core count is not valid for the instance type ${type}.`);
+  const given = LAUNCH_OPTIONS.filter((name) => request[name]);
+  return given.length > 0 ? Object.fromEntries(given.map((name) => [name, request[name]])) : undefined;
+}
+
+export function renderLaunchOptions({ options = {}, type, zone }: Instance): Ec2.Instance {
+  const { cores, threadsPerCore } = typeNamed(type);
+  return {
+    Placement: { Tenancy: 'default', GroupName: '', ...options.Placement, AvailabilityZone: zone },
+    CpuOptions: { CoreCount: cores, ThreadsPerCore: threadsPerCore, ...options.CpuOptions },
+    HibernationOptions: { Configured: false, ...options.HibernationOptions },
+    EnclaveOptions: { Enabled: false, ...options.EnclaveOptions },
+    PrivateDnsNameOptions: {
+      HostnameType: 'ip-name',
+      EnableResourceNameDnsARecord: false,
+      EnableResourceNameDnsAAAARecord: false,
+      ...options.PrivateDnsNameOptions,
+    },
+    MaintenanceOptions: { AutoRecovery: 'default', ...options.MaintenanceOptions },
+    CapacityReservationSpecification: options.CapacityReservationSpecification ?? {
+      CapacityReservationPreference: 'open',
+    },
+  };
+}
+
+function creditsOf({ type, options }: Instance): string {
+  if (!typeNamed(type).isBurstable) return 'standard';
+  return options?.CreditSpecification?.CpuCredits ?? (/^t[12]\./.test(type) ? 'standard' : 'unlimited');
+}
+
+export const launchOptionActions = {
+  DescribeInstanceCreditSpecifications: action(
+    ['InstanceIds!', 'MaxResults', 'NextToken'],
+    (cloud, { InstanceIds = [], MaxResults }: Given<Ec2.DescribeInstanceCreditSpecificationsRequest>) => {
+      if (MaxResults)
+        refuse('InvalidParameterCombination', 'A list of ids cannot be used with the parameter maxResults');
+      const instances = InstanceIds.map((id) => find(cloud, 'instances', id));
+      return {
+        InstanceCreditSpecifications: instances.map((one) => ({ InstanceId: one.id, CpuCredits: creditsOf(one) })),
+      };
+    },
+  ),
+};
