@@ -37,6 +37,11 @@ export function cidrContains(outer: string, inner: string): boolean {
   return isSameFamily && outerBits <= innerBits && innerAddress.match(outerAddress, outerBits);
 }
 
+/** AWS keeps the first four addresses of an IPv4 subnet, and the last. */
+export const isReservedIn = (subnet: string, address: string): boolean =>
+  cidrContains(subnet.replace(/\d+$/, '30'), address) ||
+  ipaddr.IPv4.broadcastAddressFromCIDR(subnet).toString() === address;
+
 export const cidrsOverlap = (left: string, right: string): boolean =>
   cidrContains(left, right) || cidrContains(right, left);
 

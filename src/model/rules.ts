@@ -157,3 +157,9 @@ export const egressRules: Schema<RuleSpec[]> = list(
     description: rule.description,
   })),
 );
+
+export interface PrefixList {
+  isIpv6: boolean;
+  /** How many rules one that names it counts as. */
+  weight: number;
+}

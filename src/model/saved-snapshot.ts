@@ -94,6 +94,10 @@ export const infer = <T extends Topic>({ topic, about }: Question<T>, saved: Sav
 
 const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   ...Object.fromEntries(Object.entries(EXTRA_TOPICS).map(([topic, wording]) => [topic, () => wording])),
+  addressUser: ({ ip }) => `whether ${ip} is free`,
+  attachedGateway: (vpc) => `the internet gateway of ${vpc}`,
+  zones: (region) => `the zones of ${region}`,
+  prefixList: (id) => `the size of the prefix list ${id}`,
   reverseDns: () => 'whether Elastic IPs have reverse DNS records',
   customAcls: (vpc) => `the network ACLs of ${vpc}`,
   owned: (kind) => `which ${kind} resources the stack owns`,

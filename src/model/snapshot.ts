@@ -6,9 +6,11 @@ import { canonicalJson } from './json.js';
 import type { LiveHook, Refresh } from './kinds/auto-scaling-group.js';
 import type { Facts, Fields } from './kinds/index.js';
 import type { Protections } from './kinds/instance.js';
+import type { AddressUser } from './kinds/network-interface.js';
 import type { ImageLookup, Machine, MachineSource } from './machine.js';
 import type { Image, InstanceType } from './offerings.js';
 import type { Owner } from './ownership.js';
+import type { PrefixList } from './rules.js';
 import type { Tags } from './tags.js';
 import type { TargetHealth } from './targets.js';
 import type { LaunchSettings, VersionedSource } from './template-extras.js';
@@ -73,6 +75,12 @@ export interface Topics extends Record<ExtraTopic, { about: string; answer: Extr
   keyPair: { about: string; answer: boolean };
   /** In GiB. */
   snapshotSize: { about: string; answer: number | null };
+  addressUser: { about: { subnet: string; ip: string }; answer: AddressUser | null };
+  /** The internet gateway of a VPC. */
+  attachedGateway: { about: string; answer: string | null };
+  /** Those of the region that the account can use. */
+  zones: { about: string; answer: string[] };
+  prefixList: { about: string; answer: PrefixList | null };
   /** Of an Elastic IP. */
   reverseDns: { about: string; answer: string | null };
   /** The network ACLs that someone made in a VPC. */

@@ -15,18 +15,19 @@ import {
   type Snapshot,
   type Topic,
 } from '../model/snapshot.js';
-import * as balancers from './balancer-checks.js';
 import { readReverseDns } from './addresses.js';
+import * as balancers from './balancer-checks.js';
 import { readDisks, readModifications } from './disks.js';
 import { EXTRA_READERS } from './extras/index.js';
 import { readCustomAcls } from './extras/networks.js';
 import { readHolders } from './holders/index.js';
 import { readImageLookups, readImages, readRootDevices } from './images.js';
-import { readGroupsAtAddresses } from './interfaces.js';
+import { readAddressUsers, readGroupsAtAddresses } from './interfaces.js';
 import { READERS } from './kinds/index.js';
 import { readSubnetRanges } from './kinds/subnet.js';
 import { readLaunchSettings, readMachineSource } from './machine-sources.js';
 import { readProfileAssociations, readProtections, readUserData } from './machines.js';
+import { readAttachedGateways, readPrefixLists, readZones } from './networks.js';
 import { readFolder, readObject } from './objects.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './offerings.js';
 import { readHooks, readNotifications, readRefresh } from './pools.js';
@@ -93,6 +94,10 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   subnetRanges: each(readSubnetRanges),
   rootDevice: readRootDevices,
   ...EXTRA_READERS,
+  addressUser: readAddressUsers,
+  attachedGateway: readAttachedGateways,
+  zones: each(readZones),
+  prefixList: readPrefixLists,
   reverseDns: each(readReverseDns),
   customAcls: readCustomAcls,
   image: readImages,

@@ -5,7 +5,7 @@ import type { Aws } from '../aws/aws.js';
 import { Inquiry } from '../diff/inquiry.js';
 import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
-import { groupBy } from '../model/collections.js';
+import { append, groupBy } from '../model/collections.js';
 import { extraTopicsOf } from '../model/extras.js';
 import type { ImportResult, Inventory } from '../model/inventory.js';
 import type { Plan, Shown } from '../model/plan.js';
@@ -91,18 +91,18 @@ async function settle(adoption: Adoption, survey: Survey, stack: string): Promis
   }
 }
 
-/** Adds the extras that a plan would look for, where they are the resource's own. The warnings say what was denied. */
-async function withExtras(inventory: Inventory, survey: Survey): Promise<{ inventory: Inventory; warnings: string[] }> {
-  const questions = inventory.resources.flatMap(({ kind, id }) =>
+/** By id, the extras that a plan would look for, where they are the resource's own. The warnings say what was denied. */
+async function findExtras({ resources }: Inventory, survey: Survey) {
+  const questions = resources.flatMap(({ kind, id }) =>
     extraTopicsOf(kind).map((topic) => ({ topic, about: id, isOptional: true as const })),
   );
   const inquiry = new Inquiry(await survey.ask(questions));
-  const extras = new Map(inventory.extras);
+  const nouns = new Map<string, string[]>();
   for (const { topic, about } of questions) {
-    const own = (inquiry.check(topic, about) ?? []).filter(({ field, resource }) => !field && !resource);
-    extras.set(about, [...(extras.get(about) ?? []), ...own.map(({ noun }) => noun)]);
+    for (const { noun, field, resource } of inquiry.check(topic, about) ?? [])
+      if (!field && !resource) append(nouns, about, noun);
   }
-  return { inventory: { ...inventory, extras }, warnings: [...inquiry.warnings] };
+  return { nouns, warnings: inquiry.warnings };
 }
 
 /** All or none, and never over anything that is there. */
@@ -135,8 +135,8 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
     throw new TrueupError({ cause, fix: 'Check the id, --region and --profile.' });
   }
   const survey = new Survey(aws, bareStack(stack, region).desired);
-  const surveyed = await withExtras(inventory, survey);
-  const adoption = new Adoption(surveyed.inventory, { stack, account, region }, tags);
+  const extras = await findExtras(inventory, survey);
+  const adoption = new Adoption(inventory, extras.nouns, { stack, account, region }, tags);
   const draft = await settle(adoption, survey, stack);
   const { resources, leftAsFound, warnings, userData } = draft;
   if (resources.length === 0) {
@@ -155,6 +155,6 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
     files: writeFiles(out, draft),
     resources,
     leftAsFound,
-    warnings: [...warnings, ...surveyed.warnings, ...(userData.size > 0 ? [secrets] : [])],
+    warnings: [...warnings, ...extras.warnings, ...(userData.size > 0 ? [secrets] : [])],
   };
 }

@@ -3,12 +3,13 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { succeeded } from '../../src/model/progress.js';
 import { renderFailure } from '../../src/report/outcome-text.js';
+import { Stack } from '../support/stack.js';
 import { allow, ec2, instancesIn, running, single } from './fixtures.js';
 
-const test = suite('machines that AWS would refuse');
+const test = suite('machines and networks that AWS would refuse');
 
 const ARM = { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-arm64' };
-const CHECKS = ['Images', 'InstanceTypes', 'KeyPairs', 'Snapshots', 'InstanceAttribute'];
+const CHECKS = ['Images', 'InstanceTypes', 'KeyPairs', 'Snapshots', 'InstanceAttribute', 'AvailabilityZones'];
 
 const app = (spec) => single.with('Instance/app', spec);
 const volume = (spec) => single.with('Volume/data', { attachTo: 'app', ...spec });
@@ -97,6 +98,74 @@ const CASES = [
     protectedBy('DisableApiStop', app({ type: 't3.small' })),
     /has stop protection/,
     /may not be stopped/,
+  ],
+  ['an address outside the subnet', app({ privateIp: '10.9.0.5' }), /10.9.0.5 is outside Subnet.public-a/],
+  ["one of AWS's first four addresses", app({ privateIp: '10.1.0.3' }), /AWS keeps 10.1.0.3/],
+  ["a subnet's last address", app({ privateIp: '10.1.0.255' }), /AWS keeps 10.1.0.255/],
+  [
+    "a stranger's address",
+    after(
+      (_, account) => {
+        const [{ SubnetId }] = instancesIn(account);
+        ec2(account, 'CreateNetworkInterface', { SubnetId, PrivateIpAddress: '10.1.0.9', Description: 'vpn' });
+      },
+      app({ privateIp: '10.1.0.9' }),
+    ),
+    /10.1.0.9 is in use by network interface eni-\w+ \(vpn\)/,
+  ],
+  [
+    "an address that AWS gave to another of the stack's machines",
+    (account) =>
+      single.with('NetworkInterface/vip', { ...inline, secondaryIps: instancesIn(account)[0].PrivateIpAddress }),
+    /is in use by Instance.app/,
+  ],
+  [
+    'one address wanted twice',
+    app({ privateIp: '10.1.0.9' }).with('NetworkInterface/vip', { ...inline, privateIp: '10.1.0.9' }),
+    /wants 10.1.0.9 too/,
+  ],
+  [
+    "tags in the metadata, with someone else's tag that does not fit",
+    after(
+      (_, account) => {
+        const Resources = [instancesIn(account)[0].InstanceId];
+        ec2(account, 'CreateTags', { Resources, Tags: [{ Key: 'Patch Group', Value: 'web' }] });
+      },
+      app({ imds: { tags: true } }),
+    ),
+    /unlike Patch Group/,
+  ],
+  [
+    'a zone that the account lacks',
+    single.with('Subnet/far', { cidr: '10.1.9.0/24', zone: 'us-east-1z' }),
+    /no zone us-east-1z. Choose one of us-east-1a/,
+    /availabilityZone is invalid/,
+  ],
+  [
+    "a range that overlaps a stranger's subnet",
+    after(
+      (_, account) => ec2(account, 'CreateSubnet', { VpcId: instancesIn(account)[0].VpcId, CidrBlock: '10.1.8.0/23' }),
+      single.with('Subnet/next', { cidr: '10.1.9.0/24', zone: 'us-east-1a' }),
+    ),
+    /10.1.9.0.24 overlaps 10.1.8.0.23/,
+  ],
+  [
+    'a NAT gateway in a VPC with no internet gateway',
+    single
+      .with('Vpc/closed', { cidr: '10.2.0.0/16' })
+      .with('Subnet/closed', { vpc: 'closed', cidr: '10.2.0.0/24', zone: 'us-east-1a' })
+      .with('NatGateway/out', { vpc: 'closed', subnet: 'closed' }),
+    /needs an internet gateway, and Vpc.closed has none/,
+  ],
+  [
+    "a second internet gateway beside a stranger's",
+    (account) => Stack.named('guest', { vpc: instancesIn(account)[0].VpcId }).with('InternetGateway/own'),
+    /already has igw-/,
+  ],
+  [
+    'a route to a part of the VPC that is no subnet',
+    single.with('RouteTable/inner', { routes: [{ to: '10.1.7.0/24', via: { instance: 'app' } }] }),
+    /10.1.7.0.24 is within Vpc/,
   ],
   ['a small st1 volume', volume({ type: 'st1', size: 20 }), /20 GiB, and st1 takes 125 to 16384/],
   ['too many IOPS for the size', volume({ type: 'io1', size: 10, iops: 1000 }), /10 GiB of io1 take 100 to 500/],

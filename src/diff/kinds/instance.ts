@@ -100,13 +100,6 @@ export const instance: KindDiff<'Instance'> = {
     if (template?.id && !(machine.image && machine.type) && !scope.graph.inquiry.isBlocked) {
       scope.refuse('/spec/launchTemplate', 'The template has no image or no type.', 'Add what it lacks here.');
     }
-    if (machine.imds.tags && Object.keys(spec.tags ?? {}).some((key) => /[^\w+=,.@:-]|^(\.\.?|_index)$/.test(key))) {
-      scope.refuse(
-        '/spec/imds/tags',
-        'AWS shows tags only if their keys are made of letters, digits and _+=,.@:-',
-        'Rename those tags, or turn this off.',
-      );
-    }
     return {
       ...network,
       ...machine,

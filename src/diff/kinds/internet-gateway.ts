@@ -1,5 +1,6 @@
 import { internetOf } from '../../model/snapshot.js';
 import type { KindDiff } from '../kind.js';
+import { othersGateway } from '../networks/requirements.js';
 import { tagSpecifications } from '../tags.js';
 
 export const internetGateway: KindDiff<'InternetGateway'> = {
@@ -23,7 +24,8 @@ export const internetGateway: KindDiff<'InternetGateway'> = {
     const rival = steps.graph
       .declaredOf('InternetGateway')
       .find((one) => one !== steps.node && one.wanted?.vpc === vpc);
-    if (rival) steps.refuse('', `${steps.label(vpc)} already has ${rival.address}.`, 'A VPC takes one gateway.');
+    const taken = rival?.address ?? othersGateway(vpc, steps);
+    if (taken) steps.refuse('', `${steps.label(vpc)} already has ${taken}.`, 'A VPC takes one gateway.');
     const input = { InternetGatewayId: steps.id, VpcId: vpc };
     const slot = internetOf(vpc);
     steps.call(`attach to ${steps.label(vpc)}`, 'ec2:AttachInternetGateway', input, {

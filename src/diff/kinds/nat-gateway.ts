@@ -3,6 +3,7 @@ import { internetOf } from '../../model/snapshot.js';
 import { PLAIN_LIFECYCLE } from '../balancers/wiring.js';
 import type { KindDiff } from '../kind.js';
 import { resolveAddress } from '../networks/exclusive.js';
+import { requireGateway } from '../networks/requirements.js';
 import { tagSpecifications } from '../tags.js';
 
 const ownAddressOf = (gateway: string) => addressOf('ElasticIp', gateway);
@@ -25,6 +26,7 @@ export const natGateway: KindDiff<'NatGateway'> = {
 
   create(wanted, steps) {
     const { vpc, subnet, elasticIp } = wanted;
+    if (elasticIp) requireGateway(vpc, steps);
     const input = {
       SubnetId: subnet,
       AllocationId: elasticIp,

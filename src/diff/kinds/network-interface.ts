@@ -13,6 +13,7 @@ import {
   othersAddress,
   resolveAddress,
 } from '../networks/exclusive.js';
+import { checkNewAddresses } from '../networks/private-addresses.js';
 import { isRoutedThrough } from '../networks/routes.js';
 import { orDefaultGroup } from '../rules/group-swap.js';
 import { tagSpecifications } from '../tags.js';
@@ -50,6 +51,7 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
   parts: ({ elasticIp }) => (elasticIp ? [ADDRESS_PART] : []),
 
   create(wanted, steps) {
+    checkNewAddresses(wanted.subnet, [wanted.privateIp], '/spec/privateIp', steps);
     const input = {
       SubnetId: wanted.subnet,
       PrivateIpAddress: wanted.privateIp,
@@ -79,6 +81,7 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
       );
     }
     if (added.length > 0) {
+      checkNewAddresses(wanted.subnet, added, '/spec/secondaryIps', steps);
       const { fields: machine, node } = steps.withId('Instance', steps.live?.facts.instance ?? '') ?? {};
       if (node && machine)
         checkAddressCount(steps.id, 1 + wanted.secondaryIps.length, machine.type, '/spec/secondaryIps', steps);

@@ -3,6 +3,7 @@ import type { Fields } from '../../model/kinds/index.js';
 import type { Drafter } from '../drafter.js';
 import { retireesOf } from '../graph.js';
 import type { KindDiff } from '../kind.js';
+import { requireZone } from '../networks/requirements.js';
 import { internetCutFrom, leadsToInternet } from '../networks/routes.js';
 import { tagSpecifications } from '../tags.js';
 
@@ -19,6 +20,12 @@ function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): 
   for (const { address, wanted } of steps.graph.declaredOf('Subnet')) {
     if (address === steps.node.address || wanted?.vpc !== vpc || !cidrsOverlap(wanted.cidr, cidr)) continue;
     steps.refuse('/spec/cidr', `${cidr} overlaps ${address}.`, 'Give each subnet a range of its own.');
+  }
+  const ours = steps.graph.nodesOf('Subnet').flatMap(({ candidates }) => candidates);
+  for (const taken of (network?.live && steps.check('subnetRanges', vpc)) ?? []) {
+    if (!cidrsOverlap(taken, cidr) || ours.some(({ fields }) => fields.vpc === vpc && fields.cidr === taken)) continue;
+    const cause = `${cidr} overlaps ${taken}, a subnet that is not this stack's.`;
+    steps.refuse('/spec/cidr', cause, 'Choose a free range, or take that subnet over with lifecycle.adopt.');
   }
 }
 
@@ -53,6 +60,7 @@ export const subnet: KindDiff<'Subnet'> = {
 
   create(wanted, steps) {
     checkRange(wanted, steps);
+    requireZone(wanted.zone, steps);
     const input = {
       VpcId: wanted.vpc,
       CidrBlock: wanted.cidr,

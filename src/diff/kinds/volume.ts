@@ -10,6 +10,7 @@ import { setDeleteOnTermination } from '../machines/disks.js';
 import { takenFromRunning } from '../machines/power.js';
 import { observeStorage, unlistedEncryption, VolumeSteps } from '../machines/storage.js';
 import { stopOf, successionOf } from '../machines/succession.js';
+import { requireZone } from '../networks/requirements.js';
 import { Scope } from '../scope.js';
 import { retagFor } from '../tags.js';
 import { drainingOf } from '../targets/health.js';
@@ -136,6 +137,7 @@ export const volume: KindDiff<'Volume'> = {
   }),
 
   create(wanted, steps) {
+    if (!wanted.attachTo) requireZone(wanted.zone, steps);
     new VolumeSteps(steps.id, steps).create(wanted.zone, wanted, steps.tags);
     return { ...wanted, attachTo: undefined };
   },

@@ -1,8 +1,11 @@
 /** Refuses what AWS would not let one instance do or have. */
 import type { InstanceFields } from '../../model/kinds/instance.js';
 import type { Resource } from '../../model/snapshot.js';
+import type { Tags } from '../../model/tags.js';
 import type { Drafter } from '../drafter.js';
+import { checkNewAddresses } from '../networks/private-addresses.js';
 import type { Scope } from '../scope.js';
+import { othersTagsOf } from '../tags.js';
 import { checkLaunch, checkTypes, typeNamed } from './launchable.js';
 
 type Steps = Drafter<'Instance'>;
@@ -41,10 +44,21 @@ function checkInterfacesFit({ type, networkInterfaces }: InstanceFields, others:
   }
 }
 
+function checkTagsFitMetadata(tags: Tags, steps: Steps): void {
+  const unfit = Object.keys(tags).filter((key) => /[^\w+=,.@:-]|^(\.\.?|_index)$/.test(key));
+  if (unfit.length === 0) return;
+  const cause = `AWS shows tags only if their keys are made of letters, digits and _+=,.@:-, unlike ${unfit.sort().join(' and ')}.`;
+  steps.refuse('/spec/imds/tags', cause, 'Rename those tags, or turn this off.');
+}
+
 export function checkNewInstance(wanted: InstanceFields, steps: Steps): void {
   const zone = steps.withId('Subnet', wanted.subnet)?.fields?.zone;
   checkLaunch(wanted, steps, { zones: zone ? [zone] : [] });
   checkInterfacesFit(wanted, 0, steps);
+  const at = steps.node.declared?.spec.networkInterfaces ? '/spec/networkInterfaces' : '/spec/privateIp';
+  for (const { subnet = '', privateIp } of [wanted, ...wanted.networkInterfaces])
+    checkNewAddresses(subnet, [privateIp], at, steps);
+  if (wanted.imds.tags) checkTagsFitMetadata(steps.tags, steps);
 }
 
 export function checkChangedInstance(
@@ -53,6 +67,7 @@ export function checkChangedInstance(
   wanted: InstanceFields,
   steps: Steps,
 ): void {
+  if (wanted.imds.tags) checkTagsFitMetadata({ ...othersTagsOf(live.tags), ...steps.tags }, steps);
   const isRetyped = existing.type !== wanted.type;
   if (isRetyped) checkTypes(wanted, steps, { zones: [live.facts.zone], mayHaveEna: true });
   const known = existing.networkInterfaces;

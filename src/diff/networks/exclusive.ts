@@ -8,6 +8,7 @@ import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
 import type { Referent } from '../references.js';
 import type { Scope } from '../scope.js';
+import { requireGateway } from './requirements.js';
 
 const heldByTheStack = (graph: Graph) =>
   new Set(graph.nodes.flatMap(({ candidates }) => candidates.flatMap(({ holds }) => holds)));
@@ -91,6 +92,7 @@ export function moveAddress(
       )
     : undefined;
   if (!wanted) return undefined;
+  requireGateway(vpc, steps);
   return steps.call(
     `take ${steps.label(wanted)}`,
     'ec2:AssociateAddress',

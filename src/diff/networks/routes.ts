@@ -1,7 +1,7 @@
 import type { CreateRouteRequest } from '@aws-sdk/client-ec2';
 import type { Kind } from '../../model/address.js';
-import { ANYWHERE_V4, isIpv6 } from '../../model/cidr.js';
-import { sortBy } from '../../model/collections.js';
+import { ANYWHERE_V4, cidrContains, cidrsOverlap, isIpv6 } from '../../model/cidr.js';
+import { sortBy, without } from '../../model/collections.js';
 import { outputOf } from '../../model/placeholder.js';
 import type { Route, RouteSpec } from '../../model/routes.js';
 import { internetOf, type Resource } from '../../model/snapshot.js';
@@ -11,6 +11,7 @@ import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
 import { primaryOf } from '../machines/interfaces.js';
 import type { Scope } from '../scope.js';
+import { routesToDeleteFirst } from './route-quota.js';
 
 export function resolveRoutes(specs: RouteSpec[], vpc: string, scope: Scope): Route[] {
   const routes = specs.flatMap(({ to, via }) => {
@@ -78,6 +79,19 @@ function warnOfChecks(routes: Route[], scope: Scope): void {
   }
 }
 
+/** Within a VPC, AWS lets a route take only a whole subnet, and only to a machine or a NAT gateway. */
+function checkDestination(table: string, { to, via }: Route, scope: Scope): void {
+  const vpc = scope.withId('RouteTable', table)?.fields?.vpc ?? '';
+  const network = scope.withId('Vpc', vpc);
+  const ranges = network?.live?.facts.ranges ?? (network?.fields ? [network.fields.cidr] : []);
+  if (!ranges.some((range) => cidrContains(range, to))) return;
+  const isPlanned = scope.graph.declaredOf('Subnet').some(({ wanted }) => wanted?.vpc === vpc && wanted.cidr === to);
+  const isSubnet = isPlanned || (network?.live && (scope.check('subnetRanges', vpc)?.includes(to) ?? true));
+  if (isSubnet && (isMachine(via) || targetField(via) === 'NatGatewayId')) return;
+  const fix = "Route a range outside it, or exactly one subnet's range via a machine or a NAT gateway.";
+  scope.refuse('/spec/routes', `${to} is within ${scope.label(vpc)}, which routes it itself.`, fix);
+}
+
 export const leadsToInternet = (routes: Route[] = []): boolean =>
   routes.some(
     ({ to, via, isBlackhole }) => to === ANYWHERE_V4 && !isBlackhole && /^(igw-|<new:InternetGateway)/.test(via),
@@ -108,14 +122,32 @@ export function diffRoutes(
   const routed = (route: Route) => ({ ...destination(route), ...targetInput(route.via, steps) });
   const summary = ({ to, via }: Route) => `route ${to} via ${steps.label(via)}`;
 
-  const made = added.map((route) =>
-    steps.call(summary(route), 'ec2:CreateRoute', routed(route), {
+  const staying = steps.graph
+    .declaredOf('Subnet')
+    .flatMap(({ keeper, wanted: subnet }) => (keeper && subnet?.routeTable === RouteTableId ? [keeper] : []));
+  const remove = (route: Route, earlier: Draft[], cut: string | false = false) =>
+    steps.call(`delete the route to ${route.to}`, 'ec2:DeleteRoute', destination(route), {
+      releases: [route.via],
+      after: earlier,
+      hazards: { downtime: (leadsToInternet([route]) && internetCutFrom(staying, steps)) || cut },
+    });
+
+  const makingRoom = routesToDeleteFirst(RouteTableId, added, removed, steps);
+  const made = added.map((route) => {
+    checkDestination(RouteTableId, route, steps);
+    const first = makingRoom.get(route);
+    const cut = first && added.some(({ to }) => cidrsOverlap(to, first.to));
+    return steps.call(summary(route), 'ec2:CreateRoute', routed(route), {
+      after: [
+        first &&
+          remove(first, [], cut && `the table is full, so the route to ${first.to} goes before its successor comes`),
+      ],
       uses: [route.via],
       // What boots in a subnet finds its routes in place, unless it is itself their target.
       readies: targetField(route.via) === 'GatewayId' && RouteTableId === steps.id ? [RouteTableId] : [],
       ...(targetField(route.via) === 'NatGatewayId' && { stage: 'open' }),
-    }),
-  );
+    });
+  });
   for (const pair of kept.filter((one) => differs(one.existing, one.wanted))) {
     made.push(
       steps.call(summary(pair.wanted), 'ec2:ReplaceRoute', routed(pair.wanted), {
@@ -124,15 +156,6 @@ export function diffRoutes(
       }),
     );
   }
-  const staying = steps.graph
-    .declaredOf('Subnet')
-    .flatMap(({ keeper, wanted: subnet }) => (keeper && subnet?.routeTable === RouteTableId ? [keeper] : []));
-  for (const route of removed) {
-    steps.call(`delete the route to ${route.to}`, 'ec2:DeleteRoute', destination(route), {
-      releases: [route.via],
-      after: made,
-      hazards: { downtime: leadsToInternet([route]) && internetCutFrom(staying, steps) },
-    });
-  }
+  for (const route of without(removed, [...makingRoom.values()])) remove(route, made);
   for (const draft of steps.drafts.slice(start)) draft.after = [...(draft.after ?? []), after];
 }

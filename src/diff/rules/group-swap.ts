@@ -11,6 +11,8 @@ const MOST_GROUPS = 5;
 
 /** The wanted groups, with the default one spelled out where its id is known. */
 export function orDefaultGroup(groups: string[], vpc: string, scope: Scope): string[] {
+  if (groups.length > MOST_GROUPS)
+    scope.warn(`${groups.length} security groups are more than AWS's default quota of ${MOST_GROUPS} an interface.`);
   if (groups.length > 0 || !vpc || isPlaceholder(vpc)) return groups;
   const found = scope.graph.inquiry.find('name', { kind: 'SecurityGroup' as const, name: 'default' });
   return found.filter(({ fields }) => fields.vpc === vpc).map(({ id }) => id);

@@ -1,11 +1,13 @@
 /** The calls that add and remove rules, in an order that stays within a group's quota. */
 import { isIpv6, looksLikeAddress } from '../../model/cidr.js';
-import { sortBy, without } from '../../model/collections.js';
+import { append, sortBy, without } from '../../model/collections.js';
 import { type Direction, isIcmp, type LiveRule, type Rule } from '../../model/rules.js';
 import type { Tags } from '../../model/tags.js';
 import { lockoutBy } from '../balancers/lockouts.js';
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
+import type { Graph } from '../graph.js';
+import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
 import { settlingToClose } from '../targets/settling.js';
 import { describeRule, isGroupPeer, toPermission } from './rules.js';
@@ -87,27 +89,43 @@ function revoke(changes: RuleChanges, rules: LiveRule[], steps: Drafter, after?:
   return recheck ? [call, Object.assign(recheck, order, { after: [after] })] : [call];
 }
 
-/** The quota is per address family, and a rule that names a group counts in both. Gives its use after each rule. */
-function runningUse(rules: Rule[]): number[] {
+/**
+ * The quota is per address family. A rule that names a group counts in both, and one that names a prefix list counts
+ * as all the entries that the list has room for. Gives the use after each rule.
+ */
+function runningUse(rules: Rule[], scope: Scope): number[] {
   let [ipv4, ipv6] = [0, 0];
   return rules.map(({ peer }) => {
-    if (!isIpv6(peer)) ipv4++;
-    if (isIpv6(peer) || !looksLikeAddress(peer)) ipv6++;
+    const list = peer.startsWith('pl-') ? scope.check('prefixList', peer) : undefined;
+    const isOfIpv6 = list?.isIpv6 ?? isIpv6(peer);
+    if (!isOfIpv6) ipv4 += list?.weight ?? 1;
+    if (isOfIpv6 || !(list || looksLikeAddress(peer))) ipv6 += list?.weight ?? 1;
     return Math.max(ipv4, ipv6);
   });
 }
 
-const quotaUse = (rules: Rule[]): number => runningUse(rules).at(-1) ?? 0;
+/** By group and direction, what other resources of the stack add and revoke there. Their steps may run at any time. */
+const changesSoFar = (_: Graph) => new Map<string, RuleChanges[]>();
 
 /** Adds, then revokes. Where that would pass the quota, the two take turns, and rules with a successor go last. */
 export function draftRuleChanges(changes: RuleChanges, steps: Drafter): void {
   const { present, added, revoked, direction } = changes;
-  let rules: Rule[] = present;
-  const finalUse = quotaUse(remainingAfter(changes));
-  if (finalUse > RULE_QUOTA && added.length > 0) {
+  if (added.length === 0) {
+    if (revoked.length > 0) revoke(changes, revoked, steps);
+    return;
+  }
+  const quotaUse = (some: Rule[]) => runningUse(some, steps).at(-1) ?? 0;
+  const key = `${changes.group} ${direction}`;
+  const others = [...(steps.graph.memo(changesSoFar).get(key) ?? [])];
+  append(steps.graph.memo(changesSoFar), key, changes);
+  const othersAdded = others.flatMap((other) => other.added);
+  const othersRevoked = others.flatMap((other) => other.revoked);
+  const finalUse = quotaUse([...without(remainingAfter(changes), othersRevoked), ...othersAdded]);
+  if (finalUse > RULE_QUOTA) {
     steps.warn(`${finalUse} ${direction} rules are more than AWS's default quota of ${RULE_QUOTA} a group.`);
   }
   const quota = Math.max(RULE_QUOTA, quotaUse(present), finalUse);
+  let rules: Rule[] = [...present, ...othersAdded];
   const pending = [...added];
   const successors = revoked.length > 0 ? lastSuccessors(revoked, added) : undefined;
   const hasSuccessor = (old: Rule) => (successors?.get(old) ?? -1) >= added.length - pending.length;
@@ -116,8 +134,8 @@ export function draftRuleChanges(changes: RuleChanges, steps: Drafter): void {
   let last: Draft | undefined;
 
   while (pending.length > 0) {
-    const fitting = runningUse([...rules, ...pending]).filter((use) => use <= quota);
-    const batch = pending.splice(0, fitting.length - rules.length);
+    const fitting = runningUse([...rules, ...pending], steps).filter((use) => use <= quota);
+    const batch = pending.splice(0, leaving.length > 0 ? fitting.length - rules.length : pending.length);
     if (batch.length > 0) last = authorize(changes, batch, steps, last);
     if (pending.length === 0) break;
 

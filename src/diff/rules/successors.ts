@@ -1,10 +1,11 @@
-/** A new rule succeeds an old one if the old one's traffic may be meant for it: their ranges overlap, or both name groups. */
+/** A new rule succeeds an old one if the old one's traffic may be meant for it: their peers overlap, or both are groups. */
 import { leadingBits, looksLikeAddress } from '../../model/cidr.js';
 import type { Rule } from '../../model/rules.js';
 import { isGroupPeer } from './rules.js';
 
 /** Two peers overlap if the key of one starts with that of the other. */
-const keyOf = ({ peer }: Rule): string => (looksLikeAddress(peer) ? leadingBits(peer) : isGroupPeer(peer) ? 'g' : '');
+const keyOf = ({ peer }: Rule): string =>
+  looksLikeAddress(peer) ? leadingBits(peer) : isGroupPeer(peer) ? 'g' : `${peer}.`;
 
 const startsOf = (key: string) => Array.from(key, (_, index) => key.slice(0, index + 1));
 

@@ -105,6 +105,8 @@ export class Adoption {
 
   constructor(
     private readonly inventory: Inventory,
+    /** By id, what a resource has that no manifest describes. */
+    private readonly extras: ReadonlyMap<string, string[]>,
     private readonly destination: Destination,
     tags: Tags,
   ) {
@@ -181,7 +183,7 @@ export class Adoption {
     const { inventory } = this;
     const { kind, id } = resource;
     const left = new Map(conceded);
-    const mentions: string[] = [];
+    const mentions = (this.extras.get(id) ?? []).map((noun) => `A manifest cannot describe ${noun}.`);
     if (isResourceOf(resource, 'AutoScalingGroup') && resource.facts.members.length > 0) {
       mentions.push(`No manifest is needed for the ${countOf(resource.facts.members, 'instance')} that it launched.`);
     }

@@ -50,6 +50,8 @@ const READS = [
   ),
   ec2(['Vpc'], 'read', 'DescribeVpcAttribute DescribeDhcpOptions'),
   ec2(['Vpc', 'Subnet'], 'read', 'DescribeNetworkAcls'),
+  ec2(['Subnet', 'Volume'], 'read', 'DescribeAvailabilityZones'),
+  ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets'], 'read', 'DescribeManagedPrefixLists'),
   ec2(['Vpc', 'Subnet', 'NetworkInterface', 'Instance'], 'read', 'DescribeFlowLogs'),
   ec2(['ElasticIp', 'NatGateway'], 'read', 'DescribeAddressesAttribute'),
   ec2(

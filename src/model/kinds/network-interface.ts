@@ -22,6 +22,15 @@ export interface NetworkInterfaceFacts {
   instance?: string | undefined;
 }
 
+/** The interface that has a private address. */
+export interface AddressUser {
+  id: string;
+  description: string;
+  instance?: string | undefined;
+  /** The stack that its tags name. */
+  stack?: string | undefined;
+}
+
 export const networkInterface = defineKind<NetworkInterfaceFields, NetworkInterfaceFacts>()({
   summary: 'Addresses and security groups that outlive the machines that they are attached to.',
   tagging: 'ec2',

@@ -110,7 +110,8 @@ export const ownInterfaces: Search = async (ids, reading) =>
       [
         ...PrivateIpAddresses.map(({ Primary, PrivateIpAddress }) => !Primary && `the address ${PrivateIpAddress}`),
         ...addressesOn(found),
-        Description && `the description of ${name}`,
+        // The console describes the first interface of whatever it launches.
+        Description && Description !== 'Primary network interface' && `the description of ${name}`,
         hasTimeouts(found) && `the connection tracking timeouts of ${name}`,
         !isPrimary && found.Association && `the public address ${found.Association.PublicIp} on ${name}`,
         !isPrimary && found.SourceDestCheck === false && `the skipping of the source/destination check on ${name}`,
@@ -144,18 +145,19 @@ export const tagsOnParts: Search = async (ids, reading) => {
 };
 
 /** The routes of the stack's own route sets follow a successor, as do those of its own tables. */
-export const routesThrough: Search = async (ids, reading) =>
-  (await listWithIds(listRouteTables, 'route.instance-id', 'i')(ids, reading)).flatMap(
-    ({ RouteTableId: resource, Routes = [], Tags }) => {
-      const ownRanges = rangesIn(fromAwsTags(Tags)).filter(({ stack }) => reading.stacks.includes(stack));
-      return Routes.map(({ InstanceId, ...route }): Findings => {
-        const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
-        const isOurs = range && ownRanges.some(({ within }) => cidrContains(within, range));
-        const noun = `the route to ${range ?? route.DestinationPrefixListId} in ${resource}`;
-        return [InstanceId, [!isOurs && { noun, resource, hazard: 'downtime' }]];
-      });
-    },
-  );
+export const routesThrough: Search = async (ids, reading) => {
+  const vpcs = (await instancesWithIds(ids, reading)).flatMap(({ VpcId }) => VpcId ?? []);
+  const tables = await listWithIds(listRouteTables, 'vpc-id', 'vpc')(vpcs, reading);
+  return tables.flatMap(({ RouteTableId: resource, Routes = [], Tags }) => {
+    const ownRanges = rangesIn(fromAwsTags(Tags)).filter(({ stack }) => reading.stacks.includes(stack));
+    return Routes.map(({ InstanceId, ...route }): Findings => {
+      const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+      const isOurs = range && ownRanges.some(({ within }) => cidrContains(within, range));
+      const noun = `the route to ${range ?? route.DestinationPrefixListId} in ${resource}`;
+      return [InstanceId, [!isOurs && { noun, resource, hazard: 'downtime' }]];
+    });
+  });
+};
 
 export const cpuSettings: Search = async (ids, reading) => {
   const read = async ({ InstanceId = '', InstanceType, CpuOptions = {} }: Instance): Promise<Findings> => {

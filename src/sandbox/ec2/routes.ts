@@ -158,7 +158,9 @@ export const routeActions = {
         `Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`,
       );
     }
-    const made = table.routes.filter((route) => route.target !== 'local');
+    const made = table.routes.filter(
+      (route) => route.target !== 'local' && isIpv6(route.destination) === isIpv6(destination),
+    );
     if (made.length >= cloud.state.hooks.routeQuota)
       refuse('RouteLimitExceeded', 'The maximum number of routes has been reached.');
     table.routes.push({ destination, target });
