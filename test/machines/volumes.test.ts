@@ -9,6 +9,7 @@ import {
   allow,
   applyWithCrashes,
   database,
+  ec2,
   failing,
   machine,
   running,
