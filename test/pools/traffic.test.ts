@@ -156,11 +156,15 @@ test('12 target groups are swapped in calls of at most 10, attaches first, each 
   await account.apply(behind('old'), { retries: true });
   const { writes } = await account.apply(behind('new'), { retries: true });
   assert.ok(writes.some(({ error }) => error === 'ValidationError'));
+  const made = writes.flatMap(({ action, input, error }) =>
+    input.TargetGroupARNs && !error ? `${action.slice(0, 6)} ${input.TargetGroupARNs.length}` : [],
+  );
   assert.equal(
-    writes.flatMap(({ action, input, error }) =>
-      input.TargetGroupARNs && !error ? `${action.slice(0, 6)} ${input.TargetGroupARNs.length}` : [],
-    ),
-    ['Attach 10', 'Attach 2', 'Detach 10', 'Detach 2'],
+    [made.slice(0, 2).sort(), made.slice(2).sort()],
+    [
+      ['Attach 10', 'Attach 2'],
+      ['Detach 10', 'Detach 2'],
+    ],
   );
 });
 

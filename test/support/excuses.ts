@@ -12,7 +12,7 @@ const addressOf = (row) => {
 const addressesOf = (rows) => rows.flatMap((row) => addressOf(row) ?? []);
 
 /**
- * The addresses of what every request of an entrance, or of a part of them, depends on. A machine counts only where no
+ * The addresses of what every request of an entrance, or of a part of them, depends on. A machine or a pool counts only where no
  * other stands beside it: with two, a plan has to keep one serving.
  */
 export function addressesBehind(state, entrance): string[] {
@@ -20,15 +20,16 @@ export function addressesBehind(state, entrance): string[] {
   const forwards = balancer && forwardsOf(state, balancer, state.routings[routingKey(balancer)].at(-1), entrance);
   if (!forwards) return [];
   const groups = (ids) => ids.map((id) => state.securityGroups[id]);
+  const ownerOf = (instance) => state.autoScalingGroups[instance?.tags['aws:autoscaling:groupName']] ?? instance;
   const behind = forwards.flatMap(({ key, registry }) => {
     const machines = (state.services[key] ?? [])
       .filter((service) => !service.until && nodesFor(balancer, service).length > 0)
       .flatMap((service) => machineOf(state, balancer.vpcId, service) ?? []);
-    const owners = new Set(machines.map(({ instance }) => addressOf(instance)));
+    const owners = new Set(machines.map(({ instance }) => ownerOf(instance)));
     return [
       registry,
       ...machines.flatMap(({ endpoint }) => groups(endpoint.groupIds)),
-      ...(owners.size === 1 ? [machines[0].instance] : []),
+      ...(owners.size === 1 ? owners : []),
     ];
   });
   const subnets = balancer.nodes.flatMap(({ subnetId }) => [state.subnets[subnetId], routeTableOf(state, subnetId)]);
