@@ -23,7 +23,7 @@ function awaitGoing(holders: Holder[], held: string, { address, subject }: Draft
 }
 
 /** Returns the waits for interfaces that AWS is still removing, and the steps that remove GuardDuty's. */
-export function settleHolders(graph: Graph, drafts: Draft[]): Draft[] {
+export function checkHolders(graph: Graph, drafts: Draft[]): Draft[] {
   const bySubject = groupBy(drafts, ({ subject }) => subject);
   for (const draft of drafts) if (draft.onBehalfOf) append(bySubject, draft.onBehalfOf, draft);
   const own = ownHolders(graph);

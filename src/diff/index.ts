@@ -10,7 +10,7 @@ import { deriveRules } from './derived-rules.js';
 import { secretsOf } from './drafter.js';
 import { gatherNodes } from './gather.js';
 import { type DiffOptions, Graph } from './graph.js';
-import { settleHolders } from './holders.js';
+import { checkHolders } from './holders.js';
 import { Inquiry } from './inquiry.js';
 import { draftSteps } from './lifecycle.js';
 import { link } from './link.js';
@@ -50,7 +50,7 @@ export function diff(desired: Desired, snapshot: Snapshot, options: DiffOptions 
   const drafted = draftSteps(graph);
   if (inquiry.open.size > 0) return blocked();
 
-  const { steps, drafts } = link(graph, [...drafted, ...settleHolders(graph, drafted)]);
+  const { steps, drafts } = link(graph, [...drafted, ...checkHolders(graph, drafted)]);
   const changes = describeChanges(graph, drafts);
   if (inquiry.isBlocked) return blocked();
 

@@ -122,6 +122,11 @@ test('it leaves out what the stack has no use for', () => {
   );
 });
 
+test('only a role that can change instances may read their attributes, which hold user data', () => {
+  const mayRead = (readOnly) => actionsOf(firstService, { readOnly }).includes('ec2:DescribeInstanceAttribute');
+  assert.equal([mayRead(false), mayRead(true)], [true, false]);
+});
+
 test('every call that trueup can make has a grant, and every kind an adoption', async () => {
   const granted = new Set(GRANTS.flatMap(({ calls }) => calls));
   for (const service of ['ec2', 'elbv2', 'elb', 'autoscaling']) {

@@ -65,7 +65,7 @@ const READS = [
   elbv2(['Instance'], 'read', 'DescribeTargetHealth'),
   elb(['Instance'], 'read', 'DescribeInstanceHealth'),
   // These three show user data.
-  ec2(['Instance'], 'read', 'DescribeInstanceAttribute'),
+  ec2(['adopted Instance', 'changed Instance'], 'read', 'DescribeInstanceAttribute'),
   ec2(
     ['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets'],
     'read',

@@ -184,6 +184,8 @@ function delegating(context: Context): Statement[] {
 
 export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean | undefined } = {}) {
   const needs = needsOf(desired);
+  // The read of an instance's protections also shows user data, so a role that only plans does without it.
+  if (!readOnly && needs.has('Instance')) needs.add('changed Instance');
   const context: Context = {
     desired,
     needs,
