@@ -39,7 +39,7 @@ const SETTLING_MUTANTS = [
   ['traffic settles', LINK, 'destroy ? [] : addSettling(dag)', '[]'],
   ['a resumed run waits again', SETTLING, 'new Map([[EARLIER_RUN, 0]])', 'new Map()'],
   ['a healthy target is given time', SETTLING, 'gatedBy.length > 0 ? 0 : undefined', 'undefined'],
-  ['connections outlast a switch', SETTLING_TIMES, '? drainTimeOf(registry, scope) : 0', '? 0 : 0'],
+  ['connections outlast a switch', SETTLING_TIMES, '? drainTimesOf(registry, scope).before : 0', '? 0 : 0'],
   ['a network load balancer is slower', SETTLING_TIMES, 'network: 180', 'network: 60'],
   [
     'a timeout does not cut settling short',

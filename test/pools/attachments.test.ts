@@ -56,7 +56,13 @@ test('a rollout behind a delay that is shorter than the nodes lag loses requests
   assert.equal(await warningsWith(60), [false, '']);
   const [isLost, warning] = await warningsWith(10);
   assert.ok(isLost);
-  assert.match(warning, /Requests may be lost.*10 s after it leaves TargetGroup\/web.*raise deregistrationDelay to 60/);
+  assert.match(warning, /Requests may be lost.*10 s after it leaves TargetGroup\/web.*Raise deregistrationDelay to 60/);
+});
+
+test('raising the delay in the same apply as the rollout is enough', async () => {
+  const hasty = served.with(GROUP, { deregistrationDelay: 10 });
+  const { plan } = await (await running(hasty)).apply(served.with(TEMPLATE, { type: 't3.small' }));
+  assert.equal(plan.warnings, []);
 });
 
 test('a pool in a stack with no load balancer is deleted at once', async () => {

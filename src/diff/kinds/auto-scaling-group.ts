@@ -29,9 +29,10 @@ import { diffSize, endsEmpty, observeSize, resolveSchedules, sizeAtBirth, sizeIn
 import { poolLaunchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { userTagsOf } from '../tags.js';
-import { attach, awaitDetached, detach, MOST_ATTACHMENTS_A_CALL, registriesOf } from '../targets/attachments.js';
+import { attach, awaitDetached, detach, MOST_ATTACHMENTS_A_CALL } from '../targets/attaching.js';
+import { registriesOf } from '../targets/attachments.js';
+import { settlingToEmpty } from '../targets/in-use.js';
 import { nameIn, registryKind } from '../targets/registry.js';
-import { settlingToEmpty } from '../targets/settling.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
 

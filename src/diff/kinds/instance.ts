@@ -33,7 +33,7 @@ import { launchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
 import { drainingOf } from '../targets/health.js';
-import { settlingToStop } from '../targets/settling.js';
+import { settlingToStop } from '../targets/in-use.js';
 
 type Steps = Drafter<'Instance'>;
 

@@ -6,7 +6,7 @@ import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
 import { drainingOf } from '../targets/health.js';
-import { settlingToStop } from '../targets/settling.js';
+import { settlingToStop } from '../targets/in-use.js';
 import { checkUnprotected } from './instance-checks.js';
 import { typeNamed } from './launchable.js';
 import { successionOf } from './succession.js';

@@ -5,7 +5,7 @@ import { isPlaceholder } from '../../model/placeholder.js';
 import { diffSet } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Scope } from '../scope.js';
-import { settlingToLeaveGroups } from '../targets/settling.js';
+import { settlingToLeaveGroups } from '../targets/in-use.js';
 
 const MOST_GROUPS = 5;
 

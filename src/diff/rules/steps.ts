@@ -9,7 +9,7 @@ import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
 import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
-import { settlingToClose } from '../targets/settling.js';
+import { settlingToClose } from '../targets/in-use.js';
 import { describeRule, isGroupPeer, toPermission } from './rules.js';
 import { lastSuccessors } from './successors.js';
 

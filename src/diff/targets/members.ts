@@ -6,7 +6,8 @@ import { inZonesLeft, warnOfOtherZones, withinReach } from '../balancers/zones.j
 import type { Draft } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import { endsEmpty } from '../pools/size.js';
-import { diffPools, leavingMembers, observePools, poolNamed, poolsByRegistry, stayingMembers } from './attachments.js';
+import { diffPools } from './attaching.js';
+import { leavingMembers, observePools, poolNamed, poolsByRegistry, stayingMembers } from './attachments.js';
 import { newPoolServes } from './health.js';
 import type { Registry } from './registry.js';
 import { awaitHealth, diffTargets } from './targets.js';
