@@ -129,6 +129,17 @@ test('the only machine of a group is not kept down for longer', async () => {
   assert.equal(waitsOf(plan), []);
 });
 
+test('a machine leaves the group that it serves alone only when its turn in the others has come', async () => {
+  const both = listening(alb, { port: 80, forward: 'blue' }, { port: 81, forward: 'green' })
+    .with('TargetGroup/green', { targets: ['web-b'] })
+    .without('TargetGroup/red');
+  const larger = ['a', 'b'].reduce((stack, zone) => stack.with(`Instance/web-${zone}`, { type: 't3.small' }), both);
+  const applied = await (await running(both)).apply(larger, ANY);
+  const leavesGreen = applied.writes.findLast(({ action }) => action === 'DeregisterTargets');
+  assert.match(leavesGreen.input.TargetGroupArn, 'green');
+  assert.ok(secondsBetween(applied, 'DeregisterTargets', 'StopInstances') < 20);
+});
+
 test("a network load balancer's health wait allows for registration, every check and a boot", async () => {
   const account = await running(firstService);
   const slow = movedPort.with('TargetGroup/web', { healthCheck: { interval: 30, healthyThreshold: 5 } });

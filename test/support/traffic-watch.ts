@@ -20,7 +20,7 @@ export class TrafficWatch {
     const { state } = sandbox;
     this.#knownBy = state.now + SECONDS.networkTargetJoins * 1000;
     for (const entrance of workingEntrances(sandbox).filter((one) => servedShare(sandbox, one) === 1)) {
-      this.#entrances.set(entrance, new Set(addressesBehind(state, entrance)));
+      this.#entrances.set(entrance, addressesBehind(state, entrance));
       if (lossAt(state, entrance, this.#knownBy)) this.#recovering.add(entrance);
     }
     this.stop = sandbox.hooks.watch((changed) => this.#look(changed));
@@ -39,7 +39,11 @@ export class TrafficWatch {
   verdict(plans) {
     const judged = [...this.#entrances]
       .filter(([entrance]) => !this.#recovering.has(entrance) && servedShare(this.sandbox, entrance) === 1)
-      .flatMap(([entrance, addresses]) => (isExcused(entrance, addresses, plans) ? [] : [entrance]));
+      .flatMap(([entrance, addresses]) =>
+        isExcused(entrance, new Set([...addresses, ...addressesBehind(this.sandbox.state, entrance)]), plans)
+          ? []
+          : [entrance],
+      );
     const lost = judged.filter((entrance) => this.cut.has(entrance));
     return { judged, lost: lost.map((entrance) => ({ entrance, cause: this.cut.get(entrance) })) };
   }
