@@ -54,7 +54,7 @@ export function stepLines(steps: Step[], colors: Colors = PLAIN, settleSeconds?:
 /** People should know before they say yes that the apply will take a while. */
 export function settlingLines(plan: Plan, settleSeconds?: number): string[] {
   const seconds = settlingTimeOf(plan, settleSeconds);
-  return seconds > 0 ? [`Apply waits ${seconds} s in all for traffic to settle, so that no request is lost.`] : [];
+  return seconds > 0 ? [`Apply waits ${seconds} s in all for traffic to settle.`] : [];
 }
 
 export const warningLines = (warnings: string[], colors: Colors): string[] =>

@@ -140,6 +140,55 @@ test('a machine leaves the group that it serves alone only when its turn in the 
   assert.ok(secondsBetween(applied, 'DeregisterTargets', 'StopInstances') < 20);
 });
 
+const retyped = (stack, ...names) =>
+  names.reduce((all, name) => all.with(`Instance/${name}`, { type: 't3.small' }), stack);
+
+test('machines whose group is being left stop only once the listener has gone, unless they serve its successor too', async () => {
+  const lean = alb.without('TargetGroup/red').with('Instance/web-c', machineIn('public-a'));
+  for (const [blue, green] of [
+    [['web-a'], ['web-c']],
+    [['web-a', 'web-b'], ['web-c']],
+    [
+      ['web-a', 'web-b'],
+      ['web-a', 'web-b'],
+    ],
+  ]) {
+    const stack = lean.with('TargetGroup/blue', { targets: blue }).with('TargetGroup/green', { targets: green });
+    const next = retyped(listening(stack, { port: 80, forward: 'green' }), ...blue);
+    assert.equal([...(await (await running(stack)).apply(next, ANY)).cut.values()], []);
+  }
+});
+
+const byAddress = alb
+  .without('TargetGroup/green', 'TargetGroup/red')
+  .with('Instance/web-a', { privateIp: '10.0.0.10' })
+  .with('Instance/web-b', { privateIp: '10.0.1.10' })
+  .with('TargetGroup/blue', { targetType: 'ip', targets: ['10.0.0.10', '10.0.1.10'], deregistrationDelay: 300 });
+
+test('a machine that is a target by its address is drained before it goes', async () => {
+  const next = byAddress.without('Instance/web-b').with('TargetGroup/blue', { targets: ['10.0.0.10'] });
+  const applied = await applyWithCrashes(await running(byAddress), next, { allow: ['data-loss'] });
+  assert.ok(secondsBetween(applied, 'DeregisterTargets', 'TerminateInstances') >= 360);
+});
+
+test('to remove such a machine and leave its address listed is downtime', async () => {
+  const { changes } = await (await running(byAddress)).plan(byAddress.without('Instance/web-b'));
+  assert.is(
+    changes.find(({ action }) => action === 'delete').reasons.downtime,
+    'TargetGroup/blue still lists its address',
+  );
+});
+
+test('a machine is drained from a group whose targets are left as found, and the last one is downtime', async () => {
+  const lean = alb.without('TargetGroup/green', 'TargetGroup/red');
+  const asFound = lean.with('TargetGroup/blue', { targets: undefined });
+  const account = await running(lean);
+  const { calls } = await applyWithCrashes(account, asFound.without('Instance/web-b'), { allow: ['data-loss'] });
+  assert.equal(calls, ['elbv2:DeregisterTargets', 'ec2:TerminateInstances']);
+  const emptied = await account.plan(asFound.without('Instance/web-a', 'Instance/web-b'));
+  assert.ok(changesOf(emptied).includes('delete Instance/web-a data-loss downtime'));
+});
+
 test("a network load balancer's health wait allows for registration, every check and a boot", async () => {
   const account = await running(firstService);
   const slow = movedPort.with('TargetGroup/web', { healthCheck: { interval: 30, healthyThreshold: 5 } });

@@ -1,5 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { isSettling } from '../../src/model/plan.js';
 import { bare, byHand, POOL, poolIn, running, served, TEMPLATE, targetGroup } from './fixtures.js';
 
 const test = suite('pools: attachments');
@@ -63,6 +64,27 @@ test('raising the delay in the same apply as the rollout is enough', async () =>
   const hasty = served.with(GROUP, { deregistrationDelay: 10 });
   const { plan } = await (await running(hasty)).apply(served.with(TEMPLATE, { type: 't3.small' }));
   assert.equal(plan.warnings, []);
+});
+
+test('a turndown waits for a listener that has just left, and warns of a short delay', async () => {
+  const unused = served.with('LoadBalancer/web', { listeners: [{ port: 80, respond: { status: 200 } }] });
+  const waits = (await (await running(unused)).plan(unused, { turn: 'down' })).steps.filter(isSettling);
+  assert.equal(
+    waits.map(({ input }) => input.seconds),
+    [120],
+  );
+  const hasty = served.with(GROUP, { deregistrationDelay: 10 }).with(POOL, { turndown: { size: 1 } });
+  const { plan, lost } = await (await running(hasty)).attempt(hasty, { turn: 'down' });
+  assert.equal([lost.length > 0, /Requests may be lost/.test(plan.warnings)], [true, true]);
+});
+
+test('a pool that no load balancer can reach is deleted at once', async () => {
+  const workers = served
+    .with('SecurityGroup/jobs')
+    .with('LaunchTemplate/jobs', { ...served.spec(TEMPLATE), securityGroups: 'jobs' })
+    .with('AutoScalingGroup/jobs', { ...bare.spec(POOL), launchTemplate: 'jobs' });
+  const { steps } = await (await running(workers)).plan(served);
+  assert.equal([steps.length > 0, steps.filter(isSettling)], [true, []]);
 });
 
 test('a pool in a stack with no load balancer is deleted at once', async () => {

@@ -6,6 +6,10 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'a machine keeps its security group until it has left its load balancer': {
+    before: { 'network.home': 'shared', machines: true, classic: true },
+    edit: { 'group.awsName': 'fixed-2', 'classic.members': 'their pool' },
+  },
   'machines take their turns before a listener leaves their target group': {
     before: {
       machines: true,

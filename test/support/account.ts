@@ -103,6 +103,7 @@ export class Account {
       const session = await this.sessionInRole(stack);
       this.role.widen(session.desired);
       const applied = await applyStack(session, { review, retries: false, ...options });
+      traffic.lookAhead();
       const { lost } = traffic.verdict([applied.plan]);
       const writes = this.writesSince(start);
       return { ...applied, cut: traffic.cut, lost, writes, calls: writes.filter(({ error }) => !error).map(nameOf) };

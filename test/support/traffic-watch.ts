@@ -1,7 +1,9 @@
-import { SECONDS } from '../../src/sandbox/index.js';
+import { Sandbox, SECONDS } from '../../src/sandbox/index.js';
 import { addressesBehind, isExcused } from './excuses.js';
 import { lossAt } from './losses.js';
 import { servedShare, workingEntrances } from './traffic.js';
+
+const LOOK_AHEAD_SECONDS = 600;
 
 /** Follows the entrances that work now, through every change of the sandbox from here on. */
 export class TrafficWatch {
@@ -30,6 +32,14 @@ export class TrafficWatch {
   after(call) {
     this.#moment = `after ${call}`;
     return this.sandbox.state;
+  }
+
+  /** Auto Scaling goes on after an apply has returned. This follows it in a copy, so that the sandbox's time stays. */
+  lookAhead() {
+    if (this.#entrances.size === 0 || Object.keys(this.sandbox.state.autoScalingGroups).length === 0) return;
+    const later = Sandbox.fromJSON(this.sandbox.toJSON());
+    later.hooks.watch((state) => this.#look(state));
+    later.advance(LOOK_AHEAD_SECONDS);
   }
 
   /**

@@ -266,7 +266,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
         {
           stage: 'leave',
           touches: registriesOf(fields),
-          settles: facts.members.length > 0 ? settlingToEmpty(steps) : undefined,
+          settles: facts.members.length > 0 ? settlingToEmpty(live, steps) : undefined,
           after: [...drained, removeDefinition(live, steps, { stage: 'leave', after: drained })],
           hazards: { downtime: isCutting && `terminates ${countOf(facts.members, 'member')}${despite}` },
         },

@@ -26,13 +26,14 @@ import { machineOf, observeProfile, resolveMachine, showMachine } from '../machi
 import { awaitState, bringToState, stop } from '../machines/power.js';
 import { changeSettings } from '../machines/settings.js';
 import { fixedAddressesOf, ownAddressesOf, readinessOf, stopOf, successionOf } from '../machines/succession.js';
+import { drainUnlisted } from '../machines/unlisted.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { ADDRESS_PART, addressSlots, observeAddress, resolveAddress } from '../networks/exclusive.js';
 import { isRoutedThrough } from '../networks/routes.js';
 import { launchFrom } from '../pools/versions.js';
 import type { Scope } from '../scope.js';
 import { tagSpecifications } from '../tags.js';
-import { drainingOf } from '../targets/health.js';
+import { drainingOf, targetIdsOf } from '../targets/health.js';
 import { settlingToStop } from '../targets/in-use.js';
 
 type Steps = Drafter<'Instance'>;
@@ -210,7 +211,12 @@ export const instance: KindDiff<'Instance'> = {
     const isFirst = succession === 'terminate first';
     // AWS lets an instance go whatever points at it, and one that goes first cannot wait for that to move.
     const last = { deletes: [id], stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
-    const order = { uses: [drainingOf(id)], settles: settlingToStop(live, steps), ...(!isFirst && last) };
+    const order = {
+      uses: targetIdsOf(live).map(drainingOf),
+      settles: settlingToStop(live, steps),
+      ...(!isFirst && last),
+    };
+    const unserved = drainUnlisted(live, succession !== 'launch first', steps);
     const after = [
       ...(succession === 'stop first' ? handOver(live, steps) : []),
       ...removeUserData(live, steps, order),
@@ -218,7 +224,7 @@ export const instance: KindDiff<'Instance'> = {
     ];
     const hazards = {
       'data-loss': `terminates ${id}, with the disks that go with it`,
-      downtime: isFirst && fields.state === 'running' && 'terminates it before its successor starts',
+      downtime: (isFirst && fields.state === 'running' && 'terminates it before its successor starts') || unserved,
     };
     const terminated = isGoing
       ? undefined

@@ -5,7 +5,7 @@ import type { Resource } from '../../model/snapshot.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
-import { drainingOf } from '../targets/health.js';
+import { drainingOf, targetIdsOf } from '../targets/health.js';
 import { settlingToStop } from '../targets/in-use.js';
 import { checkUnprotected } from './instance-checks.js';
 import { typeNamed } from './launchable.js';
@@ -50,7 +50,7 @@ export function stop(
           { InstanceIds: [steps.id] },
           {
             after: [started],
-            uses: [drainingOf(steps.id)],
+            uses: (live ? targetIdsOf(live) : [steps.id]).map(drainingOf),
             settles: live && settlingToStop(live, steps),
             drops: live && lentAddressOf(live, steps),
             hazards,

@@ -2,13 +2,14 @@
 
 import { append, sortBy } from '../../model/collections.js';
 import { isDraining, targetKey } from '../../model/targets.js';
-import type { Draft } from '../draft.js';
+import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Graph } from '../graph.js';
 import { Scope } from '../scope.js';
-import { isHealthy, listenedTo, targetsIn } from '../targets/health.js';
+import { fedGroups, isHealthy, listenedTo, targetsIn } from '../targets/health.js';
+import { settlingToStop } from '../targets/in-use.js';
 import { changeMembers, type Registry, registryWithId, secondsToPass, withPorts } from '../targets/registry.js';
-import { isLosingTraffic, leavingUnfed, verifying } from '../targets/settling.js';
+import { isLosingTraffic, lagOf, lagOfDraining, leavingUnfed, verifying } from '../targets/settling.js';
 import { awaitDrained, takingTurns } from '../targets/targets.js';
 
 type Steps = Drafter<'Instance'>;
@@ -26,57 +27,76 @@ function memberships(graph: Graph): Map<string, Registry[]> {
 /** The steps that end the latest turn in each registry. */
 const latestTurns = (_: Graph) => new Map<string, Draft[]>();
 
-/** Returns the step after which the instance has drained from the registry, if it is in it. */
-function leave(leaving: string, registry: Registry, isAlone: boolean, after: Draft[], steps: Steps): Draft | undefined {
+/** Takes the instance out of a registry. Returns the step after which it has drained, if it is in it. */
+function leave(leaving: string, registry: Registry, steps: Steps, before: Relations, lags: number): Draft | undefined {
   const found = targetsIn(registry.id, steps).filter((target) => target.id === leaving);
-  const summary = `wait until the others in ${steps.label(registry.id)} are healthy`;
-  // One that serves nothing can go at once. Otherwise it waits for those before it, in this run or an earlier one.
-  const turn = found.some(isHealthy)
-    ? steps.wait(
-        summary,
-        'healthy',
-        { registry: registry.id, except: [leaving], within: secondsToPass(registry.id, steps) },
-        { stage: 'verify', after, lags: isAlone ? undefined : verifying(registry.id, steps).lags },
-      )
-    : undefined;
   const registered = found.filter((target) => !isDraining(target));
-  const left = changeMembers('deregister', registered, registry, steps, (releases) => ({
-    after: [turn],
-    releases,
-    settles: turn ? 0 : leavingUnfed([registry.id], steps).settles,
-  }));
-  // With no other target the nodes have nothing to send to, and waiting for them would lengthen the downtime.
-  return awaitDrained(found, registry, steps, { after: left, ...(isAlone && { lags: undefined }) });
+  const left = changeMembers('deregister', registered, registry, steps, (releases) => ({ ...before, releases }));
+  return awaitDrained(found, registry, steps, { after: left, lags });
 }
 
-function rejoin(leaving: string, registry: Registry, running: Draft, steps: Steps): Draft[] {
+/** It waits for those whose turn came before, in this run or an earlier one. */
+function awaitOthers(leaving: string, registry: Registry, steps: Steps, relations: Relations): Draft {
+  const input = { registry: registry.id, except: [leaving], within: secondsToPass(registry.id, steps) };
+  const summary = `wait until the others in ${steps.label(registry.id)} are healthy`;
+  return steps.wait(summary, 'healthy', input, { stage: 'verify', ...relations });
+}
+
+function rejoin(leaving: string, registry: Registry, steps: Steps, relations: Relations): Draft[] {
   const found = targetsIn(registry.id, steps);
   const present = new Set(leaving === steps.id ? [] : found.filter((one) => !isDraining(one)).map(targetKey));
   const joining = withPorts(registry.targets ?? [], registry).filter(
     (target) => target.id === steps.id && !present.has(targetKey(target)),
   );
-  const isServing = found.some((target) => target.id === leaving && isHealthy(target));
   return changeMembers('register', joining, registry, steps, () => ({
-    after: [running],
+    ...relations,
     readies: [listenedTo(registry.id)],
-    // AWS stops checking a group that has lost its listener, so there the turns come before the switch.
-    stage: isServing && isLosingTraffic(registry.id, steps) ? 'join' : undefined,
   }));
 }
+
+/** The machines that a listener will send to once the plan has run. */
+const fedMachines = (graph: Graph) =>
+  new Set(
+    [...graph.memo(fedGroups).keys()]
+      .flatMap((id) => graph.withId<'TargetGroup'>(id)?.wanted?.targets ?? [])
+      .map(({ id }) => id),
+  );
 
 /** `leaving` is drained before it stops, and the drafter's instance joins once `running` is done. */
 export function takeTurn(leaving: string, running: Draft, steps: Steps): void {
   const { graph, id } = steps;
   const isAloneIn = (registry: Registry) =>
     [...targetsIn(registry.id, steps), ...(registry.targets ?? [])].every((one) => [id, leaving].includes(one.id));
+  const machine = steps.withId('Instance', leaving)?.live;
   const drained: Draft[] = [];
-  // Where it is the only target its downtime begins as it leaves, so it leaves those last.
+
+  /** Returns what has to be so of the step that brings it back. */
+  function leaveInTurn(registry: Registry, previous: Draft[]): Relations {
+    const isServing = targetsIn(registry.id, steps).some((target) => target.id === leaving && isHealthy(target));
+    const isLosing = isLosingTraffic(registry.id, steps);
+    // No turn is needed where it serves nothing, or where the listener can leave its group without it.
+    if (isLosing && !graph.memo(fedMachines).has(id)) {
+      leave(leaving, registry, steps, leavingUnfed([registry.id], steps), 0);
+    } else if (!isServing) {
+      const { settles } = leavingUnfed([registry.id], steps);
+      leave(leaving, registry, steps, { settles }, lagOfDraining(registry.id, steps));
+    } else if (isAloneIn(registry)) {
+      // Its downtime begins here, so all waiting comes first.
+      const turn = awaitOthers(leaving, registry, steps, { after: [...previous, ...drained] });
+      leave(leaving, registry, steps, { after: [turn], settles: machine && settlingToStop(machine, steps) }, 0);
+    } else {
+      const turn = awaitOthers(leaving, registry, steps, { after: previous, lags: verifying(registry.id, steps).lags });
+      const left = leave(leaving, registry, steps, { after: [turn], settles: 0 }, lagOf(registry.id, steps));
+      if (left) drained.push(left);
+    }
+    // AWS stops checking a group that has lost its listener, so there the turns come before the switch.
+    return { after: [running], stage: isServing && isLosing && graph.memo(fedMachines).has(id) ? 'join' : undefined };
+  }
+
   for (const registry of sortBy(graph.memo(memberships).get(id) ?? [], (one) => Number(isAloneIn(one)))) {
     for (const member of [id, leaving]) graph.memo(takingTurns).add(`${registry.id} ${member}`);
-    const isAlone = isAloneIn(registry);
     const previous = graph.memo(latestTurns).get(registry.id) ?? [];
-    const left = leave(leaving, registry, isAlone, isAlone ? [...previous, ...drained] : previous, steps);
-    if (left && !isAlone) drained.push(left);
-    graph.memo(latestTurns).set(registry.id, [...previous, ...rejoin(leaving, registry, running, steps)]);
+    const joined = rejoin(leaving, registry, steps, leaveInTurn(registry, previous));
+    graph.memo(latestTurns).set(registry.id, [...previous, ...joined]);
   }
 }

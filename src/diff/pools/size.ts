@@ -88,7 +88,7 @@ function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relati
     stage: 'leave',
     touches,
     gatedBy,
-    settles: leavingUnfed(touches, steps).settles,
+    settles: gatedBy.length > 0 ? settlingToShrink(touches, steps) : leavingUnfed(touches, steps).settles,
     hazards: { downtime: 'terminates every member' },
   };
 }
@@ -159,7 +159,8 @@ export function turn(way: 'down' | 'up', live: Pool, wanted: PoolFields, steps: 
   const recorded =
     way === 'down' && isRecordStale ? poolTags.set(steps, { [TURNDOWN_TAG]: writeCapacity(awake) }) : undefined;
   const hazards = { downtime: goal.max === 0 && live.facts.members.length > 0 && 'terminates every member' };
-  const resized = isMoving ? resize(goal, steps, { after: [recorded], hazards }) : undefined;
+  const { settles } = way === 'down' && isMoving ? shrinking(goal, live, steps) : {};
+  const resized = isMoving ? resize(goal, steps, { after: [recorded], hazards, settles }) : undefined;
   const guarded = live.facts.members.filter(({ isProtected }) => isProtected).map(({ id }) => id);
   if (way === 'down' && guarded.length > goal.max)
     steps.warn(`Members that are protected from scale-in keep running: ${guarded.join(', ')}.`);

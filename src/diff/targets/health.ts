@@ -1,7 +1,9 @@
 /** What target health says about traffic. Each question here costs a read, so it is asked only when a change needs it. */
 
+import { isDefined, sortedSet } from '../../model/collections.js';
 import { groupsFedBy, groupsFedThrough, type ListenerAction } from '../../model/listeners.js';
 import { isPlaceholder } from '../../model/placeholder.js';
+import type { Resource } from '../../model/snapshot.js';
 import type { TargetHealth } from '../../model/targets.js';
 import type { Graph } from '../graph.js';
 import type { Scope } from '../scope.js';
@@ -16,7 +18,11 @@ export const checksOf = (group: string): string => `${group} passes its checks`;
 /** The state of a target group in which the members of a new pool have passed. */
 export const newPoolServes = (group: string): string => `${group} has its new members`;
 
-/** The state of an instance whose connections have drained. */
+/** What an instance can be registered as: its id, or one of its private addresses. */
+export const targetIdsOf = ({ id, fields, facts }: Resource<'Instance'>): string[] =>
+  sortedSet([id, facts.privateIp, ...fields.networkInterfaces.map(({ privateIp }) => privateIp)].filter(isDefined));
+
+/** The state of a target whose connections have drained. */
 export const drainingOf = (instance: string): string => `${instance} is drained`;
 
 /** The state of a target group that a listener names. AWS checks no target before that. */

@@ -8,7 +8,7 @@ import type { Direction, Rule } from '../../model/rules.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Graph } from '../graph.js';
 import type { Scope } from '../scope.js';
-import { targetsIn } from './health.js';
+import { targetIdsOf, targetsIn } from './health.js';
 
 import { type Balancer, isLosingTraffic, lagOfBalancer, longest, settlingOf } from './settling.js';
 
@@ -21,15 +21,13 @@ function liveRegistries(graph: Graph) {
     candidates.map(({ id, fields, facts }) => ({
       id,
       balancers: facts.balancers,
-      hasList: Boolean(wanted?.targets),
       ports: [fields.port, fields.healthCheck.port, ...(wanted?.targets ?? []).map(({ port }) => port)],
     })),
   );
-  const classics = graph.nodesOf('ClassicLoadBalancer').flatMap(({ candidates, wanted }) =>
+  const classics = graph.nodesOf('ClassicLoadBalancer').flatMap(({ candidates }) =>
     candidates.map(({ id, fields }) => ({
       id,
       balancers: [id],
-      hasList: Boolean(wanted?.instances),
       ports: [...fields.listeners.map(({ instancePort }) => instancePort), fields.healthCheck?.port],
     })),
   );
@@ -96,15 +94,22 @@ export function settlingToLeaveGroups(groups: string[], scope: Scope): number {
 }
 
 /** For a step that stops or terminates a machine. */
-export function settlingToStop({ id, fields }: Resource<'Instance'>, scope: Scope): number | undefined {
+export function settlingToStop(machine: Resource<'Instance'>, scope: Scope): number | undefined {
+  const { fields } = machine;
   if (fields.state !== 'running') return undefined;
-  // A list that still has the machine is left in this run, and one that does not may just have been.
-  const mayHaveLeft = (registry: LiveRegistry) =>
-    isLosingTraffic(registry.id, scope) ||
-    (registry.hasList && !targetsIn(registry.id, scope).some((target) => target.id === id));
+  // A registry that still has the machine is left in this run, and one that does not may just have been.
+  const mayHaveLeft = ({ id }: LiveRegistry) =>
+    isLosingTraffic(id, scope) || !targetsIn(id, scope).some((target) => targetIdsOf(machine).includes(target.id));
   const left = registriesReaching(fields.securityGroups, scope).filter(mayHaveLeft);
   return longestSettling(left, scope);
 }
 
-/** For a step that terminates every member of a pool, which may just have left any of the stack's registries. */
-export const settlingToEmpty = (scope: Scope): number => longestSettling(scope.graph.memo(liveRegistries), scope);
+/** For a step that terminates every member of a pool, which may just have left any registry that can reach them. */
+export function settlingToEmpty({ fields, holds }: Resource<'AutoScalingGroup'>, scope: Scope): number {
+  const { id } = fields.launchTemplate;
+  const template = scope.graph.withId<'LaunchTemplate'>(id)?.candidates.find((one) => one.id === id);
+  const all = scope.graph.memo(liveRegistries);
+  const groups = template?.fields.securityGroups ?? [];
+  const reaching = groups.length > 0 ? registriesReaching(groups, scope) : all;
+  return longestSettling([...reaching, ...all.filter((registry) => holds.includes(registry.id))], scope);
+}

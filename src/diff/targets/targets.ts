@@ -79,6 +79,7 @@ export function awaitDrained(
   const summary = `wait for ${countOf(targets, 'target')} to drain`;
   return steps.wait(summary, 'drained', input, {
     releases: ids,
+    touches: ids,
     readies: ids.map(drainingOf),
     lags: lagOfDraining(registry.id, steps),
     ...relations,
@@ -97,6 +98,7 @@ export function deregister(
   const after = changeMembers('deregister', targets, registry, steps, (releases) => ({
     stage: 'leave',
     releases,
+    touches: releases,
     ...leavingUnfed([registry.id], steps),
     ...relations,
   }));

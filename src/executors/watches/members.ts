@@ -1,5 +1,7 @@
 /** Follows a pool's members from one look to the next, to tell one that is starting from one that has failed. */
+
 import type { AutoScalingGroup, Instance } from '@aws-sdk/client-auto-scaling';
+import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
 import type { TargetHealth } from '../../model/targets.js';
 import type { MemberChecks } from '../../model/waits.js';
@@ -46,7 +48,9 @@ export async function checkMembers(members: Instance[], { registries, grace }: M
 /** Why the pool has lately failed to launch a member, or has replaced one. Only its activities tell. */
 export async function recentTrouble(AutoScalingGroupName: string, { aws }: Job): Promise<string | undefined> {
   const input = { AutoScalingGroupName, MaxRecords: RECENT_ACTIVITIES };
-  const { Activities = [] } = await aws.call('autoscaling:DescribeScalingActivities', input);
+  // A group that is new may be listed by one call and still be unknown to the next.
+  const { Activities = [] } =
+    (await aws.call('autoscaling:DescribeScalingActivities', input).catch(ignoring('ValidationError'))) ?? {};
   return Activities.filter(({ StartTime }) => aws.clock.now() - Number(StartTime) < RECENT_MS)
     .map(({ StatusCode, StatusMessage, Cause }) => {
       if (StatusCode === 'Failed' || StatusCode === 'Cancelled') return StatusMessage;
