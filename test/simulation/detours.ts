@@ -33,7 +33,7 @@ export const DETOURS = {
           ({ message }) => message,
         );
       const offline = await resultOf(planOffline(wanted, snapshot, {}));
-      const lacks = offline.match(/(?<=snapshot lacks )\S+ \S+( [a-zA-Z]+\b(?!-))*/g);
+      const lacks = offline.match(/(?<=This snapshot lacks )\S+ \S+( [a-zA-Z]+\b(?!-))*/g);
       if (lacks) for (const gap of new Set(lacks)) world.count('lacking in a snapshot', gap);
       else if (/Could not check.*the snapshot lacks it/.test(offline)) world.count('lacking in a snapshot', 'a check');
       else if (offline !== (await resultOf(new Run(world).makePlan(wanted))))

@@ -6,6 +6,49 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  "a pool's members that were deregistered by hand are put back before their group gets traffic": {
+    before: {
+      'pool.subnets': 'a',
+      'balancer.type': 'application',
+      'balancer.rules': ['api'],
+      'balancer.apiPath': '/v2/*',
+      pool: true,
+      balancer: true,
+    },
+    edit: { 'balancer.apiPath': '/api/*', 'pool.subnets': 'ab' },
+    drift: ['double a gateway', 'deregister a target'],
+    incident: { type: 'crash before a write', at: 17, sequel: 'same' },
+    luck: 619,
+  },
+  'a pool shrinks only once it is attached where its members were registered directly': {
+    before: {
+      'network.home': 'shared',
+      'pool.check': 'elb',
+      'targets.members': 'address',
+      pool: true,
+      balancer: true,
+      classic: true,
+    },
+    edit: {},
+    secondEdit: { 'targets.members': 'their pool' },
+    drift: ['resize a pool'],
+    incident: { type: 'expired credentials', at: 50, sequel: 'other' },
+    luck: 6652,
+  },
+  "traffic moves to a pool's other group only after a rollout to the opened security group": {
+    before: {
+      'balancer.type': 'application',
+      'balancer.rules': ['api'],
+      'balancer.api': 'main',
+      'targets.checkPort': 8081,
+      pool: true,
+      balancer: true,
+    },
+    edit: { 'targets.port': 9090 },
+    secondEdit: { 'group.name': 'other', 'balancer.api': 'canary' },
+    incident: { type: 'expired credentials', at: 47, sequel: 'other' },
+    luck: 5939,
+  },
   'a machine keeps its security group until it has left its load balancer': {
     before: { 'network.home': 'shared', machines: true, classic: true },
     edit: { 'group.awsName': 'fixed-2', 'classic.members': 'their pool' },

@@ -1,5 +1,4 @@
 import { countOf, sortBy } from '../../model/collections.js';
-import type { Member, PoolFields } from '../../model/kinds/auto-scaling-group.js';
 import { isRecorded, recordsMoreThan } from '../../model/ownership.js';
 import { internetOf, type Resource } from '../../model/snapshot.js';
 import type { Schedule } from '../../model/turndown.js';
@@ -11,18 +10,11 @@ import type { KindDiff } from '../kind.js';
 import { orNothing } from '../machines/input.js';
 import { holdsWantedName } from '../names.js';
 import { checkDeletable, checkPool } from '../pools/checks.js';
-import {
-  hookInput,
-  launchedMachine,
-  launchInput,
-  poolNameIn,
-  poolTags,
-  settingsInput,
-  tagInput,
-} from '../pools/input.js';
+import { hookInput, launchInput, poolNameIn, poolTags, settingsInput, tagInput } from '../pools/input.js';
 import { definitionUrl, removeDefinition, storeDefinition, withKopsIdentity } from '../pools/kops.js';
 import { lostBySuccessor } from '../pools/losses.js';
-import { rollOut, staleMembers } from '../pools/rollout.js';
+import { checkOpened, holdBackTraffic } from '../pools/openings.js';
+import { rollOut } from '../pools/rollout.js';
 import { diffHooks, diffPolicies, hookPart, requestsLabel } from '../pools/scaling.js';
 import { awaitMembers, awaitServing } from '../pools/serving.js';
 import { diffSize, endsEmpty, observeSize, resolveSchedules, sizeAtBirth, sizeInput, turn } from '../pools/size.js';
@@ -64,20 +56,6 @@ const retiringFrom = (live: Resource<'AutoScalingGroup'>, scope: Scope): string[
 function nameTag({ tags, awsName, node: { predecessor, declared } }: Steps) {
   const isFormerName = tags.Name === predecessor?.awsName && !declared?.spec.tags?.Name;
   return { Name: isFormerName ? awsName : (tags.Name ?? awsName) };
-}
-
-/** A load balancer opens the template's security groups, so members that have none of those would never pass. */
-function checkOpened(added: string[], wanted: PoolFields, steps: Steps): void {
-  const { live, node, graph } = steps;
-  const rollout = node.declared?.spec.rollout;
-  const joined = added.find((id) => graph.withId(id));
-  if (!joined || !live || rollout === false || !rollout?.wait) return;
-  const groups = launchedMachine(wanted, steps)?.securityGroups ?? [];
-  const isLeftOut = ({ id }: Member) =>
-    steps.withId('Instance', id)?.live?.fields.securityGroups.every((group) => !groups.includes(group));
-  if (groups.length === 0 || !staleMembers(live, wanted).some(isLeftOut)) return;
-  const cause = `Its members would have to pass in ${steps.label(joined)} before they get their new security groups.`;
-  steps.refuse('/spec/launchTemplate', cause, `Make the two changes in two applies, or use --replace ${node.address}.`);
 }
 
 /** AWS gives a group's tags to a member at its launch. */
@@ -227,6 +205,9 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const prepared = [...hooked, configured];
     const relaunched = rollOut(existing, wanted, steps, { prepared, resized, settled: [...attached, ...detached] });
     const isRolling = relaunched && !isCall(relaunched);
+    if (isRolling) holdBackTraffic(relaunched, wanted, steps);
+    // A member that was registered directly is drained as the pool shrinks only once the pool is attached.
+    if (resized?.stage === 'leave') resized.after = [...(resized.after ?? []), ...attached];
     // What it launches as it grows has the new hooks, subnets and, short of a rollout, template.
     if (resized) resized.after = [...(resized.after ?? []), ...prepared, isRolling ? undefined : relaunched];
     awaitServing(wanted, steps, attached);

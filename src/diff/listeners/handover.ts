@@ -18,6 +18,7 @@ import type { Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
 import type { Scope } from '../scope.js';
 import { checksOf, fedGroups, healthOf, isHealthy, listenedTo, seatOn, serves, targetsIn } from '../targets/health.js';
+import { registerLostMembers } from '../targets/lost-members.js';
 import { isNetwork, secondsToPass } from '../targets/registry.js';
 import { verifying } from '../targets/settling.js';
 
@@ -99,6 +100,7 @@ export class Handover {
     const cold = groupsFedBy(to).filter((group) => gains(group) && this.isCold(group));
     const serving = cold.length > 0 ? sources.filter(({ existing }) => existing && serves(existing, this.steps)) : [];
     if (serving.length === 0) return {};
+    for (const group of cold) registerLostMembers(group, this.steps);
     const parks = (group: string) => !this.#unchecked.has(group) && serving.some((slot) => this.#park(slot, group));
     const blind = cold.filter((group) => !this.#named.has(group) && !parks(group));
     if (blind.length === 0) return { gatedBy: gatesOf(cold, this.steps) };
