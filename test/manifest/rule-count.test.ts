@@ -110,8 +110,8 @@ test('the index of successors agrees with trying every pair', () => {
       assert.is(lastSuccessors([old], added).get(old), expected);
     }),
   );
-  const [group, list] = [{ peer: 'sg-1' }, { peer: 'pl-1' }];
-  assert.equal([...lastSuccessors([group, list], [{ peer: 'sg-2' }, list]).values()], [0, -1]);
+  const old = [{ peer: 'sg-1' }, { peer: 'pl-1' }, { peer: 'pl-12' }];
+  assert.equal([...lastSuccessors(old, [{ peer: 'sg-2' }, { peer: 'pl-1' }]).values()], [0, 1, -1]);
 });
 
 test.run();
