@@ -153,7 +153,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const start = steps.drafts.length;
     diffListeners(wanted.listeners, steps);
     const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
-    if (steps.live) for (const draft of diverting) draft.lags = lagOfListeners(steps.live, wanted, steps);
+    const lags = steps.live && diverting.length > 0 ? lagOfListeners(steps.live, wanted, steps) : undefined;
+    for (const draft of diverting) draft.lags = lags;
   },
 
   delete(live, steps) {

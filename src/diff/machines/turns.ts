@@ -10,7 +10,7 @@ import { fedGroups, isHealthy, listenedTo, targetsIn } from '../targets/health.j
 import { settlingToStop } from '../targets/in-use.js';
 import { changeMembers, type Registry, registryWithId, secondsToPass, withPorts } from '../targets/registry.js';
 import { isLosingTraffic, lagOf, lagOfDraining, leavingUnfed, verifying } from '../targets/settling.js';
-import { awaitDrained, takingTurns } from '../targets/targets.js';
+import { drain, takingTurns } from '../targets/targets.js';
 
 type Steps = Drafter<'Instance'>;
 
@@ -30,9 +30,7 @@ const latestTurns = (_: Graph) => new Map<string, Draft[]>();
 /** Takes the instance out of a registry. Returns the step after which it has drained, if it is in it. */
 function leave(leaving: string, registry: Registry, steps: Steps, before: Relations, lags: number): Draft | undefined {
   const found = targetsIn(registry.id, steps).filter((target) => target.id === leaving);
-  const registered = found.filter((target) => !isDraining(target));
-  const left = changeMembers('deregister', registered, registry, steps, (releases) => ({ ...before, releases }));
-  return awaitDrained(found, registry, steps, { after: left, lags });
+  return drain(found, registry, steps, (releases) => ({ ...before, releases }), { lags });
 }
 
 /** It waits for those whose turn came before, in this run or an earlier one. */

@@ -1,11 +1,11 @@
 /** An instance that is terminated while it serves where no list of targets lets it go. */
 import type { Resource } from '../../model/snapshot.js';
-import { isDraining, type TargetHealth } from '../../model/targets.js';
+import type { TargetHealth } from '../../model/targets.js';
 import type { Drafter } from '../drafter.js';
 import { drainingOf, isHealthy, targetIdsOf, targetsIn } from '../targets/health.js';
-import { changeMembers, registryWithId } from '../targets/registry.js';
+import { registryWithId } from '../targets/registry.js';
 import { leavingUnfed } from '../targets/settling.js';
-import { awaitDrained } from '../targets/targets.js';
+import { drain } from '../targets/targets.js';
 import { readinessOf } from './succession.js';
 
 /**
@@ -29,13 +29,9 @@ export function drainUnlisted(
     const found = all.filter(isItself);
     if (registry.targets) return found.some(isHealthy) ? [`${address} still lists its address`] : [];
 
-    const registered = found.filter((target) => !isDraining(target));
     const order = isFirst ? {} : { stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
-    const after = changeMembers('deregister', registered, registry, steps, () => ({
-      ...order,
-      ...leavingUnfed([registry.id], steps),
-    }));
-    awaitDrained(found, registry, steps, { after, readies: [drainingOf(live.id)] });
+    const leaving = () => ({ ...order, ...leavingUnfed([registry.id], steps) });
+    drain(found, registry, steps, leaving, { readies: [drainingOf(live.id)] });
     const isLast =
       found.some(isHealthy) && all.filter(isHealthy).every((one) => isItself(one) || graph.isRetiring(one.id));
     return isLast ? [`leaves ${address} with no healthy target`] : [];

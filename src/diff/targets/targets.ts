@@ -2,7 +2,7 @@
 
 import { looksLikeAddress } from '../../model/cidr.js';
 import { countOf, sortedSet, sortedSetBy } from '../../model/collections.js';
-import { isDraining, type Target, type TargetSpec, targetKey } from '../../model/targets.js';
+import { isDraining, type Target, type TargetHealth, type TargetSpec, targetKey } from '../../model/targets.js';
 import { diffSet } from '../diff-set.js';
 import type { Draft, Relations } from '../draft.js';
 import type { Drafter } from '../drafter.js';
@@ -84,6 +84,19 @@ export function awaitDrained(
     lags: lagOfDraining(registry.id, steps),
     ...relations,
   });
+}
+
+/** Deregisters those of the targets that are not draining yet. Returns the step after which all of them have drained. */
+export function drain(
+  found: TargetHealth[],
+  registry: Registry,
+  steps: Drafter,
+  leaving: (ids: string[]) => Relations,
+  drained: Relations,
+): Draft | undefined {
+  const registered = found.filter((target) => !isDraining(target));
+  const after = changeMembers('deregister', registered, registry, steps, leaving);
+  return awaitDrained(found, registry, steps, { after, ...drained });
 }
 
 /** Also waits for the targets that an earlier run left draining, so that their machines and ports outlast them. */
