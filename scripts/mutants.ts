@@ -9,16 +9,16 @@ import { join, resolve } from 'node:path';
 
 const PATIENCE_MS = 120_000;
 
-const EDGES = 'src/diff/edges.ts';
-const LINK = 'src/diff/link.ts';
-const SETTLING = 'src/diff/settling.ts';
-const SETTLING_TIMES = 'src/diff/targets/settling.ts';
+const EDGES = 'src/diff/passes/edges.ts';
+const LINK = 'src/diff/passes/link.ts';
+const SETTLING = 'src/diff/passes/settle.ts';
+const SETTLING_TIMES = 'src/diff/kinds/balancing/targets/settling.ts';
 const LOCK = 'src/executors/lock.ts';
 
 /** A golden plan would notice any change of order. These notice only one that does harm. */
 const ORDER_TESTS = ['test/simulation/order.test.ts'];
-const SETTLING_TESTS = ['test/balancers/settling.test.ts'];
-const LOCK_TESTS = ['test/engine/lock.test.ts'];
+const SETTLING_TESTS = ['test/diff/kinds/balancing/settling.test.ts'];
+const LOCK_TESTS = ['test/executors/lock.test.ts'];
 
 /** The rule, then the file, the text in it and what takes its place. */
 const LINKER_MUTANTS = [

@@ -1,5 +1,5 @@
 /**
- * Records what a release stores, for test/gitops/formats.test.ts to hold later releases to. Run it in a built checkout
+ * Records what a release stores, for test/compatibility/formats.test.ts to hold later releases to. Run it in a built checkout
  * of that release, with the folder to write as its argument. It replaces no file.
  */
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { brotliCompressSync } from 'node:zlib';
 import { apply, load, Sandbox } from '../dist/index.js';
 import { HAZARDS } from '../src/model/plan.js';
-import { bare, POOL, served, surroundings, TEMPLATE } from '../test/pools/fixtures.js';
+import { bare, POOL, served, surroundings, TEMPLATE } from '../test/diff/kinds/pools/fixtures.js';
 import { scratchFile, trueup } from '../test/support/command.js';
 import { firstService, Stack } from '../test/support/stack.js';
 

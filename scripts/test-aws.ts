@@ -5,10 +5,10 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 import { SERVICES } from '../src/aws/services.js';
 import { confirm, err, out, requireTerminal } from '../src/cli/streams.js';
 import { messageOf } from '../src/model/problem.js';
-import { renderReport } from '../test/aws/report.js';
-import { request } from '../test/aws/requests.js';
-import { REGION, Site } from '../test/aws/site.js';
-import { PARTS, runTrial } from '../test/aws/trial.js';
+import { renderReport } from '../test/real-aws/report.js';
+import { request } from '../test/real-aws/requests.js';
+import { REGION, Site } from '../test/real-aws/site.js';
+import { PARTS, runTrial } from '../test/real-aws/trial.js';
 
 const stack = `trueup-test-${randomBytes(3).toString('hex')}`;
 const DESTROY = `node dist/trueup.js destroy examples/first-service.yaml --stack ${stack} --yes --allow data-loss`;

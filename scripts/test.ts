@@ -17,15 +17,7 @@ function run(folder) {
     .filter((file) => dirname(file) === folder)
     .map((file) => file.split('/').at(-1))
     .join('|')})$`;
-  const deeper = folder === '.' ? readdirSync('test').filter((name) => !name.includes('.')) : [];
-  const args = [
-    '--import',
-    'tsx',
-    'node_modules/uvu/bin.js',
-    `test/${folder}`,
-    pattern,
-    ...deeper.flatMap((name) => ['-i', `^${name}$`]),
-  ];
+  const args = ['--import', 'tsx', 'node_modules/uvu/bin.js', `test/${folder}`, pattern];
   return new Promise((resolve) => {
     execFile(process.execPath, args, { maxBuffer: Number.POSITIVE_INFINITY }, (error, stdout, stderr) => {
       const count = (name) => Number(new RegExp(`${name}: +(\\d+)`).exec(stripVTControlCharacters(stdout))?.[1] ?? 0);

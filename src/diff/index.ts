@@ -1,21 +1,21 @@
 import { isDefined } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { digest } from '../model/json.js';
+import { userDataDoubts } from '../model/kinds/machines/user-data-doubts.js';
 import { PLAN_FORMAT_VERSION, type Plan, type Secrets } from '../model/plan.js';
 import { describeProblem, didYouMean, type Problem } from '../model/problem.js';
 import type { Question, Snapshot } from '../model/snapshot.js';
-import { userDataDoubts } from '../model/user-data-doubts.js';
-import { describeChanges } from './changes.js';
-import { deriveRules } from './derived-rules.js';
-import { secretsOf } from './drafter.js';
-import { gatherNodes } from './gather.js';
-import { type DiffOptions, Graph } from './graph.js';
-import { checkHolders } from './holders.js';
-import { Inquiry } from './inquiry.js';
-import { draftSteps } from './lifecycle.js';
-import { link } from './link.js';
-import { matchNodes } from './match.js';
-import { describeNamesakes, describeSweep } from './mistaken-stack.js';
+import { secretsOf } from './contract/drafter.js';
+import { type DiffOptions, Graph } from './contract/graph.js';
+import { Inquiry } from './contract/inquiry.js';
+import { describeChanges } from './passes/describe.js';
+import { draftSteps } from './passes/draft.js';
+import { gatherNodes } from './passes/gather.js';
+import { checkHolders } from './passes/holders.js';
+import { link } from './passes/link.js';
+import { matchNodes } from './passes/match.js';
+import { describeNamesakes, describeSweep } from './passes/mistaken-stack.js';
+import { deriveRules } from './passes/wire.js';
 
 export type { DiffOptions };
 

@@ -1,7 +1,7 @@
 /** Limits on rules. An entry makes one for each of its ports and peers, so a small file can stand for millions. */
 import { type Declared, isOfKind } from '../model/desired.js';
+import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';
 import type { Refuse } from '../model/problem.js';
-import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/rules.js';
 import { LIMITS } from './limits.js';
 
 /** By the field that gives them. A lookup counts as one peer here, and the plan counts what it finds. */

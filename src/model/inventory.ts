@@ -1,7 +1,7 @@
-import type { LiveDisk } from './disks.js';
-import type { LiveHook } from './kinds/auto-scaling-group.js';
+import type { TargetHealth } from './kinds/balancing/targets.js';
+import type { LiveDisk } from './kinds/machines/disks.js';
+import type { LiveHook } from './kinds/pools/auto-scaling-group.js';
 import type { Resource } from './snapshot.js';
-import type { TargetHealth } from './targets.js';
 
 /** What stands in a VPC, read in full. The maps are by the id of the resource that they tell more about. */
 export interface Inventory {

@@ -1,20 +1,20 @@
 import type { Kind } from './address.js';
-import type { Attributes } from './attributes.js';
-import type { LiveDisk, Modification } from './disks.js';
 import type { Extra, ExtraTopic } from './extras.js';
 import { canonicalJson } from './json.js';
-import type { LiveHook, Refresh } from './kinds/auto-scaling-group.js';
+import type { Attributes } from './kinds/balancing/attributes.js';
+import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { Facts, Fields } from './kinds/index.js';
-import type { Protections } from './kinds/instance.js';
-import type { AddressUser } from './kinds/network-interface.js';
-import type { ImageLookup, Machine, MachineSource } from './machine.js';
-import type { Image, InstanceType } from './offerings.js';
+import type { LiveDisk, Modification } from './kinds/machines/disks.js';
+import type { Protections } from './kinds/machines/instance.js';
+import type { ImageLookup, Machine, MachineSource } from './kinds/machines/machine.js';
+import type { AddressUser } from './kinds/machines/network-interface.js';
+import type { Image, InstanceType } from './kinds/machines/offerings.js';
+import type { UserData } from './kinds/machines/user-data.js';
+import type { LiveHook, Refresh } from './kinds/pools/auto-scaling-group.js';
+import type { LaunchSettings, VersionedSource } from './kinds/pools/template-extras.js';
+import type { PrefixList } from './kinds/security/rules.js';
 import type { Owner } from './ownership.js';
-import type { PrefixList } from './rules.js';
 import type { Tags } from './tags.js';
-import type { TargetHealth } from './targets.js';
-import type { LaunchSettings, VersionedSource } from './template-extras.js';
-import type { UserData } from './user-data.js';
 
 export interface Resource<K extends Kind = Kind> {
   kind: K;

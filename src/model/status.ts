@@ -1,5 +1,5 @@
 import type { Details } from './kind.js';
-import type { TargetHealth } from './targets.js';
+import type { TargetHealth } from './kinds/balancing/targets.js';
 
 export interface ResourceStatus {
   address: string;

@@ -1,4 +1,4 @@
-import type { Target } from './targets.js';
+import type { Target } from './kinds/balancing/targets.js';
 
 /** Where a pool's new members have to pass, and the seconds that each has for it once it is in service. */
 export interface MemberChecks {

@@ -7,9 +7,9 @@ import { isDefined, sortBy } from '../model/collections.js';
 import type { Inventory } from '../model/inventory.js';
 import type { CommonFields } from '../model/kind.js';
 import { isResourceOf, type Resource } from '../model/snapshot.js';
-import { readDisks } from './disks.js';
 import { READERS } from './kinds/index.js';
-import { readHooks } from './pools.js';
+import { readDisks } from './kinds/machines/disks.js';
+import { readHooks } from './kinds/pools/pools.js';
 import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
 
 async function list<K extends Kind>(kind: K, reading: Reading, filters: Filter[] = []): Promise<Resource<K>[]> {

@@ -1,7 +1,7 @@
 import { ignoring } from '../aws/errors.js';
+import { splitS3Url } from '../model/kinds/machines/user-data.js';
 import { OBJECT_METADATA } from '../model/ownership.js';
 import type { Answer } from '../model/snapshot.js';
-import { splitS3Url } from '../model/user-data.js';
 import type { Reading } from './reader.js';
 
 /** The URLs of what is in a folder. Null if there is no such bucket. */

@@ -1,9 +1,9 @@
 import type { Aws } from '../aws/aws.js';
 import type { Filter } from '../aws/filters.js';
 import type { Kind } from '../model/address.js';
+import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import { ownerOf } from '../model/ownership.js';
 import type { Question, Resource } from '../model/snapshot.js';
-import type { TargetHealth } from '../model/targets.js';
 
 /** One look at AWS on behalf of one stack. */
 export interface Reading {

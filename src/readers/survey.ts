@@ -15,22 +15,22 @@ import {
   type Snapshot,
   type Topic,
 } from '../model/snapshot.js';
-import { readReverseDns } from './addresses.js';
-import * as balancers from './balancer-checks.js';
-import { readDisks, readModifications } from './disks.js';
 import { EXTRA_READERS } from './extras/index.js';
-import { readCustomAcls } from './extras/networks.js';
 import { readHolders } from './holders/index.js';
-import { readImageLookups, readImages, readRootDevices } from './images.js';
-import { readAddressUsers, readGroupsAtAddresses } from './interfaces.js';
+import * as balancers from './kinds/balancing/checks.js';
 import { READERS } from './kinds/index.js';
-import { readSubnetRanges } from './kinds/subnet.js';
-import { readLaunchSettings, readMachineSource } from './machine-sources.js';
-import { readProfileAssociations, readProtections, readUserData } from './machines.js';
-import { readAttachedGateways, readPrefixLists, readZones } from './networks.js';
+import { readDisks, readModifications } from './kinds/machines/disks.js';
+import { readImageLookups, readImages, readRootDevices } from './kinds/machines/images.js';
+import { readProfileAssociations, readProtections, readUserData } from './kinds/machines/instance-details.js';
+import { readAddressUsers, readGroupsAtAddresses } from './kinds/machines/interfaces.js';
+import { readLaunchSettings, readMachineSource } from './kinds/machines/machine-sources.js';
+import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './kinds/machines/offerings.js';
+import { readReverseDns } from './kinds/network/addresses.js';
+import { readAttachedGateways, readPrefixLists, readZones } from './kinds/network/checks.js';
+import { readCustomAcls } from './kinds/network/extras.js';
+import { readSubnetRanges } from './kinds/network/subnet.js';
+import { readHooks, readNotifications, readRefresh } from './kinds/pools/pools.js';
 import { readFolder, readObject } from './objects.js';
-import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './offerings.js';
-import { readHooks, readNotifications, readRefresh } from './pools.js';
 import { type Reading, startReading } from './reader.js';
 import { ResourceFinder } from './resources.js';
 

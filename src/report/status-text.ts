@@ -1,5 +1,5 @@
+import { targetKey } from '../model/kinds/balancing/targets.js';
 import type { ResourceStatus, Status } from '../model/status.js';
-import { targetKey } from '../model/targets.js';
 import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
 
 function resourceLines(

@@ -1,14 +1,14 @@
 /** Traces clients' paths through the manifests alone, so it shows what is meant rather than what is there. */
-import { describeAction, describeConditions } from '../diff/listeners/text.js';
+import { describeAction, describeConditions } from '../diff/kinds/balancing/listeners/text.js';
 import { addressOf } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
-import type { ListenerAction } from '../model/listeners.js';
+import type { ListenerAction } from '../model/kinds/balancing/listeners.js';
+import type { TargetSpec } from '../model/kinds/balancing/targets.js';
+import type { Peer } from '../model/kinds/security/rules.js';
 import { managedTags } from '../model/ownership.js';
 import type { PathEdge, PathNode, Paths } from '../model/paths.js';
 import { describeTags, matchesTags, type Reference, referencesIn } from '../model/reference.js';
-import type { Peer } from '../model/rules.js';
-import type { TargetSpec } from '../model/targets.js';
 
 type Balancer = Declared<'LoadBalancer'> | Declared<'ClassicLoadBalancer'>;
 

@@ -2,7 +2,7 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Aws } from '../aws/aws.js';
-import { Inquiry } from '../diff/inquiry.js';
+import { Inquiry } from '../diff/contract/inquiry.js';
 import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
 import { append, groupBy } from '../model/collections.js';

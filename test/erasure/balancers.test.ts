@@ -9,7 +9,7 @@ import {
   REWRITE,
   rulesOn,
   WEB_ACL,
-} from '../balancers/by-hand.js';
+} from '../diff/kinds/balancing/by-hand.js';
 import {
   alb,
   balancerOf,
@@ -22,7 +22,7 @@ import {
   machines,
   nlb,
   subnet,
-} from '../balancers/fixtures.js';
+} from '../diff/kinds/balancing/fixtures.js';
 import { testErasure } from './harness.js';
 
 const BLUE = 'TargetGroup/blue';

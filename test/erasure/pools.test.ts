@@ -1,4 +1,13 @@
-import { bare, foreignTemplate, IMAGE, latestDataOf, POOL, served, TEMPLATE, targetGroup } from '../pools/fixtures.js';
+import {
+  bare,
+  foreignTemplate,
+  IMAGE,
+  latestDataOf,
+  POOL,
+  served,
+  TEMPLATE,
+  targetGroup,
+} from '../diff/kinds/pools/fixtures.js';
 import { testErasure } from './harness.js';
 
 const OTHER_IMAGE = { owner: 'amazon', name: 'al2023-ami-*-x86_64' };

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
-import { COGNITO } from '../balancers/by-hand.js';
-import { alb, CLASSIC, classic, LB, listening, nlb } from '../balancers/fixtures.js';
+import { COGNITO } from '../diff/kinds/balancing/by-hand.js';
+import { alb, CLASSIC, classic, LB, listening, nlb } from '../diff/kinds/balancing/fixtures.js';
 import { Stack } from '../support/stack.js';
 import { certificate } from './certificate.js';
 import { converge, destroy, ec2, elb, elbv2, inventory, motoSuite, statusOf } from './moto.js';

@@ -3,7 +3,7 @@
  * before its successor is tested in the sandbox alone.
  */
 import * as assert from 'uvu/assert';
-import { cluster, database, machine, platform, privateNetwork, site } from '../machines/fixtures.js';
+import { cluster, database, machine, platform, privateNetwork, site } from '../diff/kinds/machines/fixtures.js';
 import { converge, destroy, ec2, inventory, motoSuite, run, s3, statusOf } from './moto.js';
 
 const ALLOW = ['--allow', 'data-loss,downtime,address-change'];

@@ -1,6 +1,6 @@
 import { load, loadAll } from 'js-yaml';
 import * as assert from 'uvu/assert';
-import { webPlatform as example, kopsPool, nodeUserData, surroundings } from '../pools/fixtures.js';
+import { webPlatform as example, kopsPool, nodeUserData, surroundings } from '../diff/kinds/pools/fixtures.js';
 import { Stack } from '../support/stack.js';
 import { certificate } from './certificate.js';
 import { autoscaling, converge, destroy, ec2, inventory, motoSuite, run, s3, statusOf } from './moto.js';

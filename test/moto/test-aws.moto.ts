@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as assert from 'uvu/assert';
-import { withServer } from '../aws/local-server.js';
+import { withServer } from '../real-aws/local-server.js';
 import { SEALED_ENV } from '../support/command.js';
 import { firstService } from '../support/stack.js';
 import { converge, endpoint, inventory, motoSuite, run } from './moto.js';

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { OIDC, SECRET } from '../balancers/by-hand.js';
+import { OIDC, SECRET } from '../diff/kinds/balancing/by-hand.js';
 import { CERTIFICATE, forward, refuses, service } from './fixtures.js';
 
 const Certificates = [{ CertificateArn: CERTIFICATE }];

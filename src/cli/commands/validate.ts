@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { countOf } from '../../model/collections.js';
+import { userDataDoubts } from '../../model/kinds/machines/user-data-doubts.js';
 import { describeProblem } from '../../model/problem.js';
-import { userDataDoubts } from '../../model/user-data-doubts.js';
 import { renderWarnings } from '../../report/problem-text.js';
 import { renderJson } from '../../report/terminal.js';
 import { loadManifests } from '../../workflows/load.js';

@@ -1,5 +1,5 @@
 import type { ActionOf } from '../../model/actions.js';
-import { poolId } from '../../model/kinds/auto-scaling-group.js';
+import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
 import { type Policies, UNTAGGING } from '../policy.js';
 
 // Auto Scaling has one code, ValidationError, for nearly everything, so its errors are told apart by their words.

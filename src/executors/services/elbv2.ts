@@ -1,6 +1,6 @@
 import { listListenerRules } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
-import { metricLabel } from '../../model/targets.js';
+import { metricLabel } from '../../model/kinds/balancing/targets.js';
 import { type Policies, UNTAGGING } from '../policy.js';
 
 /** A certificate that was made a moment ago is not known to load balancing yet. */

@@ -1,6 +1,6 @@
 import type { Aws } from '../../aws/aws.js';
 import { AwsError } from '../../aws/errors.js';
-import { classicName } from '../../model/kinds/classic-load-balancer.js';
+import { classicName } from '../../model/kinds/balancing/classic-load-balancer.js';
 import type { Waits } from '../../model/waits.js';
 import { listed, type Watches } from './watch.js';
 

@@ -1,6 +1,6 @@
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
-import { isDraining, isUnused, type TargetHealth, targetKey } from '../../model/targets.js';
+import { isDraining, isUnused, type TargetHealth, targetKey } from '../../model/kinds/balancing/targets.js';
 import { type Job, StepError } from '../job.js';
 import { listed, type Watches } from './watch.js';
 

@@ -3,7 +3,7 @@
 import type { AutoScalingGroup, Instance } from '@aws-sdk/client-auto-scaling';
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
-import type { TargetHealth } from '../../model/targets.js';
+import type { TargetHealth } from '../../model/kinds/balancing/targets.js';
 import type { MemberChecks } from '../../model/waits.js';
 import type { Job } from '../job.js';
 

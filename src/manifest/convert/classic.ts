@@ -1,6 +1,6 @@
 /** The Classic load balancer that the Kubernetes AWS cloud provider makes, with its defaults. */
-import { CLASSIC_SSL_POLICY } from '../../model/kinds/classic-load-balancer.js';
-import { isHttp } from '../../model/listeners.js';
+import { CLASSIC_SSL_POLICY } from '../../model/kinds/balancing/classic-load-balancer.js';
+import { isHttp } from '../../model/kinds/balancing/listeners.js';
 import { unless, type Written } from '../write.js';
 import { type Check, healthCheckOf, localCheckOf } from './health-check.js';
 import { annotation, type KubeObject } from './kube-object.js';

@@ -1,7 +1,7 @@
 /** The network load balancer that the AWS cloud provider or the AWS Load Balancer Controller makes, with its defaults. */
 import { ANYWHERE_V4, ANYWHERE_V6 } from '../../model/cidr.js';
 import { groupBy } from '../../model/collections.js';
-import { DEFAULT_SSL_POLICY, isHttp } from '../../model/listeners.js';
+import { DEFAULT_SSL_POLICY, isHttp } from '../../model/kinds/balancing/listeners.js';
 import { unless, type Written } from '../write.js';
 import { balancerAttributesOf, groupAttributesOf } from './attributes.js';
 import type { Controller } from './controller.js';

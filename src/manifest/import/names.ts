@@ -1,6 +1,6 @@
 import { KIND_NAMES, NAME_PATTERN, nameOf } from '../../model/address.js';
 import { sortBy } from '../../model/collections.js';
-import { slotOf } from '../../model/disks.js';
+import { slotOf } from '../../model/kinds/machines/disks.js';
 import { isResourceOf, type Resource } from '../../model/snapshot.js';
 import { Namer } from '../write.js';
 

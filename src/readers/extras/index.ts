@@ -1,11 +1,11 @@
 /** Finds what resources have that no manifest describes. */
 import { groupBy, sortedSetBy } from '../../model/collections.js';
 import type { Extra, ExtraTopic } from '../../model/extras.js';
+import * as instances from '../kinds/machines/instance-extras.js';
+import * as parts from '../kinds/machines/part-extras.js';
+import * as networks from '../kinds/network/extras.js';
 import type { Reading } from '../reader.js';
 import type { Search } from './extra.js';
-import * as instances from './instances.js';
-import * as networks from './networks.js';
-import * as parts from './parts.js';
 
 const answering =
   (...searches: Search[]) =>

@@ -1,22 +1,22 @@
 import type { Kind } from '../../model/address.js';
 import type { Reader } from '../reader.js';
-import { autoScalingGroup } from './auto-scaling-group.js';
-import { classicLoadBalancer } from './classic-load-balancer.js';
-import { elasticIp } from './elastic-ip.js';
-import { instance } from './instance.js';
-import { internetGateway } from './internet-gateway.js';
-import { launchTemplate } from './launch-template.js';
-import { loadBalancer } from './load-balancer.js';
-import { natGateway } from './nat-gateway.js';
-import { networkInterface } from './network-interface.js';
-import { routeSet } from './route-set.js';
-import { routeTable } from './route-table.js';
-import { securityGroup } from './security-group.js';
-import { securityGroupRules } from './security-group-rules.js';
-import { subnet } from './subnet.js';
-import { targetGroup } from './target-group.js';
-import { volume } from './volume.js';
-import { vpc } from './vpc.js';
+import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
+import { loadBalancer } from './balancing/load-balancer.js';
+import { targetGroup } from './balancing/target-group.js';
+import { instance } from './machines/instance.js';
+import { networkInterface } from './machines/network-interface.js';
+import { volume } from './machines/volume.js';
+import { elasticIp } from './network/elastic-ip.js';
+import { internetGateway } from './network/internet-gateway.js';
+import { natGateway } from './network/nat-gateway.js';
+import { routeSet } from './network/route-set.js';
+import { routeTable } from './network/route-table.js';
+import { subnet } from './network/subnet.js';
+import { vpc } from './network/vpc.js';
+import { autoScalingGroup } from './pools/auto-scaling-group.js';
+import { launchTemplate } from './pools/launch-template.js';
+import { securityGroup } from './security/security-group.js';
+import { securityGroupRules } from './security/security-group-rules.js';
 
 export const READERS: { [K in Kind]: Reader<K> } = {
   Vpc: vpc,

@@ -1,0 +1,125 @@
+import { compareAddresses, type Kind } from '../../model/address.js';
+import { groupBy } from '../../model/collections.js';
+import type { Declared, Desired } from '../../model/desired.js';
+import type { Fields } from '../../model/kinds/index.js';
+import { placeholder } from '../../model/placeholder.js';
+import type { FieldChange } from '../../model/plan.js';
+import type { Resource } from '../../model/snapshot.js';
+import type { Inquiry } from './inquiry.js';
+
+export interface DiffOptions {
+  /** Plan for an empty stack. The manifests still say what is protected or retained. */
+  destroy?: boolean | undefined;
+  only?: readonly string[] | undefined;
+  replace?: readonly string[] | undefined;
+  upgradeImages?: boolean | undefined;
+  /** Plan nothing but the shrinking or restoring of the stack's pools. */
+  turn?: 'down' | 'up' | undefined;
+}
+
+/** One address: what the manifests want there, and what lives there. */
+export interface Node<K extends Kind = Kind> {
+  readonly kind: K;
+  readonly address: string;
+  /** Undefined when it is only being removed. */
+  declared?: Declared<K>;
+  /** The address whose manifest it was derived from. */
+  parent?: string | undefined;
+  /** Every live resource at this address, the best to keep first. */
+  candidates: Resource<K>[];
+  /** The candidate that stays. The others retire. */
+  keeper?: Resource<K> | undefined;
+  /** The candidate that is being replaced, in this run or since an earlier one. */
+  predecessor?: Resource<K> | undefined;
+  /** The keeper's id, or a placeholder. */
+  id: string;
+  wanted?: Fields<K>;
+  /** The fields in which the predecessor does not fit. */
+  forcedBy: string[];
+  /** The name in AWS of the resource that this plan creates. */
+  newName?: string;
+  /** What a turndown or a turnup changes. */
+  turned?: FieldChange[];
+  /** Ids that its traffic passes through, beyond those in its fields. */
+  reaches: string[];
+}
+
+export type DeclaredNode<K extends Kind = Kind> = Node<K> & { declared: Declared<K> };
+
+export const isDeclared = <K extends Kind>(node: Node<K>): node is DeclaredNode<K> => node.declared !== undefined;
+
+export const retireesOf = <K extends Kind>({ candidates, keeper }: Node<K>): Resource<K>[] =>
+  candidates.filter((one) => one !== keeper);
+
+/** The nodes of one stack. */
+export class Graph {
+  readonly #byAddress = new Map<string, Node>();
+  readonly #byId = new Map<string, Node>();
+  readonly #memos = new Map<unknown, unknown>();
+  #sorted: Node[] | undefined;
+  #byKind: Map<Kind, Node[]> | undefined;
+  /** While matching: the nodes that this round has yet to reach, and what others read of their fields meanwhile. */
+  readonly ahead = new Set<Node>();
+  readonly readAhead = new Map<Node, unknown>();
+
+  constructor(
+    readonly desired: Desired,
+    readonly inquiry: Inquiry,
+    readonly options: DiffOptions,
+  ) {}
+
+  get nodes(): Node[] {
+    this.#sorted ??= [...this.#byAddress.values()].sort((left, right) => compareAddresses(left.address, right.address));
+    return this.#sorted;
+  }
+
+  nodesOf<K extends Kind>(kind: K): Node<K>[] {
+    this.#byKind ??= groupBy(this.nodes, (node) => node.kind);
+    return (this.#byKind.get(kind) ?? []) as Node<K>[];
+  }
+
+  declaredOf<K extends Kind>(kind: K): DeclaredNode<K>[] {
+    return this.nodesOf(kind).filter(isDeclared);
+  }
+
+  at<K extends Kind>(address: string): Node<K> | undefined {
+    return this.#byAddress.get(address) as Node<K> | undefined;
+  }
+
+  /** The node that has this id as a candidate or as its placeholder. */
+  withId<K extends Kind>(id: string): Node<K> | undefined {
+    return this.#byId.get(id) as Node<K> | undefined;
+  }
+
+  isRetiring(id: string): boolean {
+    const node = this.#byId.get(id);
+    return node !== undefined && node.id !== id;
+  }
+
+  ensure<K extends Kind>(kind: K, address: string): Node<K> {
+    const known = this.at<K>(address);
+    if (known) return known;
+    const node: Node<K> = { kind, address, candidates: [], id: placeholder(address), forcedBy: [], reaches: [] };
+    this.#byAddress.set(address, node);
+    this.#byId.set(node.id, node);
+    this.#sorted = undefined;
+    this.#byKind = undefined;
+    return node;
+  }
+
+  addCandidate<K extends Kind>(node: Node<K>, resource: Resource<K>): void {
+    node.candidates.push(resource);
+    this.#byId.set(resource.id, node);
+  }
+
+  wantedBy<K extends Kind>(node: Node<K>): Fields<K> | undefined {
+    if (this.ahead.has(node)) this.readAhead.set(node, node.wanted);
+    return node.wanted;
+  }
+
+  /** Builds an index once for the whole diff. One that is used while matching may read only specs and candidates. */
+  memo<T>(build: (graph: Graph) => T): T {
+    if (!this.#memos.has(build)) this.#memos.set(build, build(this));
+    return this.#memos.get(build) as T;
+  }
+}

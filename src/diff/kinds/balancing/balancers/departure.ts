@@ -1,0 +1,57 @@
+/** What other services have put on a load balancer that is about to be deleted. */
+
+import { sortedSet } from '../../../../model/collections.js';
+import { guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
+import type { Listener } from '../../../../model/kinds/balancing/listeners.js';
+import type { Resource } from '../../../../model/snapshot.js';
+import type { Drafter } from '../../../contract/drafter.js';
+import { holdsWantedName } from '../../../contract/names.js';
+import { type Losses, passOnListeners } from '../listeners/extras.js';
+
+type Steps = Drafter<'LoadBalancer'>;
+
+export function refuseIfPublished({ id, fields, facts }: Resource<'LoadBalancer'>, steps: Steps): void {
+  const services = fields.type === 'network' ? (steps.check('endpointServices', id) ?? []) : [];
+  if (services.length === 0) return;
+  const cause = `This plan would delete ${facts.dnsName}, which AWS refuses while the endpoint service ${services.join(' and ')} uses it.`;
+  steps.refuse('/spec', cause, 'Take it out of that service first.');
+}
+
+/** trueup has no right to associate a web ACL, since that is also the right to swap one for a weaker. */
+function lostWebAcl({ id, fields }: Resource<'LoadBalancer'>, steps: Steps): string[] {
+  const acl = fields.type === 'application' && steps.check('webAcl', id);
+  const { keeper } = steps.node;
+  const hasItsOwn = acl && keeper?.fields.type === 'application' && steps.check('webAcl', keeper.id);
+  return acl && !hasItsOwn ? [`the web ACL ${acl}`] : [];
+}
+
+/** Only a dual-stack network load balancer can have rules, and no manifest can give it any. */
+const lostNetworkRules = ({ fields, facts }: Resource<'LoadBalancer'>, steps: Steps): string[] =>
+  Object.entries(fields.type === 'network' && fields.ipAddressType !== 'ipv4' ? facts.listeners : {}).flatMap(
+    ([port, { arn }]) =>
+      (steps.check('rulePriorities', arn) ?? []).map((priority) => `rule ${priority} of listener ${port}`),
+  );
+
+/** With no state file, what a successor takes over is known only from its predecessor and from the running plan. */
+function warnOfGap(listeners: Listener[], steps: Steps): void {
+  const guards = sortedSet(listeners.flatMap((one) => [one, ...one.rules]).flatMap(({ extras }) => guardsIn(extras)));
+  if (guards.length === 0) return;
+  const cause = `It goes before its successor can take its awsName. If the apply stops in between, the next will not know of`;
+  steps.warn(`${cause} ${guards.join(' and ')}. Another awsName avoids that.`);
+}
+
+export function lossesOfPredecessor(live: Resource<'LoadBalancer'>, steps: Steps): Losses {
+  const { listeners, drops, exposures } = passOnListeners(live, steps.node.wanted?.listeners ?? [], steps);
+  if (holdsWantedName(live.id, steps)) warnOfGap(listeners, steps);
+  const acl = lostWebAcl(live, steps);
+  const units = steps.check('reservedCapacity', live.id);
+  return {
+    drops: [
+      ...drops,
+      ...acl,
+      ...lostNetworkRules(live, steps),
+      ...(units ? [`the reserved capacity of ${units} units`] : []),
+    ],
+    exposures: [...exposures, ...acl.map((noun) => `its successor lacks ${noun} until you associate it`)],
+  };
+}

@@ -1,0 +1,71 @@
+/** What AWS asks of the network that a load balancer is put into. Only what is new to it is checked. */
+import { cidrContains } from '../../../../model/cidr.js';
+import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
+import { isPlaceholder } from '../../../../model/placeholder.js';
+import { retireesOf } from '../../../contract/graph.js';
+import type { Scope } from '../../../contract/scope.js';
+import { differs } from '../../../sets/diff-set.js';
+
+/** A Classic load balancer has neither a type nor an address type. */
+interface Placed {
+  vpc: string;
+  scheme: string;
+  subnets: SubnetMapping[];
+  securityGroups?: string[] | undefined;
+  type?: string;
+  ipAddressType?: string;
+}
+
+const LONGEST_PREFIX = 27;
+const FEWEST_FREE_ADDRESSES = 8;
+const MOST_SECURITY_GROUPS = 5;
+
+const hasIpv6 = (balancer?: Placed) => (balancer?.ipAddressType ?? 'ipv4') !== 'ipv4';
+
+const roomIn = (subnet: string, scope: Scope) =>
+  isPlaceholder(subnet) ? undefined : scope.check('subnetRoom', subnet);
+
+/** Any but a network one scales by taking more addresses. */
+function checkRoom(subnet: string, cidr: string, scope: Scope): void {
+  const name = scope.label(subnet);
+  if (Number(cidr.split('/')[1]) > LONGEST_PREFIX)
+    scope.warn(`${name} is ${cidr}. AWS asks for a /${LONGEST_PREFIX} or more, and may refuse it.`);
+  const free = roomIn(subnet, scope)?.freeAddresses ?? FEWEST_FREE_ADDRESSES;
+  if (free >= FEWEST_FREE_ADDRESSES) return;
+  const cause = `${name} has ${free} free addresses, and AWS needs ${FEWEST_FREE_ADDRESSES}.`;
+  const maySpareSome = scope.graph.nodes.flatMap(retireesOf).some(({ holds }) => holds.includes(subnet));
+  if (maySpareSome) scope.warn(cause);
+  else scope.refuse('/spec/subnets', cause, 'Free some, or use another subnet.');
+}
+
+function checkGateway(vpc: string, scope: Scope): void {
+  const gateways = scope.graph.declaredOf('InternetGateway');
+  if (gateways.some(({ wanted }) => wanted?.vpc === vpc)) return;
+  if (!isPlaceholder(vpc) && scope.check('hasInternetGateway', vpc) !== false) return;
+  const cause = `It is to be internet-facing, and ${scope.label(vpc)} has no internet gateway.`;
+  scope.refuse('/spec/scheme', cause, 'Declare an InternetGateway, or use the scheme internal.');
+}
+
+export function checkPlacement(wanted: Placed, live: Placed | undefined, scope: Scope): void {
+  if (!live && wanted.scheme === 'internet-facing') checkGateway(wanted.vpc, scope);
+  const groups = wanted.securityGroups ?? [];
+  if (groups.length > MOST_SECURITY_GROUPS && differs(live?.securityGroups, groups)) {
+    const cause = `It would have ${groups.length} security groups, and AWS allows ${MOST_SECURITY_GROUPS}.`;
+    scope.refuse('/spec/securityGroups', cause, 'List fewer: allowFrom adds one, and a lookup may find several.');
+  }
+
+  for (const { subnet, privateIp } of wanted.subnets) {
+    const cidr = scope.withId('Subnet', subnet)?.fields?.cidr;
+    const name = scope.label(subnet);
+    const isJoining = !live?.subnets.some((one) => one.subnet === subnet);
+    if (cidr && isJoining && wanted.type !== 'network') checkRoom(subnet, cidr, scope);
+    if (cidr && privateIp && !cidrContains(cidr, privateIp))
+      scope.refuse('/spec/subnets', `${privateIp} is not in ${name}, which is ${cidr}.`, 'Give an address in it.');
+
+    const needsIpv6 = hasIpv6(wanted) && (isJoining || !hasIpv6(live));
+    if (needsIpv6 && (isPlaceholder(subnet) || roomIn(subnet, scope)?.hasIpv6 === false)) {
+      const fix = 'Use ipv4, or first give the subnet one in AWS: trueup makes subnets without.';
+      scope.refuse('/spec/ipAddressType', `${name} has no IPv6 range.`, fix);
+    }
+  }
+}

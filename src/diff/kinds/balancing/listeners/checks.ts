@@ -1,0 +1,81 @@
+/** What AWS would refuse of a listener, or do with it that its author is unlikely to mean. */
+import { CLASSIC_SSL_POLICY } from '../../../../model/kinds/balancing/classic-load-balancer.js';
+import {
+  actionsOf,
+  forwardsOf,
+  groupsNamedBy,
+  isHttp,
+  type Listener,
+  MOST_WILDCARDS,
+  PREDEFINED_POLICY_PREFIX,
+  wildcardsIn,
+} from '../../../../model/kinds/balancing/listeners.js';
+import type { Spec } from '../../../../model/kinds/index.js';
+import type { Scope } from '../../../contract/scope.js';
+import { ruleName } from './text.js';
+
+function checkCertificate(arn: string, at: string, scope: Scope): void {
+  const { account, region } = scope.graph.inquiry.snapshot;
+  const [, , , itsRegion, itsAccount] = arn.split(':');
+  // A certificate in IAM has no region.
+  if (!account || (itsAccount === account && (itsRegion || region) === region)) return;
+  const cause = `The certificate ${arn} is not in account ${account}, ${region}.`;
+  scope.refuse(at, cause, 'A load balancer takes only those of its own account and region.');
+}
+
+function checkAddressType(listener: Listener, at: string, ipAddressType: string, scope: Scope<'LoadBalancer'>): void {
+  const { port, protocol } = listener;
+  const found = scope.node.candidates.map(({ fields }) => fields);
+  if (ipAddressType === 'ipv4') {
+    const groups = actionsOf(listener).flatMap(groupsNamedBy);
+    for (const id of groups.filter((one) => scope.withId('TargetGroup', one)?.live?.fields.extras?.ipv6))
+      scope.refuse(at, `${scope.label(id)} has IPv6 targets.`, 'Set ipAddressType: dualstack.');
+    return;
+  }
+  const isThere = found.some(({ listeners }) =>
+    listeners.some((one) => one.port === port && one.protocol === protocol),
+  );
+  if (!protocol.endsWith('udp') || isThere || found.some(({ extras }) => extras?.sourceNat)) return;
+  const cause = `A dual-stack load balancer listens for ${protocol} only with source NAT, which no manifest can turn on.`;
+  scope.refuse(`${at}/protocol`, cause, 'Use ipv4, or turn it on in AWS before you add this listener.');
+}
+
+export function checkListener(
+  listener: Listener,
+  at: string,
+  { ipAddressType }: Spec<'LoadBalancer'>,
+  scope: Scope<'LoadBalancer'>,
+): void {
+  const { port, protocol, certificates, sslPolicy, action, rules } = listener;
+  for (const arn of certificates) checkCertificate(arn, `${at}/certificates`, scope);
+  if (sslPolicy && !sslPolicy.startsWith(PREDEFINED_POLICY_PREFIX)) {
+    const fix = `Their names start with ${PREDEFINED_POLICY_PREFIX}.`;
+    scope.refuse(`${at}/sslPolicy`, `AWS has no security policy "${sslPolicy}".`, fix);
+  }
+  checkAddressType(listener, at, ipAddressType, scope);
+
+  for (const { targetGroup } of isHttp(protocol) ? [] : forwardsOf(action).filter(({ weight }) => weight === 0)) {
+    const cause = `At weight 0 on listener ${port}, AWS soon closes the open connections to ${scope.label(targetGroup)}.`;
+    scope.warn(`${cause} To let them finish, take the group out of the list.`);
+  }
+  for (const rule of rules.filter(({ conditions }) => wildcardsIn(conditions) === MOST_WILDCARDS)) {
+    scope.warn(
+      `The ${ruleName(rule, port)} has ${MOST_WILDCARDS} wildcards, and AWS may take only ${MOST_WILDCARDS - 1}.`,
+    );
+  }
+}
+
+export function checkClassicListeners(
+  { listeners }: Spec<'ClassicLoadBalancer'>,
+  scope: Scope<'ClassicLoadBalancer'>,
+): void {
+  const defined = scope.node.candidates.flatMap(({ facts }) => Object.keys(facts.policies.defined));
+  for (const [index, { certificate, sslPolicy }] of listeners.entries()) {
+    const at = `/spec/listeners/${index}`;
+    if (certificate) checkCertificate(certificate, `${at}/certificate`, scope);
+    const isPredefined = sslPolicy?.startsWith(PREDEFINED_POLICY_PREFIX) && !sslPolicy.includes('TLS13');
+    if (!sslPolicy || isPredefined || defined.includes(sslPolicy)) continue;
+    const cause = `A Classic load balancer has no security policy "${sslPolicy}".`;
+    scope.refuse(`${at}/sslPolicy`, cause, `Give one of AWS's without TLS 1.3, such as ${CLASSIC_SSL_POLICY}.`);
+  }
+}

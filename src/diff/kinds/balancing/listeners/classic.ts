@@ -1,0 +1,112 @@
+/** A Classic load balancer's listeners. */
+import type { Listener } from '@aws-sdk/client-elastic-load-balancing';
+import {
+  type ClassicFields,
+  type ClassicListener,
+  isEncrypted,
+} from '../../../../model/kinds/balancing/classic-load-balancer.js';
+import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
+import type { Drafter } from '../../../contract/drafter.js';
+import { diffSet } from '../../../sets/diff-set.js';
+import { healthOf, isHealthy, listenedTo, targetsIn } from '../targets/health.js';
+import { nameIn } from '../targets/registry.js';
+import { Policies, stickinessOn } from './classic-policies.js';
+
+type Steps = Drafter<'ClassicLoadBalancer'>;
+
+const MOST_LISTENERS = 100;
+
+export const toAwsListener = (listener: ClassicListener): Listener => ({
+  LoadBalancerPort: listener.port,
+  Protocol: listener.protocol.toUpperCase(),
+  InstancePort: listener.instancePort,
+  InstanceProtocol: listener.instanceProtocol.toUpperCase(),
+  SSLCertificateId: listener.certificate,
+});
+
+/** All that cannot change without deleting the listener. */
+const shapeOf = ({ port, protocol, instancePort, instanceProtocol }: ClassicListener) =>
+  `${port} ${protocol} ${instancePort} ${instanceProtocol}`;
+
+/** Listeners that share an instance port must agree on encrypting it. */
+const backendSlot = (steps: Steps, instancePort: number, encrypted: boolean) =>
+  `${steps.id} to ${instancePort} ${encrypted}`;
+
+export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFields, steps: Steps): void {
+  const LoadBalancerName = nameIn(steps.id);
+  const start = steps.drafts.length;
+  const policies = new Policies(steps);
+  const { added, removed, kept } = diffSet(existing.listeners, wanted.listeners, shapeOf);
+  const proxied = diffSet(existing.proxyProtocol, wanted.proxyProtocol);
+  // A backend that expects the header gets it from its first connection to its last.
+  const prepared = [...new Set([...proxied.added, ...policies.unauthenticatedPorts(wanted.listeners)])].map((port) => {
+    const summary = proxied.added.includes(port)
+      ? `turn the proxy protocol on for port ${port}`
+      : `authenticate the instances on port ${port}`;
+    const isProxied = [...existing.proxyProtocol, ...wanted.proxyProtocol].includes(port);
+    return policies.setOnBackend(summary, port, isProxied, wanted.listeners);
+  });
+  // Where the old and the new listeners do not fit side by side, the old ones go first.
+  const isFull =
+    new Set([...existing.listeners, ...added].map(({ port }) => port)).size >
+    Math.max(MOST_LISTENERS, existing.listeners.length, wanted.listeners.length);
+  if (wanted.listeners.length > Math.max(MOST_LISTENERS, existing.listeners.length))
+    steps.warn(
+      `It will have ${wanted.listeners.length} listeners. AWS allows ${MOST_LISTENERS}, unless that quota has been raised.`,
+    );
+
+  const deletions = removed.map((listener) => {
+    const { port, instancePort, instanceProtocol } = listener;
+    const isServing = targetsIn(steps.id, steps).some(isHealthy);
+    const returns = added.find((one) => one.port === port);
+    const lost = returns && isHttp(returns.protocol) ? [] : stickinessOn(listener, steps.live);
+    const reason = returns
+      ? `closes port ${port} for a moment: AWS cannot change a Classic listener`
+      : `closes port ${port}, which serves traffic`;
+    return steps.call(
+      `delete listener ${port}`,
+      'elb:DeleteLoadBalancerListeners',
+      { LoadBalancerName, LoadBalancerPorts: [port] },
+      {
+        stage: isFull ? undefined : returns ? 'switch' : 'leave',
+        after: prepared,
+        gatedBy: isServing && !returns && !isFull && added.length > 0 ? [healthOf(steps.id)] : [],
+        frees: [`${steps.id}:${port}`, backendSlot(steps, instancePort, isEncrypted(instanceProtocol))],
+        drops: lost.map((name) => `the policy ${name} of listener ${port}`),
+        hazards: { downtime: isServing && reason },
+      },
+    );
+  });
+  for (const listener of added) {
+    const { port, instancePort, instanceProtocol } = listener;
+    const returns = removed.some((old) => old.port === port);
+    const created = steps.call(
+      `create listener ${port}`,
+      'elb:CreateLoadBalancerListeners',
+      { LoadBalancerName, Listeners: [toAwsListener(listener)] },
+      {
+        stage: returns ? 'switch' : 'join',
+        after: isFull ? [...prepared, ...deletions] : prepared,
+        readies: returns ? [] : [listenedTo(steps.id)],
+        occupies: [`${steps.id}:${port}`, backendSlot(steps, instancePort, !isEncrypted(instanceProtocol))],
+      },
+    );
+    policies.setOnListener(listener, created);
+  }
+  for (const pair of kept) {
+    const { port, certificate } = pair.wanted;
+    if (pair.existing.certificate !== certificate) {
+      const input = { LoadBalancerName, LoadBalancerPort: port, SSLCertificateId: certificate };
+      steps.call(`change the certificate of listener ${port}`, 'elb:SetLoadBalancerListenerSSLCertificate', input);
+    }
+    policies.updateListener(pair.existing, pair.wanted);
+  }
+
+  for (const port of proxied.removed)
+    policies.setOnBackend(`turn the proxy protocol off for port ${port}`, port, false, wanted.listeners, [
+      ...deletions,
+      ...prepared,
+    ]);
+  for (const pair of proxied.kept) policies.keepOnBackend(pair.wanted);
+  policies.deleteUnused(steps.drafts.slice(start));
+}

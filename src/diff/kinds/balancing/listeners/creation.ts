@@ -1,0 +1,84 @@
+/** New listeners and rules, with whatever they take over from those of a predecessor. */
+import type { Attributes } from '../../../../model/kinds/balancing/attributes.js';
+import type { Extras, Listener, ListenerAction, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import { placeholder } from '../../../../model/placeholder.js';
+import { toAwsTags } from '../../../../model/tags.js';
+import type { Draft, Relations } from '../../../contract/draft.js';
+import type { Drafter } from '../../../contract/drafter.js';
+import { changedEntries } from '../../../sets/diff-set.js';
+import { UNAVAILABLE } from './breaks.js';
+import { addCertificates } from './certificates.js';
+import type { Handover } from './handover.js';
+import { setAction, toActions, toConditions, toSettings } from './input.js';
+import { overlapping } from './overlap.js';
+import { layOutRules } from './rules.js';
+import { ruleName } from './text.js';
+
+const tagsOf = ({ tags = {} }: Extras = {}) => (Object.keys(tags).length > 0 ? toAwsTags(tags) : undefined);
+
+export function createRule(
+  { arn, port, protocol }: Pick<Listener, 'port' | 'protocol'> & { arn: string },
+  { rule, priority }: { rule: ListenerRule; priority: number },
+  steps: Drafter,
+  relations: Relations,
+): Draft {
+  const { conditions, action, extras } = rule;
+  const input = {
+    ListenerArn: arn,
+    Priority: priority,
+    Conditions: toConditions(conditions),
+    Actions: toActions(action, { protocol, extras }),
+    Transforms: extras?.transforms,
+    Tags: tagsOf(extras),
+  };
+  const produces = placeholder(`${steps.node.address}:${port}:${priority}`);
+  return steps.call(`create ${ruleName(rule, port)}`, 'elbv2:CreateRule', input, { produces, ...relations });
+}
+
+/** A listener takes its attributes only once it exists, so a run that stopped in between still owes them. */
+export function passOnAttributes(
+  ListenerArn: string,
+  { port, extras }: Listener,
+  found: Attributes,
+  steps: Drafter,
+): Draft[] {
+  const Attributes = toAwsTags(changedEntries(found, extras?.attributes ?? {}));
+  if (Attributes.length === 0) return [];
+  const summary = `set the attributes of listener ${port}`;
+  return [steps.call(summary, 'elbv2:ModifyListenerAttributes', { ListenerArn, Attributes }, { stage: 'join' })];
+}
+
+/** Until its rules are there it serves nothing, or its own action would get the requests that they keep from it. */
+export function createListener(listener: Listener, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
+  const { port, action, certificates, rules, extras } = listener;
+  const arn = placeholder(`${steps.node.address}:${port}`);
+  const first = rules.length === 0 || 'respond' in action ? action : UNAVAILABLE;
+  const input = {
+    LoadBalancerArn: steps.id,
+    Port: port,
+    ...toSettings(listener),
+    DefaultActions: toActions(first, listener),
+    MutualAuthentication: extras?.mutualTls,
+    AlpnPolicy: extras?.alpn,
+    Tags: tagsOf(extras),
+  };
+  const { occupies = [], readies } = handover.naming(first);
+  const created = steps.call(`create listener ${port}`, 'elbv2:CreateListener', input, {
+    produces: arn,
+    stage: 'join',
+    after,
+    readies,
+    occupies: [...occupies, `${steps.id}:${port}`],
+  });
+  addCertificates(arn, port, certificates.slice(1), steps);
+  const joining = (to: ListenerAction, after: Draft[]): Relations => ({ stage: 'join', after, ...handover.naming(to) });
+  const made = new Map<ListenerRule, Draft>();
+  for (const one of layOutRules([], rules, new Map()).wanted) {
+    const relations = joining(one.rule.action, overlapping(one.rule, made));
+    made.set(one.rule, createRule({ ...listener, arn }, one, steps, relations));
+  }
+  const drafts = [created, ...made.values(), ...passOnAttributes(arn, listener, {}, steps)];
+  if (first === action) return drafts;
+  const holder = { ...listener, listener: arn };
+  return [...drafts, setAction(`open listener ${port}`, holder, action, steps, joining(action, drafts))];
+}

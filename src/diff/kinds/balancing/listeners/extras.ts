@@ -1,0 +1,159 @@
+/** What becomes of the logins, mutual TLS and other settings of listeners that no manifest can express. */
+
+import { sortBy, sortedSet } from '../../../../model/collections.js';
+import { stringsIn } from '../../../../model/json.js';
+import { describeExtras, guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
+import type { Extras, Listener, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import type { Resource } from '../../../../model/snapshot.js';
+import type { Draft } from '../../../contract/draft.js';
+import type { Scope } from '../../../contract/scope.js';
+import { inheritedTags } from '../../../contract/tags.js';
+import { differs } from '../../../sets/diff-set.js';
+import { inFull, type LiveListener, type LiveRule, liveListeners, withTags } from './live.js';
+import { findOrigins, type Origins, unkept } from './origins.js';
+import { covers, mayOverlap } from './overlap.js';
+import { ruleName } from './text.js';
+
+export interface Losses {
+  /** The settings that go, as nouns. */
+  drops: string[];
+  /** How requests get past a check that they have to pass today. */
+  exposures: string[];
+}
+
+/** A live listener, and what takes its place with the extras that it will have. */
+interface Succession {
+  before: LiveListener;
+  after?: Listener | undefined;
+  /** Of the rules of `after`. */
+  origins: Origins;
+}
+
+function lossBetween(before: Extras | undefined, after: Extras | undefined, holder: string): Losses {
+  const lost = (describe: typeof guardsIn) =>
+    describe(before).flatMap((noun) => (describe(after).includes(noun) ? [] : [`${noun} of ${holder}`]));
+  return { drops: lost(describeExtras), exposures: lost(guardsIn).map((noun) => `removes ${noun}`) };
+}
+
+const isOpen = ({ action, extras }: Listener | ListenerRule) => 'forward' in action && !extras?.logins;
+
+/** A login guards only the requests that reach it: a rule can take some away, and an edit can let some go. */
+function bypasses({ before, after, origins }: Succession): string[] {
+  if (!after) return [];
+  const { port, rules } = after;
+  return rules.flatMap((rule, index) => {
+    const origin = origins.get(rule);
+    const isEdited = origin && differs(origin.conditions, rule.conditions);
+    if (isEdited && rule.extras?.logins && !covers(rule.conditions, origin.conditions)) {
+      const heirs = rules.filter((other) => mayOverlap(other.conditions, origin.conditions));
+      return [after, ...heirs].some(isOpen)
+        ? [`some requests of ${ruleName(origin, port)} may no longer meet its login`]
+        : [];
+    }
+    if (!isOpen(rule)) return [];
+    const gains = !origin || (isEdited && !covers(origin.conditions, rule.conditions));
+    const wasAhead = (other: LiveRule | undefined) => other && origin && other.priority < origin.priority;
+    const overtaken = rules
+      .slice(index + 1)
+      .filter((later) => later.extras?.logins && (gains || wasAhead(origins.get(later))))
+      .filter((later) => mayOverlap(later.conditions, rule.conditions))
+      .map((later) => ruleName(later, port));
+    if (gains && before.extras?.logins) overtaken.push(`listener ${port}`);
+    return overtaken.map((guarded) => `${ruleName(rule, port)} takes requests past the login of ${guarded}`);
+  });
+}
+
+function lossesIn(successions: Succession[]): Losses {
+  const all = successions.flatMap((succession): Losses[] => {
+    const { before, after, origins } = succession;
+    return [
+      lossBetween(before.extras, after?.extras, `listener ${before.port}`),
+      ...[...origins].map(([rule, live]) => lossBetween(live.extras, rule.extras, ruleName(live, before.port))),
+      ...unkept(before.rules, origins).map((live) => lossBetween(live.extras, {}, ruleName(live, before.port))),
+      { drops: [], exposures: bypasses(succession) },
+    ];
+  });
+  return { drops: all.flatMap(({ drops }) => drops), exposures: sortedSet(all.flatMap(({ exposures }) => exposures)) };
+}
+
+const ending = (before: LiveListener): Succession => ({ before, origins: new Map() });
+
+/** `keep` says what is left of the extras of the listener and of each rule. */
+function continuing(
+  before: LiveListener,
+  wanted: Listener,
+  found: Origins,
+  keep = (extras?: Extras) => extras,
+): Succession {
+  const origins = new Map<ListenerRule, LiveRule>();
+  const rules = wanted.rules.map((rule) => {
+    const origin = found.get(rule);
+    const heir = { ...rule, extras: keep(origin?.extras) };
+    if (origin) origins.set(heir, origin);
+    return heir;
+  });
+  const { mutualTls, alpn, ...others } = before.extras ?? {};
+  const extras = keep(before.protocol === wanted.protocol ? before.extras : others);
+  return { before, after: { ...wanted, extras, rules }, origins };
+}
+
+/** What a load balancer that stays loses. Tags and attributes are read only where something new would lack them. */
+export function lossesInPlace(
+  existing: LiveListener[],
+  wanted: Listener[],
+  originsByPort: ReadonlyMap<number, Origins>,
+  scope: Scope,
+): Losses {
+  const hasNewListener = wanted.some(({ port }) => !originsByPort.has(port));
+  const successions = existing.map((listener) => {
+    const heir = wanted.find(({ port }) => port === listener.port);
+    const origins = originsByPort.get(listener.port);
+    if (!heir || !origins) return ending(hasNewListener ? inFull(listener, scope) : listener);
+    const replaced = heir.rules.length > origins.size ? unkept(listener.rules, origins) : [];
+    const rules = listener.rules.map((rule) => (replaced.includes(rule) ? withTags(rule, scope) : rule));
+    return continuing({ ...listener, rules }, heir, origins);
+  });
+  return lossesIn(successions);
+}
+
+export function showLosses(draft: Draft, { drops, exposures }: Losses): void {
+  draft.drops = [...(draft.drops ?? []), ...drops];
+  draft.hazards = { ...draft.hazards, exposure: exposures.join('; ') };
+}
+
+/** That right shows the secrets of any user pool's clients, so `iam-policy` does not grant it. */
+export function warnOfCognito(calls: Draft[], scope: Scope): void {
+  if (calls.some(({ work }) => stringsIn(work.input).includes('authenticate-cognito')))
+    scope.warn('To keep its Cognito login, these credentials need cognito-idp:DescribeUserPoolClient.');
+}
+
+/** No read returns the client secret of an OIDC login, so AWS cannot be asked for another like it. */
+function copyable({ logins = [], tags = {}, ...others }: Extras = {}): Extras {
+  const copies = logins.filter(({ AuthenticateOidcConfig }) => !AuthenticateOidcConfig);
+  return { ...others, logins: copies.length > 0 ? copies : undefined, tags: inheritedTags(tags) };
+}
+
+function withCurrentGroups<T extends Listener | ListenerRule>(one: T, { graph }: Scope): T {
+  if (!('forward' in one.action)) return one;
+  const forward = one.action.forward.map((to) => {
+    const node = graph.withId(to.targetGroup);
+    return node?.declared ? { ...to, targetGroup: node.id } : to;
+  });
+  return { ...one, action: { ...one.action, forward: sortBy(forward, ({ targetGroup }) => targetGroup) } };
+}
+
+/** From the listeners of a load balancer to those of its successor that have their port and protocol. */
+export function passOnListeners(predecessor: Resource<'LoadBalancer'>, listeners: Listener[], scope: Scope) {
+  // Listeners that are left as found still name the target groups that are replaced along with it.
+  const wanted = listeners.map((listener) => ({
+    ...withCurrentGroups(listener, scope),
+    rules: listener.rules.map((rule) => withCurrentGroups(rule, scope)),
+  }));
+  const successions = liveListeners(predecessor).map((listener) => {
+    const before = inFull(listener, scope);
+    const heir = wanted.find(({ port, protocol }) => port === before.port && protocol === before.protocol);
+    return heir ? continuing(before, heir, findOrigins(before.rules, heir.rules, scope), copyable) : ending(before);
+  });
+  const heirOf = (listener: Listener) => successions.find(({ after }) => after?.port === listener.port)?.after;
+  return { listeners: wanted.map((listener) => heirOf(listener) ?? listener), ...lossesIn(successions) };
+}

@@ -1,0 +1,114 @@
+/** Listeners in normal form as AWS takes them. */
+import type { Action, ProtocolEnum, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import type {
+  Conditions,
+  Extras,
+  Listener,
+  ListenerAction,
+  Protocol,
+} from '../../../../model/kinds/balancing/listeners.js';
+import type { Draft, Relations } from '../../../contract/draft.js';
+import type { Drafter } from '../../../contract/drafter.js';
+
+function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
+  if ('forward' in action) {
+    const { forward, stickiness } = action;
+    // Network load balancers have been known to refuse a weight on a lone group, where it means nothing anyway.
+    const lone = forward.length === 1 && forward[0]?.weight ? forward[0].targetGroup : undefined;
+    if (lone && stickiness === undefined) return [{ Type: 'forward', TargetGroupArn: lone }];
+    const ForwardConfig = {
+      TargetGroups: forward.map(({ targetGroup, weight }) => ({
+        TargetGroupArn: targetGroup,
+        Weight: lone ? undefined : weight,
+      })),
+      // A tls listener has no stickiness, and may refuse even to have it turned off.
+      TargetGroupStickinessConfig:
+        protocol === 'tls'
+          ? undefined
+          : {
+              Enabled: stickiness !== undefined,
+              DurationSeconds: stickiness === true ? undefined : stickiness,
+            },
+    };
+    return [{ Type: 'forward', TargetGroupArn: lone, ForwardConfig }];
+  }
+  if ('redirect' in action) {
+    const { protocol, port, host, path, query, status } = action.redirect;
+    const RedirectConfig = {
+      Protocol: protocol?.toUpperCase() ?? '#{protocol}',
+      Port: String(port ?? '#{port}'),
+      Host: host ?? '#{host}',
+      Path: path ?? '/#{path}',
+      Query: query ?? '#{query}',
+      StatusCode: `HTTP_${status}` as const,
+    };
+    return [{ Type: 'redirect', RedirectConfig }];
+  }
+  if (!('respond' in action)) return [];
+  const { status, body, contentType } = action.respond;
+  const FixedResponseConfig = { StatusCode: String(status), MessageBody: body || undefined, ContentType: contentType };
+  return [{ Type: 'fixed-response', FixedResponseConfig }];
+}
+
+/** The listener or rule that an action is for. */
+export interface ActionHolder {
+  protocol: Protocol;
+  extras?: Extras | undefined;
+}
+
+/** AWS replaces a list of actions whole, so the logins are sent again. It keeps a client secret when told to. */
+export function toActions(action: ListenerAction, { protocol, extras }: ActionHolder): Action[] {
+  const routing = toRouting(action, protocol);
+  if (!extras?.logins) return routing;
+  const logins = extras.logins.map(({ AuthenticateOidcConfig: oidc, ...login }) => ({
+    ...login,
+    AuthenticateOidcConfig: oidc && { ...oidc, UseExistingClientSecret: true },
+  }));
+  return [...logins, ...routing.map((last) => ({ ...last, Order: (logins.at(-1)?.Order ?? 0) + 1 }))];
+}
+
+export function toConditions({
+  hosts,
+  paths,
+  methods,
+  sourceIps,
+  headers = {},
+  query = {},
+  verbatim = [],
+}: Conditions): RuleCondition[] {
+  return [
+    hosts && { Field: 'host-header', HostHeaderConfig: { Values: hosts } },
+    paths && { Field: 'path-pattern', PathPatternConfig: { Values: paths } },
+    methods && { Field: 'http-request-method', HttpRequestMethodConfig: { Values: methods } },
+    sourceIps && { Field: 'source-ip', SourceIpConfig: { Values: sourceIps } },
+    ...Object.entries(headers).map(([HttpHeaderName, Values]) => ({
+      Field: 'http-header',
+      HttpHeaderConfig: { HttpHeaderName, Values },
+    })),
+    ...Object.entries(query).map(([Key, values]) => ({
+      Field: 'query-string',
+      QueryStringConfig: { Values: values.map((Value) => ({ Key, Value })) },
+    })),
+    ...verbatim,
+  ].filter((condition) => condition !== undefined);
+}
+
+export const toSettings = ({ protocol, certificates: [CertificateArn], sslPolicy }: Listener) => ({
+  Protocol: protocol.toUpperCase() as ProtocolEnum,
+  Certificates: CertificateArn ? [{ CertificateArn }] : undefined,
+  SslPolicy: sslPolicy,
+});
+
+/** Sets a rule's action or, with no rule, the listener's own. */
+export function setAction(
+  summary: string,
+  holder: ActionHolder & { listener: string; rule?: string | undefined },
+  action: ListenerAction,
+  steps: Drafter,
+  relations: Relations,
+): Draft {
+  const actions = toActions(action, holder);
+  return holder.rule
+    ? steps.call(summary, 'elbv2:ModifyRule', { RuleArn: holder.rule, Actions: actions }, relations)
+    : steps.call(summary, 'elbv2:ModifyListener', { ListenerArn: holder.listener, DefaultActions: actions }, relations);
+}

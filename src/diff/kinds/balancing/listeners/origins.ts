@@ -1,0 +1,91 @@
+/**
+ * Decides which live rule each wanted one comes from. Rules are known by their conditions, so a change of those is
+ * usually a new rule and a deletion. It is an edit in place where that keeps a login or a transform, or saves room.
+ */
+import { groupBy } from '../../../../model/collections.js';
+import { canonicalJson, mapStrings } from '../../../../model/json.js';
+import type { ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import type { Scope } from '../../../contract/scope.js';
+import { differs, diffSet } from '../../../sets/diff-set.js';
+import type { LiveRule } from './live.js';
+import { covers, mayOverlap, valuesBySubject } from './overlap.js';
+
+export type Origins = ReadonlyMap<ListenerRule, LiveRule>;
+
+/** Picks what a live rule is to become, among the new rules that could take its place. */
+type Choice = (live: LiveRule, candidates: ListenerRule[]) => ListenerRule | undefined;
+
+export function unkept(existing: LiveRule[], origins: Origins): LiveRule[] {
+  const kept = new Set([...origins.values()].map(({ arn }) => arn));
+  return existing.filter(({ arn }) => !kept.has(arn));
+}
+
+/** The rules that have no counterpart yet, by the last live rule before them that has. */
+function gapsIn<Rule>(rules: Rule[], anchorOf: (rule: Rule) => LiveRule | undefined) {
+  let last: LiveRule | undefined;
+  const gaps = groupBy(rules, (rule) => {
+    last = anchorOf(rule) ?? last;
+    return last;
+  });
+  return new Map([...gaps].map(([anchor, members]) => [anchor, members.filter((rule) => !anchorOf(rule))]));
+}
+
+/** An edit cannot also move a rule, so only rules in the same place pair up, and in their order. */
+function withEdits(origins: Origins, existing: LiveRule[], wanted: ListenerRule[], choose: Choice): Origins {
+  const kept = new Set(origins.values());
+  const newRules = gapsIn(wanted, (rule) => origins.get(rule));
+  const result = new Map(origins);
+  for (const [anchor, leaving] of gapsIn(existing, (live) => (kept.has(live) ? live : undefined))) {
+    let candidates = newRules.get(anchor) ?? [];
+    for (const live of leaving) {
+      const chosen = choose(live, candidates);
+      if (!chosen) continue;
+      result.set(chosen, live);
+      candidates = candidates.slice(candidates.indexOf(chosen) + 1);
+    }
+  }
+  return result;
+}
+
+/** Edits come after creations, so a new rule would for a moment catch the requests of an edited one before it. */
+function withoutOvertaken(origins: Origins, wanted: ListenerRule[]): Origins {
+  const result = new Map(origins);
+  const created: ListenerRule[] = [];
+  for (const rule of wanted.toReversed()) {
+    const live = origins.get(rule);
+    const gains = live && differs(live.conditions, rule.conditions) && !covers(live.conditions, rule.conditions);
+    if (gains && created.some((later) => mayOverlap(rule.conditions, later.conditions))) result.delete(rule);
+    if (!result.has(rule)) created.push(rule);
+  }
+  return result;
+}
+
+export function findOrigins(
+  existing: LiveRule[],
+  wanted: ListenerRule[],
+  scope: Scope,
+  { isShortOfRoom = false } = {},
+): Origins {
+  // A target group and its successor count as one.
+  const actionKey = ({ action }: ListenerRule) =>
+    canonicalJson(mapStrings(action, (id) => scope.graph.withId(id)?.address ?? id));
+  const subjectsOf = ({ conditions }: ListenerRule) => [...valuesBySubject(conditions).keys()].sort().join();
+  const actingAlike = (live: LiveRule, rules: ListenerRule[]) =>
+    rules.filter((rule) => actionKey(rule) === actionKey(live));
+
+  // A login on the wrong rule would lock its users out, so the likeness has to single one out.
+  const byLikeness: Choice = (live, candidates) => {
+    if (!live.extras?.logins && !live.extras?.transforms) return undefined;
+    const near = candidates.filter(
+      (rule) => subjectsOf(rule) === subjectsOf(live) && mayOverlap(rule.conditions, live.conditions),
+    );
+    const likeliest = [actingAlike(live, near), near, actingAlike(live, candidates)].find(({ length }) => length > 0);
+    return likeliest?.length === 1 ? likeliest[0] : undefined;
+  };
+  const byPlace: Choice = (live, candidates) =>
+    live.extras?.logins || live.extras?.transforms ? undefined : (actingAlike(live, candidates)[0] ?? candidates[0]);
+
+  const { kept } = diffSet<ListenerRule, LiveRule>(existing, wanted, ({ conditions }) => canonicalJson(conditions));
+  const alike = withEdits(new Map(kept.map((pair) => [pair.wanted, pair.existing])), existing, wanted, byLikeness);
+  return withoutOvertaken(isShortOfRoom ? withEdits(alike, existing, wanted, byPlace) : alike, wanted);
+}

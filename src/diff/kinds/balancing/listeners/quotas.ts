@@ -1,0 +1,97 @@
+/**
+ * Making before breaking needs room for the old and the new at once. Where a load balancer's quota lacks that room,
+ * rules are edited in place, and failing that something goes first.
+ */
+import { actionsOf, groupsNamedBy, isHttp, type Listener } from '../../../../model/kinds/balancing/listeners.js';
+import type { Scope } from '../../../contract/scope.js';
+import { diffSet } from '../../../sets/diff-set.js';
+import type { LiveListener, LiveRule } from './live.js';
+import { findOrigins, type Origins, unkept } from './origins.js';
+
+/** AWS's defaults for one load balancer. An account can have them raised. */
+const QUOTAS = { listeners: 50, rules: 100, 'extra certificates': 25 };
+
+/** For an application load balancer. It cannot be raised. */
+const MOST_GROUPS = 100;
+
+export interface Room {
+  /** For the rules of each listener that stays, by port. */
+  origins: Map<number, Origins>;
+  /** What has to go before anything is made. */
+  listeners: LiveListener[];
+  rules: Set<LiveRule>;
+  certificateCount: number;
+  /** Whether anything that is made has to wait for room. */
+  isShort: boolean;
+}
+
+const total = <T>(items: T[], count: (item: T) => number) => items.reduce((sum, item) => sum + count(item), 0);
+
+/** Gives a function that says by how much a peak is over the quota, which is at least what is there or wanted. */
+function quotaFor(noun: keyof typeof QUOTAS, existing: number, wanted: number, scope: Scope): (peak: number) => number {
+  if (wanted > Math.max(QUOTAS[noun], existing))
+    scope.warn(`It will have ${wanted} ${noun}. AWS allows ${QUOTAS[noun]}, unless that quota has been raised.`);
+  return (peak) => Math.max(0, peak - Math.max(QUOTAS[noun], existing, wanted));
+}
+
+function checkGroupCount(existing: Listener[], wanted: Listener[], scope: Scope): void {
+  const countIn = (all: Listener[]) =>
+    new Set(
+      all
+        .filter(({ protocol }) => isHttp(protocol))
+        .flatMap(actionsOf)
+        .flatMap(groupsNamedBy),
+    ).size;
+  const peak = countIn([...existing, ...wanted]);
+  if (peak <= Math.max(MOST_GROUPS, countIn(existing))) return;
+  const isPassing = countIn(wanted) <= MOST_GROUPS;
+  scope.refuse(
+    '/spec/listeners',
+    `It would name ${peak} target groups${isPassing ? ' while the old ones serve' : ''}, and AWS allows ${MOST_GROUPS}.`,
+    isPassing ? 'Change fewer in one apply, or remove some first.' : 'Move some to a second load balancer.',
+  );
+}
+
+/** `remade` are the listeners that go first in any case, and `standing` the others. */
+export function planRoom(remade: LiveListener[], standing: LiveListener[], wanted: Listener[], scope: Scope): Room {
+  const existing = [...remade, ...standing];
+  checkGroupCount(standing, wanted, scope);
+  const { added, removed, kept } = diffSet<Listener, LiveListener>(standing, wanted, ({ port }) => port);
+  const rulesIn = (listeners: Listener[]) => total(listeners, ({ rules }) => rules.length);
+  const certificatesIn = (listeners: LiveListener[]) => total(listeners, (one) => one.extraCertificates.length);
+  const newCertificates = total(wanted, ({ port, certificates }) => {
+    const present = standing.find((one) => one.port === port)?.extraCertificates ?? [];
+    return certificates.slice(1).filter((arn) => !present.includes(arn)).length;
+  });
+  const wantedCertificates = total(wanted, ({ certificates }) => certificates.slice(1).length);
+  const excessListeners = quotaFor('listeners', existing.length, wanted.length, scope);
+  const excessRules = quotaFor('rules', rulesIn(existing), rulesIn(wanted), scope);
+  const excessCertificates = quotaFor('extra certificates', certificatesIn(existing), wantedCertificates, scope);
+
+  const originsIf = (isShortOfRoom: boolean) =>
+    new Map(
+      kept.map(({ existing: { port, rules }, wanted }) => [
+        port,
+        findOrigins(rules, wanted.rules, scope, { isShortOfRoom }),
+      ]),
+    );
+  const excessWith = (origins: Room['origins'], present: LiveListener[]) => ({
+    listeners: excessListeners(present.length + added.length),
+    rules: excessRules(rulesIn(present) + rulesIn(wanted) - total([...origins.values()], ({ size }) => size)),
+    certificates: excessCertificates(certificatesIn(present) + newCertificates),
+  });
+  const usual = originsIf(false);
+  const origins = excessWith(usual, standing).rules > 0 ? originsIf(true) : usual;
+  const isShortWith = (present: LiveListener[]) => Object.values(excessWith(origins, present)).some(Boolean);
+
+  const staying = kept.map((pair) => pair.existing);
+  const excess = excessWith(origins, staying);
+  const leavingRules = staying.flatMap(({ port, rules }) => unkept(rules, origins.get(port) ?? new Map()));
+  return {
+    origins,
+    listeners: isShortWith(standing) ? removed : [],
+    rules: new Set(leavingRules.toReversed().slice(0, excess.rules)),
+    certificateCount: excess.certificates,
+    isShort: isShortWith(existing),
+  };
+}

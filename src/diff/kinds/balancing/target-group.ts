@@ -1,0 +1,249 @@
+import type { ProtocolEnum, TargetTypeEnum } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { addressOf } from '../../../model/address.js';
+import { targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
+import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
+import { describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
+import { actionsOf, forwardsOf, isHttp } from '../../../model/kinds/balancing/listeners.js';
+import {
+  DEFAULT_COOKIE_SECONDS,
+  fullHealthCheck,
+  innateSettings,
+  TARGET_GROUP_ATTRIBUTE_FIELDS,
+} from '../../../model/kinds/balancing/target-group.js';
+import { targetKey } from '../../../model/kinds/balancing/targets.js';
+import type { Fields, Spec } from '../../../model/kinds/index.js';
+import { toAwsTags } from '../../../model/tags.js';
+import type { Relations } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import type { Graph } from '../../contract/graph.js';
+import type { KindDiff } from '../../contract/kind.js';
+import { differs, diffSet } from '../../sets/diff-set.js';
+import {
+  asAttributes,
+  checkAttributeKeys,
+  checkAttributeValues,
+  diffAttributes,
+  givenAttributes,
+  splitAttributes,
+} from './balancers/attributes.js';
+import { mayTurnSticky } from './listeners/stickiness.js';
+import {
+  keptPools,
+  observePools,
+  poolPart,
+  poolsByRegistry,
+  resolvePools,
+  withoutMembers,
+} from './targets/attachments.js';
+import { fedGroups, targetsIn } from './targets/health.js';
+import { detachPools, diffMembers } from './targets/members.js';
+import { goesWithItsBalancer, lagOf } from './targets/settling.js';
+import { deregister, inheritTargets, registeredIn, resolveTargets } from './targets/targets.js';
+
+type Group = Fields<'TargetGroup'>;
+
+function resolveStickiness({ stickiness, protocol }: Spec<'TargetGroup'>): Group['stickiness'] {
+  if (!stickiness || !isHttp(protocol)) return stickiness && { type: 'source_ip' };
+  const { cookie, duration = DEFAULT_COOKIE_SECONDS } = stickiness;
+  return { type: cookie ? 'app_cookie' : 'lb_cookie', duration, cookie };
+}
+
+const attributesOf = ({ stickiness, ...group }: Group): Attributes =>
+  asAttributes({
+    ...group.attributes,
+    'deregistration_delay.timeout_seconds': group.deregistrationDelay,
+    'proxy_protocol_v2.enabled': group.proxyProtocol,
+    'preserve_client_ip.enabled': group.preserveClientIp,
+    'stickiness.enabled': stickiness !== undefined,
+    'stickiness.type': stickiness?.type,
+    [`stickiness.${stickiness?.type}.duration_seconds`]: stickiness?.duration,
+    'stickiness.app_cookie.cookie_name': stickiness?.cookie,
+  });
+
+const passOnAttributes = (predecessor: Group, successor: Group) =>
+  splitAttributes(predecessor.attributes, targetGroupAttributes(predecessor), targetGroupAttributes(successor));
+
+/** A sticky group may share only a sticky action. So it turns sticky after its actions, and back before them. */
+function orderOfAttributes(existing: Group, wanted: Group, { id, live }: Drafter<'TargetGroup'>): Relations {
+  if (!live) return { readies: [id] };
+  if (wanted.stickiness && !existing.stickiness) return { uses: [mayTurnSticky(id)] };
+  return { stage: 'join', readies: existing.stickiness && !wanted.stickiness ? [id] : [] };
+}
+
+function setAttributes(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): void {
+  const Attributes = diffAttributes(attributesOf(existing), attributesOf(wanted), ['stickiness.']);
+  if (Attributes.length === 0) return;
+  checkAttributeValues(steps.live?.fields.attributes, wanted.attributes, steps);
+  const input = { TargetGroupArn: steps.id, Attributes };
+  steps.call('set attributes', 'elbv2:ModifyTargetGroupAttributes', input, orderOfAttributes(existing, wanted, steps));
+}
+
+const healthCheckInput = ({ healthCheck: check, protocolVersion }: Group) => ({
+  HealthCheckProtocol: check.protocol.toUpperCase() as ProtocolEnum,
+  HealthCheckPort: String(check.port),
+  HealthCheckPath: check.path,
+  Matcher: check.codes ? { [protocolVersion === 'grpc' ? 'GrpcCode' : 'HttpCode']: check.codes } : undefined,
+  HealthCheckIntervalSeconds: check.interval,
+  HealthCheckTimeoutSeconds: check.timeout,
+  HealthyThresholdCount: check.healthyThreshold,
+  UnhealthyThresholdCount: check.unhealthyThreshold,
+});
+
+/** The load balancer whose manifest names each group. */
+const balancersByGroup = (graph: Graph) =>
+  new Map(
+    graph.declaredOf('LoadBalancer').flatMap((balancer) =>
+      balancer.declared.spec.listeners
+        .flatMap(actionsOf)
+        .flatMap(forwardsOf)
+        .flatMap(({ targetGroup: to }) =>
+          'name' in to ? [[addressOf('TargetGroup', to.name), balancer] as const] : [],
+        ),
+    ),
+  );
+
+/** With no listener AWS checks no target, and there is no health to wait for. */
+const hasListener = ({ id, live, graph }: Drafter<'TargetGroup'>) =>
+  graph.memo(fedGroups).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
+
+/** Where the manifest lists no targets, something else registers them, and knows the group only by its ARN. */
+function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): void {
+  const { id, live, graph, node } = steps;
+  if (node.declared?.spec.targets) return;
+  if (!live && wanted.targets?.length) {
+    steps.warn(
+      'Its successor gets the targets that it has now. Whatever registers them, such as ECS, needs the new ARN.',
+    );
+  }
+  const balancer = graph.memo(balancersByGroup).get(node.address);
+  const isJoining = graph.memo(fedGroups).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
+  if (!isJoining || wanted.targets?.length || wanted.pools?.length || graph.memo(poolsByRegistry).has(id)) return;
+  if (targetsIn(id, steps).length > 0 || (live && observePools(live, [], steps).length > 0)) return;
+  const cause = `It has no targets, and ${balancer.address} is to send it traffic.`;
+  steps.warn(`${cause} Unless something else registers some, those requests or the wait for its health will fail.`);
+}
+
+export const targetGroup: KindDiff<'TargetGroup'> = {
+  resolve(spec, scope) {
+    const { protocol, port, targetType } = spec;
+    const { vpc } = scope;
+    const innate = innateSettings(spec);
+    const keys = [...targetGroupAttributes(spec).keys(), ...Object.keys(TARGET_GROUP_ATTRIBUTE_FIELDS)];
+    checkAttributeKeys(spec.attributes, keys, scope);
+    return {
+      vpc,
+      protocol,
+      port,
+      targetType,
+      protocolVersion: isHttp(protocol) ? (spec.protocolVersion ?? 'http1') : undefined,
+      targets: spec.targets && resolveTargets(spec.targets, { vpc, port }, scope),
+      pools: resolvePools(spec.targets, '/spec/targets', scope),
+      healthCheck: fullHealthCheck(spec.healthCheck, spec),
+      deregistrationDelay: spec.deregistrationDelay,
+      proxyProtocol: spec.proxyProtocol ?? innate.proxyProtocol,
+      preserveClientIp: spec.preserveClientIp ?? innate.preserveClientIp,
+      stickiness: resolveStickiness(spec),
+      openOn: scope.maybe(spec.openOn)?.id,
+      attributes: spec.attributes,
+    };
+  },
+
+  observe: (live, wanted, scope) => ({
+    ...live.fields,
+    targets:
+      wanted.targets &&
+      withoutMembers(registeredIn(live.id, live.fields.port, scope), { ...wanted, id: live.id }, scope),
+    pools: wanted.pools && observePools(live, wanted.pools, scope),
+    attributes: givenAttributes(live.fields.attributes, wanted.attributes, targetGroupAttributes(live.fields)),
+  }),
+
+  parts: ({ pools }, scope) => (pools ?? keptPools(scope)).map(poolPart),
+
+  // A group serves one load balancer, and the old one needs it until the new one is healthy.
+  forces({ facts }, _, { graph, node }) {
+    const balancer = graph.memo(balancersByGroup).get(node.address);
+    return balancer && facts.balancers.some((id) => id !== balancer.id && graph.withId(id)) ? ['loadBalancer'] : [];
+  },
+
+  inherit(predecessor, wanted, scope) {
+    const { id, fields } = predecessor;
+    const heir = {
+      ...wanted,
+      attributes: { ...passOnAttributes(fields, wanted).inherited, ...wanted.attributes },
+      extras: {
+        ipv6: fields.vpc === wanted.vpc && fields.targetType === wanted.targetType ? fields.extras?.ipv6 : undefined,
+        controlPort: isHttp(wanted.protocol) ? fields.extras?.controlPort : undefined,
+      },
+    };
+    if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc) return heir;
+    const { keeper } = scope.node;
+    const found = [
+      ...registeredIn(id, fields.port, scope),
+      ...(keeper ? registeredIn(keeper.id, wanted.port, scope) : []),
+    ];
+    return {
+      ...heir,
+      pools: observePools(predecessor, [], scope),
+      targets: inheritTargets(withoutMembers(found, { ...wanted, id }, scope), wanted.port, scope),
+    };
+  },
+
+  leftBehind({ fields }, { node: { wanted } }) {
+    if (!wanted) return [];
+    const extras = diffSet(describeGroupExtras(fields), describeGroupExtras(wanted));
+    return [...passOnAttributes(fields, wanted).lost, ...extras.removed];
+  },
+
+  create(wanted, steps) {
+    const input = {
+      Name: steps.awsName,
+      VpcId: wanted.vpc,
+      Protocol: wanted.protocol.toUpperCase() as ProtocolEnum,
+      ProtocolVersion: wanted.protocolVersion?.toUpperCase(),
+      Port: wanted.port,
+      TargetType: wanted.targetType as TargetTypeEnum,
+      IpAddressType: wanted.extras?.ipv6 && ('ipv6' as const),
+      TargetControlPort: wanted.extras?.controlPort,
+      ...healthCheckInput(wanted),
+      Tags: toAwsTags(steps.tags),
+    };
+    steps.call('create', 'elbv2:CreateTargetGroup', input, { produces: steps.id });
+    return { ...wanted, ...innateSettings(wanted), targets: [], pools: [] };
+  },
+
+  update(existing, wanted, steps) {
+    const TargetGroupArn = steps.id;
+    if (differs(existing.healthCheck, wanted.healthCheck)) {
+      const input = { TargetGroupArn, ...healthCheckInput(wanted) };
+      const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
+      steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
+    }
+    setAttributes(existing, wanted, steps);
+    warnOfUnlistedTargets(wanted, steps);
+    const subnets = steps.graph.memo(fedGroups).get(steps.id);
+    diffMembers(existing, { ...wanted, id: steps.id, subnets }, Boolean(hasListener(steps)), steps);
+  },
+
+  delete(live, steps) {
+    const { id, fields } = live;
+    detachPools(live, steps);
+    const mayHaveConnections = !steps.graph.options.destroy && !goesWithItsBalancer(id, steps);
+    const drained = mayHaveConnections
+      ? deregister(registeredIn(id, fields.port, steps), { ...fields, id }, steps, { deletes: [id] })
+      : undefined;
+    const releases = mayHaveConnections ? [] : targetsIn(id, steps).map((target) => target.id);
+    steps.call(
+      'delete',
+      'elbv2:DeleteTargetGroup',
+      { TargetGroupArn: id },
+      { stage: 'leave', deletes: [id], releases, after: [drained] },
+    );
+  },
+
+  show: ({ targets, pools = [] }) => ({
+    targets: [...(targets ?? []).map(targetKey), ...pools.map((name) => `the Auto Scaling group ${name}`)],
+    pools: undefined,
+    extras: undefined,
+    openOn: undefined,
+  }),
+};

@@ -1,0 +1,101 @@
+/** Auto Scaling groups behind target groups and Classic load balancers, whichever side declares it. */
+
+import { append, sortedSet } from '../../../../model/collections.js';
+import type { Target, TargetSpec } from '../../../../model/kinds/balancing/targets.js';
+import { poolId, poolName } from '../../../../model/kinds/pools/auto-scaling-group.js';
+import { isRecorded, recordsMoreThan } from '../../../../model/ownership.js';
+import { isPlaceholder } from '../../../../model/placeholder.js';
+import type { Resource } from '../../../../model/snapshot.js';
+import type { DeclaredNode, Graph } from '../../../contract/graph.js';
+import type { Scope } from '../../../contract/scope.js';
+import type { Registry } from './registry.js';
+
+type Pool = Resource<'AutoScalingGroup'>;
+
+export const registriesOf = ({ targetGroups, classicLoadBalancers }: Pool['fields']): string[] => [
+  ...targetGroups,
+  ...classicLoadBalancers,
+];
+
+/** The stack's own pools that want each registry. */
+export function poolsByRegistry(graph: Graph): Map<string, DeclaredNode<'AutoScalingGroup'>[]> {
+  const pools = new Map<string, DeclaredNode<'AutoScalingGroup'>[]>();
+  for (const node of graph.declaredOf('AutoScalingGroup'))
+    for (const id of node.wanted ? registriesOf(node.wanted) : []) append(pools, id, node);
+  return pools;
+}
+
+export const attachedTo = (registry: string, { graph }: Scope): Pool[] =>
+  isPlaceholder(registry)
+    ? []
+    : (graph.inquiry.resources<'AutoScalingGroup'>(graph.inquiry.ask('pools', registry)) ?? []);
+
+/** A pool's members are its own business, and never strays. */
+export function withoutMembers(found: Target[], registry: Registry, scope: Scope): Target[] {
+  const listed = new Set(registry.targets?.map(({ id }) => id));
+  const unlisted = found.filter(({ id }) => !listed.has(id) && id.startsWith('i-') && !scope.graph.withId(id));
+  const members = new Set(
+    unlisted.flatMap(({ id }) => {
+      const pool = scope.withId('Instance', id)?.live?.facts.pool;
+      const isJoining = pool && (registry.pools?.includes(pool) || scope.graph.withId(poolId(pool)));
+      return isJoining || (pool && attachedTo(registry.id, scope).some(({ awsName }) => awsName === pool)) ? [id] : [];
+    }),
+  );
+  return found.filter(({ id }) => !members.has(id));
+}
+
+export const poolPart = (name: string): string => `pool ${name}`;
+
+export const poolNamed = (name: string, { graph }: Scope): Pool | undefined =>
+  graph.inquiry.find('name', { kind: 'AutoScalingGroup' as const, name }).find(({ isGoing }) => !isGoing);
+
+/** The names of the pools that a list of targets attaches. */
+export function resolvePools(specs: TargetSpec[] | undefined, at: string, scope: Scope): string[] | undefined {
+  const names = sortedSet((specs ?? []).flatMap((spec) => ('autoScalingGroup' in spec ? [spec.autoScalingGroup] : [])));
+  for (const name of names) {
+    const pool = poolNamed(name, scope);
+    const own = pool && scope.graph.withId(pool.id);
+    if (!pool) scope.refuse(at, `There is no Auto Scaling group "${name}".`, 'Give its name in AWS.');
+    else if (own) scope.refuse(at, `"${name}" is ${own.address}.`, 'Declare the attachment there.');
+  }
+  return specs && names;
+}
+
+/** Of the pools attached to a registry, those that it wants or recorded. */
+export function observePools({ id, tags }: Resource, wanted: string[], scope: Scope): string[] {
+  if (wanted.length === 0 && !recordsMoreThan(tags, [])) return [];
+  const names = attachedTo(id, scope).map((pool) => poolName(pool.id));
+  return names.filter((name) => wanted.includes(name) || isRecorded(tags, poolPart(name)));
+}
+
+/** A registry that leaves its targets as found also keeps the record of the pools that it once attached. */
+export const keptPools = (scope: Scope): string[] =>
+  scope.node.keeper ? observePools(scope.node.keeper, [], scope) : [];
+
+/** The members that the pools which want a registry have now. */
+export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
+  const own = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map(({ keeper }) => keeper);
+  const staying = [...own, ...pools.map((name) => poolNamed(name, scope))];
+  return staying.flatMap((pool) => pool?.facts.members.map((member) => member.id) ?? []);
+}
+
+/** The members of pools that are leaving a registry, whose health says nothing of its future. */
+export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
+  const own = scope.graph.memo(livePoolsByRegistry).get(id) ?? [];
+  const staying = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map((node) => node.id);
+  const live = scope.graph.withId(id)?.keeper;
+  const dropped = live ? observePools(live, pools, scope).filter((name) => !pools.includes(name)) : [];
+  const leaving = [
+    ...own.filter((pool) => !staying.includes(pool.id)),
+    ...dropped.flatMap((name) => poolNamed(name, scope) ?? []),
+  ];
+  return leaving.flatMap(({ facts }) => facts.members.map((member) => member.id));
+}
+
+function livePoolsByRegistry(graph: Graph): Map<string, Pool[]> {
+  const pools = new Map<string, Pool[]>();
+  for (const pool of graph.nodesOf('AutoScalingGroup').flatMap(({ candidates }) => candidates)) {
+    for (const id of registriesOf(pool.fields)) append(pools, id, pool);
+  }
+  return pools;
+}

@@ -1,0 +1,79 @@
+/** What stands behind a target group or a Classic load balancer, and in which security groups. */
+import { looksLikeAddress } from '../../../../model/cidr.js';
+import type { Target } from '../../../../model/kinds/balancing/targets.js';
+import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
+import type { DeclaredNode, Graph } from '../../../contract/graph.js';
+import type { Scope } from '../../../contract/scope.js';
+import { launchedMachine } from '../../pools/input.js';
+import { staleMembers } from '../../pools/rollout.js';
+import { poolsByRegistry } from './attachments.js';
+import type { Registry } from './registry.js';
+
+export interface Backend {
+  name: string;
+  groups: string[];
+  /** Undefined for the port that its target group or listener gives. */
+  port?: number | undefined;
+}
+
+/** The stack's own machines are known by the groups that they will have, not by those they have now. */
+const groupsByAddress = (graph: Graph) =>
+  new Map(
+    graph
+      .declaredOf('Instance')
+      .map(({ keeper, wanted }) => [
+        `${wanted?.vpc} ${wanted?.privateIp ?? keeper?.facts.privateIp}`,
+        wanted?.securityGroups,
+      ]),
+  );
+
+/** The security groups of an instance, or of the interface at an address. */
+export function groupsAt(id: string, vpc: string, scope: Scope): string[] | undefined {
+  if (!looksLikeAddress(id)) return scope.withId('Instance', id)?.fields?.securityGroups;
+  return scope.graph.memo(groupsByAddress).get(`${vpc} ${id}`) ?? scope.ask('groupsAtAddress', { vpc, ip: id });
+}
+
+function backendAt({ id, port }: Target, vpc: string, scope: Scope): Backend {
+  const groups = groupsAt(id, vpc, scope);
+  if (groups?.length === 0 && !looksLikeAddress(id)) {
+    const cause = `${scope.label(id)} has no security group of its own to open.`;
+    scope.refuse('/spec/allowFrom', cause, 'Give it securityGroups, or set openTargets: false.');
+  }
+  return { name: scope.label(id), port, groups: groups ?? [] };
+}
+
+function poolBackend({ address, declared, keeper, wanted }: DeclaredNode<'AutoScalingGroup'>, scope: Scope): Backend[] {
+  const groups = wanted && launchedMachine(wanted, scope)?.securityGroups;
+  if (groups?.length === 0) {
+    scope.refuse(
+      '/spec/allowFrom',
+      `The template of ${address} has no security group to open.`,
+      'Give it securityGroups, or set openTargets: false.',
+    );
+  }
+  // Members that this plan does not see replaced keep the groups that they were launched with.
+  const { rollout } = declared.spec;
+  const isReplaced = groups && rollout !== false && rollout.wait;
+  const lasting = keeper && wanted && !isReplaced ? staleMembers(keeper, wanted) : [];
+  return [{ name: address, groups: groups ?? [] }, ...lasting.map(({ id }) => backendAt({ id }, '', scope))];
+}
+
+/** `found` reads the targets that are there, for a registry that leaves them as found and has no pool of the stack. */
+export function backendsOf(registry: Registry, found: () => Target[], scope: Scope): Backend[] {
+  const own = scope.graph.memo(poolsByRegistry).get(registry.id) ?? [];
+  const isStaying = ({ id }: Target) => {
+    const pool = id.startsWith('i-') && !scope.graph.withId(id) && scope.withId('Instance', id)?.live?.facts.pool;
+    // The stack's pools that are registered here and do not want to be are on their way out.
+    return !scope.graph.isRetiring(id) && !(pool && scope.graph.withId(poolId(pool)));
+  };
+  const targets = registry.targets ?? (own.length > 0 ? [] : found().filter(isStaying));
+  const others = (registry.pools ?? []).map((name) => ({
+    name: `the Auto Scaling group ${name}`,
+    groups: scope.ask('machineSource', { from: 'autoScalingGroup', name })?.securityGroups ?? [],
+  }));
+  return [
+    ...targets.map((target) => backendAt(target, registry.vpc, scope)),
+    ...own.flatMap((pool) => poolBackend(pool, scope)),
+    ...others,
+  ];
+}

@@ -1,0 +1,147 @@
+/** An instance's own disks. Only those that it recorded are ever taken off it. */
+import { type Disk, type LiveDisk, LOOSE_DISK_TAG, slotOf } from '../../../model/kinds/machines/disks.js';
+import { isRecorded } from '../../../model/ownership.js';
+import { placeholder } from '../../../model/placeholder.js';
+import type { Resource } from '../../../model/snapshot.js';
+import { toAwsTags } from '../../../model/tags.js';
+import type { Draft } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import type { Scope } from '../../contract/scope.js';
+import { differs, diffSet } from '../../sets/diff-set.js';
+import { takenFromRunning } from './power.js';
+import { observeStorage, VolumeSteps } from './storage.js';
+
+type Machine = Resource<'Instance'>;
+
+const SLOTS = [...'bcdefghijklmnopqrstuvwxyz'];
+
+export const diskPart = ({ device }: Pick<Disk, 'device'>): string => `disk ${slotOf(device)}`;
+
+/** One that a Volume is adopting is no longer the instance's to change or delete. */
+export const ownDisks = ({ facts }: Machine, found: LiveDisk[], scope: Scope): LiveDisk[] =>
+  found
+    .filter(({ id }) => !scope.graph.withId(id))
+    .map((disk) => (facts.volumes[facts.rootDevice] === disk.id ? { ...disk, device: 'root' } : disk));
+
+function compare(live: Machine, wanted: Disk[], scope: Scope) {
+  const hasRecords = [...SLOTS, ...Object.keys(live.facts.volumes)].some((device) =>
+    isRecorded(live.tags, diskPart({ device })),
+  );
+  const found = (wanted.length > 0 || hasRecords ? scope.ask('disks', live.id) : []) ?? [];
+  const named = ownDisks(live, found, scope);
+  const { added, removed, kept } = diffSet<Disk, LiveDisk>(named, wanted, ({ device }) => slotOf(device));
+  return {
+    added,
+    kept,
+    removed: removed.filter((disk) => disk.device !== 'root' && isRecorded(live.tags, diskPart(disk))),
+  };
+}
+
+const observeDisk = (found: LiveDisk, wanted: Disk): Disk => ({
+  device: wanted.device,
+  ...observeStorage(found, wanted),
+  deleteOnTermination:
+    wanted.deleteOnTermination === undefined ? undefined : (found.deleteOnTermination ?? wanted.deleteOnTermination),
+});
+
+export function observeDisks(live: Machine, wanted: Disk[], scope: Scope): Disk[] {
+  const { kept, removed } = compare(live, wanted, scope);
+  return [
+    ...kept.map((pair) => observeDisk(pair.existing, pair.wanted)),
+    ...removed.map(({ id, state, mark, ...disk }) => disk),
+  ];
+}
+
+/** Whether a disk differs in what only a new one can have. */
+export function needsNewDisks(live: Machine, wanted: Disk[], scope: Scope): boolean {
+  const origin = ({ encrypted, kmsKey, snapshot }: Disk) => ({ encrypted, kmsKey, snapshot });
+  return compare(live, wanted, scope).kept.some((pair) =>
+    differs(origin(observeDisk(pair.existing, pair.wanted)), origin(pair.wanted)),
+  );
+}
+
+export function setDeleteOnTermination(
+  InstanceId: string,
+  DeviceName: string,
+  value: boolean,
+  steps: Drafter,
+  after?: Draft,
+): Draft {
+  const input = { InstanceId, BlockDeviceMappings: [{ DeviceName, Ebs: { DeleteOnTermination: value } }] };
+  return steps.call(`${value ? 'delete' : 'keep'} ${DeviceName} on termination`, 'ec2:ModifyInstanceAttribute', input, {
+    after: [after],
+  });
+}
+
+const markOn = (live: Machine, device: string, isKept = false) => ({
+  [LOOSE_DISK_TAG]: `${live.id} ${device}${isKept ? ' keep' : ''}`,
+});
+
+/** With the mark still on, a disk that someone detaches later would pass for one that a crash left behind. */
+function unmark(id: string, device: string, volume: VolumeSteps, steps: Drafter): void {
+  const input = { Resources: [id], Tags: [{ Key: LOOSE_DISK_TAG }] };
+  volume.last = steps.call(`mark the disk ${device} as settled`, 'ec2:DeleteTags', input, { after: [volume.last] });
+}
+
+function remove(live: Machine, disk: LiveDisk, volume: VolumeSteps, steps: Drafter): void {
+  const isDoomed = disk.deleteOnTermination || disk.state === 'loose' || disk.mark === 'discard';
+  if (isDoomed && !disk.mark) {
+    const input = { Resources: [disk.id], Tags: toAwsTags(markOn(live, disk.device)) };
+    volume.last = steps.call(`mark the disk ${disk.device} for removal`, 'ec2:CreateTags', input, {
+      after: [volume.last],
+    });
+  }
+  if (disk.state === 'attaching') volume.await('attached');
+  if (!isDoomed && disk.mark) unmark(disk.id, disk.device, volume, steps);
+  const hazards = { downtime: !isDoomed && takenFromRunning(`the disk ${disk.device}`, live.id, steps) };
+  if (disk.state === 'loose') volume.await('available');
+  else volume.detach(live.id, disk.device, disk.state === 'detaching', { hazards });
+  if (isDoomed) volume.delete();
+}
+
+export function diffDisks(live: Machine, wanted: Disk[], steps: Drafter<'Instance'>, ready: Draft | undefined): void {
+  const { added, removed, kept } = compare(live, wanted, steps);
+  const stepsFor = (id: string, { device }: Disk) =>
+    Object.assign(new VolumeSteps(id, steps, ` the disk ${device}`), { last: ready });
+
+  for (const disk of removed) remove(live, disk, stepsFor(disk.id, disk), steps);
+  for (const disk of added.filter(({ device }) => device !== 'root')) {
+    const id = placeholder(`${steps.node.address}:${disk.device}`);
+    const volume = stepsFor(id, disk);
+    volume.create(live.facts.zone, disk, { ...steps.tags, ...markOn(live, disk.device, !disk.deleteOnTermination) });
+    volume.attach(live.id, disk.device);
+    if (disk.deleteOnTermination) volume.last = setDeleteOnTermination(live.id, disk.device, true, steps, volume.last);
+    unmark(id, disk.device, volume, steps);
+  }
+  for (const { existing, wanted: disk } of kept) {
+    const volume = stepsFor(existing.id, disk);
+    const device =
+      Object.keys(live.facts.volumes).find((name) => live.facts.volumes[name] === existing.id) ?? disk.device;
+    const isOff = existing.state === 'loose' || existing.state === 'detaching';
+    if (existing.state !== 'attached') volume.await(isOff ? 'available' : 'attached');
+    volume.modify(observeDisk(existing, disk), disk);
+    if (isOff) volume.attach(live.id, device);
+    const { deleteOnTermination } = disk;
+    if (
+      deleteOnTermination !== undefined &&
+      deleteOnTermination !== (!isOff && observeDisk(existing, disk).deleteOnTermination)
+    )
+      volume.last = setDeleteOnTermination(live.id, device, deleteOnTermination, steps, volume.last);
+    if (existing.mark) unmark(existing.id, device, volume, steps);
+  }
+}
+
+/** Disks that a crash left half added or half removed would not go with the instance. */
+export function removeLooseDisks(live: Machine, steps: Drafter): Draft[] {
+  const marked = compare(live, [], steps).removed.filter(({ mark }) => mark);
+  return marked.flatMap((disk) => {
+    const { id, device, state, mark, deleteOnTermination } = disk;
+    const volume = new VolumeSteps(id, steps, ` the disk ${device}`);
+    if (state === 'loose' || state === 'detaching') remove(live, disk, volume, steps);
+    else if (mark === 'discard' && !deleteOnTermination && !live.isGoing) {
+      if (state === 'attaching') volume.await('attached');
+      return setDeleteOnTermination(live.id, device, true, steps, volume.last);
+    }
+    return volume.last ?? [];
+  });
+}

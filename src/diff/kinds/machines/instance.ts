@@ -1,0 +1,248 @@
+import { isDefined } from '../../../model/collections.js';
+import type { Spec } from '../../../model/kinds/index.js';
+import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
+import { internetOf, type Resource } from '../../../model/snapshot.js';
+import type { Draft } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import { retireesOf } from '../../contract/graph.js';
+import { alsoIgnoring } from '../../contract/ignoring.js';
+import type { KindDiff } from '../../contract/kind.js';
+import type { Scope } from '../../contract/scope.js';
+import { tagSpecifications } from '../../contract/tags.js';
+import { drainingOf, targetIdsOf } from '../balancing/targets/health.js';
+import { settlingToStop } from '../balancing/targets/in-use.js';
+import { ADDRESS_PART, addressSlots, observeAddress, resolveAddress } from '../network/exclusive.js';
+import { isRoutedThrough } from '../network/routes.js';
+import { launchFrom } from '../pools/versions.js';
+import { diffDisks, diskPart, needsNewDisks, observeDisks, removeLooseDisks } from './disks.js';
+import { machineInput } from './input.js';
+import { checkChangedInstance, checkNewInstance, checkUnprotected } from './instance-checks.js';
+import {
+  detachPort,
+  diffPorts,
+  needsNewPorts,
+  networkInput,
+  observePorts,
+  portPart,
+  portsAtLaunch,
+  primaryOf,
+  resolveNetwork,
+} from './interfaces.js';
+import { leftOnInstance } from './left-behind.js';
+import { machineOf, observeProfile, resolveMachine, showMachine } from './machine.js';
+import { awaitState, bringToState, stop } from './power.js';
+import { changeSettings } from './settings.js';
+import { fixedAddressesOf, ownAddressesOf, readinessOf, stopOf, successionOf } from './succession.js';
+import { drainUnlisted } from './unlisted.js';
+import { folderFor, removeUserData, storeUserData } from './user-data.js';
+
+type Steps = Drafter<'Instance'>;
+
+/** AWS takes a network either as interfaces or as plain fields, and a launch has to say it as its template does. */
+function launchInput(wanted: InstanceFields, steps: Steps) {
+  const template = steps.maybe(steps.node.declared?.spec.launchTemplate);
+  const hasInterfaces = template && machineOf(template, steps)?.publicIp !== undefined;
+  const needsInterfaces = wanted.publicIp !== undefined || portsAtLaunch(wanted).length > 0;
+  // Every machine field is sent anyway. The template adds only what trueup has no field for.
+  const launch =
+    template && !template.node && (hasInterfaces || !needsInterfaces) ? launchFrom(template, steps) : undefined;
+  return {
+    MinCount: 1,
+    MaxCount: 1,
+    LaunchTemplate: launch && { LaunchTemplateId: launch.id, Version: launch.version },
+    ...machineInput(wanted, steps),
+    ...networkInput(wanted, needsInterfaces || !launch),
+    TagSpecifications: tagSpecifications(
+      steps.tags,
+      'instance',
+      'volume',
+      ...(primaryOf(wanted) && portsAtLaunch(wanted).length === 1 ? [] : (['network-interface'] as const)),
+    ),
+  };
+}
+
+/** Stops the instance, and takes off it what its successor needs. Its volumes see to themselves. */
+function handOver(live: Resource<'Instance'>, steps: Steps): (Draft | undefined)[] {
+  const { id, fields, facts, holds } = live;
+  const stopped = stop(live, 'stops it before its successor starts', steps, { readies: [stopOf(id)] });
+  const ports = (steps.node.wanted?.networkInterfaces ?? []).flatMap((port) =>
+    port.id && holds.includes(port.id) ? [port.id] : [],
+  );
+  const address = fields.elasticIp === steps.node.wanted?.elasticIp ? fields.elasticIp : undefined;
+  const input = { AssociationId: facts.addressAssociation };
+  return [
+    stopped,
+    ...ports.map((port) => detachPort(live, port, steps, { after: [stopped] })),
+    address
+      ? steps.call(`give up ${steps.label(address)}`, 'ec2:DisassociateAddress', input, {
+          after: [stopped],
+          releases: [address],
+        })
+      : undefined,
+  ];
+}
+
+function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
+  const template = scope.maybe(spec.launchTemplate);
+  return { template, machine: resolveMachine(spec, template && machineOf(template, scope), scope) };
+}
+
+export const instance: KindDiff<'Instance'> = {
+  expand(declared) {
+    const [primary] = declared.spec.networkInterfaces ?? [];
+    const hasGroups = primary && ('refersTo' in primary || primary.securityGroups);
+    const ofPrimary = ['subnet', 'privateIp', ...(hasGroups ? ['securityGroups'] : [])];
+    return alsoIgnoring(declared, 'networkInterfaces', primary ? ofPrimary : []);
+  },
+
+  resolve(spec, scope) {
+    const { template, machine } = machineFor(spec, scope);
+    const network = resolveNetwork(spec, machine.securityGroups, scope);
+    if (template?.id && !(machine.image && machine.type) && !scope.graph.inquiry.isBlocked) {
+      scope.refuse('/spec/launchTemplate', 'The template has no image or no type.', 'Add what it lacks here.');
+    }
+    return {
+      ...network,
+      ...machine,
+      securityGroups: network.securityGroups,
+      elasticIp: resolveAddress(spec.elasticIp, scope),
+      sourceDestCheck: spec.sourceDestCheck ?? !isRoutedThrough(scope),
+      state: spec.state,
+    };
+  },
+
+  observe(live, wanted, scope) {
+    const { id, owner, fields } = live;
+    const networkInterfaces = observePorts(live, wanted.networkInterfaces);
+    const hasSharedPrimary = primaryOf(wanted) && primaryOf({ networkInterfaces });
+    const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
+    return {
+      ...fields,
+      securityGroups,
+      sourceDestCheck,
+      instanceProfile: observeProfile(fields, wanted),
+      imds: { ...fields.imds, hopLimit: wanted.imds.hopLimit && fields.imds.hopLimit },
+      disks: observeDisks(live, wanted.disks, scope),
+      privateIp: wanted.privateIp && fields.privateIp,
+      networkInterfaces,
+      elasticIp: observeAddress(live, wanted, scope),
+      publicIp:
+        wanted.publicIp === undefined
+          ? undefined
+          : (fields.publicIp ??
+            (fields.elasticIp || fields.state === 'stopped' ? wanted.publicIp : live.facts.publicIp !== undefined)),
+      // One that is being adopted has no notes yet.
+      ...(!owner && {
+        userData: scope.ask('userData', id) ?? undefined,
+        spot: fields.spot && (wanted.spot ?? fields.spot),
+      }),
+    };
+  },
+
+  forces: (live, wanted, scope) => [
+    ...(needsNewDisks(live, wanted.disks, scope) ? ['disks'] : []),
+    ...(needsNewPorts(observePorts(live, wanted.networkInterfaces), wanted.networkInterfaces)
+      ? ['networkInterfaces']
+      : []),
+    ...(live.fields.spot && live.fields.type !== wanted.type ? ['type'] : []),
+  ],
+
+  // User data is known only by its digest, so even where it is ignored, a successor gets the manifest's.
+  inherit(_, wanted, scope) {
+    const spec = scope.node.declared?.spec;
+    return spec ? { ...wanted, userData: machineFor(spec, scope).machine.userData } : wanted;
+  },
+
+  leftBehind: leftOnInstance,
+
+  notes: ({ imageLookup, userData, publicIp, spot }, scope) => ({
+    image: imageLookup,
+    userData: userData && `${userData.size}.${userData.digest}`,
+    s3: folderFor(userData, scope, scope.node.keeper),
+    publicIp: publicIp?.toString(),
+    spot,
+  }),
+
+  parts: ({ disks, networkInterfaces, elasticIp }) => [
+    ...disks.filter(({ device }) => device !== 'root').map(diskPart),
+    ...networkInterfaces.map(portPart),
+    ...(elasticIp ? [ADDRESS_PART] : []),
+  ],
+
+  create(wanted, steps) {
+    checkNewInstance(wanted, steps);
+    const olds = retireesOf(steps.node).map((old) => ({ id: old.id, order: successionOf(old, steps.graph) }));
+    const idsThat = (order: string) => olds.filter((old) => old.order === order).map(({ id }) => id);
+    steps.call('launch', 'ec2:RunInstances', launchInput(wanted, steps), {
+      produces: steps.id,
+      stage: olds.every(({ order }) => order === 'launch first') ? 'join' : undefined,
+      uses: [internetOf(wanted.vpc), ...idsThat('stop first').map(stopOf)],
+      occupies: [...idsThat('terminate first'), ...addressSlots(wanted.vpc, fixedAddressesOf(wanted))],
+      takes: [primaryOf(wanted)].filter(isDefined),
+    });
+    if (wanted.userData?.s3 && !wanted.instanceProfile)
+      steps.warn('It fetches its user data from S3, and has no instanceProfile to do that with.');
+    const sourceDestCheck = primaryOf(wanted) ? wanted.sourceDestCheck : true;
+    return {
+      ...wanted,
+      networkInterfaces: portsAtLaunch(wanted),
+      elasticIp: undefined,
+      sourceDestCheck,
+      state: 'running',
+    };
+  },
+
+  update(existing, wanted, steps) {
+    const { live, node } = steps;
+    if (live) checkChangedInstance(live, existing, wanted, steps);
+    const isLeftAsFound = live && !node.predecessor && node.declared?.spec.lifecycle.ignore.includes('userData');
+    if (!isLeftAsFound) storeUserData(wanted.userData, steps, { after: live ? [] : [...steps.drafts] });
+    const ready = bringToState(existing, wanted, steps);
+    changeSettings(existing, wanted, steps, ready);
+    diffPorts(existing, wanted, steps, ready);
+    if (live) diffDisks(live, wanted.disks, steps, ready);
+    for (const draft of steps.drafts) draft.readies = [...(draft.readies ?? []), readinessOf(steps.id)];
+  },
+
+  delete(live, steps) {
+    const { id, isGoing, fields } = live;
+    if (!isGoing) checkUnprotected(live, 'terminate', steps);
+    const succession = successionOf(live, steps.graph);
+    const isFirst = succession === 'terminate first';
+    // AWS lets an instance go whatever points at it, and one that goes first cannot wait for that to move.
+    const last = { deletes: [id], stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
+    const order = {
+      uses: targetIdsOf(live).map(drainingOf),
+      settles: settlingToStop(live, steps),
+      ...(!isFirst && last),
+    };
+    const unserved = drainUnlisted(live, succession !== 'launch first', steps);
+    const after = [
+      ...(succession === 'stop first' ? handOver(live, steps) : []),
+      ...removeUserData(live, steps, order),
+      ...removeLooseDisks(live, steps),
+    ];
+    const hazards = {
+      'data-loss': `terminates ${id}, with the disks that go with it`,
+      downtime: (isFirst && fields.state === 'running' && 'terminates it before its successor starts') || unserved,
+    };
+    const terminated = isGoing
+      ? undefined
+      : steps.call('terminate', 'ec2:TerminateInstances', { InstanceIds: [id] }, { ...order, after, hazards });
+    awaitState('terminated', steps, {
+      after: [terminated],
+      frees: addressSlots(fields.vpc, ownAddressesOf(live, steps.graph)),
+      keep: terminated && 'required',
+    });
+  },
+
+  show: (fields) => ({
+    ...showMachine(fields),
+    vpc: undefined,
+    ...(primaryOf(fields) && { sourceDestCheck: undefined }),
+    networkInterfaces: fields.networkInterfaces.map(
+      ({ index, id, subnet, privateIp, securityGroups = [] }) =>
+        `${index}: ${id ?? [subnet, privateIp, ...securityGroups].filter(Boolean).join(', ')}`,
+    ),
+  }),
+};

@@ -1,0 +1,55 @@
+/** What others attached to an instance, or changed on its disks, and its successor will lack. */
+import { type Disk, type LiveDisk, normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
+import type { Port } from '../../../model/kinds/machines/instance.js';
+import { isRecorded } from '../../../model/ownership.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Scope } from '../../contract/scope.js';
+import { differs } from '../../sets/diff-set.js';
+import { othersAddress } from '../network/exclusive.js';
+import { diskPart, ownDisks } from './disks.js';
+import { portPart } from './interfaces.js';
+import { imageWithId } from './launchable.js';
+import { describeDisk } from './machine.js';
+import { unlistedEncryption } from './storage.js';
+
+/** `listed` is the disk as the manifest has it, and `inImage` as the successor's image has it. */
+function changesTo(disk: LiveDisk, listed: Disk | undefined, inImage: Disk | undefined, scope: Scope): string[] {
+  const { device, size, type, iops, throughput, deleteOnTermination } = disk;
+  const name = `its disk ${device}`;
+  if (!listed && !inImage) return [`${name}, ${disk.id}`];
+  const next = { ...inImage, ...listed, size: listed?.size ?? inImage?.size ?? size };
+  const isResized = !listed?.size && (size ?? 0) > (next.size ?? 0);
+  const isRetuned =
+    !listed && differs(normalPerformance({ type, iops, throughput }), normalPerformance({ ...next, size: undefined }));
+  return [
+    ...(isResized || isRetuned
+      ? [`the size and speed of its disk ${describeDisk({ device, size, type, iops, throughput })}`]
+      : []),
+    ...(!listed && !deleteOnTermination && next.deleteOnTermination ? [`the keeping of ${name} on termination`] : []),
+    ...unlistedEncryption(disk, listed ?? {}, name, scope),
+  ];
+}
+
+export function leftOnInstance(live: Resource<'Instance'>, scope: Scope<'Instance'>): string[] {
+  const { wanted } = scope.node;
+  if (!wanted) return [];
+  const image = imageWithId(wanted.image, scope);
+  const disks = ownDisks(live, scope.check('disks', live.id) ?? [], scope).flatMap((disk) => {
+    const inSlot = ({ device }: Disk) => slotOf(device) === slotOf(disk.device);
+    const listed = wanted.disks.find(inSlot);
+    // The plan shows a recorded disk going as a change of `disks`. With no word of the image, root is taken to be its.
+    if (!listed && (isRecorded(live.tags, diskPart(disk)) || (!image && disk.device === 'root'))) return [];
+    return changesTo(disk, listed, image?.disks.find(inSlot), scope);
+  });
+  const isOurs = (port: Port) =>
+    port.index === 0 ||
+    isRecorded(live.tags, portPart(port)) ||
+    wanted.networkInterfaces.some(({ index }) => index === port.index);
+  return [
+    ...disks,
+    ...live.fields.networkInterfaces
+      .filter((port) => !isOurs(port))
+      .map(({ index, id }) => `its interface ${index}, ${id}`),
+    ...othersAddress(live, wanted, scope),
+  ];
+}

@@ -1,0 +1,112 @@
+/** The machine fields, which instances and launch templates share. */
+import { sortBy } from '../../../model/collections.js';
+import { digest } from '../../../model/json.js';
+import { type Disk, normalPerformance } from '../../../model/kinds/machines/disks.js';
+import {
+  type ImageLookup,
+  type Machine,
+  type MachineSource,
+  type MachineSpec,
+  profileName,
+} from '../../../model/kinds/machines/machine.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Referent } from '../../contract/references.js';
+import type { Scope } from '../../contract/scope.js';
+import { keepSecret } from './user-data.js';
+
+type MachineScope = Scope<'Instance' | 'LaunchTemplate'>;
+
+const PLAIN_MACHINE: Machine = {
+  image: '',
+  type: '',
+  securityGroups: [],
+  monitoring: false,
+  imds: { tokens: 'required', tags: false },
+  disks: [],
+};
+
+/** A lookup keeps the image that it once found, so that a new release replaces nothing unasked. */
+function resolveLookup(lookup: ImageLookup, scope: MachineScope) {
+  const imageLookup = digest(lookup, 8);
+  const newest = scope.ask('imageLookup', lookup);
+  // What is being adopted is taken to have come from this lookup.
+  const isFromLookup = ({ fields, owner }: Resource<'Instance' | 'LaunchTemplate'>) =>
+    !owner || fields.imageLookup === imageLookup;
+  const pinned = scope.node.candidates.find((one) => !one.isGoing && isFromLookup(one))?.fields.image;
+  const image = (scope.graph.options.upgradeImages ? newest : pinned) ?? newest ?? pinned;
+  if (!image) scope.refuse('/spec/image', 'This lookup finds no image.', 'Check it, and the region.');
+  if (newest && newest !== image) scope.warn(`A newer image, ${newest}, is out. --upgrade-images takes it.`);
+  return { image: image ?? '', imageLookup };
+}
+
+export function sourceMachine(source: MachineSource, at: string, scope: Scope): Machine | undefined {
+  const found = scope.ask('machineSource', source);
+  if (found === null)
+    scope.refuse(at, `There is no ${source.from} "${source.name}".`, 'Check the name, and the region.');
+  return found ?? undefined;
+}
+
+/** What a template will launch: the stack's own as it will be, and any other in its default version. */
+export function machineOf({ id, node, fields }: Referent<'LaunchTemplate'>, scope: Scope): Machine | undefined {
+  return node || !id ? fields : sourceMachine({ from: 'launchTemplate', name: id }, '/spec/launchTemplate', scope);
+}
+
+/** The manifest's fields, over those of a template or a source. */
+export function resolveMachine(spec: MachineSpec, base: Machine | undefined, scope: MachineScope): Machine {
+  const { imageLookup: _, ...under } = base ?? PLAIN_MACHINE;
+  const { image = under.image, spot = under.spot } = spec;
+  const disks = spec.disks?.map((disk) => ({ ...disk, ...normalPerformance(disk) }));
+  return {
+    ...(typeof image === 'string' ? { image } : resolveLookup(image, scope)),
+    type: spec.type ?? under.type,
+    securityGroups: spec.securityGroups ? scope.ids(spec.securityGroups) : under.securityGroups,
+    keyName: spec.keyName ?? under.keyName,
+    instanceProfile: spec.instanceProfile ?? under.instanceProfile,
+    publicIp: spec.publicIp ?? under.publicIp,
+    monitoring: spec.monitoring ?? under.monitoring,
+    spot: spot || undefined,
+    imds: spec.imds ?? under.imds,
+    userData: spec.userData ? keepSecret(spec.userData, scope) : under.userData,
+    disks: disks ? sortBy(disks, ({ device }) => device) : under.disks,
+  };
+}
+
+/** AWS answers with the ARN of a profile that was given by name. */
+export const observeProfile = (found: Machine, wanted: Machine): string | undefined =>
+  profileName(found.instanceProfile) === profileName(wanted.instanceProfile)
+    ? wanted.instanceProfile
+    : found.instanceProfile;
+
+export function describeDisk({
+  device,
+  size,
+  type,
+  iops,
+  throughput,
+  encrypted,
+  kmsKey,
+  snapshot,
+  deleteOnTermination,
+}: Disk): string {
+  const traits = [
+    size && `${size} GiB`,
+    type,
+    iops && `${iops} IOPS`,
+    throughput && `${throughput} MiB/s`,
+    encrypted !== undefined && (encrypted ? 'encrypted' : 'not encrypted'),
+    kmsKey && `key ${kmsKey}`,
+    snapshot && `from ${snapshot}`,
+    deleteOnTermination === false && 'kept on termination',
+  ];
+  return `${device}: ${traits.filter(Boolean).join(', ')}`;
+}
+
+export const showMachine = ({ userData, disks, monitoring, imds }: Machine) => ({
+  imageLookup: undefined,
+  monitoring: monitoring || undefined,
+  imds: { ...imds, tags: imds.tags || undefined },
+  userData:
+    userData &&
+    `${userData.size} ${userData.size === 1 ? 'byte' : 'bytes'}, digest ${userData.digest}${userData.s3 ? `, stored in ${userData.s3}` : ''}`,
+  disks: disks.map(describeDisk),
+});

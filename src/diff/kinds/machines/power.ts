@@ -1,0 +1,91 @@
+/** Stops and starts an instance, and changes what can only change in between. */
+
+import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Draft, Relations } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import type { Scope } from '../../contract/scope.js';
+import { drainingOf, targetIdsOf } from '../balancing/targets/health.js';
+import { settlingToStop } from '../balancing/targets/in-use.js';
+import { checkUnprotected } from './instance-checks.js';
+import { typeNamed } from './launchable.js';
+import { successionOf } from './succession.js';
+import { takeTurn } from './turns.js';
+
+type Steps = Drafter<'Instance'>;
+
+export const awaitState = (state: 'running' | 'stopped' | 'terminated', steps: Steps, relations: Relations): Draft =>
+  steps.wait(`wait until it is ${state}`, 'instanceState', { instance: steps.id, state }, relations);
+
+/** Why it is downtime to take a disk or an interface off an instance, if that runs. */
+export const takenFromRunning = (what: string, instance: string, scope: Scope): string | false =>
+  scope.withId('Instance', instance)?.live?.fields.state === 'running' &&
+  `takes ${what} off ${scope.label(instance)}, which is running`;
+
+/** AWS takes back a public address that is no Elastic IP from an instance that stops. */
+function lentAddressOf({ id, fields, facts }: Resource<'Instance'>, { node }: Steps): string[] {
+  const isLent = facts.publicIp && !fields.elasticIp && facts.interfaces[0]?.isInline;
+  return isLent && node.id === id ? [`the public address ${facts.publicIp}`] : [];
+}
+
+/** Returns the step after which it is stopped, if it is not yet. A new instance has no `live`. */
+export function stop(
+  live: Resource<'Instance'> | undefined,
+  reason: string,
+  steps: Steps,
+  relations: Relations = {},
+): Draft | undefined {
+  const phase = live?.facts.phase ?? 'pending';
+  if (phase === 'stopped') return undefined;
+  if (live && phase !== 'stopping') checkUnprotected(live, 'stop', steps);
+  const started = phase === 'pending' ? awaitState('running', steps, {}) : undefined;
+  const hasStore = live && typeNamed(live.fields.type, steps)?.hasInstanceStore;
+  const hazards = { downtime: live && reason, 'data-loss': hasStore && 'stopping it wipes its instance store' };
+  const stopped =
+    phase === 'stopping'
+      ? undefined
+      : steps.call(
+          'stop',
+          'ec2:StopInstances',
+          { InstanceIds: [steps.id] },
+          {
+            after: [started],
+            uses: (live ? targetIdsOf(live) : [steps.id]).map(drainingOf),
+            settles: live && settlingToStop(live, steps),
+            drops: live && lentAddressOf(live, steps),
+            hazards,
+          },
+        );
+  return awaitState('stopped', steps, { ...relations, after: [stopped], keep: stopped && 'required' });
+}
+
+/** Returns the step after which the instance has settled in its wanted state, if it has not yet. */
+export function bringToState(existing: InstanceFields, wanted: InstanceFields, steps: Steps): Draft | undefined {
+  const { id, live, node, graph } = steps;
+  const isRetyped = existing.type !== wanted.type;
+  if (!isRetyped && existing.state === 'running' && wanted.state === 'running') {
+    const old =
+      node.predecessor && successionOf(node.predecessor, graph) !== 'launch first' ? node.predecessor : undefined;
+    if (live?.facts.phase === 'running') return undefined;
+    const running = awaitState('running', steps, {
+      readies: [id],
+      stage: old ? undefined : 'join',
+      keep: live ? undefined : 'required',
+    });
+    if (old) takeTurn(old.id, running, steps);
+    return running;
+  }
+
+  let last = stop(live, wanted.state === 'stopped' ? 'stops it' : 'stops it to change its type', steps, {
+    readies: [id],
+  });
+  if (isRetyped) {
+    const input = { InstanceId: id, InstanceType: { Value: wanted.type } };
+    last = steps.call(`change the type to ${wanted.type}`, 'ec2:ModifyInstanceAttribute', input, { after: [last] });
+  }
+  if (wanted.state === 'stopped') return last;
+  const started = steps.call('start', 'ec2:StartInstances', { InstanceIds: [id] }, { after: [last] });
+  const running = awaitState('running', steps, { after: [started], readies: [id], keep: 'required' });
+  if (isRetyped) takeTurn(id, running, steps);
+  return running;
+}

@@ -1,0 +1,57 @@
+/** How an instance gives way to its successor, which depends on what the two cannot have at the same time. */
+import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Graph } from '../../contract/graph.js';
+import { addressSlots } from '../network/exclusive.js';
+
+type Succession = 'launch first' | 'stop first' | 'terminate first';
+
+/** The state of an instance that has stopped for good. */
+export const stopOf = (instance: string): string => `${instance} has stopped`;
+
+/** The state of an instance that has all that its own manifest gives it. */
+export const readinessOf = (instance: string): string => `${instance} is complete`;
+
+const instancesWithVolumes = (graph: Graph) =>
+  new Set(graph.declaredOf('Volume').flatMap(({ keeper, wanted }) => (keeper ? [wanted?.attachTo?.instance] : [])));
+
+export const fixedAddressesOf = ({ privateIp, networkInterfaces }: InstanceFields) => [
+  privateIp,
+  ...networkInterfaces.map((port) => port.privateIp),
+];
+
+/** The private addresses that go when the instance does. */
+export const ownAddressesOf = ({ fields, facts }: Resource<'Instance'>, graph: Graph) =>
+  fields.networkInterfaces
+    .filter(({ id }) =>
+      facts.interfaces.some((one) => one.id === id && (one.isInline || (one.index === 0 && graph.isRetiring(one.id)))),
+    )
+    .map(({ privateIp }) => privateIp);
+
+const wantedAddresses = (graph: Graph) =>
+  new Set([
+    ...graph
+      .declaredOf('Instance')
+      .flatMap(({ wanted }) => (wanted ? addressSlots(wanted.vpc, fixedAddressesOf(wanted)) : [])),
+    ...graph
+      .declaredOf('NetworkInterface')
+      .flatMap(({ wanted }) => (wanted ? addressSlots(wanted.vpc, [wanted.privateIp, ...wanted.secondaryIps]) : [])),
+  ]);
+
+export function successionOf(old: Resource<'Instance'>, graph: Graph): Succession {
+  const { id, fields, facts, holds, isGoing } = old;
+  const addresses = addressSlots(fields.vpc, ownAddressesOf(old, graph));
+  if (addresses.some((address) => graph.memo(wantedAddresses).has(address))) return 'terminate first';
+  const node = graph.withId<'Instance'>(id);
+  if (!node?.wanted) return 'launch first';
+  const { elasticIp, networkInterfaces } = node.wanted;
+  const primary = facts.interfaces.find(({ index }) => index === 0)?.id;
+  if (networkInterfaces.some((port) => port.id && holds.includes(port.id) && (port.index === 0 || port.id === primary)))
+    return 'terminate first';
+  const sharesParts =
+    graph.memo(instancesWithVolumes).has(node.id) ||
+    [elasticIp, ...networkInterfaces.map((port) => port.id)].some((part) => part && holds.includes(part));
+  if (!sharesParts) return 'launch first';
+  // A one-time spot instance cannot be stopped.
+  return fields.spot || isGoing ? 'terminate first' : 'stop first';
+}

@@ -1,0 +1,179 @@
+import { normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
+import { isOwnerTag, notesOf } from '../../../model/ownership.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Draft } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import type { Graph, Node } from '../../contract/graph.js';
+import { alsoIgnoring } from '../../contract/ignoring.js';
+import type { KindDiff } from '../../contract/kind.js';
+import { Scope } from '../../contract/scope.js';
+import { retagFor } from '../../contract/tags.js';
+import { drainingOf } from '../balancing/targets/health.js';
+import { requireZone } from '../network/requirements.js';
+import { setDeleteOnTermination } from './disks.js';
+import { takenFromRunning } from './power.js';
+import { observeStorage, unlistedEncryption, VolumeSteps } from './storage.js';
+import { stopOf, successionOf } from './succession.js';
+
+const USUAL_SLOTS = [...'fghijklmnop'];
+
+/** By address. Given devices come first, then those that volumes already have, then free ones. */
+function devices(graph: Graph): Map<string, string> {
+  const wishes = graph
+    .declaredOf('Volume')
+    .flatMap((node) => (node.wanted?.attachTo ? [{ node, ...node.wanted.attachTo }] : []));
+  const chosen = new Map<string, string>();
+  const taken = new Set<string>();
+
+  function assign({ node, instance }: (typeof wishes)[number], device: string | undefined): boolean {
+    if (!device || chosen.has(node.address)) return chosen.has(node.address);
+    const machine = new Scope(graph, node).withId('Instance', instance);
+    const strangers = Object.entries(machine?.live?.facts.volumes ?? {}).filter(([, volume]) => !graph.withId(volume));
+    const inUse = [...strangers.map(([name]) => name), ...(machine?.fields?.disks ?? []).map((disk) => disk.device)];
+    const slot = `${instance} ${slotOf(device)}`;
+    if (taken.has(slot) || inUse.some((name) => slotOf(name) === slotOf(device))) return false;
+    taken.add(slot);
+    chosen.set(node.address, device);
+    return true;
+  }
+
+  for (const wish of wishes.filter(({ device }) => device)) {
+    if (assign(wish, wish.device)) continue;
+    new Scope(graph, wish.node).refuse(
+      '/spec/attachTo',
+      `The instance already has a disk at ${wish.device}.`,
+      'Choose another device, or leave it out.',
+    );
+  }
+  const open = wishes.filter(({ device }) => !device);
+  const isInPlace = (wish: (typeof wishes)[number]) => wish.node.keeper?.fields.attachTo?.instance === wish.instance;
+  for (const wish of [...open.filter(isInPlace), ...open]) {
+    const former = wish.node.keeper ?? wish.node.predecessor;
+    assign(wish, former && (former.fields.attachTo?.device ?? notesOf(former.tags).device));
+  }
+  for (const wish of open.filter((one) => !USUAL_SLOTS.some((slot) => assign(one, `/dev/sd${slot}`)))) {
+    new Scope(graph, wish.node).refuse(
+      '/spec/attachTo',
+      'The instance has no free device from /dev/sdf to /dev/sdp.',
+      'Give a device.',
+    );
+  }
+  return chosen;
+}
+
+const isAttachedByOthers = ({ declared }: Node<'Volume'>) => declared?.spec.lifecycle.ignore.includes('attachTo');
+
+/** One that was born with its instance, or set so by hand, would otherwise go with it. */
+function outliveInstance({ facts: { attachment } }: Resource<'Volume'>, steps: Drafter, after?: Draft) {
+  if (!attachment?.isDeletedWithInstance || steps.withId('Instance', attachment.instance)?.live?.isGoing) return after;
+  const kept = setDeleteOnTermination(attachment.instance, attachment.device, false, steps, after);
+  return Object.assign(kept, { releases: [attachment.instance], readies: [drainingOf(attachment.instance)] });
+}
+
+/** A volume is not taken from under an instance that is about to stop or go anyway. */
+function detach(live: Resource<'Volume'>, volume: VolumeSteps, steps: Drafter<'Volume'>): void {
+  if (!live.facts.attachment) return;
+  const { instance, device, state } = live.facts.attachment;
+  const old = steps.graph.isRetiring(instance) ? steps.withId('Instance', instance)?.live : undefined;
+  if (!old || successionOf(old, steps.graph) === 'stop first') {
+    // A deletion is data-loss, which says enough.
+    const isKept = live === steps.node.keeper;
+    const hazards = { downtime: isKept && !old && takenFromRunning('it', instance, steps) };
+    volume.detach(instance, device, state === 'detaching' || state === 'busy', { uses: [stopOf(instance)], hazards });
+    return;
+  }
+  volume.last = outliveInstance(live, steps, volume.last);
+  volume.await('available', { occupies: [instance] });
+}
+
+export const volume: KindDiff<'Volume'> = {
+  expand: (declared) =>
+    alsoIgnoring(
+      declared,
+      'type',
+      (['iops', 'throughput'] as const).filter((field) => !declared.spec[field]),
+    ),
+
+  resolve({ attachTo, encrypted, kmsKey, snapshot, ...spec }, scope) {
+    const machine = attachTo && scope.maybe(attachTo.instance);
+    const place = machine?.node ? scope.withId('Subnet', machine.fields?.subnet ?? '')?.fields : machine?.live?.facts;
+    // An instance that moves never drags its data's zone along, since that would be a new, empty volume.
+    const zone = spec.zone ?? scope.node.candidates.find(({ isGoing }) => !isGoing)?.fields.zone ?? place?.zone ?? '';
+    if (spec.zone) scope.requireInRegion(zone, '/spec/zone');
+    if (attachTo && machine && place && place.zone !== zone) {
+      const cause = `It is in ${zone} and ${scope.label(machine.id)} in ${place.zone}, and a volume attaches only within its zone.`;
+      scope.refuse(attachTo.instance.at, cause, `Keep the instance in ${zone}, or make a new volume from a snapshot.`);
+    }
+    return {
+      zone,
+      ...normalPerformance(spec),
+      encrypted,
+      kmsKey,
+      snapshot,
+      attachTo: machine && { instance: machine.id, device: attachTo?.device },
+    };
+  },
+
+  observe: ({ fields: { zone, attachTo, ...storage } }, wanted) => ({
+    zone,
+    ...observeStorage(storage, wanted),
+    attachTo: attachTo && { instance: attachTo.instance, device: wanted.attachTo?.device && attachTo.device },
+  }),
+
+  leftBehind({ fields }, scope) {
+    const { wanted, declared } = scope.node;
+    const source = wanted?.snapshot && !wanted.size ? scope.check('snapshotSize', wanted.snapshot) : undefined;
+    return [
+      ...unlistedEncryption(fields, wanted ?? {}, 'the volume', scope),
+      ...(source && (fields.size ?? 0) > source ? [`its size of ${fields.size} GiB`] : []),
+      ...(declared?.spec.lifecycle.adopt && fields.snapshot && !wanted?.snapshot
+        ? [`its start from ${fields.snapshot}`]
+        : []),
+    ];
+  },
+
+  notes: (_, { graph, node }) => ({
+    device: isAttachedByOthers(node) ? undefined : graph.memo(devices).get(node.address),
+  }),
+
+  create(wanted, steps) {
+    if (!wanted.attachTo) requireZone(wanted.zone, steps);
+    new VolumeSteps(steps.id, steps).create(wanted.zone, wanted, steps.tags);
+    return { ...wanted, attachTo: undefined };
+  },
+
+  update(existing, wanted, steps) {
+    const { live, id, graph, node } = steps;
+    const volume = new VolumeSteps(id, steps);
+    volume.last = live ? undefined : steps.drafts.at(-1);
+    if (live?.facts.phase === 'creating') volume.await('available');
+    const { instance = '', device: current = '', state = '' } = live?.facts.attachment ?? {};
+    if (state === 'attaching') volume.await('attached', { stage: 'join' });
+
+    const device = graph.memo(devices).get(node.address) ?? '';
+    const isInPlace =
+      (live && isAttachedByOthers(node)) ||
+      (instance === wanted.attachTo?.instance && slotOf(current) === slotOf(device) && state.startsWith('attach'));
+    if (live && isInPlace) volume.last = outliveInstance(live, steps, volume.last);
+    else if (live) detach(live, volume, steps);
+    volume.modify(existing, wanted);
+    if (wanted.attachTo && !isInPlace) volume.attach(wanted.attachTo.instance, device, { stage: 'join' });
+  },
+
+  delete(live, steps) {
+    const volume = new VolumeSteps(live.id, steps);
+    if (live.isGoing) return;
+    if (live.facts.phase === 'creating') volume.await('available');
+    detach(live, volume, steps);
+    volume.delete();
+    volume.await('deleted', { keep: 'required' });
+    // A successor can fail for its key or its snapshot, and the data must then still be in place.
+    for (const draft of steps.drafts) draft.uses = [...(draft.uses ?? []), steps.node.id];
+  },
+
+  release(live, steps) {
+    const kept = outliveInstance(live, steps);
+    const untagged = retagFor('Volume')?.remove(steps, Object.keys(live.tags).filter(isOwnerTag).sort());
+    if (untagged) untagged.after = [kept];
+  },
+};

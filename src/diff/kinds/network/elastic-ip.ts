@@ -1,0 +1,26 @@
+import type { KindDiff } from '../../contract/kind.js';
+import { tagSpecifications } from '../../contract/tags.js';
+
+export const elasticIp: KindDiff<'ElasticIp'> = {
+  resolve: () => ({}),
+
+  create(_, steps) {
+    const input = { Domain: 'vpc' as const, TagSpecifications: tagSpecifications(steps.tags, 'elastic-ip') };
+    steps.call('allocate', 'ec2:AllocateAddress', input, { produces: steps.id, readies: [steps.id] });
+    return {};
+  },
+
+  // What uses the address associates and disassociates it.
+  update() {},
+
+  delete({ id, facts: { publicIp, user } }, steps) {
+    const name = steps.check('reverseDns', id);
+    if (name) {
+      const fix = `To go ahead, first run: aws ec2 reset-address-attribute --allocation-id ${id} --attribute domain-name`;
+      steps.refuse('', `${publicIp} has to go, but AWS keeps it for its reverse DNS record, ${name}.`, fix);
+    }
+    const isUnusedDouble = steps.node.keeper && !steps.node.predecessor && !user;
+    const hazards = { 'address-change': !isUnusedDouble && `releases ${publicIp}` };
+    steps.call('release', 'ec2:ReleaseAddress', { AllocationId: id }, { deletes: [id], hazards });
+  },
+};

@@ -1,0 +1,104 @@
+import { cidrContains, cidrsOverlap } from '../../../model/cidr.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import type { Drafter } from '../../contract/drafter.js';
+import { retireesOf } from '../../contract/graph.js';
+import type { KindDiff } from '../../contract/kind.js';
+import { tagSpecifications } from '../../contract/tags.js';
+import { requireZone } from './requirements.js';
+import { internetCutFrom, leadsToInternet } from './routes.js';
+
+function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): void {
+  const network = steps.withId('Vpc', vpc);
+  const ranges = network?.live?.facts.ranges ?? (network?.fields ? [network.fields.cidr] : []);
+  if (ranges.length > 0 && !ranges.some((range) => cidrContains(range, cidr))) {
+    steps.refuse(
+      '/spec/cidr',
+      `${cidr} is outside ${steps.label(vpc)}.`,
+      `Choose a range within ${ranges.join(' or ')}.`,
+    );
+  }
+  for (const { address, wanted } of steps.graph.declaredOf('Subnet')) {
+    if (address === steps.node.address || wanted?.vpc !== vpc || !cidrsOverlap(wanted.cidr, cidr)) continue;
+    steps.refuse('/spec/cidr', `${cidr} overlaps ${address}.`, 'Give each subnet a range of its own.');
+  }
+  const ours = steps.graph.nodesOf('Subnet').flatMap(({ candidates }) => candidates);
+  for (const taken of (network?.live && steps.check('subnetRanges', vpc)) ?? []) {
+    if (!cidrsOverlap(taken, cidr) || ours.some(({ fields }) => fields.vpc === vpc && fields.cidr === taken)) continue;
+    const cause = `${cidr} overlaps ${taken}, a subnet that is not this stack's.`;
+    steps.refuse('/spec/cidr', cause, 'Choose a free range, or take that subnet over with lifecycle.adopt.');
+  }
+}
+
+function retireesInTheWay({ vpc, cidr }: Fields<'Subnet'>, { graph }: Drafter<'Subnet'>): string[] {
+  const retirees = graph.nodesOf('Subnet').flatMap(retireesOf);
+  return retirees.filter(({ fields }) => fields.vpc === vpc && cidrsOverlap(fields.cidr, cidr)).map(({ id }) => id);
+}
+
+function associate(existing: string | undefined, RouteTableId: string | undefined, steps: Drafter<'Subnet'>): void {
+  const AssociationId = steps.live?.facts.associationId;
+  const tableWith = (id: string | undefined) => (id ? steps.withId('RouteTable', id) : undefined);
+  const losesInternet =
+    leadsToInternet(tableWith(existing)?.live?.fields.routes) &&
+    !leadsToInternet(tableWith(RouteTableId)?.fields?.routes);
+  const hazards = { downtime: losesInternet && steps.live && internetCutFrom([steps.live], steps) };
+  const relations = { readies: [steps.id], releases: existing ? [existing] : [], hazards };
+  const summary = `use ${RouteTableId ? steps.label(RouteTableId) : "the VPC's main route table"}`;
+  if (!RouteTableId) steps.call(summary, 'ec2:DisassociateRouteTable', { AssociationId }, relations);
+  else if (existing)
+    steps.call(summary, 'ec2:ReplaceRouteTableAssociation', { AssociationId, RouteTableId }, relations);
+  else steps.call(summary, 'ec2:AssociateRouteTable', { SubnetId: steps.id, RouteTableId }, relations);
+}
+
+export const subnet: KindDiff<'Subnet'> = {
+  resolve({ cidr, zone, routeTable, publicIps }, scope) {
+    const { vpc } = scope;
+    const table = scope.maybe(routeTable);
+    scope.requireInRegion(zone, '/spec/zone');
+    scope.requireInVpc(vpc, table ? [table] : [], '/spec/routeTable');
+    return { vpc, cidr, zone, routeTable: table?.id, publicIps };
+  },
+
+  create(wanted, steps) {
+    checkRange(wanted, steps);
+    requireZone(wanted.zone, steps);
+    const input = {
+      VpcId: wanted.vpc,
+      CidrBlock: wanted.cidr,
+      AvailabilityZone: wanted.zone,
+      TagSpecifications: tagSpecifications(steps.tags, 'subnet'),
+    };
+    const occupies = retireesInTheWay(wanted, steps);
+    const ifStuck = {
+      at: '/spec/cidr',
+      cause: `${wanted.cidr} overlaps ${occupies.join(', ')}, which is in use until this subnet exists.`,
+      fix: 'Give it a free range, and take this one in a second apply if you need it.',
+    };
+    steps.call('create', 'ec2:CreateSubnet', input, {
+      produces: steps.id,
+      occupies,
+      ifStuck: occupies.length > 0 ? ifStuck : undefined,
+    });
+    return { ...wanted, routeTable: undefined, publicIps: false };
+  },
+
+  update(existing, { routeTable, publicIps }, steps) {
+    if (existing.routeTable !== routeTable) associate(existing.routeTable, routeTable, steps);
+    if (existing.publicIps === publicIps) return;
+    const input = { SubnetId: steps.id, MapPublicIpOnLaunch: { Value: publicIps } };
+    steps.call(`turn public addresses ${publicIps ? 'on' : 'off'}`, 'ec2:ModifySubnetAttribute', input, {
+      readies: [steps.id],
+    });
+  },
+
+  delete({ id, fields: { routeTable }, facts }, steps) {
+    // A table is deleted only once it is disassociated. Whatever is in the subnet keeps its routes until it has gone.
+    if (routeTable && steps.graph.isRetiring(routeTable)) {
+      const input = { AssociationId: facts.associationId };
+      steps.call('leave its route table', 'ec2:DisassociateRouteTable', input, {
+        deletes: [id],
+        releases: [routeTable],
+      });
+    }
+    steps.call('delete', 'ec2:DeleteSubnet', { SubnetId: id }, { deletes: [id], after: [...steps.drafts] });
+  },
+};

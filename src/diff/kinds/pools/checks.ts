@@ -1,0 +1,162 @@
+/** Refuses a change to a pool that AWS would refuse, or would accept and then never carry out. */
+import { sortedSet } from '../../../model/collections.js';
+import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
+import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
+import { isPlaceholder } from '../../../model/placeholder.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Drafter } from '../../contract/drafter.js';
+import { differs } from '../../sets/diff-set.js';
+import { registriesOf } from '../balancing/targets/attachments.js';
+import { checkLaunch, checkTypes } from '../machines/launchable.js';
+import { currentPool } from './input.js';
+import { carriedMix } from './mix.js';
+import { launchedBy, settingsOf } from './versions.js';
+
+type Pool = Resource<'AutoScalingGroup'>;
+type Steps = Drafter<'AutoScalingGroup'>;
+
+const TEMPLATE = '/spec/launchTemplate';
+const MOST_ATTACHMENTS_OF_A_KIND = 50;
+
+/** What a template may say for a single instance, and not for the members of a group. */
+function unfitForPools({ extras }: LaunchSettings): string[] {
+  const { SecurityGroups, NetworkInterfaces = [], InstanceMarketOptions } = extras;
+  return [
+    SecurityGroups?.length && 'security groups given by name',
+    NetworkInterfaces.some((one) => one.PrivateIpAddress || one.PrivateIpAddresses?.length) &&
+      'a fixed private address',
+    InstanceMarketOptions?.SpotOptions?.SpotInstanceType === 'persistent' && 'a persistent spot request',
+  ].flatMap((trait) => trait || []);
+}
+
+function checkTemplate(settings: LaunchSettings, wanted: PoolFields, steps: Steps): void {
+  const { machine, extras } = settings;
+  const pool = currentPool(steps);
+  const unfit = unfitForPools(settings);
+  const before = pool && unfit.length > 0 ? launchedBy(pool, steps) : undefined;
+  // What the group launches with today, AWS evidently takes.
+  for (const trait of unfit.filter((one) => !before || !unfitForPools(before).includes(one)))
+    steps.refuse(TEMPLATE, `A group cannot launch from a template with ${trait}.`, 'Add a version without that.');
+  const hasType = machine.type || extras.InstanceRequirements || wanted.mix;
+  if (!machine.image || !hasType)
+    steps.refuse(TEMPLATE, `The template has no ${machine.image ? 'instance type' : 'image'}.`, 'Give it one.');
+  const isReadable = (id: string) => steps.graph.withId(id) || steps.check('id', { kind: 'SecurityGroup', id });
+  for (const id of machine.securityGroups.filter(isReadable)) {
+    const group = steps.withId('SecurityGroup', id);
+    if (group) steps.requireInVpc(wanted.vpc ?? '', [group], TEMPLATE);
+    else steps.refuse(TEMPLATE, `The template names the security group ${id}, which is gone.`, 'Give it another.');
+  }
+  if (wanted.mix && machine.spot) {
+    const fix = 'Remove spot from the template, and set spotPercent.';
+    steps.refuse('/spec/mix', 'AWS takes no mix with a template that asks for spot.', fix);
+  }
+  if (steps.live?.facts.extras?.hasWarmPool && (machine.spot || wanted.mix?.spotPercent)) {
+    const cause = 'The group has a warm pool, and AWS allows no spot members beside one.';
+    steps.refuse(machine.spot ? TEMPLATE : '/spec/mix', cause, 'Delete the warm pool in AWS, or stay on demand.');
+  }
+}
+
+function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: Steps): void {
+  const { launchTemplate, mix, subnets } = wanted;
+  const zones = sortedSet(subnets.flatMap((id) => steps.withId('Subnet', id)?.fields?.zone ?? []));
+  // A type with a template of its own may run another image.
+  const overridden = carriedMix(currentPool(steps), mix).Overrides?.filter((one) => one.LaunchTemplateSpecification);
+  const types = mix?.types.filter((type) => !overridden?.some(({ InstanceType }) => InstanceType === type));
+  // A version that this plan writes is checked with its template, but for the zones and the mix.
+  const check = isPlaceholder(launchTemplate.id) || isPlaceholder(launchTemplate.version) ? checkTypes : checkLaunch;
+  if (mix?.types.length) check(machine, steps, { types, zones, at: '/spec/mix/types' });
+  else check(machine, steps, { zones, at: TEMPLATE });
+}
+
+function checkMix({ mix }: PoolFields, steps: Steps): void {
+  const pool = currentPool(steps);
+  const { Overrides = [] } = carriedMix(pool, mix);
+  const isWeighted = pool?.facts.extras?.mix?.Overrides?.some(({ WeightedCapacity }) => WeightedCapacity);
+  const unweighted = Overrides.filter(({ WeightedCapacity }) => !WeightedCapacity).flatMap(
+    (one) => one.InstanceType ?? [],
+  );
+  if (isWeighted && unweighted.length > 0) {
+    const cause = `The group's types have weights, which no manifest can give to ${unweighted.join(', ')}.`;
+    steps.refuse('/spec/mix/types', cause, 'Add the type in AWS first, with its weight.');
+  }
+  const hasRequirements = Overrides.some(({ InstanceRequirements }) => InstanceRequirements);
+  if (hasRequirements && mix?.strategy === 'capacity-optimized-prioritized') {
+    const cause = 'The group picks its types by requirements, so they have no order to prioritize.';
+    steps.refuse('/spec/mix/strategy', cause, 'Choose another strategy, or list the types.');
+  }
+  const unit = pool?.facts.extras?.settings?.DesiredCapacityType;
+  const hadRequirements = pool?.facts.extras?.mix?.Overrides?.some((one) => one.InstanceRequirements);
+  if (unit && hadRequirements && !hasRequirements) {
+    const cause = `The group's size is in ${unit}, which AWS allows only while it picks its types by requirements.`;
+    steps.refuse('/spec/mix', cause, 'Keep the mix with no types, or count the size in units in AWS first.');
+  }
+}
+
+/** AWS takes such a group, and then fails every launch. */
+function checkTagsFitMetadata({ machine }: LaunchSettings, steps: Steps): void {
+  const { extras } = currentPool(steps)?.facts ?? {};
+  const keys = Object.keys({ ...steps.live?.tags, ...steps.tags }).filter((key) => !/^(aws|trueup):/.test(key));
+  const unfit = keys.find((key) => /[^\w+=,.@:-]/.test(key) && !extras?.unpropagatedTags?.includes(key));
+  if (!machine.imds.tags || !unfit) return;
+  const cause = `Its template shows tags in the instance metadata, which cannot hold the key "${unfit}".`;
+  steps.refuse('/spec/tags', cause, 'Keep to letters, digits and _+=,.@:- in keys, or turn imds.tags off.');
+}
+
+function checkSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps): void {
+  for (const way of ['down', 'up'] as const) {
+    const schedule = wanted.turndown[way];
+    if (!schedule || !differs(existing.turndown[way], schedule)) continue;
+    const rival = othersOf(steps.live?.facts.extras?.schedules).find(
+      ({ cron, timeZone = 'UTC' }) => cron === schedule.cron && timeZone === (schedule.timeZone ?? 'UTC'),
+    );
+    if (!rival) continue;
+    const cause = `The scheduled action ${rival.name} runs at the same moment, and AWS allows one that does.`;
+    steps.refuse(`/spec/turndown/${way}`, cause, 'Delete it in AWS, or move this by a minute.');
+  }
+}
+
+export function checkPool(existing: PoolFields, wanted: PoolFields, steps: Steps): void {
+  for (const field of ['targetGroups', 'classicLoadBalancers'] as const) {
+    if (wanted[field].length > MOST_ATTACHMENTS_OF_A_KIND)
+      steps.refuse(`/spec/${field}`, `AWS allows a group ${MOST_ATTACHMENTS_OF_A_KIND} of these.`, 'Remove some.');
+  }
+  checkSchedules(existing, wanted, steps);
+  const { live, tags } = steps;
+  const launches =
+    !live || (['launchTemplate', 'mix', 'subnets'] as const).some((one) => differs(existing[one], wanted[one]));
+  const hasNewTags = Object.keys(tags).some((key) => !live?.tags[key] && !key.startsWith('trueup:'));
+  const settings = (launches || hasNewTags) && wanted.launchTemplate.id && settingsOf(wanted.launchTemplate, steps);
+  if (settings) checkTagsFitMetadata(settings, steps);
+  if (!launches) return;
+  checkMix(wanted, steps);
+  if (!settings) return;
+  checkTemplate(settings, wanted, steps);
+  checkMachines(settings, wanted, steps);
+}
+
+export function checkRollout({ facts }: Pool, wanted: PoolFields, steps: Steps): void {
+  const isBalanced = registriesOf(wanted).length > 0;
+  const needed = ['Launch', 'Terminate', 'InstanceRefresh', ...(isBalanced ? ['AddToLoadBalancer'] : [])];
+  const suspended = needed.filter((name) => facts.extras?.suspendedProcesses?.includes(name));
+  if (suspended.length > 0) {
+    const cause = `A rollout needs what is suspended on this group: ${suspended.join(', ')}.`;
+    steps.refuse('/spec/rollout', cause, 'Resume that in AWS, or set "rollout: false".');
+  }
+  const guarded = facts.members.filter(({ isProtected, state }) => isProtected || state === 'Standby');
+  if (guarded.length > 0) {
+    const ids = guarded.map(({ id }) => id).join(', ');
+    steps.warn(`AWS replaces no member that is protected or in standby, and gives up after an hour: ${ids}.`);
+  }
+  if (isBalanced && wanted.healthCheck.type === 'ec2')
+    steps.warn(
+      'AWS goes on with this rollout even if its members fail their load balancer\'s checks. "healthCheck: {type: elb}" makes it roll back.',
+    );
+}
+
+export function checkDeletable({ awsName, facts }: Pool, steps: Steps): void {
+  const protection = facts.extras?.deletionProtection;
+  if (!protection) return;
+  const cause = `This plan would delete ${awsName}, whose deletion protection is ${protection}.`;
+  steps.refuse('', cause, 'Turn that off in AWS first.');
+}

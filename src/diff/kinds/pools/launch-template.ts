@@ -1,0 +1,90 @@
+import type { Machine } from '../../../model/kinds/machines/machine.js';
+import { describeExtras, lostSettings } from '../../../model/kinds/pools/template-extras.js';
+import { notesOf } from '../../../model/ownership.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { KindDiff } from '../../contract/kind.js';
+import { tagSpecifications } from '../../contract/tags.js';
+import { differs } from '../../sets/diff-set.js';
+import { resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
+import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
+import { instanceGroupOf } from './kops.js';
+import { latestOf } from './rollout.js';
+import { checkVersion } from './template-checks.js';
+import { carriedExtras, templateData } from './template-data.js';
+import { nextVersionOf, observeTemplate } from './versions.js';
+
+const lostExtras = (live: Resource<'LaunchTemplate'>, wanted: Machine) =>
+  lostSettings(describeExtras(live.facts.extras), describeExtras(carriedExtras(live, wanted)));
+
+export const launchTemplate: KindDiff<'LaunchTemplate'> = {
+  resolve(spec, scope) {
+    const instanceGroup = spec.copyFrom && !spec.userData ? instanceGroupOf(scope) : undefined;
+    return resolveMachine(
+      spec,
+      spec.copyFrom && sourceMachine({ ...spec.copyFrom, instanceGroup }, '/spec/copyFrom', scope),
+      scope,
+    );
+  },
+
+  observe: observeTemplate,
+
+  leftBehind: (predecessor, { node: { wanted } }) => [
+    ...(wanted ? lostExtras(predecessor, wanted) : []),
+    ...(predecessor.facts.latestVersion > 1 ? [`the versions before ${predecessor.facts.latestVersion}`] : []),
+  ],
+
+  // Older versions still fetch from the old place, which only this template's tags remember.
+  forces({ tags }, { userData }) {
+    const folder = notesOf(tags).s3;
+    return folder && userData?.s3 && folder.replace(/\/[^/]*\/$/, '') !== userData.s3 ? ['userData'] : [];
+  },
+
+  // With its image, since the tag is written before the version that it speaks of.
+  notes: ({ image, imageLookup, userData }, scope) => ({
+    image: imageLookup && `${imageLookup}.${image}`,
+    s3: folderFor(userData, scope, scope.node.keeper),
+  }),
+
+  create(wanted, steps) {
+    checkVersion(wanted, steps);
+    const input = {
+      LaunchTemplateName: steps.awsName,
+      LaunchTemplateData: templateData(wanted, steps),
+      TagSpecifications: tagSpecifications(steps.tags, 'launch-template'),
+    };
+    steps.call('create', 'ec2:CreateLaunchTemplate', input, { produces: steps.id });
+    return wanted;
+  },
+
+  update(existing, wanted, steps) {
+    const { id, live, node } = steps;
+    const stored = storeUserData(wanted.userData, steps, { after: live ? [] : [...steps.drafts], readies: [id] });
+    if (!live || !differs(existing, wanted)) return;
+    checkVersion(wanted, steps);
+    const input = {
+      LaunchTemplateId: id,
+      // Makes the client token differ from that of an older version with the same content.
+      VersionDescription: `trueup, after version ${live.facts.latestVersion}`,
+      LaunchTemplateData: templateData(wanted, steps),
+    };
+    steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, {
+      produces: nextVersionOf(node.address),
+      after: [stored],
+      occupies: [latestOf(id)],
+      drops: lostExtras(live, wanted),
+      releases: existing.securityGroups.filter((group) => !wanted.securityGroups.includes(group)),
+    });
+  },
+
+  delete(live, steps) {
+    const deletes = [live.id];
+    steps.call(
+      'delete',
+      'ec2:DeleteLaunchTemplate',
+      { LaunchTemplateId: live.id },
+      { deletes, after: removeUserData(live, steps, { deletes }) },
+    );
+  },
+
+  show: showMachine,
+};

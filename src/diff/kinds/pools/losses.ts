@@ -1,0 +1,58 @@
+/** What a pool has that no manifest describes, and that a plan takes from it. Each is a noun, for the plan to show. */
+import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { describeAutomation } from '../../../model/kinds/pools/pool-extras.js';
+import { describeExtras, lostSettings, settingLines } from '../../../model/kinds/pools/template-extras.js';
+import { isRecorded } from '../../../model/ownership.js';
+import { isPlaceholder } from '../../../model/placeholder.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Scope } from '../../contract/scope.js';
+import { differs } from '../../sets/diff-set.js';
+import { carriedMix } from './mix.js';
+import { hookPart } from './scaling.js';
+import { launchedBy, ownTemplate, settingsOf } from './versions.js';
+
+type Pool = Resource<'AutoScalingGroup'>;
+
+function lostWithTemplate(pool: Pool, { launchTemplate }: PoolFields, scope: Scope): string[] {
+  const current = pool.fields.launchTemplate;
+  const latest = ownTemplate(current.id, scope)?.live?.facts.latestVersion;
+  // What a new version loses of the latest one shows in the template's own change.
+  const movesOn = isPlaceholder(launchTemplate.version) && current.id === launchTemplate.id;
+  if (!differs(current, launchTemplate) || (movesOn && current.version === String(latest))) return [];
+  const [before, after] = [launchedBy(pool, scope), settingsOf(launchTemplate, scope)];
+  return before && after ? lostSettings(describeExtras(before.extras), describeExtras(after.extras)) : [];
+}
+
+/** When the pool, or its successor, comes to launch what is wanted. */
+export const lostAtLaunch = (pool: Pool, wanted: PoolFields, scope: Scope): string[] => [
+  ...lostWithTemplate(pool, wanted, scope),
+  ...lostSettings(settingLines(pool.facts.extras?.mix), settingLines(carriedMix(pool, wanted.mix))),
+];
+
+function lostHooks({ awsName = '', tags }: Pool, wanted: PoolFields, scope: Scope): string[] {
+  return (scope.check('hooks', awsName) ?? []).flatMap((hook) => {
+    if (wanted.hooks.some(({ name }) => name === hook.name))
+      return hook.notifies ? `the notification of the hook ${hook.name}` : [];
+    return isRecorded(tags, hookPart(hook)) ? [] : `the hook ${hook.name}`;
+  });
+}
+
+/** Automation is bound to the old group's name or ARN, and much of it takes permissions that trueup does not ask for. */
+export function lostBySuccessor(predecessor: Pool, scope: Scope<'AutoScalingGroup'>): string[] {
+  const { awsName = '', facts } = predecessor;
+  const { wanted } = scope.node;
+  if (!wanted) return [];
+  return [
+    ...describeAutomation(facts.extras),
+    ...(facts.extras?.schedules ?? []).flatMap(({ name }) => lostEndOf(name, predecessor)),
+    ...lostHooks(predecessor, wanted, scope),
+    ...(scope.check('notifications', awsName) ?? []).map((topic) => `the notifications to ${topic}`),
+    ...lostAtLaunch(predecessor, wanted, scope),
+  ];
+}
+
+/** trueup writes a scheduled action whole, and with no end. */
+export function lostEndOf(action: string, pool: Pool | undefined): string[] {
+  const end = pool?.facts.extras?.schedules?.find(({ name }) => name === action)?.end;
+  return end ? [`the end of the scheduled action ${action}, ${end}`] : [];
+}

@@ -1,0 +1,59 @@
+/** A pool's mixed instances policy: the manifest's `mix`, and whatever else the pool's own policy says. */
+import type { InstancesDistribution, LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
+import type { Launch, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { MixExtras } from '../../../model/kinds/pools/pool-extras.js';
+import type { Resource } from '../../../model/snapshot.js';
+import { differs } from '../../sets/diff-set.js';
+
+type Pool = Resource<'AutoScalingGroup'>;
+type Mix = NonNullable<PoolFields['mix']>;
+
+function carriedOverrides({ fields, facts }: Pool, { types }: Mix): LaunchTemplateOverrides[] | undefined {
+  const found = facts.extras?.mix?.Overrides;
+  if (!found || !differs(fields.mix?.types, types)) return found;
+  return types.map((InstanceType) => found.find((one) => one.InstanceType === InstanceType) ?? { InstanceType });
+}
+
+function carriedDistribution({ fields, facts }: Pool, mix: Mix): InstancesDistribution {
+  const { SpotInstancePools, DistributionSegments, ...others } = facts.extras?.mix?.InstancesDistribution ?? {};
+  const hasSameShares = fields.mix?.onDemandBase === mix.onDemandBase && fields.mix.spotPercent === mix.spotPercent;
+  return {
+    ...others,
+    SpotInstancePools: mix.strategy === 'lowest-price' ? SpotInstancePools : undefined,
+    DistributionSegments: hasSameShares ? DistributionSegments : undefined,
+  };
+}
+
+/** The extras of a pool's policy that still go with the wanted mix. */
+export const carriedMix = (pool: Pool | undefined, mix: Mix | undefined): MixExtras =>
+  pool && mix ? { Overrides: carriedOverrides(pool, mix), InstancesDistribution: carriedDistribution(pool, mix) } : {};
+
+/** AWS reports a template by its id and its name, and takes only one of them. */
+const overrideInput = ({ LaunchTemplateSpecification: template, ...override }: LaunchTemplateOverrides) => ({
+  ...override,
+  LaunchTemplateSpecification: template && { LaunchTemplateId: template.LaunchTemplateId, Version: template.Version },
+});
+
+export function mixInput({ id, version }: Launch, mix: Mix, pool: Pool | undefined) {
+  const { Overrides = mix.types.map((InstanceType) => ({ InstanceType })), InstancesDistribution: extras } = carriedMix(
+    pool,
+    mix,
+  );
+  const shares = { OnDemandBaseCapacity: mix.onDemandBase, OnDemandPercentageAboveBaseCapacity: 100 - mix.spotPercent };
+  return {
+    LaunchTemplate: {
+      LaunchTemplateSpecification: { LaunchTemplateId: id, Version: version },
+      Overrides: Overrides.map(overrideInput),
+    },
+    // AWS removes the segments of a policy that is given shares.
+    InstancesDistribution: {
+      ...extras,
+      ...(!extras?.DistributionSegments && shares),
+      SpotAllocationStrategy: mix.strategy,
+    },
+  };
+}
+
+/** The templates that single types of the mix launch from, in place of the pool's. */
+export const overridingTemplates = (pool: Pool, mix: Mix | undefined): string[] =>
+  (carriedMix(pool, mix).Overrides ?? []).flatMap((one) => one.LaunchTemplateSpecification?.LaunchTemplateId ?? []);

@@ -1,0 +1,63 @@
+/** The waits for a pool's members: until they are in service, and until they pass their load balancers' checks. */
+
+import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { isPlaceholder } from '../../../model/placeholder.js';
+import type { MemberChecks } from '../../../model/waits.js';
+import type { Draft } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import { registriesOf } from '../balancing/targets/attachments.js';
+import { healthOf, newPoolServes } from '../balancing/targets/health.js';
+import { secondsToPass } from '../balancing/targets/registry.js';
+import { verifying } from '../balancing/targets/settling.js';
+import { poolNameIn } from './input.js';
+
+type Steps = Drafter<'AutoScalingGroup'>;
+
+/** A machine fails its checks while it boots, and a pool that ignores its load balancers often has no grace for that. */
+const LEAST_GRACE_SECONDS = 300;
+
+function graceOf({ healthCheck }: PoolFields, { node }: Steps): number {
+  const { warmup = 0 } = node.declared?.spec.rollout || {};
+  return Math.max(LEAST_GRACE_SECONDS, healthCheck.grace, warmup);
+}
+
+/** Undefined where AWS itself holds a rollout to the load balancers' checks, or there are none. */
+export function memberChecks(wanted: PoolFields, steps: Steps): MemberChecks | undefined {
+  const registries = registriesOf(wanted);
+  if (wanted.healthCheck.type === 'elb' || registries.length === 0) return undefined;
+  return { registries, grace: graceOf(wanted, steps) };
+}
+
+export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, after: (Draft | undefined)[]): void {
+  const { live } = steps;
+  const inService = (live?.facts.members ?? []).filter(({ state }) => state === 'InService');
+  const capacity = inService.reduce((sum, { weight = 1 }) => sum + weight, 0);
+  if (live && capacity >= Math.min(max, Math.max(min, live.facts.capacity.count))) return;
+  const input = { pool: poolNameIn(steps.id), state: 'filled' } as const;
+  steps.wait('wait until its members are in service', 'poolState', input, {
+    stage: 'join',
+    after,
+    keep: live ? undefined : 'advisory',
+  });
+}
+
+/** A pool replaces members that fail, so a registry with no failing target does not show that a new pool serves. */
+export function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): void {
+  const { live, node } = steps;
+  if (live?.facts.members.length && !node.predecessor) return;
+  for (const registry of registriesOf(wanted)) {
+    const input = {
+      pool: poolNameIn(steps.id),
+      registry,
+      grace: graceOf(wanted, steps),
+      within: secondsToPass(registry, steps),
+      isNew: isPlaceholder(registry) || undefined,
+    };
+    steps.wait(`wait until its members are healthy in ${steps.label(registry)}`, 'poolServing', input, {
+      ...verifying(registry, steps),
+      after,
+      readies: [healthOf(registry), ...(live ? [] : [newPoolServes(registry)])],
+      keep: live ? undefined : 'advisory',
+    });
+  }
+}

@@ -1,0 +1,77 @@
+/** Which version of its template a pool launches, and what that version says. */
+
+import type { Machine } from '../../../model/kinds/machines/machine.js';
+import type { Launch, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { describeExtras, type LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
+import { isPlaceholder, placeholder } from '../../../model/placeholder.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Referent } from '../../contract/references.js';
+import type { Scope } from '../../contract/scope.js';
+import { differs } from '../../sets/diff-set.js';
+import { observeProfile } from '../machines/machine.js';
+import { isDelivered } from '../machines/user-data.js';
+import { carriedExtras } from './template-data.js';
+
+type Template = Resource<'LaunchTemplate'>;
+
+export const nextVersionOf = (address: string): string => placeholder(`${address}:version`);
+
+export const isAlias = ({ version }: Launch): boolean => version.startsWith('$');
+
+export function observeTemplate(live: Template, wanted: Machine, scope: Scope): Machine {
+  const { fields } = live;
+  const isSame = wanted.userData && isDelivered(fields.userData, wanted.userData, live, scope);
+  return {
+    ...fields,
+    // Another lookup that finds the same image needs no new version.
+    imageLookup: fields.image === wanted.image ? wanted.imageLookup : fields.imageLookup,
+    instanceProfile: observeProfile(fields, wanted),
+    userData: isSame ? wanted.userData : fields.userData,
+  };
+}
+
+/** Undefined for someone else's template, which this does not read. */
+export const ownTemplate = (id: string, scope: Scope) => scope.graph.withId(id) && scope.withId('LaunchTemplate', id);
+
+/** Undefined if that version is gone or cannot be read. The latest of the stack's own takes no read. */
+export function settingsOf({ id, version }: Launch, scope: Scope): LaunchSettings | undefined {
+  const { node, live, fields } = ownTemplate(id, scope) ?? {};
+  if (node && fields && (isPlaceholder(id) || isPlaceholder(version)))
+    return { machine: fields, extras: carriedExtras(live ?? node.predecessor, fields) };
+  if (node && live && ['$Latest', String(live.facts.latestVersion)].includes(version))
+    return { machine: live.fields, extras: live.facts.extras };
+  return scope.check('launchSettings', { from: 'launchTemplate', name: id, version }) ?? undefined;
+}
+
+export function launchedBy({ fields, facts }: Resource<'AutoScalingGroup'>, scope: Scope): LaunchSettings | undefined {
+  const name = facts.launchConfiguration;
+  if (!name) return settingsOf(fields.launchTemplate, scope);
+  return scope.check('launchSettings', { from: 'launchConfiguration', name }) ?? undefined;
+}
+
+function saysTheSame(launch: Launch, live: Template, wanted: Machine, scope: Scope): boolean {
+  const found = settingsOf(launch, scope);
+  if (!found || differs(observeTemplate({ ...live, fields: found.machine }, wanted, scope), wanted)) return false;
+  return !differs(describeExtras(found.extras), describeExtras(carriedExtras(live, wanted)));
+}
+
+/** The version to launch: the latest of the stack's own, as it will be, and the default of any other. */
+export function launchFrom({ id, node, live, fields }: Referent<'LaunchTemplate'>, scope: Scope): Launch {
+  if (!live) return { id, version: '1' };
+  if (!node) return { id, version: String(live.facts.defaultVersion) };
+  const isChanging = fields && differs(observeTemplate(live, fields, scope), fields);
+  return { id, version: isChanging ? nextVersionOf(node.address) : String(live.facts.latestVersion) };
+}
+
+/** A pool keeps an older version that says the same, as after a rollback, or its members would be replaced for nothing. */
+export function poolLaunchFrom(template: Referent<'LaunchTemplate'>, scope: Scope<'AutoScalingGroup'>): Launch {
+  const { node, live, fields } = template;
+  const pinned = scope.node.candidates.find(({ isGoing }) => !isGoing)?.fields.launchTemplate;
+  const isOlder = node && live && pinned?.id === live.id && Number(pinned.version) < live.facts.latestVersion;
+  return isOlder && fields && saysTheSame(pinned, live, fields, scope) ? pinned : launchFrom(template, scope);
+}
+
+/** Whether the pool keeps a version older than the latest, which a rollout may still be heading for. */
+export function keepsOlderVersion({ launchTemplate: { id, version } }: PoolFields, scope: Scope): boolean {
+  return Number(version) < (ownTemplate(id, scope)?.live?.facts.latestVersion ?? 0);
+}

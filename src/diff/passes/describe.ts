@@ -1,0 +1,127 @@
+/** What the steps mean, for people. */
+import type { Kind } from '../../model/address.js';
+import { groupBy, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
+import { mapStrings } from '../../model/json.js';
+import { type Fields, fieldTable } from '../../model/kinds/index.js';
+import { notesOf } from '../../model/ownership.js';
+import { type Change, type ChangeAction, type FieldChange, HAZARDS, type Shown } from '../../model/plan.js';
+import type { Resource } from '../../model/snapshot.js';
+import type { Tags } from '../../model/tags.js';
+import { type Draft, isCall } from '../contract/draft.js';
+import { type DeclaredNode, type Graph, isDeclared, type Node, retireesOf } from '../contract/graph.js';
+import { Scope } from '../contract/scope.js';
+import { userTagsOf, wantedUserTags } from '../contract/tags.js';
+import { DIFFS } from '../kinds/index.js';
+import { differs } from '../sets/diff-set.js';
+import { isReleased } from './draft.js';
+import { observe } from './match.js';
+
+type Lines = Map<string, Shown>;
+
+function flatten(value: unknown, name = '', lines: Lines = new Map()): Lines {
+  if (isRecord(value)) {
+    for (const [key, item] of Object.entries(value)) flatten(item, name ? `${name}.${key}` : key, lines);
+  } else if (Array.isArray(value) ? value.length > 0 : value !== undefined && value !== '') {
+    lines.set(name, value as Shown);
+  }
+  return lines;
+}
+
+const tagLines = (tags: Tags) => sortedEntries(tags).map(([key, value]) => `${key}=${value}`);
+
+function linesOf<K extends Kind>(fields: Fields<K>, scope: Scope<K>, common: object): Lines {
+  const labelled = mapStrings(fields, (text) => scope.label(text));
+  return flatten({ ...labelled, ...DIFFS[scope.node.kind].show?.(labelled), ...common });
+}
+
+function fieldChanges<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Fields<K>): FieldChange[] {
+  const scope = new Scope(graph, node);
+  const { keeper, predecessor, address, declared } = node;
+  const { awsName, lifecycle } = declared.spec;
+  const live: Resource<K> | undefined = predecessor ?? keeper;
+  const tags = wantedUserTags(node);
+  const after = linesOf(wanted, scope, {
+    awsName,
+    tags: tagLines(tags),
+    lifecycle: {
+      protect: lifecycle.protect || undefined,
+      onRemove: lifecycle.onRemove === 'retain' ? 'retain' : undefined,
+    },
+    ...(live?.owner && { stack: graph.desired.stack.name, address }),
+  });
+  const { protect, onRemove } = notesOf(live?.tags ?? {});
+  const overwritten = Object.entries(live?.tags ?? {}).filter(([key]) => Object.hasOwn(tags, key));
+  const before: Lines = live
+    ? linesOf(observe(live, wanted, scope), scope, {
+        awsName: awsName && live.awsName,
+        tags: tagLines({ ...Object.fromEntries(overwritten), ...userTagsOf(live.tags) }),
+        lifecycle: { protect: protect && true, onRemove },
+        ...live.owner,
+        leftovers: retireesOf(node).flatMap((one) => (one === predecessor || one.isGoing ? [] : [one.id])),
+      })
+    : new Map();
+
+  const table = fieldTable(node.kind);
+  return [...new Set([...after.keys(), ...before.keys()])].flatMap((name): FieldChange[] => {
+    const [field = ''] = name.split(/[. ]/);
+    const isUncompared = live && table[field]?.change === 'uncompared';
+    if (isUncompared || !differs(before.get(name), after.get(name))) return [];
+    const forces = node.forcedBy.includes(field) && { forcesReplacement: true as const };
+    const ordered = DIFFS[node.kind].ordered?.test(name) && { ordered: true as const };
+    return [{ name, before: before.get(name), after: after.get(name), ...forces, ...ordered }];
+  });
+}
+
+function actionOf(graph: Graph, node: Node): ChangeAction {
+  if (!node.declared) return isReleased(graph, node) ? 'release' : 'delete';
+  if (node.predecessor) return 'replace';
+  if (!node.keeper) return 'create';
+  return node.keeper.owner ? 'update' : 'adopt';
+}
+
+/** Why there is work to do where no field differs. */
+function reasonFor<K extends Kind>(graph: Graph, node: Node<K>, drafts: Draft[]): string {
+  const { address, keeper, predecessor, wanted } = node;
+  if (graph.options.replace?.includes(address)) return '--replace';
+  if (predecessor) return 'an earlier apply began to replace it';
+  const notes = wanted && DIFFS[node.kind].notes?.(wanted, new Scope(graph, node));
+  if (notes?.image !== notesOf(keeper?.tags ?? {}).image) return 'the manifest names the same image in another way';
+  return `it has yet to ${[...new Set(drafts.map(({ summary }) => summary))].join(', ')}`;
+}
+
+function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
+  const reasons = HAZARDS.flatMap((hazard) => {
+    const given = sortedSet(drafts.flatMap(({ hazards }) => hazards?.[hazard] || []));
+    return given.length > 0 ? [[hazard, given.join('; ')] as const] : [];
+  });
+  const hazards = { hazards: reasons.map(([hazard]) => hazard), reasons: Object.fromEntries(reasons) };
+  if (node.turned) return { address: node.address, action: 'update', fields: node.turned, ...hazards };
+  const fields =
+    isDeclared(node) && node.wanted
+      ? fieldChanges(graph, node, node.wanted)
+      : [{ name: 'id', before: node.candidates.map(({ id }) => id).join(', ') }];
+  // A cause that lies outside the resource's own fields is still named.
+  const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => name.split(/[. ]/)[0] === cause));
+  const extras = [
+    { name: 'carried over', after: sortedSet(drafts.flatMap(({ carries = [] }) => carries)) },
+    { name: 'dropped', before: sortedSet(drafts.flatMap(({ drops = [] }) => drops)) },
+  ];
+  const rows: FieldChange[] = [
+    ...fields,
+    ...unshown.map((name) => ({ name, forcesReplacement: true as const })),
+    ...extras.filter(({ before, after }) => (before ?? after).length > 0),
+  ];
+  const action = actionOf(graph, node);
+  if (rows.length === 0 && (action === 'update' || action === 'replace'))
+    rows.push({ name: 'reason', after: reasonFor(graph, node, drafts) });
+  return { address: node.address, action, fields: rows, ...hazards };
+}
+
+/** An address has a change if it has work to do, and not merely a wait on behalf of others. */
+export function describeChanges(graph: Graph, drafts: Draft[]): Change[] {
+  const byAddress = groupBy(drafts, ({ address }) => address);
+  return graph.nodes.flatMap((node) => {
+    const own = byAddress.get(node.address) ?? [];
+    return own.some((draft) => isCall(draft) || draft.keep === 'required') ? [changeOf(graph, node, own)] : [];
+  });
+}

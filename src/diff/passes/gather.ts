@@ -1,0 +1,88 @@
+/** Gives every address a node, and every node the live resources that could be it. */
+import { addressOf, KIND_NAMES, type Kind } from '../../model/address.js';
+import { sortBy } from '../../model/collections.js';
+import { type Declared, stackNames } from '../../model/desired.js';
+import { MODELS } from '../../model/kinds/index.js';
+import { generationOf } from '../../model/ownership.js';
+import type { Resource } from '../../model/snapshot.js';
+import { type DeclaredNode, type Graph, isDeclared } from '../contract/graph.js';
+import { DIFFS } from '../kinds/index.js';
+
+function declare<K extends Kind>(graph: Graph, given: Declared<K>, parent?: string): void {
+  const declared = DIFFS[given.kind].expand?.(given) ?? given;
+  Object.assign(graph.ensure(declared.kind, declared.address), { declared, parent });
+  for (const companion of DIFFS[declared.kind].companions?.(declared) ?? [])
+    declare(graph, companion, declared.address);
+}
+
+/** The newest generation, so that a replacement is finished and not undone; then one in use; then the oldest. */
+function bestFirst(candidates: Resource[], held: ReadonlySet<string>): Resource[] {
+  const rank = ({ id, tags, createdAt = '' }: Resource) =>
+    `${1e9 - 1 - generationOf(tags)} ${Number(!held.has(id))} ${createdAt} ${id}`;
+  return sortBy(candidates, rank);
+}
+
+export function gatherNodes(graph: Graph): void {
+  const { desired, inquiry, options } = graph;
+  if (!options.destroy) for (const declared of desired.resources) declare(graph, declared);
+
+  const renames = new Map<string, string>();
+  for (const { kind, address, declared } of graph.nodes.filter(isDeclared)) {
+    const { renamedFrom } = declared.spec.lifecycle;
+    if (renamedFrom) renames.set(addressOf(kind, renamedFrom), address);
+  }
+  const stacks = stackNames(desired.stack);
+  for (const resource of KIND_NAMES.flatMap((kind) => inquiry.owned(kind) ?? [])) {
+    const { stack = '', address = '' } = resource.owner ?? {};
+    if (!stacks.includes(stack)) continue;
+    graph.addCandidate(graph.ensure(resource.kind, renames.get(address) ?? address), resource);
+  }
+
+  const held = new Set(Object.values(inquiry.snapshot.resources).flatMap(({ holds }) => holds));
+  for (const node of graph.nodes) node.candidates = bestFirst(node.candidates, held);
+  for (const node of graph.nodes.filter(isDeclared)) {
+    refuseMerging(graph, node);
+    adopt(graph, node);
+    node.keeper = node.candidates.find(({ isGoing }) => !isGoing);
+    node.id = node.keeper?.id ?? node.id;
+  }
+}
+
+/** Under both names at once, only a successor beside its predecessor is one resource. Any others would be pruned. */
+function refuseMerging({ desired: { stack }, inquiry }: Graph, { kind, address, candidates }: DeclaredNode): void {
+  if (MODELS[kind].tagging === 'record') return;
+  const alive = candidates.filter(({ isGoing }) => !isGoing);
+  const isCurrent = ({ owner }: Resource) => owner?.stack === stack.name && owner.address === address;
+  const current = alive.find(isCurrent);
+  const former =
+    current && alive.find((one) => !isCurrent(one) && generationOf(one.tags) >= generationOf(current.tags));
+  if (!former) return;
+  inquiry.refuse({
+    address,
+    at: '/spec/lifecycle/renamedFrom',
+    cause: `It is ${current.id}, and renamedFrom would merge it with ${former.owner?.address} of the stack "${former.owner?.stack}", ${former.id}.`,
+    fix: 'Remove renamedFrom, or first remove one of the two.',
+  });
+}
+
+/** Once anything lives at the address, `adopt` has done its work and is not looked at again. */
+function adopt<K extends Kind>(graph: Graph, node: DeclaredNode<K>): void {
+  const { kind, address, candidates, declared } = node;
+  // These services know a resource by the end of its ARN.
+  const key = declared.spec.lifecycle.adopt?.replace(
+    /^arn:[^:]+:(ec2:.*?\/|autoscaling:.*?:autoScalingGroupName\/)/,
+    '',
+  );
+  if (!key || candidates.length > 0 || !graph.inquiry.owned(kind)) return;
+  const refuse = (cause: string, fix: string) =>
+    graph.inquiry.refuse({ address, at: '/spec/lifecycle/adopt', cause, fix });
+
+  const [found, second] = graph.inquiry.find<K, 'full'>('full', { kind, key }).filter(({ isGoing }) => !isGoing);
+  const rival = found && graph.withId(found.id);
+  if (!found) refuse(`There is no ${kind} "${key}" to adopt.`, 'Check it, or remove adopt to create a new one.');
+  else if (second) refuse(`More than one ${kind} is named "${key}".`, 'Give its id.');
+  else if (rival) refuse(`${found.id} is already ${rival.address}.`, 'To rename it, use lifecycle.renamedFrom.');
+  else if (found.owner) {
+    refuse(`${found.id} belongs to the stack "${found.owner.stack}".`, 'Remove it there first, with onRemove: retain.');
+  } else graph.addCandidate(node, found);
+}

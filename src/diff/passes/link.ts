@@ -1,0 +1,89 @@
+/** Turns drafts into a DAG of steps. */
+
+import { sortBy } from '../../model/collections.js';
+import { canonical } from '../../model/json.js';
+import type { Step } from '../../model/plan.js';
+import type { Problem } from '../../model/problem.js';
+import { type Draft, isCall } from '../contract/draft.js';
+import type { Graph } from '../contract/graph.js';
+import { Dag } from './dag.js';
+import { type Edge, gateEdges, hardEdges, stageEdges } from './edges.js';
+import { addSettling } from './settle.js';
+
+interface Linked {
+  steps: Step[];
+  /** The draft of each step. */
+  drafts: Draft[];
+}
+
+const CUTTING = new Set<unknown>(['switch', 'leave', 'close']);
+
+/** Adds every edge that closes no cycle. A step that then has to break before another makes means downtime. */
+function addWherePossible(dag: Dag<Draft>, edges: Edge[], unaffected: ReadonlyMap<Draft, number>): void {
+  for (const [first, then] of edges) {
+    if (unaffected.has(first) || !dag.withAncestors([first]).has(then)) dag.add(first, then);
+    else if (CUTTING.has(then.stage) && !then.hazards?.downtime) {
+      const downtime = `AWS needs "${then.summary}" before "${first.summary}" on ${first.address}`;
+      then.hazards = { ...then.hazards, downtime };
+    }
+  }
+}
+
+function withoutHopeless(gates: Edge[]): Edge[] {
+  for (const [{ isHopeless }, then] of gates)
+    if (isHopeless && !then.hazards?.downtime) then.hazards = { ...then.hazards, downtime: isHopeless };
+  return gates.filter(([first]) => !first.isHopeless);
+}
+
+function describeCircle(cycle: Draft[]): Problem {
+  const stuck = cycle.find(({ ifStuck }) => ifStuck);
+  if (stuck?.ifStuck) return { address: stuck.address, ...stuck.ifStuck };
+  const chain = cycle.map(({ address, summary }) => `${address}: ${summary}`).join('; then ');
+  return {
+    address: cycle[0]?.address,
+    cause: `These steps each have to come before the next, in a circle. ${chain}.`,
+    fix: 'Give the successor another name, range or address than the one it replaces, or make the change in two applies.',
+  };
+}
+
+function order(graph: Graph, drafts: Draft[]): Dag<Draft> {
+  const hard = hardEdges(drafts);
+  const soft = [...stageEdges(graph, drafts), ...withoutHopeless(gateEdges(drafts))];
+  const ideal = new Dag(drafts, [...hard, ...soft]);
+  const ordered = ideal.depths();
+  if (ordered.size === drafts.length) return ideal;
+
+  const dag = new Dag(drafts, hard);
+  const cycle = dag.cycle();
+  if (cycle.length === 0) addWherePossible(dag, soft, ordered);
+  else graph.inquiry.refuse(describeCircle(cycle));
+  return dag;
+}
+
+export function link(graph: Graph, drafted: Draft[]): Linked {
+  const { only = [], destroy } = graph.options;
+  const isChosen = ({ address }: Draft) =>
+    only.length === 0 || only.includes(address) || only.includes(graph.at(address)?.parent ?? '');
+  const dag = order(graph, drafted);
+  // After a destroy there is no traffic to keep.
+  const all = [...drafted, ...(destroy ? [] : addSettling(dag))];
+  const needed = dag.withAncestors(all.filter((draft) => (isCall(draft) || draft.keep) && isChosen(draft)));
+  const depths = dag.depths();
+  const drafts = sortBy(
+    all.filter((draft) => needed.has(draft)),
+    (draft) => depths.get(draft) ?? 0,
+  );
+
+  const before = dag.reduced(drafts);
+  const binding = dag.withAncestors(drafts.filter((draft) => isCall(draft) || draft.keep === 'required'));
+  const steps = drafts.map((draft, position) => ({
+    id: position + 1,
+    address: draft.address,
+    summary: draft.summary,
+    ...canonical(draft.work),
+    ...(draft.produces && { produces: draft.produces }),
+    ...(!binding.has(draft) && { advisory: true as const }),
+    after: (before[position] ?? []).map((earlier) => earlier + 1),
+  }));
+  return { steps, drafts };
+}

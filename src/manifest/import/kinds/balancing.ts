@@ -1,0 +1,185 @@
+import { looksLikeAddress } from '../../../model/cidr.js';
+import { filterKeys } from '../../../model/collections.js';
+import { balancerAttributes, targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
+import { type Attributes, type AttributeTable, unusualAttributes } from '../../../model/kinds/balancing/attributes.js';
+import {
+  describeBalancerExtras,
+  describeExtras,
+  describeGroupExtras,
+} from '../../../model/kinds/balancing/balancer-extras.js';
+import { CLASSIC_SSL_POLICY, type ClassicFields } from '../../../model/kinds/balancing/classic-load-balancer.js';
+import {
+  DEFAULT_SSL_POLICY,
+  isHttp,
+  type Listener,
+  type ListenerRule,
+  PREDEFINED_POLICY_PREFIX,
+} from '../../../model/kinds/balancing/listeners.js';
+import { DEFAULT_IDLE_TIMEOUT } from '../../../model/kinds/balancing/load-balancer.js';
+import {
+  DEFAULT_COOKIE_SECONDS,
+  fullHealthCheck,
+  innateSettings,
+  type TargetGroupFields,
+} from '../../../model/kinds/balancing/target-group.js';
+import { isDraining } from '../../../model/kinds/balancing/targets.js';
+import type { Resource } from '../../../model/snapshot.js';
+import { unless } from '../../write.js';
+import { controllerOf } from '../managers.js';
+import { groupsOrDefault, type SpecWriter, type Writing } from '../writer.js';
+
+/** Only a fixed list is written. Holding on to one that something else changes would undo that work at every apply. */
+function targetsOf(registry: Resource, field: string, usualPort: number | undefined, writing: Writing) {
+  const { inventory, refer, leave } = writing;
+  const pools = inventory.resources.filter(
+    (one): one is Resource<'AutoScalingGroup'> => one.kind === 'AutoScalingGroup' && one.holds.includes(registry.id),
+  );
+  const members = new Set(pools.flatMap(({ facts }) => facts.members.map(({ id }) => id)));
+  const targets = (inventory.targets.get(registry.id) ?? []).filter((one) => !isDraining(one) && !members.has(one.id));
+  if (targets.length === 0) return undefined;
+  if (controllerOf(registry.tags) || targets.some(({ id }) => inventory.transient.has(id))) {
+    return leave(field, 'Something else registers them, and they come and go.');
+  }
+  return targets.map(({ id, port }) =>
+    usualPort === undefined || port === usualPort
+      ? refer(id)
+      : { [looksLikeAddress(id) ? 'ip' : 'instance']: refer(id), port },
+  );
+}
+
+/** Those that somebody has set. The others are left as found by being omitted. */
+function attributesOf(found: Attributes | undefined, table: AttributeTable): Attributes | undefined {
+  const set = filterKeys(unusualAttributes(found, table), (key) => table.has(key) && !table.get(key)?.unfit);
+  return Object.keys(set).length > 0 ? set : undefined;
+}
+
+function healthCheckOf(group: TargetGroupFields) {
+  const { protocol, path, codes, timeout, ...plain } = group.healthCheck;
+  const usual = fullHealthCheck({ ...plain, protocol: protocol as 'tcp' }, group);
+  const given = { path: unless(path, usual.path), codes: unless(codes, usual.codes) };
+  const implied = fullHealthCheck({ ...plain, ...given }, group).protocol;
+  return { protocol: unless(protocol, implied), ...given, ...plain, timeout: unless(timeout, usual.timeout) };
+}
+
+export const targetGroup: SpecWriter<'TargetGroup'> = (group, writing) => {
+  const { protocol, port, targetType, protocolVersion, stickiness, ...settings } = group.fields;
+  const innate = innateSettings(group.fields);
+  for (const noun of describeGroupExtras(group.fields)) writing.mention(`A manifest cannot describe ${noun}.`);
+  return {
+    protocol,
+    port,
+    targetType,
+    protocolVersion: unless(protocolVersion, 'http1'),
+    targets: targetsOf(group, 'targets', port, writing),
+    healthCheck: healthCheckOf(group.fields),
+    deregistrationDelay: settings.deregistrationDelay,
+    proxyProtocol: unless(settings.proxyProtocol, innate.proxyProtocol),
+    preserveClientIp: unless(settings.preserveClientIp, innate.preserveClientIp),
+    stickiness: stickiness && { ...stickiness, duration: unless(stickiness.duration, DEFAULT_COOKIE_SECONDS) },
+    attributes: attributesOf(settings.attributes, targetGroupAttributes(group.fields)),
+  };
+};
+
+function listenerOf(listener: Listener, { refer, leave, mention }: Writing) {
+  const { port, protocol, certificates, sslPolicy } = listener;
+  const cannot = (what: string) => leave('listeners', `A manifest cannot describe ${what}, on port ${port}.`);
+  function actionOf({ action, extras }: Listener | ListenerRule) {
+    if ('unsupported' in action) return cannot(`the action ${action.unsupported}`);
+    // Written without its login, a rule would read as open to all.
+    if (extras?.logins)
+      return cannot(
+        `the action ${[...extras.logins.map(({ Type }) => Type), 'forward' in action ? 'forward' : Object.keys(action)].join(' and ')}`,
+      );
+    for (const noun of describeExtras(extras)) mention(`A manifest cannot describe ${noun}, on port ${port}.`);
+    if (!('forward' in action)) return action;
+    const groups = action.forward.map(({ targetGroup, weight }) => ({ targetGroup: refer(targetGroup), weight }));
+    // On a network load balancer any number turns it on.
+    const stickiness = action.stickiness === true ? 1 : action.stickiness;
+    return { forward: groups.length === 1 ? groups[0]?.targetGroup : groups, stickiness };
+  }
+  return {
+    port,
+    protocol: unless(protocol, isHttp(protocol) ? 'http' : 'tcp'),
+    certificates,
+    sslPolicy: unless(sslPolicy, DEFAULT_SSL_POLICY),
+    rules: listener.rules.map((rule) =>
+      rule.conditions.unsupported ? cannot(rule.conditions.unsupported) : { ...rule.conditions, ...actionOf(rule) },
+    ),
+    ...actionOf(listener),
+  };
+}
+
+export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) => {
+  const { type, scheme, securityGroups = [], accessLogs, ipAddressType } = fields;
+  const { refer } = writing;
+  for (const noun of describeBalancerExtras(fields.extras)) writing.mention(`A manifest cannot describe ${noun}.`);
+  return {
+    type,
+    scheme,
+    subnets: fields.subnets.map(({ subnet, elasticIp, privateIp }) => {
+      if (elasticIp) return { subnet: refer(subnet), elasticIp: refer(elasticIp) };
+      return privateIp && type === 'network' && scheme === 'internal'
+        ? { subnet: refer(subnet), privateIp }
+        : refer(subnet);
+    }),
+    securityGroups:
+      type === 'network' ? unless(securityGroups.map(refer).sort(), []) : groupsOrDefault(securityGroups, writing),
+    listeners: fields.listeners.map((listener) => listenerOf(listener, writing)),
+    crossZone: fields.crossZone || undefined,
+    idleTimeout: unless(fields.idleTimeout, DEFAULT_IDLE_TIMEOUT),
+    accessLogs,
+    ipAddressType,
+    deletionProtection: fields.deletionProtection || undefined,
+    attributes: attributesOf(fields.attributes, balancerAttributes(fields)),
+  };
+};
+
+function classicCheckOf({ healthCheck, listeners }: ClassicFields) {
+  if (!healthCheck) return undefined;
+  const { protocol, port, path, timeout, ...plain } = healthCheck;
+  return {
+    protocol: unless(protocol, path ? 'http' : 'tcp'),
+    port: unless(port, listeners[0]?.instancePort),
+    path,
+    ...plain,
+    timeout: unless(timeout, Math.min(5, plain.interval - 1)),
+  };
+}
+
+export const classicLoadBalancer: SpecWriter<'ClassicLoadBalancer'> = (balancer, writing) => {
+  const { scheme, subnets, listeners, proxyProtocol, crossZone, idleTimeout, connectionDraining, accessLogs } =
+    balancer.fields;
+  const { defined, onListeners, onBackends } = balancer.facts.policies;
+  for (const name of new Set([onListeners, onBackends].flatMap((ports) => Object.values(ports).flat()))) {
+    const { type = 'other', basedOn } = defined[name] ?? {};
+    if (type === 'other') writing.mention(`A manifest cannot describe the policy ${name}.`);
+    if (type === 'ssl' && !basedOn && !name.startsWith(PREDEFINED_POLICY_PREFIX)) {
+      writing.leave('listeners', `A manifest cannot describe the custom SSL policy ${name}.`);
+    }
+  }
+  const { desyncMode } = balancer.fields;
+  if (desyncMode) writing.mention(`A manifest cannot describe the desync mitigation mode ${desyncMode}.`);
+  if (proxyProtocol.length > 0 && listeners.some(({ instancePort }) => !proxyProtocol.includes(instancePort))) {
+    writing.leave('proxyProtocol', 'It is on for only some of the instance ports.');
+  }
+  return {
+    scheme,
+    subnets: subnets.map(({ subnet }) => writing.refer(subnet)),
+    securityGroups: groupsOrDefault(balancer.fields.securityGroups, writing),
+    listeners: listeners.map(({ port, protocol, instancePort, instanceProtocol, certificate, sslPolicy }) => ({
+      port,
+      protocol,
+      instancePort: unless(instancePort, port),
+      instanceProtocol: unless(instanceProtocol, isHttp(protocol) ? 'http' : 'tcp'),
+      certificate,
+      sslPolicy: unless(sslPolicy, CLASSIC_SSL_POLICY),
+    })),
+    instances: targetsOf(balancer, 'instances', undefined, writing),
+    healthCheck: classicCheckOf(balancer.fields),
+    proxyProtocol: proxyProtocol.length > 0,
+    crossZone,
+    idleTimeout,
+    connectionDraining,
+    accessLogs,
+  };
+};

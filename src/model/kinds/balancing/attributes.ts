@@ -1,0 +1,88 @@
+import { distance } from 'fastest-levenshtein';
+import type { Refuse } from '../../problem.js';
+import { mapOf, optional, text } from '../../schema.js';
+
+/** Settings of a load balancer, a listener or a target group, under AWS's own keys. */
+export type Attributes = Record<string, string>;
+
+export const attributes = optional(
+  mapOf(text()),
+  "AWS's own keys, for what has no field here. Only the keys given are compared.",
+  { leftAsFound: true },
+);
+
+/** What AWS documents of one attribute. With neither `words` nor a `range` it takes any text. */
+export interface AttributeFacts {
+  /** The value that a new resource has. */
+  innate: string;
+  words?: string[];
+  range?: [least: number, most: number];
+  /** Why this resource cannot have it, if it cannot. */
+  unfit?: string | false;
+}
+
+/** The attributes of a kind, as they apply to one resource. AWS keeps adding keys, so no table is complete. */
+export type AttributeTable = ReadonlyMap<string, AttributeFacts>;
+
+export const anyText: AttributeFacts = { innate: '' };
+export const toggle = (innate: boolean): AttributeFacts => ({ innate: String(innate), words: ['true', 'false'] });
+export const firstOf = (innate: string, ...others: string[]): AttributeFacts => ({
+  innate,
+  words: [innate, ...others],
+});
+export const between = (least: number, most: number, innate: number | string, ...words: string[]): AttributeFacts => ({
+  innate: String(innate),
+  range: [least, most],
+  words,
+});
+
+/** Each section has the reason why its attributes do not suit the resource, or false if they do. */
+export const attributeTable = (
+  ...sections: [unfit: string | false, facts: Record<string, AttributeFacts>][]
+): AttributeTable =>
+  new Map(sections.flatMap(([unfit, all]) => Object.entries(all).map(([key, facts]) => [key, { ...facts, unfit }])));
+
+function accepts({ words, range }: AttributeFacts, value: string): boolean {
+  if (!words || words.includes(value)) return true;
+  return range !== undefined && /^\d+$/.test(value) && Number(value) >= range[0] && Number(value) <= range[1];
+}
+
+const describeValues = ({ words = [], range }: AttributeFacts) =>
+  [...words, ...(range ? [`a number from ${range.join(' to ')}`] : [])].join(' or ');
+
+/** `fieldsByKey` lists the attributes that have a field of their own. */
+export function checkAttributes(
+  given: Attributes | undefined,
+  table: AttributeTable,
+  fieldsByKey: Attributes,
+  refuse: Refuse,
+): void {
+  for (const [key, value] of Object.entries(given ?? {})) {
+    const at = `/spec/attributes/${key}`;
+    const facts = table.get(key);
+    if (Object.hasOwn(fieldsByKey, key)) refuse(at, `${key} has a field of its own.`, `Set ${fieldsByKey[key]}.`);
+    else if (facts?.unfit) refuse(at, `${key} is only for ${facts.unfit}.`, 'Remove it.');
+    else if (facts && !accepts(facts, value))
+      refuse(at, `${key} cannot be "${value}".`, `Give ${describeValues(facts)}.`);
+  }
+}
+
+/** AWS's keys share long prefixes, so only a few slips tell a mistyped key from a new one. */
+const MOST_SLIPS = 3;
+
+export const intendedKey = (given: string, known: string[]): string | undefined =>
+  known.find((key) => distance(given.toLowerCase(), key) <= MOST_SLIPS);
+
+// For a key that no table knows, one of these is taken to be what AWS gave it.
+const OFF = ['', 'false', 'off'];
+
+/** The attributes that somebody has set. */
+export const unusualAttributes = (found: Attributes = {}, table: AttributeTable): Attributes =>
+  Object.fromEntries(
+    Object.entries(found).filter(([key, value]) =>
+      table.has(key) ? value !== table.get(key)?.innate : !OFF.includes(value),
+    ),
+  );
+
+export const describeAttributes = (attributes: Attributes = {}): string[] =>
+  Object.entries(attributes).map(([key, value]) => `the attribute ${key}=${value}`);

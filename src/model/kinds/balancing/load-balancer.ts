@@ -1,0 +1,216 @@
+import { ipAddress } from '../../cidr.js';
+import { repeats } from '../../collections.js';
+import { canonicalJson } from '../../json.js';
+import { defineKind, ELB_NAME } from '../../kind.js';
+import type { Refuse } from '../../problem.js';
+import { reference } from '../../reference.js';
+import {
+  anyOf,
+  decoded,
+  defaulted,
+  flag,
+  list,
+  matching,
+  object,
+  oneOf,
+  oneOrMany,
+  optional,
+  required,
+  seconds,
+  text,
+} from '../../schema.js';
+import { peer } from '../security/rules.js';
+import { balancerAttributes } from './attribute-tables.js';
+import { type Attributes, attributes, checkAttributes } from './attributes.js';
+import { actionsOf, isHttp, isSecure, type Listener, type ListenerSpec, listener, type Protocol } from './listeners.js';
+
+export interface SubnetMapping {
+  subnet: string;
+  zone: string;
+  elasticIp?: string | undefined;
+  privateIp?: string | undefined;
+}
+
+export interface LoadBalancerFields {
+  vpc: string;
+  type: string;
+  scheme: 'internal' | 'internet-facing';
+  /** Sorted by zone. */
+  subnets: SubnetMapping[];
+  /** Sorted by port. */
+  listeners: Listener[];
+  securityGroups?: string[] | undefined;
+  ipAddressType: string;
+  crossZone?: boolean | undefined;
+  idleTimeout?: number | undefined;
+  accessLogs?: { bucket: string; prefix: string } | undefined;
+  deletionProtection?: boolean | undefined;
+  attributes?: Attributes | undefined;
+  extras?: BalancerExtras | undefined;
+}
+
+/** What no manifest can say. It is sent again wherever AWS would reset it, and to a successor that can take it. */
+export interface BalancerExtras {
+  /** Traffic from PrivateLink endpoints is exempt from the rules of its security groups. */
+  exemptsPrivateLink?: true | undefined;
+  sourceNat?: true | undefined;
+  ipamPool?: string | undefined;
+  customerOwnedPool?: string | undefined;
+  /** By subnet, where it has either. */
+  ipv6?: Record<string, { address?: string | undefined; sourceNatPrefix?: string | undefined }> | undefined;
+}
+
+/** What AWS calls a listener and its rules, in the order of the listener's fields. */
+export interface ListenerIds {
+  arn: string;
+  rules: { arn: string; priority: number }[];
+  /** The list beside the default certificate, which may hold that one too. */
+  extraCertificates: string[];
+}
+
+export interface LoadBalancerFacts {
+  state: string;
+  dnsName: string;
+  hostedZoneId: string;
+  listeners: Record<number, ListenerIds>;
+}
+
+export const DEFAULT_IDLE_TIMEOUT = 60;
+
+export const BALANCER_ATTRIBUTE_FIELDS = {
+  'load_balancing.cross_zone.enabled': 'crossZone',
+  'idle_timeout.timeout_seconds': 'idleTimeout',
+  'deletion_protection.enabled': 'deletionProtection',
+  'access_logs.s3.enabled': 'accessLogs',
+  'access_logs.s3.bucket': 'accessLogs',
+  'access_logs.s3.prefix': 'accessLogs',
+};
+
+/** What every kind of load balancer says about the security groups around it. */
+export const WIRING_FIELDS = {
+  allowFrom: optional(oneOrMany(peer), "Gives it a security group of its own, open to these on the listeners' ports.", {
+    change: 'uncompared',
+  }),
+  securityGroups: optional(oneOrMany(reference('SecurityGroup'), { maxItems: 5 }), 'Other groups that it uses.'),
+  openTargets: optional(flag, "Open the traffic and health check ports on the targets' groups; on with `allowFrom`.", {
+    change: 'uncompared',
+  }),
+};
+
+export const scheme = defaulted(oneOf('internal', 'internet-facing'), 'internal', 'Who can reach it.', {
+  change: 'replace',
+});
+
+export const ACCESS_LOG_FIELDS = {
+  bucket: required(matching('^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$', 'the name of an S3 bucket'), 'The S3 bucket.'),
+  prefix: defaulted(text(), '', 'A folder in it.'),
+};
+
+const fullMapping = object({
+  subnet: required(reference('Subnet'), 'The subnet.'),
+  elasticIp: optional(reference('ElasticIp'), 'For an internet-facing network one.'),
+  privateIp: optional(ipAddress, 'For an internal network one.'),
+});
+
+const subnetMapping = decoded(anyOf(reference('Subnet'), fullMapping), (value) =>
+  'refersTo' in value ? { subnet: value, elasticIp: undefined, privateIp: undefined } : value,
+);
+
+export const protocolOf = (spec: ListenerSpec, type: string): Protocol =>
+  spec.protocol ?? (type === 'network' ? 'tcp' : 'http');
+
+function checkListener(spec: ListenerSpec, type: string, at: string, refuse: Refuse): void {
+  const protocol = protocolOf(spec, type);
+  const isNetwork = type === 'network';
+  if (isHttp(protocol) === isNetwork) {
+    const fitting = isNetwork ? 'tcp, udp, tcp_udp or tls' : 'http or https';
+    refuse(`${at}/protocol`, `A load balancer of type ${type} cannot listen for ${protocol}.`, `Use ${fitting}.`);
+  }
+  if (isSecure(protocol) && spec.certificates.length === 0) {
+    refuse(`${at}/protocol`, `A listener for ${protocol} needs a certificate.`, 'Add certificates.');
+  }
+  if (!isSecure(protocol) && (spec.certificates.length > 0 || spec.sslPolicy)) {
+    refuse(at, `A listener for ${protocol} has no certificate or SSL policy.`, 'Remove them, or use tls or https.');
+  }
+  if (isNetwork && (spec.rules.length > 0 || !('forward' in spec.action))) {
+    refuse(at, 'A network load balancer only forwards.', 'Use type: application for rules, redirects and responses.');
+  }
+  if (protocol === 'tls' && 'forward' in spec.action && spec.action.stickiness) {
+    refuse(`${at}/stickiness`, 'AWS has no stickiness for tls listeners.', 'Remove it.');
+  }
+  for (const [index, action] of actionsOf(spec).entries()) {
+    if (!('redirect' in action)) continue;
+    const { protocol: next = protocol, port = spec.port, host, path } = action.redirect;
+    const where = `${at}${index > 0 ? `/rules/${index - 1}` : ''}/redirect`;
+    if (protocol === 'https' && next === 'http') {
+      refuse(where, 'AWS does not redirect from https to http.', 'Redirect to https.');
+    } else if (next === protocol && port === spec.port && !host && !path) {
+      refuse(where, 'This redirect leads back to itself.', 'Change the protocol, port, host or path.');
+    }
+  }
+  for (const [, index] of repeats(spec.rules, (rule) => canonicalJson(rule.conditions))) {
+    refuse(
+      `${at}/rules/${index}`,
+      'An earlier rule has the same conditions, so this one never applies.',
+      'Remove one.',
+    );
+  }
+}
+
+export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()({
+  summary: 'A network or application load balancer, with its listeners and their rules.',
+  tagging: 'elb',
+  inVpc: 'implied',
+  awsName: ELB_NAME,
+  fields: {
+    type: required(oneOf('network', 'application'), 'Its type.', { change: 'replace' }),
+    scheme,
+    subnets: required(
+      oneOrMany(subnetMapping, { minItems: 1 }),
+      'One a zone. Of several that a lookup finds in a zone, the one in use is taken, else the lowest id.',
+    ),
+    listeners: defaulted(list(listener), [], 'One a port.'),
+    ...WIRING_FIELDS,
+    crossZone: optional(flag, 'Spread traffic over all zones. Off by default; always on for an application one.'),
+    idleTimeout: optional(seconds(1, 4000), 'Seconds, for an application one; by default 60.'),
+    accessLogs: optional(object(ACCESS_LOG_FIELDS), 'Where to write access logs.'),
+    ipAddressType: defaulted(oneOf('ipv4', 'dualstack', 'dualstack-without-public-ipv4'), 'ipv4', 'Its addresses.'),
+    deletionProtection: optional(flag, "AWS's own protection, which trueup never lifts unasked.", {
+      leftAsFound: true,
+    }),
+    attributes,
+  },
+  check(spec, refuse) {
+    const isNetwork = spec.type === 'network';
+    for (const [index, one] of spec.listeners.entries()) {
+      checkListener(one, spec.type, `/spec/listeners/${index}`, refuse);
+    }
+    for (const [{ port }, index] of repeats(spec.listeners, (one) => one.port)) {
+      refuse(`/spec/listeners/${index}/port`, `Two listeners share port ${port}.`, 'Remove one, or use tcp_udp.');
+    }
+    if (isNetwork && spec.idleTimeout !== undefined) {
+      refuse('/spec/idleTimeout', 'A network load balancer has no idleTimeout.', 'Remove it.');
+    }
+    if (!isNetwork && spec.crossZone === false) {
+      refuse('/spec/crossZone', 'An application load balancer always spreads over zones.', 'Remove crossZone.');
+    }
+    for (const { subnet, elasticIp, privateIp } of spec.subnets) {
+      if (elasticIp && !(isNetwork && spec.scheme === 'internet-facing')) {
+        refuse(subnet.at, 'Only an internet-facing network load balancer takes an elasticIp.', 'Remove it.');
+      }
+      if (privateIp && !(isNetwork && spec.scheme === 'internal')) {
+        refuse(subnet.at, 'Only an internal network load balancer takes a privateIp.', 'Remove it.');
+      }
+    }
+    if (isNetwork && spec.ipAddressType === 'dualstack-without-public-ipv4') {
+      refuse('/spec/ipAddressType', 'A network load balancer cannot do without IPv4.', 'Use ipv4 or dualstack.');
+    }
+    checkAttributes(spec.attributes, balancerAttributes(spec), BALANCER_ATTRIBUTE_FIELDS, refuse);
+  },
+  status: ({ listeners }, { state, dnsName, hostedZoneId }) => ({
+    phase: state,
+    dnsName,
+    hostedZoneId,
+    listeners: listeners.map(({ protocol, port }) => `${protocol} ${port}`),
+  }),
+});

@@ -1,0 +1,66 @@
+import { canonicalAddress, ipAddress, looksLikeAddress } from '../../cidr.js';
+import { lookup, parseReference, type Reference, reference } from '../../reference.js';
+import { anyOf, decoded, object, oneOrMany, optional, port, required, type Schema, text } from '../../schema.js';
+
+/** An instance id or an IP address. With no port it takes its group's. */
+export interface Target {
+  id: string;
+  port?: number | undefined;
+}
+
+export interface TargetHealth {
+  id: string;
+  port: number;
+  /** AWS's word: initial, healthy, unhealthy, unused, draining and others. */
+  state: string;
+  reason?: string | undefined;
+}
+
+export type TargetSpec = ({ instance: Reference<'Instance'> } | { ip: string } | { autoScalingGroup: string }) & {
+  port?: number | undefined;
+};
+
+export const targetKey = ({ id, port }: Target): string => (port ? `${id}:${port}` : id);
+
+/** AWS does not check it: no listener uses its group, its zone is not the load balancer's, or it is stopped. */
+export const isUnused = ({ state }: TargetHealth): boolean => state === 'unused';
+
+export const isDraining = ({ state }: TargetHealth): boolean => state.endsWith('draining');
+
+const ownPort = optional(port, "By default the group's.");
+
+const shortTarget: Schema<TargetSpec> = {
+  ...decoded(anyOf(text({ minLength: 1 }), lookup), (value, { at }) =>
+    typeof value === 'string' && looksLikeAddress(value)
+      ? { ip: canonicalAddress(value) }
+      : { instance: parseReference('Instance', value, at) },
+  ),
+  title: 'a reference to instances or an IP address',
+};
+
+const pool = object({
+  autoScalingGroup: required(
+    text({ minLength: 1 }),
+    "Someone else's Auto Scaling group to attach, by its name in AWS.",
+  ),
+});
+
+export const targets: Schema<TargetSpec[]> = oneOrMany(
+  anyOf(
+    shortTarget,
+    object({ instance: required(reference('Instance'), 'One or more instances.'), port: ownPort }),
+    object({ ip: required(ipAddress, 'An address.'), port: ownPort }),
+    pool,
+  ),
+);
+
+export const instanceTargets: Schema<TargetSpec[]> = oneOrMany(
+  anyOf(
+    decoded(reference('Instance'), (instance) => ({ instance })),
+    object({ instance: required(reference('Instance'), 'One or more instances.') }),
+    pool,
+  ),
+);
+
+/** How CloudWatch names a load balancer or a target group. */
+export const metricLabel = (arn: string): string => arn.replace(/^.*:(loadbalancer\/)?/, '');

@@ -1,0 +1,116 @@
+import { repeats } from '../../collections.js';
+import type { Refuse } from '../../problem.js';
+import {
+  type DecodedProperties,
+  decoded,
+  defaulted,
+  flag,
+  integer,
+  list,
+  lowerCase,
+  matching,
+  object,
+  oneOf,
+  optional,
+  required,
+  text,
+} from '../../schema.js';
+
+/** What one modification can change. */
+export interface Performance {
+  size?: number | undefined;
+  type?: string | undefined;
+  iops?: number | undefined;
+  throughput?: number | undefined;
+}
+
+export interface Storage extends Performance {
+  encrypted?: boolean | undefined;
+  kmsKey?: string | undefined;
+  snapshot?: string | undefined;
+}
+
+export interface Disk extends Storage {
+  /** `root`, or a device name. */
+  device: string;
+  deleteOnTermination?: boolean | undefined;
+}
+
+export interface LiveDisk extends Disk {
+  id: string;
+  /** `loose` was made for the instance or is being taken off it, and is not attached. */
+  state: 'attached' | 'attaching' | 'detaching' | 'loose';
+  /** Set while trueup is half way through adding or removing it: whether it may go with its instance. */
+  mark?: 'discard' | 'keep' | undefined;
+}
+
+export interface Modification extends Performance {
+  state: 'modifying' | 'optimizing';
+}
+
+/** Marks a disk that is being added or removed: the instance's id, the device, and `keep` if it is to outlive that. */
+export const LOOSE_DISK_TAG = 'trueup:disk';
+
+export const takesIops = (type: string | undefined): boolean => type === 'gp3' || type === 'io1' || type === 'io2';
+
+/** Fills in what AWS gives a type, and drops what it only reports. */
+export const normalPerformance = ({ size, type, iops, throughput }: Performance): Performance => ({
+  size,
+  type,
+  iops: type === 'gp3' ? (iops ?? 3000) : takesIops(type) ? iops : undefined,
+  throughput: type === 'gp3' ? (throughput ?? 125) : undefined,
+});
+
+/** Images name their root device in one of two ways. */
+export const rootOr = (device: string): string => (/^(\/dev\/)?(xvda|sda1?)$/.test(device) ? 'root' : device);
+
+/** `/dev/sdf` and `/dev/xvdf` are one slot. */
+export const slotOf = (device: string): string => rootOr(device).replace(/^(\/dev\/)?(sd|xvd)/, '');
+
+export const deviceName = lowerCase('^(/dev/)?(sd|xvd)[a-z]{1,2}\\d*$', 'a device such as /dev/sdf');
+
+export const STORAGE_FIELDS = {
+  size: optional(integer(1, 65536), "GiB; by default the snapshot's or the image's. It can grow and never shrink."),
+  type: defaulted(oneOf('gp3', 'gp2', 'io1', 'io2', 'st1', 'sc1', 'standard'), 'gp3', 'The volume type.'),
+  iops: optional(integer(100, 256000), 'For io1 and io2, and for gp3, where it is 3000 by default.'),
+  throughput: optional(integer(125, 2000), 'MiB/s, for gp3; by default 125.'),
+  kmsKey: optional(text({ minLength: 1 }), 'The key. An alias counts only at creation.', { change: 'replace' }),
+  snapshot: optional(matching('^snap-[0-9a-f]+$', 'a snapshot id'), 'What it starts from.', { change: 'replace' }),
+};
+
+export function checkStorage(
+  spec: DecodedProperties<typeof STORAGE_FIELDS> & Storage,
+  isRoot: boolean,
+  at: string,
+  refuse: Refuse,
+): void {
+  const { size, type, iops, throughput, snapshot, encrypted, kmsKey } = spec;
+  if (!size && !snapshot && !isRoot) refuse(at, 'It has no size.', 'Give size or snapshot.');
+  if (iops && !takesIops(type))
+    refuse(`${at}/iops`, `AWS sets the IOPS of ${type} itself.`, 'Remove iops, or use gp3, io1 or io2.');
+  if (!iops && type.startsWith('io')) refuse(`${at}/type`, `A volume of type ${type} needs iops.`, 'Add iops.');
+  if (throughput && type !== 'gp3')
+    refuse(`${at}/throughput`, 'Only gp3 takes a throughput.', 'Remove it, or use gp3.');
+  if (kmsKey && encrypted === false) refuse(`${at}/kmsKey`, 'A key needs encryption.', 'Remove one of the two.');
+}
+
+export const disks = list(
+  object({
+    device: required(
+      decoded(lowerCase(`^root$|${deviceName.pattern}`, '`root` or a device such as /dev/sdf'), rootOr),
+      "`root` is the image's root device.",
+    ),
+    ...STORAGE_FIELDS,
+    encrypted: optional(flag, "By default as the image and the account's settings have it.", { change: 'replace' }),
+    deleteOnTermination: defaulted(flag, true, 'Whether it goes with the machine.'),
+  }),
+);
+
+export function checkDisks(specs: (DecodedProperties<typeof STORAGE_FIELDS> & Disk)[], refuse: Refuse): void {
+  for (const [index, disk] of specs.entries())
+    checkStorage(disk, disk.device === 'root', `/spec/disks/${index}`, refuse);
+  for (const [{ device }, index] of repeats(specs, (disk) => slotOf(disk.device))) {
+    const cause = device === 'root' ? 'There are two root disks.' : `An earlier disk already has the device ${device}.`;
+    refuse(`/spec/disks/${index}/device`, cause, 'Remove one, or give it another device.');
+  }
+}

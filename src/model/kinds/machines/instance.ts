@@ -1,0 +1,111 @@
+import { ipAddress } from '../../cidr.js';
+import { defineKind } from '../../kind.js';
+import { reference } from '../../reference.js';
+import { anyOf, defaulted, flag, list, object, oneOf, oneOrMany, optional, required } from '../../schema.js';
+import { checkMachine, type Machine, machineFields } from './machine.js';
+
+/** An interface of the instance. One with an `id` is a resource of its own; any other was born with the instance. */
+export interface Port {
+  index: number;
+  id?: string | undefined;
+  subnet?: string | undefined;
+  privateIp?: string | undefined;
+  securityGroups?: string[] | undefined;
+}
+
+export interface InstanceFields extends Machine {
+  vpc: string;
+  subnet: string;
+  privateIp?: string | undefined;
+  elasticIp?: string | undefined;
+  /** The primary one is here only if it is a resource of its own. */
+  networkInterfaces: Port[];
+  sourceDestCheck: boolean;
+  state: 'running' | 'stopped';
+}
+
+export interface InstanceFacts {
+  phase: 'pending' | 'running' | 'stopping' | 'stopped' | 'terminating';
+  zone: string;
+  privateIp?: string | undefined;
+  publicIp?: string | undefined;
+  privateDnsName?: string | undefined;
+  publicDnsName?: string | undefined;
+  rootDevice: string;
+  /** Volume ids by device. */
+  volumes: Record<string, string>;
+  interfaces: { index: number; id: string; attachment: string; isInline: boolean; isDetaching: boolean }[];
+  addressAssociation?: string | undefined;
+  /** The Auto Scaling group that launched it. */
+  pool?: string | undefined;
+}
+
+export interface Protections {
+  termination: boolean;
+  stop: boolean;
+}
+
+const inlineInterface = object({
+  subnet: required(reference('Subnet'), "In the instance's zone."),
+  privateIp: optional(ipAddress, 'A fixed address.'),
+  securityGroups: optional(oneOrMany(reference('SecurityGroup'), { minItems: 1 }), "By default the instance's."),
+});
+
+export const instance = defineKind<InstanceFields, InstanceFacts>()({
+  summary: 'One machine.',
+  tagging: 'ec2',
+  inVpc: 'implied',
+  fields: {
+    ...machineFields({ fixed: { change: 'replace' }, stopped: { change: 'while stopped' } }),
+    launchTemplate: optional(reference('LaunchTemplate'), 'Gives the machine fields that are omitted here.', {
+      change: 'uncompared',
+    }),
+    subnet: optional(reference('Subnet'), 'Where it runs.', { change: 'replace' }),
+    privateIp: optional(ipAddress, 'A fixed address. A successor can only start once this one is gone.', {
+      change: 'replace',
+    }),
+    elasticIp: optional(reference('ElasticIp'), 'For its primary interface.'),
+    networkInterfaces: optional(
+      list(anyOf(reference('NetworkInterface'), inlineInterface), { minItems: 1 }),
+      'In place of `subnet`. The first is primary. Changing that one, or where an inline one is, replaces the instance.',
+    ),
+    sourceDestCheck: optional(flag, 'On by default, unless a route of the stack leads through the instance.'),
+    state: defaulted(oneOf('running', 'stopped'), 'running', 'Whether it runs.'),
+  },
+  check(spec, refuse) {
+    const { networkInterfaces = [] } = spec;
+    const [primary] = networkInterfaces;
+    checkMachine(spec, spec.launchTemplate, 'launchTemplate', refuse);
+    if (!spec.subnet && !primary) refuse('/spec', 'It has no subnet.', 'Add subnet, or networkInterfaces.');
+    const ofInterface =
+      primary && 'refersTo' in primary ? (['securityGroups', 'sourceDestCheck', 'elasticIp', 'publicIp'] as const) : [];
+    for (const field of primary ? (['subnet', 'privateIp', ...ofInterface] as const) : []) {
+      if (spec[field] === undefined) continue;
+      refuse(
+        `/spec/${field}`,
+        `With networkInterfaces, ${field} is the primary interface's.`,
+        'Move it there, or remove it.',
+      );
+    }
+    if (spec.publicIp && networkInterfaces.slice(1).some((one) => !('refersTo' in one))) {
+      refuse(
+        '/spec/publicIp',
+        'AWS gives no public address to an instance born with several interfaces.',
+        'Use elasticIp.',
+      );
+    }
+    if (spec.spot && spec.state === 'stopped')
+      refuse('/spec/state', 'A one-time spot instance cannot be stopped.', 'Remove one of the two.');
+  },
+  status: ({ type }, { phase, zone, privateIp, publicIp, privateDnsName, publicDnsName, volumes }, id) => ({
+    phase: phase === 'stopping' ? 'stopped' : phase,
+    type,
+    zone,
+    providerId: `aws:///${zone}/${id}`,
+    privateIp,
+    publicIp,
+    privateDnsName,
+    publicDnsName,
+    volumes: Object.entries(volumes).map(([device, volume]) => `${device} ${volume}`),
+  }),
+});

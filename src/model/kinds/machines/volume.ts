@@ -1,0 +1,51 @@
+import { defineKind } from '../../kind.js';
+import { reference } from '../../reference.js';
+import { anyOf, decoded, defaulted, flag, object, optional, required } from '../../schema.js';
+import { zone } from '../network/subnet.js';
+import { checkStorage, deviceName, STORAGE_FIELDS, type Storage } from './disks.js';
+
+export interface VolumeFields extends Storage {
+  zone: string;
+  attachTo?: { instance: string; device?: string | undefined } | undefined;
+}
+
+export interface VolumeFacts {
+  phase: string;
+  attachment?: { state: string; instance: string; device: string; isDeletedWithInstance: boolean } | undefined;
+}
+
+const attachment = decoded(
+  anyOf(
+    reference('Instance'),
+    object({
+      instance: required(reference('Instance'), 'The instance.'),
+      device: optional(deviceName, 'By default a free one from /dev/sdf to /dev/sdp, which is then kept.'),
+    }),
+  ),
+  (value) => ('refersTo' in value ? { instance: value, device: undefined } : value),
+);
+
+export const volume = defineKind<VolumeFields, VolumeFacts>()({
+  summary: 'A disk that outlives the machines that it is attached to.',
+  tagging: 'ec2',
+  holdsData: true,
+  fields: {
+    zone: optional(zone, 'By default that of the instance that it is first attached to.', { change: 'replace' }),
+    ...STORAGE_FIELDS,
+    encrypted: defaulted(flag, true, "The account's settings can force it on.", { change: 'replace' }),
+    attachTo: optional(attachment, 'Its instance. It is never force-detached.'),
+  },
+  check(spec, refuse) {
+    checkStorage(spec, false, '/spec', refuse);
+    if (!spec.zone && !spec.attachTo) refuse('/spec', 'It has no zone.', 'Add zone, or attachTo.');
+  },
+  status: ({ zone, size, type, attachTo }, { phase }, id) => ({
+    phase,
+    zone,
+    providerId: `aws://${zone}/${id}`,
+    size,
+    type,
+    instance: attachTo?.instance,
+    device: attachTo?.device,
+  }),
+});

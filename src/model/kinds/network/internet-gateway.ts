@@ -1,0 +1,12 @@
+import { type CommonFields, defineKind } from '../../kind.js';
+
+export interface InternetGatewayFields extends CommonFields {
+  state?: 'detached' | undefined;
+}
+
+export const internetGateway = defineKind<InternetGatewayFields>()({
+  summary: "A VPC's way to and from the internet.",
+  tagging: 'ec2',
+  inVpc: 'needed',
+  fields: {},
+});

@@ -1,0 +1,19 @@
+import { defineKind } from '../../kind.js';
+import { defaulted } from '../../schema.js';
+import { checkRoutes, describeRoutes, type Route, routes } from './routes.js';
+
+export interface RouteTableFields {
+  vpc: string;
+  routes: Route[];
+}
+
+export const routeTable = defineKind<RouteTableFields, { isMain: boolean }>()({
+  summary: 'Routes for the subnets that name it.',
+  tagging: 'ec2',
+  inVpc: 'needed',
+  fields: {
+    routes: defaulted(routes, [], 'Any other route to a CIDR is removed, except those that AWS or a RouteSet manages.'),
+  },
+  check: (spec, refuse) => checkRoutes(spec.routes, refuse),
+  status: (fields) => ({ routes: describeRoutes(fields.routes) }),
+});

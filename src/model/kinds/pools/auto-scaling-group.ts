@@ -1,0 +1,252 @@
+import { repeats, sortedSet } from '../../collections.js';
+import { defineKind } from '../../kind.js';
+import { reference } from '../../reference.js';
+import {
+  anyOf,
+  type Decoded,
+  decoded,
+  defaulted,
+  flag,
+  InvalidValue,
+  integer,
+  list,
+  matching,
+  object,
+  oneOf,
+  oneOrMany,
+  optional,
+  required,
+  seconds,
+} from '../../schema.js';
+import { instanceType } from '../machines/machine.js';
+import { s3Location } from '../machines/user-data.js';
+import type { PoolExtras } from './pool-extras.js';
+import { type Capacity, type Schedule, turndown } from './turndown.js';
+
+export type Hook = Decoded<typeof hook>;
+
+/** A hook as AWS has it. A manifest's has no queue or topic to notify. */
+export type LiveHook = Hook & { notifies?: true | undefined };
+
+export interface Launch {
+  /** Empty for a group that uses a launch configuration. */
+  id: string;
+  version: string;
+}
+
+export interface PoolFields {
+  vpc?: string | undefined;
+  launchTemplate: Launch;
+  subnets: string[];
+  /** `count` is there only where it is fixed. */
+  size: Omit<Capacity, 'count'> & { count?: number | undefined };
+  targetGroups: string[];
+  classicLoadBalancers: string[];
+  healthCheck: Decoded<typeof healthCheck>;
+  scaling: { cpu?: number | undefined; requestsPerTarget?: number | undefined; requestsTo?: string | undefined };
+  mix?: Decoded<typeof mix> | undefined;
+  capacityRebalance: boolean;
+  hooks: Hook[];
+  turndown: { down?: Schedule | undefined; up?: Schedule | undefined };
+  /** The URL of its definition in the state store. */
+  kops?: string | undefined;
+}
+
+export interface Member {
+  id: string;
+  zone: string;
+  /** These two are known only in the stack's own groups. */
+  subnet?: string | undefined;
+  image?: string | undefined;
+  /** The units of capacity that it counts for, in a weighted mix. */
+  weight?: number | undefined;
+  type: string;
+  launch: Launch;
+  /** AWS's lifecycle state. */
+  state: string;
+  isHealthy: boolean;
+  isProtected: boolean;
+}
+
+export interface PoolFacts {
+  arn: string;
+  capacity: Capacity;
+  zones: string[];
+  /** Without those that are terminating. */
+  members: Member[];
+  /** The ids of those that are. */
+  leavers: string[];
+  /** The registries that AttachTrafficSources attached, which the older calls can neither describe nor detach. */
+  trafficSources?: string[] | undefined;
+  /** Its template's instance type, read only where neither a member nor a mix tells. */
+  type?: string | undefined;
+  launchConfiguration?: string | undefined;
+  isTurnedDown: boolean;
+  extras?: PoolExtras | undefined;
+}
+
+export interface Refresh {
+  id: string;
+  /** `ending` is being cancelled or rolled back. */
+  state: 'running' | 'ending';
+  skipsMatching: boolean;
+  goal?: Pick<PoolFields, 'launchTemplate' | 'mix'> | undefined;
+}
+
+/** The scaling policies and scheduled actions that trueup makes. It touches no others. */
+export const POLICY_NAMES = { cpu: 'trueup-cpu', requestsPerTarget: 'trueup-requests' } as const;
+export const SCHEDULE_NAMES = { down: 'trueup-down', up: 'trueup-up' } as const;
+
+/** The API knows a group by its name alone, and its ARN cannot be told from that. */
+export const poolId = (name: string): string => `autoScalingGroup/${name}`;
+
+export const poolName = (id: string): string => id.slice(id.indexOf('/') + 1);
+
+const MOST_HOOKS = 50;
+
+const count = integer(0, 100_000);
+
+const size = decoded(
+  anyOf(
+    count,
+    object({
+      min: required(count, 'The fewest.'),
+      max: required(count, 'The most.'),
+      initial: optional(count, 'At creation; by default `min`.'),
+    }),
+  ),
+  (value) => {
+    if (typeof value === 'number') return { min: value, max: value, initial: value, isFixed: true };
+    const { min, max, initial = min } = value;
+    if (min <= initial && initial <= max) return { min, max, initial, isFixed: false };
+    throw new InvalidValue('These sizes contradict each other.', 'Keep min at most initial, and initial at most max.');
+  },
+);
+
+const healthCheck = object({
+  type: defaulted(oneOf('ec2', 'elb'), 'ec2', "`elb` also replaces members that fail their load balancer's check."),
+  grace: defaulted(seconds(0), 300, 'Seconds before a new member is checked.'),
+});
+
+const mix = object({
+  types: defaulted(oneOrMany(instanceType, { maxItems: 40 }), [], "In order of preference; by default the template's."),
+  onDemandBase: defaulted(count, 0, 'Members that are never spot.'),
+  spotPercent: defaulted(integer(0, 100), 0, 'Of the rest.'),
+  strategy: defaulted(
+    oneOf('price-capacity-optimized', 'capacity-optimized', 'capacity-optimized-prioritized', 'lowest-price'),
+    'price-capacity-optimized',
+    'How spot pools are chosen.',
+  ),
+});
+
+const hook = object({
+  name: required(matching('^[A-Za-z0-9_/-]{1,255}$', 'letters, digits and _/-'), 'Its name in AWS.'),
+  on: required(oneOf('launch', 'terminate'), 'When a member is held.'),
+  timeout: defaulted(seconds(30, 7200), 3600, 'Seconds for which it is held.'),
+  defaultResult: defaulted(oneOf('continue', 'abandon'), 'abandon', 'What happens then.'),
+});
+
+const rollout = object({
+  minHealthyPercent: defaulted(integer(0, 100), 100, 'Of its size, throughout.'),
+  maxHealthyPercent: defaulted(integer(100, 200), 110, 'Room for launching before terminating.'),
+  warmup: optional(seconds(0), 'Seconds before a new member counts; by default the grace of the health check.'),
+  wait: defaulted(flag, true, 'Whether apply waits for the end.'),
+});
+
+const dnsName = matching(
+  '^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$',
+  'up to 63 lower-case letters, digits, dots and hyphens',
+);
+
+const kops = object({
+  stateStore: required(s3Location, "kOps' state store."),
+  cluster: required(dnsName, "The cluster's name."),
+  instanceGroup: optional(dnsName, "By default the resource's name."),
+});
+
+const describeMember = ({ id, zone, type, launch, state }: Member) =>
+  `${id} ${type} in ${zone}, version ${launch.version || 'none'}, ${state}`;
+
+export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
+  summary: 'A pool of like machines that AWS keeps at a size.',
+  tagging: 'other',
+  inVpc: 'implied',
+  awsName: {
+    pattern: '^[!-9;-~]+$',
+    title: 'printable ASCII with no space or colon',
+    longest: 255,
+    uniqueIn: 'region',
+  },
+  fields: {
+    launchTemplate: required(
+      reference('LaunchTemplate'),
+      "The group pins the latest version of the stack's own, and the default one of any other.",
+    ),
+    subnets: required(oneOrMany(reference('Subnet'), { minItems: 1 }), 'Where members run.'),
+    size: required(size, 'A number fixes it. With a range, the current size is left to the autoscaler.'),
+    targetGroups: defaulted(oneOrMany(reference('TargetGroup')), [], 'Attachments that others made stay.'),
+    classicLoadBalancers: defaulted(
+      oneOrMany(reference('ClassicLoadBalancer')),
+      [],
+      'Attachments that others made stay.',
+    ),
+    healthCheck: defaulted(healthCheck, {}, 'When a member is replaced.'),
+    scaling: defaulted(
+      object({
+        cpu: optional(integer(1, 100), 'The average CPU use to keep, in percent.'),
+        requestsPerTarget: optional(integer(1), 'The requests a minute to keep, in the first of `targetGroups`.'),
+      }),
+      {},
+      'Target tracking.',
+    ),
+    mix: optional(mix, 'Several instance types, and spot beside on-demand.'),
+    capacityRebalance: defaulted(flag, false, 'Replace spot members before they are reclaimed.'),
+    hooks: defaulted(list(hook), [], 'Lifecycle hooks. Those that others made stay.'),
+    rollout: defaulted(
+      anyOf(oneOf(false), rollout),
+      {},
+      'How members come to match the template; `false` leaves them alone.',
+      { change: 'uncompared' },
+    ),
+    turndown: defaulted(turndown, {}, 'Shrinking while idle; `false` exempts the group.'),
+    kops: optional(kops, 'Makes it a kOps instance group. A change replaces the group.'),
+  },
+  check(spec, refuse) {
+    for (const [{ name }, index] of repeats(spec.hooks, (one) => one.name)) {
+      refuse(`/spec/hooks/${index}/name`, `Two hooks are named ${name}.`, 'Rename one.');
+    }
+    for (const [type] of repeats(spec.mix?.types ?? [], (one) => one))
+      refuse('/spec/mix/types', `The type ${type} is listed twice.`, 'Remove one.');
+    if (spec.hooks.length > MOST_HOOKS)
+      refuse('/spec/hooks', `AWS allows a group ${MOST_HOOKS} hooks.`, 'Remove some.');
+    if (spec.size.isFixed && Object.keys(spec.scaling).length > 0) {
+      refuse('/spec/scaling', 'A fixed size leaves nothing to scale.', 'Give size a min and a max.');
+    }
+    if (spec.scaling.requestsPerTarget && spec.targetGroups.length === 0) {
+      refuse('/spec/scaling/requestsPerTarget', 'Requests are counted in a target group.', 'Add targetGroups.');
+    }
+    if (spec.rollout && spec.rollout.maxHealthyPercent - spec.rollout.minHealthyPercent > 100) {
+      refuse('/spec/rollout', 'AWS takes at most 100 between the two percentages.', 'Bring them closer.');
+    }
+    if (spec.turndown !== false && spec.turndown.down && spec.turndown.down === spec.turndown.up) {
+      refuse('/spec/turndown/up', 'It would go down and up at the same moment.', 'Change one of the two.');
+    }
+    if (spec.turndown !== false && spec.turndown.down && spec.turndown.size > spec.size.max) {
+      refuse('/spec/turndown/size', 'Going down would make the group larger.', `Give at most ${spec.size.max}.`);
+    }
+    if (spec.kops && 'awsName' in spec)
+      refuse('/spec/awsName', 'kOps knows a group by a name of its own.', 'Remove awsName.');
+  },
+  status: ({ launchTemplate, mix }, { arn, capacity, zones, members, type, isTurnedDown }) => ({
+    arn,
+    min: capacity.min,
+    max: capacity.max,
+    size: capacity.count,
+    turnedDown: isTurnedDown,
+    version: launchTemplate.version || undefined,
+    types: mix?.types.length ? mix.types : sortedSet(type ? [type] : members.map((member) => member.type)),
+    images: sortedSet(members.flatMap(({ image }) => image ?? [])),
+    zones,
+    members: members.map(describeMember),
+  }),
+});

@@ -1,0 +1,45 @@
+/** What a launch template's version says beyond the machine fields. */
+import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
+import { isRecord, sortedSet } from '../../collections.js';
+import type { Machine, MachineSource } from '../machines/machine.js';
+
+/** In AWS's own words. Of a disk, the spot options and the metadata options, only what the machine fields leave out. */
+export type TemplateExtras = RequestLaunchTemplateData;
+
+/** All that a version of a template, or a launch configuration, launches. */
+export interface LaunchSettings {
+  machine: Machine;
+  extras: TemplateExtras;
+}
+
+/** With no `version`, a template stands for its default one. */
+export type VersionedSource = MachineSource & { version?: string | undefined };
+
+export const primaryInterfaceIn = <T extends { DeviceIndex?: number | undefined }>(interfaces: T[] = []) =>
+  interfaces.find(({ DeviceIndex = 0 }) => DeviceIndex === 0);
+
+/** One for each value, such as `Placement.Tenancy=dedicated`. A disk goes by its device, and a tag by its key. */
+export function settingLines(value: unknown, path = ''): string[] {
+  if (value === undefined) return [];
+  if (Array.isArray(value)) return sortedSet(value.flatMap((item) => settingLines(item, path)));
+  if (!isRecord(value)) return [`${path}=${value}`];
+  const { DeviceName, InstanceType, Key, ...settings } = value;
+  const name = DeviceName ?? InstanceType ?? Key;
+  const prefix = name ? `${path}[${name}]` : path;
+  return Object.entries(settings).flatMap(([key, item]) => settingLines(item, prefix ? `${prefix}.${key}` : key));
+}
+
+const AWS_DEFAULTS = /^\w+=(false)?$|^MetadataOptions\.(HttpEndpoint=enabled|HttpProtocolIpv6=disabled)$/;
+
+/** Without AWS's defaults, and without what the machine fields say of the primary interface. */
+export function describeExtras({ NetworkInterfaces = [], ...extras }: TemplateExtras): string[] {
+  const primary = primaryInterfaceIn(NetworkInterfaces);
+  const interfaces = NetworkInterfaces.map((one) =>
+    one === primary ? { ...one, DeviceIndex: undefined, Groups: undefined, AssociatePublicIpAddress: undefined } : one,
+  );
+  return settingLines({ ...extras, NetworkInterfaces: interfaces }).filter((line) => !AWS_DEFAULTS.test(line));
+}
+
+/** Each is a noun. */
+export const lostSettings = (before: string[], after: string[]): string[] =>
+  before.filter((line) => !after.includes(line)).map((line) => `the setting ${line}`);

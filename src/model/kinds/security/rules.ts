@@ -1,0 +1,165 @@
+import { canonicalCidr, looksLikeAddress } from '../../cidr.js';
+import { lookup, parseReference, type Reference } from '../../reference.js';
+import {
+  anyOf,
+  decoded,
+  defaulted,
+  InvalidValue,
+  integer,
+  list,
+  matching,
+  object,
+  oneOrMany,
+  optional,
+  required,
+  type Schema,
+  text,
+} from '../../schema.js';
+
+export const DIRECTIONS = ['ingress', 'egress'] as const;
+
+export type Direction = (typeof DIRECTIONS)[number];
+
+/** For ICMP the two numbers are the type and the code. -1 is "any", and all that other protocols have. */
+export interface Traffic {
+  protocol: string;
+  fromPort: number;
+  toPort: number;
+}
+
+/** One rule for each peer, as AWS counts them. A peer is a CIDR, a prefix list id or a security group id. */
+export interface Rule extends Traffic {
+  peer: string;
+  description: string;
+  /** It follows from a load balancer's `allowFrom`. */
+  isDerived?: true;
+}
+
+export interface LiveRule extends Rule {
+  id: string;
+  direction: Direction;
+  /** By stack, the record of the resource that wants it. */
+  claims: Record<string, string>;
+}
+
+export type Peer = string | Reference<'SecurityGroup'>;
+
+export interface RuleSpec {
+  traffic: Traffic[];
+  peers: Peer[];
+  description: string;
+  isDerived?: true;
+}
+
+/** In one direction of one group. AWS's quota can be raised to 1,000, and counts IPv4 and IPv6 apart. */
+export const MOST_RULES = 2000;
+
+export const countRules = (specs: { traffic: unknown[]; peers: unknown[] }[]): number =>
+  specs.reduce((sum, { traffic, peers }) => sum + traffic.length * peers.length, 0);
+
+export const tooManyRules = (count: number): [cause: string, fix: string] => [
+  `This makes ${count} rules, one for each port and peer, and no security group can hold more than ${MOST_RULES}.`,
+  'Use ranges of ports, wider CIDRs or a prefix list.',
+];
+
+export const ALL_TRAFFIC: Traffic = { protocol: '-1', fromPort: -1, toPort: -1 };
+
+/** A rule's identity, which leaves out the description. Padded, so that it also sorts by port. */
+export const ruleKey = ({ protocol, fromPort, toPort, peer }: Rule): string =>
+  `${protocol} ${String(fromPort).padStart(5)} ${String(toPort).padStart(5)} ${peer}`;
+
+const PROTOCOL_NAMES = new Map(Object.entries({ all: '-1', 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmpv6' }));
+
+export const canonicalProtocol = (protocol: string): string =>
+  PROTOCOL_NAMES.get(protocol.toLowerCase()) ?? protocol.toLowerCase();
+
+export const hasPorts = (protocol: string): boolean => protocol === 'tcp' || protocol === 'udp';
+
+export const isIcmp = (protocol: string): boolean => protocol === 'icmp' || protocol === 'icmpv6';
+
+export function describeTraffic({ protocol, fromPort, toPort }: Traffic): string {
+  if (hasPorts(protocol)) return `${protocol} ${fromPort === toPort ? fromPort : `${fromPort}-${toPort}`}`;
+  if (isIcmp(protocol)) return `${protocol} ${[fromPort, toPort].filter((part) => part >= 0).join('/') || 'all'}`;
+  return protocol === '-1' ? 'all traffic' : `protocol ${protocol}`;
+}
+
+const protocol = decoded(anyOf(integer(-1, 255), text({ title: 'a protocol name' })), (value) => {
+  const name = canonicalProtocol(String(value));
+  if (typeof value === 'number' || name === '-1' || hasPorts(name) || isIcmp(name)) return name;
+  throw new InvalidValue(`"${value}" is not a protocol.`, 'Use tcp, udp, icmp, icmpv6, all or a protocol number.');
+});
+
+const portRange = decoded(
+  anyOf(integer(0, 65535), matching('^\\d{1,5} ?- ?\\d{1,5}$', 'a port or a range such as "8000-8100"')),
+  (value) => {
+    const [fromPort = 0, toPort = fromPort] = String(value).split('-').map(Number);
+    if (fromPort <= toPort && toPort <= 65535) return { fromPort, toPort };
+    throw new InvalidValue(`"${value}" is not a port range.`, 'Put the lower port first, and stay within 65535.');
+  },
+);
+
+export const peer: Schema<Peer> = {
+  ...decoded(anyOf(text({ minLength: 1 }), lookup), (value, { at }) => {
+    if (value === '0.0.0.0' || value === '::') {
+      throw new InvalidValue(`${value} is one address, which no one has.`, `For everywhere, write ${value}/0.`);
+    }
+    if (typeof value === 'string' && looksLikeAddress(value)) return canonicalCidr(value);
+    if (typeof value === 'string' && /^pl-[0-9a-f]{8,}$/.test(value)) return value;
+    return parseReference('SecurityGroup', value, at);
+  }),
+  title: 'a CIDR, an address, a prefix list id or a reference to a SecurityGroup',
+};
+
+export const GROUP_TEXT = 'A-Za-z0-9 ._:/()#,@\\[\\]+=&;{}!$*-';
+
+export const groupText = matching(
+  `^[${GROUP_TEXT}]{0,255}$`,
+  'up to 255 letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*',
+);
+
+const TRAFFIC_FIELDS = {
+  protocol: defaulted(protocol, 'tcp', 'A name, a number or `all`.'),
+  ports: optional(oneOrMany(portRange, { minItems: 1 }), 'For tcp and udp.'),
+  type: optional(integer(-1, 255), 'The ICMP type; by default any.'),
+  code: optional(integer(-1, 255), 'The ICMP code; by default any.'),
+  description: defaulted(groupText, '', 'Shown in the console.'),
+};
+
+function trafficOf(rule: { protocol: string; ports?: Omit<Traffic, 'protocol'>[]; type?: number; code?: number }) {
+  const { protocol, ports, type = -1, code = -1 } = rule;
+  if (hasPorts(protocol) && !ports) {
+    throw new InvalidValue(`A ${protocol} rule needs ports.`, 'Add ports, or "0-65535" for all of them.');
+  }
+  if (ports && !hasPorts(protocol)) {
+    throw new InvalidValue('AWS ignores ports for this protocol and would open all of it.', 'Remove ports.');
+  }
+  if (!isIcmp(protocol) && (type >= 0 || code >= 0)) {
+    throw new InvalidValue('Only ICMP has a type and a code.', 'Remove them, or set protocol: icmp.');
+  }
+  if (type < 0 && code >= 0) throw new InvalidValue('An ICMP code needs a type.', 'Add type, or remove code.');
+  return (ports ?? [{ fromPort: type, toPort: code }]).map((range): Traffic => ({ protocol, ...range }));
+}
+
+const peers = oneOrMany(peer, { minItems: 1 });
+
+export const ingressRules: Schema<RuleSpec[]> = list(
+  decoded(object({ ...TRAFFIC_FIELDS, from: required(peers, 'Who may connect.') }), (rule) => ({
+    traffic: trafficOf(rule),
+    peers: rule.from,
+    description: rule.description,
+  })),
+);
+
+export const egressRules: Schema<RuleSpec[]> = list(
+  decoded(object({ ...TRAFFIC_FIELDS, to: required(peers, 'Where it may connect.') }), (rule) => ({
+    traffic: trafficOf(rule),
+    peers: rule.to,
+    description: rule.description,
+  })),
+);
+
+export interface PrefixList {
+  isIpv6: boolean;
+  /** How many rules one that names it counts as. */
+  weight: number;
+}

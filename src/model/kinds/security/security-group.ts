@@ -1,0 +1,34 @@
+import { defineKind } from '../../kind.js';
+import { defaulted, oneOf, optional } from '../../schema.js';
+import { egressRules, GROUP_TEXT, groupText, ingressRules, type LiveRule, type Rule } from './rules.js';
+
+export interface SecurityGroupFields {
+  vpc: string;
+  description: string;
+  ingress: Rule[];
+  egress: Rule[];
+  otherRules?: 'remove' | 'keep';
+}
+
+export const securityGroup = defineKind<SecurityGroupFields, { rules: LiveRule[] }>()({
+  summary: 'A firewall for the interfaces that use it.',
+  tagging: 'ec2',
+  inVpc: 'needed',
+  awsName: {
+    pattern: `^(?!sg-)[${GROUP_TEXT}]+$`,
+    title: 'letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*, not starting with "sg-"',
+    longest: 255,
+    uniqueIn: 'vpc',
+  },
+  fields: {
+    description: optional(groupText, 'Set at creation: AWS cannot change it.', { change: 'uncompared' }),
+    ingress: defaulted(ingressRules, [], 'What may come in.'),
+    egress: optional(egressRules, 'What may go out; by default everything.'),
+    otherRules: defaulted(
+      oneOf('remove', 'keep'),
+      'remove',
+      'What becomes of rules that trueup did not make. Those that another stack claims always stay.',
+      { change: 'uncompared' },
+    ),
+  },
+});

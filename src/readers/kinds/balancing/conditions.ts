@@ -1,0 +1,48 @@
+/** A listener rule's conditions in normal form. Those that a manifest cannot say are kept as AWS gave them. */
+import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { canonicalCidr } from '../../../model/cidr.js';
+import { sortBy, sortedSet } from '../../../model/collections.js';
+import { canonicalJson } from '../../../model/json.js';
+import { type Conditions, normalConditions } from '../../../model/kinds/balancing/listeners.js';
+
+const keysOf = ({ QueryStringConfig }: RuleCondition) =>
+  sortedSet(QueryStringConfig?.Values?.map(({ Key = '' }) => Key) ?? []);
+
+/** The header or query parameter that it is about. */
+const subjectOf = (condition: RuleCondition) => condition.HttpHeaderConfig?.HttpHeaderName ?? keysOf(condition)[0];
+
+/** A manifest joins headers and parameters by "and", each of them once, and the values of one by "or". */
+function whyUnsupported(condition: RuleCondition, all: RuleCondition[]): string | undefined {
+  const { Field, HostHeaderConfig, PathPatternConfig, HttpHeaderConfig } = condition;
+  if ([condition, HostHeaderConfig, PathPatternConfig, HttpHeaderConfig].some((one) => one?.RegexValues?.length))
+    return 'a regular expression';
+  if (keysOf(condition).length > 1 || keysOf(condition).includes('')) return 'a choice of query parameters';
+  const twins = all.filter((other) => other.Field === Field && subjectOf(other) === subjectOf(condition));
+  return twins.length > 1 ? `two conditions on ${subjectOf(condition)}` : undefined;
+}
+
+/** AWS reads a host or path condition back in two forms, and takes only one. */
+function inOneForm({ Values, RegexValues, ...condition }: RuleCondition): RuleCondition {
+  const { HostHeaderConfig, PathPatternConfig, HttpHeaderConfig } = condition;
+  return HostHeaderConfig || PathPatternConfig || HttpHeaderConfig ? condition : { ...condition, RegexValues };
+}
+
+export function toConditions(conditions: RuleCondition[] = []): Conditions {
+  const odd = conditions.filter((one) => whyUnsupported(one, conditions));
+  const on = (field: string) => conditions.filter((one) => one.Field === field && !odd.includes(one));
+  const valuesOf = ({ HttpHeaderConfig, QueryStringConfig }: RuleCondition) =>
+    HttpHeaderConfig?.Values ?? QueryStringConfig?.Values?.map(({ Value }) => Value);
+  const bySubject = (field: string) => Object.fromEntries(on(field).map((one) => [subjectOf(one), valuesOf(one)]));
+  return normalConditions({
+    hosts: on('host-header').flatMap((one) => one.HostHeaderConfig?.Values ?? one.Values ?? []),
+    paths: on('path-pattern').flatMap((one) => one.PathPatternConfig?.Values ?? one.Values ?? []),
+    methods: on('http-request-method').flatMap((one) => one.HttpRequestMethodConfig?.Values ?? []),
+    sourceIps: on('source-ip').flatMap((one) => one.SourceIpConfig?.Values?.map(canonicalCidr) ?? []),
+    headers: bySubject('http-header'),
+    query: bySubject('query-string'),
+    ...(odd.length > 0 && {
+      unsupported: sortedSet(odd.flatMap((one) => whyUnsupported(one, conditions) ?? [])).join(' and '),
+      verbatim: sortBy(odd.map(inOneForm), canonicalJson),
+    }),
+  });
+}

@@ -1,0 +1,121 @@
+import type { Action, Listener as AwsListener, Certificate } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { listListenerRules } from '../../../aws/listings.js';
+import { sortBy, sortedSet } from '../../../model/collections.js';
+import {
+  certificateOrder,
+  isHttp,
+  isSecure,
+  type Listener,
+  type ListenerAction,
+  type Protocol,
+} from '../../../model/kinds/balancing/listeners.js';
+import type { ListenerIds } from '../../../model/kinds/balancing/load-balancer.js';
+import type { Reading } from '../../reader.js';
+import { toConditions } from './conditions.js';
+import { ifAnySet } from './listings.js';
+
+type Respond = Extract<ListenerAction, { respond: unknown }>['respond'];
+
+function toForward({ TargetGroupArn, ForwardConfig }: Action, protocol: Protocol): ListenerAction {
+  const groups = ForwardConfig?.TargetGroups?.length ? ForwardConfig.TargetGroups : [{ TargetGroupArn }];
+  const forward = groups.map(({ TargetGroupArn = '', Weight = 1 }: { TargetGroupArn?: string; Weight?: number }) => ({
+    targetGroup: TargetGroupArn,
+    weight: groups.length === 1 ? Math.min(Weight, 1) : Weight,
+  }));
+  const { Enabled, DurationSeconds } = ForwardConfig?.TargetGroupStickinessConfig ?? {};
+  const duration = isHttp(protocol) ? DurationSeconds : true;
+  return { forward: sortBy(forward, (to) => to.targetGroup), stickiness: Enabled ? duration : undefined };
+}
+
+const LOGINS: unknown[] = ['authenticate-oidc', 'authenticate-cognito', 'jwt-validation'];
+
+const isLogin = ({ Type }: Action) => LOGINS.includes(Type);
+
+/** AWS returns no client secret, but an emulator may. */
+function toLogins(actions: Action[] = []): Action[] | undefined {
+  const logins = sortBy(actions.filter(isLogin), ({ Order = 0 }) => Order).map(
+    ({ AuthenticateOidcConfig: oidc, ...login }) => ({
+      ...login,
+      AuthenticateOidcConfig: oidc && { ...oidc, ClientSecret: undefined, UseExistingClientSecret: undefined },
+    }),
+  );
+  return logins.length > 0 ? logins : undefined;
+}
+
+function toAction(protocol: Protocol, actions: Action[] = []): ListenerAction {
+  const [action, second] = actions.filter((one) => !isLogin(one));
+  if (!action || second) return { unsupported: sortedSet(actions.map(({ Type = '' }) => Type)).join(' and ') };
+  if (action.Type === 'forward') return toForward(action, protocol);
+  if (action.Type === 'redirect') {
+    const { Protocol, Port, Host, Path, Query, StatusCode } = action.RedirectConfig ?? {};
+    const changed = (part: string | undefined, kept: string) => (part === kept ? undefined : part);
+    return {
+      redirect: {
+        protocol: changed(Protocol, '#{protocol}')?.toLowerCase() as 'http' | 'https' | undefined,
+        port: Number(Port) || undefined,
+        host: changed(Host, '#{host}'),
+        path: changed(Path, '/#{path}'),
+        query: changed(Query, '#{query}'),
+        status: StatusCode === 'HTTP_302' ? 302 : 301,
+      },
+    };
+  }
+  if (action.Type !== 'fixed-response') return { unsupported: action.Type ?? '' };
+  const { StatusCode, MessageBody = '', ContentType = 'text/plain' } = action.FixedResponseConfig ?? {};
+  return {
+    respond: { status: Number(StatusCode), body: MessageBody, contentType: ContentType as Respond['contentType'] },
+  };
+}
+
+function toListenerExtras({ DefaultActions, MutualAuthentication = {}, AlpnPolicy = [] }: AwsListener) {
+  const { TrustStoreAssociationStatus, ...mutualTls } = MutualAuthentication;
+  return ifAnySet({
+    logins: toLogins(DefaultActions),
+    mutualTls: (mutualTls.Mode ?? 'off') === 'off' ? undefined : mutualTls,
+    alpn: AlpnPolicy.some((name) => name !== 'None') ? AlpnPolicy : undefined,
+  });
+}
+
+/** Reads a listener's rules and extra certificates, where its protocol can have them. */
+export async function readListener(
+  { aws }: Reading,
+  found: AwsListener,
+): Promise<{ listener: Listener; ids: ListenerIds }> {
+  const { ListenerArn = '', Certificates = [] } = found;
+  const protocol = found.Protocol?.toLowerCase() as Protocol;
+  const [allRules, extras] = await Promise.all([
+    isHttp(protocol) ? listListenerRules(aws, ListenerArn) : [],
+    isSecure(protocol)
+      ? aws.list('elbv2:DescribeListenerCertificates', { ListenerArn, PageSize: 400 }, (page) => page.Certificates)
+      : [],
+  ]);
+  const rules = sortBy(
+    allRules.filter(({ IsDefault }) => !IsDefault),
+    ({ Priority }) => Number(Priority),
+  );
+  const arnsOf = (certificates: Certificate[]) => certificates.map(({ CertificateArn = '' }) => CertificateArn);
+  const extraCertificates = sortedSet(arnsOf(extras.filter(({ IsDefault }) => !IsDefault)));
+  return {
+    listener: {
+      port: found.Port ?? 0,
+      protocol,
+      certificates: isSecure(protocol) ? certificateOrder([...arnsOf(Certificates), ...extraCertificates]) : [],
+      sslPolicy: isSecure(protocol) ? found.SslPolicy : undefined,
+      action: toAction(protocol, found.DefaultActions),
+      extras: toListenerExtras(found),
+      rules: rules.map((rule) => ({
+        conditions: toConditions(rule.Conditions),
+        action: toAction(protocol, rule.Actions),
+        extras: ifAnySet({
+          logins: toLogins(rule.Actions),
+          transforms: rule.Transforms?.length ? rule.Transforms : undefined,
+        }),
+      })),
+    },
+    ids: {
+      arn: ListenerArn,
+      extraCertificates,
+      rules: rules.map(({ RuleArn = '', Priority }) => ({ arn: RuleArn, priority: Number(Priority) })),
+    },
+  };
+}

@@ -1,0 +1,58 @@
+/** The load balancing APIs have no filters and give no tags in lists, so everything is listed and its tags read. */
+import { hasCode } from '../../../aws/errors.js';
+import { chunks, isDefined } from '../../../model/collections.js';
+import { canonical } from '../../../model/json.js';
+import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
+import { type AwsTag, fromAwsTags, type Tags } from '../../../model/tags.js';
+import type { Reading } from '../../reader.js';
+
+const MOST_TAG_READS = 20;
+
+export const listBalancers = ({ aws }: Reading) =>
+  aws.list('elbv2:DescribeLoadBalancers', { PageSize: 400 }, (page) => page.LoadBalancers);
+
+export const listTargetGroups = ({ aws }: Reading) =>
+  aws.list('elbv2:DescribeTargetGroups', { PageSize: 400 }, (page) => page.TargetGroups);
+
+/** The Classic API knows only names, so each is given the ARN that IAM knows it by. */
+export async function listClassicBalancers({ aws }: Reading) {
+  const [prefix, found] = await Promise.all([
+    aws.arn('elasticloadbalancing', 'loadbalancer/'),
+    aws.list('elb:DescribeLoadBalancers', { PageSize: 400 }, (page) => page.LoadBalancerDescriptions),
+  ]);
+  return found.map((balancer) => ({ ...balancer, arn: prefix + balancer.LoadBalancerName }));
+}
+
+/** Tags by id. An id that has vanished since it was listed sinks its batch, which is then halved until it is alone. */
+export async function readTagsInBatches(
+  ids: string[],
+  read: (batch: string[]) => Promise<[string, AwsTag[] | undefined][]>,
+): Promise<Map<string, Tags>> {
+  const readSurvivors = (batch: string[]): ReturnType<typeof read> =>
+    read(batch).catch(async (error) => {
+      if (!hasCode(error, 'LoadBalancerNotFound', 'TargetGroupNotFound', 'ListenerNotFound', 'RuleNotFound'))
+        throw error;
+      if (batch.length === 1) return [];
+      return (await Promise.all(chunks(batch, Math.ceil(batch.length / 2)).map(readSurvivors))).flat();
+    });
+  const found = await Promise.all(chunks(ids.toSorted(), MOST_TAG_READS).map(readSurvivors));
+  return new Map(found.flat().map(([id, tags]) => [id, fromAwsTags(tags)]));
+}
+
+export const readElbv2Tags = ({ aws }: Reading, arns: string[]) =>
+  readTagsInBatches(arns, async (ResourceArns) => {
+    const { TagDescriptions = [] } = await aws.call('elbv2:DescribeTags', { ResourceArns });
+    const tags = new Map(TagDescriptions.map(({ ResourceArn, Tags }) => [ResourceArn, Tags]));
+    return ResourceArns.map((arn) => [arn, tags.get(arn)]);
+  });
+
+/** For a number among attributes, which AWS's reply may lack. */
+export const numberOr = <Usual>(usual: Usual, text: string | undefined): number | Usual =>
+  text && Number.isFinite(Number(text)) ? Number(text) : usual;
+
+/** Leaves out what is not set, and is itself undefined if nothing is. */
+export const ifAnySet = <T extends object>(settings: T): T | undefined =>
+  Object.values(settings).some(isDefined) ? canonical(settings) : undefined;
+
+/** Attributes have the shape of tags. */
+export const fromAwsAttributes = (attributes: AwsTag[] | undefined): Attributes => fromAwsTags(attributes);

@@ -1,0 +1,114 @@
+import type { LoadBalancer } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { listListeners } from '../../../aws/listings.js';
+import { filterKeys, isDefined, sortBy, sortedSet } from '../../../model/collections.js';
+import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
+import { actionsOf, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
+import {
+  BALANCER_ATTRIBUTE_FIELDS,
+  type BalancerExtras,
+  DEFAULT_IDLE_TIMEOUT,
+} from '../../../model/kinds/balancing/load-balancer.js';
+import { internetOf } from '../../../model/snapshot.js';
+import type { Tags } from '../../../model/tags.js';
+import type { Found, Reader, Reading } from '../../reader.js';
+import { readListener } from './listeners.js';
+import { fromAwsAttributes, ifAnySet, listBalancers, numberOr, readElbv2Tags } from './listings.js';
+
+function toExtras(found: LoadBalancer): BalancerExtras | undefined {
+  const ipv6 = (found.AvailabilityZones ?? []).map(({ SubnetId, LoadBalancerAddresses, SourceNatIpv6Prefixes }) => [
+    SubnetId,
+    ifAnySet({
+      address: LoadBalancerAddresses?.find(({ IPv6Address }) => IPv6Address)?.IPv6Address,
+      sourceNatPrefix: SourceNatIpv6Prefixes?.[0],
+    }),
+  ]);
+  return ifAnySet({
+    exemptsPrivateLink: found.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic === 'off' || undefined,
+    sourceNat: found.EnablePrefixForIpv6SourceNat === 'on' || undefined,
+    ipamPool: found.IpamPools?.Ipv4IpamPoolId,
+    customerOwnedPool: found.CustomerOwnedIpv4Pool,
+    ipv6: ifAnySet(Object.fromEntries(ipv6)),
+  });
+}
+
+function toBalancer(found: LoadBalancer, tags: Tags): Found<'LoadBalancer'> {
+  const { VpcId = '', Scheme = 'internal', AvailabilityZones = [], SecurityGroups = [] } = found;
+  const subnets = AvailabilityZones.map(({ SubnetId = '', ZoneName = '', LoadBalancerAddresses = [] }) => ({
+    subnet: SubnetId,
+    zone: ZoneName,
+    elasticIp: LoadBalancerAddresses.find(({ AllocationId }) => AllocationId)?.AllocationId,
+    privateIp: LoadBalancerAddresses.find(({ PrivateIPv4Address }) => PrivateIPv4Address)?.PrivateIPv4Address,
+  }));
+  return {
+    id: found.LoadBalancerArn ?? '',
+    awsName: found.LoadBalancerName,
+    tags,
+    fields: {
+      vpc: VpcId,
+      type: found.Type ?? 'application',
+      scheme: Scheme,
+      subnets: sortBy(subnets, ({ zone }) => zone),
+      listeners: [],
+      securityGroups: sortedSet(SecurityGroups),
+      ipAddressType: found.IpAddressType ?? 'ipv4',
+      extras: toExtras(found),
+    },
+    facts: {
+      state: found.State?.Code ?? 'active',
+      dnsName: found.DNSName ?? '',
+      hostedZoneId: found.CanonicalHostedZoneId ?? '',
+      listeners: {},
+    },
+    holds: [
+      ...subnets.flatMap(({ subnet, elasticIp }) => [subnet, elasticIp].filter(isDefined)),
+      ...SecurityGroups,
+      ...(Scheme === 'internet-facing' ? [internetOf(VpcId)] : []),
+    ],
+    createdAt: found.CreatedTime?.toISOString(),
+  };
+}
+
+function attributeFields(type: string, all: Attributes) {
+  const accessLogs = { bucket: all['access_logs.s3.bucket'] ?? '', prefix: all['access_logs.s3.prefix'] ?? '' };
+  return {
+    crossZone: type === 'network' ? all['load_balancing.cross_zone.enabled'] === 'true' : undefined,
+    idleTimeout: type === 'network' ? undefined : numberOr(DEFAULT_IDLE_TIMEOUT, all['idle_timeout.timeout_seconds']),
+    deletionProtection: all['deletion_protection.enabled'] === 'true',
+    accessLogs: all['access_logs.s3.enabled'] === 'true' ? accessLogs : undefined,
+    attributes: filterKeys(all, (key) => !(key in BALANCER_ATTRIBUTE_FIELDS)),
+  };
+}
+
+async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): Promise<Found<'LoadBalancer'>> {
+  const { id, fields, facts, holds } = balancer;
+  const [{ Attributes }, found] = await Promise.all([
+    reading.aws.call('elbv2:DescribeLoadBalancerAttributes', { LoadBalancerArn: id }),
+    listListeners(reading.aws, id).then((all) => Promise.all(all.map((one) => readListener(reading, one)))),
+  ]);
+  const listeners = sortBy(
+    found.map(({ listener }) => listener),
+    ({ port }) => port,
+  );
+  return {
+    ...balancer,
+    fields: { ...fields, listeners, ...attributeFields(fields.type, fromAwsAttributes(Attributes)) },
+    facts: { ...facts, listeners: Object.fromEntries(found.map(({ listener, ids }) => [listener.port, ids])) },
+    holds: [...holds, ...listeners.flatMap(actionsOf).flatMap(groupsNamedBy)],
+  };
+}
+
+export const loadBalancer: Reader<'LoadBalancer'> = {
+  async list(reading) {
+    const balancers = await listBalancers(reading);
+    const tagsByArn = await readElbv2Tags(
+      reading,
+      balancers.map(({ LoadBalancerArn = '' }) => LoadBalancerArn),
+    );
+    return balancers.flatMap((found) => {
+      const tags = tagsByArn.get(found.LoadBalancerArn ?? '');
+      return tags ? [toBalancer(found, tags)] : [];
+    });
+  },
+
+  complete: (reading, balancers) => Promise.all(balancers.map((balancer) => completeOne(reading, balancer))),
+};

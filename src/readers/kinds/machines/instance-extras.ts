@@ -1,0 +1,248 @@
+import type { Instance, NetworkInterface } from '@aws-sdk/client-ec2';
+import { ignoring } from '../../../aws/errors.js';
+import {
+  listHealth,
+  listInstances,
+  listNetworkInterfaces,
+  listRouteTables,
+  listVolumes,
+} from '../../../aws/listings.js';
+import { cidrContains } from '../../../model/cidr.js';
+import { groupBy } from '../../../model/collections.js';
+import type { Extra } from '../../../model/extras.js';
+import { familyOf } from '../../../model/kinds/machines/offerings.js';
+import { rangesIn } from '../../../model/kinds/network/routes.js';
+import { fromAwsTags } from '../../../model/tags.js';
+import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
+import { listClassicBalancers, listTargetGroups } from '../balancing/listings.js';
+import { findImages } from './images.js';
+import { ignoreUnlisted } from './instance-details.js';
+import { listInstanceTypes } from './offerings.js';
+
+const instancesWithIds = listWithIds(listInstances, 'instance-id', 'i');
+
+/** Not those that outlive it. */
+export const interfacesBornWith = async (...args: Parameters<Search>) =>
+  (await listWithIds(listNetworkInterfaces, 'attachment.instance-id', 'i')(...args)).filter(
+    ({ Attachment }) => Attachment?.DeleteOnTermination,
+  );
+
+const carried = (noun: string, input: object, ...ifSame: string[]): Extra => ({ noun, input, ifSame });
+
+/**
+ * A placement group, a host or a licence would take further permissions, a reservation may be full while the
+ * predecessor runs, and a machine with no metadata service cannot fetch its user data. So none of those is carried.
+ */
+function launchSettingsOf(found: Instance, usualHopLimit: number): Finding[] {
+  const { Placement = {}, MetadataOptions = {}, PrivateDnsNameOptions = {}, MaintenanceOptions = {} } = found;
+  const { Tenancy, GroupName, HostId } = Placement;
+  const { HttpEndpoint, HttpProtocolIpv6, HttpPutResponseHopLimit = usualHopLimit } = MetadataOptions;
+  const { AutoRecovery, RebootMigration } = MaintenanceOptions;
+  const { CapacityReservationPreference, CapacityReservationTarget } = found.CapacityReservationSpecification ?? {};
+  const { BandwidthWeighting = 'default' } = found.NetworkPerformanceOptions ?? {};
+  const { HostnameType, EnableResourceNameDnsARecord, EnableResourceNameDnsAAAARecord } = PrivateDnsNameOptions;
+  const reservation = Object.values(CapacityReservationTarget ?? {}).find(Boolean);
+  return [
+    Tenancy === 'dedicated' && carried('dedicated tenancy', { Placement: { Tenancy } }),
+    Tenancy === 'host' && `its place on the dedicated host ${HostId}`,
+    GroupName && `its place in the placement group ${GroupName}`,
+    reservation && `its use of the capacity reservation ${reservation}`,
+    CapacityReservationPreference === 'none' &&
+      carried('its opting out of capacity reservations', {
+        CapacityReservationSpecification: { CapacityReservationPreference },
+      }),
+    found.EbsOptimized && carried('EBS optimization', { EbsOptimized: true }, 'type'),
+    found.EnclaveOptions?.Enabled && carried('Nitro Enclaves', { EnclaveOptions: { Enabled: true } }, 'type'),
+    found.HibernationOptions?.Configured && 'hibernation',
+    AutoRecovery === 'disabled' &&
+      carried('its opting out of automatic recovery', { MaintenanceOptions: { AutoRecovery } }),
+    RebootMigration === 'disabled' && 'its opting out of reboot migration',
+    BandwidthWeighting !== 'default' &&
+      carried(
+        `the bandwidth weighting ${BandwidthWeighting}`,
+        { NetworkPerformanceOptions: { BandwidthWeighting } },
+        'type',
+      ),
+    (HostnameType === 'resource-name' || EnableResourceNameDnsARecord || EnableResourceNameDnsAAAARecord) &&
+      carried('its host name options', { PrivateDnsNameOptions }, 'subnet'),
+    HttpEndpoint === 'disabled' && { noun: 'the block on its metadata service', hazard: 'exposure' },
+    HttpProtocolIpv6 === 'enabled' &&
+      carried('metadata over IPv6', { MetadataOptions: { HttpProtocolIpv6 } }, 'type', 'subnet'),
+    HttpPutResponseHopLimit !== usualHopLimit && {
+      ...carried(`the metadata hop limit of ${HttpPutResponseHopLimit}`, {
+        MetadataOptions: { HttpPutResponseHopLimit },
+      }),
+      field: 'imds.hopLimit',
+    },
+    ...(found.Licenses ?? []).map(({ LicenseConfigurationArn }) => `the licence ${LicenseConfigurationArn}`),
+  ];
+}
+
+export const launchSettings: Search = async (ids, reading) => {
+  const instances = await instancesWithIds(ids, reading);
+  const images = await findImages(
+    instances.map(({ ImageId = '' }) => ImageId),
+    reading,
+  );
+  // An image that asks for IMDSv2 also raises the hop limit.
+  return instances.map((one, index) => [one.InstanceId, launchSettingsOf(one, images[index]?.ImdsSupport ? 2 : 1)]);
+};
+
+/** What no manifest can give an interface, be it an instance's or one of its own. */
+export function addressesOn(found: NetworkInterface): Finding[] {
+  const { PrivateIpAddresses = [], Ipv6Addresses = [], Ipv4Prefixes = [], Ipv6Prefixes = [] } = found;
+  return [
+    ...PrivateIpAddresses.map(
+      ({ Primary, Association, PrivateIpAddress }) =>
+        !Primary && Association && `the public address ${Association.PublicIp} on ${PrivateIpAddress}`,
+    ),
+    ...Ipv6Addresses.map(({ Ipv6Address }) => `the address ${Ipv6Address}`),
+    ...Ipv4Prefixes.map(({ Ipv4Prefix }) => `the prefix ${Ipv4Prefix}`),
+    ...Ipv6Prefixes.map(({ Ipv6Prefix }) => `the prefix ${Ipv6Prefix}`),
+    found.InterfaceType?.startsWith('efa') && 'its Elastic Fabric Adapter',
+  ];
+}
+
+export const hasTimeouts = ({ ConnectionTrackingConfiguration = {} }: NetworkInterface): boolean =>
+  Object.values(ConnectionTrackingConfiguration).some(Boolean);
+
+export const ownInterfaces: Search = async (ids, reading) =>
+  (await interfacesBornWith(ids, reading)).map((found) => {
+    const { Attachment, Description, PrivateIpAddresses = [] } = found;
+    const name = `its interface ${Attachment?.DeviceIndex}`;
+    const isPrimary = Attachment?.DeviceIndex === 0;
+    return [
+      Attachment?.InstanceId,
+      [
+        ...PrivateIpAddresses.map(({ Primary, PrivateIpAddress }) => !Primary && `the address ${PrivateIpAddress}`),
+        ...addressesOn(found),
+        // The console describes the first interface of whatever it launches.
+        Description && Description !== 'Primary network interface' && `the description of ${name}`,
+        hasTimeouts(found) && `the connection tracking timeouts of ${name}`,
+        !isPrimary && found.Association && `the public address ${found.Association.PublicIp} on ${name}`,
+        !isPrimary && found.SourceDestCheck === false && `the skipping of the source/destination check on ${name}`,
+      ],
+    ];
+  });
+
+export const tagsOnParts: Search = async (ids, reading) => {
+  const [instances, interfaces, volumes] = await Promise.all([
+    instancesWithIds(ids, reading),
+    interfacesBornWith(ids, reading),
+    listWithIds(listVolumes, 'attachment.instance-id', 'i')(ids, reading),
+  ]);
+  const tagsOf = new Map(instances.map(({ InstanceId, Tags }) => [InstanceId, fromAwsTags(Tags)]));
+  return [
+    ...interfaces.map(
+      ({ Attachment: { InstanceId, DeviceIndex } = {}, TagSet }): Findings => [
+        InstanceId,
+        tagsOnPart(`its interface ${DeviceIndex}`, TagSet, tagsOf.get(InstanceId)),
+      ],
+    ),
+    ...volumes.flatMap(({ VolumeId: resource, Attachments = [], Tags }) =>
+      Attachments.map(
+        ({ InstanceId, Device }): Findings => [
+          InstanceId,
+          tagsOnPart(`its disk ${Device}`, Tags, tagsOf.get(InstanceId)).map((noun) => ({ noun, resource })),
+        ],
+      ),
+    ),
+  ];
+};
+
+/** The routes of the stack's own route sets follow a successor, as do those of its own tables. */
+export const routesThrough: Search = async (ids, reading) => {
+  const vpcs = (await instancesWithIds(ids, reading)).flatMap(({ VpcId }) => VpcId ?? []);
+  const tables = await listWithIds(listRouteTables, 'vpc-id', 'vpc')(vpcs, reading);
+  return tables.flatMap(({ RouteTableId: resource, Routes = [], Tags }) => {
+    const ownRanges = rangesIn(fromAwsTags(Tags)).filter(({ stack }) => reading.stacks.includes(stack));
+    return Routes.map(({ InstanceId, ...route }): Findings => {
+      const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+      const isOurs = range && ownRanges.some(({ within }) => cidrContains(within, range));
+      const noun = `the route to ${range ?? route.DestinationPrefixListId} in ${resource}`;
+      return [InstanceId, [!isOurs && { noun, resource, hazard: 'downtime' }]];
+    });
+  });
+};
+
+export const cpuSettings: Search = async (ids, reading) => {
+  const read = async ({ InstanceId = '', InstanceType, CpuOptions = {} }: Instance): Promise<Findings> => {
+    const family = familyOf(InstanceType ?? '');
+    const type = (await listInstanceTypes(family, reading)).find((one) => one.InstanceType === InstanceType);
+    const credits = type?.BurstablePerformanceSupported
+      ? await reading.aws
+          .list(
+            'ec2:DescribeInstanceCreditSpecifications',
+            { InstanceIds: [InstanceId] },
+            (page) => page.InstanceCreditSpecifications,
+          )
+          .catch(ignoreUnlisted)
+      : [];
+    const CpuCredits = credits?.[0]?.CpuCredits;
+    const { DefaultCores, DefaultThreadsPerCore } = type?.VCpuInfo ?? {};
+    const { CoreCount = DefaultCores, ThreadsPerCore = DefaultThreadsPerCore, ...features } = CpuOptions;
+    const isResized = DefaultCores && (CoreCount !== DefaultCores || ThreadsPerCore !== DefaultThreadsPerCore);
+    return [
+      InstanceId,
+      [
+        CpuCredits &&
+          CpuCredits !== (/^t[12]$/.test(family) ? 'standard' : 'unlimited') &&
+          carried(`${CpuCredits} CPU credits`, { CreditSpecification: { CpuCredits } }, 'type'),
+        (isResized || Object.values(features).includes('enabled')) &&
+          carried('its CPU options', { CpuOptions }, 'type'),
+      ],
+    ];
+  };
+  return Promise.all((await instancesWithIds(ids, reading)).map(read));
+};
+
+/** A one-time spot instance has no choice in it. */
+export const shutdownBehaviour: Search = async (ids, reading) => {
+  const Attribute = 'instanceInitiatedShutdownBehavior';
+  const onDemand = (await instancesWithIds(ids, reading)).filter(({ InstanceLifecycle }) => !InstanceLifecycle);
+  return Promise.all(
+    onDemand.map(async ({ InstanceId }) => {
+      const reply = await reading.aws
+        .call('ec2:DescribeInstanceAttribute', { InstanceId, Attribute })
+        .catch(ignoreUnlisted);
+      const terminates = reply?.InstanceInitiatedShutdownBehavior?.Value === 'terminate';
+      return [
+        InstanceId,
+        [terminates && carried('termination on shutdown', { InstanceInitiatedShutdownBehavior: 'terminate' })],
+      ];
+    }),
+  );
+};
+
+/** AWS cannot list an instance's target groups, so every group of its VPC is asked. */
+export const registrations: Search = async (ids, reading) => {
+  const [instances, groups, classics] = await Promise.all([
+    instancesWithIds(ids, reading),
+    listTargetGroups(reading),
+    listClassicBalancers(reading),
+  ]);
+  const byVpc = groupBy(instances, ({ VpcId }) => VpcId);
+  const registries = [
+    ...groups
+      .filter(({ TargetType, VpcId }) => TargetType === 'instance' && byVpc.has(VpcId))
+      .map(({ TargetGroupArn = '', TargetGroupName }) => ({
+        arn: TargetGroupArn,
+        name: `target group ${TargetGroupName}`,
+      })),
+    ...classics
+      .filter(({ Instances = [] }) => Instances.some(({ InstanceId = '' }) => ids.includes(InstanceId)))
+      .map(({ arn, LoadBalancerName }) => ({ arn, name: `load balancer ${LoadBalancerName}` })),
+  ];
+  const found = registries.map(async ({ arn, name }) => {
+    const members = await listHealth(reading.aws, arn).catch(ignoring('TargetGroupNotFound', 'LoadBalancerNotFound'));
+    return (members ?? [])
+      .filter(({ state }) => state !== 'draining')
+      .map(
+        ({ id, state }): Findings => [
+          id,
+          [{ noun: `its place in the ${name}`, resource: arn, hazard: state === 'healthy' ? 'downtime' : undefined }],
+        ],
+      );
+  });
+  return (await Promise.all(found)).flat();
+};

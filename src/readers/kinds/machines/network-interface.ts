@@ -1,0 +1,47 @@
+import { listNetworkInterfaces } from '../../../aws/listings.js';
+import { sortedSet } from '../../../model/collections.js';
+import { internetOf } from '../../../model/snapshot.js';
+import { fromAwsTags } from '../../../model/tags.js';
+import type { Reader } from '../../reader.js';
+
+export const networkInterface: Reader<'NetworkInterface'> = {
+  filters: { id: 'network-interface-id' },
+
+  list: async ({ aws }, filters) =>
+    (await listNetworkInterfaces(aws, filters)).map((found) => {
+      const {
+        VpcId = '',
+        SubnetId = '',
+        PrivateIpAddress,
+        PrivateIpAddresses = [],
+        Groups = [],
+        Association,
+        Attachment,
+      } = found;
+      const securityGroups = sortedSet(Groups.map(({ GroupId = '' }) => GroupId));
+      const addresses = PrivateIpAddresses.flatMap((one) => one.PrivateIpAddress ?? []);
+      const elasticIp = Association?.AllocationId;
+      return {
+        id: found.NetworkInterfaceId ?? '',
+        tags: fromAwsTags(found.TagSet),
+        fields: {
+          vpc: VpcId,
+          subnet: SubnetId,
+          privateIp: PrivateIpAddress,
+          secondaryIps: sortedSet(addresses.filter((address) => address !== PrivateIpAddress)),
+          securityGroups,
+          elasticIp,
+          description: found.Description ?? '',
+          sourceDestCheck: found.SourceDestCheck ?? true,
+        },
+        facts: {
+          phase: found.Status ?? '',
+          zone: found.AvailabilityZone ?? '',
+          publicIp: Association?.PublicIp,
+          addressAssociation: Association?.AssociationId,
+          instance: Attachment?.InstanceId,
+        },
+        holds: [SubnetId, ...securityGroups, ...(elasticIp ? [elasticIp, internetOf(VpcId)] : [])],
+      };
+    }),
+};

@@ -1,0 +1,40 @@
+/** What only some plans need to know about networks. */
+import { listBy } from '../../../aws/filters.js';
+import { listInternetGateways } from '../../../aws/listings.js';
+import { sortedSet } from '../../../model/collections.js';
+import type { PrefixList } from '../../../model/kinds/security/rules.js';
+import type { Reading } from '../../reader.js';
+
+/** What AWS's own lists count as. The API does not tell; these are from the VPC guide. Any other counts as one. */
+const WEIGHTS: [name: RegExp, weight: number][] = [
+  [/\.cloudfront\.origin-facing$/, 55],
+  [/\.route53-healthchecks$/, 25],
+  [/\.vpc-lattice$/, 10],
+  [/\.s3express$/, 6],
+  [/\.groundstation$/, 5],
+  [/\.ec2-instance-connect$/, 2],
+];
+
+export async function readPrefixLists(ids: string[], { aws }: Reading): Promise<(PrefixList | null)[]> {
+  const found = await listBy('prefix-list-id', ids, (Filters) =>
+    aws.list('ec2:DescribeManagedPrefixLists', { Filters, MaxResults: 100 }, (page) => page.PrefixLists),
+  );
+  return ids.map((id) => {
+    const list = found.find(({ PrefixListId }) => PrefixListId === id);
+    const weight = list?.MaxEntries ?? WEIGHTS.find(([name]) => name.test(list?.PrefixListName ?? ''))?.[1] ?? 1;
+    return list ? { isIpv6: list.AddressFamily === 'IPv6', weight } : null;
+  });
+}
+
+export async function readAttachedGateways(vpcs: string[], { aws }: Reading): Promise<(string | null)[]> {
+  const found = await listBy('attachment.vpc-id', vpcs, (filters) => listInternetGateways(aws, filters));
+  return vpcs.map(
+    (vpc) =>
+      found.find(({ Attachments = [] }) => Attachments.some(({ VpcId }) => VpcId === vpc))?.InternetGatewayId ?? null,
+  );
+}
+
+export async function readZones(_region: string, { aws }: Reading): Promise<string[]> {
+  const { AvailabilityZones = [] } = await aws.call('ec2:DescribeAvailabilityZones', {});
+  return sortedSet(AvailabilityZones.flatMap(({ ZoneName }) => ZoneName ?? []));
+}

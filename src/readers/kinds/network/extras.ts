@@ -1,0 +1,197 @@
+import type { DhcpOptions, IpPermission, NetworkAcl, Route, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
+import type { Aws } from '../../../aws/aws.js';
+import { type Filter, listBy } from '../../../aws/filters.js';
+import {
+  listNatGateways,
+  listRouteTables,
+  listSecurityGroupRules,
+  listSecurityGroups,
+  listSubnets,
+  listVpcs,
+} from '../../../aws/listings.js';
+import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
+import type { Reading } from '../../reader.js';
+import { interfacesBornWith } from '../machines/instance-extras.js';
+
+const FIRST_FIXED_ACL_ENTRY = 32767;
+
+const vpcsWithIds = listWithIds(listVpcs, 'vpc-id', 'vpc');
+
+const listAcls = (aws: Aws, Filters: Filter[]) =>
+  aws.list('ec2:DescribeNetworkAcls', { Filters, MaxResults: 1000 }, (page) => page.NetworkAcls);
+
+const aclsInVpcs = listWithIds(listAcls, 'vpc-id', 'vpc');
+
+const isAssociated = (state: { State?: string | undefined } | undefined) => state?.State === 'associated';
+
+const destinationOf = (route: Route) =>
+  route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId;
+
+export const vpcs: Search = async (ids, reading) =>
+  (await vpcsWithIds(ids, reading)).map(({ InstanceTenancy, EncryptionControl, ...found }) => [
+    found.VpcId,
+    [
+      InstanceTenancy === 'dedicated' && { noun: 'dedicated tenancy', input: { InstanceTenancy } },
+      EncryptionControl?.Mode && { noun: 'its encryption control', hazard: 'exposure' },
+      ...(found.CidrBlockAssociationSet ?? []).map(
+        ({ CidrBlock, CidrBlockState }) =>
+          CidrBlock !== found.CidrBlock && isAssociated(CidrBlockState) && `its second range, ${CidrBlock}`,
+      ),
+      ...ipv6RangesOf(found),
+    ],
+  ]);
+
+const ipv6RangesOf = ({ Ipv6CidrBlockAssociationSet = [] }: Vpc | Subnet): Finding[] =>
+  Ipv6CidrBlockAssociationSet.map(
+    ({ Ipv6CidrBlock, Ipv6CidrBlockState }) => isAssociated(Ipv6CidrBlockState) && `its IPv6 range, ${Ipv6CidrBlock}`,
+  );
+
+/** AWS makes a VPC's own group let its members reach each other and anything else. */
+function isAsBorn({ GroupId, IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup): boolean {
+  const peersOf = (permissions: IpPermission[]) =>
+    permissions.flatMap(({ IpProtocol, IpRanges = [], Ipv6Ranges = [], UserIdGroupPairs = [], PrefixListIds = [] }) =>
+      [
+        ...IpRanges.map(({ CidrIp }) => CidrIp),
+        ...Ipv6Ranges.map(({ CidrIpv6 }) => CidrIpv6).filter(
+          (range) => range !== '::/0' || permissions === IpPermissions,
+        ),
+        ...UserIdGroupPairs.map((pair) => pair.GroupId),
+        ...PrefixListIds.map(({ PrefixListId }) => PrefixListId),
+      ].map((peer) => `${IpProtocol} ${peer}`),
+    );
+  return String(peersOf(IpPermissions)) === `-1 ${GroupId}` && String(peersOf(IpPermissionsEgress)) === '-1 0.0.0.0/0';
+}
+
+export const defaultGroups: Search = async (ids, reading) =>
+  (await listWithIds(listSecurityGroups, 'vpc-id', 'vpc')(ids, reading))
+    .filter((group) => group.GroupName === 'default' && !isAsBorn(group))
+    .map(({ VpcId }) => [VpcId, ['the edits to its default security group']]);
+
+export const mainTables: Search = async (ids, reading) =>
+  (await listWithIds(listRouteTables, 'vpc-id', 'vpc')(ids, reading))
+    .filter(({ Associations = [] }) => Associations.some(({ Main }) => Main))
+    .map(({ VpcId, RouteTableId: resource, Routes = [] }) => [
+      VpcId,
+      Routes.map(
+        (route) =>
+          route.GatewayId !== 'local' && { noun: `its main table's route to ${destinationOf(route)}`, resource },
+      ),
+    ]);
+
+export const subnets: Search = async (ids, reading) =>
+  (await listWithIds(listSubnets, 'subnet-id', 'subnet')(ids, reading)).map((found) => {
+    const { HostnameType = 'ip-name', ...records } = found.PrivateDnsNameOptionsOnLaunch ?? {};
+    return [
+      found.SubnetId,
+      [
+        ...ipv6RangesOf(found),
+        found.AssignIpv6AddressOnCreation && 'IPv6 addresses for new interfaces',
+        found.EnableDns64 && 'DNS64',
+        (HostnameType !== 'ip-name' || Object.values(records).includes(true)) && 'its host name options',
+        found.OutpostArn && `its place on the Outpost ${found.OutpostArn}`,
+      ],
+    ];
+  });
+
+export const routeTables: Search = async (ids, reading) =>
+  (await listWithIds(listRouteTables, 'route-table-id', 'rtb')(ids, reading)).map(
+    ({ RouteTableId, Routes = [], PropagatingVgws = [] }) => [
+      RouteTableId,
+      [
+        ...Routes.map(({ DestinationPrefixListId: list }) => list && `the route to ${list}`),
+        ...PropagatingVgws.map(({ GatewayId }) => `route propagation from ${GatewayId}`),
+      ],
+    ],
+  );
+
+export const ruleTags: Search = async (ids, reading) =>
+  (await listWithIds(listSecurityGroupRules, 'group-id', 'sg')(ids, reading)).map(
+    ({ GroupId, SecurityGroupRuleId, Tags }) => [GroupId, tagsOnPart(`the rule ${SecurityGroupRuleId}`, Tags)],
+  );
+
+export const natGateways: Search = async (ids, reading) =>
+  (await listWithIds(listNatGateways, 'nat-gateway-id', 'nat')(ids, reading)).map(
+    ({ NatGatewayId, NatGatewayAddresses = [] }) => [
+      NatGatewayId,
+      NatGatewayAddresses.map(
+        ({ IsPrimary, PublicIp, PrivateIp }) => IsPrimary === false && `the address ${PublicIp ?? PrivateIp}`,
+      ),
+    ],
+  );
+
+export const flowLogs: Search = async (ids, reading) => {
+  const born = await interfacesBornWith(ids, reading);
+  const instanceOf = new Map(
+    born.map(({ NetworkInterfaceId = '', Attachment }) => [NetworkInterfaceId, Attachment?.InstanceId]),
+  );
+  const watchable = [...ids.filter((id) => !id.startsWith('i-')), ...instanceOf.keys()];
+  const logs = await listBy('resource-id', watchable, (Filter) =>
+    reading.aws.list('ec2:DescribeFlowLogs', { Filter, MaxResults: 1000 }, (page) => page.FlowLogs),
+  );
+  return logs.map(({ ResourceId = '', FlowLogId }) => [
+    instanceOf.get(ResourceId) ?? ResourceId,
+    [`the flow log ${FlowLogId}`],
+  ]);
+};
+
+function allowsEverything({ Entries = [] }: NetworkAcl): boolean {
+  const own = Entries.filter(({ RuleNumber = 0 }) => RuleNumber < FIRST_FIXED_ACL_ENTRY);
+  const isOpen = (isEgress: boolean) =>
+    own.some(
+      ({ Egress, Protocol, CidrBlock }) => Egress === isEgress && Protocol === '-1' && CidrBlock === '0.0.0.0/0',
+    );
+  return own.every(({ RuleAction }) => RuleAction === 'allow') && isOpen(false) && isOpen(true);
+}
+
+/** A new subnet gets its VPC's default ACL, and a new VPC's default ACL allows everything. */
+export const networkAcls: Search = async (ids, reading) => {
+  const [ofSubnets, ofVpcs] = await Promise.all([
+    listWithIds(listAcls, 'association.subnet-id', 'subnet')(ids, reading),
+    aclsInVpcs(ids, reading),
+  ]);
+  const hazard = 'exposure';
+  return [
+    ...ofSubnets
+      .filter(({ IsDefault }) => !IsDefault)
+      .flatMap(({ NetworkAclId, Associations = [] }) =>
+        Associations.map(({ SubnetId }): Findings => [SubnetId, [{ noun: `the network ACL ${NetworkAclId}`, hazard }]]),
+      ),
+    ...ofVpcs
+      .filter((acl) => acl.IsDefault && !allowsEverything(acl))
+      .map(({ VpcId }): Findings => [VpcId, [{ noun: 'the entries of its default network ACL', hazard }]]),
+  ];
+};
+
+export async function readCustomAcls(ids: string[], reading: Reading): Promise<string[][]> {
+  const custom = (await aclsInVpcs(ids, reading)).filter(({ IsDefault }) => !IsDefault);
+  return ids.map((id) => custom.flatMap(({ VpcId, NetworkAclId = '' }) => (VpcId === id ? [NetworkAclId] : [])).sort());
+}
+
+/** AWS does not mark the set that it gives to new VPCs, so that is known by what it holds. */
+const isRegional = ({ DhcpConfigurations = [] }: DhcpOptions) =>
+  DhcpConfigurations.flatMap(({ Values = [] }) => Values).every(({ Value = '' }) =>
+    /^(AmazonProvidedDNS|(ec2|[a-z\d-]+\.compute)\.internal)$/.test(Value),
+  );
+
+export const vpcOptions: Search = async (ids, reading) => {
+  const { aws } = reading;
+  const found = await vpcsWithIds(ids, reading);
+  const sets = await listBy(
+    'dhcp-options-id',
+    found.flatMap(({ DhcpOptionsId }) => DhcpOptionsId ?? []),
+    (Filters) => aws.list('ec2:DescribeDhcpOptions', { Filters, MaxResults: 1000 }, (page) => page.DhcpOptions),
+  );
+  return Promise.all(
+    found.map(async ({ VpcId, DhcpOptionsId }) => {
+      const { EnableDnsSupport } = await aws.call('ec2:DescribeVpcAttribute', { VpcId, Attribute: 'enableDnsSupport' });
+      const isCustom = sets.some((set) => set.DhcpOptionsId === DhcpOptionsId && !isRegional(set));
+      return [
+        VpcId,
+        [
+          isCustom && `the DHCP options ${DhcpOptionsId}`,
+          EnableDnsSupport?.Value === false && "its opting out of AWS's DNS server",
+        ],
+      ];
+    }),
+  );
+};

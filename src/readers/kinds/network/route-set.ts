@@ -1,0 +1,33 @@
+import { like } from '../../../aws/filters.js';
+import { cidrContains } from '../../../model/cidr.js';
+import { rangesIn, rangeTag } from '../../../model/kinds/network/routes.js';
+import { fromRecord } from '../../../model/ownership.js';
+import type { Reader } from '../../reader.js';
+import { routeTable } from './route-table.js';
+
+/** AWS has no such thing: each is a tag on a route table, with the routes inside the range that it names. */
+export const routeSet: Reader<'RouteSet'> = {
+  async list(reading) {
+    const tables = await routeTable.list(reading, [
+      like(
+        'tag-key',
+        reading.stacks.map((stack) => rangeTag(stack, '*')),
+      ),
+    ]);
+    return tables.flatMap(({ id: table, tags, fields }) =>
+      rangesIn(tags)
+        .filter(({ stack }) => reading.stacks.includes(stack))
+        .map(({ stack, within, record }) => {
+          const routes = fields.routes.filter(({ to }) => cidrContains(within, to));
+          const holds = routes.map(({ via }) => via);
+          return {
+            id: `${table}/${stack}/${within}`,
+            tags: fromRecord(stack, record),
+            fields: { table, within, routes },
+            facts: {},
+            holds,
+          };
+        }),
+    );
+  },
+};

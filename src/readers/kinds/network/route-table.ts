@@ -1,0 +1,42 @@
+import type { Route as AwsRoute } from '@aws-sdk/client-ec2';
+import { listRouteTables } from '../../../aws/listings.js';
+import { canonicalCidr } from '../../../model/cidr.js';
+import { sortBy } from '../../../model/collections.js';
+import type { Route } from '../../../model/kinds/network/routes.js';
+import { fromAwsTags } from '../../../model/tags.js';
+import type { Reader } from '../../reader.js';
+
+/** Nothing for the routes that AWS manages: the local one, propagated ones, and those of gateway endpoints. */
+function toRoute(route: AwsRoute): Route[] {
+  const to = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+  if (!to || route.Origin !== 'CreateRoute' || route.GatewayId === 'local') return [];
+  const via =
+    route.GatewayId ??
+    route.NatGatewayId ??
+    route.InstanceId ??
+    route.NetworkInterfaceId ??
+    route.TransitGatewayId ??
+    route.VpcPeeringConnectionId ??
+    route.EgressOnlyInternetGatewayId ??
+    'another target';
+  const viaInterface = via === route.InstanceId ? route.NetworkInterfaceId : undefined;
+  return [{ to: canonicalCidr(to), via, viaInterface, isBlackhole: route.State === 'blackhole' || undefined }];
+}
+
+export const routeTable: Reader<'RouteTable'> = {
+  filters: { id: 'route-table-id' },
+
+  list: async ({ aws }, filters) =>
+    (await listRouteTables(aws, filters)).map(
+      ({ RouteTableId = '', VpcId = '', Routes = [], Associations = [], Tags }) => {
+        const routes = sortBy(Routes.flatMap(toRoute), ({ to }) => to);
+        return {
+          id: RouteTableId,
+          tags: fromAwsTags(Tags),
+          fields: { vpc: VpcId, routes },
+          facts: { isMain: Associations.some(({ Main }) => Main) },
+          holds: [VpcId, ...routes.map(({ via }) => via)],
+        };
+      },
+    ),
+};

@@ -1,0 +1,42 @@
+import { equalTo, listBy } from '../../../aws/filters.js';
+import { listRouteTables, listSubnets } from '../../../aws/listings.js';
+import { sortedSet } from '../../../model/collections.js';
+import { fromAwsTags } from '../../../model/tags.js';
+import type { Reader, Reading } from '../../reader.js';
+
+export async function readSubnetRanges(vpc: string, reading: Reading): Promise<string[]> {
+  const found = await subnet.list(reading, [equalTo('vpc-id', [vpc])]);
+  return sortedSet(found.flatMap(({ fields }) => fields.cidr || []));
+}
+
+export const subnet: Reader<'Subnet'> = {
+  filters: { id: 'subnet-id' },
+
+  list: async ({ aws }, filters) =>
+    (await listSubnets(aws, filters)).map(
+      ({ SubnetId = '', VpcId = '', CidrBlock = '', AvailabilityZone = '', ...found }) => ({
+        id: SubnetId,
+        tags: fromAwsTags(found.Tags),
+        fields: { vpc: VpcId, cidr: CidrBlock, zone: AvailabilityZone, publicIps: found.MapPublicIpOnLaunch ?? false },
+        facts: {},
+        holds: [VpcId],
+      }),
+    ),
+
+  async complete({ aws }, subnets) {
+    const ids = subnets.map(({ id }) => id);
+    const tables = await listBy('association.subnet-id', ids, (filters) => listRouteTables(aws, filters));
+    const associations = tables.flatMap(({ Associations = [] }) => Associations);
+    const current = associations.filter(({ AssociationState }) => !AssociationState?.State?.startsWith('disassociat'));
+    return subnets.map((one) => {
+      const { RouteTableId, RouteTableAssociationId } = current.find(({ SubnetId }) => SubnetId === one.id) ?? {};
+      if (!RouteTableId) return one;
+      return {
+        ...one,
+        fields: { ...one.fields, routeTable: RouteTableId },
+        facts: { associationId: RouteTableAssociationId },
+        holds: [...one.holds, RouteTableId],
+      };
+    });
+  },
+};

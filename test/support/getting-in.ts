@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { loadAll } from 'js-yaml';
+import * as assert from 'uvu/assert';
+import { parseManifests } from '../../src/manifest/load.js';
+import { Sandbox } from '../../src/sandbox/index.js';
+import { bareStack, importVpc } from '../../src/workflows/import.js';
+import { Account } from './account.js';
+import { scratchFile } from './command.js';
+import { Stack } from './stack.js';
+
+/** The account as if something other than trueup had built it. */
+export function disowned({ sandbox }) {
+  const withoutOwners = (_, value) => {
+    if (Array.isArray(value)) return value.filter((item) => !String(item?.Key).startsWith('trueup:'));
+    if (value?.constructor !== Object) return value;
+    return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('trueup:')));
+  };
+  return new Account(Sandbox.fromJSON(JSON.parse(JSON.stringify(sandbox), withoutOwners)));
+}
+
+const built = new Map();
+
+/** An account, for this test alone, that holds what these stacks made and no trace of them. */
+export async function fleetOf(...stacks) {
+  const key = stacks.map(({ text }) => text).join();
+  if (!built.has(key)) built.set(key, disowned(await Account.running(...stacks)));
+  return built.get(key).copy();
+}
+
+export const vpcIn = ({ sandbox }) => sandbox.call('ec2', 'DescribeVpcs', {}).Vpcs[0].VpcId;
+
+/** Imports, and gives the result with the files as a stack. It must have written nothing to AWS. */
+export async function imported(account, { stack = 'shop', out = scratchFile('imported'), ...options } = {}) {
+  const start = account.sandbox.calls.length;
+  const { aws } = await account.session({ load: () => bareStack(stack, undefined) });
+  const result = await importVpc(aws, { vpc: vpcIn(account), stack, out, ...options });
+  assert.not(account.sandbox.calls.slice(start).some(({ write }) => write));
+  const sources = () =>
+    readdirSync(out)
+      .filter((name) => name.endsWith('.yaml'))
+      .map((file) => ({ file, text: readFileSync(join(out, file), 'utf8'), baseDir: out }));
+  const text = sources()
+    .map((source) => source.text)
+    .join('---\n');
+  const manifests = Object.assign(new Stack(loadAll(text)), { load: () => parseManifests(sources()) });
+  const left = result.leftAsFound.map(({ kind, address = kind, field, reason }) =>
+    [address, field, reason].filter(Boolean).join(' | '),
+  );
+  return { ...result, out, text, manifests, left };
+}
+
+/** Imports and applies. That must adopt each resource, write only tags, and leave an empty plan. */
+export async function adopted(account, options = {}) {
+  const result = await imported(account, options);
+  const { plan, calls } = await account.apply(result.manifests);
+  assert.equal(
+    plan.changes.map(({ action, address }) => `${action} ${address}`),
+    result.resources.map(({ address }) => `adopt ${address}`),
+  );
+  assert.equal(
+    calls.filter((call) => !/:(Create|CreateOrUpdate|Add)Tags$/.test(call)),
+    [],
+  );
+  return result;
+}
+
+/** What web-platform.yaml and the converted Services expect to find. */
+export const platform = [0, 1, 2, 3].reduce(
+  (stack, index) => {
+    const [tier, zone] = [index < 2 ? 'public' : 'private', 'ab'[index % 2]];
+    const role = `kubernetes.io/role/${index < 2 ? 'elb' : 'internal-elb'}`;
+    return stack.with(`Subnet/${tier}-${zone}`, {
+      cidr: `10.0.${index}.0/24`,
+      zone: `us-east-1${zone}`,
+      routeTable: index < 2 ? 'public' : undefined,
+      tags: { tier, [role]: '1', 'kubernetes.io/cluster/prod': 'shared' },
+    });
+  },
+  Stack.named('platform', { vpc: 'main' })
+    .with('Vpc/main', { cidr: '10.0.0.0/16', tags: { env: 'prod' } })
+    .with('InternetGateway/main')
+    .with('RouteTable/public', { routes: [{ to: '0.0.0.0/0', via: { internetGateway: 'main' } }] }),
+);
