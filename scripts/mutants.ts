@@ -31,7 +31,7 @@ const LINKER_MUTANTS = [
   ['health gates the cut of a path', EDGES, '({ gatedBy }) => gatedBy', '() => []'],
   ['make before break', LINK, '...stageEdges(graph, drafts), ', ''],
   ['a dropped edge is downtime', LINK, 'CUTTING.has(then.stage) &&', 'false &&'],
-  ['a gate that cannot open is downtime', LINK, 'if (isHopeless &&', 'if (false &&'],
+  ['a gate that cannot open is downtime', LINK, 'if (cannotSucceed &&', 'if (false &&'],
   ['a cycle is refused', LINK, 'cycle.length === 0', 'true'],
 ];
 

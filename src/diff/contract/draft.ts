@@ -34,7 +34,7 @@ export interface Relations {
   /** States that should come first. If one cannot, the step goes ahead with the hazard of downtime. */
   gatedBy?: string[];
   /** For a wait that can never end: why. The steps that it gates go ahead, with this as their hazard of downtime. */
-  isHopeless?: string | false;
+  cannotSucceed?: string | false;
   /** Seconds for which a load balancer's nodes may go on as if this step had not happened. */
   lags?: number | undefined;
   /**

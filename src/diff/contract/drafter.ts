@@ -10,7 +10,7 @@ import { Scope } from './scope.js';
 /** User data by placeholder, for the whole plan. */
 export const secretsOf = (_: Graph) => new Map<string, string>();
 
-/** Collects the steps for one resource of a node: its keeper, its successor or a retiree. */
+/** Collects the steps for one resource of a node: its current, its successor or a retiree. */
 export class Drafter<K extends Kind = Kind> extends Scope<K> {
   readonly drafts: Draft[] = [];
   readonly id: string;

@@ -28,10 +28,10 @@ export interface Node<K extends Kind = Kind> {
   /** Every live resource at this address, the best to keep first. */
   candidates: Resource<K>[];
   /** The candidate that stays. The others retire. */
-  keeper?: Resource<K> | undefined;
+  current?: Resource<K> | undefined;
   /** The candidate that is being replaced, in this run or since an earlier one. */
   predecessor?: Resource<K> | undefined;
-  /** The keeper's id, or a placeholder. */
+  /** The current's id, or a placeholder. */
   id: string;
   wanted?: Fields<K>;
   /** The fields in which the predecessor does not fit. */
@@ -48,8 +48,8 @@ export type DeclaredNode<K extends Kind = Kind> = Node<K> & { declared: Declared
 
 export const isDeclared = <K extends Kind>(node: Node<K>): node is DeclaredNode<K> => node.declared !== undefined;
 
-export const retireesOf = <K extends Kind>({ candidates, keeper }: Node<K>): Resource<K>[] =>
-  candidates.filter((one) => one !== keeper);
+export const retireesOf = <K extends Kind>({ candidates, current }: Node<K>): Resource<K>[] =>
+  candidates.filter((one) => one !== current);
 
 /** The nodes of one stack. */
 export class Graph {

@@ -24,7 +24,7 @@ export function holdsWantedName(id: string, { graph }: Scope): boolean {
   if (!retiree) return false;
   return graph
     .declaredOf(retiree.kind)
-    .some(({ keeper, declared }) => !keeper && declared.spec.awsName === retiree.awsName);
+    .some(({ current, declared }) => !current && declared.spec.awsName === retiree.awsName);
 }
 
 /** Of the names that trueup gives, only a security group's are known to be the same in any case. */

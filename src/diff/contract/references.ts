@@ -25,7 +25,7 @@ export const NOWHERE: Referent<never> = { id: '', fields: undefined };
 
 const ofNode = <K extends Kind>(graph: Graph, node: Node<K>): Referent<K> => ({
   id: node.id,
-  live: node.keeper,
+  live: node.current,
   node,
   get fields() {
     return graph.wantedBy(node);

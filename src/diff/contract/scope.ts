@@ -95,8 +95,8 @@ export class Scope<K extends Kind = Kind> {
     const node = this.graph.withId(id);
     if (!node) return id;
     const name = node.parent && node.parent !== this.node.address ? node.parent : node.address;
-    if (node.id !== id) return node.keeper ? `the old ${name}` : name;
-    return !node.keeper && node.predecessor ? `the new ${name}` : name;
+    if (node.id !== id) return node.current ? `the old ${name}` : name;
+    return !node.current && node.predecessor ? `the new ${name}` : name;
   }
 
   #refuseMissing(reference: Reference): void {

@@ -39,19 +39,19 @@ export const retagFor = (kind: Kind): Retag | undefined => RETAGS[MODELS[kind].t
 /** Of a live resource's tags, those that its manifest gave it. */
 export const userTagsOf = (tags: Tags): Tags => filterKeys(tagsSetByTrueup(tags), (key) => !isOwnerTag(key));
 
-export function wantedUserTags({ declared: { spec }, keeper, predecessor }: DeclaredNode): Tags {
-  const found = spec.lifecycle.ignore.includes('tags') && (keeper ?? predecessor);
+export function wantedUserTags({ declared: { spec }, current, predecessor }: DeclaredNode): Tags {
+  const found = spec.lifecycle.ignore.includes('tags') && (current ?? predecessor);
   return found ? userTagsOf(found.tags) : (spec.tags ?? {});
 }
 
-export function nextGeneration({ keeper, candidates }: DeclaredNode): number {
-  return keeper ? generationOf(keeper.tags) : Math.max(-1, ...candidates.map(({ tags }) => generationOf(tags))) + 1;
+export function nextGeneration({ current, candidates }: DeclaredNode): number {
+  return current ? generationOf(current.tags) : Math.max(-1, ...candidates.map(({ tags }) => generationOf(tags))) + 1;
 }
 
 /** A double may outlive a rename, and under the former name only an earlier generation passes for the same resource. */
-function isRenamedBesideDouble({ kind, keeper, candidates }: DeclaredNode, owner: Owner): boolean {
-  if (!keeper?.owner || !differs(keeper.owner, owner) || MODELS[kind].tagging === 'record') return false;
-  return candidates.some((one) => one !== keeper && generationOf(one.tags) === generationOf(keeper.tags));
+function isRenamedBesideDouble({ kind, current, candidates }: DeclaredNode, owner: Owner): boolean {
+  if (!current?.owner || !differs(current.owner, owner) || MODELS[kind].tagging === 'record') return false;
+  return candidates.some((one) => one !== current && generationOf(one.tags) === generationOf(current.tags));
 }
 
 /** The tags that trueup keeps on a node's resource. */
@@ -95,7 +95,7 @@ export function initialTags(graph: Graph, { kind, declared, predecessor }: Decla
 
 /** Every tag that a lookup will see once the plan has run, but for the notes. */
 export function plannedTags(graph: Graph, node: DeclaredNode): Tags {
-  const live = node.keeper?.tags;
+  const live = node.current?.tags;
   const ours = live && tagsSetByTrueup(live);
   const others = ours ? filterKeys(live, (key) => !Object.hasOwn(ours, key)) : initialTags(graph, node);
   return { ...others, ...wantedTags(graph, node) };

@@ -36,9 +36,9 @@ function linesOf<K extends Kind>(fields: Fields<K>, scope: Scope<K>, common: obj
 
 function fieldChanges<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Fields<K>): FieldChange[] {
   const scope = new Scope(graph, node);
-  const { keeper, predecessor, address, declared } = node;
+  const { current, predecessor, address, declared } = node;
   const { awsName, lifecycle } = declared.spec;
-  const live: Resource<K> | undefined = predecessor ?? keeper;
+  const live: Resource<K> | undefined = predecessor ?? current;
   const tags = wantedUserTags(node);
   const after = linesOf(wanted, scope, {
     awsName,
@@ -75,17 +75,17 @@ function fieldChanges<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wante
 function actionOf(graph: Graph, node: Node): ChangeAction {
   if (!node.declared) return isReleased(graph, node) ? 'release' : 'delete';
   if (node.predecessor) return 'replace';
-  if (!node.keeper) return 'create';
-  return node.keeper.owner ? 'update' : 'adopt';
+  if (!node.current) return 'create';
+  return node.current.owner ? 'update' : 'adopt';
 }
 
 /** Why there is work to do where no field differs. */
 function reasonFor<K extends Kind>(graph: Graph, node: Node<K>, drafts: Draft[]): string {
-  const { address, keeper, predecessor, wanted } = node;
+  const { address, current, predecessor, wanted } = node;
   if (graph.options.replace?.includes(address)) return '--replace';
   if (predecessor) return 'an earlier apply began to replace it';
   const notes = wanted && DIFFS[node.kind].notes?.(wanted, new Scope(graph, node));
-  if (notes?.image !== notesOf(keeper?.tags ?? {}).image) return 'the manifest names the same image in another way';
+  if (notes?.image !== notesOf(current?.tags ?? {}).image) return 'the manifest names the same image in another way';
   return `it has yet to ${[...new Set(drafts.map(({ summary }) => summary))].join(', ')}`;
 }
 

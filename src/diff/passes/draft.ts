@@ -28,7 +28,8 @@ const MOST_TAGS = 50;
 const goneOf = ({ id }: Resource) => `${id} is gone`;
 
 /** A double, or a successor that was abandoned. */
-const isLeftover = (live: Resource, { keeper }: Node) => keeper && generationOf(live.tags) >= generationOf(keeper.tags);
+const isLeftover = (live: Resource, { current }: Node) =>
+  current && generationOf(live.tags) >= generationOf(current.tags);
 
 const retagOf = (kind: Kind) => DIFFS[kind].retag ?? retagFor(kind);
 
@@ -56,17 +57,17 @@ function create<K extends Kind>(node: DeclaredNode<K>, wanted: Fields<K>, steps:
 }
 
 /** A part is recorded before it is made, and forgotten only once it is gone. */
-function update<K extends Kind>(keeper: Resource<K>, wanted: Fields<K>, parts: string[], steps: Drafter<K>): void {
-  const retag = retagOf(keeper.kind);
-  const meanwhile = { ...steps.tags, ...partsTag(parts, keeper.tags).tag };
-  const tagged = retag && syncTags(steps, retag, keeper.tags, meanwhile);
+function update<K extends Kind>(current: Resource<K>, wanted: Fields<K>, parts: string[], steps: Drafter<K>): void {
+  const retag = retagOf(current.kind);
+  const meanwhile = { ...steps.tags, ...partsTag(parts, current.tags).tag };
+  const tagged = retag && syncTags(steps, retag, current.tags, meanwhile);
   // Left behind by a rename, a leftover would pass for a resource of its own.
-  if (tagged && differs(keeper.owner, ownerOf(steps.tags)))
+  if (tagged && differs(current.owner, ownerOf(steps.tags)))
     tagged.gatedBy = retireesOf(steps.node)
       .filter((one) => isLeftover(one, steps.node))
       .map(goneOf);
   const start = steps.drafts.length;
-  DIFFS[keeper.kind].update(observe(keeper, wanted, steps), wanted, steps);
+  DIFFS[current.kind].update(observe(current, wanted, steps), wanted, steps);
   const calls = steps.drafts.slice(start).filter(isCall);
   // A resource is the stack's, and its notes are written, before anything else about it changes.
   for (const draft of calls) draft.after = [...(draft.after ?? []), tagged];
@@ -90,25 +91,25 @@ function warnOfManager(live: Resource, steps: Drafter): void {
 }
 
 function keep<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Fields<K>): Draft[] {
-  const steps = new Drafter(graph, node, node.keeper);
+  const steps = new Drafter(graph, node, node.current);
   const parts = DIFFS[node.kind].parts?.(wanted, steps) ?? [];
   steps.tags = { ...wantedTags(graph, node, DIFFS[node.kind].notes?.(wanted, steps)), ...partsTag(parts).tag };
-  if (partsTag(parts, node.keeper?.tags).count > MOST_PARTS) {
+  if (partsTag(parts, node.current?.tags).count > MOST_PARTS) {
     const cause = `Its tags can record ${MOST_PARTS} attachments, hooks and disks, the old and the new together.`;
     steps.refuse('/spec', cause, 'Declare fewer, or change them in two applies.');
   }
   if ((steps.tags[NOTES_TAG] ?? '').length > LONGEST_TAG) {
     steps.refuse('/spec', 'What trueup has to remember of it does not fit into a tag.', 'Shorten its S3 location.');
   }
-  if (node.keeper) update(node.keeper, wanted, parts, steps);
+  if (node.current) update(node.current, wanted, parts, steps);
   else create(node, wanted, steps);
   checkTagCount(node, steps);
-  if (node.keeper) warnOfManager(node.keeper, steps);
+  if (node.current) warnOfManager(node.current, steps);
   return steps.drafts;
 }
 
 function turn<K extends Kind>(graph: Graph, node: Node<K>, way: 'down' | 'up'): Draft[] {
-  const live = node.keeper ?? node.predecessor;
+  const live = node.current ?? node.predecessor;
   const steps = new Drafter(graph, node, live);
   if (live?.owner && node.wanted) node.turned = DIFFS[node.kind].turn?.(way, live, node.wanted, steps);
   return steps.drafts;

@@ -43,8 +43,8 @@ export function gatherNodes(graph: Graph): void {
   for (const node of graph.nodes.filter(isDeclared)) {
     refuseMerging(graph, node);
     adopt(graph, node);
-    node.keeper = node.candidates.find(({ isGoing }) => !isGoing);
-    node.id = node.keeper?.id ?? node.id;
+    node.current = node.candidates.find(({ isGoing }) => !isGoing);
+    node.id = node.current?.id ?? node.id;
   }
 }
 
@@ -53,14 +53,14 @@ function refuseMerging({ desired: { stack }, inquiry }: Graph, { kind, address, 
   if (MODELS[kind].tagging === 'record') return;
   const alive = candidates.filter(({ isGoing }) => !isGoing);
   const isCurrent = ({ owner }: Resource) => owner?.stack === stack.name && owner.address === address;
-  const current = alive.find(isCurrent);
+  const renamed = alive.find(isCurrent);
   const former =
-    current && alive.find((one) => !isCurrent(one) && generationOf(one.tags) >= generationOf(current.tags));
+    renamed && alive.find((one) => !isCurrent(one) && generationOf(one.tags) >= generationOf(renamed.tags));
   if (!former) return;
   inquiry.refuse({
     address,
     at: '/spec/lifecycle/renamedFrom',
-    cause: `It is ${current.id}, and renamedFrom would merge it with ${former.owner?.address} of the stack "${former.owner?.stack}", ${former.id}.`,
+    cause: `It is ${renamed.id}, and renamedFrom would merge it with ${former.owner?.address} of the stack "${former.owner?.stack}", ${former.id}.`,
     fix: 'Remove renamedFrom, or first remove one of the two.',
   });
 }

@@ -30,9 +30,9 @@ function addWherePossible(dag: Dag<Draft>, edges: Edge[], unaffected: ReadonlyMa
 }
 
 function withoutHopeless(gates: Edge[]): Edge[] {
-  for (const [{ isHopeless }, then] of gates)
-    if (isHopeless && !then.hazards?.downtime) then.hazards = { ...then.hazards, downtime: isHopeless };
-  return gates.filter(([first]) => !first.isHopeless);
+  for (const [{ cannotSucceed }, then] of gates)
+    if (cannotSucceed && !then.hazards?.downtime) then.hazards = { ...then.hazards, downtime: cannotSucceed };
+  return gates.filter(([first]) => !first.cannotSucceed);
 }
 
 function describeCircle(cycle: Draft[]): Problem {

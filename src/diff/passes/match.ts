@@ -35,8 +35,8 @@ function misfits<K extends Kind>(live: Resource<K>, wanted: Fields<K>, node: Dec
 }
 
 function withFoundFields<K extends Kind>(resolved: Fields<K>, node: DeclaredNode<K>, scope: Scope<K>): Fields<K> {
-  const { predecessor, keeper, declared } = node;
-  const source = predecessor ?? keeper;
+  const { predecessor, current, declared } = node;
+  const source = predecessor ?? current;
   if (!source) return resolved;
   const { ignore } = declared.spec.lifecycle;
   const copied = fieldsLeftAsFound(node).filter((name) => name in resolved || ignore.includes(name));
@@ -46,17 +46,18 @@ function withFoundFields<K extends Kind>(resolved: Fields<K>, node: DeclaredNode
 }
 
 function checkMatch<K extends Kind>(node: DeclaredNode<K>, fitting: Resource<K>[], scope: Scope<K>): void {
-  const { kind, keeper, predecessor, forcedBy } = node;
+  const { kind, current, predecessor, forcedBy } = node;
   const [field] = forcedBy;
   const never = forcedBy.find((name) => fieldTable(kind)[name]?.change === 'never');
-  const twin = keeper && fitting.find((one) => one !== keeper && generationOf(one.tags) === generationOf(keeper.tags));
-  if (!keeper && predecessor && !predecessor.owner) {
+  const twin =
+    current && fitting.find((one) => one !== current && generationOf(one.tags) === generationOf(current.tags));
+  if (!current && predecessor && !predecessor.owner) {
     const cause = `${predecessor.id} differs in ${forcedBy.join(' and ') || 'being replaced'}, and adoption never replaces.`;
     scope.refuse(`/spec/${field}`, cause, 'Describe it as it is, apply, and change it afterwards.');
-  } else if (!keeper && never) {
+  } else if (!current && never) {
     scope.refuse(`/spec/${never}`, `The ${never} of a ${kind} cannot change.`, 'Put it back, or declare a new one.');
   } else if (twin && MODELS[kind].holdsData) {
-    const cause = `Both ${keeper.id} and ${twin.id} carry this address, and either may hold data.`;
+    const cause = `Both ${current.id} and ${twin.id} carry this address, and either may hold data.`;
     scope.refuse('', cause, 'Delete one by hand, or remove its trueup: tags.');
   }
 }
@@ -69,13 +70,13 @@ export function matchNode<K extends Kind>(graph: Graph, node: DeclaredNode<K>): 
   const isCondemned = graph.options.replace?.includes(node.address);
   const fitting = isCondemned ? [] : alive.filter((live) => unfitIn.get(live)?.length === 0);
 
-  const [keeper] = fitting;
-  const older = keeper ? alive.filter(({ tags }) => generationOf(tags) < generationOf(keeper.tags)) : alive;
+  const [current] = fitting;
+  const older = current ? alive.filter(({ tags }) => generationOf(tags) < generationOf(current.tags)) : alive;
   // Of several, the first generation is the one that has been serving: the others are successors left half made.
   const predecessor = older.find(({ tags }) => generationOf(tags) === generationOf(older.at(-1)?.tags ?? {}));
-  node.keeper = keeper;
+  node.current = current;
   node.predecessor = predecessor;
-  node.id = keeper?.id ?? placeholder(node.address);
+  node.id = current?.id ?? placeholder(node.address);
   node.forcedBy = (predecessor && unfitIn.get(predecessor)) ?? [];
   node.wanted = withFoundFields(resolved, node, scope);
   checkMatch(node, fitting, scope);

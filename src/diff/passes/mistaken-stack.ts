@@ -50,7 +50,7 @@ const LARGEST_DOUBTFUL_SHARE = 0.25;
 export function describeSweep({ desired, nodes, options }: Graph): string | undefined {
   if (options.destroy || options.turn) return undefined;
   const existing = nodes.filter(({ candidates }) => candidates.some(({ isGoing }) => !isGoing));
-  const kept = existing.filter(({ keeper }) => keeper);
+  const kept = existing.filter(({ current }) => current);
   if (existing.length < 2 || kept.length > existing.length * LARGEST_DOUBTFUL_SHARE) return undefined;
   const share = `${kept.length === 0 ? 'none' : `only ${kept.length}`} of the ${countOf(existing, 'resource')}`;
   return `These manifests keep ${share} in the stack "${desired.stack.name}". They may be another stack's files, or only a part of this one's: check the paths and --stack.`;

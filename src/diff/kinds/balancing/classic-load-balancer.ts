@@ -167,7 +167,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     const { id, fields } = predecessor;
     const heir = { ...wanted, desyncMode: fields.desyncMode };
     if (wanted.instances || fields.vpc !== wanted.vpc) return heir;
-    const found = [fields, scope.node.keeper?.fields].flatMap((one) => one?.instances ?? []);
+    const found = [fields, scope.node.current?.fields].flatMap((one) => one?.instances ?? []);
     return {
       ...heir,
       pools: observePools(predecessor, [], scope),
@@ -179,13 +179,13 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     (wanted ? uninheritedPolicies(predecessor, wanted) : []).map((name) => `the policy ${name}`),
 
   openings(wanted, scope) {
-    const { declared, id, keeper } = scope.node;
+    const { declared, id, current } = scope.node;
     if (!declared || !opensTargets(declared.spec)) return [];
     const ports = [...wanted.listeners.map(({ instancePort }) => instancePort), wanted.healthCheck?.port ?? []].flat();
     const flows = [
       { traffic: ports.flatMap((port) => trafficOn(port)), peers: groupsOfBalancer(declared.spec, scope).slice(0, 1) },
     ];
-    const backends = backendsOf(registryOf(id, wanted), () => keeper?.fields.instances ?? [], scope);
+    const backends = backendsOf(registryOf(id, wanted), () => current?.fields.instances ?? [], scope);
     return backends.flatMap((backend) => openBackend(backend, wanted.openOn, flows, scope));
   },
 

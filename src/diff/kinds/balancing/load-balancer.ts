@@ -185,7 +185,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const heirs = groupsFedThrough(wanted?.listeners ?? []);
     const successors = heirs.filter((heir) => !idle.some((group) => steps.graph.withId(group)?.id === heir));
     // A double that never had a listener has had no clients.
-    const isKnown = fields.listeners.length > 0 || !steps.node.keeper;
+    const isKnown = fields.listeners.length > 0 || !steps.node.current;
     const deleted = steps.call(
       'delete',
       'elbv2:DeleteLoadBalancer',

@@ -176,10 +176,10 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       },
     };
     if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc) return heir;
-    const { keeper } = scope.node;
+    const { current } = scope.node;
     const found = [
       ...registeredIn(id, fields.port, scope),
-      ...(keeper ? registeredIn(keeper.id, wanted.port, scope) : []),
+      ...(current ? registeredIn(current.id, wanted.port, scope) : []),
     ];
     return {
       ...heir,

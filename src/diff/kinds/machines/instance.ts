@@ -158,7 +158,7 @@ export const instance: KindDiff<'Instance'> = {
   notes: ({ imageLookup, userData, publicIp, spot }, scope) => ({
     image: imageLookup,
     userData: userData && `${userData.size}.${userData.digest}`,
-    s3: folderFor(userData, scope, scope.node.keeper),
+    s3: folderFor(userData, scope, scope.node.current),
     publicIp: publicIp?.toString(),
     spot,
   }),

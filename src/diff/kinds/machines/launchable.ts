@@ -46,10 +46,10 @@ function checkOffered(types: string[], zones: string[], at: string, scope: Scope
       ? [{ offered, missing, text: `AWS does not offer ${name} in ${missing.join(' or ')}.` }]
       : [];
   });
-  const isHopeless = gaps.length === types.length && gaps.every(({ missing }) => missing.length === zones.length);
+  const cannotSucceed = gaps.length === types.length && gaps.every(({ missing }) => missing.length === zones.length);
   for (const { offered, text } of gaps) {
     const otherZones = offered.length > 0 ? `, or a subnet in ${offered.join(', ')}` : '';
-    if (isHopeless) scope.refuse(at, text, `Choose another type${otherZones}.`);
+    if (cannotSucceed) scope.refuse(at, text, `Choose another type${otherZones}.`);
     else scope.warn(text);
   }
 }

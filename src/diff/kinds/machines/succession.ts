@@ -13,7 +13,7 @@ export const stopOf = (instance: string): string => `${instance} has stopped`;
 export const readinessOf = (instance: string): string => `${instance} is complete`;
 
 const instancesWithVolumes = (graph: Graph) =>
-  new Set(graph.declaredOf('Volume').flatMap(({ keeper, wanted }) => (keeper ? [wanted?.attachTo?.instance] : [])));
+  new Set(graph.declaredOf('Volume').flatMap(({ current, wanted }) => (current ? [wanted?.attachTo?.instance] : [])));
 
 export const fixedAddressesOf = ({ privateIp, networkInterfaces }: InstanceFields) => [
   privateIp,

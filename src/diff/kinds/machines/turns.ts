@@ -24,7 +24,7 @@ type Steps = Drafter<'Instance'>;
 function memberships(graph: Graph): Map<string, Registry[]> {
   const found = new Map<string, Registry[]>();
   for (const node of [...graph.declaredOf('TargetGroup'), ...graph.declaredOf('ClassicLoadBalancer')]) {
-    const registry = node.keeper && registryWithId(node.id, new Scope(graph, node));
+    const registry = node.current && registryWithId(node.id, new Scope(graph, node));
     for (const id of new Set(registry?.targets?.map((target) => target.id))) if (registry) append(found, id, registry);
   }
   return found;

@@ -23,8 +23,8 @@ export function drainUnlisted(
   const ids = targetIdsOf(live);
   const isItself = ({ id }: Pick<TargetHealth, 'id'>) => ids.includes(id);
   const nodes = [...graph.declaredOf('TargetGroup'), ...graph.declaredOf('ClassicLoadBalancer')];
-  const reasons = nodes.flatMap(({ keeper, address }) => {
-    const registry = keeper && registryWithId(keeper.id, steps);
+  const reasons = nodes.flatMap(({ current, address }) => {
+    const registry = current && registryWithId(current.id, steps);
     if (registry?.vpc !== live.fields.vpc || (registry.targets && !registry.targets.some(isItself))) return [];
     const all = targetsIn(registry.id, steps);
     const found = all.filter(isItself);

@@ -84,7 +84,7 @@ export function storeUserData(userData: UserData | undefined, steps: Drafter, re
 /** To go before the resource does, since only its tags say where the objects are. */
 export function removeUserData({ tags }: Resource, steps: Drafter, relations: Relations): Draft[] {
   const folder = folderIn(tags);
-  const isShared = steps.node.keeper && folderIn(steps.node.keeper.tags) === folder;
+  const isShared = steps.node.current && folderIn(steps.node.current.tags) === folder;
   if (!folder || isShared) return [];
   return (steps.ask('folder', folder) ?? []).map((url) =>
     steps.call('delete the user data from S3', 's3:DeleteObject', splitS3Url(url), { ...relations }),

@@ -46,9 +46,9 @@ function devices(graph: Graph): Map<string, string> {
     );
   }
   const open = wishes.filter(({ device }) => !device);
-  const isInPlace = (wish: (typeof wishes)[number]) => wish.node.keeper?.fields.attachTo?.instance === wish.instance;
+  const isInPlace = (wish: (typeof wishes)[number]) => wish.node.current?.fields.attachTo?.instance === wish.instance;
   for (const wish of [...open.filter(isInPlace), ...open]) {
-    const former = wish.node.keeper ?? wish.node.predecessor;
+    const former = wish.node.current ?? wish.node.predecessor;
     assign(wish, former && (former.fields.attachTo?.device ?? notesOf(former.tags).device));
   }
   for (const wish of open.filter((one) => !USUAL_SLOTS.some((slot) => assign(one, `/dev/sd${slot}`)))) {
@@ -77,7 +77,7 @@ function detach(live: Resource<'Volume'>, volume: VolumeSteps, steps: Drafter<'V
   const old = steps.graph.isRetiring(instance) ? steps.withId('Instance', instance)?.live : undefined;
   if (!old || successionOf(old, steps.graph) === 'stop first') {
     // A deletion is data-loss, which says enough.
-    const isKept = live === steps.node.keeper;
+    const isKept = live === steps.node.current;
     const hazards = { downtime: isKept && !old && takenFromRunning('it', instance, steps) };
     volume.detach(instance, device, state === 'detaching' || state === 'busy', { uses: [stopOf(instance)], hazards });
     return;

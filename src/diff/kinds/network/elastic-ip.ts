@@ -19,7 +19,7 @@ export const elasticIp: KindDiff<'ElasticIp'> = {
       const fix = `To go ahead, first run: aws ec2 reset-address-attribute --allocation-id ${id} --attribute domain-name`;
       steps.refuse('', `${publicIp} has to go, but AWS keeps it for its reverse DNS record, ${name}.`, fix);
     }
-    const isUnusedDouble = steps.node.keeper && !steps.node.predecessor && !user;
+    const isUnusedDouble = steps.node.current && !steps.node.predecessor && !user;
     const hazards = { 'address-change': !isUnusedDouble && `releases ${publicIp}` };
     steps.call('release', 'ec2:ReleaseAddress', { AllocationId: id }, { deletes: [id], hazards });
   },

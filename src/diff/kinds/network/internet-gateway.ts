@@ -38,7 +38,7 @@ export const internetGateway: KindDiff<'InternetGateway'> = {
     // Routes move to a successor only once it is attached, so then they cannot move first.
     const hasSuccessor = steps.graph
       .declaredOf('InternetGateway')
-      .some((one) => !one.keeper?.fields.vpc && one.wanted?.vpc === vpc);
+      .some((one) => !one.current?.fields.vpc && one.wanted?.vpc === vpc);
     const detached = vpc
       ? steps.call(
           'detach',

@@ -10,13 +10,13 @@ import type { Scope } from '../../contract/scope.js';
 const takers = (_: Graph) => new Map<string, string>();
 
 /** What keeps the address once the plan has run, if anything does. */
-function keeperOf(ip: string, user: AddressUser, { graph }: Scope): string | undefined {
+function currentOf(ip: string, user: AddressUser, { graph }: Scope): string | undefined {
   const port = graph.withId<'NetworkInterface'>(user.id);
   const id = port ? user.id : (user.instance ?? '');
   const node = graph.withId(id);
   // One of the stack's own that a lagging list left out is no stranger.
   if (!node) return stackNames(graph.desired.stack).includes(user.stack ?? '') ? undefined : user.description;
-  const isGivenUp = port?.keeper?.fields.secondaryIps.includes(ip) && !port.wanted?.secondaryIps.includes(ip);
+  const isGivenUp = port?.current?.fields.secondaryIps.includes(ip) && !port.wanted?.secondaryIps.includes(ip);
   return graph.isRetiring(id) || isGivenUp ? undefined : node.address;
 }
 
@@ -27,7 +27,7 @@ export function checkNewAddresses(subnet: string, addresses: (string | undefined
   const { cidr } = fields;
   for (const ip of addresses.filter(isDefined)) {
     const user = live && scope.check('addressUser', { subnet, ip });
-    const keeper = user && keeperOf(ip, user, scope);
+    const current = user && currentOf(ip, user, scope);
     const rival = scope.graph.memo(takers).get(`${subnet} ${ip}`);
     scope.graph.memo(takers).set(`${subnet} ${ip}`, rival ?? scope.node.address);
     if (!cidrContains(cidr, ip))
@@ -35,6 +35,6 @@ export function checkNewAddresses(subnet: string, addresses: (string | undefined
     else if (isReservedIn(cidr, ip))
       scope.refuse(at, `AWS keeps ${ip} for itself.`, `Avoid the first four addresses of ${cidr}, and the last.`);
     else if (rival) scope.refuse(at, `${rival} wants ${ip} too.`, 'Give each its own.');
-    else if (keeper) scope.refuse(at, `${ip} is in use by ${keeper}.`, 'Choose another, or free it there first.');
+    else if (current) scope.refuse(at, `${ip} is in use by ${current}.`, 'Choose another, or free it there first.');
   }
 }

@@ -101,7 +101,7 @@ export const leadsToInternet = (routes: Route[] = []): boolean =>
 export function internetCutFrom(subnets: Resource<'Subnet'>[], { graph }: Scope): string | false {
   const needsRoute = ({ holds }: Resource) =>
     subnets.some(({ id, fields }) => holds.includes(id) && holds.includes(internetOf(fields.vpc)));
-  const cutOff = graph.nodes.filter(({ keeper }) => keeper && needsRoute(keeper)).map(({ address }) => address);
+  const cutOff = graph.nodes.filter(({ current }) => current && needsRoute(current)).map(({ address }) => address);
   return cutOff.length > 0 && `cuts ${cutOff.join(', ')} off from the internet`;
 }
 
@@ -124,7 +124,7 @@ export function diffRoutes(
 
   const staying = steps.graph
     .declaredOf('Subnet')
-    .flatMap(({ keeper, wanted: subnet }) => (keeper && subnet?.routeTable === RouteTableId ? [keeper] : []));
+    .flatMap(({ current, wanted: subnet }) => (current && subnet?.routeTable === RouteTableId ? [current] : []));
   const remove = (route: Route, earlier: Draft[], cut: string | false = false) =>
     steps.call(`delete the route to ${route.to}`, 'ec2:DeleteRoute', destination(route), {
       releases: [route.via],

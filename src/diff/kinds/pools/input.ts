@@ -15,7 +15,7 @@ type Pool = Resource<'AutoScalingGroup'>;
 export const poolNameIn = (id: string): string => (isPlaceholder(id) ? outputOf(id, 'name') : poolName(id));
 
 /** The pool whose extras count: the one that stays, or else the one that is being replaced. */
-export const currentPool = ({ node }: Scope<'AutoScalingGroup'>): Pool | undefined => node.keeper ?? node.predecessor;
+export const currentPool = ({ node }: Scope<'AutoScalingGroup'>): Pool | undefined => node.current ?? node.predecessor;
 
 /** The user's tags reach the members, unless someone has turned that off. trueup's own never do. */
 export const tagInput = (tags: Tags, ResourceId: string, pool: Pool | undefined) =>

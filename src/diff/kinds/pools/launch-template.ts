@@ -42,7 +42,7 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   // With its image, since the tag is written before the version that it speaks of.
   notes: ({ image, imageLookup, userData }, scope) => ({
     image: imageLookup && `${imageLookup}.${image}`,
-    s3: folderFor(userData, scope, scope.node.keeper),
+    s3: folderFor(userData, scope, scope.node.current),
   }),
 
   create(wanted, steps) {

@@ -66,8 +66,8 @@ export function sizeAtBirth({ size }: PoolFields, { node }: Steps): { capacity: 
 }
 
 /** Whether it has no member once the plan has run, so that there is no health to wait for. */
-export function endsEmpty({ keeper, predecessor, wanted, declared }: Node<'AutoScalingGroup'>): boolean {
-  const live = keeper ?? predecessor;
+export function endsEmpty({ current, predecessor, wanted, declared }: Node<'AutoScalingGroup'>): boolean {
+  const live = current ?? predecessor;
   if (!wanted || !declared) return false;
   if (live && isDown(live, wanted.size)) return live.facts.capacity.count === 0;
   return fitted(wanted.size, live?.facts.capacity.count ?? declared.spec.size.initial).count === 0;

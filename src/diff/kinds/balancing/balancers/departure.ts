@@ -20,8 +20,8 @@ export function refuseIfPublished({ id, fields, facts }: Resource<'LoadBalancer'
 /** trueup has no right to associate a web ACL, since that is also the right to swap one for a weaker. */
 function lostWebAcl({ id, fields }: Resource<'LoadBalancer'>, steps: Steps): string[] {
   const acl = fields.type === 'application' && steps.check('webAcl', id);
-  const { keeper } = steps.node;
-  const hasItsOwn = acl && keeper?.fields.type === 'application' && steps.check('webAcl', keeper.id);
+  const { current } = steps.node;
+  const hasItsOwn = acl && current?.fields.type === 'application' && steps.check('webAcl', current.id);
   return acl && !hasItsOwn ? [`the web ACL ${acl}`] : [];
 }
 

@@ -74,10 +74,10 @@ export function lockoutBy(revoked: Rule[], remaining: Rule[], group: string, sco
     id === group ? [...remaining, ...without(rulesIn(id, scope), revoked)] : rulesIn(id, scope);
 
   function portsClosedTo(node: Balancer): string[] {
-    const { keeper, wanted, declared } = node;
-    if (!keeper || !wanted || opensTargets(declared.spec)) return [];
+    const { current, wanted, declared } = node;
+    if (!current || !wanted || opensTargets(declared.spec)) return [];
     const ranges = wanted.subnets.flatMap(({ subnet }) => scope.withId('Subnet', subnet)?.fields?.cidr ?? []);
-    const [before, after] = [keeper.fields.securityGroups ?? [], wanted.securityGroups ?? []];
+    const [before, after] = [current.fields.securityGroups ?? [], wanted.securityGroups ?? []];
     return flowsOf(node, scope).flatMap(({ target, traffic }) => {
       const touched = traffic.filter((one) => revoked.some((rule) => admits(rule, one, before, ranges)));
       const groups = touched.length > 0 ? groupsOf(target, wanted.vpc, scope) : [];

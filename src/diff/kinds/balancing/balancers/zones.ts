@@ -42,8 +42,8 @@ export function warnOfOtherZones(pool: Node<'AutoScalingGroup'>, subnets: Subnet
 
 /** By registry, the subnets in the zones that its load balancer leaves. */
 function subnetsLeft(graph: Graph): Map<string, SubnetMapping[]> {
-  const leftBy = ({ keeper, wanted }: Node<'LoadBalancer' | 'ClassicLoadBalancer'>) =>
-    keeper?.fields.subnets.filter(({ zone }) => !wanted?.subnets.some((mapping) => mapping.zone === zone)) ?? [];
+  const leftBy = ({ current, wanted }: Node<'LoadBalancer' | 'ClassicLoadBalancer'>) =>
+    current?.fields.subnets.filter(({ zone }) => !wanted?.subnets.some((mapping) => mapping.zone === zone)) ?? [];
   return new Map([
     ...graph.declaredOf('ClassicLoadBalancer').map((node) => [node.id, leftBy(node)] as const),
     ...graph

@@ -70,11 +70,11 @@ export function observePools({ id, tags }: Resource, wanted: string[], scope: Sc
 
 /** A registry that leaves its targets as found also keeps the record of the pools that it once attached. */
 export const keptPools = (scope: Scope): string[] =>
-  scope.node.keeper ? observePools(scope.node.keeper, [], scope) : [];
+  scope.node.current ? observePools(scope.node.current, [], scope) : [];
 
 /** The members that the pools which want a registry have now. */
 export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
-  const own = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map(({ keeper }) => keeper);
+  const own = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map(({ current }) => current);
   const staying = [...own, ...pools.map((name) => poolNamed(name, scope))];
   return staying.flatMap((pool) => pool?.facts.members.map((member) => member.id) ?? []);
 }
@@ -83,7 +83,7 @@ export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): stri
 export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
   const own = scope.graph.memo(livePoolsByRegistry).get(id) ?? [];
   const staying = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map((node) => node.id);
-  const live = scope.graph.withId(id)?.keeper;
+  const live = scope.graph.withId(id)?.current;
   const dropped = live ? observePools(live, pools, scope).filter((name) => !pools.includes(name)) : [];
   const leaving = [
     ...own.filter((pool) => !staying.includes(pool.id)),

@@ -21,8 +21,8 @@ const groupsByAddress = (graph: Graph) =>
   new Map(
     graph
       .declaredOf('Instance')
-      .map(({ keeper, wanted }) => [
-        `${wanted?.vpc} ${wanted?.privateIp ?? keeper?.facts.privateIp}`,
+      .map(({ current, wanted }) => [
+        `${wanted?.vpc} ${wanted?.privateIp ?? current?.facts.privateIp}`,
         wanted?.securityGroups,
       ]),
   );
@@ -42,7 +42,10 @@ function backendAt({ id, port }: Target, vpc: string, scope: Scope): Backend {
   return { name: scope.label(id), port, groups: groups ?? [] };
 }
 
-function poolBackend({ address, declared, keeper, wanted }: DeclaredNode<'AutoScalingGroup'>, scope: Scope): Backend[] {
+function poolBackend(
+  { address, declared, current, wanted }: DeclaredNode<'AutoScalingGroup'>,
+  scope: Scope,
+): Backend[] {
   const groups = wanted && launchedMachine(wanted, scope)?.securityGroups;
   if (groups?.length === 0) {
     scope.refuse(
@@ -54,7 +57,7 @@ function poolBackend({ address, declared, keeper, wanted }: DeclaredNode<'AutoSc
   // Members that this plan does not see replaced keep the groups that they were launched with.
   const { rollout } = declared.spec;
   const isReplaced = groups && rollout !== false && rollout.wait;
-  const lasting = keeper && wanted && !isReplaced ? staleMembers(keeper, wanted) : [];
+  const lasting = current && wanted && !isReplaced ? staleMembers(current, wanted) : [];
   return [{ name: address, groups: groups ?? [] }, ...lasting.map(({ id }) => backendAt({ id }, '', scope))];
 }
 

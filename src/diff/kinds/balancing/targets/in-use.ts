@@ -13,7 +13,7 @@ import { targetIdsOf, targetsIn } from './health.js';
 import { type Balancer, isLosingTraffic, lagOfBalancer, longest, settlingOf } from './settling.js';
 
 const stayingBalancers = (graph: Graph): Balancer[] =>
-  [...graph.nodesOf('LoadBalancer'), ...graph.nodesOf('ClassicLoadBalancer')].flatMap(({ keeper }) => keeper ?? []);
+  [...graph.nodesOf('LoadBalancer'), ...graph.nodesOf('ClassicLoadBalancer')].flatMap(({ current }) => current ?? []);
 
 /** The stack's target groups and Classic load balancers that exist, with the ports that they are known to send to. */
 function liveRegistries(graph: Graph) {

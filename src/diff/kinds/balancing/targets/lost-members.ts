@@ -9,7 +9,7 @@ import { changeMembers, registryWithId } from './registry.js';
  */
 export function registerLostMembers(group: string, steps: Drafter): void {
   const members = (steps.graph.memo(poolsByRegistry).get(group) ?? [])
-    .flatMap(({ keeper }) => (keeper?.fields.targetGroups.includes(group) ? keeper.facts.members : []))
+    .flatMap(({ current }) => (current?.fields.targetGroups.includes(group) ? current.facts.members : []))
     .flatMap(({ id, state }) => (state === 'InService' ? [{ id }] : []));
   const registry = members.length > 0 && targetsIn(group, steps).length === 0 && registryWithId(group, steps);
   if (!registry || steps.drafts.some(({ touches }) => touches?.includes(group))) return;

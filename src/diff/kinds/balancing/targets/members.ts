@@ -46,7 +46,7 @@ export function diffMembers(
   health.uses = [...(health.uses ?? []), newPoolServes(registry.id)];
   const isVacant = (name: string) => poolNamed(name, steps)?.facts.capacity.count === 0;
   const isEmpty = checked?.length === 0 && own.every(endsEmpty) && (pools ?? []).every(isVacant);
-  if (isEmpty) Object.assign(health, { isHopeless: `${steps.node.address} will have no target`, keep: undefined });
+  if (isEmpty) Object.assign(health, { cannotSucceed: `${steps.node.address} will have no target`, keep: undefined });
 }
 
 /** Before a registry is deleted. The stack's own pools detach themselves. */
