@@ -13,8 +13,8 @@ import { makePlan } from '../../src/workflows/plan.js';
 import { planSnapshotFile } from '../../src/workflows/snapshot.js';
 import { Account, changesOf } from '../support/account.js';
 import { scratchFile } from '../support/command.js';
-import { applySaved } from '../support/gitops.js';
 import { loadText } from '../support/manifests.js';
+import { applySaved } from '../support/saved-plans.js';
 
 const test = suite('what the first release left behind');
 

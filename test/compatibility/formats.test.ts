@@ -22,9 +22,9 @@ import { openSession } from '../../src/workflows/session.js';
 import { planSnapshotFile } from '../../src/workflows/snapshot.js';
 import { sizeIn } from '../diff/kinds/pools/fixtures.js';
 import { Account } from '../support/account.js';
-import { scratchFile } from '../support/command.js';
-import { applySaved, readJson } from '../support/gitops.js';
+import { readJson, scratchFile } from '../support/command.js';
 import { ADMINISTRATOR } from '../support/role.js';
+import { applySaved } from '../support/saved-plans.js';
 import { Stack } from '../support/stack.js';
 
 const test = suite('version 1 of each format');

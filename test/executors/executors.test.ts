@@ -3,9 +3,9 @@ import * as assert from 'uvu/assert';
 import { TrueupError } from '../../src/model/problem.js';
 import { renderFailure } from '../../src/report/outcome-text.js';
 import { awsError, Sandbox } from '../../src/sandbox/index.js';
-import { Account } from '../support/account.js';
-import { counts, locksIn, lostReply, moved, once } from '../support/network-stack.js';
-import { firstService, network } from '../support/stack.js';
+import { Account, counts, locksIn } from '../support/account.js';
+import { lostReply, once } from '../support/faults.js';
+import { firstService, moved, network } from '../support/stack.js';
 
 const test = suite('executors');
 

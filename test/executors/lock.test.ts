@@ -3,9 +3,9 @@ import * as assert from 'uvu/assert';
 import { succeeded } from '../../src/model/progress.js';
 import { Sandbox } from '../../src/sandbox/index.js';
 import { unlock } from '../../src/workflows/locking.js';
-import { Account } from '../support/account.js';
-import { counts, denial, locksIn, lostReply, moved, once } from '../support/network-stack.js';
-import { firstService, network, Stack } from '../support/stack.js';
+import { Account, counts, locksIn } from '../support/account.js';
+import { denial, lostReply, once } from '../support/faults.js';
+import { firstService, moved, network, Stack } from '../support/stack.js';
 import { reaches } from '../support/traffic.js';
 
 const test = suite('the lock');

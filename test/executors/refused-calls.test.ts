@@ -6,7 +6,7 @@ import { awsError } from '../../src/sandbox/index.js';
 import { allow, ec2, instancesIn, machine, running, single, site, volumesIn } from '../diff/kinds/machines/fixtures.js';
 import { bare, POOL } from '../diff/kinds/pools/fixtures.js';
 import { Account } from '../support/account.js';
-import { denial, lostReply, once } from '../support/network-stack.js';
+import { denial, lostReply, once } from '../support/faults.js';
 import { network, Stack } from '../support/stack.js';
 
 const test = suite('calls that AWS refuses');

@@ -5,9 +5,9 @@ import * as assert from 'uvu/assert';
 import { TrueupError } from '../../src/model/problem.js';
 import { succeeded } from '../../src/model/progress.js';
 import { awsError, Sandbox } from '../../src/sandbox/index.js';
-import { Account } from '../support/account.js';
+import { Account, counts, locksIn } from '../support/account.js';
 import { scratchFile, startTrueup } from '../support/command.js';
-import { counts, locksIn, lostReply, once } from '../support/network-stack.js';
+import { lostReply, once } from '../support/faults.js';
 import { ADMINISTRATOR } from '../support/role.js';
 import { firstService, network, Stack } from '../support/stack.js';
 

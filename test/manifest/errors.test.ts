@@ -1,7 +1,8 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { loadManifests, parseManifests } from '../../src/manifest/load.js';
-import { documentOf, HEAD, loadText, refusalOf } from '../support/manifests.js';
+import { documentOf, HEAD, loadText } from '../support/manifests.js';
+import { refusalOf } from '../support/refusals.js';
 
 const test = suite('manifest errors');
 

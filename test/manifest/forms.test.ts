@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account } from '../support/account.js';
-import { documentOf, HEAD, loadText, refusalOf } from '../support/manifests.js';
+import { documentOf, HEAD, loadText } from '../support/manifests.js';
+import { refusalOf } from '../support/refusals.js';
 import { firstService } from '../support/stack.js';
 
-const test = suite('input as people write it');
+const test = suite('manifests as people write them');
 
 const example = readFileSync('examples/first-service.yaml', 'utf8');
 const documents = example.split('---\n');

@@ -6,7 +6,7 @@ import { lastSuccessors } from '../../src/diff/kinds/security/successors.js';
 import { canonicalCidr, cidrsOverlap } from '../../src/model/cidr.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { Account } from '../support/account.js';
-import { refusalOf } from '../support/manifests.js';
+import { refusalOf } from '../support/refusals.js';
 import { firstService, network } from '../support/stack.js';
 
 const test = suite('very many rules');

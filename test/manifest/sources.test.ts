@@ -7,7 +7,8 @@ import { LIMITS } from '../../src/manifest/limits.js';
 import { loadManifests } from '../../src/manifest/load.js';
 import { scratchFile } from '../support/command.js';
 import { ENCODINGS } from '../support/encodings.js';
-import { documentOf, HEAD, refusalOf } from '../support/manifests.js';
+import { documentOf, HEAD } from '../support/manifests.js';
+import { refusalOf } from '../support/refusals.js';
 
 const test = suite('files, folders and standard input');
 

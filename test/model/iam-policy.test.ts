@@ -11,8 +11,7 @@ import { Cloud } from '../../src/sandbox/cloud.js';
 import { enforce } from '../../src/sandbox/iam/index.js';
 import { takeSnapshot } from '../../src/workflows/snapshot.js';
 import { surroundings } from '../diff/kinds/pools/fixtures.js';
-import { Account } from '../support/account.js';
-import { serving } from '../support/gitops.js';
+import { Account, serving } from '../support/account.js';
 import { firstService, network, Stack } from '../support/stack.js';
 
 const test = suite('iam-policy');

@@ -1,8 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { renderPlanMarkdown } from '../../src/report/plan-markdown.js';
-import { Account } from '../support/account.js';
-import { serving } from '../support/gitops.js';
+import { Account, serving } from '../support/account.js';
 import { firstService, network } from '../support/stack.js';
 
 const test = suite('plans in Markdown');

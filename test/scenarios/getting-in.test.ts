@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { scratchFile, trueup } from '../support/command.js';
-import { fleetOf, platform, vpcIn } from '../support/getting-in.js';
+import { fleetOf, vpcIn } from '../support/importing.js';
+import { platform } from '../support/stack.js';
 
 const test = suite('docs/getting-in.md');
 

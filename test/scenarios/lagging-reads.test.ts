@@ -3,9 +3,8 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../src/model/plan.js';
 import { Sandbox } from '../../src/sandbox/index.js';
-import { Account } from '../support/account.js';
-import { counts, moved } from '../support/network-stack.js';
-import { firstService } from '../support/stack.js';
+import { Account, counts } from '../support/account.js';
+import { firstService, moved } from '../support/stack.js';
 
 const test = suite('the first service, while reads lag');
 

@@ -1,6 +1,6 @@
 /** What else people do to a stack around a change. A case takes at most one detour, and meets no fault on it. */
 import { planOffline, takeSnapshot } from '../../src/workflows/snapshot.js';
-import { adopted, disowned } from '../support/getting-in.js';
+import { adopted, disowned } from '../support/importing.js';
 import { tagOf } from './drift.js';
 import { Broken } from './promises.js';
 import { Run } from './run.js';

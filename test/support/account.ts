@@ -12,6 +12,7 @@ import { makePlan } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
 import { readStatus } from '../../src/workflows/status.js';
 import { Role, underPolicy } from './role.js';
+import { firstService } from './stack.js';
 import { TrafficWatch } from './traffic-watch.js';
 
 const nameOf = ({ service, action }) => `${service}:${action}`;
@@ -161,3 +162,17 @@ export class Account {
 /** Each change as `action address`, with its hazards. */
 export const changesOf = ({ changes }) =>
   changes.map(({ action, address, hazards }) => [action, address, ...hazards].join(' '));
+
+let running: Promise<Account> | undefined;
+
+/** An account in which the first service runs, for this test alone. */
+export async function serving() {
+  running ??= Account.running(firstService);
+  return (await running).copy();
+}
+
+/** How many resources of each kind the account holds. */
+export const counts = ({ sandbox }) =>
+  Object.entries(sandbox.inventory()).map(([kind, all]) => `${kind} ${Object.keys(all).length}`);
+
+export const locksIn = ({ sandbox }) => sandbox.call('ec2', 'DescribeLaunchTemplates', {}).LaunchTemplates;

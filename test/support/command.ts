@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
@@ -14,6 +14,10 @@ export function scratchFile(name, content?) {
   if (content !== undefined) writeFileSync(path, content);
   return path;
 }
+
+export const jsonFile = (value) => scratchFile('stored.json', JSON.stringify(value));
+
+export const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
 /** Nothing of the developer's own AWS set-up reaches a test. */
 export const SEALED_ENV = {

@@ -1,6 +1,4 @@
-import * as assert from 'uvu/assert';
 import { parseManifests } from '../../src/manifest/load.js';
-import { TrueupError } from '../../src/model/problem.js';
 
 /** Five lines, so that the next document starts on line 6 and its spec on line 10. */
 export const HEAD = 'apiVersion: trueup/v1\nkind: Stack\nmetadata: { name: shop }\nspec: { vpc: vpc-12345678 }\n---\n';
@@ -13,14 +11,3 @@ export function documentOf(address, ...specLines) {
 
 export const loadText = (text, overrides?) =>
   parseManifests([{ file: 'a.yaml', text, baseDir: 'examples' }], overrides);
-
-/** The lines with which this is refused. Any other outcome fails the test. */
-export async function refusalOf(load) {
-  try {
-    await load();
-  } catch (error) {
-    if (error instanceof TrueupError) return error.message.split('\n');
-    throw error;
-  }
-  assert.unreachable('it was accepted');
-}

@@ -9,8 +9,10 @@ import { problemsOf } from '../../src/workflows/failures.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { readPlanFile } from '../../src/workflows/saved-plan.js';
 import { planSnapshotFile, takeSnapshot } from '../../src/workflows/snapshot.js';
-import { scratchFile } from '../support/command.js';
-import { applySaved, failureOf, jsonFile, readJson, saved, serving } from '../support/gitops.js';
+import { serving } from '../support/account.js';
+import { jsonFile, readJson, scratchFile } from '../support/command.js';
+import { failureOf } from '../support/refusals.js';
+import { applySaved, saved } from '../support/saved-plans.js';
 import { firstService } from '../support/stack.js';
 
 const test = suite('damaged files');

@@ -6,7 +6,7 @@ import { Sandbox } from '../../src/sandbox/index.js';
 import { applyStack } from '../../src/workflows/apply.js';
 import { withSession } from '../../src/workflows/connect.js';
 import { scratchFile, startTrueup, trueup } from '../support/command.js';
-import { refusalOf } from '../support/manifests.js';
+import { refusalOf } from '../support/refusals.js';
 import { network } from '../support/stack.js';
 
 const test = suite('commands that share a sandbox file');

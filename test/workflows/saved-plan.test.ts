@@ -3,8 +3,11 @@ import * as assert from 'uvu/assert';
 import { succeeded } from '../../src/model/progress.js';
 import { checksumOf } from '../../src/model/stored.js';
 import { Sandbox } from '../../src/sandbox/index.js';
-import { Account } from '../support/account.js';
-import { applySaved, failureOf, jsonFile, openPort, readJson, saved, serving } from '../support/gitops.js';
+import { Account, serving } from '../support/account.js';
+import { jsonFile, readJson } from '../support/command.js';
+import { openPort } from '../support/faults.js';
+import { failureOf } from '../support/refusals.js';
+import { applySaved, saved } from '../support/saved-plans.js';
 import { firstService, network } from '../support/stack.js';
 
 const test = suite('saved plans');

@@ -1,8 +1,8 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { planOffline, takeSnapshot } from '../../src/workflows/snapshot.js';
-import { Account } from '../support/account.js';
-import { failureOf, serving } from '../support/gitops.js';
+import { Account, serving } from '../support/account.js';
+import { failureOf } from '../support/refusals.js';
 import { firstService, network } from '../support/stack.js';
 
 const test = suite('snapshots');

@@ -3,7 +3,8 @@ import * as assert from 'uvu/assert';
 import { Monitor } from '../../src/workflows/monitor.js';
 import { openSession } from '../../src/workflows/session.js';
 import { watchStack } from '../../src/workflows/watch.js';
-import { openPort, serving } from '../support/gitops.js';
+import { serving } from '../support/account.js';
+import { openPort } from '../support/faults.js';
 import { firstService } from '../support/stack.js';
 
 const test = suite('watch');

@@ -1,8 +1,8 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { TrueupError } from '../../../src/model/problem.js';
-import { fleetOf, vpcIn } from '../../support/getting-in.js';
-import { refusalOf } from '../../support/manifests.js';
+import { fleetOf, vpcIn } from '../../support/importing.js';
+import { refusalOf } from '../../support/refusals.js';
 import { servedShare, workingEntrances } from '../../support/traffic.js';
 import {
   CERTIFICATE,

@@ -1,8 +1,7 @@
 import { loadAll } from 'js-yaml';
 import { convertSources } from '../../../src/manifest/convert/convert.js';
 import { describeProblem } from '../../../src/model/problem.js';
-import { platform } from '../../support/getting-in.js';
-import { Stack } from '../../support/stack.js';
+import { platform, Stack } from '../../support/stack.js';
 
 export const CERTIFICATE = 'arn:aws:acm:us-east-1:123456789012:certificate/11111111-2222-3333-4444-555555555555';
 export const NODES = { tags: { 'kubernetes.io/cluster/prod': '*' } };

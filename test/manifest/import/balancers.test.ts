@@ -2,7 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { listenerOn, MUTUAL_TLS, REWRITE, rulesOn } from '../../diff/kinds/balancing/by-hand.js';
 import { alb, balancerOf, certificate, listening } from '../../diff/kinds/balancing/fixtures.js';
-import { adopted, fleetOf } from '../../support/getting-in.js';
+import { adopted, fleetOf } from '../../support/importing.js';
 
 const test = suite('import: load balancers');
 

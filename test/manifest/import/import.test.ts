@@ -5,9 +5,10 @@ import * as assert from 'uvu/assert';
 import { surroundings } from '../../diff/kinds/pools/fixtures.js';
 import { Account, changesOf } from '../../support/account.js';
 import { scratchFile } from '../../support/command.js';
-import { adopted, fleetOf, imported, platform, vpcIn } from '../../support/getting-in.js';
-import { failureOf, openPort } from '../../support/gitops.js';
-import { firstService, network, Stack } from '../../support/stack.js';
+import { openPort } from '../../support/faults.js';
+import { adopted, fleetOf, imported, vpcIn } from '../../support/importing.js';
+import { failureOf } from '../../support/refusals.js';
+import { firstService, network, platform, Stack } from '../../support/stack.js';
 
 const test = suite('import');
 

@@ -2,7 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { policyFor } from '../../../../src/model/iam/policy.js';
 import { Sandbox } from '../../../../src/sandbox/index.js';
-import { lostReply, once } from '../../../support/network-stack.js';
+import { lostReply, once } from '../../../support/faults.js';
 import { network } from '../../../support/stack.js';
 import { ec2, running } from '../machines/fixtures.js';
 

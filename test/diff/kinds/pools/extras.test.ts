@@ -2,7 +2,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
-import { adopted, disowned } from '../../../support/getting-in.js';
+import { adopted, disowned } from '../../../support/importing.js';
 import {
   addVersion,
   bare,

@@ -3,11 +3,10 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { program } from '../../src/cli/program.js';
-import { scratchFile, startTrueup, trueup } from '../support/command.js';
-import { readJson } from '../support/gitops.js';
+import { readJson, scratchFile, startTrueup, trueup } from '../support/command.js';
 import { network } from '../support/stack.js';
 
-const test = suite('review and running, by the built command');
+const test = suite('snapshots, saved plans and watch, by the built command');
 
 const modeOf = (file) => statSync(file).mode & 0o777;
 

@@ -1,9 +1,9 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { apply, load, plan, render, Sandbox, snapshot } from '../../src/index.js';
-import { scratchFile } from '../support/command.js';
-import { failureOf } from '../support/gitops.js';
-import { network } from '../support/stack.js';
+import { apply, load, plan, render, Sandbox, snapshot } from '../src/index.js';
+import { scratchFile } from './support/command.js';
+import { failureOf } from './support/refusals.js';
+import { network } from './support/stack.js';
 
 const test = suite('the library');
 

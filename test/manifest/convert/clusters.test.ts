@@ -5,8 +5,8 @@ import * as assert from 'uvu/assert';
 import { convertFiles } from '../../../src/manifest/convert/convert.js';
 import { scratchFile, trueup } from '../../support/command.js';
 import { ENCODINGS } from '../../support/encodings.js';
-import { fleetOf, vpcIn } from '../../support/getting-in.js';
-import { refusalOf } from '../../support/manifests.js';
+import { fleetOf, vpcIn } from '../../support/importing.js';
+import { refusalOf } from '../../support/refusals.js';
 import { CERTIFICATE, cluster, convert, LOCAL, NODES, SECURE, service, subnetsFor, WEB } from './services.js';
 
 const test = suite('convert, on Services as clusters have them');

@@ -6,7 +6,7 @@ import { Aws } from '../../src/aws/aws.js';
 import { awsError } from '../../src/sandbox/index.js';
 import { Account } from '../support/account.js';
 import { SEALED_ENV } from '../support/command.js';
-import { once } from '../support/network-stack.js';
+import { once } from '../support/faults.js';
 import { network } from '../support/stack.js';
 
 const test = suite('the connection to AWS');

@@ -1,10 +1,6 @@
+/** What goes wrong around a run: calls that fail, and changes made by hand. */
 import { awsError } from '../../src/sandbox/index.js';
-import { firstService } from './stack.js';
 
-export const moved = firstService.with('TargetGroup/web', { port: 9090 });
-export const counts = ({ sandbox }) =>
-  Object.entries(sandbox.inventory()).map(([kind, all]) => `${kind} ${Object.keys(all).length}`);
-export const locksIn = ({ sandbox }) => sandbox.call('ec2', 'DescribeLaunchTemplates', {}).LaunchTemplates;
 export const lostReply = () => Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
 export const denial = () => awsError('ec2', 'UnauthorizedOperation', 'You are not authorized.');
 
@@ -16,3 +12,10 @@ export function once({ sandbox }, name, handle) {
     return handle(proceed, call);
   });
 }
+
+/** Edits a security group by hand. */
+export const openPort = ({ sandbox }, GroupId, port, action = 'AuthorizeSecurityGroupIngress') =>
+  sandbox.call('ec2', action, {
+    GroupId,
+    IpPermissions: [{ IpProtocol: 'tcp', FromPort: port, ToPort: port, IpRanges: [{ CidrIp: '10.9.0.0/16' }] }],
+  });

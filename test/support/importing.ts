@@ -1,3 +1,4 @@
+/** Accounts that trueup did not build, and importing them. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
@@ -64,21 +65,3 @@ export async function adopted(account, options = {}) {
   );
   return result;
 }
-
-/** What web-platform.yaml and the converted Services expect to find. */
-export const platform = [0, 1, 2, 3].reduce(
-  (stack, index) => {
-    const [tier, zone] = [index < 2 ? 'public' : 'private', 'ab'[index % 2]];
-    const role = `kubernetes.io/role/${index < 2 ? 'elb' : 'internal-elb'}`;
-    return stack.with(`Subnet/${tier}-${zone}`, {
-      cidr: `10.0.${index}.0/24`,
-      zone: `us-east-1${zone}`,
-      routeTable: index < 2 ? 'public' : undefined,
-      tags: { tier, [role]: '1', 'kubernetes.io/cluster/prod': 'shared' },
-    });
-  },
-  Stack.named('platform', { vpc: 'main' })
-    .with('Vpc/main', { cidr: '10.0.0.0/16', tags: { env: 'prod' } })
-    .with('InternetGateway/main')
-    .with('RouteTable/public', { routes: [{ to: '0.0.0.0/0', via: { internetGateway: 'main' } }] }),
-);
