@@ -2,6 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { backoffMs, type Clock, systemClock } from './clock.js';
 import { AwsError } from './errors.js';
 import { isRead, Pacer } from './pacing.js';
+import { type Having, having, type KeyOf } from './replies.js';
 import {
   type Call,
   type Input,
@@ -112,8 +113,13 @@ export class Aws {
     return (await this.#send(connection, call, new Command(input), options)) as Output<C>;
   }
 
-  /** Every item of every page. */
-  async list<L extends Listing, T>(listing: L, input: ListingInput<L>, itemsOf: (page: Page<L>) => T[] | undefined) {
+  /** Every item of every page, each checked for the keys that AWS always sends. */
+  async list<L extends Listing, T, Key extends KeyOf<T> = never>(
+    listing: L,
+    input: ListingInput<L>,
+    itemsOf: (page: Page<L>) => T[] | undefined,
+    keys: Key[] = [],
+  ): Promise<Having<T, NoInfer<Key>>[]> {
     const connection = await this.#connectionFor(listing);
     const paginate = connection.exports[`paginate${listing.split(':')[1]}`] as (
       config: { client: unknown },
@@ -124,7 +130,7 @@ export class Aws {
     const client = Object.create(connection.client, { send: { value: send } });
     const pages: T[][] = [];
     for await (const page of paginate({ client }, { ...input })) pages.push(itemsOf(page) ?? []);
-    return pages.flat();
+    return pages.flat().map((item) => having(item, ...keys));
   }
 
   #send(connection: Connection, call: string, command: unknown, options?: SendOptions): Promise<unknown> {

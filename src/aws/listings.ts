@@ -1,56 +1,93 @@
 /** The lists that both readers and executors need, each with the largest page that AWS gives. */
 import type { Aws } from './aws.js';
 import type { Filter } from './filters.js';
+import { having } from './replies.js';
+
+/** One item of a listing, such as `Listed<typeof listVpcs>`. */
+export type Listed<List extends (...args: never) => Promise<unknown[]>> = Awaited<ReturnType<List>>[number];
 
 export const listVpcs = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeVpcs', { Filters, MaxResults: 1000 }, (page) => page.Vpcs);
+  aws.list('ec2:DescribeVpcs', { Filters, MaxResults: 1000 }, (page) => page.Vpcs, ['VpcId', 'CidrBlock']);
 
 export const listInternetGateways = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeInternetGateways', { Filters, MaxResults: 1000 }, (page) => page.InternetGateways);
+  aws.list('ec2:DescribeInternetGateways', { Filters, MaxResults: 1000 }, (page) => page.InternetGateways, [
+    'InternetGatewayId',
+  ]);
 
 export const listRouteTables = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeRouteTables', { Filters, MaxResults: 100 }, (page) => page.RouteTables);
+  aws.list('ec2:DescribeRouteTables', { Filters, MaxResults: 100 }, (page) => page.RouteTables, [
+    'RouteTableId',
+    'VpcId',
+  ]);
 
 export const listSubnets = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeSubnets', { Filters, MaxResults: 1000 }, (page) => page.Subnets);
+  aws.list('ec2:DescribeSubnets', { Filters, MaxResults: 1000 }, (page) => page.Subnets, [
+    'SubnetId',
+    'VpcId',
+    'AvailabilityZone',
+  ]);
 
 export const listSecurityGroups = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeSecurityGroups', { Filters, MaxResults: 1000 }, (page) => page.SecurityGroups);
+  aws.list('ec2:DescribeSecurityGroups', { Filters, MaxResults: 1000 }, (page) => page.SecurityGroups, [
+    'GroupId',
+    'GroupName',
+  ]);
 
 export const listSecurityGroupRules = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeSecurityGroupRules', { Filters, MaxResults: 1000 }, (page) => page.SecurityGroupRules);
+  aws.list('ec2:DescribeSecurityGroupRules', { Filters, MaxResults: 1000 }, (page) => page.SecurityGroupRules, [
+    'SecurityGroupRuleId',
+    'GroupId',
+    'IpProtocol',
+  ]);
 
 export const listInstances = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeInstances', { Filters, MaxResults: 1000 }, (page) =>
-    page.Reservations?.flatMap((reservation) => reservation.Instances ?? []),
+  aws.list(
+    'ec2:DescribeInstances',
+    { Filters, MaxResults: 1000 },
+    (page) => page.Reservations?.flatMap((reservation) => reservation.Instances ?? []),
+    ['InstanceId', 'ImageId', 'InstanceType'],
   );
 
 export const listNetworkInterfaces = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeNetworkInterfaces', { Filters, MaxResults: 1000 }, (page) => page.NetworkInterfaces);
+  aws.list('ec2:DescribeNetworkInterfaces', { Filters, MaxResults: 1000 }, (page) => page.NetworkInterfaces, [
+    'NetworkInterfaceId',
+    'SubnetId',
+    'VpcId',
+  ]);
 
 export const listLaunchTemplates = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeLaunchTemplates', { Filters, MaxResults: 200 }, (page) => page.LaunchTemplates);
+  aws.list('ec2:DescribeLaunchTemplates', { Filters, MaxResults: 200 }, (page) => page.LaunchTemplates, [
+    'LaunchTemplateId',
+    'LaunchTemplateName',
+  ]);
 
 export const listVolumes = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeVolumes', { Filters, MaxResults: 500 }, (page) => page.Volumes);
+  aws.list('ec2:DescribeVolumes', { Filters, MaxResults: 500 }, (page) => page.Volumes, [
+    'VolumeId',
+    'AvailabilityZone',
+  ]);
 
 export const listVolumeModifications = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeVolumesModifications', { Filters, MaxResults: 500 }, (page) => page.VolumesModifications);
+  aws.list('ec2:DescribeVolumesModifications', { Filters, MaxResults: 500 }, (page) => page.VolumesModifications, [
+    'VolumeId',
+  ]);
 
-export const listAddresses = async (aws: Aws, Filters: Filter[]) =>
-  (await aws.call('ec2:DescribeAddresses', { Filters })).Addresses ?? [];
+export const listAddresses = async (aws: Aws, Filters: Filter[]) => {
+  const { Addresses = [] } = await aws.call('ec2:DescribeAddresses', { Filters });
+  return Addresses.map((address) => having(address, 'AllocationId'));
+};
 
 export const listNatGateways = (aws: Aws, Filter: Filter[]) =>
-  aws.list('ec2:DescribeNatGateways', { Filter, MaxResults: 1000 }, (page) => page.NatGateways);
+  aws.list('ec2:DescribeNatGateways', { Filter, MaxResults: 1000 }, (page) => page.NatGateways, ['NatGatewayId']);
 
 export const listVpcEndpoints = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeVpcEndpoints', { Filters, MaxResults: 1000 }, (page) => page.VpcEndpoints);
+  aws.list('ec2:DescribeVpcEndpoints', { Filters, MaxResults: 1000 }, (page) => page.VpcEndpoints, ['VpcEndpointId']);
 
 export const listListeners = (aws: Aws, LoadBalancerArn: string | undefined) =>
-  aws.list('elbv2:DescribeListeners', { LoadBalancerArn, PageSize: 400 }, (page) => page.Listeners);
+  aws.list('elbv2:DescribeListeners', { LoadBalancerArn, PageSize: 400 }, (page) => page.Listeners, ['ListenerArn']);
 
 export const listListenerRules = (aws: Aws, ListenerArn: string | undefined) =>
-  aws.list('elbv2:DescribeRules', { ListenerArn, PageSize: 400 }, (page) => page.Rules);
+  aws.list('elbv2:DescribeRules', { ListenerArn, PageSize: 400 }, (page) => page.Rules, ['RuleArn']);
 
 async function listTargetHealth(aws: Aws, TargetGroupArn: string) {
   const { TargetHealthDescriptions = [] } = await aws.call('elbv2:DescribeTargetHealth', { TargetGroupArn });

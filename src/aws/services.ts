@@ -1,3 +1,5 @@
+import type { Reply } from './replies.js';
+
 /** Each service file names the calls that trueup makes, so the bundle holds no others. Each loads on first use. */
 export const SERVICES = {
   ec2: () => import('./services/ec2.js'),
@@ -45,11 +47,11 @@ type AllListings = Listings<'ec2'> & Listings<'elbv2'> & Listings<'elb'> & Listi
 /** Such as `ec2:CreateVpc`. */
 export type Call = keyof AllCalls;
 export type Input<C extends Call> = AllCalls[C]['input'];
-export type Output<C extends Call> = AllCalls[C]['output'];
+export type Output<C extends Call> = Reply<AllCalls[C]['output']>;
 
 /** A read that comes in pages. */
 export type Listing = keyof AllListings;
 export type ListingInput<L extends Listing> = AllListings[L]['input'];
-export type Page<L extends Listing> = AllListings[L]['page'];
+export type Page<L extends Listing> = Reply<AllListings[L]['page']>;
 
 export type SdkClient = InstanceType<Exports[Service]['Client']>;
