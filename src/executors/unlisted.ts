@@ -31,7 +31,7 @@ async function lacksRule(aws: Aws, made: Made[]): Promise<boolean> {
   const groups = rules.map(({ group = '' }) => group);
   const found = await listBy('group-id', groups, (filters) => listSecurityGroupRules(aws, filters));
   const shown = new Set(found.map(({ SecurityGroupRuleId }) => SecurityGroupRuleId));
-  return rules.some(({ id }) => !shown.has(id));
+  return rules.some(({ id }) => id && !shown.has(id));
 }
 
 export const isAnyUnlisted = async (aws: Aws, made: Made[]): Promise<boolean> =>

@@ -82,7 +82,7 @@ export const interfaces: Search = async (ids, reading) => {
           holds: State === 'deleted' ? [] : holds,
         };
       }
-      const machine = machinesById.get(Attachment?.InstanceId);
+      const machine = Attachment?.InstanceId ? machinesById.get(Attachment.InstanceId) : undefined;
       if (!machine?.InstanceId) {
         return { ids: [id], description: `network interface ${id}${Description ? ` (${Description})` : ''}`, holds };
       }

@@ -131,7 +131,9 @@ export const tagsOnParts: Search = async (ids, reading) => {
     interfacesBornWith(ids, reading),
     listWithIds(listVolumes, 'attachment.instance-id', 'i')(ids, reading),
   ]);
-  const tagsOf = new Map(instances.map(({ InstanceId, Tags }) => [InstanceId, fromAwsTags(Tags)]));
+  const tagsOf = new Map<string | undefined, Record<string, string>>(
+    instances.map(({ InstanceId, Tags }) => [InstanceId, fromAwsTags(Tags)]),
+  );
   return [
     ...interfaces.map(
       ({ Attachment: { InstanceId, DeviceIndex } = {}, TagSet }): Findings => [
