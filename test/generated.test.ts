@@ -41,6 +41,11 @@ for (const [what, address, spec] of [
   ['unquoted status codes', 'TargetGroup/web', { healthCheck: { codes: 200 } }],
   ['an unquoted account', 'Stack', { account: 123456789012 }],
   ['numbers and flags as tags', 'Stack', { tags: { version: 2, public: true } }],
+  [
+    'a second target of a route left empty',
+    'RouteTable/public',
+    { routes: [{ to: '0.0.0.0/0', via: { internetGateway: 'main', natGateway: null } }] },
+  ],
   ['fields left empty', 'SecurityGroup/web', { ingress: null, otherRules: null, tags: null }],
 ]) {
   test(`an editor and trueup both accept ${what}`, () => {
@@ -57,6 +62,8 @@ for (const [what, address, spec] of [
   ['a word for a port', 'TargetGroup/web', { port: 'http' }],
   ['a number for a zone', 'Subnet/public-a', { zone: 1 }],
   ['a required field left empty', 'Vpc/main', { cidr: null }],
+  ['a lookup with no tags', 'TargetGroup/web', { targets: { tags: {} } }],
+  ['a former name that no resource can have had', 'Vpc/main', { lifecycle: { renamedFrom: 'Vpc/old' } }],
   ['an unknown kind', 'Bucket/logs', {}],
 ]) {
   test(`an editor and trueup both refuse ${what}`, () => {

@@ -57,6 +57,8 @@ function lenient(schema: Schema): Record<string, unknown> {
   return {
     ...toJsonSchema(schema),
     required: required?.length ? required : undefined,
+    // An editor would count the fields that are left empty.
+    maxProperties: properties ? undefined : schema.maxProperties,
     properties: properties && Object.fromEntries(fields),
     items: items && lenient(items),
     anyOf: anyOf?.map(lenient),

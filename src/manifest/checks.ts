@@ -1,5 +1,5 @@
 /** The checks that look beyond one field. None needs AWS. */
-import { addressOf, type Kind, NAME_PATTERN, nameOf } from '../model/address.js';
+import { addressOf, type Kind, nameOf } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import type { Declared, Stack } from '../model/desired.js';
 import { fieldTable, MODELS } from '../model/kinds/index.js';
@@ -67,14 +67,6 @@ function checkLifecycle({ kind, name, spec: { lifecycle } }: Declared, names: Na
     if (fields.includes(field)) continue;
     const fix = didYouMean(field, fields) ?? `Its fields are ${fields.join(', ')}.`;
     refuse(`/spec/lifecycle/ignore/${index}`, `A ${kind} has no field ${quoted(field)} to ignore.`, fix);
-  }
-  // It would match nothing, and the resource that was meant would be deleted.
-  if (lifecycle.renamedFrom && !new RegExp(NAME_PATTERN).test(lifecycle.renamedFrom)) {
-    refuse(
-      '/spec/lifecycle/renamedFrom',
-      'No resource can have had this name.',
-      'Give the former metadata.name alone.',
-    );
   }
   if (lifecycle.renamedFrom && names.get(kind)?.has(lifecycle.renamedFrom)) {
     const former = addressOf(kind, lifecycle.renamedFrom);

@@ -3,6 +3,7 @@ import type { Problem } from '../model/problem.js';
 import { InvalidValue, type Schema, type Site } from '../model/schema.js';
 import { choiceFor, propertySchema } from './coerce.js';
 import { quoted } from './explain.js';
+import { pointersAround } from './pointers.js';
 
 interface Surroundings {
   readFile: Site['readFile'];
@@ -16,11 +17,7 @@ interface Surroundings {
  * its neighbours are still decoded, so one run finds every error.
  */
 export function decode(root: Schema, document: unknown, { readFile, faults, report }: Surroundings): unknown {
-  const faulty = new Set<string>();
-  const markFaulty = (at: string) => {
-    for (const { index } of `${at}/`.matchAll(/\//g)) faulty.add(at.slice(0, index));
-  };
-  for (const at of faults) markFaulty(at);
+  const faulty = new Set(faults.flatMap(pointersAround));
 
   function parts(schema: Schema, value: unknown, at: string): unknown {
     const { anyOf, items, properties = {} } = schema;
@@ -48,7 +45,7 @@ export function decode(root: Schema, document: unknown, { readFile, faults, repo
       const cause =
         typeof given === 'string' ? error.message.replace(`"${given}"`, () => quoted(given)) : error.message;
       report({ at, cause, fix: error.fix });
-      markFaulty(at);
+      for (const pointer of pointersAround(at)) faulty.add(pointer);
       return value;
     }
   }

@@ -3,6 +3,7 @@ import { isRecord } from '../model/collections.js';
 import { didYouMean, type Problem } from '../model/problem.js';
 import type { Schema } from '../model/schema.js';
 import { choiceFor } from './coerce.js';
+import { pointersAround, pointerTo, valueAt } from './pointers.js';
 
 export type ShapeProblem = Problem & { at: string; part?: 'key' };
 
@@ -34,8 +35,21 @@ export function describeSchema(schema: Schema): string {
   return maximum === undefined ? `${noun} of at least ${minimum}` : `${noun} from ${minimum} to ${maximum}`;
 }
 
-/** Follows an error to its schema and value. Nothing for an error in a choice of a union that the author did not mean. */
-function trace(root: Schema, document: unknown, error: ErrorObject) {
+/** One of ajv's errors, and what it is about. */
+interface Fault {
+  error: ErrorObject;
+  /** The schema whose keyword failed. */
+  schema: Schema;
+  /** The same, or the union of which that schema is a choice. */
+  field: Schema;
+  value: unknown;
+  /** The keys that lead to the value, and those keys as a pointer. */
+  names: string[];
+  at: string;
+}
+
+/** ajv reports on every choice of a union. This gives nothing for the choices that the author did not mean. */
+function trace(root: Schema, document: unknown, error: ErrorObject): Fault | undefined {
   const names = error.instancePath
     .split('/')
     .slice(1)
@@ -52,13 +66,13 @@ function trace(root: Schema, document: unknown, error: ErrorObject) {
       const choice: Schema | undefined = choices[Number(route.shift())];
       schema = choice === choiceFor(choices, value) ? choice : undefined;
     } else {
-      if (keyword === 'properties') schema = schema.properties?.[route.shift() ?? ''];
+      if (keyword === 'properties') schema = schema.properties?.[String(route.shift())];
       else schema = keyword === 'items' ? schema.items : schema.additionalProperties || undefined;
       field = schema ?? field;
-      value = (value as Record<string, unknown>)[remaining.shift() ?? ''];
+      value = valueAt(value, remaining.splice(0, 1));
     }
   }
-  return schema && error.keyword !== 'anyOf' ? { schema, field, value, names } : undefined;
+  return schema && error.keyword !== 'anyOf' ? { error, schema, field, value, names, at: pointerTo(names) } : undefined;
 }
 
 const takesInteger = ({ type, anyOf = [] }: Schema): boolean => type === 'integer' || anyOf.some(takesInteger);
@@ -70,11 +84,10 @@ function faultOf(field: Schema, value: unknown): string {
 }
 
 // Values are never quoted, except a short one in place of a keyword: any other could be user data.
-function explainOne(root: Schema, document: unknown, error: ErrorObject): ShapeProblem | undefined {
-  const traced = trace(root, document, error);
-  if (!traced) return undefined;
-  const { schema, field, value, names } = traced;
-  const at = names.map((name) => `/${name}`).join('');
+function explainOne({ error, schema, field, value, names, at }: Fault): ShapeProblem | undefined {
+  const refusal = schema.refusals?.[error.keyword];
+  if (refusal) return { at, cause: refusal.cause.replace('{value}', () => quoted(String(value))), fix: refusal.fix };
+
   const subject = names.join('.').replace(/\.(\d+)(?=\.|$)/g, '[$1]') || 'The document';
   const known = Object.keys(schema.properties ?? {});
   const { additionalProperty: unknown, missingProperty: missing, limit } = error.params;
@@ -120,9 +133,15 @@ function explainOne(root: Schema, document: unknown, error: ErrorObject): ShapeP
 }
 
 /** ajv's errors, as sentences. */
-export function* explain(schema: Schema, document: unknown, errors: readonly ErrorObject[]): Generator<ShapeProblem> {
-  for (const error of errors) {
-    const problem = explainOne(schema, document, error);
+export function* explain(root: Schema, document: unknown, errors: readonly ErrorObject[]): Generator<ShapeProblem> {
+  const faults = errors.flatMap((error) => trace(root, document, error) ?? []);
+  // A schema's own refusal presumes the right shape: a misspelt field is no second target of a route.
+  const misshapen = new Set(
+    faults.flatMap(({ schema, error, at }) => (schema.refusals?.[error.keyword] ? [] : pointersAround(at))),
+  );
+  for (const fault of faults) {
+    const isPremature = fault.schema.refusals?.[fault.error.keyword] && misshapen.has(fault.at);
+    const problem = isPremature ? undefined : explainOne(fault);
     if (problem) yield problem;
   }
 }

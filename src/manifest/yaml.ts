@@ -9,9 +9,10 @@ import {
   parseEvents,
   YAMLException,
 } from 'js-yaml';
-import { isRecord } from '../model/collections.js';
+import { isDefined, isRecord } from '../model/collections.js';
 import { type Position, TrueupError } from '../model/problem.js';
 import { LIMITS } from './limits.js';
+import { pointersAround } from './pointers.js';
 import type { Source } from './sources.js';
 import { explainSyntax, findDebris } from './syntax.js';
 
@@ -49,7 +50,8 @@ export function parseDocuments(given: Source): YamlDocument[] {
     value,
     locate(pointer, part = 'value') {
       offsets ??= indexOffsets(events, source.text);
-      return positionOf(source, nearest(offsets[index], root + pointer)?.[part] ?? 0);
+      const places = pointersAround(root + pointer).map((around) => offsets?.[index]?.get(around));
+      return positionOf(source, places.findLast(isDefined)?.[part] ?? 0);
     },
   });
   const documents = values.flatMap((value, index) =>
@@ -161,11 +163,6 @@ function indexOffsets(events: Event[], text: string): Offsets[] {
     }
   }
   return documents;
-}
-
-function nearest(offsets: Offsets | undefined, pointer: string): { key: number; value: number } | undefined {
-  const parent = pointer.slice(0, Math.max(0, pointer.lastIndexOf('/')));
-  return offsets?.get(pointer) ?? (pointer ? nearest(offsets, parent) : undefined);
 }
 
 const LINE_END = /\n|\r(?!\n)/g;

@@ -1,7 +1,9 @@
+import { NAME_PATTERN } from './address.js';
 import { filterKeys } from './collections.js';
 import type { Refuse } from './problem.js';
 import { type Reference, reference } from './reference.js';
 import {
+  constrained,
   type DecodedProperties,
   defaulted,
   flag,
@@ -58,9 +60,16 @@ export interface CommonFields {
   vpc?: string | undefined;
 }
 
+// A malformed name would match nothing, and the resource that was meant would be deleted.
+const formerName = constrained(
+  text({ minLength: 1 }),
+  { pattern: NAME_PATTERN },
+  { cause: 'No resource can have had this name.', fix: 'Give the former metadata.name alone.' },
+);
+
 const LIFECYCLE = {
   adopt: optional(text({ minLength: 1 }), 'Take over this existing resource: an id, an ARN or an AWS name.'),
-  renamedFrom: optional(text({ minLength: 1 }), 'The former name. The resource is retagged, not replaced.'),
+  renamedFrom: optional(formerName, 'The former name. The resource is retagged, not replaced.'),
   protect: defaulted(flag, false, 'Never delete or replace it, even once its document is gone.'),
   onRemove: defaulted(oneOf('delete', 'retain'), 'delete', '`retain` drops the owner tags and leaves the resource.'),
   ignore: defaulted(list(text()), [], 'Fields to leave as found.'),

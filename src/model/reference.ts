@@ -1,6 +1,18 @@
 import type { Kind } from './address.js';
 import { isRecord } from './collections.js';
-import { anyOf, decoded, flag, InvalidValue, mapOf, object, optional, required, type Schema, text } from './schema.js';
+import {
+  anyOf,
+  constrained,
+  decoded,
+  flag,
+  InvalidValue,
+  mapOf,
+  object,
+  optional,
+  required,
+  type Schema,
+  text,
+} from './schema.js';
 import type { Tags } from './tags.js';
 
 /** A manifest's pointer to another resource. `at` is where it was written. */
@@ -63,10 +75,11 @@ export function parseReference<K extends Kind>(refersTo: K, value: string | Look
   return isDnsName ? { refersTo, at, awsName: value } : { refersTo, at, name: value };
 }
 
-const lookupTags = decoded(mapOf(text({ minLength: 1 })), (tags) => {
-  if (Object.keys(tags).length > 0) return tags;
-  throw new InvalidValue('A lookup with no tags would match everything.', 'Give it at least one tag.');
-});
+const lookupTags = constrained(
+  mapOf(text({ minLength: 1 })),
+  { minProperties: 1 },
+  { cause: 'A lookup with no tags would match everything.', fix: 'Give it at least one tag.' },
+);
 
 export const lookup: Schema<Lookup> = object(
   {

@@ -16,6 +16,8 @@ export interface Schema<T = unknown> extends Traits {
   maxLength?: number;
   minItems?: number;
   maxItems?: number;
+  minProperties?: number;
+  maxProperties?: number;
   items?: Schema;
   properties?: Record<string, Schema>;
   required?: string[];
@@ -24,6 +26,8 @@ export interface Schema<T = unknown> extends Traits {
   isOptional?: true;
   /** Another way to write it: text in any letter case, or seconds with a unit. */
   alsoWritten?: 'in any case' | 'with a unit';
+  /** By keyword, what to say in place of the usual error. */
+  refusals?: Record<string, Refusal>;
   decode?: (value: never, site: Site) => unknown;
   /** Never set: it carries the type. */
   readonly decoded?: { value: T };
@@ -34,6 +38,12 @@ export interface Traits {
   change?: 'in place' | 'while stopped' | 'replace' | 'never' | 'uncompared';
   /** Omitting the field leaves it as found, rather than resetting it. */
   leftAsFound?: true;
+}
+
+interface Refusal {
+  /** `{value}` stands for the text that was given, in quotes. */
+  cause: string;
+  fix: string;
 }
 
 /** Where a value was written. */
@@ -105,6 +115,20 @@ export function decoded<T, U>(schema: Schema<T>, decode: (value: T, site: Site) 
   return { ...keywords, decode: (value, site) => decode(inner ? (inner(value, site) as T) : value, site) };
 }
 
+/** Adds keywords whose error has words of its own. Unlike a check in `decode`, editors apply them too. */
+export const constrained = <T>(schema: Schema<T>, keywords: Keywords, refusal: Refusal): Schema<T> => ({
+  ...schema,
+  ...keywords,
+  refusals: { ...schema.refusals, ...Object.fromEntries(Object.keys(keywords).map((keyword) => [keyword, refusal])) },
+});
+
+/** An object that gives exactly one of these optional fields. It decodes to that field's name and value. */
+export const oneFieldOf = <P extends Properties>(properties: P, refusal: Refusal) =>
+  decoded(
+    constrained(object(properties), { minProperties: 1, maxProperties: 1 }, refusal),
+    (given) => Object.entries(given)[0] as [name: keyof P, value: NonNullable<Decoded<P[keyof P]>>],
+  );
+
 /** A list that may be written as its only item. */
 export const oneOrMany = <T>(item: Schema<T>, keywords?: Keywords): Schema<T[]> =>
   decoded(anyOf(item, list(item, keywords)), (value) => (Array.isArray(value) ? value : [value]) as T[]);
@@ -134,7 +158,7 @@ export const defaulted = <T>(
 
 /** Plain JSON Schema, for editors and for ajv. */
 export function toJsonSchema(schema: Schema): Record<string, unknown> {
-  const { change, leftAsFound, isOptional, alsoWritten, decode, ...standard } = schema;
+  const { change, leftAsFound, isOptional, alsoWritten, refusals, decode, ...standard } = schema;
   const { properties, items, anyOf, additionalProperties, ...keywords } = standard;
   return {
     ...keywords,

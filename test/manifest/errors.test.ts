@@ -13,6 +13,16 @@ const group = (...lines) => documentOf('TargetGroup/web', 'protocol: tcp', 'port
 const subnet = (...lines) => documentOf('Subnet/a', 'cidr: 10.0.0.0/24', 'zone: us-east-1a', ...lines);
 const machine = (...lines) =>
   documentOf('Instance/a', 'image: ami-12c6146b', 'type: t3.micro', 'subnet: subnet-12345678', ...lines);
+const TRANSIT = 'transitGateway: tgw-1';
+const route = (via) => documentOf('RouteTable/a', `routes: [{ to: 0.0.0.0/0, via: ${via} }]`);
+const REPLY = 'respond: { status: 200 }';
+const forHost = (host) =>
+  documentOf(
+    'LoadBalancer/a',
+    'type: application',
+    'subnets: [subnet-12345678]',
+    `listeners: [{ port: 80, rules: [{ hosts: ${host}, ${REPLY} }], ${REPLY} }]`,
+  );
 
 const errorsIn = (text, overrides?) => refusalOf(() => loadText(text, overrides));
 
@@ -35,6 +45,12 @@ for (const [fault, text, place, words] of [
   ['ignoring no such field', vpc(CIDR, 'lifecycle: { ignore: [tag] }'), '11:25', 'Did you mean "tags"?'],
   ['renaming from an address', vpc(CIDR, 'lifecycle: { renamedFrom: Vpc/old }'), '11:29', 'metadata.name alone'],
   ['renaming from a name in use', vpc(CIDR, 'lifecycle: { renamedFrom: main }'), '11:29', 'still declared'],
+  ['renaming from nothing', vpc(CIDR, 'lifecycle: { renamedFrom: "" }'), '11:30', 'is empty'],
+  ['a route with no target', route('{}'), '10:29', 'A route has exactly one target. Give one'],
+  ['a route with two targets', route(`{ ${TRANSIT}, instance: i-12345678 }`), '10:29', 'exactly one target'],
+  ['a stray field beside the target of a route', route(`{ ${TRANSIT}, note: x }`), '10:59', 'no field "note"'],
+  ['a host with a port', forHost('"a.com:80"'), '12:45', 'AWS cannot match the host "a.com:80". Give a name'],
+  ['an empty host', forHost('""'), '12:45', 'is empty'],
   ['a port with a leading zero', rule('{ ports: 022, from: 10.0.0.0/8 }'), '10:22', 'could mean octal'],
   ['a range that runs backwards', rule('{ ports: 90-80, from: 10.0.0.0/8 }'), '10:22', 'lower port first'],
   ['ports that AWS would ignore', rule('{ protocol: all, ports: 22, from: 10.0.0.0/8 }'), '10:13', 'open all of it'],

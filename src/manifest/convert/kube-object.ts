@@ -1,6 +1,7 @@
 /** A Kubernetes object, read field by field, with each fault placed in its file. */
 import { isRecord } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
+import { type Path, pointerTo, valueAt } from '../pointers.js';
 import type { YamlDocument } from '../yaml.js';
 
 export const PREFIX = 'service.beta.kubernetes.io/aws-load-balancer-';
@@ -11,8 +12,6 @@ const FALSE = /^(0|f|F|false|False|FALSE)$/;
 
 export const parseFlag = (text: string): boolean | undefined =>
   TRUE.test(text) ? true : FALSE.test(text) ? false : undefined;
-
-export type Path = readonly (string | number)[];
 
 export interface Listener {
   refuse(problem: Problem): void;
@@ -44,9 +43,7 @@ export class KubeObject {
   }
 
   at(path: Path): unknown {
-    const step = (value: unknown, key: string | number) =>
-      typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
-    return [...this.root, ...path].reduce(step, this.yaml.value) ?? undefined;
+    return valueAt(this.yaml.value, [...this.root, ...path]) ?? undefined;
   }
 
   /** The items of a `List`. */
@@ -123,7 +120,7 @@ export class KubeObject {
   }
 
   #problem(path: Path, cause: string, fix: string | undefined): Problem {
-    const position = this.yaml.locate([...this.root, ...path].map((key) => `/${key}`).join(''));
+    const position = this.yaml.locate(pointerTo([...this.root, ...path]));
     return { position, address: `${this.kind} ${this.label}`.trim(), cause, fix };
   }
 }

@@ -1,6 +1,7 @@
 /** A warning for each part of a Service that its manifests do not stand for. */
 import { didYouMean } from '../../model/problem.js';
-import { type KubeObject, type Path, PREFIX } from './kube-object.js';
+import type { Path } from '../pointers.js';
+import { type KubeObject, PREFIX } from './kube-object.js';
 import { HOSTNAME, hostnameOf } from './settings.js';
 
 /** The bookkeeping of the tools that deploy a Service. */

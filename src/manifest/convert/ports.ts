@@ -1,7 +1,9 @@
 /** A Service's ports, and which of them end TLS. */
+
+import type { Path } from '../pointers.js';
 import { unless } from '../write.js';
 import type { Controller } from './controller.js';
-import { annotation, type KubeObject, type Path } from './kube-object.js';
+import { annotation, type KubeObject } from './kube-object.js';
 
 export interface ServicePort {
   at: Path;
