@@ -1,4 +1,4 @@
-/** Rewrites schemas/ and docs/reference.md from the model. */
+/** Rewrites schemas/, docs/reference.md and src/aws/services/ from the model. */
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { generatedFiles } from './generated/files.js';
 

@@ -14,7 +14,7 @@ for (const name of published) ajv.addSchema(JSON.parse(readFileSync(`schemas/${n
 
 const editorAccepts = ({ documents }) => documents.every((document) => ajv.validate('manifest.json', document));
 
-test('the schemas and the reference are fresh', () => {
+test('the schemas, the reference and the lists of SDK exports are fresh', () => {
   const files = generatedFiles();
   assert.equal(
     published.filter((name) => !files.has(`schemas/${name}`)),

@@ -1,9 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { SERVICES } from '../../src/aws/services.js';
 import { KIND_NAMES } from '../../src/model/address.js';
-import { ADOPTIONS, GRANTS } from '../../src/model/iam/grants.js';
+import { ADOPTIONS } from '../../src/model/iam/grants.js';
 import { policyFor } from '../../src/model/iam/policy.js';
 import { MODELS } from '../../src/model/kinds/index.js';
 import { HAZARDS } from '../../src/model/plan.js';
@@ -126,17 +125,7 @@ test('only a role that can change instances may read their attributes, which hol
   assert.equal([mayRead(false), mayRead(true)], [true, false]);
 });
 
-test('every call that trueup can make has a grant, and every kind an adoption', async () => {
-  const granted = new Set(GRANTS.flatMap(({ calls }) => calls));
-  for (const service of ['ec2', 'elbv2', 'elb', 'autoscaling']) {
-    const names = Object.keys(await SERVICES[service]()).filter((name) => name !== 'Client');
-    const calls = names.map((name) => `${service}:${name.replace(/^paginate|Command$/, '')}`);
-    assert.equal(
-      calls.filter((call) => !granted.has(call)),
-      [],
-      'add these to src/model/iam/grants.ts',
-    );
-  }
+test('every kind with tags of its own has an adoption', () => {
   assert.equal(
     KIND_NAMES.filter((kind) => MODELS[kind].tagging !== 'record' && !ADOPTIONS[kind]),
     [],

@@ -122,7 +122,7 @@ export class Account {
     assert.ok(succeeded(outcome), `${shown}\n${renderFailure(applied)}`);
     // A read that only serves a check fails no step when it is denied.
     if (!this.sandbox.options.policy && this.sandbox.state.hooks.deniedActions.length === 0)
-      assert.not.match(plan.warnings.join('\n'), /Could not check.*denied/, 'add it to src/model/iam/grants.ts');
+      assert.not.match(plan.warnings.join('\n'), /Could not check.*denied/, 'add it to src/model/iam/reads.ts');
     const planned = new Set(plan.steps.map(({ call }) => call));
     assert.equal(
       writes.map(nameOf).filter((call) => !planned.has(call)),

@@ -1,4 +1,6 @@
+// Written by `npm run generate`, from the grants in src/model/iam.
 export {
+  ElasticLoadBalancingClient as Client,
   AddTagsCommand,
   ApplySecurityGroupsToLoadBalancerCommand,
   AttachLoadBalancerToSubnetsCommand,
@@ -15,12 +17,11 @@ export {
   DescribeLoadBalancerPoliciesCommand,
   DescribeTagsCommand,
   DetachLoadBalancerFromSubnetsCommand,
-  ElasticLoadBalancingClient as Client,
   ModifyLoadBalancerAttributesCommand,
-  paginateDescribeLoadBalancers,
   RegisterInstancesWithLoadBalancerCommand,
   RemoveTagsCommand,
   SetLoadBalancerListenerSSLCertificateCommand,
   SetLoadBalancerPoliciesForBackendServerCommand,
   SetLoadBalancerPoliciesOfListenerCommand,
+  paginateDescribeLoadBalancers,
 } from '@aws-sdk/client-elastic-load-balancing';

@@ -1,4 +1,5 @@
+// Written by `npm run generate`, from the grants in src/model/iam.
 export {
-  GetParametersCommand,
   SSMClient as Client,
+  GetParametersCommand,
 } from '@aws-sdk/client-ssm';

@@ -1,4 +1,5 @@
+// Written by `npm run generate`, from the grants in src/model/iam.
 export {
-  GetCallerIdentityCommand,
   STSClient as Client,
+  GetCallerIdentityCommand,
 } from '@aws-sdk/client-sts';

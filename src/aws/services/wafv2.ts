@@ -1,1 +1,5 @@
-export { GetWebACLForResourceCommand, WAFV2Client as Client } from '@aws-sdk/client-wafv2';
+// Written by `npm run generate`, from the grants in src/model/iam.
+export {
+  WAFV2Client as Client,
+  GetWebACLForResourceCommand,
+} from '@aws-sdk/client-wafv2';

@@ -2,9 +2,7 @@
 import { isRecord, sortedSet } from '../collections.js';
 import type { Desired } from '../desired.js';
 import { referencesIn } from '../reference.js';
-
-/** A kind, for a stack that owns one, or something that its resources do. */
-export type Need = string;
+import type { Need } from './grant.js';
 
 /** Every value of a field of this name, however deep. Users' own keys are not fields. */
 export function valuesOf(value: unknown, field: string): unknown[] {
@@ -28,17 +26,14 @@ export function needsOf({ resources }: Desired): Set<Need> {
     );
     const copiesMachine = usesForeignTemplate || has('copyFrom');
     const [opensTargets = has('allowFrom')] = valuesOf(spec, 'openTargets');
-    const found: Record<Need, unknown> = {
-      [kind]: true,
-      [`adopted ${kind}`]: spec.lifecycle.adopt,
-      SecurityGroup: kind === 'SecurityGroup' || has('allowFrom'),
-      'opened targets': opensTargets,
-      'addressed machine': has('elasticIp') && ['Instance', 'NetworkInterface'].includes(kind),
-      'copied machine': copiesMachine,
-      'instance profile': copiesMachine || has('instanceProfile'),
-      spot: copiesMachine || has('spot') || has('spotPercent'),
-    };
-    for (const [need, isFound] of Object.entries(found)) if (isFound) needs.add(need);
+    needs.add(kind);
+    if (spec.lifecycle.adopt) needs.add(`adopted ${kind}`);
+    if (has('allowFrom')) needs.add('SecurityGroup');
+    if (opensTargets) needs.add('opened targets');
+    if (has('elasticIp') && (kind === 'Instance' || kind === 'NetworkInterface')) needs.add('addressed machine');
+    if (copiesMachine) needs.add('copied machine');
+    if (copiesMachine || has('instanceProfile')) needs.add('instance profile');
+    if (copiesMachine || has('spot') || has('spotPercent')) needs.add('spot');
   }
   return needs;
 }

@@ -1,9 +1,12 @@
 /** The IAM policy for a stack, from its manifests alone. */
+import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet } from '../collections.js';
 import { type Desired, stackNames } from '../desired.js';
 import { STACK_TAG } from '../ownership.js';
-import { ADOPTIONS, GRANTS, type Grant, GUARDDUTY_TAG, POOL_ATTACHMENTS } from './grants.js';
-import { type Need, needsOf, textsOf, valuesOf } from './needs.js';
+import type { Grant, Need } from './grant.js';
+import { ADOPTIONS, GRANTS, GUARDDUTY_TAG } from './grants.js';
+import { needsOf, textsOf, valuesOf } from './needs.js';
+import { POOL_ATTACHMENTS } from './writes.js';
 
 type Condition = Record<string, Record<string, string | string[]>>;
 
@@ -19,25 +22,19 @@ interface Context {
   desired: Desired;
   needs: Set<Need>;
   grants: Grant[];
-  /** The ARN pattern for a call's service, in the stack's region. */
-  arn(call: string, resource: string): string;
+  /** The ARN pattern for a service, or for the service of a call, in the stack's region. */
+  arn(serviceOrCall: string, resource: string): string;
 }
 
 const LOCK_TAG = 'trueup:run';
 
-const LINKED_ROLES: Record<Need, string> = {
-  LoadBalancer: 'elasticloadbalancing',
-  ClassicLoadBalancer: 'elasticloadbalancing',
-  AutoScalingGroup: 'autoscaling',
-  spot: 'spot',
-};
+/** IAM has one name for both generations of load balancing. */
+const actionOf = (call: string) => call.replace(/^elb(v2)?\b/, 'elasticloadbalancing');
 
-const actionOf = (call: string) => call.replace(/^elb(v2)?:/, 'elasticloadbalancing:');
-
-/** Text from a manifest is no wildcard or variable. */
+/** Escapes text from a manifest, so that IAM takes none of it for a wildcard or a variable. */
 const literal = (text: string) => text.replace(/[*?$]/g, (sign) => `\${${sign}}`);
 
-/** No statement, if it would allow nothing. */
+/** One statement, or none if there is nothing to allow. */
 function allow(Sid: string, calls: string[], resources: string[], Condition?: Condition): Statement[] {
   if (calls.length === 0 || resources.length === 0) return [];
   return [{ Sid, Effect: 'Allow', Action: sortedSet(calls.map(actionOf)), Resource: sortedSet(resources), Condition }];
@@ -46,8 +43,8 @@ function allow(Sid: string, calls: string[], resources: string[], Condition?: Co
 const callsOn = ({ grants }: Context, on: Grant['on']) =>
   grants.flatMap((grant) => (grant.on === on ? grant.calls : []));
 
-const when = ({ needs }: Context, wanted: Need[], ...calls: string[]) =>
-  wanted.some((need) => needs.has(need)) ? calls : [];
+const when = ({ needs }: Context, wanted: Need[], item: string) =>
+  wanted.some((need) => needs.has(need)) ? [item] : [];
 
 /** `bucket/prefix`, for user data and for kOps' instance groups. */
 function storesOf({ resources }: Desired): string[] {
@@ -77,7 +74,9 @@ function owning(context: Context): Statement[] {
   const [creates, changes] = [callsOn(context, 'new'), callsOn(context, 'owned')];
   const anywhere = (calls: string[]) => calls.map((call) => arn(call, '*'));
   const isTagged = { StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: desired.stack.name } };
-  const adoptions = Object.entries(ADOPTIONS).flatMap(([kind, how]) => (needs.has(`adopted ${kind}`) ? [how] : []));
+  const adoptions = KIND_NAMES.flatMap((kind) =>
+    needs.has(`adopted ${kind}`) && ADOPTIONS[kind] ? [ADOPTIONS[kind]] : [],
+  );
   const tagBalancer = when(context, ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'elb:AddTags');
   return [
     ...allow('CreateOwned', creates, anywhere(creates), isTagged),
@@ -124,12 +123,10 @@ function sharing(context: Context): Statement[] {
     ...[...alike.values()]
       .filter(([{ besides }]) => besides.length > 0)
       .flatMap((some, index) => {
+        const [{ service, besides }] = some;
         const calls = some.flatMap((grant) => grant.calls);
-        return allow(
-          `Involve${index + 1}`,
-          calls,
-          some[0].besides.map((type) => arn(calls[0] ?? '', `${type}/*`)),
-        );
+        const resources = besides.map((type) => arn(service, `${type}/*`));
+        return allow(`Involve${index + 1}`, calls, resources);
       }),
     // With no keys, DeleteTags removes every tag, and ForAllValues alone would let that through.
     ...allow(
@@ -148,7 +145,7 @@ function sharing(context: Context): Statement[] {
     }),
     ...allow(
       'AttachPools',
-      POOL_ATTACHMENTS.split(' ').map((action) => `autoscaling:${action}`),
+      POOL_ATTACHMENTS.map((action) => `autoscaling:${action}`),
       pools.map((name) => arn('autoscaling', `autoScalingGroup:*:autoScalingGroupName/${literal(name)}`)),
     ),
     ...allow(
@@ -161,18 +158,14 @@ function sharing(context: Context): Statement[] {
 
 /** What AWS asks of the caller on another service's behalf. */
 function delegating(context: Context): Statement[] {
-  const services = Object.entries(LINKED_ROLES).flatMap(([need, name]) =>
-    when(context, [need], `${name}.amazonaws.com`),
-  );
+  const launch = when(context, ['AutoScalingGroup'], 'ec2:RunInstances');
+  const services = [
+    ...when(context, ['LoadBalancer', 'ClassicLoadBalancer'], 'elasticloadbalancing.amazonaws.com'),
+    ...when(context, ['AutoScalingGroup'], 'autoscaling.amazonaws.com'),
+    ...when(context, ['spot'], 'spot.amazonaws.com'),
+  ];
   return [
-    ...allow(
-      'LaunchMembers',
-      when(context, ['AutoScalingGroup'], 'ec2:RunInstances'),
-      [context.arn('ec2', 'instance/*')],
-      {
-        Null: { 'ec2:LaunchTemplate': 'false' },
-      },
-    ),
+    ...allow('LaunchMembers', launch, [context.arn('ec2', 'instance/*')], { Null: { 'ec2:LaunchTemplate': 'false' } }),
     ...allow('PassInstanceRoles', when(context, ['instance profile'], 'iam:PassRole'), ['arn:*:iam::*:role/*'], {
       StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' },
     }),

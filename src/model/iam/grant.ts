@@ -1,0 +1,61 @@
+/** A row of the tables in `reads.ts` and `writes.ts`: some calls, when a stack needs them, and how IAM confines them. */
+import type { Kind } from '../address.js';
+import type { CallName, Service } from '../sdk.js';
+
+/** A kind, for a stack that owns one, or something that a stack's resources do. */
+export type Need =
+  | 'always'
+  | Kind
+  | `adopted ${Kind}`
+  /** The role may change instances, and not only plan. */
+  | 'changed Instance'
+  /** A load balancer adds rules to the security groups of its targets. */
+  | 'opened targets'
+  /** An instance or an interface has an Elastic IP. */
+  | 'addressed machine'
+  /** Settings come from a machine or a launch template outside the stack. */
+  | 'copied machine'
+  | 'instance profile'
+  | 'spot';
+
+/** IAM checks a call once for each resource that the call involves. */
+export interface Grant<Call extends string = string> {
+  service: Service;
+  /** The grant is given to a stack that has any one of these. */
+  needs: Need[];
+  /**
+   * - `read`: anything in the region.
+   * - `new`: the request carries the owner tag.
+   * - `owned`: the resource carries the owner tag.
+   * - `GuardDuty`: the resource carries GuardDuty's tag.
+   * - `any`: only the types that `besides` lists.
+   * - `named`: what the manifests name, by a statement of its own in `policy.ts`.
+   */
+  on: 'read' | 'new' | 'owned' | 'GuardDuty' | 'any' | 'named';
+  calls: Call[];
+  /** The types of resource that the calls also involve, which may be anyone's. */
+  besides: string[];
+}
+
+const grantsIn =
+  <S extends Service>(service: S) =>
+  <Name extends CallName<S>>(
+    needs: Need[],
+    on: Grant['on'],
+    names: readonly Name[],
+    besides: string[] = [],
+  ): Grant<`${S}:${Name}`> => ({
+    service,
+    needs,
+    on,
+    calls: names.map((name) => `${service}:${name}` as const),
+    besides,
+  });
+
+export const ec2 = grantsIn('ec2');
+export const elbv2 = grantsIn('elbv2');
+export const elb = grantsIn('elb');
+export const autoscaling = grantsIn('autoscaling');
+export const s3 = grantsIn('s3');
+export const ssm = grantsIn('ssm');
+export const wafv2 = grantsIn('wafv2');

@@ -1,0 +1,89 @@
+/** Every read that trueup makes. After a change here, `npm run generate` adds the call to `aws/services`. */
+import { autoscaling, ec2, elb, elbv2, type Grant, s3, ssm, wafv2 } from './grant.js';
+
+/** Every plan lists every kind, since what was removed from the manifests has to be found too. */
+export const READS: Grant[] = [
+  ec2(['always'], 'read', [
+    'DescribeVpcs',
+    'DescribeInternetGateways',
+    'DescribeRouteTables',
+    'DescribeSubnets',
+    'DescribeSecurityGroups',
+    'DescribeSecurityGroupRules',
+    'DescribeInstances',
+    'DescribeNetworkInterfaces',
+    'DescribeLaunchTemplates',
+    'DescribeAddresses',
+    'DescribeVolumes',
+    'DescribeNatGateways',
+    'DescribeTags',
+  ]),
+  ec2(['Vpc'], 'read', ['DescribeVpcAttribute', 'DescribeDhcpOptions']),
+  ec2(['Vpc', 'Subnet'], 'read', ['DescribeNetworkAcls', 'DescribeVpcEndpoints']),
+  ec2(['Subnet', 'Volume'], 'read', ['DescribeAvailabilityZones']),
+  ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets'], 'read', ['DescribeManagedPrefixLists']),
+  ec2(['Vpc', 'Subnet', 'NetworkInterface', 'Instance'], 'read', ['DescribeFlowLogs']),
+  ec2(['ElasticIp', 'NatGateway'], 'read', ['DescribeAddressesAttribute']),
+  ec2(['Instance', 'LaunchTemplate', 'AutoScalingGroup'], 'read', [
+    'DescribeImages',
+    'DescribeInstanceTypes',
+    'DescribeInstanceTypeOfferings',
+    'DescribeKeyPairs',
+    'DescribeSnapshots',
+  ]),
+  ec2(['Volume'], 'read', ['DescribeSnapshots']),
+  ec2(['Instance', 'Volume'], 'read', ['DescribeVolumesModifications']),
+  ec2(['Instance'], 'read', ['DescribeIamInstanceProfileAssociations', 'DescribeInstanceCreditSpecifications']),
+  elbv2(['Instance'], 'read', ['DescribeTargetHealth']),
+  elb(['Instance'], 'read', ['DescribeInstanceHealth']),
+  // These three show user data.
+  ec2(['adopted Instance', 'changed Instance'], 'read', ['DescribeInstanceAttribute']),
+  ec2(['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets'], 'read', [
+    'DescribeLaunchTemplateVersions',
+  ]),
+  autoscaling(['copied machine', 'opened targets', 'adopted AutoScalingGroup'], 'read', [
+    'DescribeLaunchConfigurations',
+  ]),
+  elbv2(['always'], 'read', ['DescribeLoadBalancers', 'DescribeTargetGroups', 'DescribeTags']),
+  elbv2(['LoadBalancer', 'TargetGroup', 'AutoScalingGroup'], 'read', [
+    'DescribeLoadBalancerAttributes',
+    'DescribeListeners',
+    'DescribeListenerCertificates',
+    'DescribeRules',
+    'DescribeTargetGroupAttributes',
+    'DescribeTargetHealth',
+  ]),
+  // These tell what a load balancer or a listener would lose by being replaced.
+  elbv2(['LoadBalancer'], 'read', ['DescribeListenerAttributes', 'DescribeCapacityReservation']),
+  ec2(['LoadBalancer'], 'read', ['DescribeVpcEndpointServiceConfigurations']),
+  wafv2(['LoadBalancer'], 'read', ['GetWebACLForResource']),
+  elb(['always'], 'read', ['DescribeLoadBalancers', 'DescribeTags']),
+  elb(['ClassicLoadBalancer', 'AutoScalingGroup'], 'read', [
+    'DescribeLoadBalancerAttributes',
+    'DescribeLoadBalancerPolicies',
+    'DescribeInstanceHealth',
+  ]),
+  autoscaling(['always'], 'read', ['DescribeAutoScalingGroups']),
+  autoscaling(['AutoScalingGroup', 'TargetGroup', 'ClassicLoadBalancer'], 'read', [
+    'DescribeLoadBalancerTargetGroups',
+    'DescribeLoadBalancers',
+    'DescribeTrafficSources',
+  ]),
+  autoscaling(['AutoScalingGroup'], 'read', [
+    'DescribePolicies',
+    'DescribeScheduledActions',
+    'DescribeLifecycleHooks',
+    'DescribeInstanceRefreshes',
+    'DescribeScalingActivities',
+    'DescribeNotificationConfigurations',
+  ]),
+  s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
+  ssm(['always'], 'named', ['GetParameters']),
+];
+
+/** Reads that trueup never sends, but whose permission AWS asks for during another call. */
+export const IMPLIED_READS: Grant[] = [
+  // Creating a load balancer makes these with the caller's rights.
+  ec2(['LoadBalancer', 'ClassicLoadBalancer'], 'read', ['DescribeAccountAttributes', 'GetSecurityGroupsForVpc']),
+  wafv2(['LoadBalancer'], 'read', ['GetWebACL']),
+];

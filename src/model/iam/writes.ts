@@ -1,0 +1,189 @@
+/**
+ * Every write that trueup makes. These rows define the type `Action`, so a call with no grant does not compile. After a
+ * change here, `npm run generate` adds the call to `aws/services`.
+ */
+import { autoscaling, ec2, elb, elbv2, s3 } from './grant.js';
+
+const INGRESS = [
+  'AuthorizeSecurityGroupIngress',
+  'UpdateSecurityGroupRuleDescriptionsIngress',
+  'RevokeSecurityGroupIngress',
+] as const;
+const RULES = [
+  ...INGRESS,
+  'AuthorizeSecurityGroupEgress',
+  'UpdateSecurityGroupRuleDescriptionsEgress',
+  'RevokeSecurityGroupEgress',
+] as const;
+const ROUTES = ['CreateRoute', 'ReplaceRoute', 'DeleteRoute'] as const;
+const LAUNCHED_WITH = [
+  'image',
+  'snapshot',
+  'subnet',
+  'security-group',
+  'network-interface',
+  'volume',
+  'key-pair',
+  'launch-template',
+  'spot-instances-request',
+];
+
+export const POOL_ATTACHMENTS = [
+  'AttachLoadBalancerTargetGroups',
+  'DetachLoadBalancerTargetGroups',
+  'AttachLoadBalancers',
+  'DetachLoadBalancers',
+  'DetachTrafficSources',
+] as const;
+
+const NETWORK = [
+  ec2(['always'], 'owned', ['CreateTags', 'DeleteTags']),
+  ec2(['Vpc'], 'new', ['CreateVpc']),
+  ec2(['Vpc'], 'owned', ['ModifyVpcAttribute', 'DeleteVpc']),
+  ec2(['InternetGateway'], 'new', ['CreateInternetGateway']),
+  ec2(['InternetGateway'], 'owned', ['AttachInternetGateway', 'DetachInternetGateway'], ['vpc']),
+  ec2(['InternetGateway'], 'owned', ['DeleteInternetGateway']),
+  ec2(['RouteTable'], 'new', ['CreateRouteTable'], ['vpc']),
+  ec2(['RouteTable'], 'owned', [...ROUTES, 'DeleteRouteTable']),
+  ec2(['RouteSet'], 'any', ROUTES, ['route-table']),
+  ec2(['Subnet'], 'new', ['CreateSubnet'], ['vpc']),
+  ec2(['Subnet'], 'owned', ['ModifySubnetAttribute', 'DeleteSubnet']),
+  ec2(
+    ['Subnet'],
+    'owned',
+    ['AssociateRouteTable', 'ReplaceRouteTableAssociation', 'DisassociateRouteTable'],
+    ['route-table'],
+  ),
+  ec2(['Vpc', 'Subnet'], 'GuardDuty', ['DeleteVpcEndpoints']),
+  ec2(['Vpc'], 'GuardDuty', ['DeleteSecurityGroup']),
+  // IAM checks this call on the endpoint, and on the subnet that the endpoint leaves.
+  ec2(['Subnet'], 'GuardDuty', ['ModifyVpcEndpoint']),
+  ec2(['Subnet'], 'owned', ['ModifyVpcEndpoint']),
+  ec2(['NatGateway'], 'new', ['CreateNatGateway'], ['subnet', 'elastic-ip']),
+  ec2(['NatGateway'], 'owned', ['DeleteNatGateway']),
+  ec2(['ElasticIp', 'NatGateway'], 'new', ['AllocateAddress']),
+  ec2(['ElasticIp', 'NatGateway'], 'owned', ['ReleaseAddress']),
+  ec2(['SecurityGroup'], 'new', ['CreateSecurityGroup'], ['vpc']),
+  ec2(['SecurityGroup'], 'owned', ['DeleteSecurityGroup']),
+  ec2(['SecurityGroup'], 'owned', RULES, ['security-group-rule']),
+  ec2(['SecurityGroupRules'], 'any', RULES, ['security-group', 'security-group-rule']),
+  ec2(['opened targets'], 'any', INGRESS, ['security-group', 'security-group-rule']),
+];
+
+const MACHINES = [
+  ec2(['Instance'], 'new', ['RunInstances'], LAUNCHED_WITH),
+  ec2(['Instance'], 'owned', [
+    'StopInstances',
+    'StartInstances',
+    'TerminateInstances',
+    'ModifyInstanceMetadataOptions',
+    'MonitorInstances',
+    'UnmonitorInstances',
+    'AssociateIamInstanceProfile',
+    'ReplaceIamInstanceProfileAssociation',
+    'DisassociateIamInstanceProfile',
+  ]),
+  ec2(['Instance'], 'owned', ['ModifyInstanceAttribute'], ['security-group', 'volume']),
+  ec2(['Instance'], 'owned', ['AttachNetworkInterface', 'DetachNetworkInterface'], ['network-interface']),
+  ec2(['Instance', 'NetworkInterface'], 'owned', ['ModifyNetworkInterfaceAttribute'], ['security-group', 'instance']),
+  ec2(['addressed machine', 'ElasticIp'], 'owned', ['AssociateAddress', 'DisassociateAddress'], ['elastic-ip']),
+  // The disks and interfaces that an adopted instance was launched with have no owner tag.
+  ec2(
+    ['adopted Instance'],
+    'any',
+    ['ModifyVolume', 'ModifyNetworkInterfaceAttribute', 'AssociateAddress', 'DisassociateAddress'],
+    ['volume', 'network-interface'],
+  ),
+  ec2(['NetworkInterface'], 'new', ['CreateNetworkInterface'], ['subnet', 'security-group']),
+  ec2(['NetworkInterface'], 'owned', ['DetachNetworkInterface'], ['instance']),
+  ec2(['NetworkInterface'], 'owned', [
+    'AssignPrivateIpAddresses',
+    'UnassignPrivateIpAddresses',
+    'DeleteNetworkInterface',
+  ]),
+  // An instance's disks are added, changed and removed in place.
+  ec2(['Volume', 'Instance'], 'new', ['CreateVolume'], ['snapshot']),
+  ec2(['Volume'], 'owned', ['AttachVolume', 'DetachVolume'], ['instance']),
+  ec2(['Volume', 'Instance'], 'owned', ['AttachVolume', 'DetachVolume', 'ModifyVolume', 'DeleteVolume']),
+  ec2(['LaunchTemplate'], 'new', ['CreateLaunchTemplate']),
+  ec2(['LaunchTemplate'], 'owned', ['CreateLaunchTemplateVersion', 'DeleteLaunchTemplate']),
+  autoscaling(['AutoScalingGroup'], 'new', ['CreateAutoScalingGroup']),
+  autoscaling(['AutoScalingGroup'], 'owned', [
+    'CreateOrUpdateTags',
+    'DeleteTags',
+    'UpdateAutoScalingGroup',
+    ...POOL_ATTACHMENTS,
+    'PutLifecycleHook',
+    'DeleteLifecycleHook',
+    'PutScalingPolicy',
+    'DeletePolicy',
+    'PutScheduledUpdateGroupAction',
+    'DeleteScheduledAction',
+    'StartInstanceRefresh',
+    'CancelInstanceRefresh',
+    'DeleteAutoScalingGroup',
+  ]),
+  // Auto Scaling tries a launch with the caller's rights before it takes a template.
+  ec2(['AutoScalingGroup'], 'any', ['RunInstances'], LAUNCHED_WITH),
+];
+
+const BALANCING = [
+  elbv2(['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'owned', ['AddTags', 'RemoveTags']),
+  elbv2(['TargetGroup'], 'new', ['CreateTargetGroup']),
+  elbv2(['TargetGroup'], 'owned', [
+    'ModifyTargetGroup',
+    'ModifyTargetGroupAttributes',
+    'RegisterTargets',
+    'DeregisterTargets',
+    'DeleteTargetGroup',
+  ]),
+  elbv2(['LoadBalancer'], 'new', ['CreateLoadBalancer']),
+  elbv2(['LoadBalancer'], 'owned', [
+    'ModifyLoadBalancerAttributes',
+    'SetSubnets',
+    'SetSecurityGroups',
+    'SetIpAddressType',
+    'CreateListener',
+    'DeleteLoadBalancer',
+  ]),
+  // Listeners and their rules carry no tags.
+  elbv2(
+    ['LoadBalancer'],
+    'any',
+    [
+      'CreateListener',
+      'ModifyListener',
+      'AddListenerCertificates',
+      'RemoveListenerCertificates',
+      'DeleteListener',
+      'CreateRule',
+      'ModifyListenerAttributes',
+      'ModifyRule',
+      'SetRulePriorities',
+      'DeleteRule',
+    ],
+    ['listener', 'listener-rule'],
+  ),
+  elb(['ClassicLoadBalancer'], 'new', ['CreateLoadBalancer']),
+  elb(['ClassicLoadBalancer'], 'owned', [
+    'AddTags',
+    'RemoveTags',
+    'ConfigureHealthCheck',
+    'ModifyLoadBalancerAttributes',
+    'ApplySecurityGroupsToLoadBalancer',
+    'AttachLoadBalancerToSubnets',
+    'DetachLoadBalancerFromSubnets',
+    'RegisterInstancesWithLoadBalancer',
+    'DeregisterInstancesFromLoadBalancer',
+    'CreateLoadBalancerListeners',
+    'SetLoadBalancerListenerSSLCertificate',
+    'DeleteLoadBalancerListeners',
+    'CreateLoadBalancerPolicy',
+    'SetLoadBalancerPoliciesOfListener',
+    'SetLoadBalancerPoliciesForBackendServer',
+    'DeleteLoadBalancerPolicy',
+    'DeleteLoadBalancer',
+  ]),
+];
+
+export const WRITES = [...NETWORK, ...MACHINES, ...BALANCING, s3(['always'], 'named', ['PutObject', 'DeleteObject'])];
