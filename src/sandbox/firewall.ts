@@ -1,5 +1,6 @@
 import { containsAddress } from './cidr.js';
 import { rowsOf } from './data.js';
+import { blocksIn } from './ec2/prefix-list-references.js';
 import type { SandboxState } from './state.js';
 
 /** One end of a connection. */
@@ -27,7 +28,8 @@ export function allows(
       (rule) =>
         rule.egress === (direction === 'egress') &&
         (rule.protocol === '-1' || (rule.protocol === protocol && rule.fromPort <= port && port <= rule.toPort)) &&
-        (rule.peer.includes('/') ? containsAddress(rule.peer, peer.privateIp) : peer.groupIds.includes(rule.peer)),
+        (peer.groupIds.includes(rule.peer) ||
+          blocksIn(state, rule.peer).some((block) => containsAddress(block, peer.privateIp))),
     ),
   );
 }

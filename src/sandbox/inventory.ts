@@ -16,6 +16,8 @@ function forgetHistory(state: SandboxState): void {
   ];
   for (const target of targets) target.health = unchecked();
   Object.assign(state, { routings: undefined, services: undefined });
+  for (const prefixList of Object.values(state.prefixLists))
+    Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });
   for (const group of Object.values(state.autoScalingGroups)) {
     Object.assign(group, { reconcileAt: undefined, retryAt: undefined, activities: [], refreshes: [] });
     for (const scheduled of Object.values(group.scheduledActions)) if (scheduled.recurrence) scheduled.startAt = 0;

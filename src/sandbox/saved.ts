@@ -19,7 +19,7 @@ const ROW_SHAPES = {
   subnets: 'id tags{} vpcId cidr zone leases{}',
   networkAcls: 'id tags{} vpcId entries[]',
   dhcpOptions: 'id tags{} values{}',
-  prefixLists: 'id tags{} name family maxEntries#',
+  prefixLists: 'id tags{} name family maxEntries# state versions[]',
   internetGateways: 'id tags{}',
   routeTables: 'id tags{} vpcId routes[]',
   securityGroups: 'id tags{} vpcId name ruleIds[]',
@@ -103,6 +103,11 @@ export function readSaved(saved: unknown): Omit<SavedSandbox, 'formatVersion'> {
   const defaults = emptyState();
   const state = withDefaults(copy(saved.state), defaults, 'state');
   state.hooks = withDefaults(state.hooks, defaults.hooks, 'state.hooks');
+  // The first release kept neither the state nor the entries of a prefix list.
+  for (const prefixList of Object.values(state.prefixLists).filter(isRecord)) {
+    prefixList.state ??= 'create-complete';
+    prefixList.versions ??= [{}];
+  }
   for (const [table, shape] of Object.entries(ROW_SHAPES)) {
     for (const [key, row] of Object.entries(state[table as keyof typeof ROW_SHAPES]))
       checkShape(row, shape, `state.${table}[${JSON.stringify(key)}]`);

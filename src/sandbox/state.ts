@@ -20,6 +20,8 @@ export type TransitionKind =
   | 'interfaceReleased'
   | 'natGatewaySettles'
   | 'natGatewayForgotten'
+  | 'prefixListSettles'
+  | 'prefixListForgotten'
   | 'loadBalancerActive'
   | 'healthChanges'
   | 'targetsDrained'

@@ -8,6 +8,7 @@ export const SECONDS = {
   volumeModifying: 10,
   volumeOptimizing: 600,
   natGatewayChange: 60,
+  prefixListChange: 5,
   loadBalancerProvisioning: 90,
   interfaceLingering: 60,
   /** Until every node of a load balancer has heard of a change to a listener, a rule or a registration. */

@@ -4,6 +4,7 @@ import type { Cloud } from './cloud.js';
 import { settleInstance } from './ec2/instance-lifecycle.js';
 import { removeInterface } from './ec2/interface-lifecycle.js';
 import { settleNatGateway } from './ec2/nat-gateways.js';
+import { settlePrefixList } from './ec2/prefix-lists.js';
 import { advanceVolumeModification, settleVolume, settleVolumeAttachment } from './ec2/volume-lifecycle.js';
 import { dropDrainedInstances } from './elb/instances.js';
 import { activateBalancer } from './elbv2/load-balancers.js';
@@ -21,6 +22,8 @@ export const TRANSITIONS: Record<TransitionKind, (cloud: Cloud, id: string) => u
   interfaceReleased: removeInterface,
   natGatewaySettles: settleNatGateway,
   natGatewayForgotten: ({ state }, id) => delete state.natGateways[id],
+  prefixListSettles: settlePrefixList,
+  prefixListForgotten: ({ state }, id) => delete state.prefixLists[id],
   loadBalancerActive: activateBalancer,
   // The round of checks that follows every transition does the work.
   healthChanges: () => {},

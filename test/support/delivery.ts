@@ -1,5 +1,7 @@
 /** Whether packets get from a client to a load balancer, and from there to a target: security groups and routes. */
+
 import { containsBlock, isIpv6, prefixLength } from '../../src/sandbox/cidr.js';
+import { blocksIn } from '../../src/sandbox/ec2/prefix-list-references.js';
 import type { ClassicLoadBalancer } from '../../src/sandbox/elb/state.js';
 import type { BalancerNode, LoadBalancer, TargetGroup } from '../../src/sandbox/elbv2/state.js';
 import { machineOf } from '../../src/sandbox/health.js';
@@ -39,7 +41,8 @@ function admits(
   return rulesOf(state, groupIds, direction === 'out').some(
     (rule) =>
       (rule.protocol === '-1' || (rule.protocol === protocol && rule.fromPort <= port && port <= rule.toPort)) &&
-      (rule.peer.includes('/') ? containsBlock(rule.peer, peer.range) : peer.groupIds.includes(rule.peer)),
+      (peer.groupIds.includes(rule.peer) ||
+        blocksIn(state, rule.peer).some((block) => containsBlock(block, peer.range))),
   );
 }
 
@@ -51,8 +54,13 @@ export function routeTableOf(state: SandboxState, subnetId: string) {
 /** Where a subnet sends packets for this range: `local`, the id of a gateway or an interface, or nowhere. */
 export function nextHop(state: SandboxState, subnetId: string, range: string): string | undefined {
   return routeTableOf(state, subnetId)
-    ?.routes.filter(({ destination }) => destination.includes('/') && containsBlock(destination, range))
-    .sort((left, right) => prefixLength(right.destination) - prefixLength(left.destination))[0]?.target;
+    ?.routes.flatMap(({ destination, target }) =>
+      blocksIn(state, destination)
+        .filter((block) => containsBlock(block, range))
+        // The longest prefix wins, and of two as long, the one that is not from a prefix list.
+        .map((block) => ({ target, rank: 2 * prefixLength(block) + Number(block === destination) })),
+    )
+    .sort((left, right) => right.rank - left.rank)[0]?.target;
 }
 
 /**

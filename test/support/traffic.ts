@@ -2,6 +2,7 @@
  * Answers, from the sandbox's state alone, which requests get from a client through a load balancer to a healthy target
  * once its nodes have caught up. losses.ts follows them until then.
  */
+import { blocksIn } from '../../src/sandbox/ec2/prefix-list-references.js';
 import type { LoadBalancer } from '../../src/sandbox/elbv2/state.js';
 import { type Checked, healthOf, machineOf } from '../../src/sandbox/health.js';
 import type { Sandbox, SandboxState } from '../../src/sandbox/index.js';
@@ -34,7 +35,7 @@ export interface Path extends Entrance {
 /** `balancer` and `targetGroup` may also be ARNs. What is left out may be anything. */
 export type Query = Partial<Omit<Path, 'share'>>;
 
-/** Every source that a security group or rule on the way names. */
+/** Every source that a security group or rule on the way names. A prefix list of the account stands for its entries. */
 function sampleClients(state: SandboxState, balancer: Balancer): string[] {
   const behind = () =>
     Object.values(state.targetGroups)
@@ -46,7 +47,7 @@ function sampleClients(state: SandboxState, balancer: Balancer): string[] {
     'arn' in balancer ? balancer.listeners.flatMap(({ rules }) => rules.flatMap((rule) => rule.conditions)) : [];
   return distinct([
     EVERYONE,
-    ...rulesOf(state, groupIds, false).map(({ peer }) => peer),
+    ...rulesOf(state, groupIds, false).flatMap(({ peer }) => (state.prefixLists[peer] ? blocksIn(state, peer) : peer)),
     ...conditions.flatMap((each) => each.SourceIpConfig?.Values ?? []),
   ]);
 }

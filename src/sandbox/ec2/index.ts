@@ -1,5 +1,6 @@
 import { endpointServiceActions } from '../elbv2/associations.js';
 import { addressActions } from './addresses.js';
+import { creditActions } from './credits.js';
 import { dhcpActions } from './dhcp-options.js';
 import { endpointActions } from './endpoints.js';
 import { flowLogActions } from './flow-logs.js';
@@ -10,7 +11,6 @@ import { instanceActions } from './instances.js';
 import { interfaceActions } from './interfaces.js';
 import { internetGatewayActions } from './internet-gateways.js';
 import { keyPairActions } from './key-pairs.js';
-import { launchOptionActions } from './launch-options.js';
 import { launchTemplateActions } from './launch-templates.js';
 import { natGatewayActions } from './nat-gateways.js';
 import { aclActions } from './network-acls.js';
@@ -28,6 +28,7 @@ import { zoneActions } from './zones.js';
 export const ec2Actions = {
   ...aclActions,
   ...addressActions,
+  ...creditActions,
   ...endpointServiceActions,
   ...endpointActions,
   ...dhcpActions,
@@ -39,7 +40,6 @@ export const ec2Actions = {
   ...interfaceActions,
   ...internetGatewayActions,
   ...keyPairActions,
-  ...launchOptionActions,
   ...launchTemplateActions,
   ...natGatewayActions,
   ...prefixListActions,

@@ -5,6 +5,7 @@ import { lookup, rowsOf } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { instanceProfileArn } from '../identities.js';
+import { keepCredits } from './credits.js';
 import { checkState, checkSteady } from './instance-lifecycle.js';
 import { checkInstanceType } from './instance-types.js';
 import { blockDeviceMappings, findInstances, primaryInterface } from './instances.js';
@@ -42,6 +43,7 @@ function modifyWhileStopped(
   if (InstanceType) {
     const type = need(InstanceType.Value, 'InstanceType.Value');
     checkInstanceType(type, follow(cloud, 'images', instance.imageId));
+    keepCredits(instance, type);
     instance.type = type as Ec2._InstanceType;
   }
   if (UserData) {

@@ -1,9 +1,8 @@
 /** Settings of a launch that the sandbox checks against the type, keeps and reports, and that change nothing else. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
 import { refuse } from '../errors.js';
+import { checkTakesCredits, readCredits } from './credits.js';
 import { typeNamed } from './instance-types.js';
-import { find } from './resources.js';
 import type { Instance, LaunchOptions } from './state.js';
 
 export const LAUNCH_OPTIONS = [
@@ -18,10 +17,9 @@ export const LAUNCH_OPTIONS = [
 ] as const;
 
 export function readLaunchOptions(request: LaunchOptions, type: string): LaunchOptions | undefined {
-  const { isBurstable, cores } = typeNamed(type);
-  if (request.CreditSpecification && !isBurstable)
-    refuse('InvalidParameterCombination', `The instance type ${type} does not support a credit specification.`);
-  if ((request.CpuOptions?.CoreCount ?? 0) > cores)
+  if (request.CreditSpecification)
+    checkTakesCredits({ type, options: request }, readCredits(request.CreditSpecification));
+  if ((request.CpuOptions?.CoreCount ?? 0) > typeNamed(type).cores)
     refuse('InvalidParameterValue', `The core count is not valid for the instance type ${type}.`);
   const given = LAUNCH_OPTIONS.filter((name) => request[name]);
   return given.length > 0 ? Object.fromEntries(given.map((name) => [name, request[name]])) : undefined;
@@ -46,22 +44,3 @@ export function renderLaunchOptions({ options = {}, type, zone }: Instance): Ec2
     },
   };
 }
-
-function creditsOf({ type, options }: Instance): string {
-  if (!typeNamed(type).isBurstable) return 'standard';
-  return options?.CreditSpecification?.CpuCredits ?? (/^t[12]\./.test(type) ? 'standard' : 'unlimited');
-}
-
-export const launchOptionActions = {
-  DescribeInstanceCreditSpecifications: action(
-    ['InstanceIds!', 'MaxResults', 'NextToken'],
-    (cloud, { InstanceIds = [], MaxResults }: Given<Ec2.DescribeInstanceCreditSpecificationsRequest>) => {
-      if (MaxResults)
-        refuse('InvalidParameterCombination', 'A list of ids cannot be used with the parameter maxResults');
-      const instances = InstanceIds.map((id) => find(cloud, 'instances', id));
-      return {
-        InstanceCreditSpecifications: instances.map((one) => ({ InstanceId: one.id, CpuCredits: creditsOf(one) })),
-      };
-    },
-  ),
-};

@@ -34,6 +34,8 @@ export function pageOf<Item>(
 interface Listing<Row> extends PageLimits {
   ids: string[] | undefined;
   filters?: FilterFields<Row>;
+  /** False for a call that has no filters on tags. */
+  tagFilters?: false;
   where?: (row: Row) => boolean;
 }
 
@@ -48,7 +50,7 @@ export function select<K extends Kind>(
   const passes = compileFilters<Ec2Rows[K]>(
     filters,
     { [idFilter]: (row) => row.id, ...listing.filters },
-    { tagsOf: (row) => row.tags },
+    listing.tagFilters === false ? {} : { tagsOf: (row) => row.tags },
   );
   const candidates = (): Ec2Rows[K][] => {
     if (listing.ids?.length) return unique(listing.ids).map((id) => find(cloud, kind, id));

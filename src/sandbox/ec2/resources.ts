@@ -63,7 +63,7 @@ export function peek<K extends Kind>(cloud: Cloud, kind: K, id: string): Ec2Rows
   return cloud.sees(id) ? lookup(tableOf(cloud, kind), id) : undefined;
 }
 
-function notFound(kind: Kind, id: string): never {
+export function notFound(kind: Kind, id: string): never {
   return refuse(KINDS[kind].notFound, `The ${KINDS[kind].type.replaceAll('-', ' ')} ID '${id}' does not exist`);
 }
 
@@ -96,7 +96,7 @@ export function oncePerToken(
 ): string[] {
   const token = input.ClientToken;
   if (!token) return create();
-  const longest = scope.includes('LaunchTemplate') ? 128 : 64;
+  const longest = scope === 'prefixLists' ? 255 : scope.includes('LaunchTemplate') ? 128 : 64;
   if (token.length > longest || /[^ -~]/.test(token)) {
     refuse('InvalidParameterValue', `A client token is at most ${longest} ASCII characters.`);
   }

@@ -5,6 +5,7 @@ import type { Cloud } from '../cloud.js';
 import { without } from '../data.js';
 import { refuse } from '../errors.js';
 import type { SandboxState } from '../state.js';
+import { checkListExists, quotaUse } from './prefix-list-references.js';
 import { find, follow, peek } from './resources.js';
 import { checkSameNetwork } from './route-tables.js';
 import type { Route, RouteTable } from './state.js';
@@ -37,6 +38,10 @@ const FIELD_BY_PREFIX: Record<string, TargetField> = {
 
 const fieldOf = (target: string): TargetField | undefined => FIELD_BY_PREFIX[target.split('-')[0] ?? ''];
 const lagKey = (table: RouteTable, destination: string): string => `${table.id} ${destination}`;
+
+/** The destinations that count against the table's quota. */
+export const madeDestinations = ({ routes }: RouteTable): string[] =>
+  routes.filter(({ target }) => target !== 'local').map(({ destination }) => destination);
 
 function isRouteActive(state: SandboxState, table: RouteTable, { target }: Route): boolean {
   if (target.startsWith('igw-')) return state.vpcs[table.vpcId]?.internetGatewayId === target;
@@ -158,10 +163,8 @@ export const routeActions = {
         `Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`,
       );
     }
-    const made = table.routes.filter(
-      (route) => route.target !== 'local' && isIpv6(route.destination) === isIpv6(destination),
-    );
-    if (made.length >= cloud.state.hooks.routeQuota)
+    checkListExists(cloud, destination);
+    if (quotaUse(cloud.state, [...madeDestinations(table), destination]) > cloud.state.hooks.routeQuota)
       refuse('RouteLimitExceeded', 'The maximum number of routes has been reached.');
     table.routes.push({ destination, target });
     cloud.announce(lagKey(table, destination));

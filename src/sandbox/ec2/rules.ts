@@ -6,13 +6,13 @@ import { refuse, unsupported } from '../errors.js';
 import type { Tags } from '../state.js';
 import { LISTING, list } from './listing.js';
 import { fromIpPermission, fromRuleRequest, identityOf, peerKind } from './permissions.js';
-import { prefixListWithId } from './prefix-lists.js';
+import { checkListExists, quotaUse } from './prefix-list-references.js';
 import { find, insert } from './resources.js';
 import type { Permission, SecurityGroup, SecurityGroupRule } from './state.js';
 import { tagsOnCreate } from './tags.js';
 
 export const EVERYTHING = { protocol: '-1', fromPort: -1, toPort: -1 };
-const RULE_QUOTA = 60;
+export const RULE_QUOTA = 60;
 
 export function addRule(cloud: Cloud, group: SecurityGroup, egress: boolean, permission: Permission, tags: Tags = {}) {
   const rule = insert(cloud, 'securityGroupRules', { ...permission, groupId: group.id, egress, tags: { ...tags } });
@@ -61,18 +61,13 @@ function checkCanJoin(cloud: Cloud, group: SecurityGroup, existing: Permission[]
     if (peerKind(rule.peer) === 'group' && find(cloud, 'securityGroups', rule.peer).vpcId !== group.vpcId) {
       refuse('InvalidGroup.NotFound', 'You have specified two resources that belong to different networks.');
     }
+    checkListExists(cloud, rule.peer);
     if (taken.has(identityOf(rule))) {
       refuse('InvalidPermission.Duplicate', `the specified rule "${identityOf(rule)}" already exists`);
     }
   }
-  // The quota is per address family, and a group counts in both. A prefix list counts as the entries it has room for.
-  const useIn = (family: 'ipv4' | 'ipv6') =>
-    [...existing, ...added].reduce((sum, { peer }) => {
-      const list = prefixListWithId(cloud, peer);
-      const kind = list?.family.toLowerCase() ?? peerKind(peer);
-      return kind === family || !kind.startsWith('ipv') ? sum + (list?.maxEntries ?? 1) : sum;
-    }, 0);
-  if (Math.max(useIn('ipv4'), useIn('ipv6')) > RULE_QUOTA) {
+  const peers = [...existing, ...added].map(({ peer }) => peer);
+  if (quotaUse(cloud.state, peers) > RULE_QUOTA) {
     refuse('RulesPerSecurityGroupLimitExceeded', 'The maximum number of rules per security group has been reached.');
   }
 }

@@ -50,10 +50,19 @@ export interface DhcpOptions extends Resource {
   values: Table<string[]>;
 }
 
+/** By CIDR. */
+export type PrefixListEntries = Table<{ description?: string }>;
+
 export interface PrefixList extends Resource {
   name: string;
-  family: string;
+  family: 'IPv4' | 'IPv6';
   maxEntries: number;
+  state: Ec2.PrefixListState;
+  stateMessage?: string;
+  /** Version 1 comes first. */
+  versions: PrefixListEntries[];
+  /** The modification that is in progress. */
+  pending?: { entries?: PrefixListEntries; maxEntries?: number };
 }
 
 export interface Route {

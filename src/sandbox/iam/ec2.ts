@@ -8,13 +8,18 @@ import type { Table } from '../state.js';
 import { linkingRole, passingProfile, requestTagKeys, resourceTagKeys } from './keys.js';
 import type { Check, ConditionKeys } from './policy.js';
 
-type Input = Table<unknown> & Pick<LaunchRequest, 'TagSpecifications' | 'IamInstanceProfile'> & { Tags?: Ec2.Tag[] };
+type Input = Table<unknown> &
+  Pick<LaunchRequest, 'TagSpecifications' | 'IamInstanceProfile'> & {
+    Tags?: Ec2.Tag[];
+    InstanceCreditSpecifications?: Ec2.InstanceCreditSpecificationRequest[];
+  };
 
 /** The type that each create makes. */
 const CREATED: Table<Ec2.ResourceType> = {
   AllocateAddress: 'elastic-ip',
   CreateInternetGateway: 'internet-gateway',
   CreateLaunchTemplate: 'launch-template',
+  CreateManagedPrefixList: 'prefix-list',
   CreateNatGateway: 'natgateway',
   CreateNetworkInterface: 'network-interface',
   CreateRouteTable: 'route-table',
@@ -46,6 +51,8 @@ function endsOf(cloud: Cloud, link: unknown): (string | undefined)[] {
 function idsIn(cloud: Cloud, action: string, input: Input): unknown[] {
   const [, sole] = SOLE_RESOURCE.find(([actions]) => actions.test(action)) ?? [];
   if (sole) return [input[sole]];
+  if (action === 'ModifyInstanceCreditSpecification')
+    return input.InstanceCreditSpecifications?.map(({ InstanceId }) => InstanceId) ?? [];
   const link = input.AssociationId ?? input.AttachmentId;
   const port = lookup(cloud.state.networkInterfaces, String(input.NetworkInterfaceId));
   return [

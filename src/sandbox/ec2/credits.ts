@@ -1,0 +1,86 @@
+/** The CPU credit option of burstable instances. The sandbox keeps and reports it, and counts no credits. */
+import type * as Ec2 from '@aws-sdk/client-ec2';
+import { action, type Given, need } from '../action.js';
+import { Refusal, refuse } from '../errors.js';
+import { checkSteady } from './instance-lifecycle.js';
+import { typeNamed } from './instance-types.js';
+import { LISTING, list } from './listing.js';
+import { find, kindOfId } from './resources.js';
+import type { Instance, LaunchOptions } from './state.js';
+
+type Machine = { type: string; options?: LaunchOptions };
+
+function defaultCredits({ type, options }: Machine): string | undefined {
+  if (!typeNamed(type).isBurstable) return undefined;
+  return /^t[12]\./.test(type) || options?.Placement?.Tenancy === 'host' ? 'standard' : 'unlimited';
+}
+
+const creditsOf = (machine: Machine) => machine.options?.CreditSpecification?.CpuCredits ?? defaultCredits(machine);
+
+function setCredits(instance: Instance, CpuCredits: string | undefined): void {
+  instance.options = { ...instance.options, CreditSpecification: { CpuCredits } };
+}
+
+export function readCredits({ CpuCredits }: Partial<Ec2.CreditSpecificationRequest>): string {
+  const credits = need(CpuCredits, 'CpuCredits');
+  if (credits !== 'standard' && credits !== 'unlimited')
+    refuse('InvalidCpuCredits.Malformed', `The CPU credit option '${credits}' must be standard or unlimited.`);
+  return credits;
+}
+
+export function checkTakesCredits({ type, options }: Machine, credits: string): void {
+  if (!typeNamed(type).isBurstable || (credits === 'unlimited' && options?.Placement?.Tenancy === 'host'))
+    refuse('InstanceCreditSpecification.NotSupported', `This ${type} instance does not support ${credits} credits.`);
+}
+
+/** An instance keeps its credit option through a change of type, even while the type is not burstable. */
+export function keepCredits(instance: Instance, newType: string): void {
+  const credits = creditsOf(instance);
+  if (credits && credits !== creditsOf({ ...instance, type: newType })) setCredits(instance, credits);
+}
+
+export const creditActions = {
+  DescribeInstanceCreditSpecifications: action(
+    [...LISTING, 'InstanceIds'],
+    (cloud, input: Ec2.DescribeInstanceCreditSpecificationsRequest) => {
+      const isNamed = Boolean(input.InstanceIds?.length);
+      const page = list(cloud, 'instances', input, {
+        ids: input.InstanceIds,
+        tagFilters: false,
+        where: (instance) => isNamed || creditsOf(instance) === 'unlimited',
+      });
+      const InstanceCreditSpecifications = page.items.map((instance) => ({
+        InstanceId: instance.id,
+        CpuCredits: isNamed && !typeNamed(instance.type).isBurstable ? 'standard' : creditsOf(instance),
+      }));
+      return { InstanceCreditSpecifications, NextToken: page.token };
+    },
+  ),
+
+  /** The call succeeds even if no instance could be changed: each failure is listed in the reply. */
+  ModifyInstanceCreditSpecification: action(
+    ['InstanceCreditSpecifications!', 'ClientToken'],
+    (cloud, input: Given<Ec2.ModifyInstanceCreditSpecificationRequest>) => {
+      const changes = input.InstanceCreditSpecifications.map((change) => ({
+        InstanceId: need(change.InstanceId, 'InstanceId'),
+        credits: readCredits(change),
+      }));
+      const changed: { InstanceId: string }[] = [];
+      const failed: { InstanceId: string; Error: { Code: string; Message: string } }[] = [];
+      for (const { InstanceId, credits } of changes) {
+        try {
+          if (kindOfId(InstanceId) !== 'instances') refuse('InvalidInstanceID.Malformed', `Invalid id: ${InstanceId}`);
+          const instance = find(cloud, 'instances', InstanceId);
+          checkSteady(instance);
+          checkTakesCredits(instance, credits);
+          setCredits(instance, credits);
+          changed.push({ InstanceId });
+        } catch (error) {
+          if (!(error instanceof Refusal)) throw error;
+          failed.push({ InstanceId, Error: { Code: error.code, Message: error.message } });
+        }
+      }
+      return { SuccessfulInstanceCreditSpecifications: changed, UnsuccessfulInstanceCreditSpecifications: failed };
+    },
+  ),
+};
