@@ -4,21 +4,19 @@ import { readFileSync, rmSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build, type Plugin } from 'esbuild';
-import { DOCUMENT_KINDS, type DocumentKind, documentSchema } from '../src/manifest/schemas.js';
-import { AJV_OPTIONS } from '../src/manifest/validators.js';
-import { toJsonSchema } from '../src/model/schema.js';
+import { AJV_OPTIONS, jsonSchemaFor, SCHEMA_NAMES, type SchemaName } from '../src/manifest/validators.js';
 
-function validatorSource(kind: DocumentKind): string {
+function validatorSource(name: SchemaName): string {
   const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true } });
-  return standalone.default(ajv, ajv.compile(toJsonSchema(documentSchema(kind))));
+  return standalone.default(ajv, ajv.compile(jsonSchemaFor(name)));
 }
 
-/** Each kind's validator is compiled now, into a file that loads only if a stack has that kind. */
+/** Each validator is compiled now, into a file that loads only when a run needs it. */
 async function buildValidators(): Promise<void> {
-  const builds = DOCUMENT_KINDS.map((kind) =>
+  const builds = SCHEMA_NAMES.map((name) =>
     build({
-      stdin: { contents: validatorSource(kind), resolveDir: '.' },
-      outfile: `dist/validators/${kind}.cjs`,
+      stdin: { contents: validatorSource(name), resolveDir: '.' },
+      outfile: `dist/validators/${name}.cjs`,
       bundle: true,
       minify: true,
       format: 'cjs',
@@ -33,7 +31,7 @@ const precompile: Plugin = {
     onLoad({ filter: /manifest[\\/]validators\.ts$/ }, () => ({
       contents: `import { createRequire } from 'node:module';
         const load = createRequire(import.meta.url);
-        export const validatorFor = (kind) => load('./validators/' + kind + '.cjs');`,
+        export const validatorFor = (name) => load('./validators/' + name + '.cjs');`,
     })),
 };
 

@@ -1,14 +1,13 @@
 /** The flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { loadManifests, type Manifests } from '../manifest/load.js';
 import { parseDuration } from '../model/duration.js';
 import { looksLikeId } from '../model/reference.js';
+import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { inert } from '../report/terminal.js';
 import type { ConnectOptions } from '../workflows/connect.js';
-import { loadManifests, type Manifests } from '../workflows/load.js';
 import type { Session } from '../workflows/session.js';
 import { err } from './streams.js';
-
-export const LOCK_WAIT_SECONDS = 120;
 
 export interface ManifestFlags {
   stack?: string;

@@ -3,11 +3,12 @@ import { type Command, Option } from 'commander';
 import { type Allowance, parseAllowances, requireAllowed } from '../model/hazards.js';
 import type { Plan } from '../model/plan.js';
 import { type Applied, succeeded } from '../model/progress.js';
+import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { renderFailure, renderResult } from '../report/outcome-text.js';
 import { renderPlanText } from '../report/plan-text.js';
 import { renderJson } from '../report/terminal.js';
 import type { ApplyOptions } from '../workflows/apply.js';
-import { formatFlag, LOCK_WAIT_SECONDS, repeatable, seconds } from './flags.js';
+import { formatFlag, repeatable, seconds } from './flags.js';
 import { interruption } from './interrupt.js';
 import { confirm, err, out, requireTerminal } from './streams.js';
 

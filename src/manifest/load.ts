@@ -14,8 +14,6 @@ import { ruleCounter } from './rule-count.js';
 import { readSources, type Source, type SourceOptions } from './sources.js';
 import { parseDocuments, type YamlDocument } from './yaml.js';
 
-export { inFileOrder } from './findings.js';
-
 export interface Manifests {
   desired: Desired;
   /** Adds the file, line and column to a problem that was found later, by the diff. */

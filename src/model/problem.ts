@@ -38,6 +38,10 @@ export class TrueupError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** The code of an error from the operating system, such as ENOENT. */
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error ? String(error.code) : undefined;
+
 export function didYouMean(given: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || given.length > 200) return undefined;
   const best = known.find((name) => name.toLowerCase() === given.toLowerCase()) ?? closest(given, known);

@@ -1,9 +1,9 @@
 /** A snapshot that outlives its run, and answers a later plan's questions with no AWS. */
-import { isKind, type Kind, NAME_PATTERN } from './address.js';
-import { isRecord } from './collections.js';
-import { type Desired, REGION_PATTERN } from './desired.js';
+import { KIND_NAMES, type Kind } from './address.js';
+import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
 import { EXTRA_TOPICS } from './extras.js';
 import { describeTags } from './reference.js';
+import { list, mapOf, oneOf, text } from './schema.js';
 import {
   type About,
   type Answer,
@@ -13,18 +13,7 @@ import {
   type Snapshot,
   type Topic,
 } from './snapshot.js';
-import {
-  checkFields,
-  checkVersion,
-  damaged,
-  type Format,
-  hasFields,
-  isAbsentOr,
-  isListOf,
-  isMapOf,
-  isMatch,
-  isText,
-} from './stored.js';
+import { type Format, ifPresent, withFields } from './stored.js';
 
 export const SAVED_SNAPSHOT: Format = {
   noun: 'snapshot',
@@ -39,52 +28,37 @@ export interface SavedSnapshot extends Snapshot {
   names: Partial<Record<Kind, string[]>>;
 }
 
-const SHAPE = {
-  stack: isMatch(NAME_PATTERN),
-  renamedFrom: isAbsentOr(isText),
-  account: isMatch('^\\d{12}$'),
-  region: isMatch(REGION_PATTERN),
-  time: isText,
-  names: isMapOf(isListOf(isText)),
-  answers: isRecord,
-  resources: isMapOf(
-    hasFields({
-      kind: isKind,
-      id: isText,
-      owner: isAbsentOr(hasFields({ stack: isText, address: isText })),
-      tags: isMapOf(isText),
-      fields: isRecord,
-      facts: isRecord,
-      holds: isListOf(isText),
+export const savedSnapshotSchema = withFields({
+  stack: resourceName,
+  renamedFrom: ifPresent(text()),
+  account: text({ pattern: '^\\d{12}$' }),
+  region: text({ pattern: REGION_PATTERN }),
+  time: text(),
+  names: mapOf(list(text())),
+  answers: withFields({}),
+  resources: mapOf(
+    withFields({
+      kind: oneOf(...KIND_NAMES),
+      id: text(),
+      owner: ifPresent(withFields({ stack: text(), address: text() })),
+      tags: mapOf(text()),
+      fields: withFields({}),
+      facts: withFields({}),
+      holds: list(text()),
     }),
   ),
-};
-
-const ANSWERED_WITH_IDS = /^(owned|id|name|tags|full) /;
-
-export function openSavedSnapshot(value: unknown, file?: string): SavedSnapshot {
-  const origin = { format: SAVED_SNAPSHOT, file };
-  checkVersion(value, 'answers', origin);
-  checkFields(value, SHAPE, origin);
-  const saved = value as unknown as SavedSnapshot;
-  // A resource that went missing would otherwise be planned as absent.
-  const areHeld = isListOf((id) => isText(id) && saved.resources[id]?.id === id);
-  const [broken] =
-    Object.entries(saved.answers).find(([key, ids]) => ANSWERED_WITH_IDS.test(key) && !areHeld(ids)) ?? [];
-  if (broken) throw damaged(origin, `it lacks a resource of the answer to ${broken}`);
-  return saved;
-}
+});
 
 type Inference<T extends Topic> = (about: About<T>, saved: SavedSnapshot, desired: Desired) => Answer<T> | undefined;
 
 const INFERENCES: { [T in Topic]?: Inference<T> } = {
-  // The release that took the snapshot did not know this kind, so it cannot have made one.
+  // A snapshot lacks this answer only if its release did not know the kind, and so cannot have made such a resource.
   owned: (kind, _, { resources }) => (resources.some((declared) => declared.kind === kind) ? undefined : []),
   id: ({ kind, id }, { resources }) => (resources[id]?.kind === kind ? [id] : undefined),
   full: ({ kind, key }, { resources, stack }) =>
     resources[key]?.kind === kind && resources[key].owner?.stack === stack ? [key] : undefined,
   name: ({ kind, name }, { names }) => (names[kind]?.includes(name) === false ? [] : undefined),
-  // During a rollout some member differs from its template, and the snapshot would then have asked.
+  // No refresh was running: during one, some member differs from its template, which makes a snapshot ask this.
   refresh: () => null,
 };
 

@@ -2,12 +2,13 @@
 import { isRecord } from './collections.js';
 import { digest } from './json.js';
 import { TrueupError } from './problem.js';
+import { object, type Schema } from './schema.js';
 
 export interface Format {
-  /** As people call it: "saved plan". */
+  /** What errors call such a file: "saved plan". */
   noun: string;
   version: number;
-  /** How to get a good one. */
+  /** How to get a good file in place of a bad one. */
   fix: string;
 }
 
@@ -40,36 +41,8 @@ export function checkChecksum(stored: Record<string, unknown>, origin: Origin): 
   if (stored.checksum !== checksumOf(stored)) throw damaged(origin, 'its checksum does not match');
 }
 
-export type Check = (value: unknown) => boolean;
+/** An object that has at least these fields. A stored file is checked only as far as trueup relies on it up front. */
+export const withFields = (fields: Record<string, Schema>): Schema =>
+  object(fields, { additionalProperties: undefined });
 
-export const isText = (value: unknown): value is string => typeof value === 'string';
-
-export const isMatch = (pattern: string): Check => {
-  const form = new RegExp(pattern);
-  return (value) => isText(value) && form.test(value);
-};
-
-export const isAbsentOr =
-  (check: Check): Check =>
-  (value) =>
-    value === undefined || check(value);
-
-export const isListOf =
-  (check: Check): Check =>
-  (value) =>
-    Array.isArray(value) && value.every(check);
-
-export const isMapOf =
-  (check: Check): Check =>
-  (value) =>
-    isRecord(value) && Object.values(value).every(check);
-
-export const hasFields =
-  (checks: Record<string, Check>): Check =>
-  (value) =>
-    isRecord(value) && Object.entries(checks).every(([name, check]) => check(value[name]));
-
-export function checkFields(value: Record<string, unknown>, checks: Record<string, Check>, origin: Origin): void {
-  const [name] = Object.entries(checks).find(([field, check]) => !check(value[field])) ?? [];
-  if (name) throw damaged(origin, `"${name}" is missing or malformed`);
-}
+export const ifPresent = (schema: Schema): Schema => ({ ...schema, isOptional: true });

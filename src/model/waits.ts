@@ -48,3 +48,6 @@ export interface Waits {
 }
 
 export type Wait = keyof Waits;
+
+/** How long a run waits for another run's lock, unless told otherwise. */
+export const LOCK_WAIT_SECONDS = 120;

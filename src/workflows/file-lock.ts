@@ -3,8 +3,9 @@ import { constants, existsSync } from 'node:fs';
 import { access } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../model/problem.js';
 import { storedProblem } from '../model/stored.js';
-import { codeOf, type FileOrigin, realPathOf, unwritable } from './files.js';
+import { type FileOrigin, realPathOf, unwritable } from './files.js';
 
 /** The lock of a process that was killed is taken over after this long. */
 const STALE_MS = 20_000;

@@ -5,15 +5,14 @@ import { resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { LIMITS } from '../manifest/limits.js';
 import { decodeText, isOwnOutput } from '../manifest/sources.js';
+import { type SchemaName, validatorFor } from '../manifest/validators.js';
 import { API_VERSION } from '../model/address.js';
 import { isDefined } from '../model/collections.js';
-import { TrueupError } from '../model/problem.js';
+import { codeOf, TrueupError } from '../model/problem.js';
 import { damaged, type Format, type Origin, storedProblem } from '../model/stored.js';
 import { problemsOf } from './failures.js';
 
 export type FileOrigin = Origin & { file: string };
-
-export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
 
 function readText(origin: FileOrigin): string {
   const unreadable = (reason = 'no reason given') =>
@@ -37,6 +36,16 @@ export function readStored(file: string, format: Format): unknown {
   }
 }
 
+/** Refuses a stored value that does not fit its schema, and names the field at fault. */
+export function checkShape<T>(value: unknown, schema: SchemaName, origin: Origin): asserts value is T {
+  const validate = validatorFor(schema);
+  validate(value);
+  const [error] = validate.errors ?? [];
+  if (!error) return;
+  const [, field = error.params.missingProperty] = error.instancePath.split('/');
+  throw damaged(origin, `"${field}" is missing or malformed`);
+}
+
 export const unwritable = (origin: FileOrigin, reason = 'no reason given'): TrueupError =>
   storedProblem(
     origin,
@@ -44,14 +53,14 @@ export const unwritable = (origin: FileOrigin, reason = 'no reason given'): True
     'Name a file in a folder that you can write to.',
   );
 
-/** The same for every name of one file, be it through a link. */
+/** Gives one path for all the names of a file, links included. */
 export const realPathOf = (file: string): Promise<string> => realpath(file).catch(() => resolve(file));
 
 async function holdsManifests(file: string): Promise<boolean> {
   const found = await stat(file).catch(() => undefined);
   if (!found?.isFile() || found.size > LIMITS.fileBytes) return false;
-  const text = await readFile(file).then(decodeText, () => '');
-  return text.includes(API_VERSION) && !isOwnOutput(text);
+  const text = await readFile(file).then(decodeText, () => undefined);
+  return text !== undefined && !isOwnOutput(text) && text.includes(API_VERSION);
 }
 
 /** Refuses an `--out` that would overwrite one of the command's `inputs`, or anyone's manifests. */
@@ -66,7 +75,7 @@ export async function checkOutput(file: string, inputs: (string | undefined)[]):
   });
 }
 
-/** Whole or not at all, and for its owner's eyes only. */
+/** Writes the file whole or not at all, and lets only its owner read it. */
 export async function writeStored(file: string, format: Format, text: string): Promise<void> {
   const fail = (error: unknown) => Promise.reject(unwritable({ file, format }, codeOf(error)));
   // The rename would put a file in the place of a device such as /dev/null.
@@ -75,8 +84,8 @@ export async function writeStored(file: string, format: Format, text: string): P
   await writeFileAtomic(file, text, { mode: 0o600 }).catch(fail);
 }
 
-/** For work on a stored value. No check sees every field of every kind, so what trips the work up is the file's fault. */
-export async function distrusting<T>(origin: Origin, work: () => T | Promise<T>): Promise<T> {
+/** Runs work on a stored value. No schema covers every field of every kind, so an unexpected error means a damaged file. */
+export async function blamingFile<T>(origin: Origin, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -2,9 +2,8 @@ import { Lock } from '../executors/lock.js';
 import { stackNames } from '../model/desired.js';
 import { messageOf } from '../model/problem.js';
 import type { Progress } from '../model/progress.js';
+import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { checkAccount, type Session } from './session.js';
-
-const LOCK_WAIT_SECONDS = 120;
 
 export interface LockingOptions {
   lockWaitSeconds?: number | undefined;

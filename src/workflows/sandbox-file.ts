@@ -6,7 +6,7 @@ import { messageOf } from '../model/problem.js';
 import { checkChecksum, checksumOf, type Format, type Origin, storedProblem } from '../model/stored.js';
 import { Sandbox } from '../sandbox/index.js';
 import { type Waiting, whileLocked } from './file-lock.js';
-import { distrusting, readStored, writeStored } from './files.js';
+import { blamingFile, readStored, writeStored } from './files.js';
 
 const format: Format = { noun: 'sandbox', version: 1, fix: 'Name another file to start afresh.' };
 
@@ -46,7 +46,7 @@ async function openAndSave<T>(file: string, { account, region }: Stack, work: Wo
   const sandbox = stored === undefined ? new Sandbox({ account, region }) : restore(stored, origin);
   // A file that a program wrote with `JSON.stringify(sandbox)` has no checksum, so nothing vouches for it.
   const isUnchecked = isRecord(stored) && !('checksum' in stored);
-  if (isRecord(stored) && !isUnchecked) await distrusting(origin, () => checkChecksum(stored, origin));
+  if (isRecord(stored) && !isUnchecked) await blamingFile(origin, () => checkChecksum(stored, origin));
   if (region && region !== sandbox.region) {
     throw storedProblem(
       origin,
@@ -71,5 +71,5 @@ async function openAndSave<T>(file: string, { account, region }: Stack, work: Wo
       if (sandbox.calls.some(({ write }) => write)) await save();
     }
   }
-  return isUnchecked ? distrusting(origin, workAndSave) : workAndSave();
+  return isUnchecked ? blamingFile(origin, workAndSave) : workAndSave();
 }

@@ -1,15 +1,16 @@
-/** Applies a plan that was reviewed earlier. No call comes from the file: it only bounds what a new plan may do. */
+/** Applies a plan that was reviewed earlier. No call comes from the file, which only bounds what a new plan may do. */
 import type { Manifests, Overrides } from '../manifest/load.js';
 import { countOf } from '../model/collections.js';
 import { type Departure, departures, ownedAt } from '../model/departures.js';
+import { digest } from '../model/json.js';
 import { type Problem, TrueupError } from '../model/problem.js';
 import type { Applied } from '../model/progress.js';
-import { openSavedPlan, SAVED_PLAN, type SavedPlan } from '../model/saved-plan.js';
-import { storedProblem } from '../model/stored.js';
+import { SAVED_PLAN, type SavedPlan } from '../model/saved-plan.js';
+import { checkChecksum, checkVersion, damaged, storedProblem } from '../model/stored.js';
 import { Survey } from '../readers/survey.js';
 import { clip } from '../report/terminal.js';
 import { type ApplyOptions, applyStack, checkDigest } from './apply.js';
-import { distrusting, readStored } from './files.js';
+import { blamingFile, checkShape, readStored } from './files.js';
 import { makePlan, type Planned } from './plan.js';
 import type { Session } from './session.js';
 import { OWNED } from './status.js';
@@ -28,10 +29,22 @@ function checkSame(file: string, noun: string, planned: string, actual = planned
   throw storedProblem({ format: SAVED_PLAN, file }, cause, `Apply it to that ${noun}, or plan again for this one.`);
 }
 
+function readSavedPlan(file: string): SavedPlan {
+  const origin = { format: SAVED_PLAN, file };
+  const saved = readStored(file, SAVED_PLAN);
+  checkVersion(saved, 'desired', origin);
+  checkChecksum(saved, origin);
+  checkShape<SavedPlan>(saved, 'SavedPlan', origin);
+  const { stack, account, region, steps } = saved.plan;
+  // `--expect` trusts the digest, so the digest has to be that of these steps.
+  if (saved.plan.digest !== digest({ stack, account, region, steps }) || saved.desired.stack.name !== stack) {
+    throw damaged(origin, 'its digest is not that of its steps');
+  }
+  return saved;
+}
+
 export async function readPlanFile(file: string, overrides: Overrides = {}): Promise<PlanFile> {
-  const saved = await distrusting({ format: SAVED_PLAN, file }, () =>
-    openSavedPlan(readStored(file, SAVED_PLAN), file),
-  );
+  const saved = await blamingFile({ format: SAVED_PLAN, file }, () => readSavedPlan(file));
   checkSame(file, 'stack', saved.plan.stack, overrides.stack);
   checkSame(file, 'region', saved.plan.region, overrides.region);
   const stack = { ...saved.desired.stack, region: overrides.region ?? saved.desired.stack.region };
@@ -41,18 +54,20 @@ export async function readPlanFile(file: string, overrides: Overrides = {}): Pro
 
 function describe({ step: { address, summary, call }, changed }: Departure): Problem {
   const show = (value: unknown) => clip(JSON.stringify(value) ?? 'absent', LONGEST_VALUE);
-  const how = changed?.map(({ name, saved, now }) => ` ${name} was ${show(saved)} and is now ${show(now)}.`).join('');
-  return { address, cause: `${changed ? 'changed' : 'new'} call: ${summary} [${call}].${how ?? ''}` };
+  const differences = (changed ?? []).map(
+    ({ name, saved, now }) => `${name} was ${show(saved)} and is now ${show(now)}.`,
+  );
+  return { address, cause: [`${changed ? 'changed' : 'new'} call: ${summary} [${call}].`, ...differences].join(' ') };
 }
 
 async function planAgain(session: Session, saved: SavedPlan): Promise<Planned> {
-  const { options, existing } = saved;
-  // A successor that an earlier run of this plan made is not to be replaced in its turn.
-  const owned = options.replace && ownedAt(await new Survey(session.aws, session.desired).ask(OWNED));
-  const replace = options.replace?.filter((address) =>
-    (owned?.get(address) ?? []).every(({ id }) => existing.includes(id)),
-  );
-  const planned = await makePlan(session, { ...options, replace });
+  // Picked by name, so that an edited file cannot bring in another option, such as `destroy`.
+  const { only, replace, upgradeImages } = saved.options;
+  const owned = replace && ownedAt(await new Survey(session.aws, session.desired).ask(OWNED));
+  // An earlier run of this plan may have made the successor, which must not be replaced again.
+  const awaitsSuccessor = (address: string) =>
+    (owned?.get(address) ?? []).every(({ id }) => saved.existing.includes(id));
+  const planned = await makePlan(session, { only, upgradeImages, replace: replace?.filter(awaitsSuccessor) });
 
   const found = departures(saved, planned.plan, planned.snapshot);
   if (found.length === 0) return planned;
@@ -69,6 +84,6 @@ export async function applyPlanFile(
   checkSame(file, 'region', saved.plan.region, session.aws.region);
   checkSame(file, 'account', saved.plan.account, (await session.aws.identity()).account);
   return applyStack(session, { ...options, expect: undefined }, () =>
-    distrusting({ format: SAVED_PLAN, file }, () => planAgain(session, saved)),
+    blamingFile({ format: SAVED_PLAN, file }, () => planAgain(session, saved)),
   );
 }

@@ -1,6 +1,7 @@
 import { Aws, type AwsOptions } from '../aws/aws.js';
 import { AwsError } from '../aws/errors.js';
-import { inFileOrder, type Manifests } from '../manifest/load.js';
+import { inFileOrder } from '../manifest/findings.js';
+import type { Manifests } from '../manifest/load.js';
 import { addressOf } from '../model/address.js';
 import { didYouMean, type Problem, TrueupError } from '../model/problem.js';
 import { KNOWN_REGIONS } from '../model/regions.js';

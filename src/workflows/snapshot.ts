@@ -6,20 +6,14 @@ import { sortedSet } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
 import { TrueupError } from '../model/problem.js';
-import {
-  describeQuestion,
-  infer,
-  openSavedSnapshot,
-  SAVED_SNAPSHOT,
-  type SavedSnapshot,
-} from '../model/saved-snapshot.js';
+import { describeQuestion, infer, SAVED_SNAPSHOT, type SavedSnapshot } from '../model/saved-snapshot.js';
 import { excuseKey, type Question, questionKey, type Resource, type Snapshot } from '../model/snapshot.js';
-import { type Origin, storedProblem } from '../model/stored.js';
+import { checkVersion, damaged, type Origin, storedProblem } from '../model/stored.js';
 import { READERS } from '../readers/kinds/index.js';
 import { startReading } from '../readers/reader.js';
 import { Survey } from '../readers/survey.js';
 import { renderJson } from '../report/terminal.js';
-import { distrusting, readStored, writeStored } from './files.js';
+import { blamingFile, checkShape, readStored, writeStored } from './files.js';
 import { type Planned, planFrom } from './plan.js';
 import { checkAccount, type Session } from './session.js';
 import { OWNED, ownedIn } from './status.js';
@@ -41,8 +35,8 @@ function questionsAbout<K extends Kind>(resource: Resource<K>): Question[] {
   return questions;
 }
 
-/** Between them, these plans ask what most edits would: who holds each resource, and what a successor needs. */
-const rehearsalsOf = ({ resources }: Desired): DiffOptions[] => [
+/** The options of plans that together ask what most edits would: who holds each resource, and what a successor needs. */
+const trialPlans = ({ resources }: Desired): DiffOptions[] => [
   {},
   { destroy: true },
   { upgradeImages: true },
@@ -56,31 +50,34 @@ export async function takeSnapshot(session: Session): Promise<SavedSnapshot> {
   const [listed, names] = await Promise.all([survey.ask(OWNED), namesInUse(session)]);
   let snapshot: Snapshot = await survey.ask([
     ...ownedIn(listed, desired).flatMap(questionsAbout),
-    // What a machine or a load balancer falls back on when its last group is taken away.
+    // What a machine or a load balancer falls back on when its last security group is taken away.
     { topic: 'name', about: { kind: 'SecurityGroup', name: 'default' } },
   ]);
-  for (const options of rehearsalsOf(desired)) {
-    for (
-      let result = diff(desired, snapshot, options);
-      'questions' in result;
-      result = diff(desired, snapshot, options)
-    ) {
+  for (const options of trialPlans(desired)) {
+    for (;;) {
+      const result = diff(desired, snapshot, options);
+      if (!('questions' in result)) break;
       snapshot = await survey.ask(result.questions);
     }
   }
   const { formatVersion, stack, account, region, time, resources, answers } = snapshot;
   const { renamedFrom } = desired.stack;
-  return {
-    formatVersion,
-    stack,
-    ...(renamedFrom && { renamedFrom }),
-    account,
-    region,
-    time,
-    names,
-    resources,
-    answers,
-  };
+  const former = renamedFrom && { renamedFrom };
+  return { formatVersion, stack, ...former, account, region, time, names, resources, answers };
+}
+
+const ANSWERED_WITH_IDS = /^(owned|id|name|tags|full) /;
+
+function openSnapshot(stored: unknown, origin: Origin): SavedSnapshot {
+  checkVersion(stored, 'answers', origin);
+  checkShape<SavedSnapshot>(stored, 'SavedSnapshot', origin);
+  // A resource that went missing from the file would otherwise be planned as absent.
+  const isHeld = (id: unknown) => typeof id === 'string' && stored.resources[id]?.id === id;
+  for (const [key, answer] of Object.entries(stored.answers)) {
+    if (!ANSWERED_WITH_IDS.test(key) || (Array.isArray(answer) && answer.every(isHeld))) continue;
+    throw damaged(origin, `it lacks a resource of the answer to ${key}`);
+  }
+  return stored;
 }
 
 function checkSubject({ stack }: Desired, saved: SavedSnapshot, origin: Origin): void {
@@ -104,15 +101,15 @@ export function planOffline(
 ): Promise<Planned> {
   const { desired } = manifests;
   const origin = { format: SAVED_SNAPSHOT, file };
-  return distrusting(origin, () => {
-    const saved = openSavedSnapshot(stored, file);
+  return blamingFile(origin, () => {
+    const saved = openSnapshot(stored, origin);
     checkSubject(desired, saved, origin);
     const snapshot = { ...saved, answers: { ...saved.answers } };
     return planFrom(manifests, snapshot, options, async (questions) => {
       const inferred = questions.map((question) => ({ question, answer: infer(question, saved, desired) }));
       const known = inferred.filter(({ answer }) => answer !== undefined);
       for (const { question, answer } of known) snapshot.answers[questionKey(question)] = answer;
-      // The other questions may have come of a blank that is now filled.
+      // The diff may have asked the other questions only because it lacked these answers.
       if (known.length > 0) return snapshot;
       const needed = questions.filter(({ isOptional }) => !isOptional);
       for (const question of questions) snapshot.answers[excuseKey(question)] = 'the snapshot lacks it';

@@ -13,12 +13,11 @@ import { serving } from '../support/account.js';
 import { jsonFile, readJson, scratchFile } from '../support/command.js';
 import { failureOf } from '../support/refusals.js';
 import { applySaved, saved } from '../support/saved-plans.js';
-import { firstService } from '../support/stack.js';
+import { firstService, moved } from '../support/stack.js';
 
 const test = suite('damaged files');
 
 const settings = process.env.FUZZ_RUNS ? { numRuns: Number(process.env.FUZZ_RUNS) } : { numRuns: 25, seed: 1 };
-const moved = firstService.with('TargetGroup/web', { port: 9090 });
 const manifests = moved.load();
 
 const pathsIn = (value) =>
@@ -85,6 +84,40 @@ test('a snapshot that lost a resource is refused, and not planned as if that wer
   const snapshot = await takeSnapshot(await (await serving()).session(firstService));
   const resources = Object.fromEntries(Object.entries(snapshot.resources).slice(1));
   assert.match(await failureOf(OPENERS.snapshot(jsonFile({ ...snapshot, resources }))), 'it lacks a resource');
+});
+
+test('a field of a saved plan that is missing or malformed is named', async () => {
+  const original = readJson(await saved(await serving(), moved));
+  for (const [field, value] of [
+    ['existing', undefined],
+    ['options', { only: 'Vpc/main' }],
+    ['plan', { ...original.plan, region: 'example.com/' }],
+    ['desired', { ...original.desired, resources: [{ ...original.desired.resources[0], kind: 'Bucket' }] }],
+  ]) {
+    const edited = JSON.parse(JSON.stringify({ ...original, [field]: value }));
+    const refusal = await failureOf(readPlanFile(jsonFile({ ...edited, checksum: checksumOf(edited) })));
+    assert.match(refusal, `"${field}" is missing or malformed`);
+  }
+});
+
+test('a field of a snapshot that is missing or malformed is named', async () => {
+  const original = await takeSnapshot(await (await serving()).session(firstService));
+  for (const [field, value] of [
+    ['time', undefined],
+    ['account', '123'],
+    ['answers', []],
+    ['resources', { 'vpc-1': { ...Object.values(original.resources)[0], tags: { a: 1 } } }],
+  ]) {
+    const refusal = await failureOf(OPENERS.snapshot(jsonFile({ ...original, [field]: value })));
+    assert.match(refusal, `"${field}" is missing or malformed`);
+  }
+});
+
+test('an option that was added to a saved plan is not obeyed', async () => {
+  const account = await serving();
+  const edited = { ...readJson(await saved(account, firstService)), options: { destroy: true } };
+  const { plan } = await applySaved(account, jsonFile({ ...edited, checksum: checksumOf(edited) }));
+  assert.equal(plan.steps, []);
 });
 
 for (const [noun, open] of Object.entries(OPENERS)) {

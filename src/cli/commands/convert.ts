@@ -27,7 +27,7 @@ export const convert = new Command('convert')
       paths: string[],
       flags: { stack: string; vpc: string; cluster: string; region?: string; format: string },
     ) => {
-      const { convertFiles } = await import('../../workflows/convert.js');
+      const { convertFiles } = await import('../../manifest/convert/convert.js');
       const { yaml, documents, warnings } = await convertFiles(paths, flags);
       out.write(flags.format === 'json' ? renderJson(documents) : yaml);
       err.write(renderWarnings(warnings.map(describeProblem)));

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
+import { loadManifests } from '../../manifest/load.js';
 import { renderMermaid } from '../../report/mermaid.js';
 import { renderJson } from '../../report/terminal.js';
-import { loadManifests } from '../../workflows/load.js';
 import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
 import { out } from '../streams.js';
 

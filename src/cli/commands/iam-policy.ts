@@ -1,6 +1,6 @@
 import { Command } from 'commander';
+import { loadManifests } from '../../manifest/load.js';
 import { renderJson } from '../../report/terminal.js';
-import { loadManifests } from '../../workflows/load.js';
 import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
 import { err, out } from '../streams.js';
 

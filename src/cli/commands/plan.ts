@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
+import { loadManifests } from '../../manifest/load.js';
 import { SAVED_PLAN, type Steering, savePlan } from '../../model/saved-plan.js';
 import { type PlanFormat, renderPlan } from '../../report/plan.js';
 import { inert, renderJson } from '../../report/terminal.js';
-import { loadManifests } from '../../workflows/load.js';
 import {
   type AwsFlags,
   checkOut,

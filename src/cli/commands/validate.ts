@@ -1,10 +1,10 @@
 import { Command } from 'commander';
+import { loadManifests } from '../../manifest/load.js';
 import { countOf } from '../../model/collections.js';
 import { userDataDoubts } from '../../model/kinds/machines/user-data-doubts.js';
 import { describeProblem } from '../../model/problem.js';
 import { renderWarnings } from '../../report/problem-text.js';
 import { renderJson } from '../../report/terminal.js';
-import { loadManifests } from '../../workflows/load.js';
 import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
 import { err, out } from '../streams.js';
 

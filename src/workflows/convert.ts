@@ -1,1 +1,0 @@
-export { convertFiles } from '../manifest/convert/convert.js';

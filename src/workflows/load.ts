@@ -1,1 +1,0 @@
-export { loadManifests, type Manifests } from '../manifest/load.js';
