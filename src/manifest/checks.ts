@@ -1,8 +1,9 @@
 /** The checks that look beyond one field. None needs AWS. */
+
 import { addressOf, type Kind, nameOf } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import type { Declared, Stack } from '../model/desired.js';
-import { fieldTable, MODELS } from '../model/kinds/index.js';
+import { fieldTable, hasOwnTags, MODELS, taggingServiceOf } from '../model/kinds/index.js';
 import { didYouMean, type Refuse } from '../model/problem.js';
 import { looksLikeId, referencesIn } from '../model/reference.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS } from '../model/tags.js';
@@ -50,7 +51,7 @@ function checkTags({ kind, spec: { tags = {} } }: Declared, refuse: Refuse): voi
   if (Object.keys(tags).length > MOST_USER_TAGS) {
     refuse('/spec/tags', `With the Stack's, it has more than ${MOST_USER_TAGS} tags.`, 'Remove some.');
   }
-  if (MODELS[kind].tagging !== 'elb') return;
+  if (!taggingServiceOf(kind)?.startsWith('elb')) return;
   for (const [key, value] of Object.entries(tags)) {
     if (ELB_TAG_TEXT.test(key + value)) continue;
     refuse(
@@ -76,7 +77,7 @@ function checkLifecycle({ kind, name, spec: { lifecycle } }: Declared, names: Na
       'Reuse a name only after the rename is applied.',
     );
   }
-  if (lifecycle.adopt && MODELS[kind].tagging === 'record') {
+  if (lifecycle.adopt && !hasOwnTags(kind)) {
     refuse('/spec/lifecycle/adopt', `A ${kind} is not something that can be adopted.`, 'Remove adopt.');
   }
   if (looksLikeId(name)) refuse('/metadata/name', 'This name would be read as an AWS id.', 'Choose another.');

@@ -2,7 +2,7 @@ import { freeze, produce } from 'immer';
 import { compareAddresses, isKind } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, REGION_PATTERN, resourceName, type Stack } from '../model/desired.js';
-import { MODELS } from '../model/kinds/index.js';
+import { hasOwnTags } from '../model/kinds/index.js';
 import { type Problem, type Refuse, TrueupError } from '../model/problem.js';
 import { referencesIn } from '../model/reference.js';
 import type { Tags } from '../model/tags.js';
@@ -133,7 +133,7 @@ function assemble(manifests: Manifest[], overrides: Overrides, findings: Finding
     if (!isValid || !isKind(kind)) return [];
     const refuse = refuser(manifest, findings);
     const spec = withScope(manifest.spec as Declared['spec'], stack?.scope ?? {}, refuse);
-    const tags = MODELS[kind].tagging === 'record' ? {} : { ...stack?.tags, ...spec.tags };
+    const tags = hasOwnTags(kind) ? { ...stack?.tags, ...spec.tags } : {};
     const declared = { kind, name, address, spec: { ...spec, tags } };
     checkResource(declared, stack, names, refuse);
     checkRuleCount(declared, refuse);

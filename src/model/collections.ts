@@ -8,7 +8,7 @@ export function sortBy<T>(items: Iterable<T>, key: (item: T) => string | number)
     .map(({ item }) => item);
 }
 
-export const sortedSet = (items: Iterable<string>): string[] => [...new Set(items)].sort();
+export const sortedSet = <T extends string>(items: Iterable<T>): T[] => [...new Set(items)].sort();
 
 /** Sorted by key; of items that share a key, the first is kept. */
 export function sortedSetBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
@@ -32,8 +32,9 @@ export function without<T>(items: readonly T[], unwanted: readonly T[]): T[] {
   return items.filter((item) => !gone.has(item));
 }
 
-export function chunks<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+export function chunks<T>(items: readonly T[], size: number): [T, ...T[]][] {
+  let position = 0;
+  return [...groupBy(items, () => Math.floor(position++ / size)).values()];
 }
 
 export const isDefined = <T>(value: T | undefined | null): value is T => value !== undefined && value !== null;

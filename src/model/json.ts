@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import equal from 'fast-deep-equal';
 import { isRecord } from './collections.js';
 
 /** The value as JSON would store it, with keys sorted: equal values then give equal bytes. */
@@ -29,4 +30,19 @@ export function mapStrings<T>(value: T, change: (text: string) => unknown): T {
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
   if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T;
+}
+
+/** Whether two values would be stored differently, so a key with an undefined value counts as absent. */
+export const differs = (left: unknown, right: unknown): boolean =>
+  !equal(left, right) && !equal(canonical(left), canonical(right));
+
+/** `path` is a name, or names joined by dots. */
+export const valueAt = (value: unknown, path: string): unknown =>
+  path.split('.').reduce((inner, name) => (isRecord(inner) ? inner[name] : undefined), value);
+
+/** Objects are merged key by key. Where both have any other value, the first has the say. */
+export function merged<T>(first: T, second: unknown): T {
+  if (!isRecord(first) || !isRecord(second)) return first ?? (second as T);
+  const keys = Object.keys({ ...first, ...second });
+  return Object.fromEntries(keys.map((key) => [key, merged(first[key], second[key])])) as T;
 }

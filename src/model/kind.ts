@@ -1,5 +1,6 @@
 import { NAME_PATTERN } from './address.js';
 import { filterKeys } from './collections.js';
+import type { Id } from './id.js';
 import type { Refuse } from './problem.js';
 import { type Reference, reference } from './reference.js';
 import {
@@ -15,6 +16,7 @@ import {
   type Schema,
   text,
 } from './schema.js';
+import type { SettingNames, SettingValues } from './setting.js';
 import { type Tags, userTags } from './tags.js';
 
 /** What AWS accepts as the name of one kind of resource. */
@@ -23,15 +25,22 @@ export interface NameRule {
   title: string;
   longest: number;
   uniqueIn: 'region' | 'vpc';
+  ignoresCase?: true;
 }
+
+/** Where a resource says which stack owns it. */
+export type OwnedBy =
+  /** `type` is the resource's type in ARNs and IAM policies. */
+  | { tags: 'ec2' | 'elbv2' | 'elb' | 'autoscaling'; type: string }
+  /** It has no tags, and is recorded in those of the resource that it is part of. */
+  | 'a record';
 
 /** One line of `status`. */
 export type Details = Record<string, string | number | boolean | string[] | undefined>;
 
 interface KindDefinition<Spec, Fields, Facts> {
   summary: string;
-  /** `record` marks a kind that has no tags of its own, and keeps its owner in a tag on something else. */
-  tagging: 'ec2' | 'elb' | 'record' | 'other';
+  ownedBy: OwnedBy;
   /** It takes a `vpc`, which also confines its lookups. Where that is `implied`, its other references suffice. */
   inVpc?: 'needed' | 'implied';
   awsName?: NameRule;
@@ -43,10 +52,17 @@ interface KindDefinition<Spec, Fields, Facts> {
 }
 
 /** `Spec` is what a manifest says, `Fields` the normal form that is compared, and `Facts` what only AWS decides. */
-export interface KindModel<Spec, Fields, Facts> extends KindDefinition<Spec, Fields, Facts> {
-  spec: Schema<Spec>;
+export interface KindModel<Spec, Fields, Facts, Settings extends PropertyKey>
+  extends KindDefinition<Spec, Fields, Facts> {
+  spec: Schema;
   /** Never set: it carries the types. */
-  readonly types?: { spec: Spec & CommonSpec; fields: Fields & CommonFields; facts: Facts };
+  readonly types?: {
+    spec: Spec & CommonSpec;
+    fields: Fields & CommonFields;
+    facts: Facts;
+    settings: Settings;
+    resolved: Omit<Fields & CommonFields, Settings> & Partial<Fields>;
+  };
 }
 
 export interface CommonSpec {
@@ -57,7 +73,7 @@ export interface CommonSpec {
 }
 
 export interface CommonFields {
-  vpc?: string | undefined;
+  vpc?: Id | undefined;
 }
 
 // A malformed name would match nothing, and the resource that was meant would be deleted.
@@ -75,7 +91,10 @@ const LIFECYCLE = {
   ignore: defaulted(list(text()), [], 'Fields to leave as found.'),
 };
 
-function commonProperties({ tagging, awsName, inVpc }: KindDefinition<never, never, never>): Record<string, Schema> {
+/** For a resource that no manifest declares. */
+export const PLAIN_LIFECYCLE: CommonSpec['lifecycle'] = { protect: false, onRemove: 'delete', ignore: [] };
+
+function commonProperties({ ownedBy, awsName, inVpc }: KindDefinition<never, never, never>): Record<string, Schema> {
   return {
     ...(inVpc && { vpc: optional(reference('Vpc'), "Its VPC; by default the Stack's.", { change: 'replace' }) }),
     ...(awsName && {
@@ -85,22 +104,22 @@ function commonProperties({ tagging, awsName, inVpc }: KindDefinition<never, nev
         { change: 'replace', leftAsFound: true },
       ),
     }),
-    ...(tagging !== 'record' && { tags: optional(userTags, "Tags, over the Stack's.") }),
+    ...(ownedBy !== 'a record' && { tags: optional(userTags, "Tags, over the Stack's.") }),
     lifecycle: defaulted(object(LIFECYCLE), {}, 'Adoption, renaming, protection and removal.'),
   };
 }
 
-/** Called twice, so that the types of the normal form are given and the type of the spec is inferred. */
+/** Called twice, so that `Fields` and `Facts` are given, while the types of the spec and the settings are inferred. */
 export const defineKind =
-  <Fields, Facts = Record<never, never>>() =>
+  <Fields = object, Facts = Record<never, never>>() =>
   <P extends Record<string, Schema>>(
-    definition: { fields: P } & KindDefinition<DecodedProperties<P>, Fields, Facts>,
-  ): KindModel<DecodedProperties<P>, Fields, Facts> => ({
+    definition: { fields: P } & KindDefinition<DecodedProperties<P>, Fields & SettingValues<P>, Facts>,
+  ): KindModel<DecodedProperties<P>, Fields & SettingValues<P>, Facts, SettingNames<P>> & { fields: P } => ({
     ...definition,
     spec: object<Record<string, Schema>>({
       ...definition.fields,
       ...filterKeys(commonProperties(definition), (name) => !(name in definition.fields)),
-    }) as Schema<DecodedProperties<P>>,
+    }),
   });
 
 export const ELB_NAME: NameRule = {

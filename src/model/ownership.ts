@@ -30,6 +30,8 @@ export interface Notes {
   onRemove?: 'retain' | undefined;
   /** Counts replacements, so that a later run can tell a successor from its predecessor. */
   generation?: string | undefined;
+  /** It is only waiting to be deleted, whatever its generation. */
+  leftover?: 'true' | undefined;
 }
 
 export function ownerOf(tags: Tags): Owner | undefined {
@@ -42,15 +44,27 @@ export const notesOf = ({ [NOTES_TAG]: notes }: Tags): Notes =>
 
 export const generationOf = (tags: Tags): number => Number.parseInt(notesOf(tags).generation ?? '', 10) || 0;
 
+export const isLeftover = (tags: Tags): boolean => notesOf(tags).leftover !== undefined;
+
+const writeNotes = (notes: Notes) =>
+  sortedEntries(notes)
+    .filter(([, value]) => value !== undefined)
+    .map((note) => note.join('='))
+    .join(' ');
+
+export const asLeftover = (tags: Tags): Tags => ({
+  ...tags,
+  [NOTES_TAG]: writeNotes({ ...notesOf(tags), leftover: 'true' }),
+});
+
 const keyDigest = (key: string) => createHash('sha256').update(key).digest('base64url').slice(0, KEY_DIGEST_LENGTH);
 
 /** Every tag that trueup keeps on a resource: the user's, and its own. */
 export function managedTags(owner: Owner, notes: Notes, userTags: Tags): Tags {
-  const written = sortedEntries(notes).filter(([, value]) => value !== undefined);
   const own: Tags = {
     [STACK_TAG]: owner.stack,
     [ADDRESS_TAG]: owner.address,
-    [NOTES_TAG]: written.map((note) => note.join('=')).join(' '),
+    [NOTES_TAG]: writeNotes(notes),
     [KEYS_TAG]: sortedSet(Object.keys(userTags).map(keyDigest)).join(''),
   };
   return { ...userTags, ...filterKeys(own, (key) => own[key] !== '') };

@@ -79,6 +79,7 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   full: ({ kind, key }) => `the ${kind} ${key} in full`,
   name: ({ kind, name }) => `the ${kind} named ${name}`,
   tags: ({ kind, tags }) => `the ${kind} lookup with the tags ${describeTags(tags)}`,
+  setting: ({ id, name }) => `the ${name} of ${id}`,
   holders: (id) => `what uses ${id}`,
   health: ({ id }) => `the health of the targets of ${id}`,
   imageLookup: (lookup) => `the image lookup ${Object.values(lookup).join(' ')}`,

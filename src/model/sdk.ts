@@ -32,3 +32,16 @@ type InputOf<Command> = Command extends new (...args: infer Args) => unknown ? N
 export type CallInput<Call> = Call extends `${infer S extends Service}:${infer Name}`
   ? InputOf<Sdks[S][`${Name}Command` & keyof Sdks[S]]>
   : never;
+
+type OutputOf<Command> = Command extends new (
+  ...args: never
+) => { resolveMiddleware(...args: never): (...args: never) => Promise<{ output: infer Out }> }
+  ? Out
+  : never;
+
+export type CallOutput<Call> = Call extends `${infer S extends Service}:${infer Name}`
+  ? OutputOf<Sdks[S][`${Name}Command` & keyof Sdks[S]]>
+  : never;
+
+/** Any call of any service, such as `ec2:CreateVpc`. */
+export type SdkCall = { [S in Service]: `${S}:${CallName<S>}` }[Service];

@@ -1,5 +1,6 @@
 import type { Kind } from './address.js';
 import type { Extra, ExtraTopic } from './extras.js';
+import { asId, type Id } from './id.js';
 import { canonicalJson } from './json.js';
 import type { Attributes } from './kinds/balancing/attributes.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
@@ -18,7 +19,7 @@ import type { Tags } from './tags.js';
 
 export interface Resource<K extends Kind = Kind> {
   kind: K;
-  id: string;
+  id: Id;
   awsName?: string | undefined;
   owner?: Owner | undefined;
   tags: Tags;
@@ -26,7 +27,7 @@ export interface Resource<K extends Kind = Kind> {
   fields: Fields<K>;
   facts: Facts<K>;
   /** The ids that it keeps from being deleted. */
-  holds: string[];
+  holds: Id[];
   createdAt?: string | undefined;
   /** AWS is already deleting it. */
   isGoing?: true | undefined;
@@ -35,37 +36,39 @@ export interface Resource<K extends Kind = Kind> {
 /** Something, the stack's or not, that keeps a resource from being deleted. */
 export interface Holder {
   /** The holder, then each thing that it is part of: an interface, its instance, that one's Auto Scaling group. */
-  ids: string[];
+  ids: Id[];
   description: string;
   /** A network interface that AWS is about to remove by itself. */
   isGoing?: true | undefined;
   /** What GuardDuty put there, which can go with the subnet or the VPC. Only its endpoint has `subnets`. */
-  guardDuty?: { id: string; vpc: string; subnets?: string[] } | undefined;
+  guardDuty?: { id: Id; vpc: Id; subnets?: Id[] } | undefined;
 }
 
 /** The pseudo-id of a VPC's internet access. Public addresses hold it, and attaching a gateway provides it. */
-export const internetOf = (vpc: string): string => `${vpc}/internet`;
+export const internetOf = (vpc: Id): Id => asId(`${vpc}/internet`);
 
 /**
  * What the diff can ask about AWS, and what it is told. Answers that are lists of ids point into `resources`.
  * Asking on demand is how a plan avoids reads that only some changes need.
  */
-export interface Topics extends Record<ExtraTopic, { about: string; answer: Extra[] }> {
+export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] }> {
   /** What the stack owns, and what other stacks keep at its addresses. */
-  owned: { about: Kind; answer: string[] };
-  id: { about: { kind: Kind; id: string }; answer: string[] };
-  name: { about: { kind: Kind; name: string }; answer: string[] };
-  tags: { about: { kind: Kind; tags: Tags }; answer: string[] };
+  owned: { about: Kind; answer: Id[] };
+  id: { about: { kind: Kind; id: Id }; answer: Id[] };
+  name: { about: { kind: Kind; name: string }; answer: Id[] };
+  tags: { about: { kind: Kind; tags: Tags }; answer: Id[] };
   /** By id or AWS name, read in full. */
-  full: { about: { kind: Kind; key: string }; answer: string[] };
-  holders: { about: string; answer: Holder[] };
-  health: { about: { kind: Kind; id: string }; answer: TargetHealth[] };
+  full: { about: { kind: Kind; key: string }; answer: Id[] };
+  /** The value of a setting that takes a read of its own. */
+  setting: { about: { kind: Kind; id: Id; name: string }; answer: NonNullable<unknown> | null };
+  holders: { about: Id; answer: Holder[] };
+  health: { about: { kind: Kind; id: Id }; answer: TargetHealth[] };
   /** The id that an image lookup finds today. */
   imageLookup: { about: ImageLookup; answer: string | null };
   /** The security groups of the interface that has a private address. */
-  groupsAtAddress: { about: { vpc: string; ip: string }; answer: string[] };
+  groupsAtAddress: { about: { vpc: Id; ip: string }; answer: Id[] };
   /** The IPv4 ranges of a VPC's subnets. */
-  subnetRanges: { about: string; answer: string[] };
+  subnetRanges: { about: Id; answer: string[] };
   /** Of an image. */
   rootDevice: { about: string; answer: string | null };
   image: { about: string; answer: Image | null };
@@ -75,43 +78,43 @@ export interface Topics extends Record<ExtraTopic, { about: string; answer: Extr
   keyPair: { about: string; answer: boolean };
   /** In GiB. */
   snapshotSize: { about: string; answer: number | null };
-  addressUser: { about: { subnet: string; ip: string }; answer: AddressUser | null };
+  addressUser: { about: { subnet: Id; ip: string }; answer: AddressUser | null };
   /** The internet gateway of a VPC. */
-  attachedGateway: { about: string; answer: string | null };
+  attachedGateway: { about: Id; answer: Id | null };
   /** Those of the region that the account can use. */
   zones: { about: string; answer: string[] };
   prefixList: { about: string; answer: PrefixList | null };
   /** Of an Elastic IP. */
-  reverseDns: { about: string; answer: string | null };
+  reverseDns: { about: Id; answer: string | null };
   /** The network ACLs that someone made in a VPC. */
-  customAcls: { about: string; answer: string[] };
+  customAcls: { about: Id; answer: Id[] };
   machineSource: { about: MachineSource; answer: Machine | null };
   launchSettings: { about: VersionedSource; answer: LaunchSettings | null };
   /** These four are about an instance. */
-  protections: { about: string; answer: Protections };
-  userData: { about: string; answer: UserData | null };
-  profileAssociation: { about: string; answer: string | null };
-  disks: { about: string; answer: LiveDisk[] };
+  protections: { about: Id; answer: Protections };
+  userData: { about: Id; answer: UserData | null };
+  profileAssociation: { about: Id; answer: string | null };
+  disks: { about: Id; answer: LiveDisk[] };
   /** The modification of a volume that is under way. */
-  modification: { about: string; answer: Modification | null };
+  modification: { about: Id; answer: Modification | null };
   /** The Auto Scaling groups that are attached to a target group or a Classic load balancer. */
-  pools: { about: string; answer: string[] };
+  pools: { about: Id; answer: Id[] };
   /** These three are about an Auto Scaling group's name. */
   hooks: { about: string; answer: LiveHook[] };
   /** The topics that it notifies. */
   notifications: { about: string; answer: string[] };
   refresh: { about: string; answer: Refresh | null };
   /** What a load balancer needs of a subnet, and of a VPC. */
-  subnetRoom: { about: string; answer: { freeAddresses?: number | undefined; hasIpv6: boolean } | null };
-  hasInternetGateway: { about: string; answer: boolean };
+  subnetRoom: { about: Id; answer: { freeAddresses?: number | undefined; hasIpv6: boolean } | null };
+  hasInternetGateway: { about: Id; answer: boolean };
   /** These three are about a load balancer. */
-  webAcl: { about: string; answer: string | null };
-  reservedCapacity: { about: string; answer: number };
-  endpointServices: { about: string; answer: string[] };
+  webAcl: { about: Id; answer: string | null };
+  reservedCapacity: { about: Id; answer: number };
+  endpointServices: { about: Id; answer: string[] };
   /** These three are about a listener, and the last may be about one of its rules. */
-  listenerAttributes: { about: string; answer: Attributes };
-  rulePriorities: { about: string; answer: number[] };
-  listenerTags: { about: string; answer: Tags };
+  listenerAttributes: { about: Id; answer: Attributes };
+  rulePriorities: { about: Id; answer: number[] };
+  listenerTags: { about: Id; answer: Tags };
   /** These two are about an S3 URL. */
   folder: { about: string; answer: string[] | null };
   object: { about: string; answer: { etag: string; stack?: string | undefined; digest?: string | undefined } | null };

@@ -1,4 +1,5 @@
 /** Finds everything in one VPC, whoever owns it. */
+
 import type { Aws } from '../aws/aws.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
 import { listNetworkInterfaces } from '../aws/listings.js';
@@ -11,6 +12,7 @@ import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
 import { readHooks } from './kinds/pools/pools.js';
 import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
+import { withOwnReads } from './settings.js';
 
 async function list<K extends Kind>(kind: K, reading: Reading, filters: Filter[] = []): Promise<Resource<K>[]> {
   const found = await READERS[kind].list(reading, filters);
@@ -21,7 +23,12 @@ async function complete<K extends Kind>(reading: Reading, listed: Resource<K>[])
   const [first] = listed;
   if (!first) return [];
   const { kind } = first;
-  const found: Found<K>[] = (await READERS[kind].complete?.(reading, listed)) ?? listed;
+  const found: Found<K>[] = await withOwnReads(
+    kind,
+    (await READERS[kind].complete?.(reading, listed)) ?? listed,
+    reading,
+    () => true,
+  );
   return sortBy(found, ({ id }) => id).map((one) => ({ ...one, kind, owner: ownerOfFound(kind, one) }));
 }
 

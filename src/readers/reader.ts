@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/aws.js';
 import type { Filter } from '../aws/filters.js';
 import type { Kind } from '../model/address.js';
+import type { Id } from '../model/id.js';
 import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import { ownerOf } from '../model/ownership.js';
 import type { Question, Resource } from '../model/snapshot.js';
@@ -40,5 +41,5 @@ export interface Reader<K extends Kind> {
   complete?(reading: Reading, found: Found<K>[]): Promise<Found<K>[]>;
   /** What an edit of its manifest could ask, for a snapshot to have ready. */
   foreseen?(resource: Resource<K>): Question[];
-  health?(reading: Reading, id: string): Promise<TargetHealth[]>;
+  health?(reading: Reading, id: Id): Promise<TargetHealth[]>;
 }

@@ -8,8 +8,15 @@ import type { Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
 import { type Found, ownerOfFound, type Reading } from './reader.js';
+import { withOwnReads } from './settings.js';
 
 const idsOf = (found: { id: string }[] = []) => sortedSet(found.map(({ id }) => id));
+
+/** A setting that may be left as found and takes a read of its own waits until the diff asks for it. */
+async function readInFull<K extends Kind>(kind: K, listed: Found<K>[], reading: Reading): Promise<Found<K>[]> {
+  const complete = (await READERS[kind].complete?.(reading, listed)) ?? listed;
+  return withOwnReads(kind, complete, reading, ({ leftAsFound }) => !leftAsFound);
+}
 
 /** Finds resources of any kind in as few calls as their service allows, and keeps those that answer a question. */
 export class ResourceFinder {
@@ -128,8 +135,8 @@ export class ResourceFinder {
 
     const pending = unique.filter((one) => needsCompleting(one) && !this.#completed.has(one.id));
     if (pending.length > 0) {
-      const completing = READERS[kind].complete?.(this.reading, pending).then((complete) => complete.map(store));
-      for (const { id } of pending) this.#completed.set(id, completing ?? Promise.resolve());
+      const completing = readInFull(kind, pending, this.reading).then((complete) => complete.map(store));
+      for (const { id } of pending) this.#completed.set(id, completing);
     }
     await Promise.all(unique.map(({ id }) => this.#completed.get(id)));
   }

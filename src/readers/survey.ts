@@ -33,6 +33,7 @@ import { readHooks, readNotifications, readRefresh } from './kinds/pools/pools.j
 import { readFolder, readObject } from './objects.js';
 import { type Reading, startReading } from './reader.js';
 import { ResourceFinder } from './resources.js';
+import { answerSettings } from './settings.js';
 
 /** Answers a batch of questions on one topic, in their order. */
 type Answerer<T extends Topic> = (batch: About<T>[], reading: Reading, finder: ResourceFinder) => Promise<Answer<T>[]>;
@@ -87,6 +88,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
         some.map(({ key }) => key),
       ),
     ),
+  setting: answerSettings,
   holders: readHolders,
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),
   imageLookup: readImageLookups,

@@ -1,22 +1,22 @@
 import type { Action, ActionInput } from '../../model/actions.js';
 import type { Kind } from '../../model/address.js';
+import type { Id } from '../../model/id.js';
+import type { FieldName } from '../../model/kinds/index.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
 import type { Wait, Waits } from '../../model/waits.js';
-import type { Draft, Relations } from './draft.js';
+import { type Draft, isWork, type Relations } from './draft.js';
 import type { Graph, Node } from './graph.js';
 import { Scope } from './scope.js';
 
-/** User data by placeholder, for the whole plan. */
-export const secretsOf = (_: Graph) => new Map<string, string>();
-
-/** Collects the steps for one resource of a node: its current, its successor or a retiree. */
+/** Collects the steps for one resource of a node: the current one, a successor or a retiree. */
 export class Drafter<K extends Kind = Kind> extends Scope<K> {
   readonly drafts: Draft[] = [];
-  readonly id: string;
-  /** For a create call: every tag, and the name for a kind that has one. */
+  /** The fields whose differences have been seen to. Any other difference is an internal error. */
+  readonly resolved = new Set<string>();
+  readonly id: Id;
+  /** For a create call: every tag. */
   tags: Tags = {};
-  awsName = '';
 
   constructor(
     graph: Graph,
@@ -28,18 +28,38 @@ export class Drafter<K extends Kind = Kind> extends Scope<K> {
     this.id = live?.id ?? node.id;
   }
 
+  /** For a create call, in a kind that has names in AWS. */
+  get awsName(): string {
+    const { newName, address } = this.node;
+    if (!newName) throw new Error(`${address} has no new name.`);
+    return newName.name;
+  }
+
   /** `summary` is an order in lower case: "register 2 targets". */
   call<A extends Action>(summary: string, call: A, input: ActionInput<A>, relations?: Relations): Draft {
-    return this.#add(summary, { call, input } as Draft['work'], relations);
+    return this.add(summary, { call, input } as Draft['work'], relations);
   }
 
   wait<W extends Wait>(summary: string, wait: W, input: Waits[W], relations?: Relations): Draft {
-    return this.#add(summary, { wait, input }, relations);
+    return this.add(summary, { wait, input }, relations);
   }
 
-  #add(summary: string, work: Draft['work'], relations: Relations = {}): Draft {
+  add(summary: string, work: Draft['work'], relations: Relations = {}): Draft {
     const draft = { address: this.node.address, subject: this.id, summary, work, ...relations };
     this.drafts.push(draft);
     return draft;
+  }
+
+  /** Runs `draft`. If that adds any work, the work counts as resolving a difference in these fields. */
+  changing<T>(fields: FieldName<K> | readonly FieldName<K>[], draft: () => T): T {
+    const start = this.drafts.length;
+    const result = draft();
+    if (this.drafts.slice(start).some(isWork)) this.needsNoStep(fields);
+    return result;
+  }
+
+  /** For a difference that another resource's steps resolve, or that AWS is resolving already. */
+  needsNoStep(fields: FieldName<K> | readonly FieldName<K>[]): void {
+    for (const field of typeof fields === 'string' ? [fields] : fields) this.resolved.add(field);
   }
 }

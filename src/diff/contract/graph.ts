@@ -1,7 +1,9 @@
-import { compareAddresses, type Kind } from '../../model/address.js';
+import { compareAddresses, isKind, type Kind } from '../../model/address.js';
 import { groupBy } from '../../model/collections.js';
 import type { Declared, Desired } from '../../model/desired.js';
+import type { Id } from '../../model/id.js';
 import type { Fields } from '../../model/kinds/index.js';
+import { isLeftover } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
 import type { FieldChange } from '../../model/plan.js';
 import type { Resource } from '../../model/snapshot.js';
@@ -31,17 +33,19 @@ export interface Node<K extends Kind = Kind> {
   current?: Resource<K> | undefined;
   /** The candidate that is being replaced, in this run or since an earlier one. */
   predecessor?: Resource<K> | undefined;
-  /** The current's id, or a placeholder. */
-  id: string;
+  /** The current candidate's id, or a placeholder. */
+  id: Id;
   wanted?: Fields<K>;
   /** The fields in which the predecessor does not fit. */
   forcedBy: string[];
-  /** The name in AWS of the resource that this plan creates. */
-  newName?: string;
+  /** The settings that it gives, of those that are otherwise left as found. */
+  givenSettings: string[];
+  /** The name in AWS of the resource that this plan creates, and the retirees that must give it up first. */
+  newName?: { name: string; takenFrom: Id[] } | undefined;
   /** What a turndown or a turnup changes. */
   turned?: FieldChange[];
   /** Ids that its traffic passes through, beyond those in its fields. */
-  reaches: string[];
+  reaches: Id[];
 }
 
 export type DeclaredNode<K extends Kind = Kind> = Node<K> & { declared: Declared<K> };
@@ -51,11 +55,22 @@ export const isDeclared = <K extends Kind>(node: Node<K>): node is DeclaredNode<
 export const retireesOf = <K extends Kind>({ candidates, current }: Node<K>): Resource<K>[] =>
   candidates.filter((one) => one !== current);
 
+/** Whether a candidate can be the current one, or a predecessor. */
+export const mayStay = ({ isGoing, tags }: Resource): boolean => !isGoing && !isLeftover(tags);
+
+/** An index is shared by every node, so none may write to it. */
+type Index<T> =
+  T extends Map<infer Key, infer Value>
+    ? ReadonlyMap<Key, Value>
+    : T extends Set<infer Item>
+      ? ReadonlySet<Item>
+      : Readonly<T>;
+
 /** The nodes of one stack. */
 export class Graph {
   readonly #byAddress = new Map<string, Node>();
-  readonly #byId = new Map<string, Node>();
-  readonly #memos = new Map<unknown, unknown>();
+  readonly #byId = new Map<string | undefined, Node>();
+  readonly #indexes = new Map<unknown, unknown>();
   #sorted: Node[] | undefined;
   #byKind: Map<Kind, Node[]> | undefined;
   /** While matching: the nodes that this round has yet to reach, and what others read of their fields meanwhile. */
@@ -78,6 +93,13 @@ export class Graph {
     return (this.#byKind.get(kind) ?? []) as Node<K>[];
   }
 
+  /** Every node, kind by kind as the table lists them. No plan may depend on that order. */
+  nodesOfAll(kinds: Record<Kind, unknown>): Node[] {
+    return Object.keys(kinds)
+      .filter(isKind)
+      .flatMap((kind) => this.nodesOf(kind));
+  }
+
   declaredOf<K extends Kind>(kind: K): DeclaredNode<K>[] {
     return this.nodesOf(kind).filter(isDeclared);
   }
@@ -87,7 +109,7 @@ export class Graph {
   }
 
   /** The node that has this id as a candidate or as its placeholder. */
-  withId<K extends Kind>(id: string): Node<K> | undefined {
+  withId<K extends Kind>(id: string | undefined): Node<K> | undefined {
     return this.#byId.get(id) as Node<K> | undefined;
   }
 
@@ -96,15 +118,33 @@ export class Graph {
     return node !== undefined && node.id !== id;
   }
 
+  /** Whether a new resource needs this retiree's name, and so can only be made once the retiree is gone. */
+  holdsWantedName(id: Id): boolean {
+    const kind = this.withId(id)?.kind;
+    return kind !== undefined && this.nodesOf(kind).some(({ newName }) => newName?.takenFrom.includes(id));
+  }
+
   ensure<K extends Kind>(kind: K, address: string): Node<K> {
     const known = this.at<K>(address);
     if (known) return known;
-    const node: Node<K> = { kind, address, candidates: [], id: placeholder(address), forcedBy: [], reaches: [] };
+    const node: Node<K> = {
+      kind,
+      address,
+      candidates: [],
+      id: placeholder(address),
+      forcedBy: [],
+      givenSettings: [],
+      reaches: [],
+    };
     this.#byAddress.set(address, node);
     this.#byId.set(node.id, node);
     this.#sorted = undefined;
     this.#byKind = undefined;
     return node;
+  }
+
+  declare<K extends Kind>(declared: Declared<K>, parent?: string): DeclaredNode<K> {
+    return Object.assign(this.ensure(declared.kind, declared.address), { declared, parent });
   }
 
   addCandidate<K extends Kind>(node: Node<K>, resource: Resource<K>): void {
@@ -118,8 +158,12 @@ export class Graph {
   }
 
   /** Builds an index once for the whole diff. One that is used while matching may read only specs and candidates. */
+  index<T>(build: (graph: Graph) => T): Index<T> {
+    if (!this.#indexes.has(build)) this.#indexes.set(build, build(this));
+    return this.#indexes.get(build) as Index<T>;
+  }
+
   memo<T>(build: (graph: Graph) => T): T {
-    if (!this.#memos.has(build)) this.#memos.set(build, build(this));
-    return this.#memos.get(build) as T;
+    return this.index(build) as T;
   }
 }

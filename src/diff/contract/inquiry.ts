@@ -1,9 +1,12 @@
-import type { Kind } from '../../model/address.js';
+import { compareAddresses, type Kind } from '../../model/address.js';
+import { groupBy } from '../../model/collections.js';
+import type { Id } from '../../model/id.js';
 import type { Problem } from '../../model/problem.js';
 import { describeQuestion } from '../../model/saved-snapshot.js';
 import {
   type About,
   type Answer,
+  answerIn,
   excuseKey,
   type Question,
   questionKey,
@@ -11,61 +14,102 @@ import {
   type Snapshot,
   type Topic,
 } from '../../model/snapshot.js';
+import type { Slot } from './keys.js';
+
+/** With questions, the snapshot needs their answers and the diff must run again. */
+export type Blocked = { questions: Question[] } | { problems: Problem[] };
+
+/** A node's wish for something that only one can have. */
+interface Claim {
+  slot: Slot;
+  address: string;
+  refuse(rival: string): void;
+}
 
 /**
  * The diff's only view of AWS, and what it has to say back. A question that the snapshot cannot answer is noted and
  * the pass goes on with a blank, so that one round of reads answers them all. Problems found meanwhile mean nothing.
  */
 export class Inquiry {
-  readonly open = new Map<string, Question>();
-  readonly problems = new Map<string, Problem>();
-  readonly warnings = new Set<string>();
+  #questions = new Map<string, Question>();
+  #problems = new Map<string, Problem>();
+  #claims: Claim[] = [];
+  warnings = new Set<string>();
+  /** User data by placeholder. */
+  readonly secrets = new Map<string, string>();
 
   constructor(readonly snapshot: Snapshot) {}
 
   ask<T extends Topic>(topic: T, about: About<T>): Answer<T> | undefined {
-    const key = questionKey({ topic, about });
-    const answer = this.snapshot.answers[key] as Answer<T> | undefined;
-    if (answer === undefined) this.open.set(key, { topic, about });
+    const answer = answerIn(this.snapshot, topic, about);
+    if (answer === undefined) this.#questions.set(questionKey({ topic, about }), { topic, about });
     return answer;
   }
 
   /** For a read that only serves a check. Where it is denied or a saved snapshot lacks it, a warning says so. */
   check<T extends Topic>(topic: T, about: About<T>): Answer<T> | undefined {
-    const question = { topic, about, isOptional: true } as const;
-    const key = questionKey(question);
-    const answer = this.snapshot.answers[key] as Answer<T> | undefined;
+    const answer = answerIn(this.snapshot, topic, about);
     if (answer !== undefined) return answer;
+    const question = { topic, about, isOptional: true } as const;
     const excuse = this.snapshot.answers[excuseKey(question)];
     if (excuse) this.warnings.add(`Could not check ${describeQuestion(question)}: ${excuse}.`);
-    else if (!this.open.has(key)) this.open.set(key, question);
+    else if (!this.#questions.has(questionKey(question))) this.#questions.set(questionKey(question), question);
     return undefined;
   }
 
   owned<K extends Kind>(kind: K): Resource<K>[] | undefined {
-    return this.resources(this.ask('owned', kind));
+    const ids = this.ask('owned', kind);
+    return ids && this.resources(ids);
   }
 
   find<K extends Kind, T extends 'id' | 'name' | 'tags' | 'full'>(
     topic: T,
     about: About<T> & { kind: K },
   ): Resource<K>[] {
-    return this.resources<K>(this.ask(topic, about) as string[] | undefined) ?? [];
+    return this.resources(this.ask(topic, about));
+  }
+
+  resources<K extends Kind>(ids: readonly Id[] = []): Resource<K>[] {
+    return ids.flatMap((id) => (this.snapshot.resources[id] as Resource<K> | undefined) ?? []);
   }
 
   refuse(problem: Problem): void {
-    this.problems.set(`${problem.address} ${problem.at} ${problem.cause}`, problem);
+    this.#problems.set(`${problem.address} ${problem.at} ${problem.cause}`, problem);
+  }
+
+  claim(claim: Claim): void {
+    this.#claims.push(claim);
+  }
+
+  /** Ends a pass: of the nodes that claimed the same slot in it, the first by address has it. */
+  refuseRivalClaims(): void {
+    const claims = this.#claims.splice(0).sort((left, right) => compareAddresses(left.address, right.address));
+    for (const [first, ...others] of groupBy(claims, ({ slot }) => slot).values())
+      for (const { address, refuse } of others) if (address !== first.address) refuse(first.address);
+  }
+
+  get hasQuestions(): boolean {
+    return this.#questions.size > 0;
   }
 
   get isBlocked(): boolean {
-    return this.open.size > 0 || this.problems.size > 0;
+    return this.hasQuestions || this.#problems.size > 0;
   }
 
-  forget(): void {
-    for (const said of [this.open, this.problems, this.warnings]) said.clear();
+  get blocked(): Blocked {
+    return this.hasQuestions
+      ? { questions: [...this.#questions.values()] }
+      : { problems: [...this.#problems.values()] };
   }
 
-  resources<K extends Kind>(ids: string[] | undefined): Resource<K>[] | undefined {
-    return ids?.flatMap((id) => (this.snapshot.resources[id] as Resource<K> | undefined) ?? []);
+  /** Returns a function that takes back whatever has been said since. */
+  checkpoint(): () => void {
+    const [questions, problems, warnings] = [[...this.#questions], [...this.#problems], [...this.warnings]];
+    return () => {
+      this.#questions = new Map(questions);
+      this.#problems = new Map(problems);
+      this.warnings = new Set(warnings);
+      this.#claims = [];
+    };
   }
 }

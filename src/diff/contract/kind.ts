@@ -1,56 +1,112 @@
 import type { Kind } from '../../model/address.js';
 import type { Declared } from '../../model/desired.js';
-import type { Fields, Spec } from '../../model/kinds/index.js';
+import type { Id } from '../../model/id.js';
+import type { FieldName, Fields, Resolved, Spec } from '../../model/kinds/index.js';
 import type { Rule } from '../../model/kinds/security/rules.js';
 import type { Notes } from '../../model/ownership.js';
 import type { FieldChange } from '../../model/plan.js';
-import type { Resource } from '../../model/snapshot.js';
+import type { Holder, Resource } from '../../model/snapshot.js';
+import type { Draft } from './draft.js';
 import type { Drafter } from './drafter.js';
+import type { Graph } from './graph.js';
+import type { Ownership } from './ownership.js';
 import type { Scope } from './scope.js';
-import type { Retag } from './tags.js';
 
 /** An ingress rule that a resource needs in a security group. */
 export interface Opening {
-  group: string;
+  group: Id;
   rule: Rule;
 }
 
-/** All that the engine knows of a kind, beside its field table. Every hook is pure. */
-export interface KindDiff<K extends Kind> {
-  /** Common fields that its own fields imply. */
+/** A stranger that keeps a step from deleting a resource. */
+export interface Hold {
+  holder: Holder;
+  held: Id;
+  deletion: Draft;
+}
+
+/** What every kind says. */
+interface Lifecycle<K extends Kind> {
+  ownership: Ownership<K>;
+  /**
+   * The spec in normal form, with ids for references. Fields that are left as found stay undefined. Settings that it
+   * leaves out are taken from the spec.
+   */
+  resolve(spec: Spec<K>, scope: Scope<K>): Resolved<K>;
+  /** Drafts the create call, and returns the fields that the call leaves other than wanted. `update` sees to those. */
+  create(wanted: Fields<K>, steps: Drafter<K>): Partial<Fields<K>>;
+  /**
+   * Resolves, through `steps.changing`, each difference that is not in a setting with a write of its own. It runs even
+   * when nothing differs, since AWS may still be at work on the resource.
+   */
+  update?(existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>): void;
+  /** Once its last step is done, the resource holds nothing and its name is free. */
+  delete(live: Resource<K>, steps: Drafter<K>): void;
+}
+
+/** For a kind whose manifest says more or less than what is compared. */
+interface Comparing<K extends Kind> {
+  /** Adds the common fields, such as tags, that the kind's own fields imply. */
   expand?(declared: Declared<K>): Declared<K>;
-  /** Resources that its manifest implies. */
+  /** Resources that the manifest implies. */
   companions?(declared: Declared<K>): Declared[];
-  /** The spec in normal form, with ids for references. Fields that are left as found stay undefined. */
-  resolve(spec: Spec<K>, scope: Scope<K>): Fields<K>;
   /** A live resource's fields, cut to what `wanted` has an opinion on. By default as they were read. */
   observe?(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
+  /** Fields of the normal form that no manifest names, and in which a difference needs no step. */
+  uncompared?: FieldName<K>[];
+  /** What to remember in the resource's tags. */
+  notes?(wanted: Fields<K>, scope: Scope<K>): Notes;
+  /** The parts that the resource is to have. Each is recorded before it is made and until it is gone. */
+  parts?(wanted: Fields<K>, scope: Scope<K>): string[];
+}
+
+interface Replacing<K extends Kind> {
   /** Fields that force a replacement in this case, beyond those that always do. */
   forces?(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): string[];
   /** Adds what a successor takes over, where copying the omitted fields is not enough. */
   inherit?(predecessor: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
-  /** What a resource that is being replaced has, no manifest describes, and its successor will lack. Each is a noun. */
+  /** The predecessor's extras that its successor will lack, each as a noun. */
   leftBehind?(predecessor: Resource<K>, scope: Scope<K>): string[];
-  /** The rules that its traffic needs. Asked once every node is matched. */
+}
+
+/** For the kinds whose traffic needs rules in security groups, and the two that keep such rules. */
+interface Wiring<K extends Kind> {
+  /** Asked once every node is matched. */
   openings?(wanted: Fields<K>, scope: Scope<K>): Opening[];
-  /** What to remember in its tags. */
-  notes?(wanted: Fields<K>, scope: Scope<K>): Notes;
-  /** What it has that cannot be tagged. Each is recorded before it is made and until it is gone. */
-  parts?(wanted: Fields<K>, scope: Scope<K>): string[];
-  /** Drafts the create call, and returns the fields that it leaves. `update` takes it from there. */
-  create(wanted: Fields<K>, steps: Drafter<K>): Fields<K>;
-  /** Runs even when nothing differs, since a resource may still be settling. */
-  update(existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>): void;
-  /** Once its last step is done, the resource holds nothing and its name is free. */
-  delete(live: Resource<K>, steps: Drafter<K>): void;
-  /** Leaves the resource to its fate. By default its owner tags are dropped. */
-  release?(live: Resource<K>, steps: Drafter<K>): void;
-  /** Drafts a turndown or a turnup, and says what that changes. */
-  turn?(way: 'down' | 'up', live: Resource<K>, wanted: Fields<K>, steps: Drafter<K>): FieldChange[];
-  /** For a kind whose tags go through neither the EC2 nor the ELBv2 calls. */
-  retag?: Retag;
+  /** For a group of the stack's own. */
+  withOpenings?(wanted: Fields<K>, rules: Rule[]): Fields<K>;
+  /** For someone else's group: the resource that keeps the stack's rules in it. */
+  declareOpenings?(group: Id, rules: Rule[]): Declared<K>;
+}
+
+/** For holders that are not the stack's, and still do not end a plan. */
+interface Clearing<K extends Kind> {
+  /** What AWS is still removing from a resource that another one is about to take. */
+  lingeringOn?(live: Resource<K>, graph: Graph): Holder[];
+  /** Holders that trueup removes itself. `draft` gets all of the plan's at once, with the other drafts. */
+  eviction?: { applies(hold: Hold): boolean; draft(holds: Hold[], drafts: Draft[]): Draft[] };
+}
+
+interface Showing<K extends Kind> {
   /** Fields that people read in another form than their own. Ids have already given way to addresses. */
   show?(fields: Fields<K>): Record<string, unknown>;
-  /** The lists among those that are no sets. */
+  /** The names of the shown lists that are no sets. */
   ordered?: RegExp;
+  /** Why the resource has work to do although no field differs, where its steps do not tell. */
+  reason?(live: Resource<K>, notes: Notes): string | undefined;
 }
+
+/** All that the passes know of a kind, beside its field table. Every hook is pure. */
+export interface KindDiff<K extends Kind>
+  extends Lifecycle<K>,
+    Comparing<K>,
+    Replacing<K>,
+    Wiring<K>,
+    Clearing<K>,
+    Showing<K> {
+  /** Drafts a turndown or a turnup, and says what that changes. */
+  turn?(way: 'down' | 'up', live: Resource<K>, wanted: Fields<K>, steps: Drafter<K>): FieldChange[];
+  isUnchecked?: true;
+}
+
+export type Kinds = { [K in Kind]: KindDiff<K> };

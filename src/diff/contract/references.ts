@@ -1,5 +1,6 @@
 import { addressOf, type Kind } from '../../model/address.js';
 import { append, sortBy } from '../../model/collections.js';
+import { BLANK, type Id } from '../../model/id.js';
 import type { CommonFields } from '../../model/kind.js';
 import type { Fields } from '../../model/kinds/index.js';
 import { clusterFit } from '../../model/managers.js';
@@ -12,8 +13,8 @@ import { plannedTags } from './tags.js';
 
 /** What a reference leads to, as it will be once the plan has run. */
 export interface Referent<K extends Kind = Kind> {
-  /** Empty if the reference leads nowhere, which has then been reported. */
-  id: string;
+  /** Blank if the reference leads nowhere, which has then been reported. */
+  id: Id;
   readonly fields: Fields<K> | undefined;
   /** Undefined for what this plan creates. */
   live?: Resource<K> | undefined;
@@ -21,7 +22,7 @@ export interface Referent<K extends Kind = Kind> {
   node?: Node<K>;
 }
 
-export const NOWHERE: Referent<never> = { id: '', fields: undefined };
+export const NOWHERE: Referent<never> = { id: BLANK, fields: undefined };
 
 const ofNode = <K extends Kind>(graph: Graph, node: Node<K>): Referent<K> => ({
   id: node.id,
@@ -37,15 +38,15 @@ function ofResource<K extends Kind>(graph: Graph, live: Resource<K>): Referent<K
   return node?.id === live.id ? ofNode(graph, node) : { id: live.id, fields: live.fields, live };
 }
 
-export function referentWithId<K extends Kind>(graph: Graph, kind: K, id: string): Referent<K> | undefined {
+export function referentWithId<K extends Kind>(graph: Graph, kind: K, id: Id): Referent<K> | undefined {
   const node = graph.withId<K>(id);
   if (node?.id === id) return ofNode(graph, node);
-  if (!id || isPlaceholder(id)) return undefined;
+  if (isPlaceholder(id)) return undefined;
   const live = node?.candidates.find((one) => one.id === id) ?? graph.inquiry.find<K, 'id'>('id', { kind, id })[0];
   return live && ofResource(graph, live);
 }
 
-export const vpcOf = ({ fields }: Referent): string | undefined => (fields as CommonFields | undefined)?.vpc;
+export const vpcIn = (fields: CommonFields | undefined): Id | undefined => fields?.vpc;
 
 /** Each node under every tag that it may end up with, so that a lookup need not try them all. */
 function nodesByTag(graph: Graph): Map<string, DeclaredNode[]> {
@@ -60,7 +61,7 @@ function nodesByTag(graph: Graph): Map<string, DeclaredNode[]> {
 
 function lookUp<K extends Kind>(graph: Graph, kind: K, { tags, cluster }: Lookup): Referent<K>[] {
   const exact = Object.entries(tags).filter(([, value]) => !value.includes('*'));
-  const index = graph.memo(nodesByTag);
+  const index = graph.index(nodesByTag);
   const shortlists = [kind, ...exact.map(([key, value]) => `${kind} ${key}=${value}`)].map(
     (key) => index.get(key) ?? [],
   );
@@ -77,7 +78,7 @@ export const tagsOf = (graph: Graph, { node, live }: Referent): Tags =>
   node && isDeclared(node) ? plannedTags(graph, node) : (live?.tags ?? {});
 
 /** Everything that a reference matches, by id. Lookups are confined to `vpc`. */
-export function follow<K extends Kind>(graph: Graph, reference: Reference<K>, vpc: () => string | undefined) {
+export function follow<K extends Kind>(graph: Graph, reference: Reference<K>, vpc: () => Id) {
   const kind = reference.refersTo;
   let found: (Referent<K> | undefined)[];
   if ('name' in reference) {
@@ -92,7 +93,7 @@ export function follow<K extends Kind>(graph: Graph, reference: Reference<K>, vp
       'tags' in reference
         ? lookUp(graph, kind, reference)
         : graph.inquiry.find<K, 'name'>('name', { kind, name: reference.awsName }).map((one) => ofResource(graph, one));
-    found = matches.filter((one) => !within || (vpcOf(one) ?? within) === within);
+    found = matches.filter((one) => !within || (vpcIn(one.fields) ?? within) === within);
   }
   return sortBy(
     found.filter((one): one is Referent<K> => one !== undefined && !one.live?.isGoing),

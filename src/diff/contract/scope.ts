@@ -1,11 +1,12 @@
 import { addressOf, type Kind } from '../../model/address.js';
 import { sortedSetBy } from '../../model/collections.js';
-import type { CommonFields } from '../../model/kind.js';
+import { BLANK, type Id } from '../../model/id.js';
 import { MODELS } from '../../model/kinds/index.js';
 import type { Reference } from '../../model/reference.js';
 import type { About, Answer, Topic } from '../../model/snapshot.js';
 import type { Graph, Node } from './graph.js';
-import { describeReference, follow, NOWHERE, type Referent, referentWithId, vpcOf } from './references.js';
+import type { Slot } from './keys.js';
+import { describeReference, follow, NOWHERE, type Referent, referentWithId, vpcIn } from './references.js';
 
 /** What a kind sees of the stack and of AWS while it works on one node. */
 export class Scope<K extends Kind = Kind> {
@@ -29,18 +30,27 @@ export class Scope<K extends Kind = Kind> {
     this.graph.inquiry.refuse({ address: this.source, at, cause, fix });
   }
 
+  /** Wants something that only one node can have. Every node but the first by address is refused, naming that one. */
+  claim(slot: Slot, at: string, cause: (rival: string) => string, fix: string): void {
+    this.graph.inquiry.claim({
+      slot,
+      address: this.node.address,
+      refuse: (rival) => this.refuse(at, cause(rival), fix),
+    });
+  }
+
   warn(text: string): void {
     this.graph.inquiry.warnings.add(`${this.node.address}: ${text}`);
   }
 
-  /** The VPC that the manifests give this node. Empty if they give none. */
-  get vpc(): string {
+  /** The VPC that the manifests give this node. Blank if they give none. */
+  get vpc(): Id {
     const { graph, node } = this;
     const { stack } = graph.desired;
     const parent = node.parent && graph.at(node.parent);
-    if (parent) return (graph.wantedBy(parent) as CommonFields | undefined)?.vpc ?? '';
+    if (parent) return vpcIn(graph.wantedBy(parent)) ?? BLANK;
     if (node.declared?.spec.vpc) return this.one(node.declared.spec.vpc).id;
-    if (!stack.vpc || !MODELS[node.kind].inVpc) return '';
+    if (!stack.vpc || !MODELS[node.kind].inVpc) return BLANK;
     return new Scope(graph, node, addressOf('Stack', stack.name)).one(stack.vpc).id;
   }
 
@@ -54,7 +64,7 @@ export class Scope<K extends Kind = Kind> {
     return sortedSetBy(found, ({ id }) => id);
   }
 
-  ids(references: readonly Reference[]): string[] {
+  ids(references: readonly Reference[]): Id[] {
     return this.all(references).map(({ id }) => id);
   }
 
@@ -74,12 +84,12 @@ export class Scope<K extends Kind = Kind> {
     return this.maybe('optional' in reference ? { ...reference, optional: false } : reference) ?? NOWHERE;
   }
 
-  withId<R extends Kind>(kind: R, id: string): Referent<R> | undefined {
-    return referentWithId(this.graph, kind, id);
+  withId<R extends Kind>(kind: R, id: Id | undefined): Referent<R> | undefined {
+    return id ? referentWithId(this.graph, kind, id) : undefined;
   }
 
-  requireInVpc(vpc: string, referents: readonly Referent[], at: string): void {
-    for (const stray of referents.filter((one) => vpc && (vpcOf(one) || vpc) !== vpc)) {
+  requireInVpc(vpc: Id, referents: readonly Referent[], at: string): void {
+    for (const stray of referents.filter((one) => vpc && (vpcIn(one.fields) || vpc) !== vpc)) {
       this.refuse(at, `${this.label(stray.id)} is not in ${this.label(vpc)}.`, 'Keep what works together in one VPC.');
     }
   }

@@ -1,5 +1,4 @@
-import type { Kind } from '../../model/address.js';
-import type { KindDiff } from '../contract/kind.js';
+import type { Kinds } from '../contract/kind.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
@@ -18,7 +17,7 @@ import { launchTemplate } from './pools/launch-template.js';
 import { securityGroup } from './security/security-group.js';
 import { securityGroupRules } from './security/security-group-rules.js';
 
-export const DIFFS: { [K in Kind]: KindDiff<K> } = {
+export const KINDS: Kinds = {
   Vpc: vpc,
   InternetGateway: internetGateway,
   RouteTable: routeTable,

@@ -1,20 +1,32 @@
 /** What the steps mean, for people. */
+
 import type { Kind } from '../../model/address.js';
-import { groupBy, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
-import { mapStrings } from '../../model/json.js';
-import { type Fields, fieldTable } from '../../model/kinds/index.js';
+import { groupBy, isDefined, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
+import { differs, digest, mapStrings } from '../../model/json.js';
+import { type Fields, fieldTable, inTableOrder } from '../../model/kinds/index.js';
+import { userDataDoubts } from '../../model/kinds/machines/user-data-doubts.js';
 import { notesOf } from '../../model/ownership.js';
-import { type Change, type ChangeAction, type FieldChange, HAZARDS, type Shown } from '../../model/plan.js';
+import {
+  type Change,
+  type ChangeAction,
+  type FieldChange,
+  HAZARDS,
+  PLAN_FORMAT_VERSION,
+  type Plan,
+  type Shown,
+} from '../../model/plan.js';
+import { describeProblem } from '../../model/problem.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
-import { type Draft, isCall } from '../contract/draft.js';
+import { type Draft, isWork } from '../contract/draft.js';
 import { type DeclaredNode, type Graph, isDeclared, type Node, retireesOf } from '../contract/graph.js';
+import type { KindDiff, Kinds } from '../contract/kind.js';
 import { Scope } from '../contract/scope.js';
 import { userTagsOf, wantedUserTags } from '../contract/tags.js';
-import { DIFFS } from '../kinds/index.js';
-import { differs } from '../sets/diff-set.js';
-import { isReleased } from './draft.js';
+import type { Linked } from './link.js';
 import { observe } from './match.js';
+import { describeNamesakes, describeSweep } from './mistaken-stack.js';
+import { isReleased } from './retire.js';
 
 type Lines = Map<string, Shown>;
 
@@ -27,20 +39,28 @@ function flatten(value: unknown, name = '', lines: Lines = new Map()): Lines {
   return lines;
 }
 
+/** The field that a line such as `healthCheck.path` belongs to. */
+const fieldOf = (line: string) => line.replace(/[. ].*/, '');
+
 const tagLines = (tags: Tags) => sortedEntries(tags).map(([key, value]) => `${key}=${value}`);
 
-function linesOf<K extends Kind>(fields: Fields<K>, scope: Scope<K>, common: object): Lines {
+function linesOf<K extends Kind>(kind: KindDiff<K>, fields: Fields<K>, scope: Scope<K>, common: object): Lines {
   const labelled = mapStrings(fields, (text) => scope.label(text));
-  return flatten({ ...labelled, ...DIFFS[scope.node.kind].show?.(labelled), ...common });
+  return flatten({ ...inTableOrder(scope.node.kind, labelled), ...kind.show?.(labelled), ...common });
 }
 
-function fieldChanges<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Fields<K>): FieldChange[] {
+function fieldChanges<K extends Kind>(
+  graph: Graph,
+  kind: KindDiff<K>,
+  node: DeclaredNode<K>,
+  wanted: Fields<K>,
+): FieldChange[] {
   const scope = new Scope(graph, node);
   const { current, predecessor, address, declared } = node;
   const { awsName, lifecycle } = declared.spec;
   const live: Resource<K> | undefined = predecessor ?? current;
   const tags = wantedUserTags(node);
-  const after = linesOf(wanted, scope, {
+  const after = linesOf(kind, wanted, scope, {
     awsName,
     tags: tagLines(tags),
     lifecycle: {
@@ -52,7 +72,7 @@ function fieldChanges<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wante
   const { protect, onRemove } = notesOf(live?.tags ?? {});
   const overwritten = Object.entries(live?.tags ?? {}).filter(([key]) => Object.hasOwn(tags, key));
   const before: Lines = live
-    ? linesOf(observe(live, wanted, scope), scope, {
+    ? linesOf(kind, observe(kind, live, wanted, scope), scope, {
         awsName: awsName && live.awsName,
         tags: tagLines({ ...Object.fromEntries(overwritten), ...userTagsOf(live.tags) }),
         lifecycle: { protect: protect && true, onRemove },
@@ -63,11 +83,11 @@ function fieldChanges<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wante
 
   const table = fieldTable(node.kind);
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((name): FieldChange[] => {
-    const [field = ''] = name.split(/[. ]/);
+    const field = fieldOf(name);
     const isUncompared = live && table[field]?.change === 'uncompared';
     if (isUncompared || !differs(before.get(name), after.get(name))) return [];
     const forces = node.forcedBy.includes(field) && { forcesReplacement: true as const };
-    const ordered = DIFFS[node.kind].ordered?.test(name) && { ordered: true as const };
+    const ordered = kind.ordered?.test(name) && { ordered: true as const };
     return [{ name, before: before.get(name), after: after.get(name), ...forces, ...ordered }];
   });
 }
@@ -80,16 +100,17 @@ function actionOf(graph: Graph, node: Node): ChangeAction {
 }
 
 /** Why there is work to do where no field differs. */
-function reasonFor<K extends Kind>(graph: Graph, node: Node<K>, drafts: Draft[]): string {
+function reasonFor<K extends Kind>(graph: Graph, kind: KindDiff<K>, node: Node<K>, drafts: Draft[]): string {
   const { address, current, predecessor, wanted } = node;
   if (graph.options.replace?.includes(address)) return '--replace';
   if (predecessor) return 'an earlier apply began to replace it';
-  const notes = wanted && DIFFS[node.kind].notes?.(wanted, new Scope(graph, node));
-  if (notes?.image !== notesOf(current?.tags ?? {}).image) return 'the manifest names the same image in another way';
-  return `it has yet to ${[...new Set(drafts.map(({ summary }) => summary))].join(', ')}`;
+  const notes = (wanted && kind.notes?.(wanted, new Scope(graph, node))) ?? {};
+  const work = [...new Set(drafts.map(({ summary }) => summary))].join(', ');
+  return (current && kind.reason?.(current, notes)) ?? `it has yet to ${work}`;
 }
 
-function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
+function changeOf<K extends Kind>(graph: Graph, kinds: Kinds, node: Node<K>, drafts: Draft[]): Change {
+  const kind = kinds[node.kind];
   const reasons = HAZARDS.flatMap((hazard) => {
     const given = sortedSet(drafts.flatMap(({ hazards }) => hazards?.[hazard] || []));
     return given.length > 0 ? [[hazard, given.join('; ')] as const] : [];
@@ -98,10 +119,10 @@ function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
   if (node.turned) return { address: node.address, action: 'update', fields: node.turned, ...hazards };
   const fields =
     isDeclared(node) && node.wanted
-      ? fieldChanges(graph, node, node.wanted)
+      ? fieldChanges(graph, kind, node, node.wanted)
       : [{ name: 'id', before: node.candidates.map(({ id }) => id).join(', ') }];
   // A cause that lies outside the resource's own fields is still named.
-  const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => name.split(/[. ]/)[0] === cause));
+  const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => fieldOf(name) === cause));
   const extras = [
     { name: 'carried over', after: sortedSet(drafts.flatMap(({ carries = [] }) => carries)) },
     { name: 'dropped', before: sortedSet(drafts.flatMap(({ drops = [] }) => drops)) },
@@ -113,15 +134,33 @@ function changeOf(graph: Graph, node: Node, drafts: Draft[]): Change {
   ];
   const action = actionOf(graph, node);
   if (rows.length === 0 && (action === 'update' || action === 'replace'))
-    rows.push({ name: 'reason', after: reasonFor(graph, node, drafts) });
+    rows.push({ name: 'reason', after: reasonFor(graph, kind, node, drafts) });
   return { address: node.address, action, fields: rows, ...hazards };
 }
 
 /** An address has a change if it has work to do, and not merely a wait on behalf of others. */
-export function describeChanges(graph: Graph, drafts: Draft[]): Change[] {
+function changesOf(graph: Graph, kinds: Kinds, drafts: Draft[]): Change[] {
   const byAddress = groupBy(drafts, ({ address }) => address);
   return graph.nodes.flatMap((node) => {
-    const own = byAddress.get(node.address) ?? [];
-    return own.some((draft) => isCall(draft) || draft.keep === 'required') ? [changeOf(graph, node, own)] : [];
+    const own = byAddress.get(node.address);
+    return own?.some(isWork) ? [changeOf(graph, kinds, node, own)] : [];
   });
+}
+
+export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked): Plan {
+  const { desired, inquiry, options } = graph;
+  const changes = changesOf(graph, kinds, drafts);
+  const caution = describeSweep(graph);
+  const doubts = options.destroy || options.turn ? [] : userDataDoubts(desired).map(describeProblem);
+  const warnings = [caution, ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);
+  const where = { stack: desired.stack.name, account: inquiry.snapshot.account, region: inquiry.snapshot.region };
+  return {
+    formatVersion: PLAN_FORMAT_VERSION,
+    ...where,
+    digest: digest({ ...where, steps }),
+    changes,
+    steps,
+    warnings,
+    ...(caution && { caution }),
+  };
 }

@@ -1,175 +1,130 @@
-/** The one lifecycle of every kind: tag, create, update, and retire what is left over. */
+/** Drafts the steps of every node. Each kind has the same lifecycle: mark, create, update, and retire what is left over. */
 import type { Kind } from '../../model/address.js';
-import { type Fields, MODELS } from '../../model/kinds/index.js';
-import { describeManagement } from '../../model/managers.js';
-import { generationOf, isOwnerTag, MOST_PARTS, NOTES_TAG, notesOf, ownerOf, partsTag } from '../../model/ownership.js';
+import { differs, valueAt } from '../../model/json.js';
+import { type Fields, fieldTable, hasOwnTags } from '../../model/kinds/index.js';
+import { MOST_PARTS, NOTES_TAG, partsTag } from '../../model/ownership.js';
 import type { Resource } from '../../model/snapshot.js';
-import { type Draft, isCall } from '../contract/draft.js';
+import { type Draft, isCall, relate } from '../contract/draft.js';
 import { Drafter } from '../contract/drafter.js';
 import { type DeclaredNode, type Graph, isDeclared, type Node, retireesOf } from '../contract/graph.js';
-import { chooseName } from '../contract/names.js';
-import {
-  describeUninheritedTags,
-  initialTags,
-  othersTagsOf,
-  plannedTags,
-  retagFor,
-  syncTags,
-  wantedTags,
-} from '../contract/tags.js';
-import { DIFFS } from '../kinds/index.js';
-import { differs } from '../sets/diff-set.js';
-import { carryExtras, dropExtras } from './extras.js';
+import type { KindDiff, Kinds } from '../contract/kind.js';
+import { changeSettings, settingPart, settingsAtCreation } from '../contract/settings.js';
+import { initialTags, plannedTags, wantedTags } from '../contract/tags.js';
+import { carryExtras } from './extras.js';
 import { observe } from './match.js';
+import { markedAsLeftover, retire, warnOfManager } from './retire.js';
 
 const LONGEST_TAG = 255;
 const MOST_TAGS = 50;
 
-const goneOf = ({ id }: Resource) => `${id} is gone`;
+/** Drafts the steps from one set of fields to the other. Returns the differences that no step resolves. */
+function converge<K extends Kind>(kind: KindDiff<K>, existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>) {
+  kind.update?.(existing, wanted, steps);
+  changeSettings(existing, wanted, steps);
+  if (kind.isUnchecked) return [];
+  steps.needsNoStep(kind.uncompared ?? []);
+  const table = fieldTable(steps.node.kind);
+  // Matching has seen to the fields that only a replacement changes.
+  const isChangedInPlace = (name: string) => /^(in place|while stopped)$/.test(table[name]?.change ?? 'in place');
+  return Object.keys({ ...existing, ...wanted }).filter(
+    (name) =>
+      !steps.resolved.has(name) && isChangedInPlace(name) && differs(valueAt(existing, name), valueAt(wanted, name)),
+  );
+}
 
-/** A double, or a successor that was abandoned. */
-const isLeftover = (live: Resource, { current }: Node) =>
-  current && generationOf(live.tags) >= generationOf(current.tags);
-
-const retagOf = (kind: Kind) => DIFFS[kind].retag ?? retagFor(kind);
-
-const lifecyclesByAddress = ({ desired }: Graph) =>
-  new Map(desired.resources.map(({ address, spec }) => [address, spec.lifecycle]));
-
-function create<K extends Kind>(node: DeclaredNode<K>, wanted: Fields<K>, steps: Drafter<K>): void {
-  const rule = MODELS[node.kind].awsName;
-  const { name = '', takenFrom = [] } = rule ? chooseName(steps, node, rule) : {};
-  steps.awsName = name;
-  node.newName = name;
+function create<K extends Kind>(kind: KindDiff<K>, node: DeclaredNode<K>, wanted: Fields<K>, steps: Drafter<K>) {
   steps.tags = { ...initialTags(steps.graph, node), ...steps.tags };
-  const created = DIFFS[node.kind].create(wanted, steps);
-  const birth = steps.drafts.find(({ produces }) => produces === node.id);
-  if (birth && node.predecessor) carryExtras(node.predecessor, birth, steps);
-  if (birth && takenFrom.length > 0) {
-    birth.occupies = [...(birth.occupies ?? []), ...takenFrom];
-    birth.ifStuck = {
+  const created = { ...wanted, ...settingsAtCreation(node.kind, wanted), ...kind.create(wanted, steps) };
+  const creation = steps.drafts.find(({ produces }) => produces === node.id);
+  if (creation && node.predecessor) carryExtras(node.predecessor, creation, steps);
+  if (creation && node.newName?.takenFrom.length) {
+    const { name, takenFrom } = node.newName;
+    relate(creation, { occupies: takenFrom }).ifStuck = {
       at: '/spec/awsName',
       cause: `It needs the name "${name}" of ${takenFrom.join(', ')}, which is in use until this one exists.`,
       fix: 'Give it another awsName or none, and take the name in a second apply if you need it.',
     };
   }
-  DIFFS[node.kind].update(created, wanted, steps);
+  return converge(kind, created, wanted, steps);
 }
 
 /** A part is recorded before it is made, and forgotten only once it is gone. */
-function update<K extends Kind>(current: Resource<K>, wanted: Fields<K>, parts: string[], steps: Drafter<K>): void {
-  const retag = retagOf(current.kind);
+function update<K extends Kind>(
+  kind: KindDiff<K>,
+  current: Resource<K>,
+  wanted: Fields<K>,
+  parts: string[],
+  steps: Drafter<K>,
+) {
   const meanwhile = { ...steps.tags, ...partsTag(parts, current.tags).tag };
-  const tagged = retag && syncTags(steps, retag, current.tags, meanwhile);
-  // Left behind by a rename, a leftover would pass for a resource of its own.
-  if (tagged && differs(current.owner, ownerOf(steps.tags)))
-    tagged.gatedBy = retireesOf(steps.node)
-      .filter((one) => isLeftover(one, steps.node))
-      .map(goneOf);
+  const marked = kind.ownership.mark(current.tags, meanwhile, steps);
+  if (marked) relate(marked, { uses: retireesOf(steps.node).map(({ id }) => markedAsLeftover(id)) });
   const start = steps.drafts.length;
-  DIFFS[current.kind].update(observe(current, wanted, steps), wanted, steps);
+  const unresolved = converge(kind, observe(kind, current, wanted, steps), wanted, steps);
   const calls = steps.drafts.slice(start).filter(isCall);
   // A resource is the stack's, and its notes are written, before anything else about it changes.
-  for (const draft of calls) draft.after = [...(draft.after ?? []), tagged];
-  const forgotten = retag && syncTags(steps, retag, meanwhile, steps.tags);
-  const lettingGo = steps.drafts.filter((draft) => draft.keep === 'required' && draft.onBehalfOf);
-  if (forgotten) forgotten.after = [tagged, ...calls, ...lettingGo];
+  for (const call of calls) relate(call, { after: [marked] });
+  const forgotten = kind.ownership.mark(meanwhile, steps.tags, steps);
+  const lettingGo = steps.drafts.filter(({ keep, onBehalfOf }) => keep === 'required' && onBehalfOf);
+  if (forgotten) relate(forgotten, { after: [marked, ...calls, ...lettingGo] });
+  warnOfManager(current, steps);
+  return unresolved;
 }
 
-function checkTagCount(node: DeclaredNode, steps: Drafter): void {
-  const keys = Object.keys({ ...plannedTags(steps.graph, node), ...steps.tags }).filter(
-    (key) => !key.startsWith('aws:'),
-  );
-  if (keys.length <= MOST_TAGS || MODELS[node.kind].tagging === 'record') return;
-  const cause = `With trueup's and other people's, it would have ${keys.length} tags, and AWS allows ${MOST_TAGS}.`;
-  steps.refuse('/spec/tags', cause, 'Remove some, here or in AWS.');
-}
-
-function warnOfManager(live: Resource, steps: Drafter): void {
-  const management = steps.drafts.some(isCall) && describeManagement(othersTagsOf(live.tags));
-  if (management) steps.warn(`${management}, and may undo this change. Remove ${live.id} from that tool first.`);
-}
-
-function keep<K extends Kind>(graph: Graph, node: DeclaredNode<K>, wanted: Fields<K>): Draft[] {
-  const steps = new Drafter(graph, node, node.current);
-  const parts = DIFFS[node.kind].parts?.(wanted, steps) ?? [];
-  steps.tags = { ...wantedTags(graph, node, DIFFS[node.kind].notes?.(wanted, steps)), ...partsTag(parts).tag };
+function checkRoomInTags(node: DeclaredNode, parts: string[], steps: Drafter): void {
   if (partsTag(parts, node.current?.tags).count > MOST_PARTS) {
     const cause = `Its tags can record ${MOST_PARTS} attachments, hooks and disks, the old and the new together.`;
     steps.refuse('/spec', cause, 'Declare fewer, or change them in two applies.');
   }
-  if ((steps.tags[NOTES_TAG] ?? '').length > LONGEST_TAG) {
+  const notes = steps.tags[NOTES_TAG];
+  if (notes && notes.length > LONGEST_TAG)
     steps.refuse('/spec', 'What trueup has to remember of it does not fit into a tag.', 'Shorten its S3 location.');
+  const { length } = Object.keys({ ...plannedTags(steps.graph, node), ...steps.tags }).filter(
+    (key) => !key.startsWith('aws:'),
+  );
+  if (length > MOST_TAGS && hasOwnTags(node.kind)) {
+    const cause = `With trueup's and other people's, it would have ${length} tags, and AWS allows ${MOST_TAGS}.`;
+    steps.refuse('/spec/tags', cause, 'Remove some, here or in AWS.');
   }
-  if (node.current) update(node.current, wanted, parts, steps);
-  else create(node, wanted, steps);
-  checkTagCount(node, steps);
-  if (node.current) warnOfManager(node.current, steps);
-  return steps.drafts;
 }
 
-function turn<K extends Kind>(graph: Graph, node: Node<K>, way: 'down' | 'up'): Draft[] {
+interface Drafted {
+  drafts: Draft[];
+  unresolved?: string[];
+}
+
+function keep<K extends Kind>(graph: Graph, kind: KindDiff<K>, node: DeclaredNode<K>, wanted: Fields<K>): Drafted {
+  const steps = new Drafter(graph, node, node.current);
+  const parts = [...(kind.parts?.(wanted, steps) ?? []), ...node.givenSettings.map(settingPart)];
+  steps.tags = { ...wantedTags(graph, node, kind.notes?.(wanted, steps)), ...partsTag(parts).tag };
+  checkRoomInTags(node, parts, steps);
+  const fields = node.current ? update(kind, node.current, wanted, parts, steps) : create(kind, node, wanted, steps);
+  return { drafts: steps.drafts, unresolved: fields.map((field) => `the ${field} of ${node.address}`) };
+}
+
+function turn<K extends Kind>(graph: Graph, kind: KindDiff<K>, node: Node<K>, way: 'down' | 'up'): Drafted {
   const live = node.current ?? node.predecessor;
   const steps = new Drafter(graph, node, live);
-  if (live?.owner && node.wanted) node.turned = DIFFS[node.kind].turn?.(way, live, node.wanted, steps);
-  return steps.drafts;
+  if (live?.owner && node.wanted) node.turned = kind.turn?.(way, live, node.wanted, steps);
+  return steps;
 }
 
-/** A manifest that is being destroyed counts as well as the tags, which may not have been applied yet. */
-function settingsOf(graph: Graph, node: Node, live: Resource) {
-  const notes = notesOf(live.tags);
-  const lifecycle = graph.memo(lifecyclesByAddress).get(node.address);
-  return {
-    isProtected: Boolean(notes.protect || lifecycle?.protect),
-    isRetained: !node.declared && (notes.onRemove === 'retain' || lifecycle?.onRemove === 'retain'),
-  };
+function draftNode<K extends Kind>(graph: Graph, kinds: Kinds, node: Node<K>): Drafted[] {
+  const kind = kinds[node.kind];
+  if (graph.options.turn) return [turn(graph, kind, node, graph.options.turn)];
+  return [
+    ...(isDeclared(node) && node.wanted ? [keep(graph, kind, node, node.wanted)] : []),
+    ...retireesOf(node).map((live) => retire(kind, live, new Drafter(graph, node, live))),
+  ];
 }
 
-export const isReleased = (graph: Graph, node: Node): boolean =>
-  node.candidates.every((live) => settingsOf(graph, node, live).isRetained);
-
-function retire<K extends Kind>(graph: Graph, node: Node<K>, live: Resource<K>): Draft[] {
-  const steps = new Drafter(graph, node, live);
-  const { isProtected, isRetained } = settingsOf(graph, node, live);
-  const { release, delete: remove, leftBehind } = DIFFS[node.kind];
-  if (isRetained && !live.isGoing) {
-    if (release) release(live, steps);
-    else retagOf(node.kind)?.remove(steps, Object.keys(live.tags).filter(isOwnerTag).sort());
-    return steps.drafts;
-  }
-
-  // A leftover is not what was meant to be protected.
-  if (isProtected && !isLeftover(live, node) && !live.isGoing) {
-    const fate = node.declared
-      ? `replace it${node.forcedBy.length > 0 ? ` for its ${node.forcedBy.join(' and ')}` : ''}`
-      : 'delete it';
-    const fix = 'To go ahead, first apply it unchanged but for "lifecycle.protect: false".';
-    steps.refuse('/spec/lifecycle/protect', `${live.id} is protected, and this plan would ${fate}.`, fix);
-  }
-  remove(live, steps);
-  const last = steps.drafts.at(-1);
-  if (last) {
-    const released = new Set(steps.drafts.flatMap(({ releases = [] }) => releases));
-    last.releases = [...(last.releases ?? []), ...live.holds.filter((id) => !released.has(id))];
-    last.frees = [...(last.frees ?? []), live.id];
-    last.readies = [...(last.readies ?? []), goneOf(live)];
-  }
-  // A wait may be dropped from the plan, so a call has to show what is lost.
-  const lastCall = live === node.predecessor && steps.drafts.findLast(isCall);
-  if (lastCall) {
-    dropExtras(live, lastCall, steps);
-    const lost = [...describeUninheritedTags(live.tags), ...(leftBehind?.(live, steps) ?? [])];
-    lastCall.drops = [...(lastCall.drops ?? []), ...lost];
-  }
-  warnOfManager(live, steps);
-  return steps.drafts;
-}
-
-export function draftSteps(graph: Graph): Draft[] {
-  const way = graph.options.turn;
-  if (way) return graph.nodes.flatMap((node) => turn(graph, node, way));
-  return graph.nodes.flatMap((node) => [
-    ...(isDeclared(node) && node.wanted ? keep(graph, node, node.wanted) : []),
-    ...retireesOf(node).flatMap((live) => retire(graph, node, live)),
-  ]);
+export function draft(graph: Graph, kinds: Kinds): Draft[] {
+  const byNode = new Map(graph.nodesOfAll(kinds).map((node) => [node, draftNode(graph, kinds, node)]));
+  const drafted = graph.nodes.flatMap((node) => byNode.get(node) ?? []);
+  graph.inquiry.refuseRivalClaims();
+  const unresolved = drafted.flatMap((one) => one.unresolved ?? []);
+  // A kind that met a blank or refused a change has drafted only some of its steps.
+  if (unresolved.length > 0 && !graph.inquiry.isBlocked)
+    throw new Error(`No step changes ${unresolved.join(', or ')}, although AWS differs from the manifest there.`);
+  return drafted.flatMap(({ drafts }) => drafts);
 }

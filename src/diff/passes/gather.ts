@@ -1,18 +1,19 @@
 /** Gives every address a node, and every node the live resources that could be it. */
+
 import { addressOf, KIND_NAMES, type Kind } from '../../model/address.js';
 import { sortBy } from '../../model/collections.js';
 import { type Declared, stackNames } from '../../model/desired.js';
-import { MODELS } from '../../model/kinds/index.js';
+import { hasOwnTags } from '../../model/kinds/index.js';
 import { generationOf } from '../../model/ownership.js';
+import { didYouMean } from '../../model/problem.js';
 import type { Resource } from '../../model/snapshot.js';
-import { type DeclaredNode, type Graph, isDeclared } from '../contract/graph.js';
-import { DIFFS } from '../kinds/index.js';
+import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
+import type { Kinds } from '../contract/kind.js';
 
-function declare<K extends Kind>(graph: Graph, given: Declared<K>, parent?: string): void {
-  const declared = DIFFS[given.kind].expand?.(given) ?? given;
-  Object.assign(graph.ensure(declared.kind, declared.address), { declared, parent });
-  for (const companion of DIFFS[declared.kind].companions?.(declared) ?? [])
-    declare(graph, companion, declared.address);
+function declare<K extends Kind>(graph: Graph, kinds: Kinds, given: Declared<K>, parent?: string): void {
+  const kind = kinds[given.kind];
+  const { declared, address } = graph.declare(kind.expand?.(given) ?? given, parent);
+  for (const companion of kind.companions?.(declared) ?? []) declare(graph, kinds, companion, address);
 }
 
 /** The newest generation, so that a replacement is finished and not undone; then one in use; then the oldest. */
@@ -22,9 +23,9 @@ function bestFirst(candidates: Resource[], held: ReadonlySet<string>): Resource[
   return sortBy(candidates, rank);
 }
 
-export function gatherNodes(graph: Graph): void {
+export function gather(graph: Graph, kinds: Kinds): void {
   const { desired, inquiry, options } = graph;
-  if (!options.destroy) for (const declared of desired.resources) declare(graph, declared);
+  if (!options.destroy) for (const declared of desired.resources) declare(graph, kinds, declared);
 
   const renames = new Map<string, string>();
   for (const { kind, address, declared } of graph.nodes.filter(isDeclared)) {
@@ -33,9 +34,9 @@ export function gatherNodes(graph: Graph): void {
   }
   const stacks = stackNames(desired.stack);
   for (const resource of KIND_NAMES.flatMap((kind) => inquiry.owned(kind) ?? [])) {
-    const { stack = '', address = '' } = resource.owner ?? {};
-    if (!stacks.includes(stack)) continue;
-    graph.addCandidate(graph.ensure(resource.kind, renames.get(address) ?? address), resource);
+    const { kind, owner } = resource;
+    if (!owner || !stacks.includes(owner.stack)) continue;
+    graph.addCandidate(graph.ensure(kind, renames.get(owner.address) ?? owner.address), resource);
   }
 
   const held = new Set(Object.values(inquiry.snapshot.resources).flatMap(({ holds }) => holds));
@@ -43,15 +44,15 @@ export function gatherNodes(graph: Graph): void {
   for (const node of graph.nodes.filter(isDeclared)) {
     refuseMerging(graph, node);
     adopt(graph, node);
-    node.current = node.candidates.find(({ isGoing }) => !isGoing);
+    node.current = node.candidates.find(mayStay);
     node.id = node.current?.id ?? node.id;
   }
 }
 
 /** Under both names at once, only a successor beside its predecessor is one resource. Any others would be pruned. */
 function refuseMerging({ desired: { stack }, inquiry }: Graph, { kind, address, candidates }: DeclaredNode): void {
-  if (MODELS[kind].tagging === 'record') return;
-  const alive = candidates.filter(({ isGoing }) => !isGoing);
+  if (!hasOwnTags(kind)) return;
+  const alive = candidates.filter(mayStay);
   const isCurrent = ({ owner }: Resource) => owner?.stack === stack.name && owner.address === address;
   const renamed = alive.find(isCurrent);
   const former =
@@ -85,4 +86,14 @@ function adopt<K extends Kind>(graph: Graph, node: DeclaredNode<K>): void {
   else if (found.owner) {
     refuse(`${found.id} belongs to the stack "${found.owner.stack}".`, 'Remove it there first, with onRemove: retain.');
   } else graph.addCandidate(node, found);
+}
+
+export function checkChosenAddresses(graph: Graph): void {
+  const known = graph.nodes.map(({ address }) => address);
+  for (const flag of ['only', 'replace'] as const) {
+    for (const address of graph.options[flag]?.filter((given) => !graph.at(given)) ?? []) {
+      const fix = didYouMean(address, known) ?? 'An address is Kind/name.';
+      graph.inquiry.refuse({ cause: `--${flag} names ${address}, which is not in this stack.`, fix });
+    }
+  }
 }

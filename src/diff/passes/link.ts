@@ -4,13 +4,13 @@ import { sortBy } from '../../model/collections.js';
 import { canonical } from '../../model/json.js';
 import type { Step } from '../../model/plan.js';
 import type { Problem } from '../../model/problem.js';
-import { type Draft, isCall } from '../contract/draft.js';
+import { addHazard, type Draft, isCall, isWork } from '../contract/draft.js';
 import type { Graph } from '../contract/graph.js';
 import { Dag } from './dag.js';
 import { type Edge, gateEdges, hardEdges, stageEdges } from './edges.js';
 import { addSettling } from './settle.js';
 
-interface Linked {
+export interface Linked {
   steps: Step[];
   /** The draft of each step. */
   drafts: Draft[];
@@ -22,16 +22,14 @@ const CUTTING = new Set<unknown>(['switch', 'leave', 'close']);
 function addWherePossible(dag: Dag<Draft>, edges: Edge[], unaffected: ReadonlyMap<Draft, number>): void {
   for (const [first, then] of edges) {
     if (unaffected.has(first) || !dag.withAncestors([first]).has(then)) dag.add(first, then);
-    else if (CUTTING.has(then.stage) && !then.hazards?.downtime) {
-      const downtime = `AWS needs "${then.summary}" before "${first.summary}" on ${first.address}`;
-      then.hazards = { ...then.hazards, downtime };
-    }
+    else if (CUTTING.has(then.stage))
+      addHazard(then, 'downtime', `AWS needs "${then.summary}" before "${first.summary}" on ${first.address}`);
   }
 }
 
-function withoutHopeless(gates: Edge[]): Edge[] {
-  for (const [{ cannotSucceed }, then] of gates)
-    if (cannotSucceed && !then.hazards?.downtime) then.hazards = { ...then.hazards, downtime: cannotSucceed };
+/** A step whose gate can never open goes ahead without it, which means downtime. */
+function passableGates(gates: Edge[]): Edge[] {
+  for (const [{ cannotSucceed }, then] of gates) addHazard(then, 'downtime', cannotSucceed);
   return gates.filter(([first]) => !first.cannotSucceed);
 }
 
@@ -48,7 +46,7 @@ function describeCircle(cycle: Draft[]): Problem {
 
 function order(graph: Graph, drafts: Draft[]): Dag<Draft> {
   const hard = hardEdges(drafts);
-  const soft = [...stageEdges(graph, drafts), ...withoutHopeless(gateEdges(drafts))];
+  const soft = [...stageEdges(graph, drafts), ...passableGates(gateEdges(drafts))];
   const ideal = new Dag(drafts, [...hard, ...soft]);
   const ordered = ideal.depths();
   if (ordered.size === drafts.length) return ideal;
@@ -75,7 +73,7 @@ export function link(graph: Graph, drafted: Draft[]): Linked {
   );
 
   const before = dag.reduced(drafts);
-  const binding = dag.withAncestors(drafts.filter((draft) => isCall(draft) || draft.keep === 'required'));
+  const binding = dag.withAncestors(drafts.filter(isWork));
   const steps = drafts.map((draft, position) => ({
     id: position + 1,
     address: draft.address,

@@ -1,48 +1,77 @@
 /** Decides, for every declared node, which live resource stays: the best one that fits, or none. */
 import type { Kind } from '../../model/address.js';
 import { groupBy } from '../../model/collections.js';
-import { type Fields, fieldTable, MODELS } from '../../model/kinds/index.js';
-import { generationOf } from '../../model/ownership.js';
+import { differs, valueAt } from '../../model/json.js';
+import { type Fields, fieldTable, MODELS, settingsOfKind } from '../../model/kinds/index.js';
+import { generationOf, isRecorded } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
+import { awsDefaultOf } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
-import { type DeclaredNode, type Graph, isDeclared } from '../contract/graph.js';
+import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
+import type { KindDiff, Kinds } from '../contract/kind.js';
 import { Scope } from '../contract/scope.js';
-import { DIFFS } from '../kinds/index.js';
-import { differs } from '../sets/diff-set.js';
+import { askForSettings, settingPart, withWantedSettings } from '../contract/settings.js';
 
 const MOST_ROUNDS = 20;
 
-type Loose = Record<string, unknown>;
-
-export function observe<K extends Kind>(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K> {
-  return DIFFS[live.kind].observe?.(live, wanted, scope) ?? live.fields;
+export function observe<K extends Kind>(kind: KindDiff<K>, live: Resource<K>, wanted: Fields<K>, scope: Scope<K>) {
+  return { ...(kind.observe?.(live, wanted, scope) ?? live.fields), ...askForSettings(live, wanted, scope) };
 }
 
-function fieldsLeftAsFound({ kind, declared: { spec } }: DeclaredNode): string[] {
-  const omitted = Object.entries(fieldTable(kind)).filter(([name, field]) => field.leftAsFound && !(name in spec));
+function fieldsLeftAsFound({ kind, declared: { spec }, givenSettings }: DeclaredNode): string[] {
+  const omitted = Object.entries(fieldTable(kind)).filter(
+    ([name, field]) => field.leftAsFound && !(name in spec) && !givenSettings.includes(name),
+  );
   return [...spec.lifecycle.ignore, ...omitted.map(([name]) => name)];
 }
 
 /** The fields in which a live resource differs and cannot be changed. */
-function misfits<K extends Kind>(live: Resource<K>, wanted: Fields<K>, node: DeclaredNode<K>, scope: Scope<K>) {
-  const existing: Loose = { ...(observe(live, wanted, scope) as Loose), awsName: live.awsName };
-  const goal: Loose = { ...(wanted as Loose), awsName: node.declared.spec.awsName };
+function misfits<K extends Kind>(
+  kind: KindDiff<K>,
+  live: Resource<K>,
+  wanted: Fields<K>,
+  node: DeclaredNode<K>,
+  scope: Scope<K>,
+): string[] {
+  const existing = { ...observe(kind, live, wanted, scope), awsName: live.awsName };
+  const goal = { ...wanted, awsName: node.declared.spec.awsName };
   const fixed = Object.entries(fieldTable(node.kind))
-    .filter(([name, { change }]) => (change === 'replace' || change === 'never') && differs(existing[name], goal[name]))
-    .map(([name]) => name);
+    .filter(([, { change }]) => change === 'replace' || change === 'never')
+    .map(([name]) => name)
+    .filter((name) => differs(valueAt(existing, name), valueAt(goal, name)));
   const spared = fieldsLeftAsFound(node);
-  return [...fixed, ...(DIFFS[node.kind].forces?.(live, wanted, scope) ?? [])].filter((name) => !spared.includes(name));
+  return [...fixed, ...(kind.forces?.(live, wanted, scope) ?? [])].filter((name) => !spared.includes(name));
 }
 
-function withFoundFields<K extends Kind>(resolved: Fields<K>, node: DeclaredNode<K>, scope: Scope<K>): Fields<K> {
+/** The settings that an earlier manifest gave and this one omits, each back at AWS's default. */
+function undoneSettings({ kind, declared, givenSettings }: DeclaredNode, source: Resource, resolved: object): object {
+  const undone = settingsOfKind(kind).filter(
+    ([name, { leftAsFound }]) =>
+      leftAsFound &&
+      ![...givenSettings, ...declared.spec.lifecycle.ignore].includes(name) &&
+      isRecorded(source.tags, settingPart(name)),
+  );
+  return Object.fromEntries(undone.map(([name, setting]) => [name, awsDefaultOf(setting, resolved)]));
+}
+
+function withFoundFields<K extends Kind>(
+  kind: KindDiff<K>,
+  resolved: Fields<K>,
+  node: DeclaredNode<K>,
+  scope: Scope<K>,
+): Fields<K> {
   const { predecessor, current, declared } = node;
   const source = predecessor ?? current;
   if (!source) return resolved;
   const { ignore } = declared.spec.lifecycle;
   const copied = fieldsLeftAsFound(node).filter((name) => name in resolved || ignore.includes(name));
-  const found = copied.length > 0 ? (observe(source, resolved, scope) as Loose) : {};
-  const wanted = { ...resolved, ...Object.fromEntries(copied.map((name) => [name, found[name]])) };
-  return (predecessor && DIFFS[node.kind].inherit?.(predecessor, wanted, scope)) ?? wanted;
+  const found = copied.length > 0 ? observe(kind, source, resolved, scope) : {};
+  const wanted = {
+    ...resolved,
+    ...Object.fromEntries(copied.map((name) => [name, valueAt(found, name)])),
+    ...undoneSettings(node, source, resolved),
+  };
+  return (predecessor && kind.inherit?.(predecessor, wanted, scope)) ?? wanted;
 }
 
 function checkMatch<K extends Kind>(node: DeclaredNode<K>, fitting: Resource<K>[], scope: Scope<K>): void {
@@ -62,13 +91,19 @@ function checkMatch<K extends Kind>(node: DeclaredNode<K>, fitting: Resource<K>[
   }
 }
 
-export function matchNode<K extends Kind>(graph: Graph, node: DeclaredNode<K>): void {
+export function matchNode<K extends Kind>(graph: Graph, kinds: Kinds, node: DeclaredNode<K>): void {
+  const kind = kinds[node.kind];
   const scope = new Scope(graph, node);
-  const resolved = DIFFS[node.kind].resolve(node.declared.spec, scope);
-  const alive = node.candidates.filter(({ isGoing }) => !isGoing);
-  const unfitIn = new Map(alive.map((live) => [live, misfits(live, resolved, node, scope)]));
-  const isCondemned = graph.options.replace?.includes(node.address);
-  const fitting = isCondemned ? [] : alive.filter((live) => unfitIn.get(live)?.length === 0);
+  const { spec } = node.declared;
+  const resolved = withWantedSettings(node.kind, spec, kind.resolve(spec, scope));
+  node.givenSettings = settingsOfKind(node.kind)
+    .filter(([name, { leftAsFound }]) => leftAsFound && valueAt(resolved, name) !== undefined)
+    .map(([name]) => name)
+    .filter((name) => !spec.lifecycle.ignore.includes(name));
+  const alive = node.candidates.filter(mayStay);
+  const unfitIn = new Map(alive.map((live) => [live, misfits(kind, live, resolved, node, scope)]));
+  const mustBeReplaced = graph.options.replace?.includes(node.address);
+  const fitting = mustBeReplaced ? [] : alive.filter((live) => unfitIn.get(live)?.length === 0);
 
   const [current] = fitting;
   const older = current ? alive.filter(({ tags }) => generationOf(tags) < generationOf(current.tags)) : alive;
@@ -78,7 +113,7 @@ export function matchNode<K extends Kind>(graph: Graph, node: DeclaredNode<K>): 
   node.predecessor = predecessor;
   node.id = current?.id ?? placeholder(node.address);
   node.forcedBy = (predecessor && unfitIn.get(predecessor)) ?? [];
-  node.wanted = withFoundFields(resolved, node, scope);
+  node.wanted = withFoundFields(kind, resolved, node, scope);
   checkMatch(node, fitting, scope);
 }
 
@@ -86,30 +121,28 @@ export function matchNode<K extends Kind>(graph: Graph, node: DeclaredNode<K>): 
  * What a node wants depends on the ids of others, and its own id on what it wants. So the nodes are matched again
  * until nothing moves. Only the last round's questions and problems count.
  */
-export function matchNodes(graph: Graph): void {
+export function match(graph: Graph, kinds: Kinds): void {
   const { inquiry } = graph;
-  const families = groupBy(graph.nodes.filter(isDeclared), ({ parent }) => parent);
+  const byParent = groupBy(graph.nodesOfAll(kinds).filter(isDeclared), ({ parent }) => parent);
   // A companion is resolved from what its parent wants.
   const withCompanions = (node: DeclaredNode): DeclaredNode[] => [
     node,
-    ...(families.get(node.address) ?? []).flatMap(withCompanions),
+    ...(byParent.get(node.address) ?? []).flatMap(withCompanions),
   ];
-  const nodes = (families.get(undefined) ?? []).flatMap(withCompanions);
-  const open = [...inquiry.open.values()];
-  const problems = [...inquiry.problems.values()];
+  const nodes = (byParent.get(undefined) ?? []).flatMap(withCompanions);
+  const rewind = inquiry.checkpoint();
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const ids = nodes.map(({ id }) => id);
-    inquiry.forget();
+    rewind();
     graph.readAhead.clear();
     for (const node of nodes) graph.ahead.add(node);
     for (const node of nodes) {
-      matchNode(graph, node);
+      matchNode(graph, kinds, node);
       graph.ahead.delete(node);
     }
     const hasMoved = nodes.some(({ id }, index) => id !== ids[index]);
     if (hasMoved || [...graph.readAhead].some(([node, seen]) => differs(seen, node.wanted))) continue;
-    for (const { topic, about } of open) inquiry.ask(topic, about);
-    for (const problem of problems) inquiry.refuse(problem);
+    inquiry.refuseRivalClaims();
     return;
   }
   inquiry.refuse({ cause: 'The lookups depend on each other and never settle.', fix: 'Refer to resources by name.' });

@@ -1,5 +1,3 @@
-import equal from 'fast-deep-equal';
-
 interface SetDiff<Existing, Wanted> {
   added: Wanted[];
   removed: Existing[];
@@ -25,17 +23,6 @@ export function diffSet<Member, Existing extends Member = Member, Wanted extends
   result.removed = existing.filter((member) => !matched.has(member));
   return result;
 }
-
-/** Snapshots drop undefined values, and the diff's own records may hold them. */
-function withoutUndefined(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutUndefined);
-  if (typeof value !== 'object' || value === null) return value;
-  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(entries.map(([key, item]) => [key, withoutUndefined(item)]));
-}
-
-export const differs = (existing: unknown, wanted: unknown): boolean =>
-  !equal(existing, wanted) && !equal(withoutUndefined(existing), withoutUndefined(wanted));
 
 /** The entries of `wanted` that `existing` lacks or has otherwise. */
 export const changedEntries = (existing: Record<string, string>, wanted: Record<string, string>) =>

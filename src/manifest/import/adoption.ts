@@ -1,17 +1,20 @@
 /** Turns what a VPC holds into manifests that adopt it, and keeps count of what they leave as found. */
+
 import { addressOf, compareAddresses, type Kind } from '../../model/address.js';
 import { countOf, filterKeys, groupBy, isDefined, sortedEntries } from '../../model/collections.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
-import { fieldTable, MODELS } from '../../model/kinds/index.js';
+import { valueAt } from '../../model/json.js';
+import { fieldTable, inTableOrder, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
 import { notesOf } from '../../model/ownership.js';
 import { looksLikeId, matchesTags } from '../../model/reference.js';
+import { awsDefaultOf } from '../../model/setting.js';
 import { isResourceOf, type Resource } from '../../model/snapshot.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
-import { unless, type Written, writeManifests } from '../write.js';
+import { unless, type Written, type WrittenSpec, writeManifests } from '../write.js';
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
 import { autoScalingGroup, instance, launchTemplate, networkInterface, volume } from './kinds/machines.js';
-import { natGateway, routeTable, securityGroup, subnet, vpc } from './kinds/network.js';
+import { natGateway, routeTable, securityGroup, subnet } from './kinds/network.js';
 import { describeManager } from './managers.js';
 import { chooseNames } from './names.js';
 import type { SpecWriter, Writing } from './writer.js';
@@ -22,7 +25,7 @@ const noFields = () => ({});
 
 /** A `RouteSet` and a `SecurityGroupRules` are records in tags, and so never found. */
 const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
-  Vpc: ['network', vpc],
+  Vpc: ['network', noFields],
   InternetGateway: ['network', noFields],
   RouteTable: ['network', routeTable],
   RouteSet: ['network', noFields],
@@ -70,6 +73,16 @@ function userTagsOf({ tags }: Resource): Tags {
   return Object.fromEntries(sortedEntries(own));
 }
 
+/** Each setting as it is. One at AWS's default goes unsaid, unless a manifest that omits it would mean something else. */
+function settingsToWrite({ kind, fields }: Resource): WrittenSpec {
+  const written = settingsOfKind(kind).map(([name, setting]) => {
+    const value = valueAt(fields, name);
+    const mayGoUnsaid = setting.isOptional && setting.default === undefined;
+    return [name, mayGoUnsaid ? unless(value, awsDefaultOf(setting, fields)) : value];
+  });
+  return Object.fromEntries(written);
+}
+
 function reasonToSkip(resource: Resource, stack: string): string | undefined {
   const { owner, kind, awsName } = resource;
   if (owner && owner.stack !== stack) return `It is ${owner.address} of the stack "${owner.stack}".`;
@@ -87,7 +100,7 @@ function reasonToSkip(resource: Resource, stack: string): string | undefined {
 
 /** An ARN says no more than the name in it. */
 const adoptionKey = ({ kind, id, awsName = id }: Resource) =>
-  MODELS[kind].tagging === 'ec2' || looksLikeId(awsName) ? id : awsName;
+  taggingServiceOf(kind) === 'ec2' || looksLikeId(awsName) ? id : awsName;
 
 /** Those that every resource has, and that any later one could take. */
 function sharedTags(resources: Resource[]): Tags {
@@ -204,14 +217,14 @@ export class Adoption {
     };
     const [file, write] = WRITERS[kind] as [string, SpecWriter<Kind>];
     const tags = filterKeys(userTagsOf(resource), (key) => !Object.hasOwn(stackTags, key));
-    const fields = { ...write(resource, writing), tags: unless(tags, {}) };
+    const fields = { ...settingsToWrite(resource), ...write(resource, writing), tags: unless(tags, {}) };
 
     const table = fieldTable(kind);
     const { protect, onRemove } = resource.owner ? notesOf(resource.tags) : {};
     const ignore = [...left.keys()].filter((field) => !table[field]?.leftAsFound);
     const spec = {
       // An ignored field that has to be there stays, with no effect.
-      ...filterKeys(fields, (field) => !left.has(field) || !table[field]?.isOptional),
+      ...filterKeys(inTableOrder(kind, fields), (field) => !left.has(field) || !table[field]?.isOptional),
       lifecycle: { adopt: adoptionKey(resource), protect: protect && true, onRemove, ignore },
     };
     const manager = describeManager(resource.tags);

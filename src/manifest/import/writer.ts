@@ -21,7 +21,7 @@ export interface Writing {
   mention(reason: string): void;
 }
 
-/** Writes every field. Those that equal a default of the schema are dropped later. */
+/** Writes every field but the settings, which follow from their rows. Those at the schema's default are dropped later. */
 export type SpecWriter<K extends Kind> = (resource: Resource<K>, writing: Writing) => WrittenSpec;
 
 /** Nothing for the VPC's own group, which is what omitting the field means. */

@@ -1,6 +1,7 @@
-import type { Kind } from '../address.js';
+import { KIND_NAMES, type Kind } from '../address.js';
 import type { KindModel } from '../kind.js';
 import type { Schema } from '../schema.js';
+import { type Setting, settingsOf } from '../setting.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
@@ -44,8 +45,34 @@ type Types = { [K in Kind]: NonNullable<(typeof models)[K]['types']> };
 export type Spec<K extends Kind> = Types[K]['spec'];
 export type Fields<K extends Kind> = Types[K]['fields'];
 export type Facts<K extends Kind> = Types[K]['facts'];
+export type FieldName<K extends Kind> = keyof Fields<K> & string;
 
-export const MODELS = models as { [K in Kind]: KindModel<Spec<K>, Fields<K>, Facts<K>> };
+/** The fields as a kind's own code resolves them: settings may be left to their rows. */
+export type Resolved<K extends Kind> = Types[K]['resolved'];
+
+export const MODELS: { [K in Kind]: KindModel<Spec<K>, Fields<K>, Facts<K>, Types[K]['settings']> } = models;
 
 /** A kind's fields, with how each one changes. */
 export const fieldTable = (kind: Kind): Record<string, Schema> => MODELS[kind].spec.properties ?? {};
+
+const SETTINGS = new Map(KIND_NAMES.map((kind) => [kind, settingsOf(fieldTable(kind))]));
+
+export const settingsOfKind = (kind: Kind): [name: string, setting: Setting][] => SETTINGS.get(kind) ?? [];
+
+/** The calls that settings name as their own writes. */
+export const settingCalls = (): string[] =>
+  KIND_NAMES.flatMap(settingsOfKind).flatMap(([, { aws }]) => aws.write?.call ?? []);
+
+/** The service whose calls tag the kind. Undefined if it has no tags. */
+export function taggingServiceOf(kind: Kind) {
+  const { ownedBy } = MODELS[kind];
+  return ownedBy === 'a record' ? undefined : ownedBy.tags;
+}
+
+export const hasOwnTags = (kind: Kind): boolean => taggingServiceOf(kind) !== undefined;
+
+/** For people: the VPC, then the fields as the kind's table lists them, then any others. */
+export function inTableOrder(kind: Kind, fields: object): Record<string, unknown> {
+  const listed = ['vpc', ...Object.keys(fieldTable(kind))].filter((name) => name in fields);
+  return { ...Object.fromEntries(listed.map((name) => [name, undefined])), ...fields };
+}

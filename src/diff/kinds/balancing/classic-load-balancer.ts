@@ -1,5 +1,6 @@
 import type { LoadBalancerAttributes } from '@aws-sdk/client-elastic-load-balancing';
 import { sortBy, sortedSet } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
 import {
   CLASSIC_SSL_POLICY,
   type ClassicFields,
@@ -16,7 +17,7 @@ import { toAwsTags } from '../../../model/tags.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
-import { differs } from '../../sets/diff-set.js';
+import { ownTags } from '../../contract/ownership.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { checkPlacement } from './balancers/placement.js';
 import { awaitInterfaces, diffSubnets, orderSubnets, resolveSubnets, showSubnets } from './balancers/subnets.js';
@@ -117,6 +118,17 @@ function moveSubnets(existing: ClassicFields, wanted: ClassicFields, steps: Step
 }
 
 export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
+  ownership: ownTags({
+    set: (tags, steps) =>
+      steps.call('set tags', 'elb:AddTags', { LoadBalancerNames: [nameIn(steps.id)], Tags: toAwsTags(tags) }),
+    remove: (keys, steps) =>
+      steps.call('remove tags', 'elb:RemoveTags', {
+        LoadBalancerNames: [nameIn(steps.id)],
+        Tags: keys.map((Key) => ({ Key })),
+      }),
+  }),
+  isUnchecked: true,
+
   companions: (declared) => (hasAllowFrom(declared.spec) ? [frontGroup(declared)] : []),
 
   resolve(spec, scope) {
@@ -278,16 +290,6 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     );
     const values = [`ELB ${nameIn(id)}`];
     steps.wait('wait for its interfaces to go', 'interfacesGone', { by: 'description', values }, { after: [deleted] });
-  },
-
-  retag: {
-    set: (steps, tags) =>
-      steps.call('set tags', 'elb:AddTags', { LoadBalancerNames: [nameIn(steps.id)], Tags: toAwsTags(tags) }),
-    remove: (steps, keys) =>
-      steps.call('remove tags', 'elb:RemoveTags', {
-        LoadBalancerNames: [nameIn(steps.id)],
-        Tags: keys.map((Key) => ({ Key })),
-      }),
   },
 
   show: ({ subnets, listeners, instances, pools = [], proxyProtocol }) => ({

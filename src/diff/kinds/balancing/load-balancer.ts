@@ -9,6 +9,7 @@ import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { Draft } from '../../contract/draft.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { orDefaultGroup } from '../security/group-swap.js';
 import { checkAttributeKeys, givenAttributes, splitAttributes } from './balancers/attributes.js';
@@ -46,6 +47,9 @@ const passOnAttributes = (predecessor: Balancer, successor: Balancer) =>
   splitAttributes(predecessor.attributes, balancerAttributes(predecessor), balancerAttributes(successor));
 
 export const loadBalancer: KindDiff<'LoadBalancer'> = {
+  ownership: elbv2Tags,
+  isUnchecked: true,
+
   companions: (declared) => (hasFrontGroup(declared.spec) ? [frontGroup(declared)] : []),
 
   resolve(spec, scope) {

@@ -1,5 +1,6 @@
 import type { ProtocolEnum, TargetTypeEnum } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { addressOf } from '../../../model/address.js';
+import { differs } from '../../../model/json.js';
 import { targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
 import { describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
@@ -17,7 +18,8 @@ import type { Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
-import { differs, diffSet } from '../../sets/diff-set.js';
+import { elbv2Tags } from '../../contract/ownership.js';
+import { diffSet } from '../../sets/diff-set.js';
 import {
   asAttributes,
   checkAttributeKeys,
@@ -104,7 +106,7 @@ const balancersByGroup = (graph: Graph) =>
 
 /** With no listener AWS checks no target, and there is no health to wait for. */
 const hasListener = ({ id, live, graph }: Drafter<'TargetGroup'>) =>
-  graph.memo(fedGroups).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
+  graph.index(fedGroups).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
 
 /** Where the manifest lists no targets, something else registers them, and knows the group only by its ARN. */
 function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): void {
@@ -115,15 +117,18 @@ function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): vo
       'Its successor gets the targets that it has now. Whatever registers them, such as ECS, needs the new ARN.',
     );
   }
-  const balancer = graph.memo(balancersByGroup).get(node.address);
-  const isJoining = graph.memo(fedGroups).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
-  if (!isJoining || wanted.targets?.length || wanted.pools?.length || graph.memo(poolsByRegistry).has(id)) return;
+  const balancer = graph.index(balancersByGroup).get(node.address);
+  const isJoining = graph.index(fedGroups).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
+  if (!isJoining || wanted.targets?.length || wanted.pools?.length || graph.index(poolsByRegistry).has(id)) return;
   if (targetsIn(id, steps).length > 0 || (live && observePools(live, [], steps).length > 0)) return;
   const cause = `It has no targets, and ${balancer.address} is to send it traffic.`;
   steps.warn(`${cause} Unless something else registers some, those requests or the wait for its health will fail.`);
 }
 
 export const targetGroup: KindDiff<'TargetGroup'> = {
+  ownership: elbv2Tags,
+  isUnchecked: true,
+
   resolve(spec, scope) {
     const { protocol, port, targetType } = spec;
     const { vpc } = scope;
@@ -161,7 +166,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   // A group serves one load balancer, and the old one needs it until the new one is healthy.
   forces({ facts }, _, { graph, node }) {
-    const balancer = graph.memo(balancersByGroup).get(node.address);
+    const balancer = graph.index(balancersByGroup).get(node.address);
     return balancer && facts.balancers.some((id) => id !== balancer.id && graph.withId(id)) ? ['loadBalancer'] : [];
   },
 
@@ -220,7 +225,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     }
     setAttributes(existing, wanted, steps);
     warnOfUnlistedTargets(wanted, steps);
-    const subnets = steps.graph.memo(fedGroups).get(steps.id);
+    const subnets = steps.graph.index(fedGroups).get(steps.id);
     diffMembers(existing, { ...wanted, id: steps.id, subnets }, Boolean(hasListener(steps)), steps);
   },
 

@@ -1,4 +1,5 @@
 /** An instance's own disks. Only those that it recorded are ever taken off it. */
+import { differs } from '../../../model/json.js';
 import { type Disk, type LiveDisk, LOOSE_DISK_TAG, slotOf } from '../../../model/kinds/machines/disks.js';
 import { isRecorded } from '../../../model/ownership.js';
 import { placeholder } from '../../../model/placeholder.js';
@@ -7,7 +8,7 @@ import { toAwsTags } from '../../../model/tags.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs, diffSet } from '../../sets/diff-set.js';
+import { diffSet } from '../../sets/diff-set.js';
 import { takenFromRunning } from './power.js';
 import { observeStorage, VolumeSteps } from './storage.js';
 

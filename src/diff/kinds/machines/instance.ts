@@ -7,6 +7,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import { retireesOf } from '../../contract/graph.js';
 import { alsoIgnoring } from '../../contract/ignoring.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { drainingOf, targetIdsOf } from '../balancing/targets/health.js';
@@ -29,7 +30,7 @@ import {
   resolveNetwork,
 } from './interfaces.js';
 import { leftOnInstance } from './left-behind.js';
-import { machineOf, observeProfile, resolveMachine, showMachine } from './machine.js';
+import { machineOf, observeProfile, otherImageLookup, resolveMachine, showMachine } from './machine.js';
 import { awaitState, bringToState, stop } from './power.js';
 import { changeSettings } from './settings.js';
 import { fixedAddressesOf, ownAddressesOf, readinessOf, stopOf, successionOf } from './succession.js';
@@ -88,6 +89,9 @@ function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
 }
 
 export const instance: KindDiff<'Instance'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   expand(declared) {
     const [primary] = declared.spec.networkInterfaces ?? [];
     const hasGroups = primary && ('refersTo' in primary || primary.securityGroups);
@@ -235,6 +239,8 @@ export const instance: KindDiff<'Instance'> = {
       keep: terminated && 'required',
     });
   },
+
+  reason: otherImageLookup,
 
   show: (fields) => ({
     ...showMachine(fields),

@@ -1,5 +1,7 @@
 /** An instance's network interfaces. Those that it did not record, such as a Kubernetes node's, are left alone. */
+
 import type { InstanceNetworkInterfaceSpecification } from '@aws-sdk/client-ec2';
+import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { InstanceFields, Port } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
@@ -7,7 +9,7 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs, diffSet } from '../../sets/diff-set.js';
+import { diffSet } from '../../sets/diff-set.js';
 import { claim } from '../network/exclusive.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { orNothing } from './input.js';

@@ -1,10 +1,10 @@
 /** What others attached to an instance, or changed on its disks, and its successor will lack. */
+import { differs } from '../../../model/json.js';
 import { type Disk, type LiveDisk, normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
 import type { Port } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs } from '../../sets/diff-set.js';
 import { othersAddress } from '../network/exclusive.js';
 import { diskPart, ownDisks } from './disks.js';
 import { portPart } from './interfaces.js';

@@ -1,4 +1,5 @@
 /** The machine fields, which instances and launch templates share. */
+
 import { sortBy } from '../../../model/collections.js';
 import { digest } from '../../../model/json.js';
 import { type Disk, normalPerformance } from '../../../model/kinds/machines/disks.js';
@@ -9,6 +10,7 @@ import {
   type MachineSpec,
   profileName,
 } from '../../../model/kinds/machines/machine.js';
+import { type Notes, notesOf } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
@@ -110,3 +112,6 @@ export const showMachine = ({ userData, disks, monitoring, imds }: Machine) => (
     `${userData.size} ${userData.size === 1 ? 'byte' : 'bytes'}, digest ${userData.digest}${userData.s3 ? `, stored in ${userData.s3}` : ''}`,
   disks: disks.map(describeDisk),
 });
+
+export const otherImageLookup = ({ tags }: Resource, wanted: Notes): string | undefined =>
+  notesOf(tags).image === wanted.image ? undefined : 'the manifest names the same image in another way';

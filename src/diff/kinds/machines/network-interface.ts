@@ -1,6 +1,7 @@
 import { sortedSet } from '../../../model/collections.js';
 import type { Draft } from '../../contract/draft.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { diffSet } from '../../sets/diff-set.js';
 import {
@@ -19,6 +20,9 @@ import { checkAddressCount } from './instance-checks.js';
 import { setGroups } from './interfaces.js';
 
 export const networkInterface: KindDiff<'NetworkInterface'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   resolve(spec, scope) {
     const subnet = scope.one(spec.subnet);
     const vpc = subnet.fields?.vpc ?? '';

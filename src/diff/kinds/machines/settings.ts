@@ -1,9 +1,9 @@
 /** What changes on an instance while it runs. */
+import { differs } from '../../../model/json.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import { outputOf } from '../../../model/placeholder.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
-import { differs } from '../../sets/diff-set.js';
 import { moveAddress } from '../network/exclusive.js';
 import { metadataInput, profileInput } from './input.js';
 

@@ -1,4 +1,5 @@
 /** The steps on one EBS volume, be it a `Volume` or an instance's disk. */
+import { differs } from '../../../model/json.js';
 import { normalPerformance, type Storage, slotOf } from '../../../model/kinds/machines/disks.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { Tags } from '../../../model/tags.js';
@@ -6,7 +7,6 @@ import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { differs } from '../../sets/diff-set.js';
 import { performanceInput } from './input.js';
 import { checkPerformance, checkVolume } from './volume-limits.js';
 

@@ -41,7 +41,7 @@ const wantedAddresses = (graph: Graph) =>
 export function successionOf(old: Resource<'Instance'>, graph: Graph): Succession {
   const { id, fields, facts, holds, isGoing } = old;
   const addresses = addressSlots(fields.vpc, ownAddressesOf(old, graph));
-  if (addresses.some((address) => graph.memo(wantedAddresses).has(address))) return 'terminate first';
+  if (addresses.some((address) => graph.index(wantedAddresses).has(address))) return 'terminate first';
   const node = graph.withId<'Instance'>(id);
   if (!node?.wanted) return 'launch first';
   const { elasticIp, networkInterfaces } = node.wanted;
@@ -49,7 +49,7 @@ export function successionOf(old: Resource<'Instance'>, graph: Graph): Successio
   if (networkInterfaces.some((port) => port.id && holds.includes(port.id) && (port.index === 0 || port.id === primary)))
     return 'terminate first';
   const sharesParts =
-    graph.memo(instancesWithVolumes).has(node.id) ||
+    graph.index(instancesWithVolumes).has(node.id) ||
     [elasticIp, ...networkInterfaces.map((port) => port.id)].some((part) => part && holds.includes(part));
   if (!sharesParts) return 'launch first';
   // A one-time spot instance cannot be stopped.

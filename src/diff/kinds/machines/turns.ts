@@ -61,7 +61,7 @@ function rejoin(leaving: string, registry: Registry, steps: Steps, relations: Re
 /** The machines that a listener will send to once the plan has run. */
 const fedMachines = (graph: Graph) =>
   new Set(
-    [...graph.memo(fedGroups).keys()]
+    [...graph.index(fedGroups).keys()]
       .flatMap((id) => graph.withId<'TargetGroup'>(id)?.wanted?.targets ?? [])
       .map(({ id }) => id),
   );
@@ -79,7 +79,7 @@ export function takeTurn(leaving: string, running: Draft, steps: Steps): void {
     const isServing = targetsIn(registry.id, steps).some((target) => target.id === leaving && isHealthy(target));
     const isLosing = isLosingTraffic(registry.id, steps);
     // No turn is needed where it serves nothing, or where the listener can leave its group without it.
-    if (isLosing && !graph.memo(fedMachines).has(id)) {
+    if (isLosing && !graph.index(fedMachines).has(id)) {
       leave(leaving, registry, steps, leavingUnfed([registry.id], steps), 0);
     } else if (!isServing) {
       const { settles } = leavingUnfed([registry.id], steps);
@@ -94,10 +94,10 @@ export function takeTurn(leaving: string, running: Draft, steps: Steps): void {
       if (left) drained.push(left);
     }
     // AWS stops checking a group that has lost its listener, so there the turns come before the switch.
-    return { after: [running], stage: isServing && isLosing && graph.memo(fedMachines).has(id) ? 'join' : undefined };
+    return { after: [running], stage: isServing && isLosing && graph.index(fedMachines).has(id) ? 'join' : undefined };
   }
 
-  for (const registry of sortBy(graph.memo(memberships).get(id) ?? [], (one) => Number(isAloneIn(one)))) {
+  for (const registry of sortBy(graph.index(memberships).get(id) ?? [], (one) => Number(isAloneIn(one)))) {
     for (const member of [id, leaving]) graph.memo(takingTurns).add(`${registry.id} ${member}`);
     const previous = graph.memo(latestTurns).get(registry.id) ?? [];
     const joined = rejoin(leaving, registry, steps, leaveInTurn(registry, previous));

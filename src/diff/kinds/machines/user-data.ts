@@ -5,7 +5,7 @@ import { notesOf } from '../../../model/ownership.js';
 import { asBytes, secretPlaceholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
-import { type Drafter, secretsOf } from '../../contract/drafter.js';
+import type { Drafter } from '../../contract/drafter.js';
 import { type Graph, isDeclared } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
 import { nextGeneration } from '../../contract/tags.js';
@@ -14,7 +14,7 @@ export function keepSecret(
   { base64, ...userData }: UserData & { base64: string },
   { graph }: Scope,
 ): UserData | undefined {
-  graph.memo(secretsOf).set(secretPlaceholder(userData.digest), base64);
+  graph.inquiry.secrets.set(secretPlaceholder(userData.digest), base64);
   return userData.size > 0 ? userData : undefined;
 }
 
@@ -33,7 +33,7 @@ export function folderFor(
   // A resource that has been renamed keeps the folder of its former address.
   for (let generation = nextGeneration(node); ; generation++) {
     const folder = `${userData.s3}/trueup-${digest([account, region, graph.desired.stack.name, node.address, generation])}/`;
-    if (!graph.memo(recordedFolders).has(folder)) return folder;
+    if (!graph.index(recordedFolders).has(folder)) return folder;
   }
 }
 
@@ -59,7 +59,7 @@ function delivered(userData: UserData, folder: string | undefined, { graph }: Sc
   if (!userData.s3) return userData;
   const script = bootstrap(folder + userData.digest, graph.inquiry.snapshot.region);
   const result = fingerprint(script);
-  graph.memo(secretsOf).set(secretPlaceholder(result.digest), script.toString('base64'));
+  graph.inquiry.secrets.set(secretPlaceholder(result.digest), script.toString('base64'));
   return result;
 }
 

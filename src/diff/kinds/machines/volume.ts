@@ -1,13 +1,14 @@
 import { normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
-import { isOwnerTag, notesOf } from '../../../model/ownership.js';
+import { notesOf } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Draft } from '../../contract/draft.js';
+import { relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import { alsoIgnoring } from '../../contract/ignoring.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { Scope } from '../../contract/scope.js';
-import { retagFor } from '../../contract/tags.js';
 import { drainingOf } from '../balancing/targets/health.js';
 import { requireZone } from '../network/requirements.js';
 import { setDeleteOnTermination } from './disks.js';
@@ -87,6 +88,16 @@ function detach(live: Resource<'Volume'>, volume: VolumeSteps, steps: Drafter<'V
 }
 
 export const volume: KindDiff<'Volume'> = {
+  ownership: {
+    ...ec2Tags,
+    release(live, steps) {
+      const kept = outliveInstance(live, steps);
+      const untagged = ec2Tags.release(live, steps);
+      return untagged && relate(untagged, { after: [kept] });
+    },
+  },
+  isUnchecked: true,
+
   expand: (declared) =>
     alsoIgnoring(
       declared,
@@ -133,7 +144,7 @@ export const volume: KindDiff<'Volume'> = {
   },
 
   notes: (_, { graph, node }) => ({
-    device: isAttachedByOthers(node) ? undefined : graph.memo(devices).get(node.address),
+    device: isAttachedByOthers(node) ? undefined : graph.index(devices).get(node.address),
   }),
 
   create(wanted, steps) {
@@ -150,7 +161,7 @@ export const volume: KindDiff<'Volume'> = {
     const { instance = '', device: current = '', state = '' } = live?.facts.attachment ?? {};
     if (state === 'attaching') volume.await('attached', { stage: 'join' });
 
-    const device = graph.memo(devices).get(node.address) ?? '';
+    const device = graph.index(devices).get(node.address) ?? '';
     const isInPlace =
       (live && isAttachedByOthers(node)) ||
       (instance === wanted.attachTo?.instance && slotOf(current) === slotOf(device) && state.startsWith('attach'));
@@ -169,11 +180,5 @@ export const volume: KindDiff<'Volume'> = {
     volume.await('deleted', { keep: 'required' });
     // A successor can fail for its key or its snapshot, and the data must then still be in place.
     for (const draft of steps.drafts) draft.uses = [...(draft.uses ?? []), steps.node.id];
-  },
-
-  release(live, steps) {
-    const kept = outliveInstance(live, steps);
-    const untagged = retagFor('Volume')?.remove(steps, Object.keys(live.tags).filter(isOwnerTag).sort());
-    if (untagged) untagged.after = [kept];
   },
 };

@@ -1,7 +1,11 @@
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { lingeringOn } from './exclusive.js';
 
 export const elasticIp: KindDiff<'ElasticIp'> = {
+  ownership: ec2Tags,
+
   resolve: () => ({}),
 
   create(_, steps) {
@@ -10,8 +14,7 @@ export const elasticIp: KindDiff<'ElasticIp'> = {
     return {};
   },
 
-  // What uses the address associates and disassociates it.
-  update() {},
+  lingeringOn,
 
   delete({ id, facts: { publicIp, user } }, steps) {
     const name = steps.check('reverseDns', id);

@@ -1,11 +1,14 @@
 /** Elastic IPs and network interfaces, which one resource has at a time. */
+
 import { isDefined } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Reference } from '../../../model/reference.js';
-import { type Holder, internetOf, type Resource } from '../../../model/snapshot.js';
+import { type Holder, internetOf, isResourceOf, type Resource } from '../../../model/snapshot.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
+import { defineSlot } from '../../contract/keys.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 import { requireGateway } from './requirements.js';
@@ -14,26 +17,21 @@ const heldByTheStack = (graph: Graph) =>
   new Set(graph.nodes.flatMap(({ candidates }) => candidates.flatMap(({ holds }) => holds)));
 
 /** The load balancer that had an address may be gone already, with nothing left of it but an interface. */
-export function lingeringOn(id: string, graph: Graph): Holder[] {
-  const [live] = id.startsWith('eipalloc-') ? (graph.inquiry.resources<'ElasticIp'>([id]) ?? []) : [];
-  if (!live?.facts.user || graph.memo(heldByTheStack).has(id)) return [];
+export function lingeringOn({ id, facts }: Resource<'ElasticIp'>, graph: Graph): Holder[] {
+  if (!facts.user || graph.index(heldByTheStack).has(id)) return [];
   return graph.inquiry.ask('holders', id)?.filter(({ isGoing }) => isGoing) ?? [];
 }
 
-/** The first resource to want each, by its address or id. */
-const firstClaimants = (_: Graph) => new Map<string, string>();
+const useOf = defineSlot<[addressOrId: string]>('the use of');
 
 /** Refuses one that another resource wants too, or that a stranger has: it is never taken away. */
-export function claim({ id, node }: Referent, user: string | undefined, at: string, scope: Scope): string {
-  const claimants = scope.graph.memo(firstClaimants);
-  const key = node?.address ?? id;
-  if (id && !claimants.has(key)) claimants.set(key, scope.node.address);
-  const rival = claimants.get(key) ?? scope.node.address;
-  if (rival !== scope.node.address) {
-    scope.refuse(at, `${rival} uses ${scope.label(id)} too.`, 'Give each its own.');
-  } else if (user && !scope.graph.memo(heldByTheStack).has(id) && lingeringOn(id, scope.graph).length === 0) {
-    scope.refuse(at, `${scope.label(id)} is in use by ${user}, which is not this stack's.`, 'Free it there first.');
-  }
+export function claim({ id, node, live }: Referent, user: string | undefined, at: string, scope: Scope): Id {
+  const { graph } = scope;
+  const name = scope.label(id);
+  if (id) scope.claim(useOf(node?.address ?? id), at, (rival) => `${rival} uses ${name} too.`, 'Give each its own.');
+  const isLingering = () => live && isResourceOf(live, 'ElasticIp') && lingeringOn(live, graph).length > 0;
+  if (user && !graph.index(heldByTheStack).has(id) && !isLingering())
+    scope.refuse(at, `${name} is in use by ${user}, which is not this stack's.`, 'Free it there first.');
   return id;
 }
 

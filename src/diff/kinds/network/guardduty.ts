@@ -1,14 +1,13 @@
 /** What GuardDuty put into a subnet or a VPC goes when that does. It is not the stack's, so its removal is data-loss. */
+
 import { groupBy, sortedSet } from '../../../model/collections.js';
 import type { Holder } from '../../../model/snapshot.js';
 import type { Draft } from '../../contract/draft.js';
+import type { Hold } from '../../contract/kind.js';
 
-/** An endpoint's interface, the endpoint or its group, and the subnet or VPC that it keeps `deletion` from deleting. */
-export interface GuardDutyHold {
-  holder: Holder;
+/** The holder is an interface of GuardDuty's endpoint, the endpoint itself or its group. */
+interface GuardDutyHold extends Hold {
   part: NonNullable<Holder['guardDuty']>;
-  held: string;
-  deletion: Draft;
 }
 
 type Holds = [GuardDutyHold, ...GuardDutyHold[]];
@@ -61,9 +60,15 @@ function removeGroup([{ part, deletion }]: Holds, drafts: Draft[]): Draft {
   };
 }
 
-export function removeGuardDuty(holds: GuardDutyHold[], drafts: Draft[]): Draft[] {
+function removeGuardDuty(all: Hold[], drafts: Draft[]): Draft[] {
+  const holds = all.flatMap((hold) => (hold.holder.guardDuty ? [{ ...hold, part: hold.holder.guardDuty }] : []));
   const parts = [...groupBy(holds, ({ part }) => part.id).values()];
   const endpoints = parts.filter(([{ part }]) => part.subnets).flatMap((some) => removeEndpoint(some, drafts));
   const groups = parts.filter(([{ part }]) => !part.subnets);
   return [...endpoints, ...groups.map((some) => removeGroup(some, [...drafts, ...endpoints]))];
 }
+
+export const guardDutyEviction = {
+  applies: ({ holder: { guardDuty: part }, held }: Hold) => [part?.vpc, ...(part?.subnets ?? [])].includes(held),
+  draft: removeGuardDuty,
+};

@@ -1,9 +1,13 @@
 import { internetOf } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { othersGateway } from './requirements.js';
 
 export const internetGateway: KindDiff<'InternetGateway'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   resolve: (_, scope) => ({ vpc: scope.vpc }),
 
   // One that is not attached yet can be kept. Moving an attached one would cut the old VPC off before the new is served.

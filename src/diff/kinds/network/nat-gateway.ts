@@ -1,14 +1,18 @@
 import { addressOf } from '../../../model/address.js';
+import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { PLAIN_LIFECYCLE } from '../balancing/balancers/wiring.js';
 import { resolveAddress } from './exclusive.js';
 import { requireGateway } from './requirements.js';
 
 const ownAddressOf = (gateway: string) => addressOf('ElasticIp', gateway);
 
 export const natGateway: KindDiff<'NatGateway'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   companions({ kind, name, address, spec: { elasticIp, tags, lifecycle } }) {
     if (elasticIp || lifecycle.ignore.includes('elasticIp')) return [];
     const renamedFrom = lifecycle.renamedFrom && addressOf(kind, lifecycle.renamedFrom);

@@ -8,6 +8,7 @@ import { toAwsTags } from '../../../model/tags.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { recordInParent } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffRoutes, observeRoutes, resolveRoutes } from './routes.js';
 
@@ -67,6 +68,9 @@ function forget({ fields: { table, within }, owner }: Resource<'RouteSet'>, step
 }
 
 export const routeSet: KindDiff<'RouteSet'> = {
+  ownership: recordInParent(forget),
+  isUnchecked: true,
+
   resolve(spec, scope) {
     const { id, node, fields } = scope.one(spec.table);
     if (node) scope.refuse(spec.table.at, `${node.address} is this stack's own table.`, 'Declare the routes in it.');
@@ -107,8 +111,6 @@ export const routeSet: KindDiff<'RouteSet'> = {
     );
     forget(live, steps);
   },
-
-  release: forget,
 
   show: ({ routes }) => ({ routes: describeRoutes(routes) }),
 };

@@ -1,10 +1,14 @@
 import { cidrContains } from '../../../model/cidr.js';
 import { describeRoutes, rangesIn } from '../../../model/kinds/network/routes.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { diffRoutes, observeRoutes, resolveRoutes } from './routes.js';
 
 export const routeTable: KindDiff<'RouteTable'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   resolve: (spec, scope) => ({ vpc: scope.vpc, routes: resolveRoutes(spec.routes, scope.vpc, scope) }),
 
   observe({ fields, tags }, wanted) {

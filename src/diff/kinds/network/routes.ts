@@ -2,6 +2,7 @@ import type { CreateRouteRequest } from '@aws-sdk/client-ec2';
 import type { Kind } from '../../../model/address.js';
 import { ANYWHERE_V4, cidrContains, cidrsOverlap, isIpv6 } from '../../../model/cidr.js';
 import { sortBy, without } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
 import type { Route, RouteSpec } from '../../../model/kinds/network/routes.js';
 import { outputOf } from '../../../model/placeholder.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
@@ -9,7 +10,7 @@ import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs, diffSet } from '../../sets/diff-set.js';
+import { diffSet } from '../../sets/diff-set.js';
 import { primaryOf } from '../machines/interfaces.js';
 import { routesToDeleteFirst } from './route-quota.js';
 
@@ -45,7 +46,7 @@ function primaryBehind(via: string, graph: Graph): string | undefined {
 
 export const isRoutedThrough = ({ graph, node }: Scope): boolean =>
   graph
-    .memo(routeHolders)
+    .index(routeHolders)
     .some((holder) =>
       graph.wantedBy<'RouteTable' | 'RouteSet'>(holder)?.routes.some(({ via }) => graph.withId(via) === node),
     );

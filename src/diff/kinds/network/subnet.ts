@@ -1,8 +1,11 @@
 import { cidrContains, cidrsOverlap } from '../../../model/cidr.js';
 import type { Fields } from '../../../model/kinds/index.js';
+import { subnet as model } from '../../../model/kinds/network/subnet.js';
+import { writeSettings } from '../../../model/setting.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { retireesOf } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { requireZone } from './requirements.js';
 import { internetCutFrom, leadsToInternet } from './routes.js';
@@ -50,12 +53,14 @@ function associate(existing: string | undefined, RouteTableId: string | undefine
 }
 
 export const subnet: KindDiff<'Subnet'> = {
-  resolve({ cidr, zone, routeTable, publicIps }, scope) {
+  ownership: ec2Tags,
+
+  resolve({ zone, routeTable }, scope) {
     const { vpc } = scope;
     const table = scope.maybe(routeTable);
     scope.requireInRegion(zone, '/spec/zone');
     scope.requireInVpc(vpc, table ? [table] : [], '/spec/routeTable');
-    return { vpc, cidr, zone, routeTable: table?.id, publicIps };
+    return { vpc, routeTable: table?.id };
   },
 
   create(wanted, steps) {
@@ -63,8 +68,7 @@ export const subnet: KindDiff<'Subnet'> = {
     requireZone(wanted.zone, steps);
     const input = {
       VpcId: wanted.vpc,
-      CidrBlock: wanted.cidr,
-      AvailabilityZone: wanted.zone,
+      ...writeSettings(model.fields, wanted),
       TagSpecifications: tagSpecifications(steps.tags, 'subnet'),
     };
     const occupies = retireesInTheWay(wanted, steps);
@@ -78,16 +82,12 @@ export const subnet: KindDiff<'Subnet'> = {
       occupies,
       ifStuck: occupies.length > 0 ? ifStuck : undefined,
     });
-    return { ...wanted, routeTable: undefined, publicIps: false };
+    return { routeTable: undefined };
   },
 
-  update(existing, { routeTable, publicIps }, steps) {
-    if (existing.routeTable !== routeTable) associate(existing.routeTable, routeTable, steps);
-    if (existing.publicIps === publicIps) return;
-    const input = { SubnetId: steps.id, MapPublicIpOnLaunch: { Value: publicIps } };
-    steps.call(`turn public addresses ${publicIps ? 'on' : 'off'}`, 'ec2:ModifySubnetAttribute', input, {
-      readies: [steps.id],
-    });
+  update(existing, { routeTable }, steps) {
+    if (existing.routeTable !== routeTable)
+      steps.changing('routeTable', () => associate(existing.routeTable, routeTable, steps));
   },
 
   delete({ id, fields: { routeTable }, facts }, steps) {

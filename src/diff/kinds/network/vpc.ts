@@ -1,21 +1,19 @@
+import { vpc as model } from '../../../model/kinds/network/vpc.js';
+import { writeSettings } from '../../../model/setting.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { guardDutyEviction } from './guardduty.js';
 
 export const vpc: KindDiff<'Vpc'> = {
-  resolve: ({ cidr, dnsHostnames }) => ({ cidr, dnsHostnames }),
+  ownership: ec2Tags,
 
-  create({ cidr }, steps) {
-    const input = { CidrBlock: cidr, TagSpecifications: tagSpecifications(steps.tags, 'vpc') };
+  resolve: () => ({}),
+
+  create(wanted, steps) {
+    const input = { ...writeSettings(model.fields, wanted), TagSpecifications: tagSpecifications(steps.tags, 'vpc') };
     steps.call('create', 'ec2:CreateVpc', input, { produces: steps.id });
-    return { cidr, dnsHostnames: false };
-  },
-
-  update(existing, { dnsHostnames }, steps) {
-    if (existing.dnsHostnames === dnsHostnames) return;
-    const input = { VpcId: steps.id, EnableDnsHostnames: { Value: dnsHostnames } };
-    steps.call(`turn DNS host names ${dnsHostnames ? 'on' : 'off'}`, 'ec2:ModifyVpcAttribute', input, {
-      readies: [steps.id],
-    });
+    return {};
   },
 
   delete({ id }, steps) {
@@ -25,4 +23,6 @@ export const vpc: KindDiff<'Vpc'> = {
     }
     steps.call('delete', 'ec2:DeleteVpc', { VpcId: id }, { deletes: [id] });
   },
+
+  eviction: guardDutyEviction,
 };

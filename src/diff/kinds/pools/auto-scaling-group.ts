@@ -1,4 +1,5 @@
 import { countOf, sortBy } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
 import type { Schedule } from '../../../model/kinds/pools/turndown.js';
 import { isRecorded, recordsMoreThan } from '../../../model/ownership.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
@@ -6,10 +7,9 @@ import { type Draft, isCall } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { retireesOf } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
-import { holdsWantedName } from '../../contract/names.js';
 import type { Scope } from '../../contract/scope.js';
 import { userTagsOf } from '../../contract/tags.js';
-import { changedEntries, differs, diffSet } from '../../sets/diff-set.js';
+import { changedEntries, diffSet } from '../../sets/diff-set.js';
 import { attach, awaitDetached, detach, MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToEmpty } from '../balancing/targets/in-use.js';
@@ -30,7 +30,7 @@ type Steps = Drafter<'AutoScalingGroup'>;
 
 /** By name, which unlike the ARN is known before the registry exists. */
 function attachmentPart(id: string, { graph }: Scope): string {
-  const name = graph.withId(id)?.id === id ? graph.withId(id)?.newName : undefined;
+  const name = graph.withId(id)?.id === id ? graph.withId(id)?.newName?.name : undefined;
   return `${registryKind(id)} ${name ?? id.split('/')[1]}`;
 }
 
@@ -71,6 +71,9 @@ const describeSchedule = (schedule: Schedule | undefined) =>
   `${schedule.cron} ${schedule.timeZone ?? 'UTC'}, to ${schedule.min === schedule.max ? schedule.min : `${schedule.min}-${schedule.max}`}`;
 
 export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
+  ownership: poolTags,
+  isUnchecked: true,
+
   expand: withKopsIdentity,
 
   resolve(spec, scope) {
@@ -187,7 +190,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     checkOpened(added, wanted, steps);
     // Members that are all about to go need not pass in a new registry.
     const attached = attach(name, endsEmpty(steps.node) ? undefined : live, added, steps);
-    const inTheWay = removed.filter((registry) => holdsWantedName(registry, steps));
+    const inTheWay = removed.filter((registry) => steps.graph.holdsWantedName(registry));
     const outlasting = removed.filter((registry) => !inTheWay.includes(registry));
     const detached = live ? [...detach(live, inTheWay, steps, []), ...detach(live, outlasting, steps, attached)] : [];
     if (live) awaitDetached(live, retiringFrom(live, steps), steps, detached);
@@ -262,8 +265,6 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   },
 
   turn,
-
-  retag: poolTags,
 
   show: ({ launchTemplate: { id, version }, size, scaling, hooks, turndown, mix }) => ({
     vpc: undefined,

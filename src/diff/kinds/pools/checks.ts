@@ -1,12 +1,13 @@
 /** Refuses a change to a pool that AWS would refuse, or would accept and then never carry out. */
+
 import { sortedSet } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
 import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
 import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
-import { differs } from '../../sets/diff-set.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { checkLaunch, checkTypes } from '../machines/launchable.js';
 import { currentPool } from './input.js';

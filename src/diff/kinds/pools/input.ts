@@ -5,8 +5,8 @@ import { type Hook, type PoolFields, poolName } from '../../../model/kinds/pools
 import { isPlaceholder, outputOf } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { type Tags, toAwsTags } from '../../../model/tags.js';
+import { ownTags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
-import type { Retag } from '../../contract/tags.js';
 import { machineOf } from '../machines/machine.js';
 import { mixInput } from './mix.js';
 
@@ -27,16 +27,16 @@ export const tagInput = (tags: Tags, ResourceId: string, pool: Pool | undefined)
       !/^(trueup:|cluster\.turndown\.)/.test(tag.Key) && !pool?.facts.extras?.unpropagatedTags?.includes(tag.Key),
   }));
 
-export const poolTags: Retag = {
-  set(steps, tags) {
+export const poolTags = ownTags({
+  set(tags, steps) {
     const Tags = tagInput(tags, poolNameIn(steps.id), steps.withId('AutoScalingGroup', steps.id)?.live);
     return steps.call('set tags', 'autoscaling:CreateOrUpdateTags', { Tags });
   },
-  remove(steps, keys) {
+  remove(keys, steps) {
     const Tags = keys.map((Key) => ({ Key, ResourceId: poolNameIn(steps.id), ResourceType: 'auto-scaling-group' }));
     return steps.call('remove tags', 'autoscaling:DeleteTags', { Tags });
   },
-};
+});
 
 export function launchedMachine({ launchTemplate }: PoolFields, scope: Scope): Machine | undefined {
   const template = scope.withId('LaunchTemplate', launchTemplate.id);

@@ -1,11 +1,12 @@
+import { differs } from '../../../model/json.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
 import { describeExtras, lostSettings } from '../../../model/kinds/pools/template-extras.js';
 import { notesOf } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { differs } from '../../sets/diff-set.js';
-import { resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
+import { otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { instanceGroupOf } from './kops.js';
 import { latestOf } from './rollout.js';
@@ -17,6 +18,9 @@ const lostExtras = (live: Resource<'LaunchTemplate'>, wanted: Machine) =>
   lostSettings(describeExtras(live.facts.extras), describeExtras(carriedExtras(live, wanted)));
 
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   resolve(spec, scope) {
     const instanceGroup = spec.copyFrom && !spec.userData ? instanceGroupOf(scope) : undefined;
     return resolveMachine(
@@ -85,6 +89,8 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
       { deletes, after: removeUserData(live, steps, { deletes }) },
     );
   },
+
+  reason: otherImageLookup,
 
   show: showMachine,
 };

@@ -1,4 +1,5 @@
 /** What a pool has that no manifest describes, and that a plan takes from it. Each is a noun, for the plan to show. */
+import { differs } from '../../../model/json.js';
 import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { describeAutomation } from '../../../model/kinds/pools/pool-extras.js';
 import { describeExtras, lostSettings, settingLines } from '../../../model/kinds/pools/template-extras.js';
@@ -6,7 +7,6 @@ import { isRecorded } from '../../../model/ownership.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs } from '../../sets/diff-set.js';
 import { carriedMix } from './mix.js';
 import { hookPart } from './scaling.js';
 import { launchedBy, ownTemplate, settingsOf } from './versions.js';

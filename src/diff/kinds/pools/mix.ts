@@ -1,9 +1,10 @@
 /** A pool's mixed instances policy: the manifest's `mix`, and whatever else the pool's own policy says. */
+
 import type { InstancesDistribution, LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
+import { differs } from '../../../model/json.js';
 import type { Launch, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { MixExtras } from '../../../model/kinds/pools/pool-extras.js';
 import type { Resource } from '../../../model/snapshot.js';
-import { differs } from '../../sets/diff-set.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
 type Mix = NonNullable<PoolFields['mix']>;

@@ -35,7 +35,7 @@ export function holdBackTraffic(rollout: Draft, wanted: PoolFields, steps: Steps
   const { graph } = steps;
   const balancers = graph.nodesOf('LoadBalancer').flatMap(({ candidates }) => candidates);
   const fedNow = balancers.flatMap(({ fields }) => groupsFedThrough(fields.listeners));
-  const gaining = wanted.targetGroups.filter((id) => graph.memo(fedGroups).has(id) && !fedNow.includes(id));
+  const gaining = wanted.targetGroups.filter((id) => graph.index(fedGroups).has(id) && !fedNow.includes(id));
   if (gaining.length > 0 && hasUnopenedMembers(wanted, steps))
     rollout.readies = [...(rollout.readies ?? []), ...gaining.map(healthOf)];
 }

@@ -1,6 +1,7 @@
 /** Brings a pool's members to its template and its subnets, by an instance refresh. */
 
 import { countOf } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Member, PoolFields, Refresh } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { placeholder } from '../../../model/placeholder.js';
@@ -8,7 +9,6 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
-import { differs } from '../../sets/diff-set.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
 import { checkRollout } from './checks.js';
@@ -54,7 +54,7 @@ function hasTypesOfMix({ fields, facts }: Pool, wanted: PoolFields, steps: Steps
 
 /** Members that are on their way out still hold their subnets and security groups. */
 function awaitLeavers(leavers: string[], steps: Steps, after?: Draft): void {
-  const releases = steps.graph.memo(retiring);
+  const releases = steps.graph.index(retiring);
   for (const instance of releases.length > 0 ? leavers : [])
     steps.wait(
       `wait until ${instance} is terminated`,
@@ -144,7 +144,7 @@ export function rollOut(
   awaitLeavers(emptied, steps, resized);
   const { rollout, lifecycle } = node.declared.spec;
   const settings = lifecycle.ignore.includes('launchTemplate') ? false : rollout;
-  const left = settings || graph.memo(retiring).length > 0 ? subnetsLeft(live, wanted) : [];
+  const left = settings || graph.index(retiring).length > 0 ? subnetsLeft(live, wanted) : [];
   const doomed = settings ? [] : left.filter((subnet) => graph.isRetiring(subnet));
   if (doomed.length > 0) {
     const cause = `A subnet that has to go still has ${countOf(doomed, 'member')}, which this group leaves alone.`;
@@ -190,7 +190,7 @@ export function rollOut(
   const awaited = { pool: poolNameIn(steps.id), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
   return steps.wait('wait for the rollout', 'refreshEnded', awaited, {
     stage: 'leave',
-    releases: [...oldTemplate, ...graph.memo(retiring)],
+    releases: [...oldTemplate, ...graph.index(retiring)],
     keep: rollout !== false && rollout.wait ? 'required' : undefined,
   });
 }

@@ -1,5 +1,6 @@
 /** A pool's target tracking policies and lifecycle hooks. */
 
+import { differs } from '../../../model/json.js';
 import { actionsOf, groupsNamedBy, isHttp } from '../../../model/kinds/balancing/listeners.js';
 import { metricLabel } from '../../../model/kinds/balancing/targets.js';
 import { type Hook, POLICY_NAMES, type PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
@@ -9,7 +10,7 @@ import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs, diffSet } from '../../sets/diff-set.js';
+import { diffSet } from '../../sets/diff-set.js';
 import { listenedTo } from '../balancing/targets/health.js';
 import { currentPool, hookInput, poolNameIn } from './input.js';
 

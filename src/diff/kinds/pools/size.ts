@@ -1,5 +1,6 @@
 /** A pool's size, which a turndown sets aside without changing what is wanted. */
 
+import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { SCHEDULE_NAMES } from '../../../model/kinds/pools/auto-scaling-group.js';
@@ -8,9 +9,9 @@ import type { FieldChange } from '../../../model/plan.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
 import type { Draft, Relations } from '../../contract/draft.js';
+import { relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Node } from '../../contract/graph.js';
-import { differs } from '../../sets/diff-set.js';
 import { poolsByRegistry, registriesOf } from '../balancing/targets/attachments.js';
 import { healthOf } from '../balancing/targets/health.js';
 import { leavingUnfed, settlingToShrink } from '../balancing/targets/settling.js';
@@ -80,7 +81,7 @@ function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relati
   if (max > 0) return { stage: 'leave', touches, settles: settlingToShrink(touches, steps) };
   const isShared = (id: string) =>
     steps.graph
-      .memo(poolsByRegistry)
+      .index(poolsByRegistry)
       .get(id)
       ?.some(({ wanted }) => wanted?.size.max);
   const gatedBy = touches.filter(isShared).map(healthOf);
@@ -133,12 +134,12 @@ export function diffSize(existing: PoolFields, wanted: PoolFields, steps: Steps)
     if (differs(current, wanted.size))
       resized = resize(wanted.size, steps, live ? shrinking(wanted.size, live, steps) : {});
     // It has come up by its schedule, or never went down.
-    first = record ? Object.assign(poolTags.remove(steps, record.keys), { after: [resized] }) : resized;
+    first = record ? relate(poolTags.remove(record.keys, steps), { after: [resized] }) : resized;
   } else if (record || differs(wanted.turndown.down?.max, live.facts.capacity.max)) {
     // Without the schedule that took it down, only a record can tell that it is down.
     const next = writeCapacity(fitted(wanted.size, record?.count ?? 0));
     const [key = TURNDOWN_TAG] = record?.keys ?? [];
-    if (live.tags[key] !== next) first = poolTags.set(steps, { [key]: next });
+    if (live.tags[key] !== next) first = poolTags.set({ [key]: next }, steps);
   }
   // Last, or a crash could leave an old size that the new schedule makes look like a turndown.
   diffSchedules(existing, wanted, steps, first);
@@ -157,14 +158,14 @@ export function turn(way: 'down' | 'up', live: Pool, wanted: PoolFields, steps: 
   const isRecordStale = !record || writeCapacity(record) !== writeCapacity(awake);
   const isMoving = writeCapacity(goal) !== writeCapacity(capacity);
   const recorded =
-    way === 'down' && isRecordStale ? poolTags.set(steps, { [TURNDOWN_TAG]: writeCapacity(awake) }) : undefined;
+    way === 'down' && isRecordStale ? poolTags.set({ [TURNDOWN_TAG]: writeCapacity(awake) }, steps) : undefined;
   const hazards = { downtime: goal.max === 0 && live.facts.members.length > 0 && 'terminates every member' };
   const { settles } = way === 'down' && isMoving ? shrinking(goal, live, steps) : {};
   const resized = isMoving ? resize(goal, steps, { after: [recorded], hazards, settles }) : undefined;
   const guarded = live.facts.members.filter(({ isProtected }) => isProtected).map(({ id }) => id);
   if (way === 'down' && guarded.length > goal.max)
     steps.warn(`Members that are protected from scale-in keep running: ${guarded.join(', ')}.`);
-  if (way === 'up' && record) Object.assign(poolTags.remove(steps, record.keys), { after: [resized] });
+  if (way === 'up' && record) relate(poolTags.remove(record.keys, steps), { after: [resized] });
   return (['min', 'max', 'count'] as const)
     .filter((name) => capacity[name] !== goal[name])
     .map((name) => ({ name: `size.${name}`, before: capacity[name], after: goal[name] }));

@@ -1,11 +1,12 @@
 /** The body of a launch template's next version: the manifest's fields, and whatever else the latest version says. */
+
 import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
+import { differs } from '../../../model/json.js';
 import { slotOf } from '../../../model/kinds/machines/disks.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
 import { primaryInterfaceIn, type TemplateExtras } from '../../../model/kinds/pools/template-extras.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
-import { differs } from '../../sets/diff-set.js';
 import { machineInput, orNothing } from '../machines/input.js';
 
 type Template = Resource<'LaunchTemplate'>;

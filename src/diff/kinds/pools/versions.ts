@@ -1,5 +1,6 @@
 /** Which version of its template a pool launches, and what that version says. */
 
+import { differs } from '../../../model/json.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
 import type { Launch, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { describeExtras, type LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
@@ -7,7 +8,6 @@ import { isPlaceholder, placeholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
-import { differs } from '../../sets/diff-set.js';
 import { observeProfile } from '../machines/machine.js';
 import { isDelivered } from '../machines/user-data.js';
 import { carriedExtras } from './template-data.js';

@@ -1,7 +1,10 @@
+import { addressOf } from '../../../model/address.js';
 import { stackNames } from '../../../model/desired.js';
+import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
 import { DIRECTIONS, type Direction, type LiveRule, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
 import type { Graph } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { recordInParent } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { dropClaims, observeRules, type RuleHolding, syncRules } from './claims.js';
 import { type RuleSets, resolveRules, showRules } from './rules.js';
@@ -33,7 +36,7 @@ function holding(group: string, record: string | undefined, scope: Scope): RuleH
 
 /** Leaves out what another resource of the stack now holds the claim for. */
 function ownShare(all: RuleHolding, wanted: RuleSets, scope: Scope): [RuleHolding, RuleSets] {
-  const holders = scope.graph.memo(claimants);
+  const holders = scope.graph.index(claimants);
   const share = (direction: Direction) =>
     wanted[direction].filter((rule) => holders.get(keyIn(all.group, direction, rule)) === scope.node.address);
   const isMine = (rule: LiveRule) =>
@@ -45,6 +48,16 @@ function ownShare(all: RuleHolding, wanted: RuleSets, scope: Scope): [RuleHoldin
 }
 
 export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
+  ownership: recordInParent(({ fields, owner }, steps) => {
+    const [{ live, isMine }] = ownShare(holding(fields.group, owner?.address, steps), NO_RULES, steps);
+    dropClaims(
+      live.filter((rule) => isMine?.(rule)),
+      stackNames(steps.graph.desired.stack),
+      steps,
+    );
+  }),
+  isUnchecked: true,
+
   resolve(spec, scope) {
     const { id: group, node } = scope.one(spec.group);
     if (node) scope.refuse(spec.group.at, `${node.address} is this stack's own group.`, 'Declare the rules in it.');
@@ -56,6 +69,23 @@ export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
     ...observeRules(holding(group, owner?.address, scope), wanted, scope),
   }),
 
+  declareOpenings: (group, rules) => ({
+    kind: 'SecurityGroupRules',
+    address: addressOf('SecurityGroupRules', group),
+    name: group,
+    spec: {
+      group: { refersTo: 'SecurityGroup', id: group, at: '' },
+      ingress: rules.map(({ peer, description, isDerived, ...traffic }) => ({
+        traffic: [traffic],
+        peers: [peer],
+        description,
+        isDerived,
+      })),
+      egress: [],
+      lifecycle: PLAIN_LIFECYCLE,
+    },
+  }),
+
   // There is nothing to create but the rules.
   create: ({ group }) => ({ group, ...NO_RULES }),
 
@@ -64,15 +94,6 @@ export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
 
   delete: ({ fields, owner }, steps) =>
     syncRules(...ownShare(holding(fields.group, owner?.address, steps), NO_RULES, steps), steps),
-
-  release({ fields, owner }, steps) {
-    const [{ live, isMine }] = ownShare(holding(fields.group, owner?.address, steps), NO_RULES, steps);
-    dropClaims(
-      live.filter((rule) => isMine?.(rule)),
-      stackNames(steps.graph.desired.stack),
-      steps,
-    );
-  },
 
   show: showRules,
 };

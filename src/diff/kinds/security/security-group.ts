@@ -1,10 +1,11 @@
 import type { Fields } from '../../../model/kinds/index.js';
 import { DIRECTIONS, type LiveRule } from '../../../model/kinds/security/rules.js';
 import type { KindDiff } from '../../contract/kind.js';
+import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { observeRules, othersRules, type RuleHolding, syncRules } from './claims.js';
-import { defaultEgress, describeRule, resolveRules, showRules } from './rules.js';
+import { defaultEgress, describeRule, resolveRules, ruleSet, showRules } from './rules.js';
 import { draftRuleChanges } from './steps.js';
 
 const defaultEgressIn = (vpc: string, scope: Scope) =>
@@ -17,6 +18,9 @@ const holding = (group: string, live: LiveRule[], { otherRules }: Fields<'Securi
 });
 
 export const securityGroup: KindDiff<'SecurityGroup'> = {
+  ownership: ec2Tags,
+  isUnchecked: true,
+
   resolve(spec, scope) {
     const { vpc } = scope;
     return {
@@ -45,6 +49,8 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
       ),
     ];
   },
+
+  withOpenings: (wanted, rules) => ({ ...wanted, ingress: ruleSet([...wanted.ingress, ...rules]) }),
 
   create(wanted, steps) {
     const input = {

@@ -7,13 +7,8 @@ import { isClusterTag } from '../../../model/managers.js';
 import { unless } from '../../write.js';
 import type { SpecWriter, Writing } from '../writer.js';
 
-export const vpc: SpecWriter<'Vpc'> = ({ fields: { cidr, dnsHostnames } }) => ({ cidr, dnsHostnames });
-
-export const subnet: SpecWriter<'Subnet'> = ({ fields: { cidr, zone, routeTable, publicIps } }, { refer }) => ({
-  cidr,
-  zone,
+export const subnet: SpecWriter<'Subnet'> = ({ fields: { routeTable } }, { refer }) => ({
   routeTable: routeTable && refer(routeTable),
-  publicIps,
 });
 
 export const natGateway: SpecWriter<'NatGateway'> = ({ fields: { subnet, elasticIp } }, { refer, leave }) => ({

@@ -150,7 +150,7 @@ function checkListener(
 
 export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
   summary: 'A Classic load balancer, with its listeners and instances.',
-  tagging: 'elb',
+  ownedBy: { tags: 'elb', type: 'loadbalancer' },
   inVpc: 'implied',
   awsName: ELB_NAME,
   fields: {

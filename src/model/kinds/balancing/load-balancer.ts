@@ -159,7 +159,7 @@ function checkListener(spec: ListenerSpec, type: string, at: string, refuse: Ref
 
 export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()({
   summary: 'A network or application load balancer, with its listeners and their rules.',
-  tagging: 'elb',
+  ownedBy: { tags: 'elbv2', type: 'loadbalancer' },
   inVpc: 'implied',
   awsName: ELB_NAME,
   fields: {

@@ -115,7 +115,7 @@ const stickiness = object({
 
 export const targetGroup = defineKind<TargetGroupFields, { balancers: string[] }>()({
   summary: 'The machines or addresses that a load balancer sends traffic to.',
-  tagging: 'elb',
+  ownedBy: { tags: 'elbv2', type: 'targetgroup' },
   inVpc: 'needed',
   awsName: ELB_NAME,
   fields: {

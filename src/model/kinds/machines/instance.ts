@@ -53,7 +53,7 @@ const inlineInterface = object({
 
 export const instance = defineKind<InstanceFields, InstanceFacts>()({
   summary: 'One machine.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'instance' },
   inVpc: 'implied',
   fields: {
     ...machineFields({ fixed: { change: 'replace' }, stopped: { change: 'while stopped' } }),

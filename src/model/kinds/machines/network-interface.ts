@@ -33,7 +33,7 @@ export interface AddressUser {
 
 export const networkInterface = defineKind<NetworkInterfaceFields, NetworkInterfaceFacts>()({
   summary: 'Addresses and security groups that outlive the machines that they are attached to.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'network-interface' },
   inVpc: 'implied',
   fields: {
     subnet: required(reference('Subnet'), 'Where it is.', { change: 'replace' }),

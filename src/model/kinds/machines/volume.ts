@@ -27,7 +27,7 @@ const attachment = decoded(
 
 export const volume = defineKind<VolumeFields, VolumeFacts>()({
   summary: 'A disk that outlives the machines that it is attached to.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'volume' },
   holdsData: true,
   fields: {
     zone: optional(zone, 'By default that of the instance that it is first attached to.', { change: 'replace' }),

@@ -8,7 +8,7 @@ export interface ElasticIpFacts {
 
 export const elasticIp = defineKind<Record<never, never>, ElasticIpFacts>()({
   summary: 'A public address that outlives what uses it.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'elastic-ip' },
   fields: {},
   status: (_, { publicIp, user }) => ({ publicIp, usedBy: user }),
 });

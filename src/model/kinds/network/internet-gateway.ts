@@ -6,7 +6,7 @@ export interface InternetGatewayFields extends CommonFields {
 
 export const internetGateway = defineKind<InternetGatewayFields>()({
   summary: "A VPC's way to and from the internet.",
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'internet-gateway' },
   inVpc: 'needed',
   fields: {},
 });

@@ -16,7 +16,7 @@ export interface NatGatewayFacts {
 
 export const natGateway = defineKind<NatGatewayFields, NatGatewayFacts>()({
   summary: "A private subnet's way out to the internet.",
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'natgateway' },
   inVpc: 'implied',
   fields: {
     subnet: required(reference('Subnet'), 'A public subnet.', { change: 'replace' }),

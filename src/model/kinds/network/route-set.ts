@@ -12,7 +12,7 @@ export interface RouteSetFields {
 
 export const routeSet = defineKind<RouteSetFields>()({
   summary: "The routes to one range in someone else's route table, such as a cluster's pod routes.",
-  tagging: 'record',
+  ownedBy: 'a record',
   inVpc: 'implied',
   fields: {
     table: required(reference('RouteTable'), 'The table.', { change: 'replace' }),

@@ -9,7 +9,7 @@ export interface RouteTableFields {
 
 export const routeTable = defineKind<RouteTableFields, { isMain: boolean }>()({
   summary: 'Routes for the subnets that name it.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'route-table' },
   inVpc: 'needed',
   fields: {
     routes: defaulted(routes, [], 'Any other route to a CIDR is removed, except those that AWS or a RouteSet manages.'),

@@ -1,11 +1,8 @@
+import type { CreateVpcRequest, Vpc } from '@aws-sdk/client-ec2';
 import { networkCidr } from '../../cidr.js';
 import { defineKind } from '../../kind.js';
 import { defaulted, flag, required } from '../../schema.js';
-
-export interface VpcFields {
-  cidr: string;
-  dnsHostnames?: boolean | undefined;
-}
+import { readBy, settingsIn, writeBy } from '../../setting.js';
 
 export interface VpcFacts {
   /** Its IPv4 ranges, secondary ones included. */
@@ -13,12 +10,24 @@ export interface VpcFacts {
   hasIpv6: boolean;
 }
 
-export const vpc = defineKind<VpcFields, VpcFacts>()({
+const setting = settingsIn<Vpc, CreateVpcRequest>();
+
+export const vpc = defineKind<object, VpcFacts>()({
   summary: 'A private network.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'vpc' },
   fields: {
-    cidr: required(networkCidr, 'Its IPv4 range.', { change: 'replace' }),
-    dnsHostnames: defaulted(flag, true, 'Whether instances get DNS names.'),
+    cidr: setting(required(networkCidr, 'Its IPv4 range.', { change: 'replace' }), { at: 'CidrBlock' }),
+    dnsHostnames: setting(defaulted(flag, true, 'Whether instances get DNS names.'), {
+      read: readBy(
+        'ec2:DescribeVpcAttribute',
+        ([VpcId]) => ({ VpcId, Attribute: 'enableDnsHostnames' }),
+        (reply) => reply.EnableDnsHostnames?.Value,
+      ),
+      write: writeBy('ec2:ModifyVpcAttribute', (VpcId, Value) => ({ VpcId, EnableDnsHostnames: { Value } })),
+      awsDefault: false,
+      noun: 'DNS host names',
+      isNeededForUse: true,
+    }),
   },
   status: ({ cidr }) => ({ cidr }),
 });

@@ -169,7 +169,7 @@ const describeMember = ({ id, zone, type, launch, state }: Member) =>
 
 export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
   summary: 'A pool of like machines that AWS keeps at a size.',
-  tagging: 'other',
+  ownedBy: { tags: 'autoscaling', type: 'autoScalingGroup:*:autoScalingGroupName' },
   inVpc: 'implied',
   awsName: {
     pattern: '^[!-9;-~]+$',

@@ -28,7 +28,7 @@ const source = decoded(
 
 export const launchTemplate = defineKind<Machine, LaunchTemplateFacts>()({
   summary: 'What the members of a pool are. A change adds a version.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'launch-template' },
   inVpc: 'implied',
   awsName: {
     pattern: '^(?!trueup-lock-)[A-Za-z0-9()./_-]{3,}$',

@@ -11,7 +11,7 @@ export interface SecurityGroupRulesFields {
 
 export const securityGroupRules = defineKind<SecurityGroupRulesFields>()({
   summary: "Rules in someone else's security group. Each is claimed by a tag, and goes with its last claim.",
-  tagging: 'record',
+  ownedBy: 'a record',
   inVpc: 'implied',
   fields: {
     group: required(reference('SecurityGroup'), 'The group.', { change: 'replace' }),

@@ -12,13 +12,14 @@ export interface SecurityGroupFields {
 
 export const securityGroup = defineKind<SecurityGroupFields, { rules: LiveRule[] }>()({
   summary: 'A firewall for the interfaces that use it.',
-  tagging: 'ec2',
+  ownedBy: { tags: 'ec2', type: 'security-group' },
   inVpc: 'needed',
   awsName: {
     pattern: `^(?!sg-)[${GROUP_TEXT}]+$`,
     title: 'letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*, not starting with "sg-"',
     longest: 255,
     uniqueIn: 'vpc',
+    ignoresCase: true,
   },
   fields: {
     description: optional(groupText, 'Set at creation: AWS cannot change it.', { change: 'uncompared' }),

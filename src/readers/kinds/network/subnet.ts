@@ -1,6 +1,8 @@
 import { equalTo, listBy } from '../../../aws/filters.js';
 import { listRouteTables, listSubnets } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
+import { subnet as model } from '../../../model/kinds/network/subnet.js';
+import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader, Reading } from '../../reader.js';
 
@@ -13,15 +15,13 @@ export const subnet: Reader<'Subnet'> = {
   filters: { id: 'subnet-id' },
 
   list: async ({ aws }, filters) =>
-    (await listSubnets(aws, filters)).map(
-      ({ SubnetId = '', VpcId = '', CidrBlock = '', AvailabilityZone = '', ...found }) => ({
-        id: SubnetId,
-        tags: fromAwsTags(found.Tags),
-        fields: { vpc: VpcId, cidr: CidrBlock, zone: AvailabilityZone, publicIps: found.MapPublicIpOnLaunch ?? false },
-        facts: {},
-        holds: [VpcId],
-      }),
-    ),
+    (await listSubnets(aws, filters)).map((found) => ({
+      id: found.SubnetId,
+      tags: fromAwsTags(found.Tags),
+      fields: { vpc: found.VpcId, ...readSettings(model.fields, found) },
+      facts: {},
+      holds: [found.VpcId],
+    })),
 
   async complete({ aws }, subnets) {
     const ids = subnets.map(({ id }) => id);

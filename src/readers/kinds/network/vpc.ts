@@ -1,5 +1,7 @@
 import { listVpcs } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
+import { vpc as model } from '../../../model/kinds/network/vpc.js';
+import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
 
@@ -7,24 +9,17 @@ export const vpc: Reader<'Vpc'> = {
   filters: { id: 'vpc-id' },
 
   list: async ({ aws }, filters) =>
-    (await listVpcs(aws, filters)).map(({ VpcId = '', CidrBlock = '', Tags, ...found }) => ({
-      id: VpcId,
-      tags: fromAwsTags(Tags),
-      fields: { cidr: CidrBlock },
-      facts: {
-        ranges: sortedSet([CidrBlock, ...(found.CidrBlockAssociationSet ?? []).flatMap((one) => one.CidrBlock ?? [])]),
-        hasIpv6: (found.Ipv6CidrBlockAssociationSet ?? []).some(
-          (one) => one.Ipv6CidrBlockState?.State === 'associated',
-        ),
-      },
-      holds: [],
-    })),
-
-  complete: ({ aws }, vpcs) =>
-    Promise.all(
-      vpcs.map(async (one) => {
-        const reply = await aws.call('ec2:DescribeVpcAttribute', { VpcId: one.id, Attribute: 'enableDnsHostnames' });
-        return { ...one, fields: { ...one.fields, dnsHostnames: reply.EnableDnsHostnames?.Value ?? false } };
-      }),
-    ),
+    (await listVpcs(aws, filters)).map((found) => {
+      const { CidrBlock, CidrBlockAssociationSet = [], Ipv6CidrBlockAssociationSet = [] } = found;
+      return {
+        id: found.VpcId,
+        tags: fromAwsTags(found.Tags),
+        fields: readSettings(model.fields, found),
+        facts: {
+          ranges: sortedSet([CidrBlock, ...CidrBlockAssociationSet.flatMap((one) => one.CidrBlock ?? [])]),
+          hasIpv6: Ipv6CidrBlockAssociationSet.some((one) => one.Ipv6CidrBlockState?.State === 'associated'),
+        },
+        holds: [],
+      };
+    }),
 };

@@ -5,7 +5,6 @@ import { guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
 import type { Listener } from '../../../../model/kinds/balancing/listeners.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { holdsWantedName } from '../../../contract/names.js';
 import { type Losses, passOnListeners } from '../listeners/extras.js';
 
 type Steps = Drafter<'LoadBalancer'>;
@@ -42,7 +41,7 @@ function warnOfGap(listeners: Listener[], steps: Steps): void {
 
 export function lossesOfPredecessor(live: Resource<'LoadBalancer'>, steps: Steps): Losses {
   const { listeners, drops, exposures } = passOnListeners(live, steps.node.wanted?.listeners ?? [], steps);
-  if (holdsWantedName(live.id, steps)) warnOfGap(listeners, steps);
+  if (steps.graph.holdsWantedName(live.id)) warnOfGap(listeners, steps);
   const acl = lostWebAcl(live, steps);
   const units = steps.check('reservedCapacity', live.id);
   return {

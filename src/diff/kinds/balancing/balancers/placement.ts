@@ -1,10 +1,11 @@
 /** What AWS asks of the network that a load balancer is put into. Only what is new to it is checked. */
+
 import { cidrContains } from '../../../../model/cidr.js';
+import { differs } from '../../../../model/json.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import { retireesOf } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
-import { differs } from '../../../sets/diff-set.js';
 
 /** A Classic load balancer has neither a type nor an address type. */
 interface Placed {

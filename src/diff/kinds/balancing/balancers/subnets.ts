@@ -2,6 +2,7 @@
 
 import { cidrsOverlap } from '../../../../model/cidr.js';
 import { groupBy, sortBy } from '../../../../model/collections.js';
+import { differs } from '../../../../model/json.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import { clusterFit } from '../../../../model/managers.js';
 import type { Reference } from '../../../../model/reference.js';
@@ -9,7 +10,7 @@ import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { tagsOf } from '../../../contract/references.js';
 import type { Scope } from '../../../contract/scope.js';
-import { differs, diffSet } from '../../../sets/diff-set.js';
+import { diffSet } from '../../../sets/diff-set.js';
 import { resolveAddress } from '../../network/exclusive.js';
 
 interface MappingSpec {

@@ -1,7 +1,9 @@
 /** The security groups and rules that follow from a load balancer's `allowFrom`. */
+
 import { addressOf } from '../../../../model/address.js';
 import type { Declared } from '../../../../model/desired.js';
 import type { CommonSpec } from '../../../../model/kind.js';
+import { PLAIN_LIFECYCLE } from '../../../../model/kind.js';
 import type { Peer, Traffic } from '../../../../model/kinds/security/rules.js';
 import type { Reference } from '../../../../model/reference.js';
 import type { Opening } from '../../../contract/kind.js';
@@ -9,8 +11,6 @@ import type { Scope } from '../../../contract/scope.js';
 import type { Backend } from '../targets/backends.js';
 
 const CLUSTER_TAG = 'kubernetes.io/cluster/';
-
-export const PLAIN_LIFECYCLE: CommonSpec['lifecycle'] = { protect: false, onRemove: 'delete', ignore: [] };
 
 /** What every kind of load balancer says about who may reach it. */
 interface WiredSpec extends CommonSpec {

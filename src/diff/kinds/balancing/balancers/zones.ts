@@ -54,7 +54,7 @@ function subnetsLeft(graph: Graph): Map<string, SubnetMapping[]> {
 
 /** The targets in zones that are being left, whose health says nothing of the others. None, if there are no others. */
 export function inZonesLeft(registry: string, scope: Scope): string[] {
-  const left = scope.graph.memo(subnetsLeft).get(registry) ?? [];
+  const left = scope.graph.index(subnetsLeft).get(registry) ?? [];
   const found = left.length > 0 ? targetsIn(registry, scope) : [];
   const behind = found.filter((target) => left.some(({ zone }) => zone === zoneOf(target, left, scope)));
   return behind.length < found.length ? behind.map(({ id }) => id) : [];
@@ -66,7 +66,8 @@ export function joiningLate(registries: string[], joined: SubnetMapping[], scope
   const launchesThere = ({ wanted }: Node<'AutoScalingGroup'>) =>
     joined.some(({ subnet }) => wanted?.subnets.includes(subnet));
   const hasTargetThere = (id: string) =>
-    registryWithId(id, scope)?.targets?.some(isThere) || scope.graph.memo(poolsByRegistry).get(id)?.some(launchesThere);
+    registryWithId(id, scope)?.targets?.some(isThere) ||
+    scope.graph.index(poolsByRegistry).get(id)?.some(launchesThere);
   return { readies: registries.filter(hasTargetThere).map(listenedTo) };
 }
 

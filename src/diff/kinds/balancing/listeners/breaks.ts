@@ -1,4 +1,5 @@
 /** The changes to a listener that cannot be made without a gap. Each keeps the gap as narrow as AWS allows. */
+import { differs } from '../../../../model/json.js';
 import {
   actionsOf,
   forwardsOf,
@@ -10,9 +11,7 @@ import {
 } from '../../../../model/kinds/balancing/listeners.js';
 import type { Draft } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { holdsWantedName } from '../../../contract/names.js';
 import type { Scope } from '../../../contract/scope.js';
-import { differs } from '../../../sets/diff-set.js';
 import { serves } from '../targets/health.js';
 import { isServing, lettingGo } from './handover.js';
 import { setAction } from './input.js';
@@ -24,7 +23,7 @@ export const UNAVAILABLE: ListenerAction = { respond: { status: 503, body: '', c
 
 /** The action without the groups that have to go first. Undefined if that leaves none to serve. */
 function remainderOf(action: ListenerAction, scope: Scope): ListenerAction | undefined {
-  const left = forwardsOf(action).filter(({ targetGroup }) => !holdsWantedName(targetGroup, scope));
+  const left = forwardsOf(action).filter(({ targetGroup }) => !scope.graph.holdsWantedName(targetGroup));
   if (left.length === forwardsOf(action).length) return action;
   if (!left.some(({ weight }) => weight > 0)) return undefined;
   return { ...action, forward: left.map((to) => (left.length === 1 ? { ...to, weight: 1 } : to)) };
@@ -52,7 +51,7 @@ export function evict(listener: LiveListener, steps: Drafter): { listener: LiveL
     const { action } = rule ?? listener;
     const remainder = remainderOf(action, steps) ?? UNAVAILABLE;
     if (remainder === action) return action;
-    const leaving = groupsNamedBy(action).filter((group) => holdsWantedName(group, steps));
+    const leaving = groupsNamedBy(action).filter((group) => steps.graph.holdsWantedName(group));
     const names = leaving.map((group) => steps.label(group)).join(' and ');
     const isCutting = leaving.some((group) => isServing(group, steps));
     drafts.push(

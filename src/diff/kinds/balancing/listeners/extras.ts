@@ -1,14 +1,13 @@
 /** What becomes of the logins, mutual TLS and other settings of listeners that no manifest can express. */
 
 import { sortBy, sortedSet } from '../../../../model/collections.js';
-import { stringsIn } from '../../../../model/json.js';
+import { differs, stringsIn } from '../../../../model/json.js';
 import { describeExtras, guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
 import type { Extras, Listener, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Draft } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
 import { inheritedTags } from '../../../contract/tags.js';
-import { differs } from '../../../sets/diff-set.js';
 import { inFull, type LiveListener, type LiveRule, liveListeners, withTags } from './live.js';
 import { findOrigins, type Origins, unkept } from './origins.js';
 import { covers, mayOverlap } from './overlap.js';

@@ -46,7 +46,7 @@ export const isServing = (group: string, scope: Scope): boolean => targetsIn(gro
 
 /** Whether a network load balancer checks a group at weight 0 is not documented, so its targets have to tell. */
 function isLeftUnchecked(group: string, scope: Scope): boolean {
-  if (!isNetwork(group, scope) || !scope.graph.memo(fedGroups).has(group)) return false;
+  if (!isNetwork(group, scope) || !scope.graph.index(fedGroups).has(group)) return false;
   const found = targetsIn(group, scope);
   return found.length > 0 && found.every(isUnused);
 }

@@ -2,11 +2,12 @@
  * Decides which live rule each wanted one comes from. Rules are known by their conditions, so a change of those is
  * usually a new rule and a deletion. It is an edit in place where that keeps a login or a transform, or saves room.
  */
+
 import { groupBy } from '../../../../model/collections.js';
-import { canonicalJson, mapStrings } from '../../../../model/json.js';
+import { canonicalJson, differs, mapStrings } from '../../../../model/json.js';
 import type { ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
 import type { Scope } from '../../../contract/scope.js';
-import { differs, diffSet } from '../../../sets/diff-set.js';
+import { diffSet } from '../../../sets/diff-set.js';
 import type { LiveRule } from './live.js';
 import { covers, mayOverlap, valuesBySubject } from './overlap.js';
 

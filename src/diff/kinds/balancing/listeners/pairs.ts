@@ -1,8 +1,8 @@
 /** A listener that stays, with a slot for each of its actions. */
+import { differs } from '../../../../model/json.js';
 import type { Listener, ListenerAction } from '../../../../model/kinds/balancing/listeners.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { differs } from '../../../sets/diff-set.js';
 import { serves } from '../targets/health.js';
 import { gatesOf, type Handover, lettingGo, type Slot } from './handover.js';
 import type { LiveListener } from './live.js';

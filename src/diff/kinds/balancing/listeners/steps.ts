@@ -2,10 +2,11 @@
  * The steps from one set of listeners to another, in five waves: new listeners and parked groups, new rules, the new
  * order, changed actions, deletions. So a group is named in its new place before it leaves the old one.
  */
+import { differs } from '../../../../model/json.js';
 import { actionsOf, groupsFedBy, groupsNamedBy, type Listener } from '../../../../model/kinds/balancing/listeners.js';
 import { type Draft, isCall, type Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { differs, diffSet } from '../../../sets/diff-set.js';
+import { diffSet } from '../../../sets/diff-set.js';
 import { serves } from '../targets/health.js';
 import { evict, lossOfClients, mustBeRemade, withoutRules } from './breaks.js';
 import { diffCertificates, fitCertificates } from './certificates.js';

@@ -104,7 +104,7 @@ export function detach(pool: Pool, registries: string[], steps: Drafter, after: 
   const isLast = (id: string) => {
     const { targets, pools = [] } = registryWithId(id, steps) ?? {};
     const others = targets ?? targetsIn(id, steps).filter((target) => !members.has(target.id));
-    return others.length + pools.length === 0 && !graph.memo(poolsByRegistry).has(id);
+    return others.length + pools.length === 0 && !graph.index(poolsByRegistry).has(id);
   };
 
   /** Where the traffic goes that the members answer now. */

@@ -74,15 +74,15 @@ export const keptPools = (scope: Scope): string[] =>
 
 /** The members that the pools which want a registry have now. */
 export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
-  const own = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map(({ current }) => current);
+  const own = (scope.graph.index(poolsByRegistry).get(id) ?? []).map(({ current }) => current);
   const staying = [...own, ...pools.map((name) => poolNamed(name, scope))];
   return staying.flatMap((pool) => pool?.facts.members.map((member) => member.id) ?? []);
 }
 
 /** The members of pools that are leaving a registry, whose health says nothing of its future. */
 export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
-  const own = scope.graph.memo(livePoolsByRegistry).get(id) ?? [];
-  const staying = (scope.graph.memo(poolsByRegistry).get(id) ?? []).map((node) => node.id);
+  const own = scope.graph.index(livePoolsByRegistry).get(id) ?? [];
+  const staying = (scope.graph.index(poolsByRegistry).get(id) ?? []).map((node) => node.id);
   const live = scope.graph.withId(id)?.current;
   const dropped = live ? observePools(live, pools, scope).filter((name) => !pools.includes(name)) : [];
   const leaving = [

@@ -30,7 +30,7 @@ const groupsByAddress = (graph: Graph) =>
 /** The security groups of an instance, or of the interface at an address. */
 export function groupsAt(id: string, vpc: string, scope: Scope): string[] | undefined {
   if (!looksLikeAddress(id)) return scope.withId('Instance', id)?.fields?.securityGroups;
-  return scope.graph.memo(groupsByAddress).get(`${vpc} ${id}`) ?? scope.ask('groupsAtAddress', { vpc, ip: id });
+  return scope.graph.index(groupsByAddress).get(`${vpc} ${id}`) ?? scope.ask('groupsAtAddress', { vpc, ip: id });
 }
 
 function backendAt({ id, port }: Target, vpc: string, scope: Scope): Backend {
@@ -63,7 +63,7 @@ function poolBackend(
 
 /** `found` reads the targets that are there, for a registry that leaves them as found and has no pool of the stack. */
 export function backendsOf(registry: Registry, found: () => Target[], scope: Scope): Backend[] {
-  const own = scope.graph.memo(poolsByRegistry).get(registry.id) ?? [];
+  const own = scope.graph.index(poolsByRegistry).get(registry.id) ?? [];
   const isStaying = ({ id }: Target) => {
     const pool = id.startsWith('i-') && !scope.graph.withId(id) && scope.withId('Instance', id)?.live?.facts.pool;
     // The stack's pools that are registered here and do not want to be are on their way out.

@@ -40,12 +40,12 @@ const longestSettling = (registries: LiveRegistry[], scope: Scope, senders: Bala
   longest([...senders.map(lagOfBalancer), ...registries.map(({ id }) => settlingOf(id, scope))]);
 
 const balancersIn = (group: string, { graph }: Scope) =>
-  graph.memo(stayingBalancers).filter(({ fields }) => fields.securityGroups?.includes(group));
+  graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.includes(group));
 
 /** Those on these load balancers, and those on none, which may have been on one a moment ago. */
 const registriesOn = (balancers: Balancer[], { graph }: Scope): LiveRegistry[] =>
   graph
-    .memo(liveRegistries)
+    .index(liveRegistries)
     .filter((registry) =>
       balancers.some(({ id }) => registry.balancers.length === 0 || registry.balancers.includes(id)),
     );
@@ -58,7 +58,7 @@ function registriesAdmittedBy({ peer, protocol, fromPort, toPort }: Rule, scope:
   if (!looksLikeAddress(peer) && scope.graph.withId(peer)) return [];
   const isOpen = (port: unknown) =>
     protocol === '-1' || (typeof port === 'number' && fromPort <= port && port <= toPort);
-  return scope.graph.memo(liveRegistries).filter(({ ports }) => ports.some(isOpen));
+  return scope.graph.index(liveRegistries).filter(({ ports }) => ports.some(isOpen));
 }
 
 /** For a step that closes these rules of a security group. */
@@ -80,7 +80,7 @@ function registriesReaching(groups: string[], scope: Scope): LiveRegistry[] {
   const registries = sortedSet(groups).flatMap((id) => {
     const live = scope.graph.withId<'SecurityGroup'>(id)?.candidates.find((one) => one.id === id);
     return (
-      live?.fields.ingress.flatMap((rule) => registriesAdmittedBy(rule, scope)) ?? scope.graph.memo(liveRegistries)
+      live?.fields.ingress.flatMap((rule) => registriesAdmittedBy(rule, scope)) ?? scope.graph.index(liveRegistries)
     );
   });
   return [...new Set(registries)];
@@ -108,7 +108,7 @@ export function settlingToStop(machine: Resource<'Instance'>, scope: Scope): num
 export function settlingToEmpty({ fields, holds }: Resource<'AutoScalingGroup'>, scope: Scope): number {
   const { id } = fields.launchTemplate;
   const template = scope.graph.withId<'LaunchTemplate'>(id)?.candidates.find((one) => one.id === id);
-  const all = scope.graph.memo(liveRegistries);
+  const all = scope.graph.index(liveRegistries);
   const groups = template?.fields.securityGroups ?? [];
   const reaching = groups.length > 0 ? registriesReaching(groups, scope) : all;
   return longestSettling([...reaching, ...all.filter((registry) => holds.includes(registry.id))], scope);

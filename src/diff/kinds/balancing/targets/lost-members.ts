@@ -8,7 +8,7 @@ import { changeMembers, registryWithId } from './registry.js';
  * is about to get traffic, the wait for its health could not end.
  */
 export function registerLostMembers(group: string, steps: Drafter): void {
-  const members = (steps.graph.memo(poolsByRegistry).get(group) ?? [])
+  const members = (steps.graph.index(poolsByRegistry).get(group) ?? [])
     .flatMap(({ current }) => (current?.fields.targetGroups.includes(group) ? current.facts.members : []))
     .flatMap(({ id, state }) => (state === 'InService' ? [{ id }] : []));
   const registry = members.length > 0 && targetsIn(group, steps).length === 0 && registryWithId(group, steps);

@@ -20,7 +20,7 @@ export function diffMembers(
   steps: Drafter,
 ): void {
   const { pools } = registry;
-  const own = steps.graph.memo(poolsByRegistry).get(registry.id) ?? [];
+  const own = steps.graph.index(poolsByRegistry).get(registry.id) ?? [];
   const hasPools = own.length > 0 || Boolean(pools?.length);
   const hasNewTargets = diffTargets(
     existing.targets ?? [],

@@ -7,7 +7,6 @@ import { groupsFedThrough } from '../../../../model/kinds/balancing/listeners.js
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Relations } from '../../../contract/draft.js';
-import { holdsWantedName } from '../../../contract/names.js';
 import type { Scope } from '../../../contract/scope.js';
 import { fedGroups, listenedTo, seatOn } from './health.js';
 import { isNetwork, registryKind } from './registry.js';
@@ -67,7 +66,7 @@ export function isLosingTraffic(registry: string, scope: Scope): boolean {
   return (
     Boolean(balancers) &&
     !isStrangersToo &&
-    !graph.memo(fedGroups).has(registry) &&
+    !graph.index(fedGroups).has(registry) &&
     !goesWithItsBalancer(registry, scope)
   );
 }
@@ -86,7 +85,7 @@ export function settlingOf(registry: string, scope: Scope): number {
  */
 export function leavingUnfed(registries: string[], scope: Scope): Relations {
   const unfed = registries.filter((id) => isLosingTraffic(id, scope));
-  const patient = unfed.filter((id) => !holdsWantedName(id, scope));
+  const patient = unfed.filter((id) => !scope.graph.holdsWantedName(id));
   const seatsOf = (id: string) =>
     (scope.withId('TargetGroup', id)?.live?.facts.balancers ?? []).map((balancer) => seatOn(balancer, id));
   return {
