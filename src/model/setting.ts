@@ -6,7 +6,7 @@ import { isRecord } from './collections.js';
 import type { Id } from './id.js';
 import { merged, valueAt } from './json.js';
 import type { DecodedProperties, Schema } from './schema.js';
-import type { SdkCall, CallInput, CallOutput } from './sdk.js';
+import type { CallInput, CallOutput, SdkCall } from './sdk.js';
 
 type Leaf = string | number | boolean | Date | unknown[];
 

@@ -1,29 +1,24 @@
+import { KIND_NAMES, type Kind } from '../address.js';
+import { settingsOfKind } from '../kinds/index.js';
+import type { SdkCall, Service } from '../sdk.js';
 import type { Grant } from './grant.js';
 import { IMPLIED_READS, READS } from './reads.js';
 import { WRITES } from './writes.js';
 
 export const GUARDDUTY_TAG = 'GuardDutyManaged';
 
+const grantFor = (kind: Kind, on: Grant['on'], call: SdkCall | undefined): Grant[] =>
+  call ? [{ service: call.split(':')[0] as Service, needs: [kind], on, calls: [call], besides: [] }] : [];
+
+/** A setting's own calls are granted whether or not a manifest gives it, since deleting its line takes them too. */
+const SETTINGS = KIND_NAMES.flatMap((kind) =>
+  settingsOfKind(kind).flatMap(([, { aws }]) => [
+    ...grantFor(kind, 'read', aws.read?.call),
+    ...grantFor(kind, 'owned', aws.write?.call),
+  ]),
+);
+
 /** Every call that trueup sends and IAM judges. The SDK's exports in `aws/services` are generated from this. */
-export const SENT: Grant[] = [...READS, ...WRITES];
+export const SENT: Grant[] = [...READS, ...WRITES, ...SETTINGS];
 
 export const GRANTS: Grant[] = [...SENT, ...IMPLIED_READS];
-
-/** For each kind that can be adopted, the call that tags it and the end of its ARN. */
-export const ADOPTIONS: Record<string, [call: string, type: string]> = {
-  Vpc: ['ec2:CreateTags', 'vpc'],
-  InternetGateway: ['ec2:CreateTags', 'internet-gateway'],
-  NatGateway: ['ec2:CreateTags', 'natgateway'],
-  RouteTable: ['ec2:CreateTags', 'route-table'],
-  Subnet: ['ec2:CreateTags', 'subnet'],
-  SecurityGroup: ['ec2:CreateTags', 'security-group'],
-  ElasticIp: ['ec2:CreateTags', 'elastic-ip'],
-  NetworkInterface: ['ec2:CreateTags', 'network-interface'],
-  Volume: ['ec2:CreateTags', 'volume'],
-  Instance: ['ec2:CreateTags', 'instance'],
-  LaunchTemplate: ['ec2:CreateTags', 'launch-template'],
-  TargetGroup: ['elbv2:AddTags', 'targetgroup'],
-  LoadBalancer: ['elbv2:AddTags', 'loadbalancer'],
-  ClassicLoadBalancer: ['elb:AddTags', 'loadbalancer'],
-  AutoScalingGroup: ['autoscaling:CreateOrUpdateTags', 'autoScalingGroup:*:autoScalingGroupName'],
-};

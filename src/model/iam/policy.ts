@@ -1,10 +1,12 @@
 /** The IAM policy for a stack, from its manifests alone. */
+
 import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet } from '../collections.js';
 import { type Desired, stackNames } from '../desired.js';
+import { MODELS } from '../kinds/index.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
-import { ADOPTIONS, GRANTS, GUARDDUTY_TAG } from './grants.js';
+import { GRANTS, GUARDDUTY_TAG } from './grants.js';
 import { needsOf, textsOf, valuesOf } from './needs.js';
 import { POOL_ATTACHMENTS } from './writes.js';
 
@@ -25,6 +27,13 @@ interface Context {
   /** The ARN pattern for a service, or for the service of a call, in the stack's region. */
   arn(serviceOrCall: string, resource: string): string;
 }
+
+const TAGGING = {
+  ec2: 'ec2:CreateTags',
+  elbv2: 'elbv2:AddTags',
+  elb: 'elb:AddTags',
+  autoscaling: 'autoscaling:CreateOrUpdateTags',
+};
 
 const LOCK_TAG = 'trueup:run';
 
@@ -74,9 +83,10 @@ function owning(context: Context): Statement[] {
   const [creates, changes] = [callsOn(context, 'new'), callsOn(context, 'owned')];
   const anywhere = (calls: string[]) => calls.map((call) => arn(call, '*'));
   const isTagged = { StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: desired.stack.name } };
-  const adoptions = KIND_NAMES.flatMap((kind) =>
-    needs.has(`adopted ${kind}`) && ADOPTIONS[kind] ? [ADOPTIONS[kind]] : [],
-  );
+  const adoptions = KIND_NAMES.flatMap((kind) => {
+    const { ownedBy } = MODELS[kind];
+    return needs.has(`adopted ${kind}`) && ownedBy !== 'a record' ? [ownedBy] : [];
+  });
   const tagBalancer = when(context, ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'elb:AddTags');
   return [
     ...allow('CreateOwned', creates, anywhere(creates), isTagged),
@@ -89,8 +99,8 @@ function owning(context: Context): Statement[] {
     }),
     ...allow(
       'AdoptUnowned',
-      adoptions.map(([call]) => call),
-      adoptions.map(([call, type]) => arn(call, `${type}/*`)),
+      adoptions.map(({ tags }) => TAGGING[tags]),
+      adoptions.map(({ tags, type }) => arn(TAGGING[tags], `${type}/*`)),
       { ...isTagged, Null: { [`aws:ResourceTag/${STACK_TAG}`]: 'true' } },
     ),
   ];

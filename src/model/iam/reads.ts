@@ -18,7 +18,7 @@ export const READS: Grant[] = [
     'DescribeNatGateways',
     'DescribeTags',
   ]),
-  ec2(['Vpc'], 'read', ['DescribeVpcAttribute', 'DescribeDhcpOptions']),
+  ec2(['Vpc'], 'read', ['DescribeDhcpOptions']),
   ec2(['Vpc', 'Subnet'], 'read', ['DescribeNetworkAcls', 'DescribeVpcEndpoints']),
   ec2(['Subnet', 'Volume'], 'read', ['DescribeAvailabilityZones']),
   ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets'], 'read', ['DescribeManagedPrefixLists']),
