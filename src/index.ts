@@ -28,19 +28,19 @@ export interface Manifests {
 export type Snapshot = Pick<SavedSnapshot, 'formatVersion' | 'stack' | 'account' | 'region' | 'time'>;
 
 export interface LoadOptions {
-  /** In place of the Stack's. */
+  /** These take the place of the Stack's name and region. */
   stack?: string | undefined;
   region?: string | undefined;
 }
 
-/** With neither, calls go to AWS by the SDK's own rules. */
+/** With neither option, calls go to AWS by the SDK's own rules. */
 export interface AwsOptions {
   sandbox?: Sandbox | undefined;
   profile?: string | undefined;
 }
 
 export interface PlanOptions extends AwsOptions, Steering {
-  /** Plan from this, with no AWS. */
+  /** Plan from this snapshot, with no AWS. */
   snapshot?: Snapshot | undefined;
   /** Plan for an empty stack. */
   destroy?: boolean | undefined;
@@ -84,7 +84,7 @@ export async function load(paths: string | readonly string[], options: LoadOptio
 export const snapshot = (manifests: Manifests, options: AwsOptions = {}): Promise<Snapshot> =>
   inSession(manifests, options, takeSnapshot);
 
-/** Writes nothing. */
+/** Makes a plan, and writes nothing to AWS. */
 export async function plan(manifests: Manifests, options: PlanOptions = {}): Promise<Plan> {
   const planned = await (options.snapshot === undefined
     ? inSession(manifests, options, (session) => makePlan(session, options))
@@ -92,9 +92,9 @@ export async function plan(manifests: Manifests, options: PlanOptions = {}): Pro
   return planned.plan;
 }
 
-/** As `trueup apply --yes`: it refuses a hazard that is not allowed, and throws if a step fails. */
+/** Like `trueup apply --yes`: refuses a hazard that is not allowed, and throws if a step fails. */
 export async function apply(manifests: Manifests, options: ApplyOptions = {}): Promise<Applied> {
-  // Someone who passes one thinks that AWS will not be touched.
+  // Someone who passes a snapshot thinks that AWS will not be touched.
   if ('snapshot' in options)
     throw new TrueupError({ cause: 'A snapshot cannot be applied to.', fix: 'Pass a sandbox.' });
   const allowed = parseAllowances(options.allow ?? []);
@@ -104,6 +104,6 @@ export async function apply(manifests: Manifests, options: ApplyOptions = {}): P
   throw new TrueupError({ cause: renderFailure(applied).trim() });
 }
 
-/** As `trueup plan` prints it, with no colour. */
+/** The plan as `trueup plan` prints it, with no colour. */
 export const render = (plan: Plan, { format = 'text', steps }: { format?: PlanFormat; steps?: boolean } = {}): string =>
   renderPlan(plan, format, { steps });

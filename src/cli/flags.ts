@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { loadManifests, type Manifests } from '../manifest/load.js';
 import { parseDuration } from '../model/duration.js';
+import { asId, type Id } from '../model/id.js';
 import { looksLikeId } from '../model/reference.js';
 import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { inert } from '../report/terminal.js';
@@ -9,7 +10,11 @@ import type { ConnectOptions } from '../workflows/connect.js';
 import type { Session } from '../workflows/session.js';
 import { err } from './streams.js';
 
-export interface ManifestFlags {
+export interface FormatFlags {
+  format: string;
+}
+
+export interface ManifestFlags extends FormatFlags {
   stack?: string;
   region?: string;
   baseDir?: string;
@@ -37,8 +42,8 @@ export function nonEmpty(value: string): string {
   throw new InvalidArgumentError('It is empty.');
 }
 
-export function vpcId(value: string): string {
-  if (value.startsWith('vpc-') && looksLikeId(value)) return value;
+export function vpcId(value: string): Id {
+  if (value.startsWith('vpc-') && looksLikeId(value)) return asId(value);
   throw new InvalidArgumentError('Give an id such as vpc-0123456789abcdef0.');
 }
 
@@ -66,7 +71,7 @@ export const steersPlan = (command: Command): Command =>
     .option('--replace <address>', 'replace this resource even if it fits (repeatable)', repeatable)
     .option('--upgrade-images', 'resolve image lookups afresh');
 
-/** The flags of a command that may write, which then waits its turn at a sandbox file. */
+/** The flags of a command that may write, which waits for other writers to a sandbox file. */
 export const forWriting = <Flags extends AwsFlags & { lockWait?: number }>(flags: Flags, signal?: AbortSignal) => ({
   ...flags,
   writing: {
@@ -76,7 +81,7 @@ export const forWriting = <Flags extends AwsFlags & { lockWait?: number }>(flags
   },
 });
 
-/** Call it before the work, so that a refused `--out` costs no read. */
+/** Runs before the work, so that a refused `--out` costs no read. */
 export async function checkOut(flags: AwsFlags & { out?: string; snapshot?: string }, { files = [] }: Manifests) {
   if (flags.out === undefined) return;
   const { checkOutput } = await import('../workflows/files.js');

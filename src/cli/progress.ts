@@ -3,7 +3,7 @@ import type { Progress } from '../model/progress.js';
 import { ProgressText } from '../report/progress-text.js';
 import { err } from './streams.js';
 
-/** A terminal gets a live view under the lines that stay. A log gets only those. */
+/** A terminal gets a live view under the lines that stay. A log gets only the lines that stay. */
 export function showProgress() {
   const live =
     process.stderr.isTTY && process.env.TERM !== 'dumb'

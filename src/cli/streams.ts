@@ -1,13 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline/promises';
-import { TrueupError } from '../model/problem.js';
-import { colorsFor } from '../report/terminal.js';
-
-type Failure = NodeJS.ErrnoException;
+import { codeOf, TrueupError } from '../model/problem.js';
+import { colorsFor, renderJson } from '../report/terminal.js';
 
 /** The reader has gone, as after `| head`. That is no failure, and must not end an apply midway. */
-const isClosedPipe = ({ code }: Failure) => code === 'EPIPE' || code === 'ECONNRESET';
+const isClosedPipe = (error: unknown) => codeOf(error) === 'EPIPE' || codeOf(error) === 'ECONNRESET';
 
 let hasLostOutput = false;
 process.on('exit', () => {
@@ -19,31 +17,35 @@ function failAtExit(): void {
   hasLostOutput = true;
 }
 
-function channel(stream: NodeJS.WriteStream & { fd: number }, onFileFailure: (failure: Failure) => void) {
+function channel(stream: NodeJS.WriteStream & { fd: number }, onFileFailure: (code: string | undefined) => void) {
   const { NO_COLOR, FORCE_COLOR = '0', TERM } = process.env;
   const hasColor = !NO_COLOR && (FORCE_COLOR !== '0' || (stream.isTTY === true && TERM !== 'dumb'));
   const { fd } = stream;
-  stream.on('error', (failure: Failure) => isClosedPipe(failure) || failAtExit());
+  stream.on('error', (error) => isClosedPipe(error) || failAtExit());
   function write(text: string): void {
     if (stream instanceof Socket) return void stream.write(text);
     // Node's stream for a file reports no error when only a part of the text fits on the disk.
     try {
       writeFileSync(fd, text);
-    } catch (failure) {
-      onFileFailure(failure as Failure);
+    } catch (error) {
+      onFileFailure(codeOf(error));
     }
   }
   return { write, colors: colorsFor(hasColor) };
 }
 
-/** Results. One that cannot be written ends the command, so that no apply runs a plan that nobody could see. */
-export const out = channel(process.stdout, ({ code }) => {
+/** For results. A result that cannot be written ends the command, so that no apply runs a plan that nobody could see. */
+export const out = channel(process.stdout, (code) => {
   const fix = code === 'ENOSPC' ? 'Free some space on that disk.' : 'Check the file that it goes to.';
   throw new TrueupError({ cause: `Cannot write to standard output (${code}).`, fix });
 });
 
-/** All else. */
+/** For warnings, errors and progress. */
 export const err = channel(process.stderr, failAtExit);
+
+/** Writes a command's result in the format that `--format` asks for. */
+export const printResult = ({ format }: { format: string }, json: unknown, text: string): void =>
+  out.write(format === 'json' ? renderJson(json) : text);
 
 /** Reads that are still under way, and no longer wanted, must not keep the process alive. */
 export function exitOnceWritten(): void {
@@ -65,5 +67,5 @@ export async function confirm(question: string, signal: AbortSignal): Promise<vo
   ]);
   terminal.close();
   if (answer === undefined) err.write('\n');
-  if (!/^y(es)?$/i.test(answer?.trim() ?? '')) throw new TrueupError({ cause: 'Nothing was changed.' });
+  if (!/^y(es)?$/i.test(answer?.trim() ?? 'no')) throw new TrueupError({ cause: 'Nothing was changed.' });
 }

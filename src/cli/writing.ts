@@ -6,20 +6,18 @@ import { type Applied, succeeded } from '../model/progress.js';
 import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { renderFailure, renderResult } from '../report/outcome-text.js';
 import { renderPlanText } from '../report/plan-text.js';
-import { renderJson } from '../report/terminal.js';
 import type { ApplyOptions } from '../workflows/apply.js';
-import { formatFlag, repeatable, seconds } from './flags.js';
+import { type AwsFlags, formatFlag, forWriting, inSession, repeatable, seconds } from './flags.js';
 import { interruption } from './interrupt.js';
-import { confirm, err, out, requireTerminal } from './streams.js';
+import { confirm, err, out, printResult, requireTerminal } from './streams.js';
 
-export interface WriteFlags {
+export interface WriteFlags extends AwsFlags {
   yes?: boolean;
   allow?: string[];
   steps?: boolean;
   timeout?: number;
   settle?: number;
   lockWait: number;
-  format: string;
 }
 
 export const limitsWaits = (command: Command): Command =>
@@ -32,6 +30,12 @@ export const limitsWaits = (command: Command): Command =>
     )
     .option('--lock-wait <seconds>', "how long to wait for another run's lock", seconds, LOCK_WAIT_SECONDS);
 
+export const waitLimits = ({ timeout, settle, lockWait }: WriteFlags) => ({
+  timeoutSeconds: timeout,
+  settleSeconds: settle,
+  lockWaitSeconds: lockWait,
+});
+
 export const writesToAws = (command: Command): Command =>
   limitsWaits(command)
     .option('-y, --yes', 'do not ask')
@@ -39,38 +43,47 @@ export const writesToAws = (command: Command): Command =>
     .option('--steps', 'also list the AWS calls, in order')
     .addOption(formatFlag());
 
-/** `implied` are the hazards that asking for this command already accepts. */
+interface Consent {
+  question: string;
+  /** The hazards that asking for this command already accepts. */
+  implied?: readonly Allowance[];
+}
+
 export async function runWrite(
   flags: WriteFlags,
-  question: string,
-  implied: Allowance[],
+  { question, implied = [] }: Consent,
   run: (options: ApplyOptions) => Promise<Applied>,
 ): Promise<void> {
   const allowed = [...implied, ...parseAllowances(flags.allow ?? [])];
   if (!flags.yes) requireTerminal();
-  const isJson = flags.format === 'json';
   const signal = interruption();
   const { expect, onProgress } = (await import('./progress.js')).showProgress();
 
   async function review(plan: Plan): Promise<void> {
-    const { write, colors } = isJson ? err : out;
+    const { write, colors } = flags.format === 'json' ? err : out;
     write(renderPlanText(plan, { steps: flags.steps, settleSeconds: flags.settle, colors }));
     if (flags.yes) requireAllowed(plan, allowed);
     else if (plan.steps.length > 0) await confirm(question, signal);
     expect(plan.steps.length);
   }
 
-  const applied = await run({
-    review,
-    signal,
-    onProgress,
-    timeoutSeconds: flags.timeout,
-    settleSeconds: flags.settle,
-    lockWaitSeconds: flags.lockWait,
-  });
+  const applied = await run({ review, signal, onProgress, ...waitLimits(flags) });
   const { plan, outcome, endpoints } = applied;
-  out.write(isJson ? renderJson({ ...plan, outcome, endpoints }) : renderResult(applied, out.colors));
+  printResult(flags, { ...plan, outcome, endpoints }, renderResult(applied, out.colors));
   if (succeeded(outcome)) return;
   err.write(`\n${renderFailure(applied, err.colors)}`);
   process.exitCode = 1;
+}
+
+/** `wanted` says what kind of apply this is, such as one that destroys. */
+export async function applyManifests(
+  paths: string[],
+  flags: WriteFlags,
+  consent: Consent,
+  wanted: Partial<ApplyOptions>,
+): Promise<void> {
+  const { applyStack } = await import('../workflows/apply.js');
+  await inSession(paths, forWriting(flags), (session) =>
+    runWrite(flags, consent, (options) => applyStack(session, { ...options, ...wanted })),
+  );
 }

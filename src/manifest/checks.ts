@@ -23,10 +23,16 @@ export const namesIn = (manifests: Manifest[]): Names =>
     ),
   );
 
-export function checkReferences({ spec }: Manifest, names: Names, strays: ReadonlySet<unknown>, refuse: Refuse): void {
+/** `unaddressed` are the names of documents too faulty to have an address. A reference may mean any of them. */
+export function checkReferences(
+  { spec }: Manifest,
+  names: Names,
+  unaddressed: ReadonlySet<unknown>,
+  refuse: Refuse,
+): void {
   for (const reference of referencesIn(spec)) {
     const known = names.get(reference.refersTo) ?? new Set();
-    if (!('name' in reference) || known.has(reference.name) || strays.has(reference.name)) continue;
+    if (!('name' in reference) || known.has(reference.name) || unaddressed.has(reference.name)) continue;
     refuse(
       reference.at,
       `There is no ${reference.refersTo} named ${quoted(reference.name)} in this stack.`,
@@ -35,7 +41,7 @@ export function checkReferences({ spec }: Manifest, names: Names, strays: Readon
   }
 }
 
-/** Text that looks like one of a plan's placeholders would be filled in like one. */
+/** Text that looks like one of a plan's placeholders would be filled in as if it were one. */
 export function checkReservedText(value: unknown, at: string, refuse: Refuse): void {
   if (typeof value !== 'object' || value === null) return;
   for (const [key, item] of Object.entries(value)) {
@@ -98,7 +104,7 @@ export function checkResource<K extends Kind>(
   model.check?.(declared.spec, refuse);
 }
 
-/** What no two resources of a kind may share, each with where it is written. */
+/** What no two resources of a kind may share, each with the pointer to its field. */
 export const exclusiveValues = ({ kind, spec }: Declared): [at: string, value: string | undefined][] => [
   [
     '/spec/awsName',

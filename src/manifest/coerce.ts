@@ -14,9 +14,9 @@ function coerceScalar(schema: Schema, value: unknown): unknown {
   return (schema.type === 'integer' || schema.type === 'number') && NUMBER.test(value) ? Number(value) : value;
 }
 
-/** How likely it is that the author had this schema in mind. */
-function fit(schema: Schema, value: unknown): number {
-  if (schema.anyOf) return Math.max(...schema.anyOf.map((choice) => fit(choice, value)));
+/** Scores how likely the author of a value is to have meant this schema. */
+function likelihood(schema: Schema, value: unknown): number {
+  if (schema.anyOf) return Math.max(...schema.anyOf.map((choice) => likelihood(choice, value)));
   if (Array.isArray(value)) return Number(schema.type === 'array');
   if (isRecord(value)) {
     const known = Object.keys(schema.properties ?? {}).filter((name) => name in value);
@@ -29,9 +29,9 @@ function fit(schema: Schema, value: unknown): number {
   return isMatch ? 3 : 1;
 }
 
-/** The one choice of a union by which a value is typed, decoded and, if need be, faulted. */
+/** The choice of a union that the author meant. A value is typed, decoded and explained by that choice alone. */
 export function choiceFor(choices: Schema[], value: unknown): Schema {
-  return choices.reduce((best, choice) => (fit(choice, value) > fit(best, value) ? choice : best));
+  return choices.reduce((best, choice) => (likelihood(choice, value) > likelihood(best, value) ? choice : best));
 }
 
 export function propertySchema(schema: Schema, name: string): Schema | undefined {
@@ -41,11 +41,14 @@ export function propertySchema(schema: Schema, name: string): Schema | undefined
 
 const takesList = ({ type, anyOf = [] }: Schema): boolean => type === 'array' || anyOf.some(takesList);
 
-/** `egress:` with its rules commented out may mean none, while omitting it means all. So a list has to say which. */
+/** `egress:` with its rules commented out may mean none, while omitting `egress` means all. So such a list may not be left empty. */
 export const isOmittedWhenEmpty = (field: Schema): boolean =>
   !(field.isOptional && takesList(field)) || (Array.isArray(field.default) && field.default.length === 0);
 
-/** Gives text the type and the letter case that its schema asks for, and drops the fields that were left empty. */
+/**
+ * Gives text the type and the letter case that its schema asks for, and drops the fields that were left empty.
+ * ajv's `coerceTypes` will not do: it reads `022` as 22, and a field left empty as 0, false or "".
+ */
 export function coerce(schema: Schema, value: unknown): unknown {
   if (schema.anyOf) return coerce(choiceFor(schema.anyOf, value), value);
   if (Array.isArray(value)) return value.map((item) => coerce(schema.items ?? {}, item));

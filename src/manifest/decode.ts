@@ -14,12 +14,13 @@ interface Surroundings {
 
 /**
  * Fills in defaults and runs each schema's `decode`, innermost first. A value that holds a fault is left as it is while
- * its neighbours are still decoded, so one run finds every error.
+ * its neighbours are still decoded, so one run finds every error. ajv's `useDefaults` cannot fill in the defaults,
+ * since it skips those inside a union.
  */
 export function decode(root: Schema, document: unknown, { readFile, faults, report }: Surroundings): unknown {
   const faulty = new Set(faults.flatMap(pointersAround));
 
-  function parts(schema: Schema, value: unknown, at: string): unknown {
+  function visitChildren(schema: Schema, value: unknown, at: string): unknown {
     const { anyOf, items, properties = {} } = schema;
     if (anyOf) return visit(choiceFor(anyOf, value), value, at);
     if (items && Array.isArray(value)) return value.map((item, index) => visit(items, item, `${at}/${index}`));
@@ -36,7 +37,7 @@ export function decode(root: Schema, document: unknown, { readFile, faults, repo
   }
 
   function visit(schema: Schema, given: unknown, at: string): unknown {
-    const value = parts(schema, given, at);
+    const value = visitChildren(schema, given, at);
     if (!schema.decode || faulty.has(at)) return value;
     try {
       return schema.decode(value as never, { at, readFile });

@@ -16,10 +16,10 @@ export interface Manifest {
   kind: DocumentKind;
   name: string;
   address: string;
-  /** In normal form if it `isValid`; otherwise only its valid parts are. */
+  /** In normal form. Unless `isValid`, only the valid parts are. */
   spec: unknown;
   isValid: boolean;
-  /** The files that it names. */
+  /** The files that the document names, such as user data. */
   files: string[];
 }
 
@@ -45,7 +45,7 @@ function kindProblem(value: unknown): ShapeProblem {
   };
 }
 
-/** The name that a document gives itself, however faulty it is otherwise. */
+/** The name that a document gives itself, however faulty the rest of the document is. */
 export function nameIn({ value }: YamlDocument): string | undefined {
   const name = isRecord(value) && isRecord(value.metadata) && value.metadata.name;
   return typeof name === 'string' && name !== '' ? name : undefined;

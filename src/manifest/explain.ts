@@ -7,10 +7,10 @@ import { pointersAround, pointerTo, valueAt } from './pointers.js';
 
 export type ShapeProblem = Problem & { at: string; part?: 'key' };
 
-/** Any other key is not quoted, since it may be a line of user data that slipped out of its block. */
+/** Errors quote only keys of this form. Any other key may be a line of user data that slipped out of its block. */
 const FIELD_NAME = /^[\w./-]{1,40}$/;
 
-/** A value for an error. One that is long, or has the marks of a script, may be user data in the wrong field. */
+/** Quotes a value for an error. A value that is long or looks like a script is withheld: it may be misplaced user data. */
 export const quoted = (value: string): string => (/^(?!#!|IyE)[^\r\n=]{0,160}$/.test(value) ? `"${value}"` : '"…"');
 
 const either = (words: readonly unknown[]) =>
@@ -77,7 +77,7 @@ function trace(root: Schema, document: unknown, error: ErrorObject): Fault | und
 
 const takesInteger = ({ type, anyOf = [] }: Schema): boolean => type === 'integer' || anyOf.some(takesInteger);
 
-function faultOf(field: Schema, value: unknown): string {
+function verdictOn(field: Schema, value: unknown): string {
   if (value === null) return 'has no value';
   const isPadded = typeof value === 'string' && /^0\d+$/.test(value) && takesInteger(field);
   return isPadded ? 'has a leading zero, which could mean octal' : 'is not valid';
@@ -127,7 +127,7 @@ function explainOne({ error, schema, field, value, names, at }: Fault): ShapePro
         const cause = `${subject} is left empty, which could mean none or its default.`;
         return { at, cause, fix: 'Give it a value, such as [], or remove it.' };
       }
-      return { at, cause: `${subject} ${faultOf(field, value)}.`, fix: guess || `It must be ${wanted}.` };
+      return { at, cause: `${subject} ${verdictOn(field, value)}.`, fix: guess || `It must be ${wanted}.` };
     }
   }
 }

@@ -7,9 +7,13 @@ export function inFileOrder(problems: readonly Problem[]): Problem[] {
   return sortBy(problems, ({ position }) => `${position?.file ?? ''}\0${pad(position?.line)}${pad(position?.column)}`);
 }
 
-/** The problems of one run. Each costs a search for its place and a suggestion, so too many end the run. */
+/** The problems of one run. Placing a problem and suggesting a fix take time, so too many problems end the run. */
 export class Findings {
   readonly #problems: Problem[] = [];
+
+  constructor(known: readonly Problem[]) {
+    for (const problem of known) this.add(problem);
+  }
 
   get isEmpty(): boolean {
     return this.#problems.length === 0;

@@ -1,4 +1,4 @@
-/** Far above real use: past these, input is a mistake or an attack, and is refused before it costs anything. */
+/** Far above real use: past these, input is a mistake or an attack, and is refused before it uses much time or memory. */
 export const LIMITS = {
   fileBytes: 8 * 1024 * 1024,
   files: 20_000,
@@ -11,6 +11,6 @@ export const LIMITS = {
   rules: 100_000,
   /** On one load balancer. AWS's default quota is 100. */
   listenerRules: 1000,
-  /** A run stops looking after this many. */
+  /** A run stops looking after this many problems. */
   problems: 200,
 };

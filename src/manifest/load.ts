@@ -1,12 +1,12 @@
 import { freeze, produce } from 'immer';
-import { compareAddresses, isKind } from '../model/address.js';
+import { compareAddresses, isKind, NAME_PATTERN } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, REGION_PATTERN, resourceName, type Stack } from '../model/desired.js';
 import { hasOwnTags } from '../model/kinds/index.js';
 import { type Problem, type Refuse, TrueupError } from '../model/problem.js';
 import { referencesIn } from '../model/reference.js';
 import type { Tags } from '../model/tags.js';
-import { checkReferences, checkReservedText, checkResource, exclusiveValues, namesIn } from './checks.js';
+import { checkReferences, checkReservedText, checkResource, exclusiveValues, type Names, namesIn } from './checks.js';
 import { type Manifest, nameIn, readManifest } from './document.js';
 import { Findings } from './findings.js';
 import { LIMITS } from './limits.js';
@@ -18,7 +18,7 @@ export interface Manifests {
   desired: Desired;
   /** Adds the file, line and column to a problem that was found later, by the diff. */
   locate(problem: Problem): Problem;
-  /** The files that they were read from, and those that they name. */
+  /** The files that hold the manifests, and those that the manifests name. */
   files?: string[];
 }
 
@@ -26,6 +26,11 @@ export interface Overrides {
   stack?: string | undefined;
   region?: string | undefined;
 }
+
+const NO_STACK: Problem = {
+  cause: 'The manifests hold no Stack.',
+  fix: 'Add one document with "kind: Stack", to name the stack.',
+};
 
 export async function loadManifests(
   paths: readonly string[],
@@ -49,33 +54,44 @@ export function documentsIn(sources: Source[], findings: Findings): YamlDocument
   const excess = documents[LIMITS.resources];
   if (excess) {
     const cause = `There are more than ${LIMITS.resources} documents.`;
-    throw new TrueupError({ position: excess.locate(''), cause, fix: 'Split the stack.' });
+    throw new TrueupError({ position: excess.locate(), cause, fix: 'Split the stack.' });
   }
   return documents;
 }
 
-/** Throws every problem at once, in the order of the files. */
+/** Throws every problem at once, in the order of the files. `unread` are the problems of files that could not be read. */
 export function parseManifests(sources: Source[], overrides: Overrides = {}, unread: Problem[] = []): Manifests {
-  const findings = new Findings();
-  for (const problem of unread) findings.add(problem);
+  const findings = new Findings(unread);
   const documents = documentsIn(sources, findings);
-  const isWhole = findings.isEmpty;
+  const areAllParsed = findings.isEmpty;
   const read = documents.map((document) => readManifest(document, findings));
   const manifests = read.filter((manifest) => manifest !== undefined);
-  const strays = new Set(documents.filter((_, index) => !read[index]).map(nameIn));
-  checkTogether(manifests, isWhole ? strays : undefined, findings);
-  const desired = assemble(manifests, overrides, findings);
+  const unaddressed = new Set(documents.filter((_, index) => !read[index]).map(nameIn));
+  const names = namesIn(manifests);
+  checkDuplicates(manifests, findings);
+  for (const manifest of manifests) {
+    // A name may seem undeclared only because its file could not be read or parsed.
+    if (areAllParsed) checkReferences(manifest, names, unaddressed, refuser(manifest, findings));
+    checkReservedText(manifest.spec, '/spec', refuser(manifest, findings));
+  }
+  if (areAllParsed && unaddressed.size === 0 && !names.has('Stack')) findings.add(NO_STACK);
+  const desired = assemble(manifests, names, overrides, findings);
   for (const problem of checkOverrides(overrides)) findings.add(problem);
   if (!desired || !findings.isEmpty) throw findings.toError();
 
-  const byAddress = new Map(manifests.map(({ address, yaml }) => [address, yaml]));
-  const stackYaml = manifests.find(({ kind }) => kind === 'Stack')?.yaml;
-  const locate = (problem: Problem): Problem => {
-    const { address = '', at = '' } = problem;
-    return { ...problem, position: (address.startsWith('Stack/') ? stackYaml : byAddress.get(address))?.locate(at) };
-  };
   const files = [...sources.map(({ file }) => file), ...manifests.flatMap((manifest) => manifest.files)];
-  return { desired: freeze(desired, true), locate, files };
+  return { desired: freeze(desired, true), locate: locator(manifests), files };
+}
+
+/** `--stack` changes the Stack's address, so its document is found by its kind alone. */
+const documentKey = (address: string) => (address.startsWith('Stack/') ? 'Stack' : address);
+
+function locator(manifests: Manifest[]): Manifests['locate'] {
+  const documents = new Map(manifests.map(({ address, yaml }) => [documentKey(address), yaml]));
+  return (problem) => {
+    const document = problem.address === undefined ? undefined : documents.get(documentKey(problem.address));
+    return { ...problem, position: document?.locate(problem.at) };
+  };
 }
 
 const refuser =
@@ -83,49 +99,33 @@ const refuser =
   (at, cause, fix) =>
     findings.add({ address, at, cause, fix, position: yaml.locate(at) });
 
-/**
- * Nothing is faulted for being absent if it may be among the `strays`, the names of documents that have no address.
- * They are undefined when a whole file could not be read.
- */
-function checkTogether(manifests: Manifest[], strays: Set<string | undefined> | undefined, findings: Findings): void {
-  const names = namesIn(manifests);
-  for (const [first, ...others] of groupBy(manifests, ({ kind, address }) =>
-    kind === 'Stack' ? kind : address,
-  ).values()) {
-    if (others.length === 0) continue;
-    const { file, line } = first.yaml.locate('');
+function checkDuplicates(manifests: Manifest[], findings: Findings): void {
+  for (const [first, ...others] of groupBy(manifests, ({ address }) => documentKey(address)).values()) {
     const fix = first.kind === 'Stack' ? 'A run takes exactly one Stack.' : 'Rename or remove one.';
-    for (const other of others)
+    for (const other of others) {
+      const { file, line } = first.yaml.locate();
       refuser(other, findings)('/metadata/name', `${first.address} is already declared at ${file}:${line}.`, fix);
-  }
-  for (const manifest of manifests) {
-    if (strays) checkReferences(manifest, names, strays, refuser(manifest, findings));
-    checkReservedText(manifest.spec, '/spec', refuser(manifest, findings));
-  }
-  if (!names.has('Stack') && strays?.size === 0) {
-    findings.add({
-      cause: 'The manifests hold no Stack.',
-      fix: 'Add one document with "kind: Stack", to name the stack.',
-    });
+    }
   }
 }
 
-function stackOf(head: Manifest, overrides: Overrides, refuse: Refuse): Stack {
-  const given = head.spec as Omit<Stack, 'name'>;
-  const { stack: name = head.name, region = given.region } = overrides;
+function stackOf({ name: declaredName, spec }: Manifest, overrides: Overrides, refuse: Refuse): Stack {
+  const given = spec as Omit<Stack, 'name'>;
+  const { stack: name = declaredName, region = given.region } = overrides;
   // Each environment that shares these manifests would take the former stack's resources for its own.
-  if (given.renamedFrom && name !== head.name) {
-    const cause = `This renames "${given.renamedFrom}" to "${head.name}", and --stack names another stack.`;
+  if (given.renamedFrom && name !== declaredName) {
+    const cause = `This renames "${given.renamedFrom}" to "${declaredName}", and --stack names another stack.`;
     refuse('/spec/renamedFrom', cause, 'Apply the rename without --stack, then remove renamedFrom.');
   }
   return { ...withScope(given, given.scope, refuse), name, region };
 }
 
 /** Without a valid Stack there is no result, but the resources are still checked. */
-function assemble(manifests: Manifest[], overrides: Overrides, findings: Findings): Desired | undefined {
-  const head = manifests.find(({ kind }) => kind === 'Stack');
-  const stack = head?.isValid ? stackOf(head, overrides, refuser(head, findings)) : undefined;
-  const names = namesIn(manifests);
+function assemble(manifests: Manifest[], names: Names, overrides: Overrides, findings: Findings): Desired | undefined {
+  const stackManifest = manifests.find(({ kind }) => kind === 'Stack');
+  const stack = stackManifest?.isValid
+    ? stackOf(stackManifest, overrides, refuser(stackManifest, findings))
+    : undefined;
   const checkRuleCount = ruleCounter();
   const taken = new Map<string, string>();
   const resources = manifests.flatMap((manifest): Declared[] => {
@@ -138,9 +138,9 @@ function assemble(manifests: Manifest[], overrides: Overrides, findings: Finding
     checkResource(declared, stack, names, refuse);
     checkRuleCount(declared, refuse);
     for (const [at, value] of exclusiveValues(declared)) {
-      const other = value && taken.get(`${kind}${at} ${value}`);
-      if (other) refuse(at, `${other} has the same value here.`, 'Only one resource can.');
-      taken.set(`${kind}${at} ${value}`, address);
+      const key = `${kind}${at} ${value}`;
+      if (value && taken.has(key)) refuse(at, `${taken.get(key)} has the same value here.`, 'Only one resource can.');
+      taken.set(key, address);
     }
     return [declared];
   });
@@ -148,6 +148,7 @@ function assemble(manifests: Manifest[], overrides: Overrides, findings: Finding
   return stack && { stack, resources };
 }
 
+/** Adds the tags of the Stack's `scope` to every lookup. */
 function withScope<T>(spec: T, scope: Tags, refuse: Refuse): T {
   if (Object.keys(scope).length === 0) return spec;
   return produce(spec, (draft) => {
@@ -162,7 +163,7 @@ function withScope<T>(spec: T, scope: Tags, refuse: Refuse): T {
 
 export function checkOverrides({ stack, region }: Overrides): Problem[] {
   const problems: Problem[] = [];
-  if (stack !== undefined && !new RegExp(resourceName.pattern ?? '').test(stack)) {
+  if (stack !== undefined && !new RegExp(NAME_PATTERN).test(stack)) {
     problems.push({ cause: `"${stack}" cannot name a stack.`, fix: `Use ${resourceName.title}.` });
   }
   if (region !== undefined && !new RegExp(REGION_PATTERN).test(region)) {

@@ -1,10 +1,10 @@
-/** Limits on rules. An entry makes one for each of its ports and peers, so a small file can stand for millions. */
+/** Limits on rules. An entry makes a rule for each of its ports and peers, so a small file can stand for millions. */
 import { type Declared, isOfKind } from '../model/desired.js';
 import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';
 import type { Refuse } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 
-/** By the field that gives them. A lookup counts as one peer here, and the plan counts what it finds. */
+/** How many security group rules each field makes. A lookup counts as one peer here, and the plan counts what it finds. */
 function ruleCounts({ spec }: Declared): [field: string, count: number][] {
   if ('ingress' in spec) return DIRECTIONS.map((direction) => [direction, countRules(spec[direction] ?? [])]);
   if (!('listeners' in spec)) return [];

@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { sortBy } from '../model/collections.js';
-import { messageOf, type Problem } from '../model/problem.js';
+import { codeOf, messageOf, type Problem } from '../model/problem.js';
 import { InvalidValue } from '../model/schema.js';
 import { LIMITS } from './limits.js';
 
@@ -15,9 +15,9 @@ export interface Source {
   text: string;
   /** A U+FFFD in the text may stand for bytes that are no text. Otherwise the author wrote that character. */
   mayHaveLostBytes?: boolean;
-  /** What the file names in it are relative to. */
+  /** The folder that file names in the text are relative to. */
   baseDir: string;
-  /** Files that it names and that are not written yet. */
+  /** Files that the text names, and that `import` has not written yet. */
   unwritten?: ReadonlyMap<string, Buffer>;
 }
 
@@ -36,11 +36,11 @@ export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes,
 /** Saved plans, snapshots, sandboxes and JSON results all start with their format's version, as does an IAM policy. */
 export const isOwnOutput = (text: string): boolean => /^\s*\{\s*"(formatVersion|Version)"\s*:/.test(text);
 
-export function reasonOf(error: unknown): string {
-  const { errno = 0, code } = error as NodeJS.ErrnoException;
-  // Node's own message would quote the name.
-  if (code === 'ERR_INVALID_ARG_VALUE') return 'no file can have such a name';
-  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+function reasonOf(error: unknown): string {
+  // Node's own message would quote the file name, which may be user data.
+  if (codeOf(error) === 'ERR_INVALID_ARG_VALUE') return 'no file can have such a name';
+  const known = [...getSystemErrorMap().values()].find(([code]) => code === codeOf(error));
+  return known?.[1] ?? messageOf(error);
 }
 
 /** Stops soon after the limit, since the stream may never end. */
@@ -105,7 +105,7 @@ export async function readSources(paths: readonly string[], options: SourceOptio
   return { sources, problems };
 }
 
-/** Any other name is not quoted, since it may be user data that was given as `file` in place of `text`. */
+/** Errors quote only names of this form. Any other may be user data that was given as `file` in place of `text`. */
 const PLAIN_FILE_NAME = /^[\w./-]{0,200}\.\w{1,8}$/;
 
 /** Reads a file that a manifest names. */

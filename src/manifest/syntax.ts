@@ -34,7 +34,7 @@ const DEBRIS: [mark: RegExp, cause: string, fix: string][] = [
   ],
 ];
 
-/** For text that failed to parse: the first such thing in it, and where. */
+/** The first debris in a text that failed to parse. */
 export function findDebris(text: string): { offset: number; problem: Problem } | undefined {
   const found = DEBRIS.flatMap(([mark, cause, fix]) => {
     const offset = text.search(mark);

@@ -21,7 +21,7 @@ export interface Written {
 const LONGEST_NAME = 63;
 const WIDEST_INLINE = 72;
 
-/** For a default that depends on other fields, which the schema does not know. */
+/** Leaves out a value that is the usual one. For a default that depends on other fields, which the schema cannot know. */
 export const unless = <T>(value: T, usual: unknown): T | undefined =>
   canonicalJson(value) === canonicalJson(usual) ? undefined : value;
 
@@ -71,8 +71,8 @@ export const writeManifests = (documents: Written[]): string => documents.map(to
 export class Namer {
   readonly #taken = new Set<string>();
 
-  take(kind: DocumentKind, wish: string): string {
-    const words = wish
+  take(kind: DocumentKind, preferred: string): string {
+    const words = preferred
       .normalize('NFKD')
       .replace(/\p{M}/gu, '')
       .toLowerCase()

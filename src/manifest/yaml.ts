@@ -19,8 +19,8 @@ import { explainSyntax, findDebris } from './syntax.js';
 export interface YamlDocument {
   source: Source;
   value: unknown;
-  /** Where a JSON pointer leads, or else the nearest thing around it. */
-  locate(pointer: string, part?: 'key' | 'value'): Position;
+  /** Where a JSON pointer leads, or else the nearest thing around that place. With no pointer, the document's start. */
+  locate(pointer?: string, part?: 'key' | 'value'): Position;
 }
 
 // Every scalar is read as text, and the field's schema gives it a type. So `1.10` and `012345678901` stay as written.
@@ -48,7 +48,7 @@ export function parseDocuments(given: Source): YamlDocument[] {
   const documentAt = (index: number, root: string, value: unknown): YamlDocument => ({
     source,
     value,
-    locate(pointer, part = 'value') {
+    locate(pointer = '', part = 'value') {
       offsets ??= indexOffsets(events, source.text);
       const places = pointersAround(root + pointer).map((around) => offsets?.[index]?.get(around));
       return positionOf(source, places.findLast(isDefined)?.[part] ?? 0);
@@ -80,7 +80,7 @@ function parse(source: Source): { events: Event[]; values: unknown[] } {
   }
 }
 
-/** A byte that is no text does no harm in a comment. In a key or a value it would reach AWS as another character. */
+/** A byte that is no text does no harm in a comment. In a key or a value, that byte would reach AWS as another character. */
 function checkLostBytes(source: Source, events: Event[]): void {
   const offsets = events.flatMap((event) => {
     if (event.type !== EVENT_ID.SCALAR) return [];
@@ -103,7 +103,7 @@ function templateOffset(events: Event[]): number {
   return inner?.type === EVENT_ID.MAPPING ? inner.start : 0;
 }
 
-/** Parsing takes some hundred bytes for each value, so what could start one is counted first. */
+/** Parsing takes some hundred bytes for each value, so the marks that could start a value are counted first. */
 function checkLength({ file, text }: Source): void {
   const starts = /[\r\n]+|[,[{]|[-:?](?=\s)/g;
   for (let count = 1; starts.test(text); count++) {
@@ -126,15 +126,16 @@ function checkExpansion(documents: YamlDocument[], file: string): void {
       inFile += typeof value === 'string' ? 1 + (value.length >> 6) : 1;
       if (inFile > LIMITS.values) refuse(`this file holds more than ${LIMITS.values} values`, { file });
       if (++inDocument > LIMITS.documentValues) {
-        refuse(`this document holds more than ${LIMITS.documentValues} values`, document.locate(''));
+        refuse(`this document holds more than ${LIMITS.documentValues} values`, document.locate());
       }
-      if (depth > LIMITS.depth) refuse(`this document nests deeper than ${LIMITS.depth}`, document.locate(''));
+      if (depth > LIMITS.depth) refuse(`this document nests deeper than ${LIMITS.depth}`, document.locate());
       if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) visit(item, depth + 1);
     };
     visit(document.value, 1);
   }
 }
 
+/** For each document, where the key and the value at each pointer start in the text. */
 function indexOffsets(events: Event[], text: string): Offsets[] {
   const documents: Offsets[] = [];
   const open: { pointer: string; type: Event['type']; count: number; key?: { name: string; offset: number } }[] = [];

@@ -1,4 +1,4 @@
-/** Holds a plan that was just made against the one that was reviewed. */
+/** Compares a plan that was just made with the one that was reviewed. */
 import { groupBy, isRecord, sortedSet } from './collections.js';
 import { stringsIn } from './json.js';
 import { placeholder, placeholdersIn, producerOf } from './placeholder.js';
@@ -9,10 +9,11 @@ import { answerIn, type Resource, type Snapshot } from './snapshot.js';
 /** A call that the saved plan does not hold. */
 export interface Departure {
   step: CallStep;
-  /** The parameters in which it differs from a saved call of the same action. Undefined if it is new. */
+  /** The parameters in which the call differs from a saved call of the same action. Undefined if none was saved. */
   changed?: { name: string; saved: unknown; now: unknown }[];
 }
 
+/** The values that a placeholder may stand for. */
 type Meanings = (gap: string) => string[];
 
 const callsOf = ({ steps }: Plan) => steps.filter((step): step is CallStep => 'call' in step);
@@ -23,7 +24,7 @@ export const ownedAt = ({ resources, stack }: Snapshot): Map<string | undefined,
     ({ owner }) => owner?.address,
   );
 
-/** What each placeholder of the saved plan may stand for by now, given that part of it may have run. */
+/** Part of the saved plan may have run, so some of its placeholders may have become real ids. */
 function meaningsOf(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Meanings {
   const pending = new Set(callsOf(fresh).map(({ produces }) => produces));
   const producers = new Map(callsOf(saved.plan).map(({ produces, address }) => [produces, address]));
@@ -35,7 +36,7 @@ function meaningsOf(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Meanings
     const resources = owned.get(address) ?? [];
     // A part, such as a listener, or another output, such as a version, is somewhere in what was read of its resource.
     const values = gap === placeholder(address) ? resources.map(({ id }) => id) : resources.flatMap(valuesIn);
-    // A new disk is known by its device, since it is not among its instance's facts until it is attached.
+    // A new disk is known by its device, since the instance's facts lack the disk until it is attached.
     const disks = resources
       .flatMap(({ id }) => answerIn(snapshot, 'disks', id) ?? [])
       .filter(({ device }) => gap === placeholder(`${address}:${device}`))
@@ -57,13 +58,13 @@ function fitsText(saved: string, now: string, meanings: Meanings): boolean {
   });
 }
 
-/** Takes the first item that passes out of the list. */
+/** Removes and returns the first item that passes. */
 function take<T>(items: T[], passes: (item: T) => boolean): T | undefined {
   const index = items.findIndex(passes);
   return index < 0 ? undefined : items.splice(index, 1)[0];
 }
 
-/** Lists are compared as sets: plans sort them by id, so they move when a placeholder becomes one. */
+/** Lists are compared as sets: plans sort them by id, so items move when a placeholder becomes an id. */
 function fits(saved: unknown, now: unknown, meanings: Meanings): boolean {
   if (typeof saved === 'string' && typeof now === 'string') return fitsText(saved, now, meanings);
   if (Array.isArray(saved) && Array.isArray(now)) {

@@ -4,12 +4,17 @@ import { didYouMean, TrueupError } from './problem.js';
 /** `downtime`, or `downtime:Instance/db` for one resource. */
 export type Allowance = Hazard | `${Hazard}:${string}`;
 
+const hazardIn = (entry: string) => entry.replace(/:.*/s, '');
+
+const isAllowance = (entry: string): entry is Allowance => HAZARDS.some((hazard) => hazard === hazardIn(entry));
+
 export function parseAllowances(given: readonly string[]): Allowance[] {
   return given
     .flatMap((list) => list.split(','))
+    .map((entry) => entry.trim())
     .map((entry) => {
-      const [name = ''] = entry.trim().split(':');
-      if (HAZARDS.some((hazard) => hazard === name)) return entry.trim() as Allowance;
+      if (isAllowance(entry)) return entry;
+      const name = hazardIn(entry);
       const fix = didYouMean(name, HAZARDS) ?? `The hazards are ${HAZARDS.join(', ')}.`;
       throw new TrueupError({ cause: `There is no hazard "${name}" to allow.`, fix });
     });

@@ -40,7 +40,7 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** The code of an error from the operating system, such as ENOENT. */
 export const codeOf = (error: unknown): string | undefined =>
-  error instanceof Error && 'code' in error ? String(error.code) : undefined;
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 
 export function didYouMean(given: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || given.length > 200) return undefined;

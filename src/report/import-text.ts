@@ -1,9 +1,6 @@
 import { countOf, groupBy } from '../model/collections.js';
 import type { ImportResult } from '../model/inventory.js';
-import { heading, inert, paragraphs } from './terminal.js';
-
-const section = (title: string, lines: string[]) =>
-  lines.length > 0 ? [title, ...lines.map((line) => `  ${inert(line)}`)] : [];
+import { heading, paragraphs, section } from './terminal.js';
 
 export function renderImport(result: ImportResult): string {
   const { files, resources, leftAsFound } = result;

@@ -1,7 +1,7 @@
 import { countOf } from '../model/collections.js';
 import { type Applied, succeeded } from '../model/progress.js';
-import { warningLines } from './plan-text.js';
-import { type Colors, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
+import { warningLines } from './problem-text.js';
+import { type Colors, inert, PLAIN, paragraphs, section, widthOf } from './terminal.js';
 
 const MOST_SKIPPED_LINES = 20;
 
@@ -15,13 +15,10 @@ export function renderFailure({ plan, outcome }: Applied, colors: Colors = PLAIN
       `  ${inert(error)}`,
     ]),
     stopped ? [inert(stopped)] : [],
-    skipped.length === 0
-      ? []
-      : [
-          'Skipped:',
-          ...skipped.slice(0, MOST_SKIPPED_LINES).map(({ address, summary }) => inert(`  ${address}: ${summary}`)),
-          ...(more > 0 ? [`  and ${more} more`] : []),
-        ],
+    section('Skipped:', [
+      ...skipped.slice(0, MOST_SKIPPED_LINES).map(({ address, summary }) => `${address}: ${summary}`),
+      ...(more > 0 ? [`and ${more} more`] : []),
+    ]),
     [
       `${done.length} of ${countOf(plan.steps, 'step')} done, and they stay done: run the same command again to go on from here.`,
     ],

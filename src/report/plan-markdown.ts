@@ -17,7 +17,7 @@ function code(text: string): string {
   return ticks.length > 1 ? `${ticks} ${content} ${ticks}` : `\`${content}\``;
 }
 
-/** No line can close the fence, since each starts with a sign, a number or an indent of four. */
+/** No line can close the fence, since each line starts with a sign, a number or an indent of four. */
 const folded = (title: string, language: string, lines: string[]): string[] =>
   lines.length === 0
     ? []

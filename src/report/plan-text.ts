@@ -1,4 +1,5 @@
 import { type Change, type ChangeAction, isSettling, type Plan, type Step, settlingTimeOf } from '../model/plan.js';
+import { warningLines } from './problem-text.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
 import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
 
@@ -33,7 +34,7 @@ function changeLines(change: Change, addressWidth: number, colors: Colors): stri
         (forcesReplacement ? colors.magenta('  forces replacement') : '')
       );
     }),
-    ...hazards.map((hazard) => colors.red(`  ! ${hazard}: ${inert(reasons[hazard] ?? '')}`)),
+    ...hazards.map((hazard) => colors.red(`  ! ${hazard}: ${inert(reasons[hazard] ?? hazard)}`)),
   ];
 }
 
@@ -57,14 +58,11 @@ export function settlingLines(plan: Plan, settleSeconds?: number): string[] {
   return seconds > 0 ? [`Apply waits ${seconds} s in all for traffic to settle.`] : [];
 }
 
-export const warningLines = (warnings: string[], colors: Colors): string[] =>
-  warnings.map((warning) => `${colors.yellow('Warning:')} ${inert(warning)}`);
-
 export function renderPlanText(plan: Plan, { steps, settleSeconds, colors = PLAIN }: TextOptions = {}): string {
   const addressWidth = widthOf(plan.changes.map(({ address }) => address));
   return paragraphs(
     [colors.dim(heading(plan))],
-    // The warnings below repeat it, for whoever sees only the end of a long plan.
+    // The warnings below repeat the caution, for whoever sees only the end of a long plan.
     warningLines(plan.caution ? [plan.caution] : [], colors),
     plan.changes.flatMap((change) => changeLines(change, addressWidth, colors)),
     steps ? stepLines(plan.steps, colors, settleSeconds) : [],

@@ -8,7 +8,8 @@ const nameOf = ({ address, summary }: Step) => inert(`${address}: ${summary}`);
 
 /** Turns events into lines that stay, and keeps the view of what is under way. */
 export class ProgressText {
-  readonly #running = new Map<Step, string>();
+  /** Each step under way, with what it waits for. */
+  readonly #running = new Map<Step, string | undefined>();
   #ended = 0;
 
   constructor(
@@ -19,15 +20,16 @@ export class ProgressText {
 
   total = 0;
 
+  /** Gives the line to print for an event, if there is one. */
   take(event: Progress): string | undefined {
     const { green, red, dim } = this.colors;
     if (event.type === 'notice') return inert(event.detail);
     const { step } = event;
-    if (event.type === 'started' || event.type === 'waiting') {
-      const detail = event.type === 'waiting' ? inert(event.detail) : '';
-      const before = this.#running.get(step) ?? '';
-      const { secondsLeft = 0 } = event.type === 'waiting' ? event : {};
-      const isNews = detail !== before && (before === '' || secondsLeft % 60 === 0);
+    if (event.type === 'started') return void this.#running.set(step, undefined);
+    if (event.type === 'waiting') {
+      const { secondsLeft = 0 } = event;
+      const [before, detail] = [this.#running.get(step), inert(event.detail)];
+      const isNews = detail !== before && (before === undefined || secondsLeft % 60 === 0);
       this.#running.set(step, detail);
       return this.isLog && isNews ? `${this.#counter()} waiting  ${nameOf(step)}: ${detail}` : undefined;
     }
@@ -40,7 +42,7 @@ export class ProgressText {
   live(): string {
     const lines = Array.from(
       this.#running,
-      ([step, detail]) => `  … ${nameOf(step)}${detail && this.colors.dim(`: ${detail}`)}`,
+      ([step, detail]) => `  … ${nameOf(step)}${detail ? this.colors.dim(`: ${detail}`) : ''}`,
     );
     const more = lines.length - MOST_LIVE_LINES;
     return [...lines.slice(0, MOST_LIVE_LINES), ...(more > 0 ? [`  … and ${more} more`] : [])].join('\n');

@@ -1,5 +1,5 @@
 /** A plan cut into the pieces that every human format shows. */
-import { countOf, groupBy } from '../model/collections.js';
+import { countOf } from '../model/collections.js';
 import { type Change, type ChangeAction, type FieldChange, HAZARDS, type Plan } from '../model/plan.js';
 
 export interface Row {
@@ -44,10 +44,10 @@ export const rowsOf = ({ fields, action }: Change): Row[] => fields.flatMap((fie
 
 export function summarize({ changes, steps }: Plan): string {
   if (changes.length === 0) return 'No changes.';
-  const byAction = groupBy(changes, ({ action }): string => action);
-  const counts = Object.keys(SIGNS).flatMap((action) =>
-    byAction.has(action) ? `${byAction.get(action)?.length} to ${action}` : [],
-  );
+  const counts = Object.keys(SIGNS).flatMap((action) => {
+    const { length } = changes.filter((change) => change.action === action);
+    return length > 0 ? `${length} to ${action}` : [];
+  });
   const hazards = HAZARDS.filter((hazard) => changes.some((change) => change.hazards.includes(hazard)));
   return `${counts.join(', ')}, in ${countOf(steps, 'step')}. ${hazards.length > 0 ? `Hazards: ${hazards.join(', ')}.` : 'No hazards.'}`;
 }

@@ -25,6 +25,10 @@ export const paragraphs = (...blocks: string[][]): string =>
     .map((lines) => lines.join('\n'))
     .join('\n\n')}\n`;
 
+/** A paragraph of indented lines under a title. With no lines, it is empty. */
+export const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? [title, ...lines.map((line) => `  ${inert(line)}`)] : [];
+
 export const widthOf = (texts: string[]): number => texts.reduce((widest, { length }) => Math.max(widest, length), 0);
 
 export const renderJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;

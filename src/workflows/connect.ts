@@ -6,7 +6,7 @@ import { openSession, type Session } from './session.js';
 export interface ConnectOptions extends Pick<AwsOptions, 'profile' | 'onRequest'> {
   /** A file that holds the embedded AWS, to use in place of the real one. */
   sandbox?: string | undefined;
-  /** For work that may write: how it waits for other commands that write to the sandbox file. */
+  /** Given for work that may write: how to wait for other commands that write to the sandbox file. */
   writing?: Waiting | undefined;
 }
 

@@ -20,10 +20,10 @@ export interface Waiting {
 
 /** Gives the function that frees the lock, or nothing while another process holds it. */
 async function tryToLock(origin: FileOrigin): Promise<(() => Promise<void>) | undefined> {
-  // The library listens for signals from the moment it loads, which only a writer needs.
+  // Loaded late: the library listens for signals from the moment it loads, which only a writer needs.
   const { lock } = (await import('proper-lockfile')).default;
   const path = await realPathOf(origin.file);
-  // Hidden, so that a search of the folder for manifests passes over it.
+  // Hidden, so that a search of the folder for manifests passes over the lock.
   const lockfilePath = join(dirname(path), `.${basename(path)}.lock`);
   try {
     if (existsSync(path)) await access(path, constants.W_OK);

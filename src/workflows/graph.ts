@@ -1,6 +1,6 @@
-/** Traces clients' paths through the manifests alone, so it shows what is meant rather than what is there. */
+/** Traces clients' paths through the manifests alone, so the result shows what is declared, not what AWS has. */
 import { describeAction, describeConditions } from '../diff/kinds/balancing/listeners/text.js';
-import { addressOf } from '../model/address.js';
+import { addressOf, type Kind } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
 import type { ListenerAction } from '../model/kinds/balancing/listeners.js';
@@ -12,22 +12,29 @@ import { describeTags, matchesTags, type Reference, referencesIn } from '../mode
 
 type Balancer = Declared<'LoadBalancer'> | Declared<'ClassicLoadBalancer'>;
 
-const ROLES: Record<string, PathNode['role']> = {
+const ROLES: Partial<Record<Kind, PathNode['role']>> = {
   SecurityGroup: 'client',
   LoadBalancer: 'balancer',
   ClassicLoadBalancer: 'balancer',
   TargetGroup: 'group',
 };
 
-const PASSES_TRAFFIC_ON = new Set(['TargetGroup', 'ClassicLoadBalancer']);
+const REGISTRIES = new Set(['TargetGroup', 'ClassicLoadBalancer']);
 
 function captionOf(declared: Declared): string | undefined {
   if (isOfKind(declared, 'LoadBalancer')) return `${declared.spec.type}, ${declared.spec.scheme}`;
   if (isOfKind(declared, 'ClassicLoadBalancer')) return declared.spec.scheme;
   if (isOfKind(declared, 'TargetGroup')) return `${declared.spec.protocol} ${declared.spec.port}`;
   if (isOfKind(declared, 'Instance')) return declared.spec.type;
-  const { size } = declared.spec as { size?: { min: number; max: number } };
-  return size && (size.min === size.max ? `size ${size.min}` : `size ${size.min} to ${size.max}`);
+  if (!isOfKind(declared, 'AutoScalingGroup')) return undefined;
+  const { min, max } = declared.spec.size;
+  return min === max ? `size ${min}` : `size ${min} to ${max}`;
+}
+
+function describeReference(reference: Reference): string {
+  if ('tags' in reference) return `tagged ${describeTags(reference.tags)}`;
+  if ('id' in reference) return reference.id;
+  return 'name' in reference ? reference.name : reference.awsName;
 }
 
 class Tracer {
@@ -63,14 +70,7 @@ class Tracer {
         : 'name' in reference && address === addressOf(kind, reference.name);
     const found = this.#byKind.get(kind)?.filter(isMeant) ?? [];
     if (found.length > 0) return found.map((one) => this.declared(one));
-    const which =
-      'tags' in reference
-        ? `tagged ${describeTags(reference.tags)}`
-        : 'id' in reference
-          ? reference.id
-          : 'name' in reference
-            ? reference.name
-            : reference.awsName;
+    const which = describeReference(reference);
     return [this.node(ROLES[kind] ?? 'target', `${kind} ${which}`, [kind, which])];
   }
 
@@ -129,9 +129,9 @@ export function tracePaths(desired: Desired): Paths {
       for (const { ids, port } of tracer.targets(declared.spec.targets))
         tracer.link([group], ids, port ? `port ${port}` : '');
     } else {
-      // A pool names what feeds it.
-      const feeds = referencesIn(declared.spec).filter(({ refersTo }) => PASSES_TRAFFIC_ON.has(refersTo));
-      for (const feed of feeds) tracer.link(tracer.follow(feed), [tracer.declared(declared)]);
+      // A pool names the registries that send traffic to it.
+      const registries = referencesIn(declared.spec).filter(({ refersTo }) => REGISTRIES.has(refersTo));
+      for (const registry of registries) tracer.link(tracer.follow(registry), [tracer.declared(declared)]);
     }
   }
   return {

@@ -7,9 +7,10 @@ import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
 import { append, groupBy } from '../model/collections.js';
 import { extraTopicsOf } from '../model/extras.js';
+import type { Id } from '../model/id.js';
 import type { ImportResult, Inventory } from '../model/inventory.js';
 import type { Plan, Shown } from '../model/plan.js';
-import { TrueupError } from '../model/problem.js';
+import { codeOf, TrueupError } from '../model/problem.js';
 import { describeTags } from '../model/reference.js';
 import type { Tags } from '../model/tags.js';
 import { readInventory } from '../readers/inventory.js';
@@ -17,16 +18,16 @@ import { Survey } from '../readers/survey.js';
 import { planFrom } from './plan.js';
 
 interface ImportOptions {
-  vpc: string;
+  vpc: Id;
   stack: string;
   /** The folder to write into. */
   out: string;
-  /** Only what carries all of these. */
+  /** Import only the resources that carry all of these tags. */
   tags?: Tags | undefined;
 }
 
 interface Fault {
-  address: string | undefined;
+  address: string;
   field: string | undefined;
   reason: string;
 }
@@ -76,11 +77,11 @@ async function check({ manifests: texts, userData }: Draft, survey: Survey): Pro
   }
 }
 
-/** Each round gives up a field or a resource, so this ends. */
-async function settle(adoption: Adoption, survey: Survey, stack: string): Promise<Draft> {
+/** Drafts again until no fault is left. Each round gives up a field or a resource, so the loop ends. */
+async function refine(adoption: Adoption, survey: Survey, stack: string): Promise<Draft> {
   for (;;) {
     const draft = adoption.draft();
-    const faults = groupBy(await check(draft, survey), ({ address }) => address ?? '');
+    const faults = groupBy(await check(draft, survey), ({ address }) => address);
     if (faults.size === 0) return draft;
     if ([...faults].filter(([address, own]) => adoption.concede(address, own)).length > 0) continue;
     const addresses = [...faults.keys()].join(', ');
@@ -91,13 +92,13 @@ async function settle(adoption: Adoption, survey: Survey, stack: string): Promis
   }
 }
 
-/** By id, the extras that a plan would look for, where they are the resource's own. The warnings say what was denied. */
+/** Names, by resource id, the extras that no field or other resource could describe. The warnings say which reads were denied. */
 async function findExtras({ resources }: Inventory, survey: Survey) {
   const questions = resources.flatMap(({ kind, id }) =>
     extraTopicsOf(kind).map((topic) => ({ topic, about: id, isOptional: true as const })),
   );
   const inquiry = new Inquiry(await survey.ask(questions));
-  const nouns = new Map<string, string[]>();
+  const nouns = new Map<Id, string[]>();
   for (const { topic, about } of questions) {
     for (const { noun, field, resource } of inquiry.check(topic, about) ?? [])
       if (!field && !resource) append(nouns, about, noun);
@@ -105,7 +106,7 @@ async function findExtras({ resources }: Inventory, survey: Survey) {
   return { nouns, warnings: inquiry.warnings };
 }
 
-/** All or none, and never over anything that is there. */
+/** Writes all the files or none, and overwrites nothing. */
 function writeFiles(out: string, { manifests, userData }: Draft): string[] {
   const files = [...manifests, ...userData].map(([name, content]) => ({ file: join(out, name), content, name }));
   const written: string[] = [];
@@ -122,7 +123,7 @@ function writeFiles(out: string, { manifests, userData }: Draft): string[] {
   } catch (error) {
     for (const file of written) rmSync(file);
     if (error instanceof TrueupError) throw error;
-    const cause = `Cannot write the manifests here (${(error as NodeJS.ErrnoException).code}).`;
+    const cause = `Cannot write the manifests here (${codeOf(error)}).`;
     throw new TrueupError({ position: { file: out }, cause, fix: 'Give --out a folder that you can write to.' });
   }
 }
@@ -137,7 +138,7 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
   const survey = new Survey(aws, bareStack(stack, region).desired);
   const extras = await findExtras(inventory, survey);
   const adoption = new Adoption(inventory, extras.nouns, { stack, account, region }, tags);
-  const draft = await settle(adoption, survey, stack);
+  const draft = await refine(adoption, survey, stack);
   const { resources, leftAsFound, warnings, userData } = draft;
   if (resources.length === 0) {
     const narrowed = Object.keys(tags).length > 0 ? ` with the tags ${describeTags(tags)}` : '';

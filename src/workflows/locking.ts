@@ -12,7 +12,7 @@ export interface LockingOptions {
 }
 
 interface HeldLock extends Pick<Lock, 'signal' | 'check'> {
-  /** Has the lock left in place at the end, so that the next run has to wait for a takeover. */
+  /** Leaves the lock in place when the work ends, so that the next run has to wait until it can take the lock over. */
   leave(reason: string): void;
 }
 
@@ -30,7 +30,7 @@ export async function underLock<T>(
   const locks: Lock[] = [];
   let reasonToLeave: string | undefined;
   try {
-    // In one order, or two runs could each hold what the other waits for.
+    // Always in the same order, or two runs could each hold what the other waits for.
     for (const name of stackNames(desired.stack).sort())
       locks.push(await Lock.acquire(aws, name, { waitSeconds, signal, onNotice }));
     return await work({

@@ -1,7 +1,7 @@
 /** The next run finds resources by reading, so the lock is kept until reads show the new ones, however a run ended. */
 import type { execute } from '../executors/execute.js';
 import { isAnyUnlisted } from '../executors/unlisted.js';
-import type { Kind } from '../model/address.js';
+import { isKind, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { stringsIn } from '../model/json.js';
 import { placeholder } from '../model/placeholder.js';
@@ -16,16 +16,17 @@ const LAG_POLL_MS = 3000;
 
 const BALANCERS: Kind[] = ['LoadBalancer', 'ClassicLoadBalancer'];
 
-const kindAt = (address: string) => address.split('/')[0] as Kind;
+const kindsOf = (items: { address: string }[]): Kind[] =>
+  items.map(({ address }) => address.split('/')[0]).filter(isKind);
 
 interface ReadBackOptions {
   wantsEndpoints: boolean;
-  /** Hears once that reads are behind. */
+  /** Called once, if AWS's reads lag. */
   onLag(): void;
 }
 
 /**
- * Reads only the kinds that gained something, and those whose endpoints may have changed. It takes no signal: a run that
+ * Reads only the kinds that gained something, and those whose endpoints may have changed. There is no signal: a run that
  * is told to stop, or has lost its lease, has to wait like any other.
  */
 export async function readBack(
@@ -35,14 +36,15 @@ export async function readBack(
   { wantsEndpoints, onLag }: ReadBackOptions,
 ): Promise<Endpoint[]> {
   // Listeners and their rules have no address, and lag like anything else.
-  const parts = [...created.values()].filter((id) => id.startsWith('arn:'));
-  const born = plan.changes.filter(({ address }) => created.has(placeholder(address)));
-  const ids = [...parts, ...born.map(({ address }) => created.get(placeholder(address)) ?? '')];
-  const changed = plan.steps.map(({ address }) => kindAt(address)).filter((kind) => BALANCERS.includes(kind));
-  const kinds = new Set([
-    ...born.map(({ address }) => kindAt(address)),
-    ...(wantsEndpoints || parts.length > 0 ? changed : []),
-  ]);
+  const partIds = [...created.values()].filter((id) => id.startsWith('arn:'));
+  const newResources = plan.changes.flatMap(({ address }) => {
+    const id = created.get(placeholder(address));
+    return id ? [{ address, id }] : [];
+  });
+  const ids = [...partIds, ...newResources.map(({ id }) => id)];
+  const changedBalancers = kindsOf(plan.steps).filter((kind) => BALANCERS.includes(kind));
+  const needsBalancers = wantsEndpoints || partIds.length > 0;
+  const kinds = [...new Set([...kindsOf(newResources), ...(needsBalancers ? changedBalancers : [])])];
   const start = aws.clock.now();
   let pauses = 0;
   const pause = async () => {
@@ -54,11 +56,13 @@ export async function readBack(
 
   while ((await isAnyUnlisted(aws, made)) && (await pause()));
   for (;;) {
-    const after = await new Survey(aws, desired).ask([...kinds].map((about) => ({ topic: 'owned', about })));
+    const after = await new Survey(aws, desired).ask(kinds.map((about) => ({ topic: 'owned', about })));
     const shown = new Set(stringsIn(after.resources));
     if (!ids.every((id) => shown.has(id)) && (await pause())) continue;
     if (!wantsEndpoints) return [];
-    const unchanged = endpointsIn(snapshot, desired).filter(({ address }) => !kinds.has(kindAt(address)));
+    const unchanged = endpointsIn(snapshot, desired).filter(
+      ({ address }) => !kinds.some((kind) => address.startsWith(`${kind}/`)),
+    );
     return sortBy([...unchanged, ...endpointsIn(after, desired)], ({ address }) => address);
   }
 }

@@ -20,14 +20,14 @@ function restore(stored: unknown, origin: Origin): Sandbox {
 
 type Work<T> = (sandbox: Sandbox) => Promise<T>;
 
-/** Changes with every save. */
+/** A text that changes with every save of the file. */
 function versionOf(file: string): string | undefined {
   if (!existsSync(file)) return undefined;
   const { ino, mtimeMs } = statSync(file);
   return `${ino} ${mtimeMs}`;
 }
 
-/** Commands that write take turns. One that only reads needs no turn, since a save replaces the file whole. */
+/** Commands that write lock the file. A command that only reads needs no lock, since a save replaces the file whole. */
 export function withSandboxFile<T>(
   file: string,
   stack: Stack,
@@ -38,13 +38,13 @@ export function withSandboxFile<T>(
   return writing ? whileLocked({ file, format }, writing, run) : run();
 }
 
-/** Saves the sandbox after the work, however that ends, if it wrote anything. */
+/** Saves the sandbox after work that wrote anything, however the work ended. */
 async function openAndSave<T>(file: string, { account, region }: Stack, work: Work<T>): Promise<T> {
   const origin = { file, format };
   const opened = versionOf(file);
   const stored = opened ? readStored(file, format) : undefined;
   const sandbox = stored === undefined ? new Sandbox({ account, region }) : restore(stored, origin);
-  // A file that a program wrote with `JSON.stringify(sandbox)` has no checksum, so nothing vouches for it.
+  // A file that a program wrote with `JSON.stringify(sandbox)` has no checksum, and so may be damaged unnoticed.
   const isUnchecked = isRecord(stored) && !('checksum' in stored);
   if (isRecord(stored) && !isUnchecked) await blamingFile(origin, () => checkChecksum(stored, origin));
   if (region && region !== sandbox.region) {
@@ -56,7 +56,7 @@ async function openAndSave<T>(file: string, { account, region }: Stack, work: Wo
   }
 
   async function save(): Promise<void> {
-    // The lock of a process that was suspended for long is taken over.
+    // Another command may have taken the lock over, if this process was suspended for long.
     if (versionOf(file) !== opened) {
       throw storedProblem(origin, 'This sandbox was changed meanwhile, so this run is not saved.', 'Run it again.');
     }

@@ -23,15 +23,15 @@ export async function openSession(manifests: Manifests, options: Omit<AwsOptions
     throw stackProblem(manifests, '/spec', 'No region is set.', 'Set region here, pass --region, or set AWS_REGION.');
   const { region } = aws;
   if (KNOWN_REGIONS.includes(region)) return { ...manifests, aws };
-  // AWS may have opened it since this release.
-  const doubt = options.emulator ? 'the sandbox has no others' : await silenceOf(aws);
+  // AWS may have opened the region since this release.
+  const doubt = options.emulator ? 'the sandbox has no others' : await doubtAboutRegion(aws);
   if (!doubt) return { ...manifests, aws };
   const fix = didYouMean(region, KNOWN_REGIONS) ?? 'Check the Stack, --region and AWS_REGION.';
   throw stackProblem(manifests, '/spec/region', `"${region}" is not a known region, and ${doubt}.`, fix);
 }
 
-/** Undefined if EC2 answers in the region, be it with a refusal. */
-async function silenceOf(aws: Aws): Promise<string | undefined> {
+/** Why the region seems not to exist. Undefined if EC2 answers there, even with a refusal. */
+async function doubtAboutRegion(aws: Aws): Promise<string | undefined> {
   const error = await aws.call('ec2:DescribeAddresses', {}).then(
     () => undefined,
     (thrown) => thrown,

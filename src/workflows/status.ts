@@ -2,6 +2,7 @@ import { compareAddresses, KIND_NAMES, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
+import type { Owner } from '../model/ownership.js';
 import { answerIn, type Question, type Resource, type Snapshot } from '../model/snapshot.js';
 import type { Endpoint, ResourceStatus, Status } from '../model/status.js';
 import { READERS } from '../readers/kinds/index.js';
@@ -13,20 +14,23 @@ export const OWNED: Question[] = KIND_NAMES.map((kind) => ({ topic: 'owned', abo
 const detailsOf = <K extends Kind>({ kind, id, fields, facts }: Resource<K>) =>
   MODELS[kind].status?.(fields, facts, id) ?? {};
 
-export function ownedIn(snapshot: Snapshot, { stack }: Desired): Resource[] {
-  const owned = Object.values(snapshot.resources).filter(({ owner }) => stackNames(stack).includes(owner?.stack ?? ''));
-  return sortBy(owned, ({ owner, id }) => `${owner?.address} ${id}`);
+type Owned = Resource & { owner: Owner };
+
+export function ownedIn(snapshot: Snapshot, { stack }: Desired): Owned[] {
+  const names = stackNames(stack);
+  const isOwned = (resource: Resource): resource is Owned => names.some((name) => name === resource.owner?.stack);
+  return sortBy(Object.values(snapshot.resources).filter(isOwned), ({ owner, id }) => `${owner.address} ${id}`);
 }
 
 export function endpointsIn(snapshot: Snapshot, desired: Desired): Endpoint[] {
   return ownedIn(snapshot, desired).flatMap((resource) => {
     const { dnsName, listeners } = detailsOf(resource);
     const isEndpoint = typeof dnsName === 'string' && Array.isArray(listeners);
-    return isEndpoint ? [{ address: resource.owner?.address ?? '', dnsName, listeners }] : [];
+    return isEndpoint ? [{ address: resource.owner.address, dnsName, listeners }] : [];
   });
 }
 
-/** `SecurityGroup/LoadBalancer/web` follows from `LoadBalancer/web`, and `SecurityGroupRules/sg-…` from any. */
+/** trueup adds `SecurityGroup/LoadBalancer/web` for `LoadBalancer/web`, and `SecurityGroupRules/sg-…` for rules in others' groups. */
 const isDerived = (address: string, declared: Set<string>) =>
   declared.has(address.slice(address.indexOf('/') + 1)) || /^SecurityGroupRules\/sg-[0-9a-f]{8,}$/.test(address);
 
@@ -43,7 +47,7 @@ export async function readStatus(session: Session): Promise<Status> {
   const present = owned.map((resource): ResourceStatus => {
     const { kind, id, isGoing } = resource;
     const awsName = MODELS[kind].awsName && resource.awsName;
-    const address = resource.owner?.address ?? '';
+    const { address } = resource.owner;
     const isDeclared = declared.has(address) || isDerived(address, declared);
     const state = isGoing ? 'deleting' : isDeclared ? 'present' : 'undeclared';
     const targets = answerIn(snapshot, 'health', { kind, id });

@@ -40,7 +40,7 @@ function abandonable<T>(reads: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
-async function look(session: Session, options: WatchOptions): Promise<Finding> {
+async function runRound(session: Session, options: WatchOptions): Promise<Finding> {
   const { apply, allowed, signal, onApply, timeoutSeconds, settleSeconds, lockWaitSeconds, onProgress } = options;
   let { plan } = await abandonable(makePlan(session), signal);
   if (plan.changes.length === 0) return { result: 'in-sync', plan, problems: [] };
@@ -54,7 +54,7 @@ async function look(session: Session, options: WatchOptions): Promise<Finding> {
     isBlocked = false;
   }
   try {
-    // Once here, so that a blocked stack takes no lock, and once on the plan that is made under the lock.
+    // Checked once here, so that a blocked stack takes no lock, and once on the plan that is made under the lock.
     check(plan);
     const review = (latest: Plan) => {
       check(latest);
@@ -82,11 +82,11 @@ export async function watchStack(options: WatchOptions): Promise<void> {
   const longestPause = Math.max(intervalSeconds, LONGEST_BACKOFF_SECONDS);
   for (let failures = 0; !signal.aborted; ) {
     const start = clock.now();
-    // A signal that lives for months would keep a trace of each one derived from it.
+    // A signal that lives for months would keep a trace of each signal derived from it.
     const round = new AbortController();
     const stop = () => round.abort(signal.reason);
     signal.addEventListener('abort', stop);
-    const finding = await inSession((session) => look(session, { ...options, signal: round.signal })).catch(
+    const finding = await inSession((session) => runRound(session, { ...options, signal: round.signal })).catch(
       (error): Finding => ({ result: 'failed', problems: problemsIn(error) }),
     );
     signal.removeEventListener('abort', stop);

@@ -1,32 +1,22 @@
 import { Command, Option } from 'commander';
 import { TrueupError } from '../../model/problem.js';
 import type { Steering } from '../../model/saved-plan.js';
-import { type AwsFlags, example, forWriting, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
-import { runWrite, type WriteFlags, writesToAws } from '../writing.js';
+import { example, forWriting, readsManifests, steersPlan, talksToAws } from '../flags.js';
+import { applyManifests, runWrite, type WriteFlags, writesToAws } from '../writing.js';
 
-interface Flags extends AwsFlags, Steering, WriteFlags {
+interface Flags extends Steering, WriteFlags {
   plan?: string;
   expect?: string;
 }
 
-const QUESTION = 'Apply these changes?';
-
-async function applyManifests(paths: string[], flags: Flags): Promise<void> {
-  const { applyStack } = await import('../../workflows/apply.js');
-  const { only, replace, upgradeImages, expect } = flags;
-  await inSession(paths, forWriting(flags), (session) =>
-    runWrite(flags, QUESTION, [], (options) =>
-      applyStack(session, { ...options, only, replace, upgradeImages, expect }),
-    ),
-  );
-}
+const CONSENT = { question: 'Apply these changes?' };
 
 async function applySaved(file: string, flags: Flags): Promise<void> {
   const { applyPlanFile, readPlanFile } = await import('../../workflows/saved-plan.js');
   const { withSession } = await import('../../workflows/connect.js');
   const planFile = await readPlanFile(file, flags);
   await withSession(planFile.manifests, forWriting(flags), (session) =>
-    runWrite(flags, QUESTION, [], (options) => applyPlanFile(session, planFile, { ...options, expect: flags.expect })),
+    runWrite(flags, CONSENT, (options) => applyPlanFile(session, planFile, { ...options, expect: flags.expect })),
   );
 }
 
@@ -46,8 +36,11 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
     example('apply stack/', 'apply stack/ --yes --allow downtime:Instance/db', 'apply --plan plan.json --yes'),
   )
   .action((paths: string[], flags: Flags) => {
-    if (flags.plan === undefined && paths.length > 0) return applyManifests(paths, flags);
-    if (flags.plan !== undefined && paths.length === 0) return applySaved(flags.plan, flags);
+    const { plan, only, replace, upgradeImages, expect } = flags;
+    if (plan !== undefined && paths.length === 0) return applySaved(plan, flags);
+    if (plan === undefined && paths.length > 0) {
+      return applyManifests(paths, flags, CONSENT, { only, replace, upgradeImages, expect });
+    }
     throw new TrueupError({
       cause: paths.length > 0 ? 'A saved plan brings its own manifests.' : 'There is nothing to apply.',
       fix: 'Give either paths or --plan FILE.',

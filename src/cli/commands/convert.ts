@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError } from 'commander';
+import type { Id } from '../../model/id.js';
 import { describeProblem } from '../../model/problem.js';
 import { renderWarnings } from '../../report/problem-text.js';
-import { renderJson } from '../../report/terminal.js';
-import { example, formatFlag, regionFlag, vpcId } from '../flags.js';
-import { err, out } from '../streams.js';
+import { example, formatFlag, type ManifestFlags, regionFlag, vpcId } from '../flags.js';
+import { err, printResult } from '../streams.js';
 
 function clusterName(value: string): string {
   if (/^[\w.-]{1,100}$/.test(value)) return value;
@@ -22,14 +22,9 @@ export const convert = new Command('convert')
     'after',
     example('convert services.yaml --stack edge --vpc vpc-0123456789abcdef0 --cluster prod > edge.yaml'),
   )
-  .action(
-    async (
-      paths: string[],
-      flags: { stack: string; vpc: string; cluster: string; region?: string; format: string },
-    ) => {
-      const { convertFiles } = await import('../../manifest/convert/convert.js');
-      const { yaml, documents, warnings } = await convertFiles(paths, flags);
-      out.write(flags.format === 'json' ? renderJson(documents) : yaml);
-      err.write(renderWarnings(warnings.map(describeProblem)));
-    },
-  );
+  .action(async (paths: string[], flags: ManifestFlags & { stack: string; vpc: Id; cluster: string }) => {
+    const { convertFiles } = await import('../../manifest/convert/convert.js');
+    const { yaml, documents, warnings } = await convertFiles(paths, flags);
+    printResult(flags, documents, yaml);
+    err.write(renderWarnings(warnings.map(describeProblem)));
+  });

@@ -1,14 +1,14 @@
 import { Command, InvalidArgumentError } from 'commander';
+import type { Id } from '../../model/id.js';
 import type { Tags } from '../../model/tags.js';
 import { renderImport } from '../../report/import-text.js';
 import { renderWarnings } from '../../report/problem-text.js';
-import { renderJson } from '../../report/terminal.js';
 import { type AwsFlags, example, formatFlag, nonEmpty, regionFlag, talksToAws, vpcId } from '../flags.js';
-import { err, out } from '../streams.js';
+import { err, printResult } from '../streams.js';
 
 function tag(pair: string, earlier: Tags = {}): Tags {
-  const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-  if (!key) throw new InvalidArgumentError('Give KEY=VALUE, or KEY=* for any value.');
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+  if (!key || value === undefined) throw new InvalidArgumentError('Give KEY=VALUE, or KEY=* for any value.');
   if (Object.hasOwn(earlier, key)) throw new InvalidArgumentError('Every tag must match, so give each key once.');
   return { ...earlier, [key]: value };
 }
@@ -24,7 +24,7 @@ export const importCommand = talksToAws(
 )
   .addOption(formatFlag())
   .addHelpText('after', example('import --vpc vpc-0123456789abcdef0 --stack shop --out stack/'))
-  .action(async (flags: AwsFlags & { vpc: string; stack: string; out: string; tag?: Tags; format: string }) => {
+  .action(async (flags: AwsFlags & { vpc: Id; stack: string; out: string; tag?: Tags }) => {
     const [{ bareStack, importVpc }, { withSession }] = await Promise.all([
       import('../../workflows/import.js'),
       import('../../workflows/connect.js'),
@@ -32,6 +32,6 @@ export const importCommand = talksToAws(
     const result = await withSession(bareStack(flags.stack, flags.region), flags, ({ aws }) =>
       importVpc(aws, { ...flags, tags: flags.tag }),
     );
-    out.write(flags.format === 'json' ? renderJson(result) : renderImport(result));
+    printResult(flags, result, renderImport(result));
     err.write(renderWarnings(result.warnings));
   });

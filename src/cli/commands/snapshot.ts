@@ -1,15 +1,15 @@
 import { Command } from 'commander';
 import { countOf } from '../../model/collections.js';
-import { heading, inert, renderJson } from '../../report/terminal.js';
+import { heading, inert } from '../../report/terminal.js';
 import { type AwsFlags, checkOut, example, formatFlag, inSession, readsManifests, talksToAws } from '../flags.js';
-import { out } from '../streams.js';
+import { printResult } from '../streams.js';
 
 export const snapshot = talksToAws(readsManifests(new Command('snapshot')))
   .description('save what a plan would read, for plan --snapshot')
   .requiredOption('--out <file>', 'where to save it')
   .addOption(formatFlag())
   .addHelpText('after', example('snapshot stack/ --out snapshot.json'))
-  .action(async (paths: string[], flags: AwsFlags & { out: string; format: string }) => {
+  .action(async (paths: string[], flags: AwsFlags & { out: string }) => {
     const { takeSnapshot, writeSnapshotFile } = await import('../../workflows/snapshot.js');
     const taken = await inSession(paths, flags, async (session) => {
       await checkOut(flags, session);
@@ -18,9 +18,6 @@ export const snapshot = talksToAws(readsManifests(new Command('snapshot')))
     await writeSnapshotFile(flags.out, taken);
     const { stack, account, region, time } = taken;
     const ids = Object.keys(taken.resources);
-    out.write(
-      flags.format === 'json'
-        ? renderJson({ formatVersion: 1, stack, account, region, time, file: flags.out, resources: ids.length })
-        : `${heading(taken)}: saved ${countOf(ids, 'resource')} to ${inert(flags.out)}.\n`,
-    );
+    const result = { formatVersion: 1, stack, account, region, time, file: flags.out, resources: ids.length };
+    printResult(flags, result, `${heading(taken)}: saved ${countOf(ids, 'resource')} to ${inert(flags.out)}.\n`);
   });

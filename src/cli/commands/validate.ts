@@ -4,22 +4,17 @@ import { countOf } from '../../model/collections.js';
 import { userDataDoubts } from '../../model/kinds/machines/user-data-doubts.js';
 import { describeProblem } from '../../model/problem.js';
 import { renderWarnings } from '../../report/problem-text.js';
-import { renderJson } from '../../report/terminal.js';
 import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
-import { err, out } from '../streams.js';
+import { err, printResult } from '../streams.js';
 
 export const validate = readsManifests(new Command('validate'))
   .description('check manifests, with no access to AWS')
   .addOption(formatFlag())
   .addHelpText('after', example('validate stack/'))
-  .action(async (paths: string[], flags: ManifestFlags & { format: string }) => {
+  .action(async (paths: string[], flags: ManifestFlags) => {
     const { desired, locate } = await loadManifests(paths, flags);
     const { stack, resources } = desired;
     err.write(renderWarnings(userDataDoubts(desired).map(locate).map(describeProblem)));
     const result = { formatVersion: 1, stack: stack.name, resources: resources.map(({ address }) => address) };
-    out.write(
-      flags.format === 'json'
-        ? renderJson(result)
-        : `Stack ${stack.name} is valid: ${countOf(resources, 'resource')}.\n`,
-    );
+    printResult(flags, result, `Stack ${stack.name} is valid: ${countOf(resources, 'resource')}.\n`);
   });

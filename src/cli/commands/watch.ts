@@ -6,7 +6,6 @@ import { TrueupError } from '../../model/problem.js';
 import { renderPlanText } from '../../report/plan-text.js';
 import { renderRound, renderRoundJson } from '../../report/round-text.js';
 import {
-  type AwsFlags,
   example,
   formatFlag,
   forWriting,
@@ -18,11 +17,11 @@ import {
 } from '../flags.js';
 import { interruption } from '../interrupt.js';
 import { err, exitOnceWritten, out } from '../streams.js';
-import { limitsWaits, type WriteFlags } from '../writing.js';
+import { limitsWaits, type WriteFlags, waitLimits } from '../writing.js';
 
 const LONGEST_INTERVAL = 7 * 24 * 3600;
 
-interface Flags extends AwsFlags, WriteFlags {
+interface Flags extends WriteFlags {
   interval: number;
   apply?: boolean;
   listen?: { host: string; port: number };
@@ -85,9 +84,7 @@ export const watch = limitsWaits(talksToAws(readsManifests(new Command('watch'))
       apply: flags.apply,
       allowed,
       signal,
-      timeoutSeconds: flags.timeout,
-      settleSeconds: flags.settle,
-      lockWaitSeconds: flags.lockWait,
+      ...waitLimits(flags),
       onProgress: (event) => progress.onProgress(event),
       onApply(plan) {
         show(plan);

@@ -1,7 +1,7 @@
 /** Annotations that list AWS's own attributes. A key that has a field in the manifest goes there, and the rest stay. */
 import { unless } from '../write.js';
 import type { Controller } from './controller.js';
-import { annotation, type KubeObject, parseFlag } from './kube-object.js';
+import { annotation, type KubeObject, parseFlag, parseInteger } from './kube-object.js';
 import { accessLogsOf } from './settings.js';
 
 /** Each key can be taken once. A value of the wrong type stays text, for the manifest's own checks to refuse. */
@@ -19,7 +19,7 @@ function attributesIn(service: KubeObject, key: string) {
   return {
     text,
     flag: (name: string) => typed(name, parseFlag),
-    integer: (name: string) => typed(name, (value) => (/^\d{1,9}$/.test(value) ? Number(value) : undefined)),
+    integer: (name: string) => typed(name, parseInteger),
     isOn(name: string): boolean {
       const value = typed(name, parseFlag) ?? false;
       if (typeof value === 'string') service.refuse(annotation(key), `${name} must be true or false.`, 'Correct it.');

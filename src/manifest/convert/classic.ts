@@ -27,13 +27,15 @@ const USUAL_CHECK: Check = {
 };
 const USUAL_DRAINING = 300;
 
+const isEncrypted = (backend: string | undefined) => backend === 'https' || backend === 'ssl';
+
 function protocolsOf({ certificates: [certificate] }: ServicePort, backend = 'tcp') {
   if (!certificate) return { protocol: backend === 'http' ? 'http' : 'tcp' };
-  const instanceProtocol = backend === 'https' || backend === 'ssl' ? backend : undefined;
+  const instanceProtocol = isEncrypted(backend) ? backend : undefined;
   return { protocol: isHttp(backend) ? 'https' : 'ssl', instanceProtocol, certificate };
 }
 
-/** Groups that the Service names take the place of the one that would hold its source ranges. */
+/** Security groups that the Service names take the place of the group that would hold its source ranges. */
 function accessOf(service: KubeObject) {
   const groups = idsIn(service, 'security-groups', 'sg-');
   const extra = idsIn(service, 'extra-security-groups', 'sg-');
@@ -43,7 +45,7 @@ function accessOf(service: KubeObject) {
 }
 
 /** Gives no document if none of the Service's ports can be carried over. */
-export function classicBalancer(service: KubeObject, wish: string, context: Context): Written[] {
+export function classicBalancer(service: KubeObject, preferredName: string, context: Context): Written[] {
   const ports = portsOf(service, ['tcp'], context.controller);
   const [first] = ports;
   if (!first) return [];
@@ -54,7 +56,7 @@ export function classicBalancer(service: KubeObject, wish: string, context: Cont
   const sslPolicy = sslPolicyOf(service, ports, CLASSIC_SSL_POLICY);
   const usualCheck = {
     ...USUAL_CHECK,
-    ...(localCheckOf(service) ?? { protocol: backend === 'https' || backend === 'ssl' ? 'ssl' : 'tcp' }),
+    ...(localCheckOf(service) ?? { protocol: isEncrypted(backend) ? 'ssl' : 'tcp' }),
   };
   const check = healthCheckOf(service, ports, usualCheck, ['tcp', 'ssl', 'http', 'https'], 1);
   const scheme = schemeOf(service, context.controller);
@@ -80,5 +82,5 @@ export function classicBalancer(service: KubeObject, wish: string, context: Cont
     accessLogs: logs && { ...logs, interval: minutes && Number(minutes) * 60 },
     tags: tagsOf(service),
   };
-  return [{ kind: 'ClassicLoadBalancer', name: context.namer.take('ClassicLoadBalancer', wish), spec }];
+  return [{ kind: 'ClassicLoadBalancer', name: context.namer.take('ClassicLoadBalancer', preferredName), spec }];
 }

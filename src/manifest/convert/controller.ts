@@ -7,7 +7,7 @@ const CLASS = ['spec', 'loadBalancerClass'];
 const CONTROLLER_CLASS = 'service.k8s.aws/nlb';
 
 /** Undefined, with a warning, for a load balancer that no manifest can stand for. */
-export function makerOf(service: KubeObject): { controller: Controller; isNetwork: boolean } | undefined {
+export function implementationOf(service: KubeObject): { controller: Controller; isNetwork: boolean } | undefined {
   const at = annotation('type');
   const type = service.text(at);
   const loadBalancerClass = service.text(CLASS);

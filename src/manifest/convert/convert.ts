@@ -1,6 +1,7 @@
 /** Kubernetes Services of type LoadBalancer to manifests. */
 import { addressOf } from '../../model/address.js';
 import { repeats } from '../../model/collections.js';
+import type { Id } from '../../model/id.js';
 import { clusterTag } from '../../model/managers.js';
 import { type Problem, TrueupError } from '../../model/problem.js';
 import { Findings, inFileOrder } from '../findings.js';
@@ -9,7 +10,7 @@ import type { Path } from '../pointers.js';
 import { readSources, type Source } from '../sources.js';
 import { Namer, toDocument, type Written, writeManifests } from '../write.js';
 import { classicBalancer } from './classic.js';
-import { makerOf } from './controller.js';
+import { implementationOf } from './controller.js';
 import { annotation, KubeObject } from './kube-object.js';
 import { withKubectlCommand } from './kubectl.js';
 import { warnOfLeftovers } from './leftovers.js';
@@ -17,19 +18,19 @@ import { networkBalancer } from './network.js';
 
 interface ConvertOptions {
   stack: string;
-  vpc: string;
+  vpc: Id;
   cluster: string;
   region?: string | undefined;
 }
 
 interface Conversion {
   yaml: string;
-  /** The same as plain values. */
+  /** The documents of `yaml`, as plain values. */
   documents: unknown[];
   warnings: Problem[];
 }
 
-/** By a manifest's kind and a pointer into it, what that part was made from. It places faults that only the manifest's checks find. */
+/** The part of a Service that each part of a manifest comes from. A pattern matches the kind followed by a pointer. */
 const ORIGINS: [RegExp, Path][] = [
   [/certificate/, annotation('ssl-cert')],
   [/\/spec\/(listeners|port)/, ['spec', 'ports']],
@@ -54,55 +55,58 @@ const ORIGINS: [RegExp, Path][] = [
   [/\/spec\/tags/, annotation('additional-resource-tags')],
 ];
 
-/** The API leaves `kind` off the items of a `ServiceList`. */
+/** The Services to convert. The API leaves `kind` off the items of a `ServiceList`. */
 function servicesIn(object: KubeObject, kind = object.kind): KubeObject[] {
-  if (kind.endsWith('List')) return object.items().flatMap((item) => servicesIn(item, item.kind || kind.slice(0, -4)));
-  if (!kind)
-    return (
-      object.refuse([], 'This is not a Kubernetes object.', 'Give what "kubectl get service -o yaml" prints.') ?? []
-    );
-  if (kind !== 'Service' || object.text(['spec', 'type']) !== 'LoadBalancer') {
-    return object.warn([], 'Skipped: it is not a Service of type LoadBalancer.') ?? [];
+  if (!kind) {
+    object.refuse([], 'This is not a Kubernetes object.', 'Give what "kubectl get service -o yaml" prints.');
+  } else if (kind.endsWith('List')) {
+    return object.items().flatMap((item) => servicesIn(item, item.kind ?? kind.replace(/List$/, '')));
+  } else if (kind !== 'Service' || object.text(['spec', 'type']) !== 'LoadBalancer') {
+    object.warn([], 'Skipped: it is not a Service of type LoadBalancer.');
+  } else if (object.text(['metadata', 'name'])) {
+    return [object];
+  } else {
+    object.refuse(['metadata'], 'It has no name.', 'Add metadata.name.');
   }
-  if (!object.text(['metadata', 'name']))
-    return object.refuse(['metadata'], 'It has no name.', 'Add metadata.name.') ?? [];
-  return [object];
+  return [];
 }
 
 function convertService(service: KubeObject, cluster: string, namer: Namer): Written[] {
-  const maker = makerOf(service);
-  if (!maker) return [];
-  const name = service.label.replace(/^default\//, '');
-  const convert = maker.isNetwork ? networkBalancer : classicBalancer;
-  const documents = convert(service, name, { controller: maker.controller, cluster, namer });
+  const implementation = implementationOf(service);
+  if (!implementation) return [];
+  const convert = implementation.isNetwork ? networkBalancer : classicBalancer;
+  const documents = convert(service, service.shortLabel, { controller: implementation.controller, cluster, namer });
   const [balancer] = documents;
-  if (!balancer) return service.warn(['spec', 'ports'], 'Skipped: it has no port to carry over.') ?? [];
-  warnOfLeftovers(service, balancer.spec.ipAddressType === 'dualstack');
+  if (balancer) warnOfLeftovers(service, balancer.spec.ipAddressType === 'dualstack');
+  else service.warn(['spec', 'ports'], 'Skipped: it has no port to carry over.');
   return documents;
 }
 
+/** Runs the manifests' own checks on the result, and reports each fault at the Service that caused it. */
 function checkResult(yaml: string, origins: Map<string, KubeObject>): void {
   try {
     parseManifests([{ file: 'the result', text: yaml, baseDir: '.' }]);
   } catch (error) {
-    if (!(error instanceof TrueupError && error.problems.some(({ address = '' }) => origins.has(address)))) throw error;
-    for (const { address = '', at = '', cause, fix = '' } of error.problems) {
-      const [, path = []] = ORIGINS.find(([field]) => field.test(address.split('/')[0] + at)) ?? [];
+    const problems = error instanceof TrueupError ? error.problems : [];
+    if (!problems.some(({ address }) => address && origins.has(address))) throw error;
+    for (const { address, at, cause, fix } of problems) {
+      if (!address) continue;
+      const place = [address.split('/')[0], at].join('');
+      const [, path = []] = ORIGINS.find(([field]) => field.test(place)) ?? [];
       origins.get(address)?.refuse(path, `As ${address}, it is not valid. ${cause}`, fix);
     }
   }
 }
 
 export function convertSources(sources: Source[], options: ConvertOptions, unread: Problem[] = []): Conversion {
-  const findings = new Findings();
+  const findings = new Findings([...unread, ...checkOverrides(options)]);
   const warnings: Problem[] = [];
-  for (const problem of [...unread, ...checkOverrides(options)]) findings.add(problem);
-  const listener = {
+  const reporter = {
     refuse: (problem: Problem) => findings.add(problem),
     warn: (problem: Problem) => warnings.push(problem),
   };
-  const services = documentsIn(sources, findings).flatMap((yaml) => servicesIn(new KubeObject(yaml, listener)));
-  for (const [service] of repeats(services, ({ label }) => label.replace(/^default\//, ''))) {
+  const services = documentsIn(sources, findings).flatMap((yaml) => servicesIn(new KubeObject(yaml, reporter)));
+  for (const [service] of repeats(services, ({ shortLabel }) => shortLabel)) {
     service.refuse(['metadata', 'name'], 'This Service is given twice.', 'Remove one.');
   }
 

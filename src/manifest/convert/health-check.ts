@@ -13,7 +13,7 @@ export interface Check {
 
 const setting = (name: string) => annotation(`healthcheck-${name}`);
 
-/** Under `externalTrafficPolicy: Local`, kube-proxy tells on a port of its own whether a node has a pod. */
+/** Under `externalTrafficPolicy: Local`, kube-proxy reports on a port of its own whether a node has a pod. */
 export function localCheckOf(service: KubeObject): Pick<Check, 'protocol' | 'port' | 'path'> | undefined {
   const at = ['spec', 'externalTrafficPolicy'];
   if (service.choice(at, 'Cluster', 'Local') !== 'Local') return undefined;
@@ -30,13 +30,13 @@ function checkPortOf(service: KubeObject, ports: ServicePort[]): Check['port'] |
   return ports.find(({ name }) => name === given)?.nodePort ?? service.integer(setting('port'));
 }
 
-/** The annotations over the controller's defaults. `gap` is how far AWS wants the timeout below the interval. */
+/** The annotations over the controller's defaults. `margin` is how far AWS wants the timeout below the interval. */
 export function healthCheckOf(
   service: KubeObject,
   ports: ServicePort[],
   usual: Check,
   protocols: string[],
-  gap: number,
+  margin: number,
 ): Check {
   const protocol = service.choice(setting('protocol'), ...protocols) ?? usual.protocol;
   const interval = service.integer(setting('interval')) ?? usual.interval;
@@ -45,7 +45,7 @@ export function healthCheckOf(
     port: checkPortOf(service, ports) ?? usual.port,
     path: protocol.startsWith('http') ? (service.text(setting('path')) ?? usual.path) : undefined,
     interval,
-    timeout: service.integer(setting('timeout')) ?? Math.min(usual.timeout, interval - gap),
+    timeout: service.integer(setting('timeout')) ?? Math.min(usual.timeout, interval - margin),
     healthyThreshold: service.integer(setting('healthy-threshold')) ?? usual.healthyThreshold,
     unhealthyThreshold: service.integer(setting('unhealthy-threshold')) ?? usual.unhealthyThreshold,
   };

@@ -1,4 +1,7 @@
-/** A Kubernetes object, read field by field, with each fault placed in its file. */
+/**
+ * A Kubernetes object, read field by field, with each fault placed in its file. No schema checks it first: as in a
+ * cluster, an annotation may hold anything unless this type of load balancer reads it.
+ */
 import { isRecord } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { type Path, pointerTo, valueAt } from '../pointers.js';
@@ -6,14 +9,16 @@ import type { YamlDocument } from '../yaml.js';
 
 export const PREFIX = 'service.beta.kubernetes.io/aws-load-balancer-';
 
-/** Go's spellings, since that is what reads them in a cluster. */
+/** Go's spellings of a flag, since a Go program reads the annotations in a cluster. */
 const TRUE = /^(1|t|T|true|True|TRUE)$/;
 const FALSE = /^(0|f|F|false|False|FALSE)$/;
 
 export const parseFlag = (text: string): boolean | undefined =>
   TRUE.test(text) ? true : FALSE.test(text) ? false : undefined;
 
-export interface Listener {
+export const parseInteger = (text: string): number | undefined => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
+
+export interface Reporter {
   refuse(problem: Problem): void;
   warn(problem: Problem): void;
 }
@@ -26,20 +31,25 @@ export class KubeObject {
 
   constructor(
     private readonly yaml: YamlDocument,
-    private readonly listener: Listener,
-    /** Where it is in its document, which may be a list. */
+    private readonly reporter: Reporter,
+    /** The object's place in its document, which may be a list. */
     private readonly root: Path = [],
   ) {}
 
-  get kind(): string {
+  get kind(): string | undefined {
     const kind = this.at(['kind']);
-    return typeof kind === 'string' ? kind : '';
+    return typeof kind === 'string' && kind !== '' ? kind : undefined;
   }
 
-  /** `namespace/name`, as far as it says. */
+  /** `namespace/name`, without the parts that the object does not give. */
   get label(): string {
     const parts = ['namespace', 'name'].map((key) => this.at(['metadata', key]));
     return parts.filter((part) => typeof part === 'string').join('/');
+  }
+
+  /** The label without the namespace `default`, which Kubernetes assumes. */
+  get shortLabel(): string {
+    return this.label.replace(/^default\//, '');
   }
 
   at(path: Path): unknown {
@@ -48,15 +58,15 @@ export class KubeObject {
 
   /** The items of a `List`. */
   items(): KubeObject[] {
-    return this.list(['items']).map((path) => new KubeObject(this.yaml, this.listener, [...this.root, ...path]));
+    return this.list(['items']).map((path) => new KubeObject(this.yaml, this.reporter, [...this.root, ...path]));
   }
 
-  refuse(path: Path, cause: string, fix: string): undefined {
-    return void this.listener.refuse(this.#problem(path, cause, fix));
+  refuse(path: Path, cause: string, fix: string | undefined): undefined {
+    return void this.reporter.refuse(this.#problem(path, cause, fix));
   }
 
   warn(path: Path, cause: string, fix?: string): undefined {
-    return void this.listener.warn(this.#problem(path, cause, fix));
+    return void this.reporter.warn(this.#problem(path, cause, fix));
   }
 
   /** Empty text counts as absent. */
@@ -69,8 +79,7 @@ export class KubeObject {
 
   integer(path: Path): number | undefined {
     const text = this.text(path);
-    if (text === undefined) return undefined;
-    return /^\d{1,9}$/.test(text) ? Number(text) : this.#mustBe(path, 'a whole number');
+    return text === undefined ? undefined : (parseInteger(text) ?? this.#mustBe(path, 'a whole number'));
   }
 
   flag(path: Path): boolean | undefined {
@@ -85,15 +94,15 @@ export class KubeObject {
     return choices.find((one) => one.toLowerCase() === text) ?? this.#mustBe(path, choices.join(' or '));
   }
 
-  /** The paths of its items. */
+  /** The paths of a list's items. */
   list(path: Path): Path[] {
     const value = this.at(path) ?? [];
     return Array.isArray(value) ? value.map((_, index) => [...path, index]) : (this.#mustBe(path, 'a list') ?? []);
   }
 
-  /** Text with commas. */
+  /** The parts of a text that commas divide. */
   words(path: Path): string[] {
-    return (this.text(path) ?? '').split(',').flatMap((word) => word.trim() || []);
+    return (this.text(path)?.split(',') ?? []).flatMap((word) => word.trim() || []);
   }
 
   /** `a=1,b=,c`. */
@@ -102,7 +111,7 @@ export class KubeObject {
     return Object.fromEntries(pairs.flatMap(([key, ...value]) => (key ? [[key.trim(), value.join('=').trim()]] : [])));
   }
 
-  /** None unless it is a map. */
+  /** The keys of a map. Any other value has none. */
   keys(path: Path): string[] {
     const value = this.at(path);
     return isRecord(value) ? Object.keys(value) : [];
@@ -121,6 +130,6 @@ export class KubeObject {
 
   #problem(path: Path, cause: string, fix: string | undefined): Problem {
     const position = this.yaml.locate(pointerTo([...this.root, ...path]));
-    return { position, address: `${this.kind} ${this.label}`.trim(), cause, fix };
+    return { position, address: [this.kind, this.label].join(' ').trim(), cause, fix };
   }
 }

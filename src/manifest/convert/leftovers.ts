@@ -5,7 +5,7 @@ import { type KubeObject, PREFIX } from './kube-object.js';
 import { HOSTNAME, hostnameOf } from './settings.js';
 
 /** The bookkeeping of the tools that deploy a Service. */
-const IDLE_ANNOTATION = /^(kubectl\.kubernetes\.io|meta\.helm\.sh|argocd\.argoproj\.io)\//;
+const TOOL_ANNOTATION = /^(kubectl\.kubernetes\.io|meta\.helm\.sh|argocd\.argoproj\.io)\//;
 
 const fields = (names: string) => names.split(/\s+/);
 
@@ -41,7 +41,7 @@ function lostFields(service: KubeObject, hasIpv6: boolean): string[] {
   ];
 }
 
-/** Call it once the converter has read what it can carry over. */
+/** Runs after the converter, since any annotation that is still unread was not carried over. */
 export function warnOfLeftovers(service: KubeObject, hasIpv6: boolean): void {
   warnOfUnknownFields(service, [], FIELDS.service);
   warnOfUnknownFields(service, ['metadata'], FIELDS.metadata);
@@ -49,7 +49,7 @@ export function warnOfLeftovers(service: KubeObject, hasIpv6: boolean): void {
   for (const at of service.list(['spec', 'ports'])) warnOfUnknownFields(service, at, FIELDS.port);
   for (const field of lostFields(service, hasIpv6)) service.warn(['spec', field], `${field} is not carried over.`);
 
-  for (const key of service.unreadAnnotations().filter((one) => !IDLE_ANNOTATION.test(one))) {
+  for (const key of service.unreadAnnotations().filter((one) => !TOOL_ANNOTATION.test(one))) {
     service.warn(['metadata', 'annotations', key], `${key} is not carried over.`);
   }
   for (const key of service.keys(['metadata', 'labels']).filter((one) => one.startsWith(PREFIX))) {

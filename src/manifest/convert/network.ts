@@ -59,15 +59,15 @@ const endsTls = ({ certificates }: ServicePort) => certificates.length > 0;
 /** A listener has its port to itself, so TCP and UDP share one only if they also share the node port. */
 function joinProtocols(service: KubeObject, ports: ServicePort[]): ServicePort[] {
   return Array.from(groupBy(ports, ({ port }) => port).values(), ([first, ...others]) => {
-    const twin = others.find(
+    const otherProtocol = others.find(
       (other) =>
         other.protocol !== first.protocol && other.nodePort === first.nodePort && !endsTls(other) && !endsTls(first),
     );
-    for (const { at, port, protocol } of others.filter((other) => other !== twin)) {
+    for (const { at, port, protocol } of others.filter((other) => other !== otherProtocol)) {
       const fix = 'For TCP and UDP on one port, give both the same nodePort and no certificate.';
       service.warn(at, `Port ${port} for ${protocol.toUpperCase()} is left out: it is already taken.`, fix);
     }
-    return twin ? { ...first, protocol: 'tcp_udp' } : first;
+    return otherProtocol ? { ...first, protocol: 'tcp_udp' } : first;
   });
 }
 
@@ -94,7 +94,7 @@ function subnetMappings(service: KubeObject) {
   return subnets.map((subnet, index) => ({ subnet, elasticIp: elastic[index], privateIp: fixed[index] }));
 }
 
-/** The load balancer controller gives it a security group of its own. The cloud provider opens the nodes to the clients. */
+/** The load balancer controller gives a load balancer its own security group. The cloud provider opens the nodes to the clients. */
 function accessOf(service: KubeObject, controller: Controller, isDualStack: boolean) {
   const isProvider = controller === 'cloud provider';
   const groups = isProvider ? idsIn(service, 'security-groups', 'sg-') : namedIn(service, 'security-groups');
@@ -129,10 +129,14 @@ function isBackendSecure(service: KubeObject, ports: ServicePort[]): boolean {
 }
 
 /** Gives no document if none of the Service's ports can be carried over. */
-export function networkBalancer(service: KubeObject, wish: string, { controller, cluster, namer }: Context): Written[] {
+export function networkBalancer(
+  service: KubeObject,
+  preferredName: string,
+  { controller, cluster, namer }: Context,
+): Written[] {
   const ports = joinProtocols(service, portsOf(service, ['tcp', 'udp'], controller));
   if (ports.length === 0) return [];
-  const name = namer.take('LoadBalancer', wish);
+  const name = namer.take('LoadBalancer', preferredName);
   const hasTlsBackend = isBackendSecure(service, ports);
   const sslPolicy = sslPolicyOf(service, ports, DEFAULT_SSL_POLICY);
   const protocolBehind = (port: ServicePort) => (hasTlsBackend && endsTls(port) ? 'tls' : port.protocol);

@@ -48,17 +48,17 @@ export function portsOf(service: KubeObject, protocols: string[], controller: Co
     protocol === 'tcp' && [String(port), name, controller === 'cloud provider' && '*'].includes(word);
   const isSecure = (one: ServicePort) =>
     chosen.length === 0 ? one.protocol === 'tcp' : chosen.some((word) => isNamed(one, word));
-  const strays = chosen.filter((word) => !ports.some((one) => isNamed(one, word)));
+  const unmatched = chosen.filter((word) => !ports.some((one) => isNamed(one, word)));
   if (!ports.some(isSecure)) {
     service.warn(
       annotation('ssl-cert'),
       'ssl-cert is not carried over: no TCP port is left for it.',
       'Check ssl-ports.',
     );
-  } else if (strays.length > 0) {
+  } else if (unmatched.length > 0) {
     service.warn(
       annotation('ssl-ports'),
-      `In ssl-ports, ${strays.join(', ')} is not carried over: it is no TCP port here.`,
+      `In ssl-ports, ${unmatched.join(', ')} is not carried over: it is no TCP port here.`,
     );
   }
   return ports.map((one) => (isSecure(one) ? { ...one, certificates } : one));

@@ -9,7 +9,7 @@ import { annotation, type KubeObject } from './kube-object.js';
 
 export interface Context {
   controller: Controller;
-  /** Its name. */
+  /** The cluster's name. */
   cluster: string;
   namer: Namer;
 }
@@ -21,7 +21,7 @@ const SOURCE_RANGES_ANNOTATION = annotation('service.beta.kubernetes.io/load-bal
 
 export const HOSTNAME = ['status', 'loadBalancer', 'ingress', 0, 'hostname'];
 
-/** Of the load balancer that the Service has now. */
+/** The DNS name of the load balancer that the Service has now. */
 export const hostnameOf = (service: KubeObject) => service.text(HOSTNAME);
 
 export function schemeOf(service: KubeObject, controller: Controller): Scheme {
@@ -33,7 +33,7 @@ export function schemeOf(service: KubeObject, controller: Controller): Scheme {
       service.warn(internal, 'internal is not carried over: scheme decides.');
     return scheme ?? older;
   }
-  // Any other value means internal: `0.0.0.0/0` was once the way to say it.
+  // Any other value means internal: `0.0.0.0/0` was once the way to say so.
   const provided = (service.text(internal) ?? 'false') === 'false' ? 'internet-facing' : 'internal';
   if (!scheme || scheme === provided) return provided;
   const cause = `scheme says ${scheme}, but the AWS cloud provider would ignore that. To be safe, it is made internal.`;
@@ -53,12 +53,13 @@ export const subnetsOf = (service: KubeObject, scheme: Scheme, cluster: string) 
 
 export function idsIn(service: KubeObject, key: string, prefix: string): string[] {
   const ids = service.words(annotation(key));
-  const stray = ids.find((id) => !(id.startsWith(prefix) && looksLikeId(id)));
-  if (stray) service.refuse(annotation(key), `"${stray}" is not an id.`, `Give ids that start with ${prefix}.`);
+  const malformed = ids.find((id) => !(id.startsWith(prefix) && looksLikeId(id)));
+  if (malformed) service.refuse(annotation(key), `"${malformed}" is not an id.`, `Give ids that start with ${prefix}.`);
   return ids;
 }
 
 export function sourceRangesOf(service: KubeObject, usual = [ANYWHERE_V4]): string[] {
+  // An item left empty is refused below. Skipping it could leave no range, which means everyone.
   const listed = service.list(SOURCE_RANGES).map((at) => ({ at, range: service.text(at) ?? '' }));
   const at = SOURCE_RANGES_ANNOTATION;
   const given = listed.length > 0 ? listed : service.words(at).map((range) => ({ at, range }));
