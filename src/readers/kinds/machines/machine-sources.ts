@@ -15,8 +15,8 @@ import {
 import { secretPlaceholder } from '../../../model/placeholder.js';
 import { looksLikeId } from '../../../model/reference.js';
 import type { Reading } from '../../reader.js';
-import { templateExtrasOf } from '../pools/extras.js';
 import { launchOf, listPools, mixOf } from '../pools/pools.js';
+import { templateExtrasOf } from '../pools/template-extras.js';
 import { toStorage } from './disks.js';
 
 const NO_TEMPLATE = [

@@ -9,7 +9,7 @@ import type { Question } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { templateData } from '../machines/machine-sources.js';
-import { poolExtrasOf, toScalingPolicy, toScheduledAction } from './extras.js';
+import { poolExtrasOf, toScalingPolicy, toScheduledAction } from './pool-extras.js';
 import { launchOf, listPolicies, listPools, listScheduledActions, mixOf } from './pools.js';
 
 /** VPC Lattice's target groups are traffic sources too, and are left alone. */

@@ -8,7 +8,7 @@ import { TrueupError } from '../../../model/problem.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader, Reading } from '../../reader.js';
 import { toMachine } from '../machines/machine-sources.js';
-import { templateExtrasOf } from './extras.js';
+import { templateExtrasOf } from './template-extras.js';
 
 function unsetImdsOf({ MetadataOptions: options }: ResponseLaunchTemplateData): string[] | undefined {
   const unset = [...(options?.HttpTokens ? [] : ['tokens']), ...(options?.InstanceMetadataTags ? [] : ['tags'])];
