@@ -31,14 +31,15 @@ import {
   trafficOn,
 } from './balancers/wiring.js';
 import { joiningLate, leavingEarly, leavingZones } from './balancers/zones.js';
+import { targetsHealthy } from './keys.js';
 import { checkClassicListeners } from './listeners/checks.js';
 import { diffClassicListeners, toAwsListener } from './listeners/classic.js';
 import { uninheritedPolicies } from './listeners/classic-policies.js';
 import { keptPools, observePools, poolPart, resolvePools, withoutMembers } from './targets/attachments.js';
 import { backendsOf } from './targets/backends.js';
-import { healthOf, isHealthy, targetsIn } from './targets/health.js';
+import { isHealthy, targetsIn } from './targets/health.js';
 import { detachPools, diffMembers } from './targets/members.js';
-import { nameIn, type Registry } from './targets/registry.js';
+import { classicNameOf, type Registry } from './targets/registry.js';
 import { lagOf } from './targets/settling.js';
 import { inheritTargets, resolveTargets } from './targets/targets.js';
 
@@ -81,7 +82,7 @@ function moveSubnets(existing: ClassicFields, wanted: ClassicFields, steps: Step
   const { added, blocking, blocked, removed, swapped } = orderSubnets(existing.subnets, wanted.subnets, 1, steps);
   let last: Draft | undefined;
   const inputFor = (subnets: SubnetMapping[]) => ({
-    LoadBalancerName: nameIn(steps.id),
+    LoadBalancerName: classicNameOf(steps.id),
     Subnets: subnets.map(({ subnet }) => subnet),
   });
   const zonesOf = (subnets: SubnetMapping[]) => subnets.map(({ zone }) => zone).join(' and ');
@@ -120,10 +121,10 @@ function moveSubnets(existing: ClassicFields, wanted: ClassicFields, steps: Step
 export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   ownership: ownTags({
     set: (tags, steps) =>
-      steps.call('set tags', 'elb:AddTags', { LoadBalancerNames: [nameIn(steps.id)], Tags: toAwsTags(tags) }),
+      steps.call('set tags', 'elb:AddTags', { LoadBalancerNames: [classicNameOf(steps.id)], Tags: toAwsTags(tags) }),
     remove: (keys, steps) =>
       steps.call('remove tags', 'elb:RemoveTags', {
-        LoadBalancerNames: [nameIn(steps.id)],
+        LoadBalancerNames: [classicNameOf(steps.id)],
         Tags: keys.map((Key) => ({ Key })),
       }),
   }),
@@ -226,7 +227,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   },
 
   update(existing, wanted, steps) {
-    const LoadBalancerName = nameIn(steps.id);
+    const LoadBalancerName = classicNameOf(steps.id);
     checkPlacement(wanted, steps.live?.fields, steps);
     moveSubnets(existing, wanted, steps);
     swapGroups(existing.securityGroups, wanted.securityGroups, steps, (summary, SecurityGroups, relations) =>
@@ -276,19 +277,19 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     const deleted = steps.call(
       'delete',
       'elb:DeleteLoadBalancer',
-      { LoadBalancerName: nameIn(id) },
+      { LoadBalancerName: classicNameOf(id) },
       {
         stage: 'leave',
         deletes: [id],
         releases: targets.map((target) => target.id),
-        gatedBy: isServing ? [healthOf(steps.node.id)] : [],
+        gatedBy: isServing ? [targetsHealthy(steps.node.id)] : [],
         hazards: {
           downtime: isServing && `clients of ${facts.dnsName} are cut off`,
           'address-change': `${facts.dnsName} goes away`,
         },
       },
     );
-    const values = [`ELB ${nameIn(id)}`];
+    const values = [`ELB ${classicNameOf(id)}`];
     steps.wait('wait for its interfaces to go', 'interfacesGone', { by: 'description', values }, { after: [deleted] });
   },
 

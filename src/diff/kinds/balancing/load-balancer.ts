@@ -21,12 +21,13 @@ import { moveAddresses, setAttributes, setSecurityGroups } from './balancers/set
 import { elasticIpsOf, subnetInput } from './balancers/subnet-moves.js';
 import { diffSubnets, resolveSubnets, showSubnets } from './balancers/subnets.js';
 import { checkWiring, frontGroup, groupsOfBalancer, hasAllowFrom, opensTargets } from './balancers/wiring.js';
+import { targetsHealthy } from './keys.js';
 import { passOnListeners, showLosses } from './listeners/extras.js';
-import { isServing, lettingGo } from './listeners/handover.js';
+import { isServing, releasingGroups } from './listeners/handover.js';
 import { resolveListeners } from './listeners/resolve.js';
 import { diffListeners } from './listeners/steps.js';
 import { showListeners } from './listeners/text.js';
-import { healthOf, serves } from './targets/health.js';
+import { serves } from './targets/health.js';
 import { lagOfListeners } from './targets/settling.js';
 
 type Balancer = Fields<'LoadBalancer'>;
@@ -197,8 +198,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       {
         stage: 'leave',
         after: [unprotected],
-        gatedBy: hasClients ? successors.map(healthOf) : [],
-        ...lettingGo(actions, steps),
+        gatedBy: hasClients ? successors.map(targetsHealthy) : [],
+        ...releasingGroups(actions, steps),
         hazards: {
           downtime: hasClients && `clients of ${facts.dnsName} are cut off`,
           'address-change': isKnown && `${facts.dnsName} goes away`,

@@ -28,7 +28,7 @@ import {
   givenAttributes,
   splitAttributes,
 } from './balancers/attributes.js';
-import { mayTurnSticky } from './listeners/stickiness.js';
+import { mayTurnSticky } from './keys.js';
 import {
   keptPools,
   observePools,
@@ -37,7 +37,7 @@ import {
   resolvePools,
   withoutMembers,
 } from './targets/attachments.js';
-import { fedGroups, targetsIn } from './targets/health.js';
+import { groupsGettingTraffic, targetsIn } from './targets/health.js';
 import { detachPools, diffMembers } from './targets/members.js';
 import { goesWithItsBalancer, lagOf } from './targets/settling.js';
 import { deregister, inheritTargets, registeredIn, resolveTargets } from './targets/targets.js';
@@ -106,7 +106,7 @@ const balancersByGroup = (graph: Graph) =>
 
 /** With no listener AWS checks no target, and there is no health to wait for. */
 const hasListener = ({ id, live, graph }: Drafter<'TargetGroup'>) =>
-  graph.index(fedGroups).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
+  graph.index(groupsGettingTraffic).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
 
 /** Where the manifest lists no targets, something else registers them, and knows the group only by its ARN. */
 function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): void {
@@ -118,7 +118,8 @@ function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): vo
     );
   }
   const balancer = graph.index(balancersByGroup).get(node.address);
-  const isJoining = graph.index(fedGroups).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
+  const isJoining =
+    graph.index(groupsGettingTraffic).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
   if (!isJoining || wanted.targets?.length || wanted.pools?.length || graph.index(poolsByRegistry).has(id)) return;
   if (targetsIn(id, steps).length > 0 || (live && observePools(live, [], steps).length > 0)) return;
   const cause = `It has no targets, and ${balancer.address} is to send it traffic.`;
@@ -225,7 +226,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     }
     setAttributes(existing, wanted, steps);
     warnOfUnlistedTargets(wanted, steps);
-    const subnets = steps.graph.index(fedGroups).get(steps.id);
+    const subnets = steps.graph.index(groupsGettingTraffic).get(steps.id);
     diffMembers(existing, { ...wanted, id: steps.id, subnets }, Boolean(hasListener(steps)), steps);
   },
 

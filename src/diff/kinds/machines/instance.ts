@@ -10,7 +10,8 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { drainingOf, targetIdsOf } from '../balancing/targets/health.js';
+import { targetDrained } from '../balancing/keys.js';
+import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import { ADDRESS_PART, addressSlots, observeAddress, resolveAddress } from '../network/exclusive.js';
 import { isRoutedThrough } from '../network/routes.js';
@@ -216,7 +217,7 @@ export const instance: KindDiff<'Instance'> = {
     // AWS lets an instance go whatever points at it, and one that goes first cannot wait for that to move.
     const last = { deletes: [id], stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
     const order = {
-      uses: targetIdsOf(live).map(drainingOf),
+      uses: targetIdsOf(live).map(targetDrained),
       settles: settlingToStop(live, steps),
       ...(!isFirst && last),
     };

@@ -5,12 +5,13 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
-import { drainingOf, targetIdsOf } from '../balancing/targets/health.js';
+import { targetDrained } from '../balancing/keys.js';
+import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import { checkUnprotected } from './instance-checks.js';
 import { typeNamed } from './launchable.js';
+import { leaveAndRejoin } from './restarts.js';
 import { successionOf } from './succession.js';
-import { takeTurn } from './turns.js';
 
 type Steps = Drafter<'Instance'>;
 
@@ -50,7 +51,7 @@ export function stop(
           { InstanceIds: [steps.id] },
           {
             after: [started],
-            uses: (live ? targetIdsOf(live) : [steps.id]).map(drainingOf),
+            uses: (live ? targetIdsOf(live) : [steps.id]).map(targetDrained),
             settles: live && settlingToStop(live, steps),
             drops: live && lentAddressOf(live, steps),
             hazards,
@@ -72,7 +73,7 @@ export function bringToState(existing: InstanceFields, wanted: InstanceFields, s
       stage: old ? undefined : 'join',
       keep: live ? undefined : 'required',
     });
-    if (old) takeTurn(old.id, running, steps);
+    if (old) leaveAndRejoin(old.id, running, steps);
     return running;
   }
 
@@ -86,6 +87,6 @@ export function bringToState(existing: InstanceFields, wanted: InstanceFields, s
   if (wanted.state === 'stopped') return last;
   const started = steps.call('start', 'ec2:StartInstances', { InstanceIds: [id] }, { after: [last] });
   const running = awaitState('running', steps, { after: [started], readies: [id], keep: 'required' });
-  if (isRetyped) takeTurn(id, running, steps);
+  if (isRetyped) leaveAndRejoin(id, running, steps);
   return running;
 }

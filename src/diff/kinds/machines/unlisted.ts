@@ -3,9 +3,10 @@
 import type { TargetHealth } from '../../../model/kinds/balancing/targets.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
-import { drainingOf, isHealthy, targetIdsOf, targetsIn } from '../balancing/targets/health.js';
+import { targetDrained } from '../balancing/keys.js';
+import { isHealthy, targetIdsOf, targetsIn } from '../balancing/targets/health.js';
 import { registryWithId } from '../balancing/targets/registry.js';
-import { leavingUnfed } from '../balancing/targets/settling.js';
+import { afterTrafficStops } from '../balancing/targets/settling.js';
 import { drain } from '../balancing/targets/targets.js';
 import { readinessOf } from './succession.js';
 
@@ -31,8 +32,8 @@ export function drainUnlisted(
     if (registry.targets) return found.some(isHealthy) ? [`${address} still lists its address`] : [];
 
     const order = isFirst ? {} : { stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
-    const leaving = () => ({ ...order, ...leavingUnfed([registry.id], steps) });
-    drain(found, registry, steps, leaving, { readies: [drainingOf(live.id)] });
+    const leaving = () => ({ ...order, ...afterTrafficStops([registry.id], steps) });
+    drain(found, registry, steps, leaving, { readies: [targetDrained(live.id)] });
     const isLast =
       found.some(isHealthy) && all.filter(isHealthy).every((one) => isItself(one) || graph.isRetiring(one.id));
     return isLast ? [`leaves ${address} with no healthy target`] : [];

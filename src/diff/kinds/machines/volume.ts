@@ -9,7 +9,7 @@ import { alsoIgnoring } from '../../contract/ignoring.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { Scope } from '../../contract/scope.js';
-import { drainingOf } from '../balancing/targets/health.js';
+import { targetDrained } from '../balancing/keys.js';
 import { requireZone } from '../network/requirements.js';
 import { setDeleteOnTermination } from './disks.js';
 import { takenFromRunning } from './power.js';
@@ -68,7 +68,7 @@ const isAttachedByOthers = ({ declared }: Node<'Volume'>) => declared?.spec.life
 function outliveInstance({ facts: { attachment } }: Resource<'Volume'>, steps: Drafter, after?: Draft) {
   if (!attachment?.isDeletedWithInstance || steps.withId('Instance', attachment.instance)?.live?.isGoing) return after;
   const kept = setDeleteOnTermination(attachment.instance, attachment.device, false, steps, after);
-  return Object.assign(kept, { releases: [attachment.instance], readies: [drainingOf(attachment.instance)] });
+  return Object.assign(kept, { releases: [attachment.instance], readies: [targetDrained(attachment.instance)] });
 }
 
 /** A volume is not taken from under an instance that is about to stop or go anyway. */

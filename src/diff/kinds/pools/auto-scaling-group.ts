@@ -13,7 +13,7 @@ import { changedEntries, diffSet } from '../../sets/diff-set.js';
 import { attach, awaitDetached, detach, MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToEmpty } from '../balancing/targets/in-use.js';
-import { nameIn, registryKind } from '../balancing/targets/registry.js';
+import { classicNameOf, registryKind } from '../balancing/targets/registry.js';
 import { orNothing } from '../machines/input.js';
 import { checkDeletable, checkPool } from './checks.js';
 import { hookInput, launchInput, poolNameIn, poolTags, settingsInput, tagInput } from './input.js';
@@ -164,7 +164,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
       ...settingsInput(wanted, predecessor),
       ...sizeInput(capacity),
       TargetGroupARNs: orNothing(targetGroups),
-      LoadBalancerNames: orNothing(classicLoadBalancers.map(nameIn)),
+      LoadBalancerNames: orNothing(classicLoadBalancers.map(classicNameOf)),
       // The first members launch at once, so hooks cannot wait for a call of their own.
       LifecycleHookSpecificationList: orNothing(wanted.hooks.map(hookInput)),
       Tags: tagInput({ ...steps.tags, ...nameTag(steps), ...tags }, steps.awsName, predecessor),

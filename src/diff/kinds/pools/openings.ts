@@ -4,7 +4,8 @@ import { groupsFedThrough } from '../../../model/kinds/balancing/listeners.js';
 import type { Member, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
-import { fedGroups, healthOf } from '../balancing/targets/health.js';
+import { targetsHealthy } from '../balancing/keys.js';
+import { groupsGettingTraffic } from '../balancing/targets/health.js';
 import { launchedMachine } from './input.js';
 import { staleMembers } from './rollout.js';
 
@@ -35,7 +36,7 @@ export function holdBackTraffic(rollout: Draft, wanted: PoolFields, steps: Steps
   const { graph } = steps;
   const balancers = graph.nodesOf('LoadBalancer').flatMap(({ candidates }) => candidates);
   const fedNow = balancers.flatMap(({ fields }) => groupsFedThrough(fields.listeners));
-  const gaining = wanted.targetGroups.filter((id) => graph.index(fedGroups).has(id) && !fedNow.includes(id));
+  const gaining = wanted.targetGroups.filter((id) => graph.index(groupsGettingTraffic).has(id) && !fedNow.includes(id));
   if (gaining.length > 0 && hasUnopenedMembers(wanted, steps))
-    rollout.readies = [...(rollout.readies ?? []), ...gaining.map(healthOf)];
+    rollout.readies = [...(rollout.readies ?? []), ...gaining.map(targetsHealthy)];
 }

@@ -11,7 +11,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
-import { listenedTo } from '../balancing/targets/health.js';
+import { checksRunning } from '../balancing/keys.js';
 import { currentPool, hookInput, poolNameIn } from './input.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
@@ -69,7 +69,7 @@ export function diffPolicies(
       Enabled: found?.isDisabled && false,
     };
     // AWS takes only a target group that is attached and gets traffic.
-    const relations = isRequests ? { after: attached, uses: targetGroups.map(listenedTo) } : {};
+    const relations = isRequests ? { after: attached, uses: targetGroups.map(checksRunning) } : {};
     steps.call(`scale to keep ${metric} at ${TargetValue}`, 'autoscaling:PutScalingPolicy', input, relations);
   }
 }

@@ -5,10 +5,10 @@ import { isPlaceholder } from '../../../model/placeholder.js';
 import type { MemberChecks } from '../../../model/waits.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
+import { newMembersHealthy, targetsHealthy } from '../balancing/keys.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
-import { healthOf, newPoolServes } from '../balancing/targets/health.js';
 import { secondsToPass } from '../balancing/targets/registry.js';
-import { verifying } from '../balancing/targets/settling.js';
+import { healthWaitRelations } from '../balancing/targets/settling.js';
 import { poolNameIn } from './input.js';
 
 type Steps = Drafter<'AutoScalingGroup'>;
@@ -54,9 +54,9 @@ export function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): 
       isNew: isPlaceholder(registry) || undefined,
     };
     steps.wait(`wait until its members are healthy in ${steps.label(registry)}`, 'poolServing', input, {
-      ...verifying(registry, steps),
+      ...healthWaitRelations(registry, steps),
       after,
-      readies: [healthOf(registry), ...(live ? [] : [newPoolServes(registry)])],
+      readies: [targetsHealthy(registry), ...(live ? [] : [newMembersHealthy(registry)])],
       keep: live ? undefined : 'advisory',
     });
   }

@@ -12,9 +12,9 @@ import type { Draft, Relations } from '../../contract/draft.js';
 import { relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Node } from '../../contract/graph.js';
+import { targetsHealthy } from '../balancing/keys.js';
 import { poolsByRegistry, registriesOf } from '../balancing/targets/attachments.js';
-import { healthOf } from '../balancing/targets/health.js';
-import { leavingUnfed, settlingToShrink } from '../balancing/targets/settling.js';
+import { afterTrafficStops, settlingToShrink } from '../balancing/targets/settling.js';
 import { poolNameIn, poolTags } from './input.js';
 import { lostEndOf } from './losses.js';
 
@@ -84,12 +84,12 @@ function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relati
       .index(poolsByRegistry)
       .get(id)
       ?.some(({ wanted }) => wanted?.size.max);
-  const gatedBy = touches.filter(isShared).map(healthOf);
+  const gatedBy = touches.filter(isShared).map(targetsHealthy);
   return {
     stage: 'leave',
     touches,
     gatedBy,
-    settles: gatedBy.length > 0 ? settlingToShrink(touches, steps) : leavingUnfed(touches, steps).settles,
+    settles: gatedBy.length > 0 ? settlingToShrink(touches, steps) : afterTrafficStops(touches, steps).settles,
     hazards: { downtime: 'terminates every member' },
   };
 }

@@ -8,9 +8,10 @@ import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Graph, Node } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
-import { gatesOf } from '../listeners/handover.js';
+import { checksRunning } from '../keys.js';
+import { healthGates } from '../listeners/handover.js';
 import { poolsByRegistry } from '../targets/attachments.js';
-import { isHealthy, listenedTo, targetsIn } from '../targets/health.js';
+import { isHealthy, targetsIn } from '../targets/health.js';
 import { registryWithId } from '../targets/registry.js';
 
 /** An address is placed only if it lies in one of `known`. */
@@ -68,7 +69,7 @@ export function joiningLate(registries: string[], joined: SubnetMapping[], scope
   const hasTargetThere = (id: string) =>
     registryWithId(id, scope)?.targets?.some(isThere) ||
     scope.graph.index(poolsByRegistry).get(id)?.some(launchesThere);
-  return { readies: registries.filter(hasTargetThere).map(listenedTo) };
+  return { readies: registries.filter(hasTargetThere).map(checksRunning) };
 }
 
 /**
@@ -97,7 +98,7 @@ export function leavingZones(
   const stranded = atRisk.flatMap(({ id, isStranded }) => (isStranded ? [steps.label(id)] : []));
   return {
     stage: 'leave',
-    gatedBy: gatesOf(
+    gatedBy: healthGates(
       atRisk.flatMap(({ id, isStranded }) => (isStranded ? [] : [id])),
       steps,
     ),

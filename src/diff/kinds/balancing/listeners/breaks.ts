@@ -13,7 +13,7 @@ import type { Draft } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';
 import { serves } from '../targets/health.js';
-import { isServing, lettingGo } from './handover.js';
+import { isServing, releasingGroups } from './handover.js';
 import { setAction } from './input.js';
 import { holderOf, type LiveListener, type LiveRule } from './live.js';
 import { mayOverlap, overlapping } from './overlap.js';
@@ -56,7 +56,7 @@ export function evict(listener: LiveListener, steps: Drafter): { listener: LiveL
     const isCutting = leaving.some((group) => isServing(group, steps));
     drafts.push(
       setAction(`take ${names} off listener ${listener.port}`, holderOf(listener, rule), remainder, steps, {
-        ...lettingGo([action], steps, remainder),
+        ...releasingGroups([action], steps, remainder),
         hazards: { downtime: isCutting && `${names} has to go before its successor can take its awsName` },
       }),
     );
@@ -84,7 +84,7 @@ export function withoutRules(
     const downtime =
       heirs?.some(isNew) && `it has no room for more rules, so ${ruleName(rule, port)} goes before its successor comes`;
     const relations = {
-      ...lettingGo([rule.action], steps),
+      ...releasingGroups([rule.action], steps),
       after: [...after, ...overlapping(rule, deleted)],
       hazards: { downtime },
     };

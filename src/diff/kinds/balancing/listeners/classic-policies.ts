@@ -11,7 +11,7 @@ import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { nameIn } from '../targets/registry.js';
+import { classicNameOf } from '../targets/registry.js';
 
 type Balancer = Resource<'ClassicLoadBalancer'>;
 type Recipe = NonNullable<ClassicPolicy['recipe']>;
@@ -84,7 +84,7 @@ export class Policies {
     this.#inUse.add(PolicyName);
     if (recipe && !this.#live.defined[PolicyName] && !this.#made.has(PolicyName)) {
       const input = {
-        LoadBalancerName: nameIn(this.steps.id),
+        LoadBalancerName: classicNameOf(this.steps.id),
         PolicyName,
         PolicyTypeName: recipe.typeName,
         PolicyAttributes: recipe.attributes.map(([AttributeName, AttributeValue]) => ({
@@ -121,7 +121,7 @@ export class Policies {
     const ssl = sslPolicy ? this.#sslPolicyFor(sslPolicy) : undefined;
     const PolicyNames = ssl ? [...sticky, ssl.name] : sticky;
     if (PolicyNames.length === 0) return;
-    const input = { LoadBalancerName: nameIn(this.steps.id), LoadBalancerPort: port, PolicyNames };
+    const input = { LoadBalancerName: classicNameOf(this.steps.id), LoadBalancerPort: port, PolicyNames };
     this.steps.call(`set the policies of listener ${port}`, 'elb:SetLoadBalancerPoliciesOfListener', input, {
       ...(!created && this.#copying),
       after: [created, ...(ssl?.made ?? []), ...sticky.flatMap((name) => this.#ensure(name))],
@@ -158,7 +158,7 @@ export class Policies {
       ...(isProxied ? this.#ensure(PROXY_POLICY, PROXY_RECIPE) : []),
     ];
     const input = {
-      LoadBalancerName: nameIn(this.steps.id),
+      LoadBalancerName: classicNameOf(this.steps.id),
       InstancePort,
       PolicyNames: isProxied ? [...others, PROXY_POLICY] : others,
     };
@@ -175,7 +175,7 @@ export class Policies {
   deleteUnused(after: Draft[]): void {
     for (const PolicyName of Object.keys(this.#live.defined)) {
       if (!PolicyName.startsWith(POLICY_PREFIX) || this.#inUse.has(PolicyName)) continue;
-      const input = { LoadBalancerName: nameIn(this.steps.id), PolicyName };
+      const input = { LoadBalancerName: classicNameOf(this.steps.id), PolicyName };
       this.steps.call(`delete the policy ${PolicyName}`, 'elb:DeleteLoadBalancerPolicy', input, { after });
     }
   }

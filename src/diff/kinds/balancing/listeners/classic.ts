@@ -8,8 +8,9 @@ import {
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
-import { healthOf, isHealthy, listenedTo, targetsIn } from '../targets/health.js';
-import { nameIn } from '../targets/registry.js';
+import { checksRunning, targetsHealthy } from '../keys.js';
+import { isHealthy, targetsIn } from '../targets/health.js';
+import { classicNameOf } from '../targets/registry.js';
 import { Policies, stickinessOn } from './classic-policies.js';
 
 type Steps = Drafter<'ClassicLoadBalancer'>;
@@ -33,7 +34,7 @@ const backendSlot = (steps: Steps, instancePort: number, encrypted: boolean) =>
   `${steps.id} to ${instancePort} ${encrypted}`;
 
 export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFields, steps: Steps): void {
-  const LoadBalancerName = nameIn(steps.id);
+  const LoadBalancerName = classicNameOf(steps.id);
   const start = steps.drafts.length;
   const policies = new Policies(steps);
   const { added, removed, kept } = diffSet(existing.listeners, wanted.listeners, shapeOf);
@@ -70,7 +71,7 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
       {
         stage: isFull ? undefined : returns ? 'switch' : 'leave',
         after: prepared,
-        gatedBy: isServing && !returns && !isFull && added.length > 0 ? [healthOf(steps.id)] : [],
+        gatedBy: isServing && !returns && !isFull && added.length > 0 ? [targetsHealthy(steps.id)] : [],
         frees: [`${steps.id}:${port}`, backendSlot(steps, instancePort, isEncrypted(instanceProtocol))],
         drops: lost.map((name) => `the policy ${name} of listener ${port}`),
         hazards: { downtime: isServing && reason },
@@ -87,7 +88,7 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
       {
         stage: returns ? 'switch' : 'join',
         after: isFull ? [...prepared, ...deletions] : prepared,
-        readies: returns ? [] : [listenedTo(steps.id)],
+        readies: returns ? [] : [checksRunning(steps.id)],
         occupies: [`${steps.id}:${port}`, backendSlot(steps, instancePort, !isEncrypted(instanceProtocol))],
       },
     );

@@ -17,15 +17,16 @@ import { isUnused } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';
-import { checksOf, fedGroups, healthOf, isHealthy, listenedTo, seatOn, serves, targetsIn } from '../targets/health.js';
+import { attachmentSlot, checksPassed, checksRunning, targetsHealthy } from '../keys.js';
+import { groupsGettingTraffic, isHealthy, serves, targetsIn } from '../targets/health.js';
 import { registerLostMembers } from '../targets/lost-members.js';
-import { isNetwork, secondsToPass } from '../targets/registry.js';
-import { verifying } from '../targets/settling.js';
+import { isNetworkGroup, secondsToPass } from '../targets/registry.js';
+import { healthWaitRelations } from '../targets/settling.js';
 
 const MOST_GROUPS_AN_ACTION = 5;
 
 /** A listener's or a rule's action on one load balancer. */
-export interface Slot {
+export interface ActionChange {
   /** The listener's, as it is now. */
   protocol: Protocol;
   /** Undefined for one that is being created. */
@@ -46,14 +47,14 @@ export const isServing = (group: string, scope: Scope): boolean => targetsIn(gro
 
 /** Whether a network load balancer checks a group at weight 0 is not documented, so its targets have to tell. */
 function isLeftUnchecked(group: string, scope: Scope): boolean {
-  if (!isNetwork(group, scope) || !scope.graph.index(fedGroups).has(group)) return false;
+  if (!isNetworkGroup(group, scope) || !scope.graph.index(groupsGettingTraffic).has(group)) return false;
   const found = targetsIn(group, scope);
   return found.length > 0 && found.every(isUnused);
 }
 
 /** Comes before any wait for the parked group's health, which would take far longer to fail. */
 function awaitChecks(group: string, steps: Drafter): void {
-  const relations = { stage: 'verify' as const, uses: [listenedTo(group)], readies: [listenedTo(group)] };
+  const relations = { stage: 'verify' as const, uses: [checksRunning(group)], readies: [checksRunning(group)] };
   steps.wait(`wait until AWS checks ${steps.label(group)}`, 'checked', { registry: group }, relations);
 }
 
@@ -67,7 +68,7 @@ export class Handover {
   readonly #unchecked: Set<string>;
 
   constructor(
-    slots: Slot[],
+    slots: ActionChange[],
     /** The groups of new listeners, which are made first. */
     fresh: string[],
     private readonly steps: Drafter,
@@ -85,7 +86,7 @@ export class Handover {
   }
 
   /** The groups that these actions feed and that get no traffic yet. */
-  unfed(actions: ListenerAction[]): string[] {
+  withoutTraffic(actions: ListenerAction[]): string[] {
     return [...new Set(actions.flatMap(groupsFedBy))].filter((group) => !this.#fed.has(group));
   }
 
@@ -95,7 +96,7 @@ export class Handover {
   }
 
   /** For a step that sends `to` the requests that `sources` answer now. Parks what it has to. */
-  takeOver(sources: Slot[], to: ListenerAction): Relations {
+  takeOver(sources: ActionChange[], to: ListenerAction): Relations {
     const gains = (group: string) => sources.some(({ existing }) => shareOf(group, existing) < shareOf(group, to));
     const cold = groupsFedBy(to).filter((group) => gains(group) && this.isCold(group));
     const serving = cold.length > 0 ? sources.filter(({ existing }) => existing && serves(existing, this.steps)) : [];
@@ -103,7 +104,7 @@ export class Handover {
     for (const group of cold) registerLostMembers(group, this.steps);
     const parks = (group: string) => !this.#unchecked.has(group) && serving.some((slot) => this.#park(slot, group));
     const blind = cold.filter((group) => !this.#named.has(group) && !parks(group));
-    if (blind.length === 0) return { gatedBy: gatesOf(cold, this.steps) };
+    if (blind.length === 0) return { gatedBy: healthGates(cold, this.steps) };
     const names = blind.map((group) => this.steps.label(group)).join(' and ');
     return {
       hazards: {
@@ -113,7 +114,7 @@ export class Handover {
   }
 
   /** Groups that trade places would each be unnamed for a moment, and lose their health. */
-  anchor(slot: Slot): void {
+  anchor(slot: ActionChange): void {
     const { existing, wanted } = slot;
     if (!existing || !wanted) return;
     const arriving = groupsFedBy(wanted).filter((group) => this.#fed.has(group) && !this.#anchored.has(group));
@@ -125,12 +126,14 @@ export class Handover {
     const first = groupsNamedBy(action).filter((group) => !this.#listened.has(group));
     for (const group of first) this.#listened.add(group);
     const elsewhere = first.flatMap((group) =>
-      (this.steps.withId('TargetGroup', group)?.live?.facts.balancers ?? []).map((balancer) => seatOn(balancer, group)),
+      (this.steps.withId('TargetGroup', group)?.live?.facts.balancers ?? []).map((balancer) =>
+        attachmentSlot(balancer, group),
+      ),
     );
-    return { readies: first.map(listenedTo), occupies: elsewhere };
+    return { readies: first.map(checksRunning), occupies: elsewhere };
   }
 
-  #park(slot: Slot, group: string): boolean {
+  #park(slot: ActionChange, group: string): boolean {
     const host = slot.parked ?? slot.existing;
     if (!host || !('forward' in host) || host.forward.length >= MOST_GROUPS_AN_ACTION) return false;
     const referents = [...groupsNamedBy(host), group].map((id) => this.steps.withId('TargetGroup', id));
@@ -152,24 +155,24 @@ export class Handover {
 }
 
 /** What a step that relies on these groups is gated by. The stack's own groups wait for their health themselves. */
-export function gatesOf(groups: string[], steps: Drafter): string[] {
+export function healthGates(groups: string[], steps: Drafter): string[] {
   for (const group of groups.filter((one) => !steps.graph.withId(one))) {
-    if (steps.drafts.some(({ readies }) => readies?.includes(healthOf(group)))) continue;
+    if (steps.drafts.some(({ readies }) => readies?.includes(targetsHealthy(group)))) continue;
     steps.wait(
       `wait for healthy targets in ${group}`,
       'healthy',
       { registry: group, within: secondsToPass(group, steps) },
       {
-        ...verifying(group, steps),
-        readies: [healthOf(group), checksOf(group)],
+        ...healthWaitRelations(group, steps),
+        readies: [targetsHealthy(group), checksPassed(group)],
       },
     );
   }
-  return groups.map(healthOf);
+  return groups.map(targetsHealthy);
 }
 
 /** For a step after which these actions are gone. */
-export function lettingGo(actions: ListenerAction[], steps: Drafter, kept?: ListenerAction): Relations {
+export function releasingGroups(actions: ListenerAction[], steps: Drafter, kept?: ListenerAction): Relations {
   const releases = actions.flatMap(groupsNamedBy).filter((group) => !(kept && groupsNamedBy(kept).includes(group)));
-  return { releases, frees: releases.map((group) => seatOn(steps.id, group)) };
+  return { releases, frees: releases.map((group) => attachmentSlot(steps.id, group)) };
 }

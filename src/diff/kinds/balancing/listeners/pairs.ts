@@ -4,7 +4,7 @@ import type { Listener, ListenerAction } from '../../../../model/kinds/balancing
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { serves } from '../targets/health.js';
-import { gatesOf, type Handover, lettingGo, type Slot } from './handover.js';
+import { type ActionChange, type Handover, healthGates, releasingGroups } from './handover.js';
 import type { LiveListener } from './live.js';
 import type { Origins } from './origins.js';
 import { mayOverlap } from './overlap.js';
@@ -12,7 +12,7 @@ import { layOutRules } from './rules.js';
 
 export function pairUp(existing: LiveListener, wanted: Listener, origins: Origins) {
   const layout = layOutRules(existing.rules, wanted.rules, origins);
-  const slotOf = (from?: ListenerAction, to?: ListenerAction): Slot & { relations?: Relations } => ({
+  const slotOf = (from?: ListenerAction, to?: ListenerAction): ActionChange & { relations?: Relations } => ({
     protocol: existing.protocol,
     existing: from,
     wanted: to,
@@ -49,17 +49,17 @@ export function planHandovers({ main, rules, removed, existing, wanted }: Pair, 
   }
 }
 
-export const hasMoved = (slot: Slot) => slot.existing && differs(slot.parked ?? slot.existing, slot.wanted);
+export const hasMoved = (slot: ActionChange) => slot.existing && differs(slot.parked ?? slot.existing, slot.wanted);
 
 export const switching = (slot: Pair['main'], to: ListenerAction, handover: Handover, steps: Drafter): Relations => ({
   stage: 'switch',
   ...slot.relations,
   ...handover.naming(to),
-  ...lettingGo([slot.parked ?? slot.existing ?? to], steps, to),
+  ...releasingGroups([slot.parked ?? slot.existing ?? to], steps, to),
 });
 
 /** The requests that deleted actions served go to `heirs`, so those must be healthy. */
 export function leaving(actions: ListenerAction[], heirs: string[], steps: Drafter): Relations {
   const isServing = heirs.length > 0 && actions.some((action) => serves(action, steps));
-  return { stage: 'leave', gatedBy: isServing ? gatesOf(heirs, steps) : [], ...lettingGo(actions, steps) };
+  return { stage: 'leave', gatedBy: isServing ? healthGates(heirs, steps) : [], ...releasingGroups(actions, steps) };
 }

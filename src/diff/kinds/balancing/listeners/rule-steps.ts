@@ -90,7 +90,11 @@ export function deleteRules({ wanted, removed }: Pair, handover: Handover, steps
   const deleted = new Map<ListenerRule, Draft>();
   for (const { rule, slot } of removed.toReversed()) {
     const rules = wanted.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
-    const relations = leaving([slot.parked ?? rule.action], handover.unfed(actionsOf({ ...wanted, rules })), steps);
+    const relations = leaving(
+      [slot.parked ?? rule.action],
+      handover.withoutTraffic(actionsOf({ ...wanted, rules })),
+      steps,
+    );
     const input = { RuleArn: rule.arn };
     const order = { after: [...after, ...overlapping(rule, deleted)] };
     deleted.set(

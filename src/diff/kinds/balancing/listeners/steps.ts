@@ -12,7 +12,7 @@ import { evict, lossOfClients, mustBeRemade, withoutRules } from './breaks.js';
 import { diffCertificates, fitCertificates } from './certificates.js';
 import { createListener, passOnAttributes } from './creation.js';
 import { lossesInPlace, showLosses, warnOfCognito } from './extras.js';
-import { Handover, lettingGo } from './handover.js';
+import { Handover, releasingGroups } from './handover.js';
 import { setAction, toActions, toSettings } from './input.js';
 import { holderOf, type LiveListener, liveListeners } from './live.js';
 import { hasMoved, leaving, type Pair, pairUp, planHandovers, slotsOf, switching } from './pairs.js';
@@ -84,7 +84,10 @@ function clearTheWay(existing: LiveListener[], wanted: Listener[], steps: Steps)
   const left = evictions.map(({ listener }) => listener);
   const room = planRoom(remade, left, wanted, steps);
   const closed = [...remade, ...room.listeners].map((listener) =>
-    deleteListener(listener, steps, { ...lettingGo(actionsOf(listener), steps), after: room.isShort ? evicted : [] }),
+    deleteListener(listener, steps, {
+      ...releasingGroups(actionsOf(listener), steps),
+      after: room.isShort ? evicted : [],
+    }),
   );
   const thinnings = left
     .filter((one) => !room.listeners.includes(one))
@@ -128,7 +131,7 @@ export function diffListeners(wanted: Listener[], steps: Steps): void {
       .flatMap(groupsFedBy)
       .filter((id) => steps.graph.isRetiring(id))
       .flatMap((id) => steps.graph.withId(id)?.id ?? []);
-    const heirs = [...handover.unfed(added.flatMap(actionsOf)), ...successors];
+    const heirs = [...handover.withoutTraffic(added.flatMap(actionsOf)), ...successors];
     deleteListener(listener, steps, { ...leaving(actions, heirs, steps), after });
   }
   fitCertificates(certificateCount, madeRoom, steps);

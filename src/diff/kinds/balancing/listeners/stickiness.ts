@@ -1,9 +1,7 @@
 /** AWS lets a sticky target group share an action with others only if that action is sticky too. */
 import { actionsOf, groupsNamedBy, type Listener } from '../../../../model/kinds/balancing/listeners.js';
 import type { Draft } from '../../../contract/draft.js';
-
-/** The state of a target group that no longer shares an action which is not sticky. */
-export const mayTurnSticky = (group: string): string => `${group} may turn sticky`;
+import { mayTurnSticky } from '../keys.js';
 
 /** Whichever of the `drafts` changes such an action, its groups may turn sticky once all of them are done. */
 export function readyForStickiness(existing: Listener[], drafts: Draft[]): void {

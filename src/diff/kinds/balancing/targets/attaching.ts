@@ -6,11 +6,12 @@ import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { orNothing } from '../../machines/input.js';
-import { gatesOf } from '../listeners/handover.js';
+import { checksPassed, targetsHealthy } from '../keys.js';
+import { healthGates } from '../listeners/handover.js';
 import { attachedTo, poolNamed, poolsByRegistry } from './attachments.js';
-import { checksOf, healthOf, isHealthy, targetsIn } from './health.js';
-import { changeMembers, nameIn, registryKind, registryWithId } from './registry.js';
-import { isLosingTraffic, leavingUnfed } from './settling.js';
+import { isHealthy, targetsIn } from './health.js';
+import { changeMembers, classicNameOf, registryKind, registryWithId } from './registry.js';
+import { afterTrafficStops, isLosingTraffic } from './settling.js';
 import { awaitDrained } from './targets.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
@@ -42,7 +43,7 @@ function change(
     const what = batch.length > 2 ? countOf(batch, kind) : batch.map((id) => steps.label(id)).join(' and ');
     const summary = `${verb} ${batch.includes(steps.id) ? `the Auto Scaling group ${AutoScalingGroupName}` : what}`;
     const relations = relationsOf(batch);
-    const keys = kind === 'TargetGroup' ? batch : batch.map(nameIn);
+    const keys = kind === 'TargetGroup' ? batch : batch.map(classicNameOf);
     if (trafficSources.includes(first)) {
       const TrafficSources = keys.map((Identifier) => ({ Identifier }));
       return steps.call(
@@ -89,8 +90,8 @@ export function attach(name: string, pool: Pool | undefined, registries: string[
     });
   return change('attach', name, registries, steps, (batch) => ({
     after,
-    uses: batch.map(checksOf),
-    readies: batch.map(healthOf),
+    uses: batch.map(checksPassed),
+    readies: batch.map(targetsHealthy),
   }));
 }
 
@@ -126,8 +127,8 @@ export function detach(pool: Pool, registries: string[], steps: Drafter, after: 
         after,
         releases: batch,
         onBehalfOf: pool.id,
-        ...(members.size > 0 && leavingUnfed(batch, steps)),
-        gatedBy: gatesOf(batch.flatMap(heirOf), steps),
+        ...(members.size > 0 && afterTrafficStops(batch, steps)),
+        gatedBy: healthGates(batch.flatMap(heirOf), steps),
         hazards: {
           downtime: emptied.length > 0 && `leaves ${emptied.map((id) => steps.label(id)).join(' and ')} with no target`,
         },

@@ -10,7 +10,7 @@ import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { targetIdsOf, targetsIn } from './health.js';
 
-import { type Balancer, isLosingTraffic, lagOfBalancer, longest, settlingOf } from './settling.js';
+import { type Balancer, isLosingTraffic, lagOfBalancer, longest, settleTimeOf } from './settling.js';
 
 const stayingBalancers = (graph: Graph): Balancer[] =>
   [...graph.nodesOf('LoadBalancer'), ...graph.nodesOf('ClassicLoadBalancer')].flatMap(({ current }) => current ?? []);
@@ -37,7 +37,7 @@ function liveRegistries(graph: Graph) {
 type LiveRegistry = ReturnType<typeof liveRegistries>[number];
 
 const longestSettling = (registries: LiveRegistry[], scope: Scope, senders: Balancer[] = []) =>
-  longest([...senders.map(lagOfBalancer), ...registries.map(({ id }) => settlingOf(id, scope))]);
+  longest([...senders.map(lagOfBalancer), ...registries.map(({ id }) => settleTimeOf(id, scope))]);
 
 const balancersIn = (group: string, { graph }: Scope) =>
   graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.includes(group));

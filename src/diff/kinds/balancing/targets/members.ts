@@ -6,9 +6,9 @@ import type { Draft } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { endsEmpty } from '../../pools/size.js';
 import { inZonesLeft, warnOfOtherZones, withinReach } from '../balancers/zones.js';
+import { newMembersHealthy } from '../keys.js';
 import { diffPools } from './attaching.js';
 import { leavingMembers, observePools, poolNamed, poolsByRegistry, stayingMembers } from './attachments.js';
-import { newPoolServes } from './health.js';
 import type { Registry } from './registry.js';
 import { awaitHealth, diffTargets } from './targets.js';
 
@@ -43,7 +43,7 @@ export function diffMembers(
   const awaited = { ...registry, targets: hasPools ? undefined : checked };
   const health = awaitHealth(awaited, leaving, hasNewTargets, steps);
   // A pool replaces members that fail, so only its own wait can name the cause.
-  health.uses = [...(health.uses ?? []), newPoolServes(registry.id)];
+  health.uses = [...(health.uses ?? []), newMembersHealthy(registry.id)];
   const isVacant = (name: string) => poolNamed(name, steps)?.facts.capacity.count === 0;
   const isEmpty = checked?.length === 0 && own.every(endsEmpty) && (pools ?? []).every(isVacant);
   if (isEmpty) Object.assign(health, { cannotSucceed: `${steps.node.address} will have no target`, keep: undefined });

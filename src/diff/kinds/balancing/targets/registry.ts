@@ -33,7 +33,7 @@ export const registryKind = (id: string) =>
   /:targetgroup\/|^<new:TargetGroup\//.test(id) ? 'TargetGroup' : 'ClassicLoadBalancer';
 
 /** What the Classic calls take in place of an id. */
-export const nameIn = (id: string): string => (isPlaceholder(id) ? outputOf(id, 'name') : classicName(id));
+export const classicNameOf = (id: string): string => (isPlaceholder(id) ? outputOf(id, 'name') : classicName(id));
 
 export function registryWithId(id: string, scope: Scope): Registry | undefined {
   if (registryKind(id) === 'TargetGroup') {
@@ -45,7 +45,7 @@ export function registryWithId(id: string, scope: Scope): Registry | undefined {
 }
 
 /** Whether it is a target group for a network load balancer. */
-export function isNetwork(id: string, scope: Scope): boolean {
+export function isNetworkGroup(id: string, scope: Scope): boolean {
   const group = registryKind(id) === 'TargetGroup' ? scope.withId('TargetGroup', id)?.fields : undefined;
   return group !== undefined && !isHttp(group.protocol);
 }
@@ -53,7 +53,7 @@ export function isNetwork(id: string, scope: Scope): boolean {
 /** How long a new target may take to pass: to boot, to be registered, and to meet every check that it has to. */
 export function secondsToPass(id: string, scope: Scope): number {
   const { interval = 0, healthyThreshold = 0 } = scope.withId(registryKind(id), id)?.fields?.healthCheck ?? {};
-  return BOOT_SECONDS + (isNetwork(id, scope) ? NETWORK_REGISTRATION_SECONDS : 0) + interval * healthyThreshold;
+  return BOOT_SECONDS + (isNetworkGroup(id, scope) ? NETWORK_REGISTRATION_SECONDS : 0) + interval * healthyThreshold;
 }
 
 export const withPorts = (targets: Target[], registry: Pick<Registry, 'port'>) =>
@@ -96,6 +96,6 @@ export function changeMembers(
       );
     }
     const Instances = ids.map((InstanceId) => ({ InstanceId }));
-    return steps.call(summary, classicCall, { LoadBalancerName: nameIn(registry.id), Instances }, relations);
+    return steps.call(summary, classicCall, { LoadBalancerName: classicNameOf(registry.id), Instances }, relations);
   });
 }

@@ -8,8 +8,9 @@ import type { Fields } from '../../../../model/kinds/index.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
-import { fedGroups, listenedTo, seatOn } from './health.js';
-import { isNetwork, registryKind } from './registry.js';
+import { attachmentSlot, checksRunning } from '../keys.js';
+import { groupsGettingTraffic } from './health.js';
+import { isNetworkGroup, registryKind } from './registry.js';
 
 /** AWS gives no upper bound. These are the least that reports from production found to be enough. */
 const LAG_SECONDS = { network: 180, other: 60 };
@@ -24,13 +25,14 @@ export const lagOfBalancer = (balancer: Balancer) =>
   LAG_SECONDS[balancer.kind === 'LoadBalancer' && balancer.fields.type === 'network' ? 'network' : 'other'];
 
 /** How long the nodes take to follow a change to this target group or Classic load balancer. */
-export const lagOf = (registry: string, scope: Scope) => LAG_SECONDS[isNetwork(registry, scope) ? 'network' : 'other'];
+export const lagOf = (registry: string, scope: Scope) =>
+  LAG_SECONDS[isNetworkGroup(registry, scope) ? 'network' : 'other'];
 
 /** Relations for a wait for health. A network load balancer may send nothing yet to a target that it calls healthy. */
-export const verifying = (registry: string, scope: Scope): Relations => ({
+export const healthWaitRelations = (registry: string, scope: Scope): Relations => ({
   stage: 'verify',
-  uses: [listenedTo(registry)],
-  lags: isNetwork(registry, scope) ? LAG_SECONDS.network : undefined,
+  uses: [checksRunning(registry)],
+  lags: isNetworkGroup(registry, scope) ? LAG_SECONDS.network : undefined,
 });
 
 interface Draining {
@@ -66,13 +68,13 @@ export function isLosingTraffic(registry: string, scope: Scope): boolean {
   return (
     Boolean(balancers) &&
     !isStrangersToo &&
-    !graph.index(fedGroups).has(registry) &&
+    !graph.index(groupsGettingTraffic).has(registry) &&
     !goesWithItsBalancer(registry, scope)
   );
 }
 
 /** How long after traffic has moved away from it, or from one of its targets, that target may still be in use. */
-export function settlingOf(registry: string, scope: Scope): number {
+export function settleTimeOf(registry: string, scope: Scope): number {
   if (goesWithItsBalancer(registry, scope)) return 0;
   // AWS counts the delay down for a target that is deregistered, but not for one whose group lost its listener.
   return lagOf(registry, scope) + (isLosingTraffic(registry, scope) ? drainTimesOf(registry, scope).before : 0);
@@ -83,20 +85,20 @@ export function settlingOf(registry: string, scope: Scope): number {
  * sending. Elsewhere they stay until the listener has let go and traffic has settled, unless their group has to go
  * before its successor can be made: waiting would only lengthen that downtime.
  */
-export function leavingUnfed(registries: string[], scope: Scope): Relations {
+export function afterTrafficStops(registries: string[], scope: Scope): Relations {
   const unfed = registries.filter((id) => isLosingTraffic(id, scope));
   const patient = unfed.filter((id) => !scope.graph.holdsWantedName(id));
   const seatsOf = (id: string) =>
-    (scope.withId('TargetGroup', id)?.live?.facts.balancers ?? []).map((balancer) => seatOn(balancer, id));
+    (scope.withId('TargetGroup', id)?.live?.facts.balancers ?? []).map((balancer) => attachmentSlot(balancer, id));
   return {
     occupies: unfed.flatMap(seatsOf),
-    settles: patient.length > 0 ? longest(patient.map((id) => settlingOf(id, scope))) : undefined,
+    settles: patient.length > 0 ? longest(patient.map((id) => settleTimeOf(id, scope))) : undefined,
   };
 }
 
 /** How long the nodes take to follow targets that have drained from it. Nothing follows where nothing is sent. */
 export const lagOfDraining = (registry: string, scope: Scope): number =>
-  isLosingTraffic(registry, scope) ? 0 : settlingOf(registry, scope);
+  isLosingTraffic(registry, scope) ? 0 : settleTimeOf(registry, scope);
 
 /** How long the nodes take to follow a change of listeners, and connections last to the groups that it abandons. */
 export function lagOfListeners(live: Resource<'LoadBalancer'>, wanted: Fields<'LoadBalancer'>, scope: Scope): number {
@@ -115,5 +117,5 @@ export function settlingToShrink(registries: string[], scope: Scope): number | u
       `Requests may be lost: AWS terminates a member ${drainTime} s after it leaves ${scope.label(id)}, and the load balancer may send to it for ${lag} s. Raise ${field} to ${lag}.`,
     );
   }
-  return leavingUnfed(registries, scope).settles;
+  return afterTrafficStops(registries, scope).settles;
 }

@@ -16,9 +16,10 @@ import type { Referent } from '../../../contract/references.js';
 import type { Scope } from '../../../contract/scope.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { orNothing } from '../../machines/input.js';
-import { checksOf, drainingOf, healthOf, isHealthy, targetsIn } from './health.js';
+import { checksPassed, targetDrained, targetsHealthy } from '../keys.js';
+import { isHealthy, targetsIn } from './health.js';
 import { changeMembers, type Registry, secondsToPass, withPorts } from './registry.js';
-import { lagOfDraining, leavingUnfed, verifying } from './settling.js';
+import { afterTrafficStops, healthWaitRelations, lagOfDraining } from './settling.js';
 
 /** `registry instance` for each instance that leaves and rejoins by itself, in its turn. */
 export const takingTurns = (_: Graph) => new Set<string>();
@@ -86,7 +87,7 @@ export function awaitDrained(
   return steps.wait(summary, 'drained', input, {
     releases: ids,
     touches: ids,
-    readies: ids.map(drainingOf),
+    readies: ids.map(targetDrained),
     lags: lagOfDraining(registry.id, steps),
     ...relations,
   });
@@ -118,7 +119,7 @@ export function deregister(
     stage: 'leave',
     releases,
     touches: releases,
-    ...leavingUnfed([registry.id], steps),
+    ...afterTrafficStops([registry.id], steps),
     ...relations,
   }));
   const returning = new Set(withPorts(registry.targets ?? [], registry).map(targetKey));
@@ -147,7 +148,7 @@ export function diffTargets(
   const isCutting = removed.some((target) => healthy.has(targetKey(target)));
   const isEmptied = wanted.length === 0 && !poolMembers;
   const relations = {
-    gatedBy: isCutting && !isEmptied ? [healthOf(id)] : [],
+    gatedBy: isCutting && !isEmptied ? [targetsHealthy(id)] : [],
     hazards: { downtime: isCutting && isEmptied && 'leaves it with no target' },
   };
   deregister(removed, registry, steps, relations, poolMembers);
@@ -173,8 +174,8 @@ export function awaitHealth(registry: Registry, leaving: string[], hasNewTargets
     'healthy',
     { ...input, within: secondsToPass(id, steps) },
     {
-      ...verifying(id, steps),
-      readies: [healthOf(id), checksOf(id)],
+      ...healthWaitRelations(id, steps),
+      readies: [targetsHealthy(id), checksPassed(id)],
       keep: hasNewTargets ? 'advisory' : undefined,
     },
   );

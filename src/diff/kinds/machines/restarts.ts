@@ -6,7 +6,8 @@ import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
 import { Scope } from '../../contract/scope.js';
-import { fedGroups, isHealthy, listenedTo, targetsIn } from '../balancing/targets/health.js';
+import { checksRunning } from '../balancing/keys.js';
+import { groupsGettingTraffic, isHealthy, targetsIn } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import {
   changeMembers,
@@ -15,7 +16,13 @@ import {
   secondsToPass,
   withPorts,
 } from '../balancing/targets/registry.js';
-import { isLosingTraffic, lagOf, lagOfDraining, leavingUnfed, verifying } from '../balancing/targets/settling.js';
+import {
+  afterTrafficStops,
+  healthWaitRelations,
+  isLosingTraffic,
+  lagOf,
+  lagOfDraining,
+} from '../balancing/targets/settling.js';
 import { drain, takingTurns } from '../balancing/targets/targets.js';
 
 type Steps = Drafter<'Instance'>;
@@ -54,20 +61,20 @@ function rejoin(leaving: string, registry: Registry, steps: Steps, relations: Re
   );
   return changeMembers('register', joining, registry, steps, () => ({
     ...relations,
-    readies: [listenedTo(registry.id)],
+    readies: [checksRunning(registry.id)],
   }));
 }
 
 /** The machines that a listener will send to once the plan has run. */
 const fedMachines = (graph: Graph) =>
   new Set(
-    [...graph.index(fedGroups).keys()]
+    [...graph.index(groupsGettingTraffic).keys()]
       .flatMap((id) => graph.withId<'TargetGroup'>(id)?.wanted?.targets ?? [])
       .map(({ id }) => id),
   );
 
 /** `leaving` is drained before it stops, and the drafter's instance joins once `running` is done. */
-export function takeTurn(leaving: string, running: Draft, steps: Steps): void {
+export function leaveAndRejoin(leaving: string, running: Draft, steps: Steps): void {
   const { graph, id } = steps;
   const isAloneIn = (registry: Registry) =>
     [...targetsIn(registry.id, steps), ...(registry.targets ?? [])].every((one) => [id, leaving].includes(one.id));
@@ -80,16 +87,19 @@ export function takeTurn(leaving: string, running: Draft, steps: Steps): void {
     const isLosing = isLosingTraffic(registry.id, steps);
     // No turn is needed where it serves nothing, or where the listener can leave its group without it.
     if (isLosing && !graph.index(fedMachines).has(id)) {
-      leave(leaving, registry, steps, leavingUnfed([registry.id], steps), 0);
+      leave(leaving, registry, steps, afterTrafficStops([registry.id], steps), 0);
     } else if (!isServing) {
-      const { settles } = leavingUnfed([registry.id], steps);
+      const { settles } = afterTrafficStops([registry.id], steps);
       leave(leaving, registry, steps, { settles }, lagOfDraining(registry.id, steps));
     } else if (isAloneIn(registry)) {
       // Its downtime begins here, so all waiting comes first.
       const turn = awaitOthers(leaving, registry, steps, { after: [...previous, ...drained] });
       leave(leaving, registry, steps, { after: [turn], settles: machine && settlingToStop(machine, steps) }, 0);
     } else {
-      const turn = awaitOthers(leaving, registry, steps, { after: previous, lags: verifying(registry.id, steps).lags });
+      const turn = awaitOthers(leaving, registry, steps, {
+        after: previous,
+        lags: healthWaitRelations(registry.id, steps).lags,
+      });
       const left = leave(leaving, registry, steps, { after: [turn], settles: 0 }, lagOf(registry.id, steps));
       if (left) drained.push(left);
     }

@@ -1,0 +1,24 @@
+/** The states and slots by which steps on load balancers, registries and their targets wait for each other. */
+import type { Id } from '../../../model/id.js';
+import { defineSlot, defineState } from '../../contract/keys.js';
+
+/** AWS is checking a registry's targets. It starts once a listener names the registry, and a target is registered. */
+export const checksRunning = defineState('checks running');
+
+/** A registry's targets have passed their health checks. Pools that wait for that may not be attached yet. */
+export const checksPassed = defineState('checks passed');
+
+/** A registry can take traffic: its targets have passed, and its pools are attached. */
+export const targetsHealthy = defineState('targets healthy');
+
+/** The members of a registry's new pools have passed their health checks. */
+export const newMembersHealthy = defineState('new members healthy');
+
+/** The connections to an instance or an address have drained. */
+export const targetDrained = defineState('target drained');
+
+/** A target group no longer shares an action that is not sticky. */
+export const mayTurnSticky = defineState('may turn sticky');
+
+/** A target group serves one load balancer at a time. The slot is free once no listener of that one names the group. */
+export const attachmentSlot = defineSlot<[balancer: Id, group: Id]>('attachment');
