@@ -56,8 +56,7 @@ export function checkNewInstance(wanted: InstanceFields, steps: Steps): void {
   checkLaunch(wanted, steps, { zones: zone ? [zone] : [] });
   checkInterfacesFit(wanted, 0, steps);
   const at = steps.node.declared?.spec.networkInterfaces ? '/spec/networkInterfaces' : '/spec/privateIp';
-  for (const { subnet = '', privateIp } of [wanted, ...wanted.networkInterfaces])
-    checkNewAddresses(subnet, [privateIp], at, steps);
+  checkNewAddresses([wanted, ...wanted.networkInterfaces], at, steps);
   if (wanted.imds.tags) checkTagsFitMetadata(steps.tags, steps);
 }
 

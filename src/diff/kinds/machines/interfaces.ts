@@ -10,7 +10,7 @@ import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
-import { claim } from '../network/exclusive.js';
+import { claimExclusive } from '../network/exclusive.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { orNothing } from './input.js';
 import { takenFromRunning } from './power.js';
@@ -40,7 +40,7 @@ export function resolveNetwork(spec: Spec<'Instance'>, groups: string[], scope: 
     }
     const found = scope.one(one);
     const { subnet = '', securityGroups = [] } = found.fields ?? {};
-    const id = claim(found, found.live?.facts.instance, one.at, scope);
+    const id = claimExclusive(found, found.live?.facts.instance, one.at, scope);
     return {
       port: { index, id },
       place: scope.withId('Subnet', subnet)?.fields,

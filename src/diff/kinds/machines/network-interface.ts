@@ -4,15 +4,8 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { diffSet } from '../../sets/diff-set.js';
-import {
-  ADDRESS_PART,
-  addressSlots,
-  moveAddress,
-  observeAddress,
-  othersAddress,
-  resolveAddress,
-} from '../network/exclusive.js';
-import { checkNewAddresses } from '../network/private-addresses.js';
+import { ADDRESS_PART, moveAddress, observeAddress, othersAddress, resolveAddress } from '../network/exclusive.js';
+import { addressSlots, checkNewAddresses } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { orDefaultGroup } from '../security/group-swap.js';
 import { orNothing } from './input.js';
@@ -55,7 +48,7 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
   parts: ({ elasticIp }) => (elasticIp ? [ADDRESS_PART] : []),
 
   create(wanted, steps) {
-    checkNewAddresses(wanted.subnet, [wanted.privateIp], '/spec/privateIp', steps);
+    checkNewAddresses([wanted], '/spec/privateIp', steps);
     const input = {
       SubnetId: wanted.subnet,
       PrivateIpAddress: wanted.privateIp,
@@ -85,7 +78,8 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
       );
     }
     if (added.length > 0) {
-      checkNewAddresses(wanted.subnet, added, '/spec/secondaryIps', steps);
+      const places = added.map((privateIp) => ({ subnet: wanted.subnet, privateIp }));
+      checkNewAddresses(places, '/spec/secondaryIps', steps);
       const { fields: machine, node } = steps.withId('Instance', steps.live?.facts.instance ?? '') ?? {};
       if (node && machine)
         checkAddressCount(steps.id, 1 + wanted.secondaryIps.length, machine.type, '/spec/secondaryIps', steps);

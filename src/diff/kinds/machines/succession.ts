@@ -2,7 +2,7 @@
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Graph } from '../../contract/graph.js';
-import { addressSlots } from '../network/exclusive.js';
+import { addressSlots } from '../network/private-addresses.js';
 
 type Succession = 'launch first' | 'stop first' | 'terminate first';
 

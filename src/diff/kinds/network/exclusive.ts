@@ -1,6 +1,4 @@
 /** Elastic IPs and network interfaces, which one resource has at a time. */
-
-import { isDefined } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Reference } from '../../../model/reference.js';
@@ -16,7 +14,7 @@ import { requireGateway } from './requirements.js';
 const heldByTheStack = (graph: Graph) =>
   new Set(graph.nodes.flatMap(({ candidates }) => candidates.flatMap(({ holds }) => holds)));
 
-/** The load balancer that had an address may be gone already, with nothing left of it but an interface. */
+/** What AWS is still removing from an Elastic IP, such as the last interface of a deleted load balancer. */
 export function lingeringOn({ id, facts }: Resource<'ElasticIp'>, graph: Graph): Holder[] {
   if (!facts.user || graph.index(heldByTheStack).has(id)) return [];
   return graph.inquiry.ask('holders', id)?.filter(({ isGoing }) => isGoing) ?? [];
@@ -24,8 +22,8 @@ export function lingeringOn({ id, facts }: Resource<'ElasticIp'>, graph: Graph):
 
 const useOf = defineSlot<[addressOrId: string]>('the use of');
 
-/** Refuses one that another resource wants too, or that a stranger has: it is never taken away. */
-export function claim({ id, node, live }: Referent, user: string | undefined, at: string, scope: Scope): Id {
+/** Refuses an Elastic IP or an interface that another resource wants too, or that a stranger has as its `user`. */
+export function claimExclusive({ id, node, live }: Referent, user: string | undefined, at: string, scope: Scope): Id {
   const { graph } = scope;
   const name = scope.label(id);
   if (id) scope.claim(useOf(node?.address ?? id), at, (rival) => `${rival} uses ${name} too.`, 'Give each its own.');
@@ -35,35 +33,34 @@ export function claim({ id, node, live }: Referent, user: string | undefined, at
   return id;
 }
 
-export function resolveAddress(reference: Reference<'ElasticIp'> | undefined, scope: Scope): string | undefined {
+export function resolveAddress(reference: Reference<'ElasticIp'> | undefined, scope: Scope): Id | undefined {
+  if (!reference) return undefined;
   const address = scope.maybe(reference);
-  return address && claim(address, address.live?.facts.user, reference?.at ?? '', scope);
+  return address && claimExclusive(address, address.live?.facts.user, reference.at, scope);
 }
 
-/** A private address is one interface's at a time. */
-export const addressSlots = (vpc: string, addresses: (string | undefined)[]): string[] =>
-  addresses.filter(isDefined).map((address) => `${vpc} ${address}`);
-
+/** Records that trueup gave an instance or an interface its Elastic IP. */
 export const ADDRESS_PART = 'elasticIp';
 
 type Addressed = Resource<'Instance' | 'NetworkInterface'>;
 
-/** The Elastic IP that it has, unless someone else gave it that. */
+/** The resource's Elastic IP, unless someone else associated it. */
 export function observeAddress({ fields, tags }: Addressed, wanted: Addressed['fields'], { graph }: Scope) {
-  const isOurs = wanted.elasticIp || isRecorded(tags, ADDRESS_PART) || graph.withId(fields.elasticIp ?? '');
+  const isOurs = wanted.elasticIp || isRecorded(tags, ADDRESS_PART) || graph.withId(fields.elasticIp);
   return isOurs ? fields.elasticIp : undefined;
 }
 
+/** An Elastic IP that someone else associated, as a noun: a successor will lack it. */
 export function othersAddress(live: Addressed, wanted: Addressed['fields'], scope: Scope): string[] {
   return live.fields.elasticIp && !observeAddress(live, wanted, scope) ? [`the Elastic IP ${live.facts.publicIp}`] : [];
 }
 
 interface AddressChange {
-  existing: string | undefined;
-  wanted: string | undefined;
-  association: string | undefined;
-  vpc: string;
-  holder: { InstanceId: string } | { NetworkInterfaceId: string };
+  existing: Id | undefined;
+  wanted: Id | undefined;
+  association: Id | undefined;
+  vpc: Id;
+  holder: { InstanceId: Id } | { NetworkInterfaceId: Id };
 }
 
 /** Returns the step that takes the wanted address. */
@@ -80,7 +77,7 @@ export function moveAddress(
         { AssociationId: association },
         {
           after: [after],
-          // Accounts have few addresses, so the next one may not be had.
+          // An account has few Elastic IPs, so the old one stays until the new one has been allocated.
           uses: wanted ? [wanted] : [],
           releases: [existing, internetOf(vpc)],
           hazards: {

@@ -1,40 +1,56 @@
-/** Refuses a fixed private address that AWS would not give. */
+/** Fixed private addresses, each of which one interface has at a time. */
 import { cidrContains, isReservedIn } from '../../../model/cidr.js';
 import { isDefined } from '../../../model/collections.js';
 import { stackNames } from '../../../model/desired.js';
+import type { Id } from '../../../model/id.js';
 import type { AddressUser } from '../../../model/kinds/machines/network-interface.js';
-import type { Graph } from '../../contract/graph.js';
+import { defineSlot, type Slot } from '../../contract/keys.js';
 import type { Scope } from '../../contract/scope.js';
 
-/** The first resource of this plan to take each address. */
-const takers = (_: Graph) => new Map<string, string>();
+const addressSlot = defineSlot<[vpc: Id, ip: string]>('the private address');
 
-/** What keeps the address once the plan has run, if anything does. */
-function currentOf(ip: string, user: AddressUser, { graph }: Scope): string | undefined {
-  const port = graph.withId<'NetworkInterface'>(user.id);
-  const id = port ? user.id : (user.instance ?? '');
+export const addressSlots = (vpc: Id, addresses: (string | undefined)[]): Slot[] =>
+  addresses.filter(isDefined).map((ip) => addressSlot(vpc, ip));
+
+/** Names what still has the address once the plan has run, if anything does. */
+function remainingUser(ip: string, user: AddressUser, { graph }: Scope): string | undefined {
+  const ownInterface = graph.withId<'NetworkInterface'>(user.id);
+  const id = ownInterface ? user.id : user.instance;
   const node = graph.withId(id);
-  // One of the stack's own that a lagging list left out is no stranger.
-  if (!node) return stackNames(graph.desired.stack).includes(user.stack ?? '') ? undefined : user.description;
-  const isGivenUp = port?.current?.fields.secondaryIps.includes(ip) && !port.wanted?.secondaryIps.includes(ip);
+  if (!id || !node) {
+    // AWS's lists lag, so a resource of the stack's own may be missing from the graph.
+    const isOurs = stackNames(graph.desired.stack).some((name) => name === user.stack);
+    return isOurs ? undefined : user.description;
+  }
+  const { current, wanted } = ownInterface ?? {};
+  const isGivenUp = current?.fields.secondaryIps.includes(ip) && !wanted?.secondaryIps.includes(ip);
   return graph.isRetiring(id) || isGivenUp ? undefined : node.address;
 }
 
-/** For addresses that the node does not have yet. */
-export function checkNewAddresses(subnet: string, addresses: (string | undefined)[], at: string, scope: Scope): void {
-  const { fields, live } = scope.withId('Subnet', subnet) ?? {};
-  if (!fields?.cidr) return;
-  const { cidr } = fields;
-  for (const ip of addresses.filter(isDefined)) {
+interface NewAddress {
+  subnet?: Id | undefined;
+  /** Undefined where AWS picks the address. */
+  privateIp?: string | undefined;
+}
+
+/** Of the addresses that the node does not have yet, refuses those that AWS would not give. */
+export function checkNewAddresses(addresses: NewAddress[], at: string, scope: Scope): void {
+  const seen = new Set<Slot>();
+  for (const { subnet, privateIp: ip } of addresses) {
+    const { fields, live } = scope.withId('Subnet', subnet) ?? {};
+    if (!subnet || !ip || !fields?.cidr) continue;
+    const { vpc, cidr } = fields;
     const user = live && scope.check('addressUser', { subnet, ip });
-    const current = user && currentOf(ip, user, scope);
-    const rival = scope.graph.memo(takers).get(`${subnet} ${ip}`);
-    scope.graph.memo(takers).set(`${subnet} ${ip}`, rival ?? scope.node.address);
+    const holder = user && remainingUser(ip, user, scope);
+    const slot = addressSlot(vpc, ip);
+    const wantedBy = (rival: string) => `${rival} wants ${ip} too.`;
     if (!cidrContains(cidr, ip))
       scope.refuse(at, `${ip} is outside ${scope.label(subnet)}.`, `Choose an address within ${cidr}.`);
     else if (isReservedIn(cidr, ip))
       scope.refuse(at, `AWS keeps ${ip} for itself.`, `Avoid the first four addresses of ${cidr}, and the last.`);
-    else if (rival) scope.refuse(at, `${rival} wants ${ip} too.`, 'Give each its own.');
-    else if (current) scope.refuse(at, `${ip} is in use by ${current}.`, 'Choose another, or free it there first.');
+    else if (holder) scope.refuse(at, `${ip} is in use by ${holder}.`, 'Choose another, or free it there first.');
+    else if (seen.has(slot)) scope.refuse(at, wantedBy(scope.node.address), 'Give each its own.');
+    else scope.claim(slot, at, wantedBy, 'Give each its own.');
+    seen.add(slot);
   }
 }

@@ -1,4 +1,5 @@
 /** What has to be there for AWS to make something in a network. */
+import type { Id } from '../../../model/id.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { Scope } from '../../contract/scope.js';
 
@@ -9,13 +10,13 @@ export function requireZone(zone: string, scope: Scope): void {
 }
 
 /** Someone else's gateway: null if the VPC has none, and undefined if that is not known. */
-export function othersGateway(vpc: string, scope: Scope): string | null | undefined {
+export function othersGateway(vpc: Id, scope: Scope): Id | null | undefined {
   const id = isPlaceholder(vpc) ? null : scope.check('attachedGateway', vpc);
   return id && scope.graph.withId(id) ? null : id;
 }
 
 /** For an Elastic IP, which AWS gives only to what is in a VPC with an internet gateway. */
-export function requireGateway(vpc: string, scope: Scope): void {
+export function requireGateway(vpc: Id, scope: Scope): void {
   const hasOwn = scope.graph.declaredOf('InternetGateway').some(({ wanted }) => wanted?.vpc === vpc);
   if (hasOwn || othersGateway(vpc, scope) !== null) return;
   const cause = `An Elastic IP needs an internet gateway, and ${scope.label(vpc)} has none.`;

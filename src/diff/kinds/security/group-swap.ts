@@ -1,6 +1,6 @@
 /** The security groups of an interface or a load balancer. An empty list stands for the VPC's default group. */
-
 import { sortedSet } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Scope } from '../../contract/scope.js';
@@ -10,7 +10,7 @@ import { settlingToLeaveGroups } from '../balancing/targets/in-use.js';
 const MOST_GROUPS = 5;
 
 /** The wanted groups, with the default one spelled out where its id is known. */
-export function orDefaultGroup(groups: string[], vpc: string, scope: Scope): string[] {
+export function orDefaultGroup(groups: Id[], vpc: Id | undefined, scope: Scope): Id[] {
   if (groups.length > MOST_GROUPS)
     scope.warn(`${groups.length} security groups are more than AWS's default quota of ${MOST_GROUPS} an interface.`);
   if (groups.length > 0 || !vpc || isPlaceholder(vpc)) return groups;
@@ -20,10 +20,10 @@ export function orDefaultGroup(groups: string[], vpc: string, scope: Scope): str
 
 /** Joins the new groups, and leaves the old ones only once whatever relies on them has moved. */
 export function swapGroups(
-  existing: string[],
-  wanted: string[],
+  existing: Id[],
+  wanted: Id[],
   scope: Scope,
-  setGroups: (summary: string, groups: string[], relations: Relations) => Draft,
+  setGroups: (summary: string, groups: Id[], relations: Relations) => Draft,
 ): void {
   const { added, removed } = diffSet(existing, wanted);
   const both = sortedSet([...existing, ...wanted]);
