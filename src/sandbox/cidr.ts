@@ -27,9 +27,11 @@ const toNumber = (ipv4: string): number => ipv4.split('.').reduce((sum, part) =>
 /** How far an IPv4 address lies from the start of a canonical block. */
 export const offsetIn = (cidr: string, address: string): number => toNumber(address) - toNumber(firstAddress(cidr));
 
-export function addressAt(cidr: string, offset: number): string {
-  const value = toNumber(firstAddress(cidr)) + offset;
-  return `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
+/** The IPv4 addresses of a canonical block, from one offset down to another. */
+export function* addressesDown(cidr: string, from: number, to: number): Generator<string> {
+  const first = toNumber(firstAddress(cidr));
+  for (let value = first + from; value >= first + to; value--)
+    yield `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
 }
 
 export function containsAddress(cidr: string, address: string): boolean {

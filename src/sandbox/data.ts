@@ -8,7 +8,8 @@ export function lookup<Row>(table: Table<Row>, key: string | undefined): Row | u
 
 /** Plain assignment would treat the name `__proto__` specially. */
 export function store<Row>(table: Table<Row>, key: string, row: Row): Row {
-  Object.defineProperty(table, key, { value: row, enumerable: true, writable: true, configurable: true });
+  if (key !== '__proto__') table[key] = row;
+  else Object.defineProperty(table, key, { value: row, enumerable: true, writable: true, configurable: true });
   return row;
 }
 
@@ -45,8 +46,11 @@ export function copy<Value>(value: Value, arrange?: (list: unknown[], field: str
   if (value instanceof Date) return new Date(value) as Value;
   if (value instanceof Uint8Array) return Uint8Array.from(value) as Value;
   if (!isRecord(value)) return value;
-  const fields = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(fields.map(([key, item]) => [key, copy(item, arrange, key)])) as Value;
+  // A loop, since every request and reply passes through here.
+  const fields: Table<unknown> = {};
+  for (const key of Object.keys(value))
+    if (value[key] !== undefined) store(fields, key, copy(value[key], arrange, key));
+  return fields as Value;
 }
 
 /** JSON that does not depend on the order of keys. */

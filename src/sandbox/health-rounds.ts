@@ -1,7 +1,9 @@
+import type { Group } from './autoscaling/state.js';
 import { wakeGroupOf } from './autoscaling/waking.js';
 import type { Cloud } from './cloud.js';
-import { lookup } from './data.js';
-import type { LoadBalancer } from './elbv2/state.js';
+import { lookup, rowsOf } from './data.js';
+import type { ClassicLoadBalancer } from './elb/state.js';
+import type { LoadBalancer, TargetGroup } from './elbv2/state.js';
 import { type Checked, type Checker, check } from './health.js';
 import { updateNodes } from './nodes.js';
 import type { Table } from './state.js';
@@ -42,27 +44,44 @@ function scheduleNextChange(cloud: Cloud): void {
   if (next < (transitions[0]?.at ?? Infinity)) cloud.schedule('healthChanges', '', (next - now) / 1000);
 }
 
-/** Looks at every target, if anything changed. It runs before health is read and before time moves, not after each write. */
+function checkTargetGroup(cloud: Cloud, { arn, vpcId, healthCheck, loadBalancerArn, targets }: TargetGroup): void {
+  if (Object.keys(targets).length === 0) return;
+  const user = lookup(cloud.state.loadBalancers, loadBalancerArn);
+  const balancer =
+    user && isChecked(cloud, user, arn) ? { nodes: user.nodes, ready: user.state === 'active' } : undefined;
+  checkAll(cloud, { owner: arn, vpcId, balancer, healthCheck }, targets, ({ port }) => ({
+    traffic: port,
+    check: Number(healthCheck.port) || port,
+  }));
+}
+
+function checkClassic(cloud: Cloud, { name, vpcId, healthCheck, nodes, listeners, instances }: ClassicLoadBalancer) {
+  const port = Number(/\d+/.exec(healthCheck.target)?.[0]);
+  const checker = { owner: name, vpcId, balancer: { nodes, ready: true }, healthCheck };
+  checkAll(cloud, checker, instances, () => ({ traffic: listeners[0]?.instancePort ?? port, check: port }));
+}
+
+/** Looks at every target, if anything changed. Runs before health is read and before time moves, not after each write. */
 export function runHealthChecks(cloud: Cloud): void {
   if (!cloud.changed) return;
   cloud.changed = false;
   const { state } = cloud;
-  for (const { arn, vpcId, healthCheck, loadBalancerArn, targets } of Object.values(state.targetGroups)) {
-    if (Object.keys(targets).length === 0) continue;
-    const user = lookup(state.loadBalancers, loadBalancerArn);
-    const balancer =
-      user && isChecked(cloud, user, arn) ? { nodes: user.nodes, ready: user.state === 'active' } : undefined;
-    checkAll(cloud, { ...healthCheck, owner: arn, vpcId, balancer }, targets, ({ port }) => ({
-      traffic: port,
-      check: Number(healthCheck.port) || port,
-    }));
-  }
-  for (const { name, vpcId, healthCheck, nodes, listeners, instances } of Object.values(state.classicLoadBalancers)) {
-    const port = Number(/\d+/.exec(healthCheck.target)?.[0]);
-    const checker = { ...healthCheck, owner: name, vpcId, balancer: { nodes, ready: true } };
-    checkAll(cloud, checker, instances, () => ({ traffic: listeners[0]?.instancePort ?? port, check: port }));
-  }
+  for (const group of Object.values(state.targetGroups)) checkTargetGroup(cloud, group);
+  for (const balancer of Object.values(state.classicLoadBalancers)) checkClassic(cloud, balancer);
   updateNodes(state);
   scheduleNextChange(cloud);
   for (const watcher of cloud.watchers) watcher(state);
+}
+
+/**
+ * Brings up to date the health that one pool acts on. A whole round before each pool's step would take quadratic time,
+ * so the round waits until time moves, unless a watcher has to see the state between two steps.
+ */
+export function runHealthChecksFor(cloud: Cloud, pool: Group): void {
+  if (cloud.watchers.size > 0) runHealthChecks(cloud);
+  if (!cloud.changed) return;
+  const { targetGroups, classicLoadBalancers } = cloud.state;
+  for (const group of rowsOf(targetGroups, Object.keys(pool.targetGroups))) checkTargetGroup(cloud, group);
+  for (const balancer of rowsOf(classicLoadBalancers, Object.keys(pool.classicLoadBalancers)))
+    checkClassic(cloud, balancer);
 }

@@ -22,9 +22,7 @@ export interface Checker {
   vpcId: string;
   /** Absent while no load balancer uses the group. */
   balancer?: { nodes: BalancerNode[]; ready: boolean };
-  interval: number;
-  healthyThreshold: number;
-  unhealthyThreshold: number;
+  healthCheck: { interval: number; healthyThreshold: number; unhealthyThreshold: number };
 }
 
 export type Checked = Omit<Target, 'port'>;
@@ -107,7 +105,8 @@ export function check(state: SandboxState, checker: Checker, target: Checked, po
   const before = healthOf(target, state.now);
   const fresh = before.state !== 'healthy' && before.state !== 'unhealthy';
   const timeline = [after(0, fresh ? { state: 'initial', reason: 'Elb.InitialHealthChecking' } : before)];
-  const failSeconds = checker.interval * checker.unhealthyThreshold;
+  const { interval, healthyThreshold, unhealthyThreshold } = checker.healthCheck;
+  const failSeconds = interval * unhealthyThreshold;
   if (found.state === 'unhealthy') {
     timeline.push(after(failSeconds, found));
   } else if (fresh) {
@@ -115,9 +114,9 @@ export function check(state: SandboxState, checker: Checker, target: Checked, po
     if (slowSeconds > failSeconds) {
       timeline.push(after(failSeconds, { state: 'unhealthy', reason: 'Target.FailedHealthChecks' }));
     }
-    timeline.push(after(Math.max(checker.interval, slowSeconds), found));
+    timeline.push(after(Math.max(interval, slowSeconds), found));
   } else {
-    timeline.push(after(checker.interval * checker.healthyThreshold, found));
+    timeline.push(after(interval * healthyThreshold, found));
   }
   target.health = { finding, timeline };
 }

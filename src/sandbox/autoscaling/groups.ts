@@ -79,8 +79,6 @@ function readSubnets(cloud: Cloud, identifier = ''): string[] {
 
 function render(cloud: Cloud, group: Group): Scaling.AutoScalingGroup {
   return {
-    ...group.source,
-    ...group.settings,
     AutoScalingGroupName: group.name,
     AutoScalingGroupARN: group.arn,
     CreatedTime: new Date(group.createdAt),
@@ -98,6 +96,8 @@ function render(cloud: Cloud, group: Group): Scaling.AutoScalingGroup {
     EnabledMetrics: (group.metrics ?? []).map((Metric) => ({ Metric, Granularity: '1Minute' })),
     WarmPoolConfiguration: group.warmPool,
     Tags: renderTags(group),
+    ...group.source,
+    ...group.settings,
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import { healthOf } from '../health.js';
-import { runHealthChecks } from '../health-rounds.js';
+import { runHealthChecksFor } from '../health-rounds.js';
 import { advanceMember, launchMember, retire } from './members.js';
 import { attachmentsOf, checkedTargets, settleAttachments } from './registrations.js';
 import { activeMembers, isSuspended } from './resources.js';
@@ -44,7 +44,7 @@ function isBusy(cloud: Cloud, group: Group): boolean {
 export function reconcile(cloud: Cloud, name: string): void {
   const group = lookup(cloud.state.autoScalingGroups, name);
   if (!group || group.reconcileAt !== cloud.now) return;
-  runHealthChecks(cloud);
+  runHealthChecksFor(cloud, group);
   delete group.reconcileAt;
   settleAttachments(cloud, group);
   for (const member of group.members) advanceMember(cloud, group, member);

@@ -1,4 +1,4 @@
-import { addressAt, addressCount, containsAddress, isAddress, offsetIn } from '../cidr.js';
+import { addressCount, addressesDown, containsAddress, isAddress, offsetIn } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { hasRepeats, rowsOf, without } from '../data.js';
 import { refuse } from '../errors.js';
@@ -26,13 +26,12 @@ export function checkAddressesFree(subnet: Subnet, addresses: string[]): void {
 /** Takes from the top of the block, since people fix addresses near its start. */
 export function pickAddresses(subnet: Subnet, count: number, taken: string[] = []): string[] {
   const picked: string[] = [];
-  for (let offset = addressCount(subnet.cidr) - 2; picked.length < count; offset--) {
-    if (offset < FIRST_USABLE_OFFSET) {
-      refuse('InsufficientFreeAddressesInSubnet', `There are not enough free addresses in subnet '${subnet.id}'.`);
-    }
-    const address = addressAt(subnet.cidr, offset);
+  for (const address of addressesDown(subnet.cidr, addressCount(subnet.cidr) - 2, FIRST_USABLE_OFFSET)) {
+    if (picked.length >= count) break;
     if (!subnet.leases[address] && !taken.includes(address)) picked.push(address);
   }
+  if (picked.length < count)
+    refuse('InsufficientFreeAddressesInSubnet', `There are not enough free addresses in subnet '${subnet.id}'.`);
   return picked;
 }
 

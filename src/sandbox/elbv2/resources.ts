@@ -40,14 +40,14 @@ export const targetGroupNamed = ({ state }: Cloud, name: string): TargetGroup | 
 export const findTargetGroupByName = (cloud: Cloud, name: string): TargetGroup =>
   visible(cloud, targetGroupNamed(cloud, name), 'TargetGroupNotFound', name);
 
-/** A listener's ARN, and a rule's, starts with the path of its load balancer. */
-function ownerOf(cloud: Cloud, arn: string): LoadBalancer | undefined {
+/** By its own ARN, or by a listener's or a rule's, which start with the load balancer's path. */
+export function balancerAt(cloud: Cloud, arn: string): LoadBalancer | undefined {
   return lookup(cloud.state.loadBalancers, arn.replace(/:listener(?:-rule)?((?:\/[^/]+){3}).*/, ':loadbalancer$1'));
 }
 
 export function findListener(cloud: Cloud, arn: string): { balancer: LoadBalancer; listener: Listener } {
   checkArn('listener', arn);
-  const balancer = ownerOf(cloud, arn) ?? refuse('ListenerNotFound', `'${arn}' not found`);
+  const balancer = balancerAt(cloud, arn) ?? refuse('ListenerNotFound', `'${arn}' not found`);
   return {
     balancer,
     listener: visible(
@@ -61,7 +61,7 @@ export function findListener(cloud: Cloud, arn: string): { balancer: LoadBalance
 
 export function findRule(cloud: Cloud, arn: string): { balancer: LoadBalancer; listener: Listener; rule: Rule } {
   checkArn('rule', arn);
-  const balancer = ownerOf(cloud, arn);
+  const balancer = balancerAt(cloud, arn);
   for (const listener of balancer?.listeners ?? []) {
     if (listener.defaultRuleArn === arn) refuse('OperationNotPermitted', `Default rule '${arn}' cannot be modified`);
     const rule = listener.rules.find((each) => each.arn === arn);

@@ -1,8 +1,10 @@
 /** What IAM is asked about a write to either generation of load balancing, which it knows as one service. */
+
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import { lagKey } from '../elb/resources.js';
+import { balancerAt } from '../elbv2/resources.js';
 import type { Tags } from '../state.js';
 import { linkingRole, requestTagKeys, resourceTagKeys } from './keys.js';
 import type { Check } from './policy.js';
@@ -28,11 +30,9 @@ interface Input {
 }
 
 function tagsAt(cloud: Cloud, arn: string): Tags | undefined {
-  const balancers = Object.values(cloud.state.loadBalancers);
-  const listeners = balancers.flatMap((balancer) => balancer.listeners);
-  const found =
-    lookup(cloud.state.targetGroups, arn) ??
-    [...balancers, ...listeners, ...listeners.flatMap(({ rules }) => rules)].find((one) => one.arn === arn);
+  const balancer = balancerAt(cloud, arn);
+  const parts = balancer ? [balancer, ...balancer.listeners.flatMap((listener) => [listener, ...listener.rules])] : [];
+  const found = lookup(cloud.state.targetGroups, arn) ?? parts.find((part) => part.arn === arn);
   return cloud.sees(arn) ? found?.tags : undefined;
 }
 

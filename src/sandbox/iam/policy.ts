@@ -5,6 +5,8 @@ import type { Table } from '../state.js';
 
 type OneOrMany<Item> = Item | Item[];
 
+const listOf = <Item>(items: OneOrMany<Item>): Item[] => (Array.isArray(items) ? items : [items]);
+
 interface Statement {
   Sid?: string;
   Effect: 'Allow' | 'Deny';
@@ -40,16 +42,19 @@ function toExpression(token: string): string {
 
 /** `*` and `?` are wildcards, and `${*}`, `${?}` and `${$}` stand for the signs themselves. */
 function isLike(given: string, pattern: string): boolean {
+  if (pattern === '*') return true;
   const expression =
     expressions.get(pattern) ?? new RegExp(`^${pattern.replace(/\$\{[^}]*\}|[^\w]/g, toExpression)}$`, 's');
   expressions.set(pattern, expression);
   return expression.test(given);
 }
 
-/** An ARN has six parts, and a wildcard stays within its own. Only the last part may hold colons. */
+/** An ARN has six parts. Only the last may hold colons. */
+const partsOf = (arn: string) => /^([^:]*):([^:]*):([^:]*):([^:]*):([^:]*):(.*)$/s.exec(arn)?.slice(1);
+
+/** A wildcard stays within its own part of the ARN. */
 function isArnLike(given: string, pattern: string): boolean {
   if (pattern === '*') return true;
-  const partsOf = (arn: string) => /^([^:]*):([^:]*):([^:]*):([^:]*):([^:]*):(.*)$/s.exec(arn)?.slice(1);
   const wanted = partsOf(pattern) ?? unsupported(`the short ARN ${pattern} in a policy`);
   return partsOf(given)?.every((part, index) => isLike(part, wanted[index] ?? '')) ?? false;
 }
@@ -77,11 +82,13 @@ function passes(operator: string, given: string[], wanted: string[]): boolean {
 /** The names of condition keys ignore case. Their values do not. */
 function applies(statement: Statement, { resource, keys = {} }: Check): boolean {
   const valuesOf = (name: string) =>
-    Object.entries(keys).flatMap(([key, values = []]) => (key.toLowerCase() === name.toLowerCase() ? values : []));
+    Object.keys(keys)
+      .filter((key) => key.length === name.length && key.toLowerCase() === name.toLowerCase())
+      .flatMap((key) => keys[key] ?? []);
   return (
-    [statement.Resource].flat().some((pattern) => isArnLike(resource, pattern)) &&
+    listOf(statement.Resource).some((pattern) => isArnLike(resource, pattern)) &&
     Object.entries(statement.Condition ?? {}).every(([operator, tests]) =>
-      Object.entries(tests).every(([name, wanted]) => passes(operator, valuesOf(name), [wanted].flat().map(String))),
+      Object.entries(tests).every(([name, wanted]) => passes(operator, valuesOf(name), listOf(wanted).map(String))),
     )
   );
 }
@@ -93,10 +100,10 @@ function statementsFor(policy: PolicyDocument, action: string): Statement[] {
   const known = statementsAbout.get(policy) ?? new Map<string, Statement[]>();
   const statements =
     known.get(action) ??
-    [policy.Statement].flat().filter((statement) => {
+    listOf(policy.Statement).filter((statement) => {
       for (const element of Object.keys(statement))
         if (!ELEMENTS.includes(element)) unsupported(`${element} in a policy`);
-      return [statement.Action].flat().some((pattern) => isLike(action.toLowerCase(), pattern.toLowerCase()));
+      return listOf(statement.Action).some((pattern) => isLike(action.toLowerCase(), pattern.toLowerCase()));
     });
   statementsAbout.set(policy, known.set(action, statements));
   return statements;
