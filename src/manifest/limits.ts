@@ -9,8 +9,6 @@ export const LIMITS = {
   resources: 20_000,
   /** Security group rules in a stack, one for each port and peer. */
   rules: 100_000,
-  /** On one load balancer. AWS's default quota is 100. */
-  listenerRules: 1000,
   /** A run stops looking after this many problems. */
   problems: 200,
 };

@@ -1,5 +1,5 @@
 /** Limits on rules. An entry makes a rule for each of its ports and peers, so a small file can stand for millions. */
-import { type Declared, isOfKind } from '../model/desired.js';
+import type { Declared } from '../model/desired.js';
 import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';
 import type { Refuse } from '../model/problem.js';
 import { LIMITS } from './limits.js';
@@ -12,19 +12,10 @@ function ruleCounts({ spec }: Declared): [field: string, count: number][] {
   return [['allowFrom', counts.reduce((sum, count) => sum + count, 0)]];
 }
 
-function checkListenerRules(declared: Declared, refuse: Refuse): void {
-  if (!isOfKind(declared, 'LoadBalancer')) return;
-  const { length } = declared.spec.listeners.flatMap(({ rules }) => rules);
-  if (length <= LIMITS.listenerRules) return;
-  const cause = `It has ${length} listener rules, and trueup plans at most ${LIMITS.listenerRules}.`;
-  refuse('/spec/listeners', cause, 'Spread them over several load balancers.');
-}
-
 /** Gives a check to call for each resource of one stack in turn. */
 export function ruleCounter(): (declared: Declared, refuse: Refuse) => void {
   let inStack = 0;
   return (declared, refuse) => {
-    checkListenerRules(declared, refuse);
     for (const [field, count] of ruleCounts(declared)) {
       if (count > MOST_RULES) {
         refuse(`/spec/${field}`, ...tooManyRules(count));

@@ -2,7 +2,7 @@ import type { IpAddressType, LoadBalancerTypeEnum } from '@aws-sdk/client-elasti
 import { sortedSet } from '../../../model/collections.js';
 import { balancerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeBalancerExtras } from '../../../model/kinds/balancing/balancer-extras.js';
-import { actionsOf, groupsFedBy, groupsFedThrough } from '../../../model/kinds/balancing/listeners.js';
+import { actionsOf, activeGroupsBehind, activeGroupsOf } from '../../../model/kinds/balancing/listeners.js';
 import { BALANCER_ATTRIBUTE_FIELDS, DEFAULT_IDLE_TIMEOUT } from '../../../model/kinds/balancing/load-balancer.js';
 import type { Fields, Spec } from '../../../model/kinds/index.js';
 import { internetOf } from '../../../model/snapshot.js';
@@ -186,8 +186,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const actions = fields.listeners.flatMap(actionsOf);
     const hasClients = actions.some((action) => serves(action, steps));
     // A group that serves nobody now must not hold up the replacement for good.
-    const idle = actions.flatMap(groupsFedBy).filter((group) => !isServing(group, steps));
-    const heirs = groupsFedThrough(wanted?.listeners ?? []);
+    const idle = actions.flatMap(activeGroupsOf).filter((group) => !isServing(group, steps));
+    const heirs = activeGroupsBehind(wanted?.listeners ?? []);
     const successors = heirs.filter((heir) => !idle.some((group) => steps.graph.withId(group)?.id === heir));
     // A double that never had a listener has had no clients.
     const isKnown = fields.listeners.length > 0 || !steps.node.current;

@@ -1,6 +1,6 @@
 /** A load balancer opens the template's security groups, so it may not reach members that are still in the old ones. */
 
-import { groupsFedThrough } from '../../../model/kinds/balancing/listeners.js';
+import { activeGroupsBehind } from '../../../model/kinds/balancing/listeners.js';
 import type { Member, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
@@ -35,7 +35,7 @@ export function checkOpened(added: string[], wanted: PoolFields, steps: Steps): 
 export function holdBackTraffic(rollout: Draft, wanted: PoolFields, steps: Steps): void {
   const { graph } = steps;
   const balancers = graph.nodesOf('LoadBalancer').flatMap(({ candidates }) => candidates);
-  const fedNow = balancers.flatMap(({ fields }) => groupsFedThrough(fields.listeners));
+  const fedNow = balancers.flatMap(({ fields }) => activeGroupsBehind(fields.listeners));
   const gaining = wanted.targetGroups.filter((id) => graph.index(groupsGettingTraffic).has(id) && !fedNow.includes(id));
   if (gaining.length > 0 && hasUnopenedMembers(wanted, steps))
     rollout.readies = [...(rollout.readies ?? []), ...gaining.map(targetsHealthy)];

@@ -10,6 +10,7 @@ import { canonical, stringsIn } from '../../json.js';
 import { type Reference, reference } from '../../reference.js';
 import {
   anyOf,
+  constrained,
   type Decoded,
   type DecodedProperties,
   decoded,
@@ -106,9 +107,13 @@ export const forwardsOf = <Group>(action: ListenerAction<Group>) => ('forward' i
 /** The groups that an action names, at any weight. */
 export const groupsNamedBy = (action: ListenerAction): string[] => forwardsOf(action).map((to) => to.targetGroup);
 
-/** The groups that an action sends traffic to. */
-export const groupsFedBy = (action: ListenerAction): string[] =>
+/** The groups that an action sends traffic to: those with a weight above 0. */
+export const activeGroupsOf = (action: ListenerAction): string[] =>
   forwardsOf(action).flatMap((to) => (to.weight > 0 ? [to.targetGroup] : []));
+
+/** Each target group that gets traffic from these listeners. */
+export const activeGroupsBehind = (listeners: Listener[]): string[] =>
+  sortedSet(listeners.flatMap(actionsOf).flatMap(activeGroupsOf));
 
 export const certificateOrder = ([first, ...others]: string[]): string[] =>
   first ? [first, ...sortedSet(others).filter((other) => other !== first)] : [];
@@ -197,16 +202,23 @@ const values = (item: Schema<string>) => oneOrMany(item, { minItems: 1, maxItems
 const pattern = text({ minLength: 1, maxLength: 128 });
 
 // AWS's reference allows only letters after the last dot, but wildcards are known to work there too.
-const host = decoded(pattern, (name) => {
-  if (/\.[a-z*?]+$/i.test(name)) return name;
-  const fix = 'Give a name with a dot, only letters after the last one, and no port.';
-  throw new InvalidValue(`AWS cannot match the host "${name}".`, fix);
-});
+const host = constrained(
+  pattern,
+  { pattern: '\\.[A-Za-z*?]+$' },
+  {
+    cause: 'AWS cannot match the host {value}.',
+    fix: 'Give a name with a dot, only letters after the last one, and no port.',
+  },
+);
 
-const method = decoded(pattern, (name) => {
-  if (/^[a-z_-]{1,40}$/i.test(name)) return name.toUpperCase();
-  throw new InvalidValue(`"${name}" is not an HTTP method.`, 'Give one such as GET, with no wildcard.');
-});
+const method = decoded(
+  constrained(
+    pattern,
+    { pattern: '^[A-Za-z_-]{1,40}$' },
+    { cause: '{value} is not an HTTP method.', fix: 'Give one such as GET, with no wildcard.' },
+  ),
+  (name) => name.toUpperCase(),
+);
 
 const headers = decoded(mapOf(values(pattern)), (given) => {
   for (const name of Object.keys(given)) {
@@ -271,7 +283,3 @@ export const listener = decoded(
 );
 
 export type ListenerSpec = Decoded<typeof listener>;
-
-/** Each target group that gets traffic from these listeners. */
-export const groupsFedThrough = (listeners: Listener[]): string[] =>
-  sortedSet(listeners.flatMap(actionsOf).flatMap(groupsFedBy));

@@ -77,6 +77,9 @@ export interface LoadBalancerFacts {
 
 export const DEFAULT_IDLE_TIMEOUT = 60;
 
+/** Far above real use: AWS's default quota is 100. */
+const MOST_LISTENER_RULES = 1000;
+
 export const BALANCER_ATTRIBUTE_FIELDS = {
   'load_balancing.cross_zone.enabled': 'crossZone',
   'idle_timeout.timeout_seconds': 'idleTimeout',
@@ -187,6 +190,11 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     }
     for (const [{ port }, index] of repeats(spec.listeners, (one) => one.port)) {
       refuse(`/spec/listeners/${index}/port`, `Two listeners share port ${port}.`, 'Remove one, or use tcp_udp.');
+    }
+    const { length } = spec.listeners.flatMap(({ rules }) => rules);
+    if (length > MOST_LISTENER_RULES) {
+      const cause = `It has ${length} listener rules, and trueup plans at most ${MOST_LISTENER_RULES}.`;
+      refuse('/spec/listeners', cause, 'Spread them over several load balancers.');
     }
     if (isNetwork && spec.idleTimeout !== undefined) {
       refuse('/spec/idleTimeout', 'A network load balancer has no idleTimeout.', 'Remove it.');

@@ -1,7 +1,7 @@
 /** Whether revoking rules shuts a load balancer out of its targets, where it leaves those rules to the user. */
 import { cidrContains, looksLikeAddress } from '../../../../model/cidr.js';
 import { sortedSet, without } from '../../../../model/collections.js';
-import { groupsFedThrough } from '../../../../model/kinds/balancing/listeners.js';
+import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { Rule, Traffic } from '../../../../model/kinds/security/rules.js';
@@ -27,7 +27,7 @@ function flowsOf(node: Balancer, scope: Scope): Flow[] {
     const ports = [...listeners.map(({ instancePort }) => instancePort), healthCheck?.port ?? []].flat();
     return healthyIn(node.id).map((target) => ({ target, traffic: ports.flatMap((port) => trafficOn(port)) }));
   }
-  return groupsFedThrough(node.wanted?.listeners ?? []).flatMap((id) => {
+  return activeGroupsBehind(node.wanted?.listeners ?? []).flatMap((id) => {
     const group = scope.withId('TargetGroup', id)?.fields;
     if (!group) return [];
     const { healthCheck, preserveClientIp, protocol } = group;

@@ -2,7 +2,7 @@
 
 import { filterKeys, sortBy } from '../../../../model/collections.js';
 import { describeIpv6 } from '../../../../model/kinds/balancing/balancer-extras.js';
-import { groupsFedThrough } from '../../../../model/kinds/balancing/listeners.js';
+import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { BalancerExtras, SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
@@ -41,7 +41,7 @@ export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter
     isNetwork ? 1 : 2,
     steps,
   );
-  const groups = diffSet(groupsFedThrough(existing.listeners), groupsFedThrough(wanted.listeners)).kept.map(
+  const groups = diffSet(activeGroupsBehind(existing.listeners), activeGroupsBehind(wanted.listeners)).kept.map(
     (pair) => pair.wanted,
   );
   let current = existing.subnets;
@@ -77,7 +77,7 @@ export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter
 
   move(added, [], { stage: 'join' });
   if (blocking.length > 0) move([], blocking, leavingEarly(groups, existing.subnets, blocking, steps));
-  const fed = groupsFedThrough(wanted.listeners);
+  const fed = activeGroupsBehind(wanted.listeners);
   move(blocked, [], joiningLate(fed, blocked, steps));
   for (const pair of swapped) {
     if (isNetwork) move([], [pair.existing], {});

@@ -1,7 +1,7 @@
 /** A load balancer reaches only the targets in its zones, so leaving a zone is like deregistering those there. */
 import { cidrContains, looksLikeAddress } from '../../../../model/cidr.js';
 import { sortedSet } from '../../../../model/collections.js';
-import { groupsFedThrough } from '../../../../model/kinds/balancing/listeners.js';
+import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
@@ -49,7 +49,7 @@ function subnetsLeft(graph: Graph): Map<string, SubnetMapping[]> {
     ...graph.declaredOf('ClassicLoadBalancer').map((node) => [node.id, leftBy(node)] as const),
     ...graph
       .declaredOf('LoadBalancer')
-      .flatMap((node) => groupsFedThrough(node.wanted?.listeners ?? []).map((id) => [id, leftBy(node)] as const)),
+      .flatMap((node) => activeGroupsBehind(node.wanted?.listeners ?? []).map((id) => [id, leftBy(node)] as const)),
   ]);
 }
 

@@ -5,9 +5,9 @@
 
 import { isDefined, sortBy } from '../../../../model/collections.js';
 import {
+  activeGroupsOf,
   type Forward,
   forwardsOf,
-  groupsFedBy,
   groupsNamedBy,
   isHttp,
   type ListenerAction,
@@ -74,7 +74,7 @@ export class Handover {
     private readonly steps: Drafter,
   ) {
     const namedBy = (action?: ListenerAction) => (action ? groupsNamedBy(action) : []);
-    this.#fed = new Set(slots.flatMap(({ existing }) => (existing ? groupsFedBy(existing) : [])));
+    this.#fed = new Set(slots.flatMap(({ existing }) => (existing ? activeGroupsOf(existing) : [])));
     const named = slots.flatMap(({ existing }) => namedBy(existing));
     this.#unchecked = new Set(named.filter((group) => !this.#fed.has(group) && isLeftUnchecked(group, steps)));
     this.#listened = new Set(named.filter((group) => !this.#unchecked.has(group)));
@@ -87,7 +87,7 @@ export class Handover {
 
   /** The groups that these actions feed and that get no traffic yet. */
   withoutTraffic(actions: ListenerAction[]): string[] {
-    return [...new Set(actions.flatMap(groupsFedBy))].filter((group) => !this.#fed.has(group));
+    return [...new Set(actions.flatMap(activeGroupsOf))].filter((group) => !this.#fed.has(group));
   }
 
   /** Getting traffic is no proof of health: it may come from a test port, or from a run that stopped half way. */
@@ -98,7 +98,7 @@ export class Handover {
   /** For a step that sends `to` the requests that `sources` answer now. Parks what it has to. */
   takeOver(sources: ActionChange[], to: ListenerAction): Relations {
     const gains = (group: string) => sources.some(({ existing }) => shareOf(group, existing) < shareOf(group, to));
-    const cold = groupsFedBy(to).filter((group) => gains(group) && this.isCold(group));
+    const cold = activeGroupsOf(to).filter((group) => gains(group) && this.isCold(group));
     const serving = cold.length > 0 ? sources.filter(({ existing }) => existing && serves(existing, this.steps)) : [];
     if (serving.length === 0) return {};
     for (const group of cold) registerLostMembers(group, this.steps);
@@ -117,7 +117,7 @@ export class Handover {
   anchor(slot: ActionChange): void {
     const { existing, wanted } = slot;
     if (!existing || !wanted) return;
-    const arriving = groupsFedBy(wanted).filter((group) => this.#fed.has(group) && !this.#anchored.has(group));
+    const arriving = activeGroupsOf(wanted).filter((group) => this.#fed.has(group) && !this.#anchored.has(group));
     for (const group of arriving) this.#park(slot, group);
   }
 

@@ -3,7 +3,12 @@
  * order, changed actions, deletions. So a group is named in its new place before it leaves the old one.
  */
 import { differs } from '../../../../model/json.js';
-import { actionsOf, groupsFedBy, groupsNamedBy, type Listener } from '../../../../model/kinds/balancing/listeners.js';
+import {
+  actionsOf,
+  activeGroupsOf,
+  groupsNamedBy,
+  type Listener,
+} from '../../../../model/kinds/balancing/listeners.js';
 import { type Draft, isCall, type Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
@@ -128,7 +133,7 @@ export function diffListeners(wanted: Listener[], steps: Steps): void {
     // A run that stopped half way has already made the new listener, but its groups still name their predecessors.
     const actions = actionsOf(listener);
     const successors = actions
-      .flatMap(groupsFedBy)
+      .flatMap(activeGroupsOf)
       .filter((id) => steps.graph.isRetiring(id))
       .flatMap((id) => steps.graph.withId(id)?.id ?? []);
     const heirs = [...handover.withoutTraffic(added.flatMap(actionsOf)), ...successors];

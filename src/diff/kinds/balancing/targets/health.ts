@@ -1,7 +1,11 @@
 /** What target health says about traffic. Each question here costs a read, so it is asked only when a change needs it. */
 
 import { isDefined, sortedSet } from '../../../../model/collections.js';
-import { groupsFedBy, groupsFedThrough, type ListenerAction } from '../../../../model/kinds/balancing/listeners.js';
+import {
+  activeGroupsBehind,
+  activeGroupsOf,
+  type ListenerAction,
+} from '../../../../model/kinds/balancing/listeners.js';
 import type { TargetHealth } from '../../../../model/kinds/balancing/targets.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import type { Resource } from '../../../../model/snapshot.js';
@@ -19,7 +23,7 @@ export const targetsIn = (group: string, scope: Scope): TargetHealth[] =>
 export const isHealthy = ({ state }: TargetHealth): boolean => state === 'healthy';
 
 export const serves = (action: ListenerAction, scope: Scope): boolean =>
-  groupsFedBy(action)
+  activeGroupsOf(action)
     .flatMap((group) => targetsIn(group, scope))
     .some(isHealthy);
 
@@ -29,6 +33,6 @@ export const groupsGettingTraffic = (graph: Graph) =>
     graph
       .declaredOf('LoadBalancer')
       .flatMap(({ wanted }) =>
-        wanted ? groupsFedThrough(wanted.listeners).map((group) => [group, wanted.subnets] as const) : [],
+        wanted ? activeGroupsBehind(wanted.listeners).map((group) => [group, wanted.subnets] as const) : [],
       ),
   );

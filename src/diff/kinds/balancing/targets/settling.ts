@@ -3,7 +3,7 @@
  * moved, so these times follow from what exists, and a resumed run waits them out again.
  */
 
-import { groupsFedThrough } from '../../../../model/kinds/balancing/listeners.js';
+import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Relations } from '../../../contract/draft.js';
@@ -102,8 +102,8 @@ export const lagOfDraining = (registry: string, scope: Scope): number =>
 
 /** How long the nodes take to follow a change of listeners, and connections last to the groups that it abandons. */
 export function lagOfListeners(live: Resource<'LoadBalancer'>, wanted: Fields<'LoadBalancer'>, scope: Scope): number {
-  const kept = groupsFedThrough(wanted.listeners);
-  const abandoned = groupsFedThrough(live.fields.listeners).filter((group) => !kept.includes(group));
+  const kept = activeGroupsBehind(wanted.listeners);
+  const abandoned = activeGroupsBehind(live.fields.listeners).filter((group) => !kept.includes(group));
   return lagOfBalancer(live) + longest(abandoned.map((group) => drainTimesOf(group, scope).before));
 }
 
