@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { Table, Tags } from './state.js';
+
+export type Table<Row> = Record<string, Row>;
+export type Tags = Record<string, string>;
 
 /** Keys are users' names, so `constructor` must not find the prototype's. */
 export function lookup<Row>(table: Table<Row>, key: string | undefined): Row | undefined {

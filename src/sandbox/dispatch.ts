@@ -1,6 +1,7 @@
 import { type Action, MISSING_PARAMETER } from './action.js';
 import { autoScalingActions } from './autoscaling/index.js';
 import type { Cloud } from './cloud.js';
+import type { Table } from './data.js';
 import { copy, isRecord, lookup } from './data.js';
 import { ec2Actions } from './ec2/index.js';
 import { find, kindOfId } from './ec2/resources.js';
@@ -11,9 +12,10 @@ import { awsError, Refusal, refuse, unsupported } from './errors.js';
 import { deny, enforce } from './iam/index.js';
 import type { PolicyDocument } from './iam/policy.js';
 import { shuffle } from './paging.js';
+import type { Service } from './request.js';
+import { isWrite, type Request } from './request.js';
 import { s3Actions } from './s3.js';
 import { ssmActions } from './ssm.js';
-import type { Service, Table } from './state.js';
 import { stsActions } from './sts.js';
 import { passTime } from './transitions.js';
 
@@ -37,15 +39,6 @@ type Handler<S extends Service, A extends ActionName<S>> = Actions[S][A] extends
   : never;
 export type InputOf<S extends Service, A extends ActionName<S>> = Parameters<Handler<S, A>>[1];
 export type OutputOf<S extends Service, A extends ActionName<S>> = ReturnType<Handler<S, A>>;
-
-export interface Request {
-  service: Service;
-  action: string;
-  input: Record<string, unknown>;
-}
-
-export const isWrite = ({ action, input }: Request): boolean =>
-  !/^(Describe|Get|List|Head)/.test(action) && input.DryRun !== true;
 
 function checkPermission(cloud: Cloud, request: Request, policy = cloud.options.policy): void {
   if (!cloud.servingClient) return;

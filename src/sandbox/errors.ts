@@ -1,5 +1,6 @@
+import type { Table } from './data.js';
 import { isBetween, lookup } from './data.js';
-import type { Service, Table } from './state.js';
+import type { Service } from './request.js';
 
 export interface AwsError extends Error {
   Code: string;

@@ -1,6 +1,6 @@
+import type { Table, Tags } from './data.js';
 import { lookup } from './data.js';
 import { refuse, unsupported } from './errors.js';
-import type { Table, Tags } from './state.js';
 
 type Scalar = string | number | boolean | undefined;
 

@@ -1,12 +1,12 @@
 import type { Group } from './autoscaling/state.js';
 import { wakeGroupOf } from './autoscaling/waking.js';
 import type { Cloud } from './cloud.js';
+import type { Table } from './data.js';
 import { lookup, rowsOf } from './data.js';
 import type { ClassicLoadBalancer } from './elb/state.js';
 import type { LoadBalancer, TargetGroup } from './elbv2/state.js';
 import { type Checked, type Checker, check } from './health.js';
 import { updateNodes } from './nodes.js';
-import type { Table } from './state.js';
 
 function checkAll<Target extends Checked>(
   cloud: Cloud,

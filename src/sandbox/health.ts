@@ -1,19 +1,8 @@
 import { rowsOf } from './data.js';
 import type { Instance } from './ec2/state.js';
-import type { BalancerNode, Target } from './elbv2/state.js';
+import type { BalancerNode, Health, HealthReport, Target } from './elbv2/state.js';
 import { connects, type Endpoint } from './firewall.js';
 import type { SandboxState, TargetMatch } from './state.js';
-
-export interface HealthReport {
-  state: 'unused' | 'initial' | 'healthy' | 'unhealthy' | 'draining';
-  reason?: string;
-}
-
-/** What the checks find now, and the reports that follow if nothing changes. Earliest first. */
-export interface Health {
-  finding: string;
-  timeline: (HealthReport & { at: number })[];
-}
 
 /** The checks that one target group or Classic load balancer runs. */
 export interface Checker {

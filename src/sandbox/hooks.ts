@@ -1,14 +1,15 @@
 import { canonicalCidr } from './cidr.js';
 import type { Cloud } from './cloud.js';
 import { canonical, store, without } from './data.js';
+import { newIpv6Block } from './ec2/blocks.js';
 import { addGuardDuty } from './ec2/endpoints.js';
 import { addImage, type ImageOptions } from './ec2/images.js';
 import { all, follow } from './ec2/resources.js';
 import { settleVolumeAttachment } from './ec2/volume-lifecycle.js';
-import { newIpv6Block } from './ec2/vpcs.js';
 import { runHealthChecks } from './health-rounds.js';
+import type { Service } from './request.js';
 import { setParameter } from './ssm.js';
-import type { BucketEncryption, SandboxState, Service, TargetMatch } from './state.js';
+import type { BucketEncryption, SandboxState, TargetMatch } from './state.js';
 
 /** Seconds from now until something can be used, or `never`. */
 export type Availability = number | 'never';

@@ -1,7 +1,7 @@
 import type { Cloud } from './cloud.js';
+import type { Table } from './data.js';
 import { lookup } from './data.js';
 import { refuse } from './errors.js';
-import type { Table } from './state.js';
 
 /** The sandbox has no IAM or ACM, so what no hook mentions exists. */
 function isUsable(cloud: Cloud, usableAt: Table<number | null>, key: string): boolean {

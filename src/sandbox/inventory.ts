@@ -1,7 +1,8 @@
 import { Cloud } from './cloud.js';
+import type { Table } from './data.js';
 import { copy } from './data.js';
 import { unchecked } from './health.js';
-import type { SandboxState, Table } from './state.js';
+import type { SandboxState } from './state.js';
 import { SECONDS } from './timings.js';
 import { passTime } from './transitions.js';
 

@@ -2,49 +2,15 @@
  * What a load balancer's nodes still do after the API has moved on. Each node hears of a change in its own time, so for
  * a while a request may meet any recent version of the listeners, and reach any target that was recently in service.
  */
-import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
+
 import { copy, lookup, store } from './data.js';
 import type { ClassicLoadBalancer } from './elb/state.js';
 import { isHttp } from './elbv2/resources.js';
-import type { LoadBalancer, Rule, TargetGroup } from './elbv2/state.js';
+import type { LoadBalancer, TargetGroup } from './elbv2/state.js';
 import { type Checked, healthOf } from './health.js';
-import type { SandboxState, Table } from './state.js';
+import type { NodeState, RoutedListener, Routing, ServicePeriod } from './node-state.js';
+import type { SandboxState } from './state.js';
 import { SECONDS } from './timings.js';
-
-export interface RoutedListener {
-  port: number;
-  protocol: string;
-  /** A Classic listener has this, and no actions. */
-  instancePort?: number;
-  defaultActions: Elb.Action[];
-  rules: Pick<Rule, 'priority' | 'conditions' | 'actions'>[];
-}
-
-/** One version of a load balancer's listeners. */
-export interface Routing {
-  listeners: RoutedListener[];
-  /** When the last node stops using it. Absent for the current version. */
-  until?: number;
-}
-
-/** A stretch of time in which nodes send requests to one target. */
-export interface Service {
-  id: string;
-  /** Absent behind a Classic load balancer, whose listeners say it. */
-  port?: number;
-  zone: string;
-  /** When every node knows the target. */
-  from: number;
-  /** When the last node stops sending to it, and when its last connection ends. Absent while it is in service. */
-  until?: { requests: number; connections: number };
-}
-
-export interface NodeState {
-  /** By a load balancer's ARN or a Classic one's name. Oldest first. */
-  routings: Table<Routing[]>;
-  /** By a target group's ARN or a Classic load balancer's name. */
-  services: Table<Service[]>;
-}
 
 const LONGEST_CONNECTION_MS = 3_600_000;
 
@@ -81,7 +47,7 @@ function routingsOf({ routings, now }: SandboxState, balancer: LoadBalancer | Cl
 }
 
 /** `target` is undefined once it is no longer registered. */
-function endOf(target: Checked | undefined, now: number, lag: number, connectionTime: number): Service['until'] {
+function endOf(target: Checked | undefined, now: number, lag: number, connectionTime: number): ServicePeriod['until'] {
   const state = target && healthOf(target, now).state;
   // The nodes run the checks themselves, so they know at once of a target that fails.
   if (state === 'unhealthy') return { requests: now, connections: now };
@@ -92,12 +58,12 @@ function endOf(target: Checked | undefined, now: number, lag: number, connection
   };
 }
 
-function servicesOf({ services, now }: SandboxState, registry: TargetGroup | ClassicLoadBalancer): Service[] {
+function servicesOf({ services, now }: SandboxState, registry: TargetGroup | ClassicLoadBalancer): ServicePeriod[] {
   const isNetwork = 'arn' in registry && !isHttp(registry.protocol);
   const targets: (Checked & { port?: number })[] = Object.values(
     'arn' in registry ? registry.targets : registry.instances,
   );
-  const keyOf = ({ id, port }: Pick<Service, 'id' | 'port'>) => `${id}:${port}`;
+  const keyOf = ({ id, port }: Pick<ServicePeriod, 'id' | 'port'>) => `${id}:${port}`;
   const byKey = new Map(targets.map((target) => [keyOf(target), target]));
   const isHealthy = (target: Checked | undefined) => target && healthOf(target, now).state === 'healthy';
 

@@ -1,11 +1,12 @@
 import type * as S3 from '@aws-sdk/client-s3';
 import { action, type Given } from './action.js';
 import type { Cloud } from './cloud.js';
+import type { Tags } from './data.js';
 import { digest, fromPairs, lookup, store, toPairs } from './data.js';
 import { refuse, unsupported } from './errors.js';
 import { bucketExists } from './identities.js';
 import { paginate } from './paging.js';
-import type { S3Object, Tags } from './state.js';
+import type { S3Object } from './state.js';
 
 const LOCATION = ['Bucket!', 'Key!', 'ExpectedBucketOwner'] as const;
 

@@ -1,14 +1,16 @@
 import { Clock, type VirtualClock } from './clock.js';
 import { Cloud, type SandboxOptions } from './cloud.js';
 import { copy, isRecord, without } from './data.js';
-import { type ActionName, dispatch, type InputOf, isWrite, type OutputOf, type Request } from './dispatch.js';
+import { type ActionName, dispatch, type InputOf, type OutputOf } from './dispatch.js';
 import { runHealthChecks } from './health-rounds.js';
 import { Hooks } from './hooks.js';
 import type { PolicyDocument } from './iam/policy.js';
 import { addPublicImages, emptyState } from './initial-state.js';
 import { type Inventory, inventoryOf } from './inventory.js';
+import type { Service } from './request.js';
+import { isWrite, type Request } from './request.js';
 import { FORMAT_VERSION, readSaved, type SavedSandbox } from './saved.js';
-import type { SandboxState, Service } from './state.js';
+import type { SandboxState } from './state.js';
 import { Throttle } from './throttle.js';
 import { passTime } from './transitions.js';
 

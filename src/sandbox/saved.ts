@@ -1,7 +1,8 @@
 import type { SandboxOptions } from './cloud.js';
+import type { Table } from './data.js';
 import { copy, isRecord } from './data.js';
 import { emptyState } from './initial-state.js';
-import type { SandboxState, Table } from './state.js';
+import type { SandboxState } from './state.js';
 import { TRANSITIONS } from './transitions.js';
 
 export const FORMAT_VERSION = 1;

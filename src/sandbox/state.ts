@@ -1,14 +1,10 @@
 import type { ServerSideEncryption } from '@aws-sdk/client-s3';
 import type { AutoScalingState } from './autoscaling/state.js';
+import type { Table, Tags } from './data.js';
 import type { Ec2State } from './ec2/state.js';
 import type { ClassicState } from './elb/state.js';
 import type { Elbv2State } from './elbv2/state.js';
-import type { NodeState } from './nodes.js';
-
-export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 's3' | 'ssm' | 'sts' | 'wafv2';
-
-export type Table<Row> = Record<string, Row>;
-export type Tags = Record<string, string>;
+import type { NodeState } from './node-state.js';
 
 export type TransitionKind =
   | 'reveal'

@@ -1,6 +1,6 @@
+import type { Tags } from './data.js';
 import { fromPairs, hasRepeats } from './data.js';
 import { refuse } from './errors.js';
-import type { Tags } from './state.js';
 
 export interface TagRules {
   invalidCode: string;

@@ -1,5 +1,5 @@
 import { awsError } from './errors.js';
-import type { Service } from './state.js';
+import type { Service } from './request.js';
 
 interface Bucket {
   name: string;

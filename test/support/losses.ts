@@ -1,5 +1,6 @@
 /** Whether any request may be lost at this moment, whichever node it meets and however far behind that node is. */
-import { connectionTimeOf, type Routing, routingKey } from '../../src/sandbox/nodes.js';
+import type { Routing } from '../../src/sandbox/node-state.js';
+import { connectionTimeOf, routingKey } from '../../src/sandbox/nodes.js';
 import { lets, nodesFor, obstacleTo, partyOf, seenBy } from './delivery.js';
 import { ruleFor, sharesOf } from './requests.js';
 import type { Entrance } from './traffic.js';

@@ -1,7 +1,7 @@
 /** Which rule of a listener takes a request, and which requests are worth trying. */
 import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { containsBlock } from '../../src/sandbox/cidr.js';
-import type { RoutedListener } from '../../src/sandbox/nodes.js';
+import type { RoutedListener } from '../../src/sandbox/node-state.js';
 import type { Party } from './delivery.js';
 
 /** By `host`, `path`, `method`, `header:NAME` and `query:KEY`. An empty request meets the default rule. */

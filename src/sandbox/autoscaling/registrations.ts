@@ -3,8 +3,9 @@ import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import type { Instance } from '../ec2/state.js';
 import { deregisterInstance, registerInstance } from '../elb/instances.js';
+import type { HealthReport } from '../elbv2/state.js';
 import { deregister, register, targetKey } from '../elbv2/targets.js';
-import { type Checked, type HealthReport, healthOf } from '../health.js';
+import { type Checked, healthOf } from '../health.js';
 import type { Attachment, Group } from './state.js';
 
 export type AttachmentKind = 'targetGroups' | 'classicLoadBalancers';

@@ -1,5 +1,5 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import type { Table } from '../state.js';
+import type { Table } from '../data.js';
 
 export interface Member {
   id: string;

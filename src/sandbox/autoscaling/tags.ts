@@ -1,10 +1,10 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { lookup, store } from '../data.js';
 import { invalid } from '../errors.js';
 import { compileFilters } from '../filters.js';
-import type { Tags } from '../state.js';
 import { mergeTags, type TagRules } from '../tag-rules.js';
 import { findGroup, groupsInScope, PAGING, pageOf } from './resources.js';
 import type { Group } from './state.js';

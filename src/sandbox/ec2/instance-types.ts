@@ -2,10 +2,10 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { action } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Table } from '../data.js';
 import { lookup, unique } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
 import { compileFilters, type Filter } from '../filters.js';
-import type { Table } from '../state.js';
 import { LISTING, pageOf } from './listing.js';
 import type { Image } from './state.js';
 

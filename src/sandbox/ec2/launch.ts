@@ -1,10 +1,10 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { fromPairs, hasRepeats, isBetween, toPairs, unique } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
 import { instanceProfileArn } from '../identities.js';
-import type { Tags } from '../state.js';
 import { beginPassage } from './instance-lifecycle.js';
 import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from './instance-types.js';
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';

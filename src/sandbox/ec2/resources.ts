@@ -1,8 +1,8 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
+import type { Table } from '../data.js';
 import { canonical, digest, lookup, store } from '../data.js';
 import { refuse } from '../errors.js';
-import type { Table } from '../state.js';
 import type { Ec2Rows, Ec2State } from './state.js';
 
 export type Kind = keyof Ec2Rows;
@@ -131,4 +131,9 @@ export function checkOneAttribute(attributes: object): void {
   if (given.length > 1) {
     refuse('InvalidParameterCombination', `Fields for multiple attribute types specified: ${given.join(', ')}`);
   }
+}
+
+export function checkSameNetwork(left: { id: string; vpcId: string }, right: { id: string; vpcId?: string }): void {
+  if (left.vpcId !== right.vpcId)
+    refuse('InvalidParameterValue', `${left.id} and ${right.id} belong to different networks`);
 }

@@ -1,15 +1,15 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { toPairs } from '../data.js';
 import { refuse } from '../errors.js';
-import type { Tags } from '../state.js';
+import { blocksOf } from './blocks.js';
 import { LISTING, list } from './listing.js';
-import { all, createOnce, dependencyViolation, find, follow, insert } from './resources.js';
+import { all, checkSameNetwork, createOnce, dependencyViolation, find, follow, insert } from './resources.js';
 import { visibleRoutes } from './routes.js';
 import type { RouteTable, Subnet, Vpc } from './state.js';
 import { tagsOnCreate } from './tags.js';
-import { blocksOf } from './vpcs.js';
 
 const ASSOCIATED = { State: 'associated' } as const;
 
@@ -43,11 +43,6 @@ function render(cloud: Cloud, table: RouteTable): Ec2.RouteTable {
     PropagatingVgws: (table.propagatingGateways ?? []).map((GatewayId) => ({ GatewayId })),
     Tags: toPairs(table.tags),
   };
-}
-
-export function checkSameNetwork(left: { id: string; vpcId: string }, right: { id: string; vpcId?: string }): void {
-  if (left.vpcId !== right.vpcId)
-    refuse('InvalidParameterValue', `${left.id} and ${right.id} belong to different networks`);
 }
 
 function associatedSubnet(cloud: Cloud, associationId: string): Subnet {

@@ -6,8 +6,7 @@ import { without } from '../data.js';
 import { refuse } from '../errors.js';
 import type { SandboxState } from '../state.js';
 import { checkListExists, quotaUse } from './prefix-list-references.js';
-import { find, follow, peek } from './resources.js';
-import { checkSameNetwork } from './route-tables.js';
+import { checkSameNetwork, find, follow, peek } from './resources.js';
 import type { Route, RouteTable } from './state.js';
 
 const DESTINATIONS = ['DestinationCidrBlock', 'DestinationIpv6CidrBlock', 'DestinationPrefixListId'] as const;

@@ -1,9 +1,9 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { hasRepeats, rowsOf, toPairs, without } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
-import type { Tags } from '../state.js';
 import { LISTING, list } from './listing.js';
 import { fromIpPermission, fromRuleRequest, identityOf, peerKind } from './permissions.js';
 import { checkListExists, quotaUse } from './prefix-list-references.js';

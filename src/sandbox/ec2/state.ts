@@ -1,5 +1,5 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import type { Table, Tags } from '../state.js';
+import type { Table, Tags } from '../data.js';
 
 export interface Resource {
   id: string;

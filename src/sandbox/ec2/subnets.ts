@@ -4,11 +4,11 @@ import { addressCount, canonicalCidr, containsBlock, overlaps } from '../cidr.js
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { refuse } from '../errors.js';
+import { blocksOf, ipv6Associations, networkBlock } from './blocks.js';
 import { LISTING, list } from './listing.js';
 import { all, checkOneAttribute, dependencyViolation, find, insert } from './resources.js';
 import type { Subnet } from './state.js';
 import { tagsOnCreate } from './tags.js';
-import { blocksOf, ipv6Associations, networkBlock } from './vpcs.js';
 import { checkZone, zoneId } from './zones.js';
 
 const RESERVED_ADDRESSES = 5;

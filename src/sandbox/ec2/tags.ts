@@ -1,10 +1,10 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { action, type Given } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { hasRepeats, toPairs } from '../data.js';
 import { refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
-import type { Tags } from '../state.js';
 import { isReservedKey, mergeTags, type TagRules } from '../tag-rules.js';
 import { LISTING, pageOf } from './listing.js';
 import { ALL_KINDS, all, find, KINDS, type Kind, kindOfId } from './resources.js';

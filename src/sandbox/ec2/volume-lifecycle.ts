@@ -1,8 +1,8 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
+import type { Table } from '../data.js';
 import { digest, isBetween, lookup, without } from '../data.js';
 import { refuse } from '../errors.js';
-import type { Table } from '../state.js';
 import { SECONDS } from '../timings.js';
 import { find, follow } from './resources.js';
 import type { Volume, VolumeSettings } from './state.js';

@@ -1,9 +1,9 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
-import { canonicalCidr, isIpv6, prefixLength } from '../cidr.js';
+import { action, type Given } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
+import { blocksOf, ipv6Associations, networkBlock, newIpv6Block } from './blocks.js';
 import { REGIONAL_DHCP_OPTIONS } from './dhcp-options.js';
 import { LISTING, list } from './listing.js';
 import { all, checkOneAttribute, dependencyViolation, find, follow, insert } from './resources.js';
@@ -12,25 +12,6 @@ import { addRule, EVERYTHING } from './rules.js';
 import { addSecurityGroup, removeSecurityGroup } from './security-groups.js';
 import type { Vpc } from './state.js';
 import { tagsOnCreate } from './tags.js';
-
-/** The canonical form of a VPC's or subnet's block. */
-export function networkBlock(text: string | undefined, rangeCode: string): string {
-  const cidr = canonicalCidr(need(text, 'cidrBlock'));
-  if (!cidr || isIpv6(cidr)) refuse('InvalidParameterValue', `Value (${text}) for parameter cidrBlock is invalid.`);
-  if (prefixLength(cidr) < 16 || prefixLength(cidr) > 28) refuse(rangeCode, `The CIDR '${text}' is invalid.`);
-  return cidr;
-}
-
-export function ipv6Associations(id: string, cidr: string | undefined) {
-  const AssociationId = id.replace('-', '-cidr-assoc-6');
-  return cidr ? [{ AssociationId, Ipv6CidrBlock: cidr, Ipv6CidrBlockState: { State: 'associated' as const } }] : [];
-}
-
-/** From 2001:db8::/32, which is reserved for documentation. */
-export const newIpv6Block = (cloud: Cloud): string =>
-  `2001:db8:${((++cloud.state.idCounter % 0xffff) + 1).toString(16)}::/56`;
-
-export const blocksOf = ({ cidr, secondaryCidrs = [] }: Vpc): string[] => [cidr, ...secondaryCidrs];
 
 function render(cloud: Cloud, vpc: Vpc): Ec2.Vpc {
   return {

@@ -1,8 +1,8 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import { action, type Given } from '../action.js';
+import type { Table } from '../data.js';
 import { lookup, store, unique } from '../data.js';
 import { invalid, refuse, unsupported } from '../errors.js';
-import type { Table } from '../state.js';
 import { findClassic, findListener, isSecure, misconfigured } from './resources.js';
 import type { ClassicLoadBalancer } from './state.js';
 

@@ -1,6 +1,6 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
+import type { Table, Tags } from '../data.js';
 import type { BalancerNode, Target } from '../elbv2/state.js';
-import type { Table, Tags } from '../state.js';
 
 export interface ClassicListener {
   port: number;

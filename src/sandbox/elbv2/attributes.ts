@@ -1,10 +1,10 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { action, type Given } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Table } from '../data.js';
 import { fromPairs, hasRepeats, isBetween, lookup, toPairs } from '../data.js';
 import { invalid, refuse } from '../errors.js';
 import { bucketExists } from '../identities.js';
-import type { Table } from '../state.js';
 import { findBalancer, findListener, findTargetGroup, isHttp } from './resources.js';
 import { forwardsOf } from './routing.js';
 import type { Listener, LoadBalancer, TargetGroup } from './state.js';

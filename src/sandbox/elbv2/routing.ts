@@ -2,9 +2,9 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
+import type { Table } from '../data.js';
 import { hasRepeats, rowsOf, unique } from '../data.js';
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
-import type { Table } from '../state.js';
 import { isLogin, readLogin } from './logins.js';
 import { findTargetGroup } from './resources.js';
 import type { Listener, LoadBalancer, TargetGroup } from './state.js';

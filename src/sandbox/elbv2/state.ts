@@ -1,6 +1,5 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import type { Health } from '../health.js';
-import type { Table, Tags } from '../state.js';
+import type { Table, Tags } from '../data.js';
 
 export interface Rule {
   arn: string;
@@ -28,7 +27,7 @@ export interface Listener {
   rules: Rule[];
 }
 
-/** A load balancer's foothold in one zone. */
+/** A load balancer's network interface in one zone. */
 export interface BalancerNode {
   zone: string;
   subnetId: string;
@@ -62,6 +61,17 @@ export interface LoadBalancer {
   /** What other services have put on it. */
   webAclArn?: string;
   endpointServiceId?: string;
+}
+
+export interface HealthReport {
+  state: 'unused' | 'initial' | 'healthy' | 'unhealthy' | 'draining';
+  reason?: string;
+}
+
+/** What the checks find now, and the reports that follow if nothing changes. Earliest first. */
+export interface Health {
+  finding: string;
+  timeline: (HealthReport & { at: number })[];
 }
 
 export interface Target {

@@ -2,9 +2,9 @@ import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { action, type Given } from '../action.js';
 import { atMost20 } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { toPairs } from '../data.js';
 import { invalid } from '../errors.js';
-import type { Tags } from '../state.js';
 import { ELB_TAG_RULES, mergeTags } from '../tag-rules.js';
 import { findBalancer, findListener, findRule, findTargetGroup } from './resources.js';
 

@@ -2,10 +2,10 @@
 
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Cloud } from '../cloud.js';
+import type { Tags } from '../data.js';
 import { lookup } from '../data.js';
 import { lagKey } from '../elb/resources.js';
 import { balancerAt } from '../elbv2/resources.js';
-import type { Tags } from '../state.js';
 import { linkingRole, requestTagKeys, resourceTagKeys } from './keys.js';
 import type { Check } from './policy.js';
 

@@ -1,11 +1,11 @@
 /** Holds a client's call to an identity policy, and words the refusal as AWS does. */
 import type * as S3 from '@aws-sdk/client-s3';
 import type { Cloud } from '../cloud.js';
+import type { Table } from '../data.js';
 import { lookup } from '../data.js';
-import type { Request } from '../dispatch.js';
 import { refuse } from '../errors.js';
+import type { Request, Service } from '../request.js';
 import { keyForPut } from '../s3.js';
-import type { Service, Table } from '../state.js';
 import { autoScalingChecks, trialLaunchChecks } from './autoscaling.js';
 import { balancingChecks } from './balancing.js';
 import { ec2Checks } from './ec2.js';

@@ -1,6 +1,6 @@
 /** The condition keys and the dependent actions that several services have in common. */
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../state.js';
+import type { Tags } from '../data.js';
 import type { Check, ConditionKeys } from './policy.js';
 
 const prefixed = (prefix: string, tags: Tags): ConditionKeys =>

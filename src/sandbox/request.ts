@@ -1,0 +1,10 @@
+export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 's3' | 'ssm' | 'sts' | 'wafv2';
+
+export interface Request {
+  service: Service;
+  action: string;
+  input: Record<string, unknown>;
+}
+
+export const isWrite = ({ action, input }: Request): boolean =>
+  !/^(Describe|Get|List|Head)/.test(action) && input.DryRun !== true;
