@@ -1,9 +1,9 @@
 /** The flags that several commands share. */
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { loadManifests, type Manifests } from '../manifest/load.js';
 import { parseDuration } from '../model/duration.js';
-import { asId, type Id } from '../model/id.js';
-import { looksLikeId } from '../model/reference.js';
+import { asId, type Id, looksLikeId } from '../model/id.js';
 import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { inert } from '../report/terminal.js';
 import type { ConnectOptions } from '../workflows/connect.js';

@@ -12,6 +12,7 @@ import { clearHolders } from './passes/holders.js';
 import { link } from './passes/link.js';
 import { match } from './passes/match.js';
 import { chooseNames } from './passes/names.js';
+import { noteServices } from './passes/services.js';
 import { wire } from './passes/wire.js';
 
 export type { DiffOptions };
@@ -38,7 +39,8 @@ export function diff(
   const drafts = draft(graph, kinds);
   if (inquiry.hasQuestions) return inquiry.blocked;
 
-  const linked = link(graph, [...drafts, ...clearHolders(graph, kinds, drafts)]);
+  drafts.push(...clearHolders(graph, kinds, drafts), ...noteServices(graph, drafts));
+  const linked = link(graph, drafts);
   const plan = describe(graph, kinds, linked);
   return inquiry.isBlocked ? inquiry.blocked : { plan, secrets: inquiry.secrets };
 }

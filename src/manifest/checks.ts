@@ -3,9 +3,10 @@
 import { addressOf, type Kind, nameOf } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import type { Declared, Stack } from '../model/desired.js';
+import { looksLikeId } from '../model/id.js';
 import { fieldTable, hasOwnTags, MODELS, taggingServiceOf } from '../model/kinds/index.js';
 import { didYouMean, type Refuse } from '../model/problem.js';
-import { looksLikeId, referencesIn } from '../model/reference.js';
+import { referencesIn } from '../model/reference.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS } from '../model/tags.js';
 import type { Manifest } from './document.js';
 import { quoted } from './explain.js';

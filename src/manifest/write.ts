@@ -1,9 +1,10 @@
 /** Manifests as a person would write them. */
+
 import { COLLECTION_STYLE, dump, type Node, visit } from 'js-yaml';
 import { API_VERSION } from '../model/address.js';
 import { isRecord } from '../model/collections.js';
+import { looksLikeId } from '../model/id.js';
 import { canonicalJson } from '../model/json.js';
-import { looksLikeId } from '../model/reference.js';
 import type { Schema } from '../model/schema.js';
 import { choiceFor, propertySchema } from './coerce.js';
 import { type DocumentKind, documentSchema } from './schemas.js';

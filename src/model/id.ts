@@ -1,3 +1,5 @@
+import { KIND_NAMES, type Kind } from './address.js';
+
 /**
  * What AWS knows a resource by, or a placeholder for that. Plain text is no `Id`, so neither an empty string nor a
  * misspelt key can pass for one.
@@ -9,3 +11,43 @@ export const asId = (text: string) => text as Id;
 
 /** Stands in for an id while a question is open, or once a reference has been refused. No plan ever holds it. */
 export const BLANK = asId('');
+
+/** `none` is for a kind that a manifest cannot refer to by id. */
+export type IdForm = { prefix: string } | { arn: RegExp } | 'none';
+
+export const ID_FORMS: Record<Kind, IdForm> = {
+  Vpc: { prefix: 'vpc' },
+  InternetGateway: { prefix: 'igw' },
+  RouteTable: { prefix: 'rtb' },
+  RouteSet: 'none',
+  Subnet: { prefix: 'subnet' },
+  SecurityGroup: { prefix: 'sg' },
+  SecurityGroupRules: 'none',
+  ElasticIp: { prefix: 'eipalloc' },
+  NatGateway: { prefix: 'nat' },
+  NetworkInterface: { prefix: 'eni' },
+  LaunchTemplate: { prefix: 'lt' },
+  Instance: { prefix: 'i' },
+  Volume: { prefix: 'vol' },
+  TargetGroup: { arn: /^arn:.*:targetgroup\// },
+  LoadBalancer: { arn: /^arn:.*:loadbalancer\/(app|net)\// },
+  ClassicLoadBalancer: { arn: /^arn:.*:loadbalancer\/[^/]+$/ },
+  AutoScalingGroup: 'none',
+};
+
+/** Of what manifests name and no kind describes. */
+const OTHER_PREFIXES = ['ami', 'pl', 'tgw', 'pcx', 'snap'];
+
+const prefixOf = (text: string) => /^([a-z]+)-([0-9a-f]{8}|[0-9a-f]{17})$/.exec(text)?.[1];
+
+export function isIdOf(kind: Kind, text: string): boolean {
+  const form = ID_FORMS[kind];
+  return form !== 'none' && ('arn' in form ? form.arn.test(text) : form.prefix === prefixOf(text));
+}
+
+/** Undefined for a placeholder, and for any other id that has no kind's form. */
+export const kindOfId = (text: string): Kind | undefined => KIND_NAMES.find((kind) => isIdOf(kind, text));
+
+/** Whether a manifest means an id by this text, and not a name. */
+export const looksLikeId = (text: string): boolean =>
+  text.startsWith('arn:') || kindOfId(text) !== undefined || OTHER_PREFIXES.some((one) => one === prefixOf(text));

@@ -1,3 +1,4 @@
+import { type Id } from './id.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { LiveDisk } from './kinds/machines/disks.js';
 import type { LiveHook } from './kinds/pools/auto-scaling-group.js';
@@ -8,10 +9,10 @@ export interface Inventory {
   vpc: Resource<'Vpc'>;
   /** The VPC included. Not the parts of something else, such as a root disk or a load balancer's interfaces. */
   resources: Resource[];
-  disks: ReadonlyMap<string, LiveDisk[]>;
-  userData: ReadonlyMap<string, Buffer>;
-  targets: ReadonlyMap<string, TargetHealth[]>;
-  hooks: ReadonlyMap<string, LiveHook[]>;
+  disks: ReadonlyMap<Id, LiveDisk[]>;
+  userData: ReadonlyMap<Id, Buffer>;
+  targets: ReadonlyMap<Id, TargetHealth[]>;
+  hooks: ReadonlyMap<Id, LiveHook[]>;
   /** Instance ids and private addresses that something else hands out and takes back: members, tasks and pods. */
   transient: ReadonlySet<string>;
 }

@@ -41,6 +41,8 @@ export type Details = Record<string, string | number | boolean | string[] | unde
 interface KindDefinition<Spec, Fields, Facts> {
   summary: string;
   ownedBy: OwnedBy;
+  /** For a kind that takes a permission which not every stack's role has. See `services.ts`. */
+  optionalService?: string;
   /** It takes a `vpc`, which also confines its lookups. Where that is `implied`, its other references suffice. */
   inVpc?: 'needed' | 'implied';
   awsName?: NameRule;

@@ -1,5 +1,6 @@
 import type { Kind } from './address.js';
 import { isRecord } from './collections.js';
+import { asId, type Id, isIdOf, looksLikeId } from './id.js';
 import {
   anyOf,
   constrained,
@@ -18,7 +19,7 @@ import type { Tags } from './tags.js';
 /** A manifest's pointer to another resource. `at` is where it was written. */
 export type Reference<K extends Kind = Kind> = { refersTo: K; at: string } & (
   | { name: string }
-  | { id: string }
+  | { id: Id }
   | { awsName: string }
   | Lookup
 );
@@ -30,40 +31,14 @@ export interface Lookup {
   cluster?: string;
 }
 
-const EC2_ID = /^[a-z]+(-[a-z]+)?-([0-9a-f]{8}|[0-9a-f]{17})$/;
 const PROVIDER_ID = /^aws:\/\/\/?(?:[a-z0-9-]*\/)?([^/]+)$/;
 const PRIVATE_DNS_NAME = /^(ip(-\d+){4}|i-[0-9a-f]{17})\.[a-z0-9.-]+$/;
 
-const ID_FORMS: Record<Kind, RegExp | undefined> = {
-  Vpc: /^vpc-/,
-  InternetGateway: /^igw-/,
-  RouteTable: /^rtb-/,
-  Subnet: /^subnet-/,
-  SecurityGroup: /^sg-/,
-  SecurityGroupRules: undefined,
-  Instance: /^i-/,
-  TargetGroup: /^arn:.*:targetgroup\//,
-  LoadBalancer: /^arn:.*:loadbalancer\/(app|net)\//,
-  ClassicLoadBalancer: /^arn:.*:loadbalancer\/[^/]+$/,
-  RouteSet: undefined,
-  ElasticIp: /^eipalloc-/,
-  NatGateway: /^nat-/,
-  NetworkInterface: /^eni-/,
-  LaunchTemplate: /^lt-/,
-  Volume: /^vol-/,
-  AutoScalingGroup: undefined,
-};
-
-const ID_PREFIXES = /^(vpc|igw|rtb|subnet|sg|i|vol|eni|eipalloc|nat|lt|ami|pl|tgw|pcx|snap)-/;
-
-export const looksLikeId = (value: string): boolean =>
-  value.startsWith('arn:') || (ID_PREFIXES.test(value) && EC2_ID.test(value));
-
 /** The id in an id, an ARN or a Kubernetes provider id; undefined for anything else. */
-function parseId(kind: Kind, value: string): string | undefined {
+function parseId(kind: Kind, value: string): Id | undefined {
   const id = PROVIDER_ID.exec(value)?.[1] ?? value.replace(/^arn:[^:]+:ec2:.*\//, '');
   if (id === value && !looksLikeId(id)) return undefined;
-  if (looksLikeId(id) && ID_FORMS[kind]?.test(id)) return id;
+  if (isIdOf(kind, id)) return asId(id);
   throw new InvalidValue(`"${value}" is not the id of a ${kind}.`, `Give a ${kind}'s name, id or tags.`);
 }
 

@@ -1,9 +1,9 @@
 import { KIND_NAMES } from './address.js';
 import { sortedSet } from './collections.js';
 import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
+import { looksLikeId } from './id.js';
 import { stringsIn } from './json.js';
 import type { Plan } from './plan.js';
-import { looksLikeId } from './reference.js';
 import { list, oneOf, text } from './schema.js';
 import type { Snapshot } from './snapshot.js';
 import { checksumOf, type Format, ifPresent, withFields } from './stored.js';

@@ -54,6 +54,8 @@ type Inference<T extends Topic> = (about: About<T>, saved: SavedSnapshot, desire
 const INFERENCES: { [T in Topic]?: Inference<T> } = {
   // A snapshot lacks this answer only if its release did not know the kind, and so cannot have made such a resource.
   owned: (kind, _, { resources }) => (resources.some((declared) => declared.kind === kind) ? undefined : []),
+  // The release that took the snapshot kept no note.
+  services: () => [],
   id: ({ kind, id }, { resources }) => (resources[id]?.kind === kind ? [id] : undefined),
   full: ({ kind, key }, { resources, stack }) =>
     resources[key]?.kind === kind && resources[key].owner?.stack === stack ? [key] : undefined,

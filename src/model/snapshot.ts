@@ -47,6 +47,15 @@ export interface Holder {
 /** The pseudo-id of a VPC's internet access. Public addresses hold it, and attaching a gateway provides it. */
 export const internetOf = (vpc: Id): Id => asId(`${vpc}/internet`);
 
+export const vpcOfInternet = (id: Id): string | undefined => /^(.+)\/internet$/.exec(id)?.[1];
+
+/** A stack's note of the optional services that it uses. */
+export interface ServiceNote {
+  id: Id;
+  stack: string;
+  services: string[];
+}
+
 /**
  * What the diff can ask about AWS, and what it is told. Answers that are lists of ids point into `resources`.
  * Asking on demand is how a plan avoids reads that only some changes need.
@@ -54,6 +63,8 @@ export const internetOf = (vpc: Id): Id => asId(`${vpc}/internet`);
 export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] }> {
   /** What the stack owns, and what other stacks keep at its addresses. */
   owned: { about: Kind; answer: Id[] };
+  /** About the stack's name. */
+  services: { about: string; answer: ServiceNote[] };
   id: { about: { kind: Kind; id: Id }; answer: Id[] };
   name: { about: { kind: Kind; name: string }; answer: Id[] };
   tags: { about: { kind: Kind; tags: Tags }; answer: Id[] };

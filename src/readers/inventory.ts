@@ -1,143 +1,170 @@
-/** Finds everything in one VPC, whoever owns it. */
-
+/** Finds everything in one VPC, whoever owns it, for `import`. */
 import type { Aws } from '../aws/aws.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
 import { listNetworkInterfaces } from '../aws/listings.js';
-import type { Kind } from '../model/address.js';
-import { isDefined, sortBy } from '../model/collections.js';
+import { KIND_NAMES, type Kind } from '../model/address.js';
+import { sortBy } from '../model/collections.js';
+import { type Id, isIdOf } from '../model/id.js';
 import type { Inventory } from '../model/inventory.js';
 import type { CommonFields } from '../model/kind.js';
+import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, type Resource } from '../model/snapshot.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
 import { readHooks } from './kinds/pools/pools.js';
-import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
-import { withOwnReads } from './settings.js';
+import { ownerOfFound, type Reading, startReading } from './reader.js';
+import { readInFull } from './resources.js';
+
+/** Reads within a reading are made once, so a finder may freely call on others. */
+type Finder<K extends Kind> = (kind: K, vpc: Id, reading: Reading) => Promise<Resource<K>[]>;
+
+const idsOf = (resources: Resource[]) => resources.map(({ id }) => id);
 
 async function list<K extends Kind>(kind: K, reading: Reading, filters: Filter[] = []): Promise<Resource<K>[]> {
   const found = await READERS[kind].list(reading, filters);
   return found.filter(({ isGoing }) => !isGoing).map((one) => ({ ...one, kind }));
 }
 
-async function complete<K extends Kind>(reading: Reading, listed: Resource<K>[]): Promise<Resource<K>[]> {
-  const [first] = listed;
-  if (!first) return [];
-  const { kind } = first;
-  const found: Found<K>[] = await withOwnReads(
-    kind,
-    (await READERS[kind].complete?.(reading, listed)) ?? listed,
-    reading,
-    () => true,
-  );
+async function complete<K extends Kind>(kind: K, listed: Resource<K>[], reading: Reading): Promise<Resource<K>[]> {
+  const found = listed.length > 0 ? await readInFull(kind, listed, reading, () => true) : [];
   return sortBy(found, ({ id }) => id).map((one) => ({ ...one, kind, owner: ownerOfFound(kind, one) }));
 }
 
-async function readIn<K extends Kind>(vpc: string, kind: K, reading: Reading): Promise<Resource<K>[]> {
-  const filter = equalTo(kind === 'InternetGateway' ? 'attachment.vpc-id' : 'vpc-id', [vpc]);
-  const listed = await list(kind, reading, [filter]);
-  return complete(
-    reading,
-    listed.filter(({ fields }) => (fields as CommonFields).vpc === vpc),
-  );
+/** A kind that AWS cannot filter is listed whole, so the reply is sifted too. */
+async function listInVpc<K extends Kind>(kind: K, vpc: Id, reading: Reading, filter = 'vpc-id') {
+  const isInVpc = ({ id, fields }: { id: Id; fields: CommonFields }) => (fields.vpc ?? id) === vpc;
+  return (await list(kind, reading, [equalTo(filter, [vpc])])).filter(isInVpc);
 }
 
-/** Tells the interfaces that are resources of their own from those of an instance or an AWS service. */
-async function sortInterfaces(aws: Aws, vpc: string, members: ReadonlySet<string>) {
-  const standalone = new Set<string>();
-  const transientIps: string[] = [];
-  for (const found of await listNetworkInterfaces(aws, [equalTo('vpc-id', [vpc])])) {
+const inVpc = async <K extends Kind>(kind: K, vpc: Id, reading: Reading, filter?: string) =>
+  complete(kind, await listInVpc(kind, vpc, reading, filter), reading);
+
+/** Sorts the VPC's machines and interfaces into resources of their own, and parts of a pool or an AWS service. */
+async function sortMachines(vpc: Id, reading: Reading) {
+  const [machines, interfaces] = await Promise.all([
+    listInVpc('Instance', vpc, reading),
+    listNetworkInterfaces(reading.aws, [equalTo('vpc-id', [vpc])]),
+  ]);
+  const members = new Set(idsOf(machines.filter(({ facts }) => facts.pool)));
+  const standalone = new Set<Id>();
+  const transient = new Set<string>(members);
+  for (const found of interfaces) {
     const { RequesterManaged, InterfaceType = 'interface', Attachment, PrivateIpAddresses = [] } = found;
-    const isLent = RequesterManaged || InterfaceType !== 'interface' || members.has(Attachment?.InstanceId ?? '');
-    if (!isLent && !Attachment?.DeleteOnTermination) standalone.add(found.NetworkInterfaceId ?? '');
-    for (const { Primary, PrivateIpAddress = '' } of PrivateIpAddresses) {
-      if (isLent || (!Primary && Attachment?.DeleteOnTermination)) transientIps.push(PrivateIpAddress);
-    }
+    const isOnMember = Attachment?.InstanceId && members.has(Attachment.InstanceId);
+    const isLent = RequesterManaged || InterfaceType !== 'interface' || isOnMember;
+    if (!isLent && !Attachment?.DeleteOnTermination) standalone.add(found.NetworkInterfaceId);
+    for (const { Primary, PrivateIpAddress } of PrivateIpAddresses)
+      if (PrivateIpAddress && (isLent || (!Primary && Attachment?.DeleteOnTermination))) transient.add(PrivateIpAddress);
   }
-  return { standalone, transientIps };
+  return { instances: machines.filter(({ id }) => !members.has(id)), standalone, transient };
 }
 
-async function readUserData(aws: Aws, machine: Resource): Promise<[string, Buffer]> {
+const instances: Finder<'Instance'> = async (kind, vpc, reading) =>
+  complete(kind, (await sortMachines(vpc, reading)).instances, reading);
+
+const interfaces: Finder<'NetworkInterface'> = async (kind, vpc, reading) => {
+  const [all, { standalone }] = await Promise.all([inVpc(kind, vpc, reading), sortMachines(vpc, reading)]);
+  return all.filter(({ id }) => standalone.has(id));
+};
+
+/** Those that are attached to an instance, and would outlive it. */
+const volumes: Finder<'Volume'> = async (kind, vpc, reading) => {
+  const { instances } = await sortMachines(vpc, reading);
+  const roots = new Set(instances.map(({ facts }) => facts.volumes[facts.rootDevice]));
+  const attached = await listBy('attachment.instance-id', idsOf(instances), (filters) => list(kind, reading, filters));
+  const lasting = attached.filter(({ id, facts }) => !roots.has(id) && !facts.attachment?.isDeletedWithInstance);
+  return complete(kind, lasting, reading);
+};
+
+const holdsAny = (held: Resource[]) => (resource: Resource) => held.some(({ id }) => resource.holds.includes(id));
+
+const pools: Finder<'AutoScalingGroup'> = async (kind, vpc, reading) => {
+  const [all, subnets] = await Promise.all([list(kind, reading), listInVpc('Subnet', vpc, reading)]);
+  return complete(kind, all.filter(holdsAny(subnets)), reading);
+};
+
+/** Those that a pool launches, or that name one of the VPC's security groups. */
+const templates: Finder<'LaunchTemplate'> = async (kind, vpc, reading) => {
+  const [listed, users, groups] = await Promise.all([
+    list(kind, reading),
+    pools('AutoScalingGroup', vpc, reading),
+    listInVpc('SecurityGroup', vpc, reading),
+  ]);
+  const withoutLocks = listed.filter(({ awsName }) => !awsName?.startsWith('trueup-lock-'));
+  const all = await complete(kind, withoutLocks, reading);
+  return all.filter((template) => holdsAny(groups)(template) || users.some(holdsAny([template])));
+};
+
+/** `if held` is for a kind that is in no VPC: it belongs to one where something else holds it. */
+export const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
+  Vpc: inVpc,
+  InternetGateway: (kind, vpc, reading) => inVpc(kind, vpc, reading, 'attachment.vpc-id'),
+  RouteTable: inVpc,
+  RouteSet: 'never',
+  Subnet: inVpc,
+  SecurityGroup: inVpc,
+  SecurityGroupRules: 'never',
+  ElasticIp: 'if held',
+  NatGateway: inVpc,
+  NetworkInterface: interfaces,
+  LaunchTemplate: templates,
+  Instance: instances,
+  Volume: volumes,
+  TargetGroup: inVpc,
+  LoadBalancer: inVpc,
+  ClassicLoadBalancer: inVpc,
+  AutoScalingGroup: pools,
+};
+
+async function findAll(vpc: Id, reading: Reading): Promise<Resource[]> {
+  const find = <K extends Kind>(kind: K, finder: (typeof FINDERS)[K]) =>
+    typeof finder === 'function' ? finder(kind, vpc, reading) : [];
+  const found: Resource[] = (await Promise.all(KIND_NAMES.map((kind) => find(kind, FINDERS[kind])))).flat();
+  const held = new Set(found.flatMap(({ holds }) => holds));
+  const heldKinds = KIND_NAMES.filter((kind) => FINDERS[kind] === 'if held' && [...held].some((id) => isIdOf(kind, id)));
+  const reads = heldKinds.map(async (kind) => {
+    const listed = (await list(kind, reading)).filter(({ id }) => held.has(id));
+    return complete(kind, listed, reading);
+  });
+  return [...found, ...(await Promise.all(reads)).flat()];
+}
+
+async function readUserData(machine: Resource, { aws }: Reading): Promise<string | undefined> {
   const { id } = machine;
-  let base64: string | undefined;
-  if (!isResourceOf(machine, 'LaunchTemplate')) {
-    const reply = await aws.call('ec2:DescribeInstanceAttribute', { InstanceId: id, Attribute: 'userData' });
-    base64 = reply.UserData?.Value;
-  } else if (machine.fields.userData) {
-    const input = { LaunchTemplateId: id, Versions: [String(machine.facts.latestVersion)] };
-    const [version] = await aws.list(
-      'ec2:DescribeLaunchTemplateVersions',
-      input,
-      (page) => page.LaunchTemplateVersions,
-    );
-    base64 = version?.LaunchTemplateData?.UserData;
-  }
-  return [id, Buffer.from(base64 ?? '', 'base64')];
+  if (isResourceOf(machine, 'Instance'))
+    return (await aws.call('ec2:DescribeInstanceAttribute', { InstanceId: id, Attribute: 'userData' })).UserData?.Value;
+  if (!isResourceOf(machine, 'LaunchTemplate') || !machine.fields.userData) return undefined;
+  const input = { LaunchTemplateId: id, Versions: [String(machine.facts.latestVersion)] };
+  const [version] = await aws.list('ec2:DescribeLaunchTemplateVersions', input, (page) => page.LaunchTemplateVersions);
+  return version?.LaunchTemplateData?.UserData;
 }
 
-/** Undefined if there is no such VPC. What has no VPC of its own counts if something in the VPC uses it. */
-export async function readInventory(aws: Aws, vpcId: string): Promise<Inventory | undefined> {
+/** By id, for the resources that `read` has something for. */
+async function readEach<T>(resources: Resource[], read: (resource: Resource) => Promise<T | undefined> | undefined) {
+  const found = await Promise.all(resources.map(async (resource) => ({ resource, value: await read(resource) })));
+  return new Map(found.flatMap(({ resource, value }) => (value ? [[resource.id, value]] : [])));
+}
+
+/** Undefined if there is no such VPC. */
+export async function readInventory(aws: Aws, vpcId: Id): Promise<Inventory | undefined> {
   const reading = startReading(aws);
-  const [vpc] = await complete(reading, await list('Vpc', reading, [equalTo('vpc-id', [vpcId])]));
+  const [vpc] = await inVpc('Vpc', vpcId, reading);
   if (!vpc) return undefined;
-
-  const inVpc = <K extends Kind>(kind: K) => readIn(vpcId, kind, reading);
-  const [subnets, groups, machines, interfaces, allPools, allTemplates, allAddresses, ...others] = await Promise.all([
-    inVpc('Subnet'),
-    inVpc('SecurityGroup'),
-    inVpc('Instance'),
-    inVpc('NetworkInterface'),
-    list('AutoScalingGroup', reading),
-    list('LaunchTemplate', reading),
-    list('ElasticIp', reading),
-    ...(
-      ['InternetGateway', 'RouteTable', 'NatGateway', 'TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'] as const
-    ).map(inVpc),
+  const resources = await findAll(vpcId, reading);
+  const { instances, transient } = await sortMachines(vpcId, reading);
+  const [disks, userData, targets, hooks] = await Promise.all([
+    readDisks(idsOf(instances), reading),
+    readEach(resources, (one) => readUserData(one, reading)),
+    readEach(resources, ({ kind, id }) => READERS[kind].health?.(reading, id)),
+    readEach(resources, ({ kind, id }) => (kind === 'AutoScalingGroup' ? readHooks(poolName(id), reading) : undefined)),
   ]);
-  const places = new Set([...subnets, ...groups].map(({ id }) => id));
-  const isPlaced = ({ holds }: Resource) => holds.some((id) => places.has(id));
-  const instances = machines.filter(({ facts }) => !facts.pool);
-  const instanceIds = instances.map(({ id }) => id);
-  const members = new Set(machines.filter(({ facts }) => facts.pool).map(({ id }) => id));
-  const registries = others.flat().filter(({ kind }) => READERS[kind].health);
-
-  const [pools, templates, addresses, attached, disks, targets, { standalone, transientIps }] = await Promise.all([
-    complete(reading, allPools.filter(isPlaced)),
-    complete(
-      reading,
-      allTemplates.filter(({ awsName }) => !awsName?.startsWith('trueup-lock-')),
-    ),
-    complete(reading, allAddresses),
-    listBy('attachment.instance-id', instanceIds, (filters) => list('Volume', reading, filters)),
-    readDisks(instanceIds, reading),
-    Promise.all(
-      registries.map(async ({ kind, id }) => [id, (await READERS[kind].health?.(reading, id)) ?? []] as const),
-    ),
-    sortInterfaces(aws, vpcId, members),
-  ]);
-  const roots = new Set(instances.map(({ facts }) => facts.volumes[facts.rootDevice]).filter(isDefined));
-  const volumes = attached.filter(({ id, facts }) => !roots.has(id) && !facts.attachment?.isDeletedWithInstance);
-  const users: Resource[] = [
-    ...instances,
-    ...interfaces.filter(({ id }) => standalone.has(id)),
-    ...pools,
-    ...others.flat(),
-  ];
-  const held = new Set(users.flatMap(({ holds }) => holds));
-  const ownTemplates = templates.filter((template) => held.has(template.id) || isPlaced(template));
-
-  const [userData, hooks, ownVolumes] = await Promise.all([
-    Promise.all([...instances, ...ownTemplates].map((machine) => readUserData(aws, machine))),
-    Promise.all(pools.map(async ({ id, awsName = '' }) => [id, await readHooks(awsName, reading)] as const)),
-    complete(reading, volumes),
-  ]);
-  const ownAddresses = addresses.filter(({ id }) => held.has(id));
   return {
     vpc,
-    resources: [vpc, ...subnets, ...groups, ...users, ...ownTemplates, ...ownVolumes, ...ownAddresses],
-    disks: new Map(instanceIds.map((id, index) => [id, disks[index] ?? []])),
-    userData: new Map(userData.filter(([, content]) => content.length > 0)),
-    targets: new Map(targets),
-    transient: new Set([...members, ...transientIps]),
-    hooks: new Map(hooks),
+    resources,
+    disks: new Map(instances.map(({ id }, index) => [id, disks[index] ?? []])),
+    userData: new Map(Array.from(userData, ([id, base64]) => [id, Buffer.from(base64, 'base64')])),
+    targets,
+    transient,
+    hooks,
   };
 }

@@ -1,76 +1,72 @@
+import { type Id } from '../model/id.js';
+import { type Setting } from '../model/setting.js';
 import { equalTo, type Filter, like, listBy, MOST_FILTER_VALUES } from '../aws/filters.js';
 import type { Kind } from '../model/address.js';
 import { chunks, groupBy, sortedSet } from '../model/collections.js';
+import { looksLikeId } from '../model/id.js';
 import { canonical } from '../model/json.js';
 import { STACK_TAG } from '../model/ownership.js';
-import { looksLikeId, matchesTags } from '../model/reference.js';
+import { matchesTags } from '../model/reference.js';
 import type { Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
 import { type Found, ownerOfFound, type Reading } from './reader.js';
 import { withOwnReads } from './settings.js';
 
-const idsOf = (found: { id: string }[] = []) => sortedSet(found.map(({ id }) => id));
+const idsOf = (found: { id: Id }[] = []) => sortedSet(found.map(({ id }) => id));
 
-/** A setting that may be left as found and takes a read of its own waits until the diff asks for it. */
-async function readInFull<K extends Kind>(kind: K, listed: Found<K>[], reading: Reading): Promise<Found<K>[]> {
-  const complete = (await READERS[kind].complete?.(reading, listed)) ?? listed;
-  return withOwnReads(kind, complete, reading, ({ leftAsFound }) => !leftAsFound);
+/** By default, a setting that may be left as found and takes a read of its own waits until the diff asks for it. */
+export async function readInFull<K extends Kind>(
+  kind: K,
+  listed: Found<K>[],
+  reading: Reading,
+  isChosen = ({ leftAsFound }: Setting) => !leftAsFound,
+): Promise<Found<K>[]> {
+  return withOwnReads(kind, (await READERS[kind].complete?.(reading, listed)) ?? listed, reading, isChosen);
 }
 
 /** Finds resources of any kind in as few calls as their service allows, and keeps those that answer a question. */
 export class ResourceFinder {
-  readonly resources = new Map<string, Resource>();
+  readonly resources = new Map<Id, Resource>();
   readonly #lists = new Map<string, Promise<unknown>>();
   readonly #completed = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly reading: Reading,
     /** Other stacks' resources are kept only at these addresses. */
-    private readonly addresses: ReadonlySet<string>,
+    private readonly addresses: ReadonlySet<string | undefined>,
   ) {}
 
-  owned<K extends Kind>(kind: K): Promise<string[]> {
+  owned<K extends Kind>(kind: K): Promise<Id[]> {
     return this.#once(`owned ${kind}`, async () => {
       const tagged = await this.#list(kind, [equalTo('tag-key', [STACK_TAG])]);
       const found = tagged.filter(
-        (one) => this.#isOurs(kind, one) || this.addresses.has(ownerOfFound(kind, one)?.address ?? ''),
+        (one) => this.#isOurs(kind, one) || this.addresses.has(ownerOfFound(kind, one)?.address),
       );
       await this.#keep(kind, found, (one) => this.#isOurs(kind, one));
       return idsOf(found);
     });
   }
 
-  async byId(kind: Kind, ids: string[]): Promise<string[][]> {
+  async byId(kind: Kind, ids: Id[]): Promise<Id[][]> {
     return this.#answer(kind, await this.#matching(kind, 'id', ids));
   }
 
-  async byName(kind: Kind, names: string[]): Promise<string[][]> {
+  async byName(kind: Kind, names: string[]): Promise<Id[][]> {
     return this.#answer(kind, await this.#matching(kind, 'name', names));
   }
 
-  async inFull(kind: Kind, keys: string[]): Promise<string[][]> {
+  async inFull(kind: Kind, keys: string[]): Promise<Id[][]> {
     const [byId, byName] = await Promise.all([
-      this.#matching(
-        kind,
-        'id',
-        keys.map((key) => (looksLikeId(key) ? key : '')),
-      ),
-      this.#matching(
-        kind,
-        'name',
-        keys.map((key) => (looksLikeId(key) ? '' : key)),
-      ),
+      this.#matching(kind, 'id', keys, looksLikeId),
+      this.#matching(kind, 'name', keys, (key) => !looksLikeId(key)),
     ]);
-    return this.#answer(
-      kind,
-      byId.map((found, index) => [...found, ...(byName[index] ?? [])]),
-      true,
-    );
+    const found = byId.map((some, index) => [...some, ...(byName[index] ?? [])]);
+    return this.#answer(kind, found, true);
   }
 
   /** For a kind that is listed whole. */
-  async holding(kind: Kind, ids: string[]): Promise<string[][]> {
+  async holding(kind: Kind, ids: Id[]): Promise<Id[][]> {
     const all = await this.#list(kind, []);
     return this.#answer(
       kind,
@@ -79,13 +75,13 @@ export class ResourceFinder {
   }
 
   /** Lookups on the same keys share a call: their values are joined by "or", and the reply is sifted here. */
-  async byTags(kind: Kind, lookups: Tags[]): Promise<string[][]> {
+  async byTags(kind: Kind, lookups: Tags[]): Promise<Id[][]> {
     const found = new Map<Tags, Found<Kind>[]>();
     const reads = [...groupBy(lookups, (tags) => JSON.stringify(Object.keys(tags).sort())).values()].flatMap(
       (alike) => {
         const keys = Object.keys(alike[0]).sort();
         return chunks(alike, Math.ceil(MOST_FILTER_VALUES / keys.length / 2)).map(async (batch) => {
-          const filters = keys.map((key) => like(`tag:${key}`, sortedSet(batch.map((tags) => tags[key] ?? ''))));
+          const filters = keys.map((key) => like(`tag:${key}`, sortedSet(batch.flatMap((tags) => tags[key] ?? []))));
           const listed = await this.#list(kind, filters);
           for (const tags of batch)
             found.set(
@@ -102,13 +98,13 @@ export class ResourceFinder {
     );
   }
 
-  async #matching(kind: Kind, by: 'id' | 'name', values: string[]): Promise<Found<Kind>[][]> {
+  async #matching(kind: Kind, by: 'id' | 'name', values: string[], isSought: (value: string) => boolean = Boolean) {
     const { filters } = READERS[kind];
     const filter = filters ? filters[by] : by;
-    const listed = filter ? await listBy(filter, values.filter(Boolean), (some) => this.#list(kind, some)) : [];
+    const listed = filter ? await listBy(filter, values.filter(isSought), (some) => this.#list(kind, some)) : [];
     const unique = new Map(listed.map((one) => [one.id, one])).values();
     const byValue = groupBy(unique, (one) => (by === 'id' ? one.id : one.awsName));
-    return values.map((value) => byValue.get(value) ?? []);
+    return values.map((value) => (isSought(value) && byValue.get(value)) || []);
   }
 
   #list<K extends Kind>(kind: K, filters: Filter[]): Promise<Found<K>[]> {
@@ -117,7 +113,7 @@ export class ResourceFinder {
     return this.#once(`list ${kind}`, () => reader.list(this.reading, []));
   }
 
-  async #answer(kind: Kind, matches: Found<Kind>[][], inFull = false): Promise<string[][]> {
+  async #answer(kind: Kind, matches: Found<Kind>[][], inFull = false): Promise<Id[][]> {
     // What the stack owns is completed in one batch, so that the calls do not depend on which reply comes first.
     await this.owned(kind);
     await this.#keep(kind, matches.flat(), (one) => inFull || this.#isOurs(kind, one));
@@ -147,6 +143,6 @@ export class ResourceFinder {
   }
 
   #isOurs(kind: Kind, found: Found<Kind>): boolean {
-    return this.reading.stacks.includes(ownerOfFound(kind, found)?.stack ?? '');
+    return this.reading.stacks.some((stack) => stack === ownerOfFound(kind, found)?.stack);
   }
 }

@@ -1,3 +1,4 @@
+import { type Id } from '../model/id.js';
 import { freeze } from 'immer';
 import type { Aws } from '../aws/aws.js';
 import { AwsError } from '../aws/errors.js';
@@ -5,9 +6,11 @@ import type { Kind } from '../model/address.js';
 import { groupBy, sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import { canonical } from '../model/json.js';
+import { kindsToList } from '../model/services.js';
 import {
   type About,
   type Answer,
+  answerIn,
   excuseKey,
   type Question,
   questionKey,
@@ -33,24 +36,29 @@ import { readHooks, readNotifications, readRefresh } from './kinds/pools/pools.j
 import { readFolder, readObject } from './objects.js';
 import { type Reading, startReading } from './reader.js';
 import { ResourceFinder } from './resources.js';
+import { readServiceNotes } from './services.js';
 import { answerSettings } from './settings.js';
 
 /** Answers a batch of questions on one topic, in their order. */
 type Answerer<T extends Topic> = (batch: About<T>[], reading: Reading, finder: ResourceFinder) => Promise<Answer<T>[]>;
 
-async function perKind<Q extends { kind: Kind }>(batch: Q[], find: (kind: Kind, batch: Q[]) => Promise<string[][]>) {
-  const answers = new Map<Q, string[]>();
-  await Promise.all(
-    Array.from(
+/** Answers the questions about each kind in one search. */
+const perKind =
+  <Q extends { kind: Kind }, Key>(
+    keyOf: (question: Q) => Key,
+    find: (finder: ResourceFinder, kind: Kind, keys: Key[]) => Promise<Id[][]>,
+  ) =>
+  async (batch: Q[], _: Reading, finder: ResourceFinder) => {
+    const searches = Array.from(
       groupBy(batch, ({ kind }) => kind),
       async ([kind, questions]) => {
-        const found = await find(kind, questions);
-        for (const [index, question] of questions.entries()) answers.set(question, found[index] ?? []);
+        const found = await find(finder, kind, questions.map(keyOf));
+        return questions.map((question, index) => [question, found[index]] as const);
       },
-    ),
-  );
-  return batch.map((question) => answers.get(question) ?? []);
-}
+    );
+    const answers = new Map((await Promise.all(searches)).flat());
+    return batch.map((question) => answers.get(question) ?? []);
+  };
 
 /** For what AWS cannot tell in batches. */
 const each =
@@ -60,34 +68,11 @@ const each =
 
 const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   owned: (kinds, _, finder) => Promise.all(kinds.map((kind) => finder.owned(kind))),
-  id: (batch, _, finder) =>
-    perKind(batch, (kind, some) =>
-      finder.byId(
-        kind,
-        some.map(({ id }) => id),
-      ),
-    ),
-  name: (batch, _, finder) =>
-    perKind(batch, (kind, some) =>
-      finder.byName(
-        kind,
-        some.map(({ name }) => name),
-      ),
-    ),
-  tags: (batch, _, finder) =>
-    perKind(batch, (kind, some) =>
-      finder.byTags(
-        kind,
-        some.map(({ tags }) => tags),
-      ),
-    ),
-  full: (batch, _, finder) =>
-    perKind(batch, (kind, some) =>
-      finder.inFull(
-        kind,
-        some.map(({ key }) => key),
-      ),
-    ),
+  services: each(readServiceNotes),
+  id: perKind(({ id }) => id, (finder, kind, ids) => finder.byId(kind, ids)),
+  name: perKind(({ name }) => name, (finder, kind, names) => finder.byName(kind, names)),
+  tags: perKind(({ tags }) => tags, (finder, kind, lookups) => finder.byTags(kind, lookups)),
+  full: perKind(({ key }) => key, (finder, kind, keys) => finder.inFull(kind, keys)),
   setting: answerSettings,
   holders: readHolders,
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),
@@ -142,7 +127,10 @@ export class Survey {
   readonly #answers = new Map<string, unknown>();
   readonly #time: string;
 
-  constructor(aws: Aws, desired: Desired) {
+  constructor(
+    aws: Aws,
+    private readonly desired: Desired,
+  ) {
     this.#reading = startReading(aws, stackNames(desired.stack));
     this.#finder = new ResourceFinder(this.#reading, new Set(desired.resources.map(({ address }) => address)));
     this.#time = new Date(aws.clock.now()).toISOString();
@@ -155,9 +143,16 @@ export class Survey {
 
   /** A snapshot that answers nothing yet. */
   blank(): Snapshot {
-    const { aws, stacks } = this.#reading;
-    const where = { stack: stacks[0] ?? '', account: '', region: aws.region };
+    const where = { stack: this.desired.stack.name, account: '', region: this.#reading.aws.region };
     return { formatVersion: SNAPSHOT_FORMAT_VERSION, ...where, time: this.#time, resources: {}, answers: {} };
+  }
+
+  /** Lists all that the stack owns. */
+  async askOwned(): Promise<Snapshot> {
+    const { desired } = this;
+    const owned = (kinds: Kind[]) => kinds.map((about): Question => ({ topic: 'owned', about }));
+    const first = await this.ask([{ topic: 'services', about: desired.stack.name }, ...owned(kindsToList(desired))]);
+    return this.ask(owned(kindsToList(desired, answerIn(first, 'services', desired.stack.name))));
   }
 
   async ask(questions: readonly Question[]): Promise<Snapshot> {

@@ -1,10 +1,12 @@
 /** Writes manifests that adopt a VPC, and proves with the real diff that applying them writes nothing but tags. */
+
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Aws } from '../aws/aws.js';
 import { Inquiry } from '../diff/contract/inquiry.js';
 import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
+import { addressOf } from '../model/address.js';
 import { append, groupBy } from '../model/collections.js';
 import { extraTopicsOf } from '../model/extras.js';
 import type { Id } from '../model/id.js';
@@ -46,11 +48,12 @@ export function bareStack(stack: string, region: string | undefined): Manifests 
 
 const shown = (value: Shown | undefined) => [value ?? 'nothing'].flat().join(', ');
 
-function faultsIn({ changes, steps }: Plan): Fault[] {
+function faultsIn({ stack, changes, steps }: Plan): Fault[] {
   const stepsOf = groupBy(steps, ({ address }) => address);
   return changes.flatMap(({ address, fields }) => {
     const write = stepsOf.get(address)?.find((step) => 'call' in step && !TAG_CALL.test(step.call));
-    if (!write) return [];
+    // The Stack's own steps only keep its note of optional services.
+    if (!write || address === addressOf('Stack', stack)) return [];
     const differences = fields.map(({ name, before, after }) => ({
       address,
       field: name.split(/[. ]/)[0],

@@ -1,4 +1,6 @@
 /** The next run finds resources by reading, so the lock is kept until reads show the new ones, however a run ended. */
+import { addressOf } from '../model/address.js';
+import { type Question } from '../model/snapshot.js';
 import type { execute } from '../executors/execute.js';
 import { isAnyUnlisted } from '../executors/unlisted.js';
 import { isKind, type Kind } from '../model/address.js';
@@ -45,6 +47,8 @@ export async function readBack(
   const changedBalancers = kindsOf(plan.steps).filter((kind) => BALANCERS.includes(kind));
   const needsBalancers = wantsEndpoints || partIds.length > 0;
   const kinds = [...new Set([...kindsOf(newResources), ...(needsBalancers ? changedBalancers : [])])];
+  const questions: Question[] = kinds.map((about) => ({ topic: 'owned', about }));
+  if (created.has(placeholder(addressOf('Stack', plan.stack)))) questions.push({ topic: 'services', about: plan.stack });
   const start = aws.clock.now();
   let pauses = 0;
   const pause = async () => {
@@ -56,8 +60,8 @@ export async function readBack(
 
   while ((await isAnyUnlisted(aws, made)) && (await pause()));
   for (;;) {
-    const after = await new Survey(aws, desired).ask(kinds.map((about) => ({ topic: 'owned', about })));
-    const shown = new Set(stringsIn(after.resources));
+    const after = await new Survey(aws, desired).ask(questions);
+    const shown = new Set(stringsIn([after.resources, after.answers]));
     if (!ids.every((id) => shown.has(id)) && (await pause())) continue;
     if (!wantsEndpoints) return [];
     const unchanged = endpointsIn(snapshot, desired).filter(

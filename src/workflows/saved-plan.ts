@@ -13,7 +13,6 @@ import { type ApplyOptions, applyStack, checkDigest } from './apply.js';
 import { blamingFile, checkShape, readStored } from './files.js';
 import { makePlan, type Planned } from './plan.js';
 import type { Session } from './session.js';
-import { OWNED } from './status.js';
 
 const LONGEST_VALUE = 400;
 
@@ -63,7 +62,7 @@ function describe({ step: { address, summary, call }, changed }: Departure): Pro
 async function planAgain(session: Session, saved: SavedPlan): Promise<Planned> {
   // Picked by name, so that an edited file cannot bring in another option, such as `destroy`.
   const { only, replace, upgradeImages } = saved.options;
-  const owned = replace && ownedAt(await new Survey(session.aws, session.desired).ask(OWNED));
+  const owned = replace && ownedAt(await new Survey(session.aws, session.desired).askOwned());
   // An earlier run of this plan may have made the successor, which must not be replaced again.
   const awaitsSuccessor = (address: string) =>
     (owned?.get(address) ?? []).every(({ id }) => saved.existing.includes(id));

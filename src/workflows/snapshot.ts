@@ -1,12 +1,14 @@
 /** Records what plans read, and plans from such a record. */
+
 import { type DiffOptions, diff } from '../diff/index.js';
 import type { Manifests } from '../manifest/load.js';
-import { KIND_NAMES, type Kind } from '../model/address.js';
+import type { Kind } from '../model/address.js';
 import { sortedSet } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
 import { TrueupError } from '../model/problem.js';
 import { describeQuestion, infer, SAVED_SNAPSHOT, type SavedSnapshot } from '../model/saved-snapshot.js';
+import { kindsToList } from '../model/services.js';
 import { excuseKey, type Question, questionKey, type Resource, type Snapshot } from '../model/snapshot.js';
 import { checkVersion, damaged, type Origin, storedProblem } from '../model/stored.js';
 import { READERS } from '../readers/kinds/index.js';
@@ -16,14 +18,16 @@ import { renderJson } from '../report/terminal.js';
 import { blamingFile, checkShape, readStored, writeStored } from './files.js';
 import { type Planned, planFrom } from './plan.js';
 import { checkAccount, type Session } from './session.js';
-import { OWNED, ownedIn } from './status.js';
+import { ownedIn } from './status.js';
 
 async function namesInUse({ aws, desired }: Session): Promise<SavedSnapshot['names']> {
   const reading = startReading(aws, stackNames(desired.stack));
-  const named = KIND_NAMES.filter((kind) => MODELS[kind].awsName).map(async (kind) => {
-    const found = await READERS[kind].list(reading, []);
-    return [kind, sortedSet(found.flatMap(({ awsName }) => awsName ?? []))];
-  });
+  const named = kindsToList(desired)
+    .filter((kind) => MODELS[kind].awsName)
+    .map(async (kind) => {
+      const found = await READERS[kind].list(reading, []);
+      return [kind, sortedSet(found.flatMap(({ awsName }) => awsName ?? []))];
+    });
   return Object.fromEntries(await Promise.all(named));
 }
 
@@ -47,7 +51,7 @@ export async function takeSnapshot(session: Session): Promise<SavedSnapshot> {
   const { aws, desired } = session;
   checkAccount(session, (await aws.identity()).account);
   const survey = new Survey(aws, desired);
-  const [listed, names] = await Promise.all([survey.ask(OWNED), namesInUse(session)]);
+  const [listed, names] = await Promise.all([survey.askOwned(), namesInUse(session)]);
   let snapshot: Snapshot = await survey.ask([
     ...ownedIn(listed, desired).flatMap(questionsAbout),
     // What a machine or a load balancer falls back on when its last security group is taken away.

@@ -1,15 +1,13 @@
-import { compareAddresses, KIND_NAMES, type Kind } from '../model/address.js';
+import { compareAddresses, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
 import type { Owner } from '../model/ownership.js';
-import { answerIn, type Question, type Resource, type Snapshot } from '../model/snapshot.js';
+import { answerIn, type Resource, type Snapshot } from '../model/snapshot.js';
 import type { Endpoint, ResourceStatus, Status } from '../model/status.js';
 import { READERS } from '../readers/kinds/index.js';
 import { Survey } from '../readers/survey.js';
 import { checkAccount, type Session } from './session.js';
-
-export const OWNED: Question[] = KIND_NAMES.map((kind) => ({ topic: 'owned', about: kind }));
 
 const detailsOf = <K extends Kind>({ kind, id, fields, facts }: Resource<K>) =>
   MODELS[kind].status?.(fields, facts, id) ?? {};
@@ -37,7 +35,7 @@ const isDerived = (address: string, declared: Set<string>) =>
 export async function readStatus(session: Session): Promise<Status> {
   const { aws, desired } = session;
   const survey = new Survey(aws, desired);
-  const listed = await survey.ask(OWNED);
+  const listed = await survey.askOwned();
   checkAccount(session, listed.account);
   const owned = ownedIn(listed, desired);
   const withTargets = owned.filter(({ kind }) => READERS[kind].health);

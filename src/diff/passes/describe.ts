@@ -27,6 +27,7 @@ import type { Linked } from './link.js';
 import { observe } from './match.js';
 import { describeNamesakes, describeSweep } from './mistaken-stack.js';
 import { isReleased } from './retire.js';
+import { describeServices } from './services.js';
 
 type Lines = Map<string, Shown>;
 
@@ -149,7 +150,7 @@ function changesOf(graph: Graph, kinds: Kinds, drafts: Draft[]): Change[] {
 
 export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked): Plan {
   const { desired, inquiry, options } = graph;
-  const changes = changesOf(graph, kinds, drafts);
+  const changes = [...describeServices(graph, drafts), ...changesOf(graph, kinds, drafts)];
   const caution = describeSweep(graph);
   const doubts = options.destroy || options.turn ? [] : userDataDoubts(desired).map(describeProblem);
   const warnings = [caution, ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);

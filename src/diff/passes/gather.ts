@@ -1,11 +1,12 @@
 /** Gives every address a node, and every node the live resources that could be it. */
 
-import { addressOf, KIND_NAMES, type Kind } from '../../model/address.js';
+import { addressOf, type Kind } from '../../model/address.js';
 import { sortBy } from '../../model/collections.js';
 import { type Declared, stackNames } from '../../model/desired.js';
 import { hasOwnTags } from '../../model/kinds/index.js';
 import { generationOf } from '../../model/ownership.js';
 import { didYouMean } from '../../model/problem.js';
+import { kindsToList } from '../../model/services.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
 import type { Kinds } from '../contract/kind.js';
@@ -33,7 +34,8 @@ export function gather(graph: Graph, kinds: Kinds): void {
     if (renamedFrom) renames.set(addressOf(kind, renamedFrom), address);
   }
   const stacks = stackNames(desired.stack);
-  for (const resource of KIND_NAMES.flatMap((kind) => inquiry.owned(kind) ?? [])) {
+  const listed = kindsToList(desired, inquiry.ask('services', desired.stack.name));
+  for (const resource of listed.flatMap((kind) => inquiry.owned(kind) ?? [])) {
     const { kind, owner } = resource;
     if (!owner || !stacks.includes(owner.stack)) continue;
     graph.addCandidate(graph.ensure(kind, renames.get(owner.address) ?? owner.address), resource);

@@ -1,7 +1,8 @@
 /** What a Service says about its load balancer, whichever type that is. */
+
 import { ANYWHERE_V4, isCidr } from '../../model/cidr.js';
+import { looksLikeId } from '../../model/id.js';
 import { clusterTag } from '../../model/managers.js';
-import { looksLikeId } from '../../model/reference.js';
 import type { Tags } from '../../model/tags.js';
 import { type Namer, unless } from '../write.js';
 import type { Controller } from './controller.js';

@@ -2,12 +2,13 @@
 
 import { addressOf, compareAddresses, type Kind } from '../../model/address.js';
 import { countOf, filterKeys, groupBy, isDefined, sortedEntries } from '../../model/collections.js';
+import { looksLikeId } from '../../model/id.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
 import { valueAt } from '../../model/json.js';
 import { fieldTable, inTableOrder, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
 import { notesOf } from '../../model/ownership.js';
-import { looksLikeId, matchesTags } from '../../model/reference.js';
+import { matchesTags } from '../../model/reference.js';
 import { awsDefaultOf } from '../../model/setting.js';
 import { isResourceOf, type Resource } from '../../model/snapshot.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';

@@ -15,6 +15,8 @@ export type Need =
   | 'addressed machine'
   /** Settings come from a machine or a launch template outside the stack. */
   | 'copied machine'
+  /** The stack keeps a note of its optional services. */
+  | 'optional service'
   | 'instance profile'
   | 'spot';
 

@@ -1,6 +1,8 @@
 /** What a stack's manifests call for, in the terms that grants are given by. */
+
 import { isRecord, sortedSet } from '../collections.js';
 import type { Desired } from '../desired.js';
+import { MODELS } from '../kinds/index.js';
 import { referencesIn } from '../reference.js';
 import type { Need } from './grant.js';
 
@@ -27,6 +29,7 @@ export function needsOf({ resources }: Desired): Set<Need> {
     const copiesMachine = usesForeignTemplate || has('copyFrom');
     const [opensTargets = has('allowFrom')] = valuesOf(spec, 'openTargets');
     needs.add(kind);
+    if (MODELS[kind].optionalService) needs.add('optional service');
     if (spec.lifecycle.adopt) needs.add(`adopted ${kind}`);
     if (has('allowFrom')) needs.add('SecurityGroup');
     if (opensTargets) needs.add('opened targets');

@@ -105,8 +105,9 @@ const MACHINES = [
   ec2(['Volume', 'Instance'], 'new', ['CreateVolume'], ['snapshot']),
   ec2(['Volume'], 'owned', ['AttachVolume', 'DetachVolume'], ['instance']),
   ec2(['Volume', 'Instance'], 'owned', ['AttachVolume', 'DetachVolume', 'ModifyVolume', 'DeleteVolume']),
-  ec2(['LaunchTemplate'], 'new', ['CreateLaunchTemplate']),
-  ec2(['LaunchTemplate'], 'owned', ['CreateLaunchTemplateVersion', 'DeleteLaunchTemplate']),
+  ec2(['LaunchTemplate', 'optional service'], 'new', ['CreateLaunchTemplate']),
+  ec2(['LaunchTemplate'], 'owned', ['CreateLaunchTemplateVersion']),
+  ec2(['LaunchTemplate', 'optional service'], 'owned', ['DeleteLaunchTemplate']),
   autoscaling(['AutoScalingGroup'], 'new', ['CreateAutoScalingGroup']),
   autoscaling(['AutoScalingGroup'], 'owned', [
     'CreateOrUpdateTags',

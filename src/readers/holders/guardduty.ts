@@ -1,8 +1,9 @@
 /** GuardDuty's runtime monitoring adds an endpoint and a security group to a VPC. The group's name gives both away. */
+import { type Id } from '../../model/id.js';
 import type { NetworkInterface, SecurityGroup, VpcEndpoint } from '@aws-sdk/client-ec2';
 import { ignoring } from '../../aws/errors.js';
 import { equalTo } from '../../aws/filters.js';
-import { listVpcEndpoints } from '../../aws/listings.js';
+import { type Listed, type listNetworkInterfaces, type listSecurityGroups, listVpcEndpoints } from '../../aws/listings.js';
 import { sortedSet } from '../../model/collections.js';
 import { GUARDDUTY_TAG } from '../../model/iam/grants.js';
 import type { Holder } from '../../model/snapshot.js';
@@ -10,30 +11,33 @@ import { fromAwsTags } from '../../model/tags.js';
 import type { Reading } from '../reader.js';
 import type { Holding } from './search.js';
 
-const groupNameIn = (vpc: string) => `GuardDutyManagedSecurityGroup-${vpc}`;
+type Group = Listed<typeof listSecurityGroups>;
+type Endpoint = Listed<typeof listVpcEndpoints>;
 
-const isTagged = ({ Tags }: SecurityGroup | VpcEndpoint) => fromAwsTags(Tags)[GUARDDUTY_TAG] === 'true';
+const groupNameIn = (vpc: Id) => `GuardDutyManagedSecurityGroup-${vpc}`;
 
-const isGuardDutys = (endpoint: VpcEndpoint) =>
-  isTagged(endpoint) && /\.guardduty-data(-fips)?$/.test(endpoint.ServiceName ?? '');
+const isTagged = ({ Tags }: Group | Endpoint) => fromAwsTags(Tags)[GUARDDUTY_TAG] === 'true';
+
+const isGuardDutys = (endpoint: Endpoint) =>
+  isTagged(endpoint) && endpoint.ServiceName?.match(/\.guardduty-data(-fips)?$/);
 
 /** Those that are not being deleted. Undefined if the role may not list them. */
-async function endpointsIn(vpc: string, { aws }: Reading) {
+async function endpointsIn(vpc: Id, { aws }: Reading) {
   const found = await listVpcEndpoints(aws, [equalTo('vpc-id', [vpc])]).catch(ignoring('UnauthorizedOperation'));
-  return found?.filter(({ State = '' }) => !/^delet/i.test(State));
+  return found?.filter(({ State }) => !State?.match(/^delet/i));
 }
 
-const asHolder = ({ VpcEndpointId: id = '', VpcId: vpc = '', SubnetIds = [] }: VpcEndpoint) => ({
+const asHolder = ({ VpcEndpointId: id, SubnetIds = [] }: Endpoint, vpc: Id) => ({
   description: `GuardDuty's endpoint ${id}`,
   guardDuty: { id, vpc, subnets: sortedSet(SubnetIds) },
 });
 
 /** Undefined for an interface that is not GuardDuty's. */
 export async function guardDutyBehind(
-  { Description = '', Groups = [], RequesterManaged, SubnetId = '', VpcId = '' }: NetworkInterface,
+  { Description, Groups = [], RequesterManaged, SubnetId, VpcId }: Listed<typeof listNetworkInterfaces>,
   reading: Reading,
 ): Promise<Omit<Holder, 'ids'> | undefined> {
-  const id = /^VPC Endpoint Interface (vpce-\w+)$/.exec(Description)?.[1];
+  const id = Description?.match(/^VPC Endpoint Interface (vpce-\w+)$/)?.[1];
   if (!id || !RequesterManaged || !Groups.some(({ GroupName }) => GroupName === groupNameIn(VpcId))) return undefined;
   const description = `GuardDuty's endpoint ${id}`;
   const endpoints = await endpointsIn(VpcId, reading);
@@ -41,16 +45,16 @@ export async function guardDutyBehind(
     return { description: `${description} (trueup can remove it under the policy that iam-policy prints)` };
   const endpoint = endpoints.find(({ VpcEndpointId }) => VpcEndpointId === id);
   if (!endpoint?.SubnetIds?.includes(SubnetId)) return { description, isGoing: true };
-  return isGuardDutys(endpoint) ? asHolder(endpoint) : undefined;
+  return isGuardDutys(endpoint) ? asHolder(endpoint, VpcId) : undefined;
 }
 
 /** The group and the endpoint, as holders of their VPC. Undefined for a group that is not GuardDuty's. */
-export async function guardDutyWith(group: SecurityGroup, reading: Reading): Promise<Holding[] | undefined> {
-  const { GroupId: id = '', GroupName, VpcId: vpc = '' } = group;
-  if (GroupName !== groupNameIn(vpc) || !isTagged(group)) return undefined;
+export async function guardDutyWith(group: Group, reading: Reading): Promise<Holding[] | undefined> {
+  const { GroupId: id, GroupName, VpcId: vpc } = group;
+  if (!vpc || GroupName !== groupNameIn(vpc) || !isTagged(group)) return undefined;
   const endpoints = (await endpointsIn(vpc, reading)) ?? [];
   return [
     { description: `GuardDuty's security group ${id}`, guardDuty: { id, vpc } },
-    ...endpoints.filter(isGuardDutys).map(asHolder),
+    ...endpoints.filter(isGuardDutys).map((endpoint) => asHolder(endpoint, vpc)),
   ].map((holder) => ({ ...holder, ids: [holder.guardDuty.id], holds: [vpc] }));
 }

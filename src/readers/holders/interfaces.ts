@@ -1,21 +1,22 @@
-/** Network interfaces hold subnets, groups and addresses on behalf of something else. This finds out what. */
-import type { NetworkInterface } from '@aws-sdk/client-ec2';
 import { type Filter, listBy } from '../../aws/filters.js';
-import { listInstances, listNatGateways, listNetworkInterfaces } from '../../aws/listings.js';
+import { type Listed, listInstances, listNatGateways, listNetworkInterfaces } from '../../aws/listings.js';
 import { isDefined } from '../../model/collections.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
-import { internetOf } from '../../model/snapshot.js';
+import { internetOf, vpcOfInternet } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { listBalancers, listClassicBalancers } from '../kinds/balancing/listings.js';
 import { POOL_TAG } from '../kinds/machines/instance.js';
 import { listAddresses } from '../kinds/network/addresses.js';
 import type { Reading } from '../reader.js';
 import { guardDutyBehind } from './guardduty.js';
-import { GROUP, type Holding, listHolding, type Search } from './search.js';
+import { type Holding, idsOf, listHolding, type Search } from './search.js';
 
 /** An interface's load balancer, which AWS only tells in its description. One that left the subnet is done with it. */
-async function balancerOf({ Description = '', RequesterManaged, SubnetId = '' }: NetworkInterface, reading: Reading) {
-  const path = /^ELB (\S+)$/.exec(Description)?.[1];
+async function balancerOf(
+  { Description, RequesterManaged, SubnetId }: Listed<typeof listNetworkInterfaces>,
+  reading: Reading,
+) {
+  const path = Description?.match(/^ELB (\S+)$/)?.[1];
   if (!path || !RequesterManaged) return undefined;
   const arns = path.includes('/')
     ? (await listBalancers(reading))
@@ -29,22 +30,23 @@ async function balancerOf({ Description = '', RequesterManaged, SubnetId = '' }:
 
 export const interfaces: Search = async (ids, reading) => {
   const { aws } = reading;
-  const forms = {
-    'group-id': GROUP,
-    'subnet-id': /^subnet-\w+$/,
-    'vpc-id': /^vpc-\w+(?=\/internet$)/,
-  };
+  const kinds = { 'group-id': 'SecurityGroup', 'subnet-id': 'Subnet' } as const;
+  const losingInternet = ids.flatMap((id) => vpcOfInternet(id) ?? []);
   // An interface itself shows only the Elastic IP of its primary address.
-  const addresses = (ids.some((id) => id.startsWith('eipalloc-')) ? await listAddresses(reading) : []).filter(
-    ({ AllocationId = '' }) => ids.includes(AllocationId),
+  const addresses = (idsOf('ElasticIp', ids).length > 0 ? await listAddresses(reading) : []).filter(
+    ({ AllocationId }) => ids.includes(AllocationId),
   );
   const list = (filters: Filter[]) => listNetworkInterfaces(aws, filters);
   const addressed = addresses.flatMap(({ NetworkInterfaceId }) => NetworkInterfaceId || []);
   const found = (
-    await Promise.all([listHolding(ids, forms, list), listBy('network-interface-id', addressed, list)])
+    await Promise.all([
+      listHolding(ids, kinds, list),
+      listBy('vpc-id', losingInternet, list),
+      listBy('network-interface-id', addressed, list),
+    ])
   ).flat();
   const attachedTo = found.map(({ Attachment }) => Attachment?.InstanceId).filter(isDefined);
-  const withoutMachine = found.flatMap(({ Attachment, SubnetId = '' }) => (Attachment?.InstanceId ? [] : [SubnetId]));
+  const withoutMachine = found.flatMap(({ Attachment, SubnetId }) => (Attachment?.InstanceId ? [] : [SubnetId]));
   const [machines, natGateways] = await Promise.all([
     listBy('instance-id', attachedTo, (filters) => listInstances(aws, filters)),
     listBy('subnet-id', withoutMachine, (filters) => listNatGateways(aws, filters)),
@@ -53,13 +55,13 @@ export const interfaces: Search = async (ids, reading) => {
 
   return Promise.all(
     found.map(async (one): Promise<Holding> => {
-      const { NetworkInterfaceId: id = '', Attachment, Association, Description, Groups = [], VpcId = '' } = one;
+      const { NetworkInterfaceId: id, Attachment, Association, Description, Groups = [], VpcId } = one;
       const holds = [
         one.SubnetId,
         ...addresses
           .filter(({ NetworkInterfaceId }) => NetworkInterfaceId === id)
           .map(({ AllocationId }) => AllocationId),
-        Association?.PublicIp && internetOf(VpcId),
+        Association?.PublicIp ? internetOf(VpcId) : undefined,
         ...Groups.map(({ GroupId }) => GroupId),
       ];
       const balancer = await balancerOf(one, reading);
@@ -75,7 +77,7 @@ export const interfaces: Search = async (ids, reading) => {
         NatGatewayAddresses.some(({ NetworkInterfaceId }) => NetworkInterfaceId === id),
       );
       if (gateway) {
-        const { NatGatewayId = '', State } = gateway;
+        const { NatGatewayId, State } = gateway;
         return {
           ids: [id, NatGatewayId],
           description: `NAT gateway ${NatGatewayId}`,

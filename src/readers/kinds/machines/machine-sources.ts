@@ -4,6 +4,7 @@ import type { LaunchConfiguration } from '@aws-sdk/client-auto-scaling';
 import type { _InstanceType, ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { ignoring } from '../../../aws/errors.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
+import { looksLikeId } from '../../../model/id.js';
 import { rootOr } from '../../../model/kinds/machines/disks.js';
 import type { Machine, MachineSource } from '../../../model/kinds/machines/machine.js';
 import { fingerprint } from '../../../model/kinds/machines/user-data.js';
@@ -13,7 +14,6 @@ import {
   type VersionedSource,
 } from '../../../model/kinds/pools/template-extras.js';
 import { secretPlaceholder } from '../../../model/placeholder.js';
-import { looksLikeId } from '../../../model/reference.js';
 import type { Reading } from '../../reader.js';
 import { launchOf, listPools, mixOf } from '../pools/pools.js';
 import { templateExtrasOf } from '../pools/template-extras.js';

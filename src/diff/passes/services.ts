@@ -1,0 +1,77 @@
+/** Keeps the stack's note of its optional services: each is noted before the first write there, and until the last is done. */
+import { addressOf } from '../../model/address.js';
+import { sortedSet } from '../../model/collections.js';
+import { MODELS } from '../../model/kinds/index.js';
+import { STACK_TAG } from '../../model/ownership.js';
+import { placeholder } from '../../model/placeholder.js';
+import type { Change } from '../../model/plan.js';
+import { noteName, useTags } from '../../model/services.js';
+import type { ServiceNote } from '../../model/snapshot.js';
+import { toAwsTags } from '../../model/tags.js';
+import { type Draft, isCall, relate } from '../contract/draft.js';
+import { type Graph, isDeclared } from '../contract/graph.js';
+import { tagSpecifications } from '../contract/tags.js';
+import { diffSet } from '../sets/diff-set.js';
+
+type Work = Pick<Draft, 'summary' | 'work' | 'produces'>;
+
+function compareServices({ desired: { stack }, inquiry, nodes }: Graph) {
+  const notes = inquiry.ask('services', stack.name) ?? [];
+  const note = notes.find((one) => one.stack === stack.name);
+  const wanted = sortedSet(nodes.filter(isDeclared).flatMap(({ kind }) => MODELS[kind].optionalService ?? []));
+  return { address: addressOf('Stack', stack.name), notes, note, wanted, ...diffSet(note?.services ?? [], wanted) };
+}
+
+function add(services: string[], stack: string, note: ServiceNote | undefined): Work {
+  const summary = `note that it uses ${services.join(', ')}`;
+  const tags = useTags(services);
+  if (note)
+    return { summary, work: { call: 'ec2:CreateTags', input: { Resources: [note.id], Tags: toAwsTags(tags) } } };
+  const input = {
+    LaunchTemplateName: noteName(stack),
+    // AWS wants one setting.
+    LaunchTemplateData: { Monitoring: { Enabled: false } },
+    TagSpecifications: tagSpecifications({ [STACK_TAG]: stack, ...tags }, 'launch-template'),
+  };
+  return {
+    summary,
+    work: { call: 'ec2:CreateLaunchTemplate', input },
+    produces: placeholder(addressOf('Stack', stack)),
+  };
+}
+
+function remove(services: string[], { id }: ServiceNote): Work {
+  const Tags = Object.keys(useTags(services)).map((Key) => ({ Key }));
+  const summary = `note that it no longer uses ${services.join(', ')}`;
+  return { summary, work: { call: 'ec2:DeleteTags', input: { Resources: [id], Tags } } };
+}
+
+const deleteNote = ({ id, stack }: ServiceNote): Work => ({
+  summary: `delete the note ${noteName(stack)}`,
+  work: { call: 'ec2:DeleteLaunchTemplate', input: { LaunchTemplateId: id } },
+});
+
+export function noteServices(graph: Graph, drafts: Draft[]): Draft[] {
+  if (graph.options.turn) return [];
+  const { address, notes, note, wanted, added, removed } = compareServices(graph);
+  const toDraft = (work: Work): Draft => ({ address, subject: placeholder(address), ...work });
+  const optional = drafts.filter((draft) => {
+    const node = graph.at(draft.address);
+    return node && MODELS[node.kind].optionalService;
+  });
+
+  const first = added.length > 0 ? [toDraft(add(added, graph.desired.stack.name, note))] : [];
+  for (const call of optional.filter(isCall)) relate(call, { after: first });
+  const last = notes.flatMap((one) => {
+    if (one !== note || wanted.length === 0) return [deleteNote(one)];
+    return removed.length > 0 ? [remove(removed, one)] : [];
+  });
+  return [...first, ...last.map((work) => relate(toDraft(work), { after: [...first, ...optional] }))];
+}
+
+export function describeServices(graph: Graph, drafts: Draft[]): Change[] {
+  const { address, note, wanted } = compareServices(graph);
+  if (!drafts.some((draft) => draft.address === address)) return [];
+  const fields = [{ name: 'optional services', before: note?.services, after: wanted.length > 0 ? wanted : undefined }];
+  return [{ address, action: 'update', fields, hazards: [], reasons: {} }];
+}

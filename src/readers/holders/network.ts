@@ -1,0 +1,71 @@
+/** The holders that make up a network: subnets, gateways, route tables and security groups. */
+import { listBy } from '../../aws/filters.js';
+import {
+  listInternetGateways,
+  listRouteTables,
+  listSecurityGroupRules,
+  listSecurityGroups,
+  listSubnets,
+} from '../../aws/listings.js';
+import { claimsOf } from '../../model/ownership.js';
+import { fromAwsTags } from '../../model/tags.js';
+import { guardDutyWith } from './guardduty.js';
+import { holding, listHolding, type Search } from './search.js';
+
+export const subnets: Search = async (ids, { aws }) => {
+  const found = await listHolding(ids, { 'vpc-id': 'Vpc' }, (filters) => listSubnets(aws, filters));
+  return found.map(({ SubnetId, VpcId }) => holding('subnet', SubnetId, [VpcId]));
+};
+
+export const gateways: Search = async (ids, { aws }) => {
+  const found = await listHolding(ids, { 'attachment.vpc-id': 'Vpc' }, (filters) => listInternetGateways(aws, filters));
+  return found.flatMap(({ InternetGatewayId, Attachments = [] }) =>
+    Attachments.map(({ VpcId }) => holding('internet gateway', InternetGatewayId, [VpcId])),
+  );
+};
+
+export const routeTables: Search = async (ids, { aws }) => {
+  const kinds = {
+    'vpc-id': 'Vpc',
+    'route-table-id': 'RouteTable',
+    'route.gateway-id': 'InternetGateway',
+    'route.nat-gateway-id': 'NatGateway',
+  } as const;
+  const tables = await listHolding(ids, kinds, (filters) => listRouteTables(aws, filters));
+  return tables.flatMap(({ RouteTableId, VpcId, Routes = [], Associations = [] }) => {
+    const isMain = Associations.some(({ Main }) => Main);
+    // The main table goes with its VPC.
+    if (isMain && ids.includes(VpcId)) return [];
+    const gateways = Routes.map(({ GatewayId, NatGatewayId }) => GatewayId ?? NatGatewayId);
+    const associations = Associations.map(({ SubnetId, GatewayId }) => {
+      const noun = isMain && !SubnetId ? 'as its main table, VPC' : 'the association with';
+      return holding(noun, SubnetId ?? GatewayId ?? VpcId, [RouteTableId]);
+    });
+    return [holding('route table', RouteTableId, [VpcId, ...gateways]), ...associations];
+  });
+};
+
+export const groups: Search = async (ids, reading) => {
+  const found = await listHolding(ids, { 'vpc-id': 'Vpc' }, (filters) => listSecurityGroups(reading.aws, filters));
+  const reads = found
+    .filter(({ GroupName }) => GroupName !== 'default')
+    .map(async (one) => (await guardDutyWith(one, reading)) ?? [holding('security group', one.GroupId, [one.VpcId])]);
+  return (await Promise.all(reads)).flat();
+};
+
+export const rules: Search = async (ids, { aws, stacks }) => {
+  const kinds = {
+    'ip-permission.group-id': 'SecurityGroup',
+    'egress.ip-permission.group-id': 'SecurityGroup',
+  } as const;
+  const naming = await listHolding(ids, kinds, (filters) => listSecurityGroups(aws, filters));
+  const groupIds = naming.map(({ GroupId }) => GroupId);
+  const found = await listBy('group-id', groupIds, (filters) => listSecurityGroupRules(aws, filters));
+  return found.flatMap(({ GroupId, ReferencedGroupInfo, Tags }) => {
+    const claimants = Object.keys(claimsOf(fromAwsTags(Tags)));
+    // A rule that only this stack claims is already known as a part of the resource that claims it.
+    const isOurs = claimants.length > 0 && claimants.every((stack) => stacks.includes(stack));
+    const peer = ReferencedGroupInfo?.GroupId;
+    return isOurs || peer === GroupId ? [] : [holding('a rule in security group', GroupId, [peer])];
+  });
+};
