@@ -30,7 +30,9 @@ async function snapshotFor(folder) {
 function serialize({ resources, answers, ...head }) {
   const block = (entries) =>
     `{${entries.map(([key, value]) => `\n  ${JSON.stringify(key)}: ${JSON.stringify(value)}`).join(',')}\n}`;
-  const telling = Object.entries(answers).filter(([key, answer]) => !key.startsWith('owned ') || answer.length > 0);
+  const telling = Object.entries(answers).filter(
+    ([key, answer]) => !/^(owned|services) /.test(key) || answer.length > 0,
+  );
   return `${JSON.stringify(head).slice(0, -1)},\n"resources": ${block(Object.entries(resources))},\n"answers": ${block(telling)}}\n`;
 }
 

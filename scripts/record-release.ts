@@ -2,6 +2,7 @@
  * Records what a release stores, for test/compatibility/formats.test.ts to hold later releases to. Run it in a built checkout
  * of that release, with the folder to write as its argument. It replaces no file.
  */
+
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync } from 'node:zlib';
@@ -9,6 +10,7 @@ import { apply, load, Sandbox } from '../dist/index.js';
 import { HAZARDS } from '../src/model/plan.js';
 import { bare, POOL, served, surroundings, TEMPLATE } from '../test/diff/kinds/pools/fixtures.js';
 import { scratchFile, trueup } from '../test/support/command.js';
+import { surroundingsOfEach } from '../test/support/one-of-each.js';
 import { firstService, Stack } from '../test/support/stack.js';
 
 const [folder] = process.argv.slice(2);
@@ -30,9 +32,6 @@ const application = Stack.example('application');
 const [http, ...otherListeners] = application.spec('LoadBalancer/web').listeners;
 const editedRules = [{ ...http.rules[0], paths: ['/private/*'] }, http.rules[2], http.rules[1]];
 const database = Stack.example('database');
-const platform = surroundings
-  .with('SecurityGroup/nodes', { tags: { role: 'nodes' } })
-  .with('Subnet/private-a', { tags: { ...surroundings.spec('Subnet/private-a').tags, place: 'inner-a' } });
 
 /** The stacks that are there at first, the manifests to apply, and after every how many writes the run is cut short. */
 const CASES = {
@@ -43,7 +42,7 @@ const CASES = {
       .map((name) => [name, [NEEDS[name] ?? [], written(`examples/${name}.yaml`), 4]]),
   ),
   library: [[], written('examples/library/stack.yaml'), 3],
-  'every-kind': [[platform], written('test/fixtures/v1/every-kind/stack.yaml'), 12],
+  'every-kind': [[surroundingsOfEach], written('test/fixtures/v1/every-kind/stack.yaml'), 12],
   'new-port': [[firstService], firstService.with('TargetGroup/web', { port: 9090 }), 1],
   'edited-rules': [
     [application],

@@ -1,4 +1,4 @@
-import { type Id } from './id.js';
+import type { Id } from './id.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { LiveDisk } from './kinds/machines/disks.js';
 import type { LiveHook } from './kinds/pools/auto-scaling-group.js';

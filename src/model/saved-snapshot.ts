@@ -58,7 +58,7 @@ const INFERENCES: { [T in Topic]?: Inference<T> } = {
   services: () => [],
   id: ({ kind, id }, { resources }) => (resources[id]?.kind === kind ? [id] : undefined),
   full: ({ kind, key }, { resources, stack }) =>
-    resources[key]?.kind === kind && resources[key].owner?.stack === stack ? [key] : undefined,
+    resources[key]?.kind === kind && resources[key].owner?.stack === stack ? [resources[key].id] : undefined,
   name: ({ kind, name }, { names }) => (names[kind]?.includes(name) === false ? [] : undefined),
   // No refresh was running: during one, some member differs from its template, which makes a snapshot ask this.
   refresh: () => null,

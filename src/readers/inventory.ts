@@ -54,7 +54,8 @@ async function sortMachines(vpc: Id, reading: Reading) {
     const isLent = RequesterManaged || InterfaceType !== 'interface' || isOnMember;
     if (!isLent && !Attachment?.DeleteOnTermination) standalone.add(found.NetworkInterfaceId);
     for (const { Primary, PrivateIpAddress } of PrivateIpAddresses)
-      if (PrivateIpAddress && (isLent || (!Primary && Attachment?.DeleteOnTermination))) transient.add(PrivateIpAddress);
+      if (PrivateIpAddress && (isLent || (!Primary && Attachment?.DeleteOnTermination)))
+        transient.add(PrivateIpAddress);
   }
   return { instances: machines.filter(({ id }) => !members.has(id)), standalone, transient };
 }
@@ -121,7 +122,9 @@ async function findAll(vpc: Id, reading: Reading): Promise<Resource[]> {
     typeof finder === 'function' ? finder(kind, vpc, reading) : [];
   const found: Resource[] = (await Promise.all(KIND_NAMES.map((kind) => find(kind, FINDERS[kind])))).flat();
   const held = new Set(found.flatMap(({ holds }) => holds));
-  const heldKinds = KIND_NAMES.filter((kind) => FINDERS[kind] === 'if held' && [...held].some((id) => isIdOf(kind, id)));
+  const heldKinds = KIND_NAMES.filter(
+    (kind) => FINDERS[kind] === 'if held' && [...held].some((id) => isIdOf(kind, id)),
+  );
   const reads = heldKinds.map(async (kind) => {
     const listed = (await list(kind, reading)).filter(({ id }) => held.has(id));
     return complete(kind, listed, reading);

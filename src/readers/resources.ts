@@ -1,12 +1,11 @@
-import { type Id } from '../model/id.js';
-import { type Setting } from '../model/setting.js';
 import { equalTo, type Filter, like, listBy, MOST_FILTER_VALUES } from '../aws/filters.js';
 import type { Kind } from '../model/address.js';
 import { chunks, groupBy, sortedSet } from '../model/collections.js';
-import { looksLikeId } from '../model/id.js';
+import { type Id, looksLikeId } from '../model/id.js';
 import { canonical } from '../model/json.js';
 import { STACK_TAG } from '../model/ownership.js';
 import { matchesTags } from '../model/reference.js';
+import type { Setting } from '../model/setting.js';
 import type { Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';

@@ -1,10 +1,10 @@
-import { type Id } from '../model/id.js';
 import { freeze } from 'immer';
 import type { Aws } from '../aws/aws.js';
 import { AwsError } from '../aws/errors.js';
 import type { Kind } from '../model/address.js';
 import { groupBy, sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
+import type { Id } from '../model/id.js';
 import { canonical } from '../model/json.js';
 import { kindsToList } from '../model/services.js';
 import {
@@ -69,10 +69,22 @@ const each =
 const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   owned: (kinds, _, finder) => Promise.all(kinds.map((kind) => finder.owned(kind))),
   services: each(readServiceNotes),
-  id: perKind(({ id }) => id, (finder, kind, ids) => finder.byId(kind, ids)),
-  name: perKind(({ name }) => name, (finder, kind, names) => finder.byName(kind, names)),
-  tags: perKind(({ tags }) => tags, (finder, kind, lookups) => finder.byTags(kind, lookups)),
-  full: perKind(({ key }) => key, (finder, kind, keys) => finder.inFull(kind, keys)),
+  id: perKind(
+    ({ id }) => id,
+    (finder, kind, ids) => finder.byId(kind, ids),
+  ),
+  name: perKind(
+    ({ name }) => name,
+    (finder, kind, names) => finder.byName(kind, names),
+  ),
+  tags: perKind(
+    ({ tags }) => tags,
+    (finder, kind, lookups) => finder.byTags(kind, lookups),
+  ),
+  full: perKind(
+    ({ key }) => key,
+    (finder, kind, keys) => finder.inFull(kind, keys),
+  ),
   setting: answerSettings,
   holders: readHolders,
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),

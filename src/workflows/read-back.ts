@@ -1,12 +1,12 @@
 /** The next run finds resources by reading, so the lock is kept until reads show the new ones, however a run ended. */
-import { addressOf } from '../model/address.js';
-import { type Question } from '../model/snapshot.js';
+
 import type { execute } from '../executors/execute.js';
 import { isAnyUnlisted } from '../executors/unlisted.js';
-import { isKind, type Kind } from '../model/address.js';
+import { addressOf, isKind, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { stringsIn } from '../model/json.js';
 import { placeholder } from '../model/placeholder.js';
+import type { Question } from '../model/snapshot.js';
 import type { Endpoint } from '../model/status.js';
 import { Survey } from '../readers/survey.js';
 import type { Planned } from './plan.js';
@@ -48,7 +48,8 @@ export async function readBack(
   const needsBalancers = wantsEndpoints || partIds.length > 0;
   const kinds = [...new Set([...kindsOf(newResources), ...(needsBalancers ? changedBalancers : [])])];
   const questions: Question[] = kinds.map((about) => ({ topic: 'owned', about }));
-  if (created.has(placeholder(addressOf('Stack', plan.stack)))) questions.push({ topic: 'services', about: plan.stack });
+  if (created.has(placeholder(addressOf('Stack', plan.stack))))
+    questions.push({ topic: 'services', about: plan.stack });
   const start = aws.clock.now();
   let pauses = 0;
   const pause = async () => {

@@ -16,12 +16,13 @@ export const GOLDEN_CASES = readdirSync('test/golden').map((name) => ({ name, fo
 export const optionsOf = (folder) =>
   existsSync(`${folder}/options.json`) ? JSON.parse(readFileSync(`${folder}/options.json`, 'utf8')) : {};
 
-export async function goldenPlan(folder) {
+export async function goldenPlan(folder, kinds?) {
   const { desired } = await loadManifests([`${folder}/manifests.yaml`]);
   const snapshot = JSON.parse(readFileSync(`${folder}/snapshot.json`, 'utf8'));
   // A case lists only the kinds that it has something of.
   for (const kind of KIND_NAMES) snapshot.answers[`owned ${kind}`] ??= [];
-  const result = diff(desired, snapshot, optionsOf(folder));
+  snapshot.answers[`services ${desired.stack.name}`] ??= [];
+  const result = diff(desired, snapshot, optionsOf(folder), kinds);
   if ('questions' in result)
     throw new Error(`The snapshot lacks ${JSON.stringify(result.questions)}. Run npm run golden.`);
   if ('problems' in result) return renderProblems(result.problems);

@@ -25,7 +25,7 @@ const gapsIn = ({ work }: Draft) => placeholdersIn(work.input).map(producerOf);
 /** A resource's own steps are what makes it ready, and a step that lets go of something has no need of it. */
 const idsUsedBy = (draft: Draft) =>
   [...stringsIn(draft.work.input), ...gapsIn(draft)].filter(
-    (id) => id !== draft.subject && !draft.releases?.includes(id),
+    (id) => id !== draft.subject && !draft.releases?.some((released) => released === id),
   );
 
 /** What AWS would refuse in any other order. */

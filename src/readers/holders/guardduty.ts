@@ -1,11 +1,16 @@
 /** GuardDuty's runtime monitoring adds an endpoint and a security group to a VPC. The group's name gives both away. */
-import { type Id } from '../../model/id.js';
-import type { NetworkInterface, SecurityGroup, VpcEndpoint } from '@aws-sdk/client-ec2';
+
 import { ignoring } from '../../aws/errors.js';
 import { equalTo } from '../../aws/filters.js';
-import { type Listed, type listNetworkInterfaces, type listSecurityGroups, listVpcEndpoints } from '../../aws/listings.js';
+import {
+  type Listed,
+  type listNetworkInterfaces,
+  type listSecurityGroups,
+  listVpcEndpoints,
+} from '../../aws/listings.js';
 import { sortedSet } from '../../model/collections.js';
 import { GUARDDUTY_TAG } from '../../model/iam/grants.js';
+import type { Id } from '../../model/id.js';
 import type { Holder } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import type { Reading } from '../reader.js';

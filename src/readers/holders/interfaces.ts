@@ -34,7 +34,7 @@ export const interfaces: Search = async (ids, reading) => {
   const losingInternet = ids.flatMap((id) => vpcOfInternet(id) ?? []);
   // An interface itself shows only the Elastic IP of its primary address.
   const addresses = (idsOf('ElasticIp', ids).length > 0 ? await listAddresses(reading) : []).filter(
-    ({ AllocationId }) => ids.includes(AllocationId),
+    ({ AllocationId }) => ids.some((id) => id === AllocationId),
   );
   const list = (filters: Filter[]) => listNetworkInterfaces(aws, filters);
   const addressed = addresses.flatMap(({ NetworkInterfaceId }) => NetworkInterfaceId || []);
