@@ -12,12 +12,14 @@ export type Slot = string;
 
 type Subject = string | number | boolean;
 
-export const defineState =
-  <About extends Subject[] = [Id]>(name: string) =>
-  (...about: About) =>
-    `state ${name}: ${about.join(' ')}` as State;
+/** A key that is about several things says how many, since `map` passes more arguments than it is about. */
+type Count<About extends Subject[]> = About['length'] extends 1 ? [] : [count: About['length']];
 
-export const defineSlot =
-  <About extends Subject[] = [Id]>(name: string) =>
+const defineKey =
+  <Key extends State | Slot>(sort: string) =>
+  <About extends Subject[] = [Id]>(name: string, ...[count]: Count<About>) =>
   (...about: About) =>
-    `slot ${name}: ${about.join(' ')}` as Slot;
+    `${sort} ${name}: ${about.slice(0, count ?? 1).join(' ')}` as Key;
+
+export const defineState = defineKey<State>('state');
+export const defineSlot = defineKey<Slot>('slot');

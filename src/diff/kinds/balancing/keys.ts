@@ -21,4 +21,4 @@ export const targetDrained = defineState('target drained');
 export const mayTurnSticky = defineState('may turn sticky');
 
 /** A target group serves one load balancer at a time. The slot is free once no listener of that one names the group. */
-export const attachmentSlot = defineSlot<[balancer: Id, group: Id]>('attachment');
+export const attachmentSlot = defineSlot<[balancer: Id, group: Id]>('attachment', 2);

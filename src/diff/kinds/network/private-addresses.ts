@@ -7,7 +7,7 @@ import type { AddressUser } from '../../../model/kinds/machines/network-interfac
 import { defineSlot, type Slot } from '../../contract/keys.js';
 import type { Scope } from '../../contract/scope.js';
 
-const addressSlot = defineSlot<[vpc: Id, ip: string]>('the private address');
+const addressSlot = defineSlot<[vpc: Id, ip: string]>('the private address', 2);
 
 export const addressSlots = (vpc: Id, addresses: (string | undefined)[]): Slot[] =>
   addresses.filter(isDefined).map((ip) => addressSlot(vpc, ip));
