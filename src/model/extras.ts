@@ -1,5 +1,7 @@
 /** Extras: what a resource has that no manifest describes. They are read only to replace it or to import it. */
 import type { Kind } from './address.js';
+import { valueAt } from './json.js';
+import { settingsOfKind } from './kinds/index.js';
 import type { Hazard } from './plan.js';
 
 export interface Extra {
@@ -15,6 +17,14 @@ export interface Extra {
   field?: string | undefined;
   /** It is no extra where the stack has the resource with this id. */
   resource?: string | undefined;
+}
+
+/** The field that can describe an extra: the one that it names, or a setting that fills the same place in a create call. */
+export function fieldDescribing(kind: Kind, { field, input }: Extra): string | undefined {
+  const setting = settingsOfKind(kind).find(
+    ([, { aws, leftAsFound }]) => leftAsFound && aws.request && valueAt(input, aws.request) !== undefined,
+  );
+  return field ?? setting?.[0];
 }
 
 /** Each takes a permission of its own, so that a denied one hides no other. With what a plan then cannot check. */

@@ -46,3 +46,14 @@ export function merged<T>(first: T, second: unknown): T {
   const keys = Object.keys({ ...first, ...second });
   return Object.fromEntries(keys.map((key) => [key, merged(first[key], second[key])])) as T;
 }
+
+/** Without the values at these dotted paths, and without the objects that held nothing else. */
+export function withoutPaths<T>(value: T, paths: string[]): T {
+  if (!isRecord(value)) return value;
+  const kept = Object.entries(value).flatMap(([key, item]) => {
+    const inner = paths.filter((path) => path.startsWith(`${key}.`)).map((path) => path.slice(key.length + 1));
+    const rest = inner.length > 0 ? withoutPaths(item, inner) : item;
+    return paths.includes(key) || (inner.length > 0 && equal(rest, {})) ? [] : [[key, rest]];
+  });
+  return Object.fromEntries(kept);
+}

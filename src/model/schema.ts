@@ -40,7 +40,7 @@ export interface Traits {
   leftAsFound?: true;
 }
 
-interface Refusal {
+export interface Refusal {
   /** `{value}` stands for the text that was given, in quotes. */
   cause: string;
   fix: string;

@@ -4,8 +4,9 @@
  */
 import { isRecord } from './collections.js';
 import type { Id } from './id.js';
-import { merged, valueAt } from './json.js';
-import type { DecodedProperties, Schema } from './schema.js';
+import { merged, valueAt, withoutPaths } from './json.js';
+import type { Refuse } from './problem.js';
+import type { DecodedProperties, Refusal, Schema } from './schema.js';
 import type { CallInput, CallOutput, SdkCall } from './sdk.js';
 
 type Leaf = string | number | boolean | Date | unknown[];
@@ -23,6 +24,8 @@ export type Path<T, Depth extends 0[] = []> = Depth['length'] extends 3
 export interface Spelling<Value> {
   read(found: never): Value;
   write(value: Value): unknown;
+  /** For an object of settings: their rows. */
+  table?: Table;
 }
 
 /** A call that tells a setting which the resource's description lacks. */
@@ -38,6 +41,8 @@ export interface OwnRead<Value = unknown> {
 export interface OwnWrite<Value = unknown> {
   call: SdkCall & `${string}:${'Modify' | 'Update' | 'Set'}${string}`;
   input(id: Id, value: Value): object;
+  /** For a call that succeeds and lists what it could not do: AWS's reason, if there is one. */
+  failure?(reply: never): string | undefined;
 }
 
 /** Where AWS keeps a setting. */
@@ -56,8 +61,12 @@ export interface Whereabouts<Value = unknown, Reply extends string = string, Req
   spelling?: Spelling<NonNullable<Value>>;
   /** What AWS takes it to be where a request or a reply says nothing. That may depend on the other fields. */
   awsDefault?: Value | ((fields: never) => Value | undefined);
+  /** Why a resource with these fields cannot have the setting. It is then not read, and giving it is refused. */
+  misfit?(fields: never): Refusal | undefined;
   /** What a step calls it, such as "DNS host names". By default its name. */
   noun?: string;
+  /** The summary of the step that writes it, in place of "set" and the noun. */
+  summary?(value: NonNullable<Value>): string;
   /** Whatever uses the resource waits until the setting is written. */
   isNeededForUse?: true;
 }
@@ -94,7 +103,8 @@ export const readBy = <C extends SdkCall, Value>(
 export const writeBy = <C extends OwnWrite['call'], Value>(
   call: C,
   input: (id: Id, value: Value) => CallInput<C> & object,
-): OwnWrite<Value> => ({ call, input });
+  failure?: (reply: CallOutput<C>) => string | undefined,
+): OwnWrite<Value> => ({ call, input, failure });
 
 /** For a word that AWS writes in capitals. */
 export const inCapitals = <Value extends string>(): Spelling<Value> => ({
@@ -112,8 +122,21 @@ const isSetting = (row: [string, Schema]): row is [string, Setting] => 'aws' in 
 
 export const settingsOf = (table: Table): [name: string, setting: Setting][] => Object.entries(table).filter(isSetting);
 
-export const awsDefaultOf = ({ aws: { awsDefault } }: Setting, fields: object): unknown =>
-  typeof awsDefault === 'function' ? awsDefault(fields) : awsDefault;
+export const misfitOf = ({ aws }: Setting, fields: object): Refusal | undefined => aws.misfit?.(fields as never);
+
+/** Refuses each setting that has a value, where the other fields rule that out. */
+export function refuseMisfits(table: Table, fields: object, refuse: Refuse): void {
+  for (const [name, setting] of settingsOf(table)) {
+    const misfit = valueAt(fields, name) !== undefined && misfitOf(setting, fields);
+    if (misfit) refuse(`/spec/${name}`, misfit.cause, misfit.fix);
+  }
+}
+
+export function awsDefaultOf(setting: Setting, fields: object): unknown {
+  const { awsDefault } = setting.aws;
+  if (misfitOf(setting, fields)) return undefined;
+  return typeof awsDefault === 'function' ? awsDefault(fields) : awsDefault;
+}
 
 /** Each setting as a description shows it. `others` are the fields that defaults may depend on, beside earlier rows. */
 export function readSettings<T extends Table>(table: T, reply: object, others: object = {}): SettingValues<T> {
@@ -140,8 +163,19 @@ export function writeSettings<T extends Table>(table: T, values: Partial<Setting
   return parts.filter(isRecord).reduce((all, part) => merged(all, part), {}) as RequestOf<T>;
 }
 
+const replyPathsOf = (table: Table): string[] =>
+  settingsOf(table).flatMap(([, { aws }]) => {
+    const inner = aws.spelling?.table;
+    if (!aws.reply) return [];
+    return inner ? replyPathsOf(inner).map((path) => `${aws.reply}.${path}`) : [aws.reply];
+  });
+
+/** What a description says beyond these settings. */
+export const withoutSettings = <T>(table: Table, reply: T): T => withoutPaths(reply, replyPathsOf(table));
+
 /** For a setting that is an object of settings, whose paths start at its own. */
 export const nested = <T extends Table>(table: T): Spelling<SettingValues<T>> => ({
   read: (found: object) => readSettings(table, found),
   write: (values) => writeSettings(table, values),
+  table,
 });

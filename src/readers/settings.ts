@@ -1,9 +1,10 @@
 /** Reads the settings that take a call of their own. */
+import { AwsError } from '../aws/errors.js';
 import type { Kind } from '../model/address.js';
 import { chunks, groupBy } from '../model/collections.js';
 import type { Id } from '../model/id.js';
 import { settingsOfKind } from '../model/kinds/index.js';
-import { awsDefaultOf, type OwnRead, type Setting } from '../model/setting.js';
+import { awsDefaultOf, misfitOf, type OwnRead, type Setting } from '../model/setting.js';
 import type { About, Answer } from '../model/snapshot.js';
 import type { Found, Reading } from './reader.js';
 
@@ -28,6 +29,14 @@ export async function answerSettings(questions: About<'setting'>[], reading: Rea
   return questions.map((question) => values.get(keyOf(question))?.get(question.id) ?? null);
 }
 
+/** A setting that may be left as found can go unread, since a manifest need not give it. */
+const unlessDenied =
+  ({ leftAsFound }: Setting) =>
+  (error: unknown) => {
+    if (!(leftAsFound && error instanceof AwsError && error.isDenied)) throw error;
+    return undefined;
+  };
+
 /** Adds the chosen settings to each resource's fields. */
 export async function withOwnReads<K extends Kind>(
   kind: K,
@@ -35,16 +44,17 @@ export async function withOwnReads<K extends Kind>(
   reading: Reading,
   isChosen: (setting: Setting) => boolean,
 ): Promise<Found<K>[]> {
-  const ids = found.map(({ id }) => id);
   const reads = settingsOfKind(kind).map(async ([name, setting]) => {
     const { read } = setting.aws;
-    return read && isChosen(setting) ? [{ name, setting, values: await readValues(read, ids, reading) }] : [];
+    if (!read || !isChosen(setting)) return [];
+    const ids = found.filter(({ fields }) => !misfitOf(setting, fields)).map(({ id }) => id);
+    return [{ name, setting, values: await readValues(read, ids, reading).catch(unlessDenied(setting)) }];
   });
   const settings = (await Promise.all(reads)).flat();
   return found.map((one) => {
     const read = settings.map(({ name, setting, values }) => [
       name,
-      values.get(one.id) ?? awsDefaultOf(setting, one.fields),
+      values?.get(one.id) ?? awsDefaultOf(setting, one.fields),
     ]);
     return { ...one, fields: { ...one.fields, ...Object.fromEntries(read) } };
   });

@@ -8,7 +8,7 @@ import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
 import { addressOf } from '../model/address.js';
 import { append, groupBy } from '../model/collections.js';
-import { extraTopicsOf } from '../model/extras.js';
+import { extraTopicsOf, fieldDescribing } from '../model/extras.js';
 import type { Id } from '../model/id.js';
 import type { ImportResult, Inventory } from '../model/inventory.js';
 import type { Plan, Shown } from '../model/plan.js';
@@ -102,9 +102,9 @@ async function findExtras({ resources }: Inventory, survey: Survey) {
   );
   const inquiry = new Inquiry(await survey.ask(questions));
   const nouns = new Map<Id, string[]>();
-  for (const { topic, about } of questions) {
-    for (const { noun, field, resource } of inquiry.check(topic, about) ?? [])
-      if (!field && !resource) append(nouns, about, noun);
+  for (const { kind, id } of resources) {
+    for (const extra of extraTopicsOf(kind).flatMap((topic) => inquiry.check(topic, id) ?? []))
+      if (!fieldDescribing(kind, extra) && !extra.resource) append(nouns, id, extra.noun);
   }
   return { nouns, warnings: inquiry.warnings };
 }

@@ -3,7 +3,7 @@ import type { Action } from '../../model/actions.js';
 import type { Kind } from '../../model/address.js';
 import { differs, valueAt } from '../../model/json.js';
 import { type Fields, settingsOfKind } from '../../model/kinds/index.js';
-import { awsDefaultOf } from '../../model/setting.js';
+import { awsDefaultOf, misfitOf } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Draft, Relations } from './draft.js';
 import type { Drafter } from './drafter.js';
@@ -21,9 +21,11 @@ export function withWantedSettings<K extends Kind>(kind: K, spec: object, resolv
 }
 
 /** A setting that takes a call of its own and may be left as found is read only where a value is wanted. */
-export function askForSettings<K extends Kind>({ kind, id }: Resource<K>, wanted: Fields<K>, scope: Scope<K>): object {
+export function askForSettings<K extends Kind>(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): object {
+  const { kind, id, fields } = live;
   const unread = settingsOfKind(kind).filter(
-    ([name, { aws, leftAsFound }]) => aws.read && leftAsFound && valueAt(wanted, name) !== undefined,
+    ([name, setting]) =>
+      setting.aws.read && setting.leftAsFound && valueAt(wanted, name) !== undefined && !misfitOf(setting, fields),
   );
   return Object.fromEntries(unread.map(([name]) => [name, scope.ask('setting', { kind, id, name }) ?? undefined]));
 }
@@ -36,21 +38,24 @@ export function settingsAtCreation<K extends Kind>(kind: K, wanted: Fields<K>): 
 
 /**
  * Drafts the write of each setting that has one of its own and differs. This follows every `update`, so a kind calls it
- * only to give those steps a place among its own.
+ * only to give those steps, or those of the `chosen` settings, a place among its own.
  */
 export function changeSettings<K extends Kind>(
   existing: Fields<K>,
   wanted: Fields<K>,
   steps: Drafter<K>,
   relations: Relations = {},
+  chosen?: string[],
 ): Draft[] {
-  return settingsOfKind(steps.node.kind).flatMap(([name, { aws }]) => {
+  const settings = settingsOfKind(steps.node.kind).filter(([name]) => chosen?.includes(name) ?? true);
+  return settings.flatMap(([name, { aws }]) => {
     const { write, noun = name, isNeededForUse } = aws;
     const value = valueAt(wanted, name) ?? undefined;
     if (!write || value === undefined || steps.resolved.has(name) || !differs(valueAt(existing, name), value))
       return [];
     steps.resolved.add(name);
-    const summary = typeof value === 'boolean' ? `turn ${noun} ${value ? 'on' : 'off'}` : `set ${noun}`;
+    const usual = typeof value === 'boolean' ? `turn ${noun} ${value ? 'on' : 'off'}` : `set ${noun}`;
+    const summary = aws.summary?.(value) ?? usual;
     // The row names its call, so no list of actions has it.
     const work = { call: write.call as Action, input: write.input(steps.id, value) };
     return [steps.add(summary, work, { ...(isNeededForUse && { readies: [steps.id] }), ...relations })];

@@ -1,7 +1,7 @@
 /** What becomes of a predecessor's extras: its successor is created with them, or the plan shows them going. */
 
 import { groupBy } from '../../model/collections.js';
-import { type Extra, extraTopicsOf } from '../../model/extras.js';
+import { type Extra, extraTopicsOf, fieldDescribing } from '../../model/extras.js';
 import { differs, merged, valueAt } from '../../model/json.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type Draft, relate } from '../contract/draft.js';
@@ -9,9 +9,10 @@ import type { Scope } from '../contract/scope.js';
 
 function sortExtras({ kind, id, fields }: Resource, scope: Scope): { kept: Extra[]; lost: Extra[] } {
   const { wanted } = scope.node;
+  const isGiven = (field: string | undefined) => field && valueAt(wanted, field) !== undefined;
   const extras = extraTopicsOf(kind)
     .flatMap((topic) => scope.check(topic, id) ?? [])
-    .filter(({ field, resource }) => !(field && valueAt(wanted, field)) && !scope.graph.withId(resource));
+    .filter((extra) => !isGiven(fieldDescribing(kind, extra)) && !scope.graph.withId(extra.resource));
   const isKept = ({ input, ifSame = [] }: Extra) =>
     input && !ifSame.some((field) => differs(valueAt(fields, field), valueAt(wanted, field)));
   return { kept: extras.filter(isKept), lost: extras.filter((extra) => !isKept(extra)) };

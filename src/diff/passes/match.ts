@@ -1,11 +1,11 @@
 /** Decides, for every declared node, which live resource stays: the best one that fits, or none. */
 import type { Kind } from '../../model/address.js';
-import { groupBy } from '../../model/collections.js';
+import { filterKeys, groupBy } from '../../model/collections.js';
 import { differs, valueAt } from '../../model/json.js';
 import { type Fields, fieldTable, MODELS, settingsOfKind } from '../../model/kinds/index.js';
 import { generationOf, isRecorded } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
-import { awsDefaultOf } from '../../model/setting.js';
+import { awsDefaultOf, refuseMisfits } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
 import type { KindDiff, Kinds } from '../contract/kind.js';
@@ -114,6 +114,8 @@ export function matchNode<K extends Kind>(graph: Graph, kinds: Kinds, node: Decl
   node.id = current?.id ?? placeholder(node.address);
   node.forcedBy = (predecessor && unfitIn.get(predecessor)) ?? [];
   node.wanted = withFoundFields(kind, resolved, node, scope);
+  const given = filterKeys(fieldTable(node.kind), (name) => name in spec);
+  refuseMisfits(given, node.wanted, (...problem) => scope.refuse(...problem));
   checkMatch(node, fitting, scope);
 }
 
