@@ -1,113 +1,105 @@
-import { countOf, sortBy } from '../../../model/collections.js';
-import { differs } from '../../../model/json.js';
-import type { Schedule } from '../../../model/kinds/pools/turndown.js';
-import { isRecorded, recordsMoreThan } from '../../../model/ownership.js';
-import { internetOf, type Resource } from '../../../model/snapshot.js';
-import { type Draft, isCall } from '../../contract/draft.js';
-import type { Drafter } from '../../contract/drafter.js';
-import { retireesOf } from '../../contract/graph.js';
+import { countOf, isDefined, sortBy, without } from '../../../model/collections.js';
+import { BLANK } from '../../../model/id.js';
+import type { Spec } from '../../../model/kinds/index.js';
+import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
+import { recordsMoreThan } from '../../../model/ownership.js';
+import { isPlaceholder } from '../../../model/placeholder.js';
+import { internetOf } from '../../../model/snapshot.js';
+import { type Draft, type Reason, relate } from '../../contract/draft.js';
 import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
-import { userTagsOf } from '../../contract/tags.js';
-import { changedEntries, diffSet } from '../../sets/diff-set.js';
-import { attach, awaitDetached, detach, MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
+import { MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToEmpty } from '../balancing/targets/in-use.js';
-import { classicNameOf, registryKind } from '../balancing/targets/registry.js';
+import { classicNameOf } from '../balancing/targets/registry.js';
 import { orNothing } from '../machines/input.js';
+import { attachmentPart, changeAttachments, drainMembers, othersAttachments } from './attachments.js';
 import { checkDeletable, checkPool } from './checks.js';
-import { hookInput, launchInput, poolNameIn, poolTags, settingsInput, tagInput } from './input.js';
+import { changeHooks, hookInput, hookPart, observeHooks } from './hooks.js';
 import { definitionUrl, removeDefinition, storeDefinition, withKopsIdentity } from './kops.js';
 import { lostBySuccessor } from './losses.js';
-import { checkOpened, holdBackTraffic } from './openings.js';
+import { launchInput } from './mix.js';
+import { holdBackTraffic } from './openings.js';
+import { type Pool, poolNameIn, protectedMembers, type Steps } from './pool.js';
 import { rollOut } from './rollout.js';
-import { diffHooks, diffPolicies, hookPart, requestsLabel } from './scaling.js';
+import { changePolicies, requestsLabel } from './scaling.js';
 import { awaitMembers, awaitServing } from './serving.js';
-import { diffSize, endsEmpty, observeSize, resolveSchedules, sizeAtBirth, sizeInput, turn } from './size.js';
+import { changePoolSettings, initialSettings } from './settings.js';
+import {
+  capacityAfter,
+  changeSize,
+  inheritedTurndown,
+  observeSize,
+  resolveSchedules,
+  sizeInput,
+  turnDownOrUp,
+} from './size.js';
+import { nameTag, poolTags, tagInput, warnOfNewTags } from './tags.js';
 import { poolLaunchFrom } from './versions.js';
 
-type Steps = Drafter<'AutoScalingGroup'>;
-
-/** By name, which unlike the ARN is known before the registry exists. */
-function attachmentPart(id: string, { graph }: Scope): string {
-  const name = graph.withId(id)?.id === id ? graph.withId(id)?.newName?.name : undefined;
-  return `${registryKind(id)} ${name ?? id.split('/')[1]}`;
+/** Where the members run, and what they stand behind. The subnets say which VPC that is. */
+function resolveNetwork(spec: Spec<'AutoScalingGroup'>, scope: Scope) {
+  const subnets = scope.all(spec.subnets);
+  const vpc = subnets[0]?.fields?.vpc ?? BLANK;
+  const targetGroups = scope.all(spec.targetGroups);
+  const classics = scope.all(spec.classicLoadBalancers);
+  if (subnets.length === 0 && !scope.graph.inquiry.isBlocked)
+    scope.refuse('/spec/subnets', 'It has no subnet.', 'Give at least one.');
+  scope.requireInVpc(vpc, subnets, '/spec/subnets');
+  scope.requireInVpc(vpc, [...targetGroups, ...classics], '/spec/targetGroups');
+  for (const { id } of targetGroups.filter(({ fields }) => fields && fields.targetType !== 'instance'))
+    scope.refuse('/spec/targetGroups', `${scope.label(id)} does not take instances.`, 'Give it targetType: instance.');
+  return {
+    vpc,
+    subnets: subnets.map(({ id }) => id),
+    targetGroups: targetGroups.map(({ id }) => id),
+    classicLoadBalancers: classics.map(({ id }) => id),
+  };
 }
 
-/** What it recorded, and what belongs to the stack and is going. */
-const isOurs = (id: string, { tags }: Resource, scope: Scope) =>
-  isRecorded(tags, attachmentPart(id, scope)) || scope.graph.isRetiring(id);
-
-/** The target groups and Classic load balancers that others attached, which a successor will not be behind. */
-function othersAttachments(pool: Resource<'AutoScalingGroup'>, scope: Scope<'AutoScalingGroup'>): string[] {
-  const { wanted } = scope.node;
-  const kept = wanted ? registriesOf(wanted) : [];
-  return registriesOf(pool.fields).filter((id) => !kept.includes(id) && !isOurs(id, pool, scope));
+/** Deleting a pool is no downtime where a successor runs beside it first and takes over all that its members do. */
+function downtimeOfDeleting(live: Pool, steps: Steps): Reason {
+  const { declared, predecessor, wanted } = steps.node;
+  const guarded = protectedMembers(live);
+  const runsBeside = declared && declared.spec.awsName !== live.awsName;
+  const losesAttachments = live === predecessor && othersAttachments(live, wanted, steps).length > 0;
+  if (live.facts.members.length === 0 || (runsBeside && !losesAttachments && guarded.length === 0)) return false;
+  const reason = `terminates ${countOf(live.facts.members, 'member')}`;
+  if (guarded.length === 0) return reason;
+  return `${reason}, though ${guarded.join(', ')} ${guarded.length > 1 ? 'are' : 'is'} protected from scale-in`;
 }
 
-/** The registries that are to be deleted, and that the pool has or, by its record, has only just let go of. */
-const retiringFrom = (live: Resource<'AutoScalingGroup'>, scope: Scope): string[] =>
-  [...scope.graph.nodesOf('TargetGroup'), ...scope.graph.nodesOf('ClassicLoadBalancer')]
-    .flatMap((node): Resource[] => retireesOf(node))
-    .map(({ id }) => id)
-    .filter((id) => live.holds.includes(id) || isRecorded(live.tags, attachmentPart(id, scope)));
-
-/** A group is named after itself, unless its manifest or someone else has given it another `Name`. */
-function nameTag({ tags, awsName, node: { predecessor, declared } }: Steps) {
-  const isFormerName = tags.Name === predecessor?.awsName && !declared?.spec.tags?.Name;
-  return { Name: isFormerName ? awsName : (tags.Name ?? awsName) };
+function awaitDeleted(steps: Steps, deleted?: Draft): void {
+  const input = { pool: poolNameIn(steps), state: 'deleted' } as const;
+  steps.wait('wait until it is deleted', 'poolState', input, { after: [deleted], keep: deleted && 'required' });
 }
 
-/** AWS gives a group's tags to a member at its launch. */
-function warnOfNewTags(steps: Steps): void {
-  const { live } = steps;
-  if (!live?.facts.members.length || Object.keys(changedEntries(live.tags, userTagsOf(steps.tags))).length === 0)
-    return;
-  steps.warn('The new tags reach the members that are launched from now on.');
+function describeSize({ min, max, count }: Size): number | string {
+  if (min === max && (count ?? min) === min) return min;
+  return count === undefined ? `${min} to ${max}` : `${min} to ${max}, now ${count}`;
 }
 
-const describeSchedule = (schedule: Schedule | undefined) =>
-  schedule &&
-  `${schedule.cron} ${schedule.timeZone ?? 'UTC'}, to ${schedule.min === schedule.max ? schedule.min : `${schedule.min}-${schedule.max}`}`;
+const describeSchedule = ({ cron = 'once', timeZone = 'UTC', min, max }: Schedule) =>
+  `${cron} ${timeZone}, to ${min === max ? min : `${min}-${max}`}`;
 
 export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   ownership: poolTags,
-  isUnchecked: true,
 
   expand: withKopsIdentity,
 
   resolve(spec, scope) {
-    const { healthCheck, mix, capacityRebalance } = spec;
-    const subnets = scope.all(spec.subnets);
-    const vpc = subnets[0]?.fields?.vpc ?? '';
-    const targetGroups = scope.all(spec.targetGroups);
-    const classics = scope.all(spec.classicLoadBalancers);
-    if (subnets.length === 0 && !scope.graph.inquiry.isBlocked)
-      scope.refuse('/spec/subnets', 'It has no subnet.', 'Give at least one.');
-    scope.requireInVpc(vpc, subnets, '/spec/subnets');
-    scope.requireInVpc(vpc, [...targetGroups, ...classics], '/spec/targetGroups');
-    for (const { id } of targetGroups.filter(({ fields }) => fields && fields.targetType !== 'instance')) {
-      scope.refuse(
-        '/spec/targetGroups',
-        `${scope.label(id)} does not take instances.`,
-        'Give it targetType: instance.',
-      );
-    }
+    const network = resolveNetwork(spec, scope);
     const size = { min: spec.size.min, max: spec.size.max, count: spec.size.isFixed ? spec.size.min : undefined };
     const requestsTo = spec.scaling.requestsPerTarget
       ? requestsLabel(scope.all(spec.targetGroups.slice(0, 1))[0], scope)
       : undefined;
     return {
-      vpc,
+      ...network,
       launchTemplate: poolLaunchFrom(scope.one(spec.launchTemplate), scope),
-      subnets: subnets.map(({ id }) => id),
       size,
-      targetGroups: targetGroups.map(({ id }) => id),
-      classicLoadBalancers: classics.map(({ id }) => id),
-      healthCheck,
+      healthCheck: spec.healthCheck,
       scaling: { ...spec.scaling, requestsTo },
-      mix,
-      capacityRebalance,
+      mix: spec.mix,
       hooks: sortBy(spec.hooks, ({ name }) => name),
       turndown: resolveSchedules(spec, size),
       kops: scope.node.declared && definitionUrl(scope.node.declared),
@@ -115,34 +107,29 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   },
 
   observe(live, wanted, scope) {
-    const { fields, tags, awsName = '' } = live;
-    const known = (ids: string[]) => ids.filter((id) => registriesOf(wanted).includes(id) || isOurs(id, live, scope));
-    const hasOtherRecords = recordsMoreThan(
-      tags,
-      registriesOf(fields).map((id) => attachmentPart(id, scope)),
-    );
-    const hooks = (wanted.hooks.length > 0 || hasOtherRecords ? scope.ask('hooks', awsName) : []) ?? [];
-    const [subnet = ''] = fields.subnets;
+    const { fields, tags } = live;
+    const others = othersAttachments(live, wanted, scope);
+    // Hooks take a read of their own, which is made only where one is wanted or may be recorded.
+    const attachments = registriesOf(fields).map((id) => attachmentPart(id, scope));
+    const mayHaveHooks = wanted.hooks.length > 0 || recordsMoreThan(tags, attachments);
+    // AWS does not say which VPC a pool is in. A subnet that is not wanted any more may be in another.
+    const [droppedSubnet] = without(fields.subnets.slice(0, 1), wanted.subnets);
     return {
       ...fields,
-      vpc: wanted.subnets.includes(subnet)
-        ? wanted.vpc
-        : (scope.withId('Subnet', subnet)?.live?.fields.vpc ?? wanted.vpc),
+      hooks: mayHaveHooks ? observeHooks(live, wanted.hooks, scope) : [],
+      vpc: scope.withId('Subnet', droppedSubnet)?.live?.fields.vpc ?? wanted.vpc,
       size: observeSize(live, wanted.size),
-      targetGroups: known(fields.targetGroups),
-      classicLoadBalancers: known(fields.classicLoadBalancers),
-      hooks: hooks
-        .filter((hook) => wanted.hooks.some(({ name }) => name === hook.name) || isRecorded(tags, hookPart(hook)))
-        .map(({ notifies: _, ...hook }) => hook),
+      targetGroups: without(fields.targetGroups, others),
+      classicLoadBalancers: without(fields.classicLoadBalancers, others),
     };
   },
 
-  // Only this group's tags remember where its definition is.
+  // Only this pool's tags remember where its definition is, so the definition has to go with the pool.
   forces: ({ fields }, wanted) => (fields.kops && fields.kops !== wanted.kops ? ['kops'] : []),
 
   leftBehind: (predecessor, scope) => [
     ...lostBySuccessor(predecessor, scope),
-    ...othersAttachments(predecessor, scope).map((id) => `the attachment to ${scope.label(id)}`),
+    ...othersAttachments(predecessor, scope.node.wanted, scope).map((id) => `the attachment to ${scope.label(id)}`),
   ],
 
   notes: ({ kops }) => ({ kops }),
@@ -153,131 +140,82 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   ],
 
   create(wanted, steps) {
-    const { capacity, tags } = sizeAtBirth(wanted, steps);
+    const { node, awsName } = steps;
+    const { predecessor } = node;
     const targetGroups = wanted.targetGroups.slice(0, MOST_ATTACHMENTS_A_CALL);
     const classicLoadBalancers = wanted.classicLoadBalancers.slice(0, MOST_ATTACHMENTS_A_CALL);
-    const { predecessor } = steps.node;
+    const tags = { ...steps.tags, ...nameTag(steps), ...inheritedTurndown(predecessor, wanted.size) };
     const input = {
-      ...predecessor?.facts.extras?.settings,
-      AutoScalingGroupName: steps.awsName,
+      AutoScalingGroupName: awsName,
+      ...initialSettings(wanted, predecessor),
       ...launchInput(wanted, predecessor),
-      ...settingsInput(wanted, predecessor),
-      ...sizeInput(capacity),
+      ...sizeInput(capacityAfter(node, wanted.size)),
       TargetGroupARNs: orNothing(targetGroups),
       LoadBalancerNames: orNothing(classicLoadBalancers.map(classicNameOf)),
       // The first members launch at once, so hooks cannot wait for a call of their own.
       LifecycleHookSpecificationList: orNothing(wanted.hooks.map(hookInput)),
-      Tags: tagInput({ ...steps.tags, ...nameTag(steps), ...tags }, steps.awsName, predecessor),
+      Tags: tagInput(tags, awsName, predecessor),
     };
-    steps.call('create', 'autoscaling:CreateAutoScalingGroup', input, {
-      produces: steps.id,
-      stage: 'join',
-      uses: [...wanted.subnets, internetOf(wanted.vpc ?? '')],
-    });
-    return { ...wanted, targetGroups, classicLoadBalancers, scaling: {}, turndown: {} };
+    const uses = [...wanted.subnets, ...(wanted.vpc ? [internetOf(wanted.vpc)] : [])];
+    steps.call('create', 'autoscaling:CreateAutoScalingGroup', input, { produces: steps.id, stage: 'join', uses });
+    return { targetGroups, classicLoadBalancers, scaling: {}, turndown: {} };
   },
 
   update(existing, wanted, steps) {
-    const { id, live } = steps;
-    const name = poolNameIn(id);
     checkPool(existing, wanted, steps);
     warnOfNewTags(steps);
-    storeDefinition(wanted, steps, { after: live ? [] : [...steps.drafts] });
-    const hooked = diffHooks(existing.hooks, wanted.hooks, steps);
-    const resized = diffSize(existing, wanted, steps);
+    storeDefinition(wanted, steps);
 
-    const { added, removed } = diffSet(registriesOf(existing), registriesOf(wanted));
-    checkOpened(added, wanted, steps);
-    // Members that are all about to go need not pass in a new registry.
-    const attached = attach(name, endsEmpty(steps.node) ? undefined : live, added, steps);
-    const inTheWay = removed.filter((registry) => steps.graph.holdsWantedName(registry));
-    const outlasting = removed.filter((registry) => !inTheWay.includes(registry));
-    const detached = live ? [...detach(live, inTheWay, steps, []), ...detach(live, outlasting, steps, attached)] : [];
-    if (live) awaitDetached(live, retiringFrom(live, steps), steps, detached);
-    let configured: Draft | undefined;
-    if (differs(settingsInput(existing, live), settingsInput(wanted, live))) {
-      const input = { AutoScalingGroupName: name, ...settingsInput(wanted, live) };
-      const releases = diffSet(existing.subnets, wanted.subnets).removed;
-      configured = steps.call('change its settings', 'autoscaling:UpdateAutoScalingGroup', input, {
-        after: hooked,
-        uses: wanted.subnets,
-        releases,
-      });
-    }
-    diffPolicies(existing, wanted, steps, attached);
-    const prepared = [...hooked, configured];
-    const relaunched = rollOut(existing, wanted, steps, { prepared, resized, settled: [...attached, ...detached] });
-    const isRolling = relaunched && !isCall(relaunched);
-    if (isRolling) holdBackTraffic(relaunched, wanted, steps);
+    const hooked = steps.changing('hooks', () => changeHooks(existing.hooks, wanted.hooks, steps));
+    const resized = changeSize(existing, wanted, steps);
+    const { attached, detached } = changeAttachments(existing, wanted, steps);
+    const configured = changePoolSettings(existing, wanted, steps, hooked);
+    steps.changing('scaling', () => changePolicies(existing, wanted, steps, attached));
+
+    const prepared = [...hooked, configured].filter(isDefined);
+    const trafficMoved = [...attached, ...detached];
+    const { relaunched, rolledOut } = rollOut(existing, wanted, steps, { prepared, resized, trafficMoved });
+    if (rolledOut) holdBackTraffic(rolledOut, wanted, steps);
+
     // A member that was registered directly is drained as the pool shrinks only once the pool is attached.
-    if (resized?.stage === 'leave') resized.after = [...(resized.after ?? []), ...attached];
-    // What it launches as it grows has the new hooks, subnets and, short of a rollout, template.
-    if (resized) resized.after = [...(resized.after ?? []), ...prepared, isRolling ? undefined : relaunched];
+    const isShrinking = resized?.stage === 'leave';
+    if (isShrinking) relate(resized, { after: attached });
+    // Members that the pool launches as it grows get the new hooks, the new subnets and, without a rollout, the template.
+    if (resized) relate(resized, { after: [...prepared, relaunched] });
+
     awaitServing(wanted, steps, attached);
-    // A rollout waits for itself, and may be the cure for a group that cannot fill.
-    if (!isRolling && resized?.stage !== 'leave') awaitMembers(wanted.size, steps, [resized, relaunched]);
+    // A rollout has a wait of its own, and may be the cure for a pool that cannot fill.
+    if (!rolledOut && !isShrinking) awaitMembers(wanted.size, steps, [resized, relaunched]);
   },
 
   delete(live, steps) {
-    const { id, facts, fields, isGoing } = live;
-    const AutoScalingGroupName = poolNameIn(id);
-    let deleted: Draft | undefined;
-    if (!isGoing) {
-      checkDeletable(live, steps);
-      // Deleting by force drains nothing, and waits for no scale-in that protection would block.
-      const staying =
-        facts.members.length > 0
-          ? registriesOf(fields).filter((registry) => !steps.graph.isRetiring(registry) || steps.node.declared)
-          : [];
-      const drained = detach(live, staying, steps, []);
-      const guarded = facts.members.filter(({ isProtected }) => isProtected).map((member) => member.id);
-      const despite =
-        guarded.length > 0
-          ? `, though ${guarded.join(', ')} ${guarded.length > 1 ? 'are' : 'is'} protected from scale-in`
-          : '';
-      // A successor with another name runs beside it first, though not behind what others attached.
-      const { declared } = steps.node;
-      const isRelieved =
-        declared &&
-        declared.spec.awsName !== live.awsName &&
-        guarded.length === 0 &&
-        (live !== steps.node.predecessor || othersAttachments(live, steps).length === 0);
-      const isCutting = facts.members.length > 0 && !isRelieved;
-      deleted = steps.call(
-        'delete',
-        'autoscaling:DeleteAutoScalingGroup',
-        { AutoScalingGroupName, ForceDelete: true },
-        {
-          stage: 'leave',
-          touches: registriesOf(fields),
-          settles: facts.members.length > 0 ? settlingToEmpty(live, steps) : undefined,
-          after: [...drained, removeDefinition(live, steps, { stage: 'leave', after: drained })],
-          hazards: { downtime: isCutting && `terminates ${countOf(facts.members, 'member')}${despite}` },
-        },
-      );
-    }
-    steps.wait(
-      'wait until it is deleted',
-      'poolState',
-      { pool: AutoScalingGroupName, state: 'deleted' },
-      { after: [deleted], keep: deleted && 'required' },
-    );
+    if (live.isGoing) return awaitDeleted(steps);
+    checkDeletable(live, steps);
+    const drained = drainMembers(live, steps);
+    const definitionRemoved = removeDefinition(live, steps, drained);
+    // Without force the pool would first have to scale in, which protected members would block.
+    const input = { AutoScalingGroupName: poolNameIn(live), ForceDelete: true };
+    const deleted = steps.call('delete', 'autoscaling:DeleteAutoScalingGroup', input, {
+      stage: 'leave',
+      touches: registriesOf(live.fields),
+      settles: live.facts.members.length > 0 ? settlingToEmpty(live, steps) : undefined,
+      after: [...drained, definitionRemoved],
+      hazards: { downtime: downtimeOfDeleting(live, steps) },
+    });
+    awaitDeleted(steps, deleted);
   },
 
-  turn,
+  turn: turnDownOrUp,
 
-  show: ({ launchTemplate: { id, version }, size, scaling, hooks, turndown, mix }) => ({
+  show: ({ launchTemplate: { id, version }, size, scaling, hooks, turndown: { down, up }, mix }) => ({
     vpc: undefined,
-    launchTemplate: id && `${id}, ${version.startsWith('<') ? 'the new version' : `version ${version}`}`,
-    size:
-      size.min === size.max && (size.count ?? size.min) === size.min
-        ? size.min
-        : `${size.min} to ${size.max}${size.count === undefined ? '' : `, now ${size.count}`}`,
+    launchTemplate: id && `${id}, ${isPlaceholder(version) ? 'the new version' : `version ${version}`}`,
+    size: describeSize(size),
     scaling: { ...scaling, requestsTo: undefined },
     mix: mix && { ...mix, types: mix.types.join(', ') },
     hooks: hooks.map(
       ({ name, on, timeout, defaultResult }) => `${name}: on ${on}, ${defaultResult} after ${timeout} s`,
     ),
-    turndown: { down: describeSchedule(turndown.down), up: describeSchedule(turndown.up) },
+    turndown: { down: down && describeSchedule(down), up: up && describeSchedule(up) },
   }),
 };

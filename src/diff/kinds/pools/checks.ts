@@ -1,21 +1,16 @@
 /** Refuses a change to a pool that AWS would refuse, or would accept and then never carry out. */
 
 import { sortedSet } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
 import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
-import type { Resource } from '../../../model/snapshot.js';
-import type { Drafter } from '../../contract/drafter.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { checkLaunch, checkTypes } from '../machines/launchable.js';
-import { currentPool } from './input.js';
 import { carriedMix } from './mix.js';
+import { continuedPool, type Pool, type PoolFields, type Steps } from './pool.js';
 import { launchedBy, settingsOf } from './versions.js';
-
-type Pool = Resource<'AutoScalingGroup'>;
-type Steps = Drafter<'AutoScalingGroup'>;
 
 const TEMPLATE = '/spec/launchTemplate';
 const MOST_ATTACHMENTS_OF_A_KIND = 50;
@@ -33,20 +28,21 @@ function unfitForPools({ extras }: LaunchSettings): string[] {
 
 function checkTemplate(settings: LaunchSettings, wanted: PoolFields, steps: Steps): void {
   const { machine, extras } = settings;
-  const pool = currentPool(steps);
+  const pool = continuedPool(steps);
   const unfit = unfitForPools(settings);
   const before = pool && unfit.length > 0 ? launchedBy(pool, steps) : undefined;
-  // What the group launches with today, AWS evidently takes.
+  // A trait that the pool already launches with is one that AWS accepts.
   for (const trait of unfit.filter((one) => !before || !unfitForPools(before).includes(one)))
     steps.refuse(TEMPLATE, `A group cannot launch from a template with ${trait}.`, 'Add a version without that.');
   const hasType = machine.type || extras.InstanceRequirements || wanted.mix;
   if (!machine.image || !hasType)
     steps.refuse(TEMPLATE, `The template has no ${machine.image ? 'instance type' : 'image'}.`, 'Give it one.');
-  const isReadable = (id: string) => steps.graph.withId(id) || steps.check('id', { kind: 'SecurityGroup', id });
+  const isReadable = (id: Id) => steps.graph.withId(id) || steps.check('id', { kind: 'SecurityGroup', id });
   for (const id of machine.securityGroups.filter(isReadable)) {
     const group = steps.withId('SecurityGroup', id);
-    if (group) steps.requireInVpc(wanted.vpc ?? '', [group], TEMPLATE);
-    else steps.refuse(TEMPLATE, `The template names the security group ${id}, which is gone.`, 'Give it another.');
+    if (!group)
+      steps.refuse(TEMPLATE, `The template names the security group ${id}, which is gone.`, 'Give it another.');
+    else if (wanted.vpc) steps.requireInVpc(wanted.vpc, [group], TEMPLATE);
   }
   if (wanted.mix && machine.spot) {
     const fix = 'Remove spot from the template, and set spotPercent.';
@@ -62,7 +58,7 @@ function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: S
   const { launchTemplate, mix, subnets } = wanted;
   const zones = sortedSet(subnets.flatMap((id) => steps.withId('Subnet', id)?.fields?.zone ?? []));
   // A type with a template of its own may run another image.
-  const overridden = carriedMix(currentPool(steps), mix).Overrides?.filter((one) => one.LaunchTemplateSpecification);
+  const overridden = carriedMix(continuedPool(steps), mix).Overrides?.filter((one) => one.LaunchTemplateSpecification);
   const types = mix?.types.filter((type) => !overridden?.some(({ InstanceType }) => InstanceType === type));
   // A version that this plan writes is checked with its template, but for the zones and the mix.
   const check = isPlaceholder(launchTemplate.id) || isPlaceholder(launchTemplate.version) ? checkTypes : checkLaunch;
@@ -71,7 +67,7 @@ function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: S
 }
 
 function checkMix({ mix }: PoolFields, steps: Steps): void {
-  const pool = currentPool(steps);
+  const pool = continuedPool(steps);
   const { Overrides = [] } = carriedMix(pool, mix);
   const isWeighted = pool?.facts.extras?.mix?.Overrides?.some(({ WeightedCapacity }) => WeightedCapacity);
   const unweighted = Overrides.filter(({ WeightedCapacity }) => !WeightedCapacity).flatMap(
@@ -94,9 +90,9 @@ function checkMix({ mix }: PoolFields, steps: Steps): void {
   }
 }
 
-/** AWS takes such a group, and then fails every launch. */
+/** AWS accepts a pool with a tag that the instance metadata cannot hold, and then fails every launch. */
 function checkTagsFitMetadata({ machine }: LaunchSettings, steps: Steps): void {
-  const { extras } = currentPool(steps)?.facts ?? {};
+  const { extras } = continuedPool(steps)?.facts ?? {};
   const keys = Object.keys({ ...steps.live?.tags, ...steps.tags }).filter((key) => !/^(aws|trueup):/.test(key));
   const unfit = keys.find((key) => /[^\w+=,.@:-]/.test(key) && !extras?.unpropagatedTags?.includes(key));
   if (!machine.imds.tags || !unfit) return;
@@ -124,12 +120,12 @@ export function checkPool(existing: PoolFields, wanted: PoolFields, steps: Steps
   }
   checkSchedules(existing, wanted, steps);
   const { live, tags } = steps;
-  const launches =
+  const launchesAnew =
     !live || (['launchTemplate', 'mix', 'subnets'] as const).some((one) => differs(existing[one], wanted[one]));
   const hasNewTags = Object.keys(tags).some((key) => !live?.tags[key] && !key.startsWith('trueup:'));
-  const settings = (launches || hasNewTags) && wanted.launchTemplate.id && settingsOf(wanted.launchTemplate, steps);
+  const settings = (launchesAnew || hasNewTags) && wanted.launchTemplate.id && settingsOf(wanted.launchTemplate, steps);
   if (settings) checkTagsFitMetadata(settings, steps);
-  if (!launches) return;
+  if (!launchesAnew) return;
   checkMix(wanted, steps);
   if (!settings) return;
   checkTemplate(settings, wanted, steps);

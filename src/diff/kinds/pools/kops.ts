@@ -1,30 +1,29 @@
 /** What makes an Auto Scaling group one that kOps recognises. */
+
 import { dump } from 'js-yaml';
 import { sortedSet } from '../../../model/collections.js';
 import { type Declared, stackNames } from '../../../model/desired.js';
 import { canonical, digest } from '../../../model/json.js';
 import { splitS3Url } from '../../../model/kinds/machines/user-data.js';
-import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { OBJECT_METADATA } from '../../../model/ownership.js';
-import type { Resource } from '../../../model/snapshot.js';
-import type { Draft, Relations } from '../../contract/draft.js';
-import type { Drafter } from '../../contract/drafter.js';
+import type { Draft } from '../../contract/draft.js';
 import type { Scope } from '../../contract/scope.js';
-import { launchedMachine } from './input.js';
+import type { Pool, PoolFields, Steps } from './pool.js';
+import { launchedMachine } from './versions.js';
 
-type Pool = Declared<'AutoScalingGroup'>;
-type Steps = Drafter<'AutoScalingGroup'>;
+type DeclaredPool = Declared<'AutoScalingGroup'>;
 
 const GROUP_LABEL = 'kops.k8s.io/instancegroup';
 
-const identityOf = ({ name, spec: { kops } }: Pool) => kops && { ...kops, instanceGroup: kops.instanceGroup ?? name };
+const identityOf = ({ name, spec: { kops } }: DeclaredPool) =>
+  kops && { ...kops, instanceGroup: kops.instanceGroup ?? name };
 
-export function definitionUrl(declared: Pool): string | undefined {
+export function definitionUrl(declared: DeclaredPool): string | undefined {
   const kops = identityOf(declared);
   return kops && `${kops.stateStore}/${kops.cluster}/instancegroup/${kops.instanceGroup}`;
 }
 
-export function withKopsIdentity(declared: Pool): Pool {
+export function withKopsIdentity(declared: DeclaredPool): DeclaredPool {
   const kops = identityOf(declared);
   if (!kops) return declared;
   const { cluster, instanceGroup } = kops;
@@ -41,7 +40,7 @@ export function withKopsIdentity(declared: Pool): Pool {
   return { ...declared, spec: { ...declared.spec, awsName, tags } };
 }
 
-/** The instance group to which a template's copied user data is made out. */
+/** The instance group that a template's copied user data has to name. */
 export function instanceGroupOf(scope: Scope<'LaunchTemplate'>): string | undefined {
   const [first, second] = sortedSet(
     scope.graph.declaredOf('AutoScalingGroup').flatMap(({ declared }) => {
@@ -57,7 +56,7 @@ export function instanceGroupOf(scope: Scope<'LaunchTemplate'>): string | undefi
   return first;
 }
 
-function definitionOf(declared: Pool, wanted: PoolFields, steps: Steps): string {
+function definitionOf(declared: DeclaredPool, wanted: PoolFields, steps: Steps): string {
   const { size, subnets, mix } = wanted;
   const { cluster, instanceGroup } = identityOf(declared) ?? {};
   const machine = launchedMachine(wanted, steps);
@@ -88,10 +87,11 @@ function definitionOf(declared: Pool, wanted: PoolFields, steps: Steps): string 
   return dump(canonical({ apiVersion: 'kops.k8s.io/v1alpha2', kind: 'InstanceGroup', metadata, spec }));
 }
 
-const isOurs = (stack: string | undefined, { graph }: Steps) => stackNames(graph.desired.stack).includes(stack ?? '');
+const isOurs = (stack: string | undefined, { graph }: Steps) =>
+  stackNames(graph.desired.stack).some((name) => name === stack);
 
 /** Newer releases of kOps boot a node from a file for its instance group, which only kOps can write. */
-function checkStore(declared: Pool, steps: Steps): void {
+function checkStore(declared: DeclaredPool, steps: Steps): void {
   const { stateStore, cluster, instanceGroup } = identityOf(declared) ?? {};
   const folder = `${stateStore}/${cluster}/igconfig/node/`;
   const found = steps.ask('folder', folder);
@@ -103,9 +103,11 @@ function checkStore(declared: Pool, steps: Steps): void {
 }
 
 /** The write is conditional, so that an object that appears or changes after the plan is not overwritten either. */
-export function storeDefinition(wanted: PoolFields, steps: Steps, relations: Relations): void {
+export function storeDefinition(wanted: PoolFields, steps: Steps): void {
   const { declared } = steps.node;
   if (!wanted.kops || !declared) return;
+  // The field itself is a note, which is written with the pool's tags.
+  if (!steps.live?.fields.kops) steps.needsNoStep('kops');
   const Body = definitionOf(declared, wanted, steps);
   const Metadata = { [OBJECT_METADATA.stack]: steps.graph.desired.stack.name, [OBJECT_METADATA.digest]: digest(Body) };
   const found = steps.ask('object', wanted.kops);
@@ -129,14 +131,12 @@ export function storeDefinition(wanted: PoolFields, steps: Steps, relations: Rel
   if (!isGone && found.digest === digest(Body) && found.stack === steps.graph.desired.stack.name) return;
   const condition = isGone ? { IfNoneMatch: '*' } : { IfMatch: found.etag };
   const input = { ...splitS3Url(wanted.kops), Body, Metadata, ...condition };
-  steps.call("write its definition to kOps' state store", 's3:PutObject', input, relations);
+  const after = steps.live ? [] : [...steps.drafts];
+  steps.call("write its definition to kOps' state store", 's3:PutObject', input, { after });
 }
 
-export function removeDefinition(
-  { fields: { kops } }: Resource<'AutoScalingGroup'>,
-  steps: Steps,
-  relations: Relations,
-): Draft | undefined {
+export function removeDefinition({ fields: { kops } }: Pool, steps: Steps, after: Draft[]): Draft | undefined {
   if (!kops || !isOurs(steps.ask('object', kops)?.stack, steps)) return undefined;
-  return steps.call("delete its definition from kOps' state store", 's3:DeleteObject', splitS3Url(kops), relations);
+  const summary = "delete its definition from kOps' state store";
+  return steps.call(summary, 's3:DeleteObject', splitS3Url(kops), { stage: 'leave', after });
 }

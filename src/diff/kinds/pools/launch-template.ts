@@ -9,10 +9,9 @@ import { tagSpecifications } from '../../contract/tags.js';
 import { otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { instanceGroupOf } from './kops.js';
-import { latestOf } from './rollout.js';
 import { checkVersion } from './template-checks.js';
 import { carriedExtras, templateData } from './template-data.js';
-import { nextVersionOf, observeTemplate } from './versions.js';
+import { latestVersionSlot, nextVersionOf, observeTemplate } from './versions.js';
 
 const lostExtras = (live: Resource<'LaunchTemplate'>, wanted: Machine) =>
   lostSettings(describeExtras(live.facts.extras), describeExtras(carriedExtras(live, wanted)));
@@ -74,7 +73,7 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
     steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, {
       produces: nextVersionOf(node.address),
       after: [stored],
-      occupies: [latestOf(id)],
+      occupies: [latestVersionSlot(id)],
       drops: lostExtras(live, wanted),
       releases: existing.securityGroups.filter((group) => !wanted.securityGroups.includes(group)),
     });

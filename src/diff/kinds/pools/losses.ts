@@ -1,17 +1,15 @@
 /** What a pool has that no manifest describes, and that a plan takes from it. Each is a noun, for the plan to show. */
+
 import { differs } from '../../../model/json.js';
-import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { describeAutomation } from '../../../model/kinds/pools/pool-extras.js';
 import { describeExtras, lostSettings, settingLines } from '../../../model/kinds/pools/template-extras.js';
 import { isRecorded } from '../../../model/ownership.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
-import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
+import { hookPart } from './hooks.js';
 import { carriedMix } from './mix.js';
-import { hookPart } from './scaling.js';
+import { type Pool, type PoolFields, poolNameIn } from './pool.js';
 import { launchedBy, ownTemplate, settingsOf } from './versions.js';
-
-type Pool = Resource<'AutoScalingGroup'>;
 
 function lostWithTemplate(pool: Pool, { launchTemplate }: PoolFields, scope: Scope): string[] {
   const current = pool.fields.launchTemplate;
@@ -23,30 +21,30 @@ function lostWithTemplate(pool: Pool, { launchTemplate }: PoolFields, scope: Sco
   return before && after ? lostSettings(describeExtras(before.extras), describeExtras(after.extras)) : [];
 }
 
-/** When the pool, or its successor, comes to launch what is wanted. */
+/** The extras that go once the pool, or its successor, launches what is wanted. */
 export const lostAtLaunch = (pool: Pool, wanted: PoolFields, scope: Scope): string[] => [
   ...lostWithTemplate(pool, wanted, scope),
   ...lostSettings(settingLines(pool.facts.extras?.mix), settingLines(carriedMix(pool, wanted.mix))),
 ];
 
-function lostHooks({ awsName = '', tags }: Pool, wanted: PoolFields, scope: Scope): string[] {
-  return (scope.check('hooks', awsName) ?? []).flatMap((hook) => {
+function lostHooks(pool: Pool, wanted: PoolFields, scope: Scope): string[] {
+  return (scope.check('hooks', poolNameIn(pool)) ?? []).flatMap((hook) => {
     if (wanted.hooks.some(({ name }) => name === hook.name))
       return hook.notifies ? `the notification of the hook ${hook.name}` : [];
-    return isRecorded(tags, hookPart(hook)) ? [] : `the hook ${hook.name}`;
+    return isRecorded(pool.tags, hookPart(hook)) ? [] : `the hook ${hook.name}`;
   });
 }
 
-/** Automation is bound to the old group's name or ARN, and much of it takes permissions that trueup does not ask for. */
+/** Automation is bound to the old pool's name or ARN, and much of it takes permissions that trueup does not ask for. */
 export function lostBySuccessor(predecessor: Pool, scope: Scope<'AutoScalingGroup'>): string[] {
-  const { awsName = '', facts } = predecessor;
+  const { facts } = predecessor;
   const { wanted } = scope.node;
   if (!wanted) return [];
   return [
     ...describeAutomation(facts.extras),
     ...(facts.extras?.schedules ?? []).flatMap(({ name }) => lostEndOf(name, predecessor)),
     ...lostHooks(predecessor, wanted, scope),
-    ...(scope.check('notifications', awsName) ?? []).map((topic) => `the notifications to ${topic}`),
+    ...(scope.check('notifications', poolNameIn(predecessor)) ?? []).map((topic) => `the notifications to ${topic}`),
     ...lostAtLaunch(predecessor, wanted, scope),
   ];
 }

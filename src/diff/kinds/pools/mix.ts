@@ -2,12 +2,10 @@
 
 import type { InstancesDistribution, LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
 import { differs } from '../../../model/json.js';
-import type { Launch, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { type Launch, type LaunchGoal, MIX_FIELDS, type Mix } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { MixExtras } from '../../../model/kinds/pools/pool-extras.js';
-import type { Resource } from '../../../model/snapshot.js';
-
-type Pool = Resource<'AutoScalingGroup'>;
-type Mix = NonNullable<PoolFields['mix']>;
+import { writeSettings } from '../../../model/setting.js';
+import type { Pool } from './pool.js';
 
 function carriedOverrides({ fields, facts }: Pool, { types }: Mix): LaunchTemplateOverrides[] | undefined {
   const found = facts.extras?.mix?.Overrides;
@@ -35,25 +33,25 @@ const overrideInput = ({ LaunchTemplateSpecification: template, ...override }: L
   LaunchTemplateSpecification: template && { LaunchTemplateId: template.LaunchTemplateId, Version: template.Version },
 });
 
-export function mixInput({ id, version }: Launch, mix: Mix, pool: Pool | undefined) {
-  const { Overrides = mix.types.map((InstanceType) => ({ InstanceType })), InstancesDistribution: extras } = carriedMix(
-    pool,
-    mix,
-  );
-  const shares = { OnDemandBaseCapacity: mix.onDemandBase, OnDemandPercentageAboveBaseCapacity: 100 - mix.spotPercent };
+function mixInput({ id, version }: Launch, mix: Mix, pool: Pool | undefined) {
+  const { Overrides, InstancesDistribution: extras } = carriedMix(pool, mix);
+  const { onDemandBase, spotPercent, ...withoutShares } = mix;
+  // AWS removes the segments of a policy that is given shares.
+  const settings = writeSettings(MIX_FIELDS, extras?.DistributionSegments ? withoutShares : mix);
   return {
     LaunchTemplate: {
       LaunchTemplateSpecification: { LaunchTemplateId: id, Version: version },
-      Overrides: Overrides.map(overrideInput),
+      Overrides: Overrides?.map(overrideInput) ?? mix.types.map((InstanceType) => ({ InstanceType })),
     },
-    // AWS removes the segments of a policy that is given shares.
-    InstancesDistribution: {
-      ...extras,
-      ...(!extras?.DistributionSegments && shares),
-      SpotAllocationStrategy: mix.strategy,
-    },
+    InstancesDistribution: { ...extras, ...settings },
   };
 }
+
+/** A pool with a mix names its template inside the policy. */
+export const launchInput = ({ launchTemplate, mix }: LaunchGoal, pool: Pool | undefined) =>
+  mix
+    ? { MixedInstancesPolicy: mixInput(launchTemplate, mix, pool) }
+    : { LaunchTemplate: { LaunchTemplateId: launchTemplate.id, Version: launchTemplate.version } };
 
 /** The templates that single types of the mix launch from, in place of the pool's. */
 export const overridingTemplates = (pool: Pool, mix: Mix | undefined): string[] =>

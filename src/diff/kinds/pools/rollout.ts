@@ -1,49 +1,49 @@
 /** Brings a pool's members to its template and its subnets, by an instance refresh. */
-
 import { countOf } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import type { Spec } from '../../../model/kinds/index.js';
-import type { Member, PoolFields, Refresh } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { isOutsideMix, type LaunchGoal, type Member } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { placeholder } from '../../../model/placeholder.js';
-import type { Resource } from '../../../model/snapshot.js';
-import type { Draft, Relations } from '../../contract/draft.js';
-import type { Drafter } from '../../contract/drafter.js';
+import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
-import { checkRollout } from './checks.js';
-import { launchedMachine, launchInput, poolNameIn } from './input.js';
 import { lostAtLaunch } from './losses.js';
 import { overridingTemplates } from './mix.js';
+import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { cancelRefresh, pinVersion, relaunch, startRefresh } from './refresh.js';
 import { memberChecks } from './serving.js';
-import { isAlias, keepsOlderVersion, launchedBy, settingsOf } from './versions.js';
+import { capacityAfter } from './size.js';
+import { isAlias, keepsOlderVersion, launchedMachine } from './versions.js';
 
-type Pool = Resource<'AutoScalingGroup'>;
-type Steps = Drafter<'AutoScalingGroup'>;
-type Goal = Pick<PoolFields, 'launchTemplate' | 'mix'>;
-type Settings = Exclude<Spec<'AutoScalingGroup'>['rollout'], false>;
+const GOAL_FIELDS = ['launchTemplate', 'mix'] as const;
 
-const goalOf = ({ launchTemplate, mix }: Goal): Goal => ({ launchTemplate, mix });
+const isOtherGoal = (one: LaunchGoal, other: LaunchGoal) => GOAL_FIELDS.some((name) => differs(one[name], other[name]));
 
-/** The exclusive slot of a group that follows `$Latest`, and so would launch a new version unasked. */
-export const latestOf = (template: string): string => `the latest version of ${template}`;
-
-export function staleMembers(pool: Pool, { launchTemplate, mix }: Goal): Member[] {
+export function staleMembers(pool: Pool, { launchTemplate, mix }: LaunchGoal): Member[] {
   const overriding = overridingTemplates(pool, mix);
   const hasOtherTemplate = ({ launch }: Member) =>
     differs(launch, launchTemplate) && (launch.id === launchTemplate.id || !overriding.includes(launch.id));
-  const hasOtherType = ({ type }: Member) => Boolean(mix?.types.length) && !mix?.types.includes(type);
-  return pool.facts.members.filter((member) => hasOtherTemplate(member) || hasOtherType(member));
+  return pool.facts.members.filter((member) => hasOtherTemplate(member) || isOutsideMix(member, mix));
 }
 
-const retiring = (graph: Graph) =>
+/** The security groups and subnets that the plan deletes, any of which a member may hold. */
+const retiringNetwork = (graph: Graph) =>
   [...graph.nodesOf('SecurityGroup'), ...graph.nodesOf('Subnet')].flatMap(({ candidates }) =>
     candidates.map(({ id }) => id).filter((id) => graph.isRetiring(id)),
   );
 
-/** The subnets that the group leaves, and that still have members. */
-const subnetsLeft = ({ facts }: Pool, { subnets }: PoolFields): string[] =>
+/** The subnet of each member that is in one which the pool leaves. */
+const subnetsLeft = ({ facts }: Pool, { subnets }: PoolFields): Id[] =>
   facts.members.flatMap(({ subnet }) => subnet ?? []).filter((subnet) => !subnets.includes(subnet));
+
+/** Without a rollout, nothing takes the members out of a subnet that has to go. */
+function checkSubnetsStay(left: Id[], steps: Steps): void {
+  const doomed = left.filter((subnet) => steps.graph.isRetiring(subnet));
+  if (doomed.length === 0) return;
+  const cause = `A subnet that has to go still has ${countOf(doomed, 'member')}, which this group leaves alone.`;
+  steps.refuse('/spec/rollout', cause, 'Allow a rollout, or keep the subnet until they are gone.');
+}
 
 /** Whether a list of types that is being dropped has left members of another type than the template's. */
 function hasTypesOfMix({ fields, facts }: Pool, wanted: PoolFields, steps: Steps): boolean {
@@ -53,8 +53,8 @@ function hasTypesOfMix({ fields, facts }: Pool, wanted: PoolFields, steps: Steps
 }
 
 /** Members that are on their way out still hold their subnets and security groups. */
-function awaitLeavers(leavers: string[], steps: Steps, after?: Draft): void {
-  const releases = steps.graph.index(retiring);
+function awaitLeavers(leavers: Id[], steps: Steps, after?: Draft): void {
+  const releases = steps.graph.index(retiringNetwork);
   for (const instance of releases.length > 0 ? leavers : [])
     steps.wait(
       `wait until ${instance} is terminated`,
@@ -64,133 +64,91 @@ function awaitLeavers(leavers: string[], steps: Steps, after?: Draft): void {
     );
 }
 
-const relaunch = (summary: string, goal: Goal, steps: Steps, relations: Relations) =>
-  steps.call(
-    summary,
-    'autoscaling:UpdateAutoScalingGroup',
-    { AutoScalingGroupName: poolNameIn(steps.id), ...launchInput(goal, steps.live) },
-    relations,
-  );
+const droppedTemplate = ({ launchTemplate: { id } }: LaunchGoal, wanted: LaunchGoal): Id[] =>
+  id === wanted.launchTemplate.id ? [] : [id];
 
-function cancel({ id, state }: Refresh, steps: Steps): Draft {
-  const input = { AutoScalingGroupName: poolNameIn(steps.id) };
-  const cancelled =
-    state === 'running'
-      ? steps.call('cancel the obsolete rollout', 'autoscaling:CancelInstanceRefresh', input)
-      : undefined;
-  const awaited = { pool: poolNameIn(steps.id), refresh: id, mustSucceed: false };
-  return steps.wait('wait for the obsolete rollout to end', 'refreshEnded', awaited, { after: [cancelled] });
-}
-
-/** AWS rolls back only to a numbered version. */
-function pin({ launchTemplate: { id, version }, mix }: Goal, steps: Steps, cleared: Draft | undefined): Draft {
-  const { latestVersion, defaultVersion } = steps.withId('LaunchTemplate', id)?.live?.facts ?? {};
-  const launchTemplate = { id, version: String(version === '$Latest' ? latestVersion : defaultVersion) };
-  return relaunch(`pin version ${launchTemplate.version} in place of ${version}`, { launchTemplate, mix }, steps, {
-    after: [cleared],
-    frees: [latestOf(id)],
+function awaitRollout(refresh: Id, existing: PoolFields, wanted: PoolFields, steps: Steps): Draft {
+  const { wait } = steps.node.declared?.spec.rollout || {};
+  const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
+  return steps.wait('wait for the rollout', 'refreshEnded', input, {
+    stage: 'leave',
+    releases: [...droppedTemplate(existing, wanted), ...steps.graph.index(retiringNetwork)],
+    keep: wait ? 'required' : undefined,
   });
 }
 
-/** AWS cannot roll back from or to a template that names its image by an SSM parameter. */
-function canRollBack(live: Pool, { launchTemplate }: Goal, steps: Steps): boolean {
-  const images = [launchedBy(live, steps), settingsOf(launchTemplate, steps)].map((one) => one?.machine.image);
-  const parameter = images.find((image) => image?.startsWith('resolve:ssm:'));
-  if (parameter) steps.warn(`AWS cannot roll this rollout back if it fails, because of the image ${parameter}.`);
-  return !parameter;
+/** The steps that come before members are replaced. */
+interface Earlier {
+  /** Those that change what a new member gets: hooks and settings. */
+  prepared: Draft[];
+  resized: Draft | undefined;
+  /** Those that attach and detach, which have to deal with the members that the plan saw. */
+  trafficMoved: Draft[];
 }
 
-/** The group itself moves only when the refresh succeeds, so one that fails leaves the change still to be made. */
-function start(
-  live: Pool,
-  goal: PoolFields,
-  settings: Settings,
-  SkipMatching: boolean,
-  steps: Steps,
-  relations: Relations,
-): void {
-  checkRollout(live, goal, steps);
-  const input = {
-    AutoScalingGroupName: poolNameIn(steps.id),
-    Strategy: 'Rolling' as const,
-    DesiredConfiguration: launchInput(goal, live),
-    Preferences: {
-      MinHealthyPercentage: settings.minHealthyPercent,
-      MaxHealthyPercentage: settings.maxHealthyPercent,
-      InstanceWarmup: settings.warmup,
-      SkipMatching,
-      AutoRollback: canRollBack(live, goal, steps) || undefined,
-    },
-  };
-  steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
+/** The step after which the pool launches what is wanted: a call that leaves its members alone, or a rollout's end. */
+interface Outcome {
+  relaunched?: Draft;
+  rolledOut?: Draft;
 }
 
-/**
- * Returns the step after which the group launches what is wanted, if it needs one. Members are replaced only once
- * `settled`, so that the steps which move traffic deal with the members that the plan saw.
- */
-export function rollOut(
-  existing: PoolFields,
-  wanted: PoolFields,
-  steps: Steps,
-  { prepared, resized, settled }: { prepared: (Draft | undefined)[]; resized: Draft | undefined; settled: Draft[] },
-): Draft | undefined {
+export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, earlier: Earlier): Outcome {
   const { live, node, graph } = steps;
-  if (!live || !node.declared) return undefined;
-  const { leavers, members, isTurnedDown, capacity } = live.facts;
-  const isEmptying = wanted.size.max === 0 || (isTurnedDown && capacity.max === 0);
-  const emptied = isEmptying ? members.map(({ id }) => id) : [];
-  awaitLeavers(leavers, steps);
-  awaitLeavers(emptied, steps, resized);
+  if (!live || !node.declared) return {};
+  const { prepared, resized, trafficMoved } = earlier;
+  // A range at 0 is not emptied: its autoscaler may keep the present members after all.
+  const isEmptied = capacityAfter(node, wanted.size).max === 0;
+  awaitLeavers(live.facts.leavers, steps);
+  if (isEmptied)
+    awaitLeavers(
+      live.facts.members.map(({ id }) => id),
+      steps,
+      resized,
+    );
+
   const { rollout, lifecycle } = node.declared.spec;
   const settings = lifecycle.ignore.includes('launchTemplate') ? false : rollout;
-  const left = settings || graph.index(retiring).length > 0 ? subnetsLeft(live, wanted) : [];
-  const doomed = settings ? [] : left.filter((subnet) => graph.isRetiring(subnet));
-  if (doomed.length > 0) {
-    const cause = `A subnet that has to go still has ${countOf(doomed, 'member')}, which this group leaves alone.`;
-    steps.refuse('/spec/rollout', cause, 'Allow a rollout, or keep the subnet until they are gone.');
-  }
-  // AWS may take these members to match, since their version does.
+  const left = settings || graph.index(retiringNetwork).length > 0 ? subnetsLeft(live, wanted) : [];
+  if (!settings) checkSubnetsStay(left, steps);
+  // AWS would skip these members as matching, since their version does.
   const hasMisfits = left.length > 0 || hasTypesOfMix(live, wanted, steps);
   const isBehind = settings && (hasMisfits || staleMembers(live, wanted).length > 0);
   // A rollout to a version that the manifest has gone back on may not have launched a member yet.
-  const isOffCourse =
-    settings && keepsOlderVersion(wanted, steps) && Boolean(steps.ask('refresh', poolNameIn(steps.id)));
-  const isDue = (isBehind || isOffCourse) && !isEmptying;
-  if (!isDue && !differs(goalOf(existing), goalOf(wanted))) return undefined;
+  const isOffCourse = settings && keepsOlderVersion(wanted, steps) && Boolean(steps.ask('refresh', poolNameIn(steps)));
+  const isDue = (isBehind || isOffCourse) && !isEmptied;
+  if (!isDue && !isOtherGoal(existing, wanted)) return {};
 
-  // A rollout that has replaced its last member has yet to move the group.
+  // A rollout that has replaced its last member has yet to give the pool its template.
   const isAhead = !isAlias(existing.launchTemplate) && staleMembers(live, existing).length > 0;
-  const underWay = isBehind || isAhead || isOffCourse ? steps.ask('refresh', poolNameIn(steps.id)) : undefined;
+  const underWay = isBehind || isAhead || isOffCourse ? steps.ask('refresh', poolNameIn(steps)) : undefined;
   // A running refresh never revisits members it has replaced, so any it launched in a dropped subnet would stay there.
   const leavesUsedSubnet = existing.subnets.some((subnet) => left.includes(subnet));
   const isOnTheWay =
     underWay?.state === 'running' &&
     !leavesUsedSubnet &&
-    !differs(underWay.goal ?? goalOf(existing), goalOf(wanted)) &&
+    !isOtherGoal(underWay.goal ?? existing, wanted) &&
     !(underWay.skipsMatching && hasMisfits);
-  const cleared = underWay && !isOnTheWay ? cancel(underWay, steps) : undefined;
-  // Until the group's subnets change, a later run can still tell that.
-  if (cleared && leavesUsedSubnet)
-    for (const draft of prepared) if (draft) draft.after = [...(draft.after ?? []), cleared];
-  const oldTemplate = existing.launchTemplate.id === wanted.launchTemplate.id ? [] : [existing.launchTemplate.id];
-  const drops = lostAtLaunch(live, wanted, steps);
-  if (!isOnTheWay && !isDue) {
-    const relations = { stage: 'join' as const, after: [...prepared, cleared], releases: oldTemplate, drops };
-    return relaunch('launch new members from the new template', wanted, steps, relations);
+  if (isOnTheWay) {
+    steps.needsNoStep(GOAL_FIELDS);
+    return { rolledOut: awaitRollout(underWay.id, existing, wanted, steps) };
   }
 
-  const refresh = isOnTheWay ? underWay.id : placeholder(`${node.address}:refresh`);
-  if (!isOnTheWay && settings) {
-    const pinned = isAlias(existing.launchTemplate) ? pin(existing, steps, cleared) : undefined;
-    const after = [...prepared, resized, ...settled, cleared, pinned];
-    const settles = settlingToShrink(registriesOf(wanted), steps);
-    start(live, wanted, settings, !hasMisfits, steps, { produces: refresh, stage: 'leave', after, drops, settles });
+  const cancelled = underWay ? cancelRefresh(underWay, steps) : undefined;
+  // The subnets change only afterwards, since the dropped one is how a later run tells that the refresh is obsolete.
+  if (cancelled && leavesUsedSubnet) for (const draft of prepared) relate(draft, { after: [cancelled] });
+  const drops = lostAtLaunch(live, wanted, steps);
+  if (!settings || !isDue) {
+    const releases = droppedTemplate(existing, wanted);
+    const relations: Relations = { stage: 'join', after: [...prepared, cancelled], releases, drops };
+    const summary = 'launch new members from the new template';
+    return { relaunched: steps.changing(GOAL_FIELDS, () => relaunch(summary, wanted, steps, relations)) };
   }
-  const awaited = { pool: poolNameIn(steps.id), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
-  return steps.wait('wait for the rollout', 'refreshEnded', awaited, {
-    stage: 'leave',
-    releases: [...oldTemplate, ...graph.index(retiring)],
-    keep: rollout !== false && rollout.wait ? 'required' : undefined,
-  });
+
+  const refresh = placeholder(`${node.address}:refresh`);
+  const pinned = isAlias(existing.launchTemplate) ? pinVersion(existing, steps, cancelled) : undefined;
+  const after = [...prepared, resized, ...trafficMoved, cancelled, pinned];
+  const settles = settlingToShrink(registriesOf(wanted), steps);
+  const relations: Relations = { produces: refresh, stage: 'leave', after, drops, settles };
+  steps.changing(GOAL_FIELDS, () => startRefresh(live, wanted, settings, !hasMisfits, steps, relations));
+  return { rolledOut: awaitRollout(refresh, existing, wanted, steps) };
 }

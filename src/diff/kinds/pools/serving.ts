@@ -1,17 +1,13 @@
 /** The waits for a pool's members: until they are in service, and until they pass their load balancers' checks. */
 
-import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { MemberChecks } from '../../../model/waits.js';
 import type { Draft } from '../../contract/draft.js';
-import type { Drafter } from '../../contract/drafter.js';
 import { newMembersHealthy, targetsHealthy } from '../balancing/keys.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { secondsToPass } from '../balancing/targets/registry.js';
 import { healthWaitRelations } from '../balancing/targets/settling.js';
-import { poolNameIn } from './input.js';
-
-type Steps = Drafter<'AutoScalingGroup'>;
+import { type PoolFields, poolNameIn, type Steps } from './pool.js';
 
 /** A machine fails its checks while it boots, and a pool that ignores its load balancers often has no grace for that. */
 const LEAST_GRACE_SECONDS = 300;
@@ -33,7 +29,7 @@ export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, aft
   const inService = (live?.facts.members ?? []).filter(({ state }) => state === 'InService');
   const capacity = inService.reduce((sum, { weight = 1 }) => sum + weight, 0);
   if (live && capacity >= Math.min(max, Math.max(min, live.facts.capacity.count))) return;
-  const input = { pool: poolNameIn(steps.id), state: 'filled' } as const;
+  const input = { pool: poolNameIn(steps), state: 'filled' } as const;
   steps.wait('wait until its members are in service', 'poolState', input, {
     stage: 'join',
     after,
@@ -47,7 +43,7 @@ export function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): 
   if (live?.facts.members.length && !node.predecessor) return;
   for (const registry of registriesOf(wanted)) {
     const input = {
-      pool: poolNameIn(steps.id),
+      pool: poolNameIn(steps),
       registry,
       grace: graceOf(wanted, steps),
       within: secondsToPass(registry, steps),

@@ -1,26 +1,27 @@
 /** A pool's size, which a turndown sets aside without changing what is wanted. */
-
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
-import type { PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
-import { SCHEDULE_NAMES } from '../../../model/kinds/pools/auto-scaling-group.js';
-import { type Capacity, TURNDOWN_TAG, turndownIn, writeCapacity } from '../../../model/kinds/pools/turndown.js';
+import { SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
+import {
+  type Capacity,
+  type Size,
+  TURNDOWN_TAG,
+  turndownIn,
+  writeCapacity,
+} from '../../../model/kinds/pools/turndown.js';
 import type { FieldChange } from '../../../model/plan.js';
-import type { Resource } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
-import type { Draft, Relations } from '../../contract/draft.js';
-import { relate } from '../../contract/draft.js';
-import type { Drafter } from '../../contract/drafter.js';
+import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Node } from '../../contract/graph.js';
 import { targetsHealthy } from '../balancing/keys.js';
 import { poolsByRegistry, registriesOf } from '../balancing/targets/attachments.js';
 import { afterTrafficStops, settlingToShrink } from '../balancing/targets/settling.js';
-import { poolNameIn, poolTags } from './input.js';
 import { lostEndOf } from './losses.js';
+import { type Pool, type PoolFields, poolNameIn, protectedMembers, type Steps } from './pool.js';
+import { poolTags } from './tags.js';
 
-type Pool = Resource<'AutoScalingGroup'>;
-type Steps = Drafter<'AutoScalingGroup'>;
-type Size = PoolFields['size'];
+type PoolNode = Node<'AutoScalingGroup'>;
 
 export const sizeInput = ({ min, max, count }: Size) => ({ MinSize: min, MaxSize: max, DesiredCapacity: count });
 
@@ -41,7 +42,7 @@ export function resolveSchedules({ turndown }: Spec<'AutoScalingGroup'>, size: S
   };
 }
 
-/** The size that it has, or returns to if it is turned down. */
+/** The size that the pool has or, if it is turned down, returns to. */
 export function observeSize({ tags, fields, facts }: Pool, wanted: Size): Size {
   const { min, max, count } = facts.isTurnedDown ? (turndownIn(tags) ?? fields.turndown.up ?? wanted) : facts.capacity;
   return { min, max, count: wanted.count === undefined ? undefined : count };
@@ -54,32 +55,34 @@ const isDown = ({ tags, facts }: Pool, wanted: Size): boolean =>
     ? wanted.min !== facts.capacity.min || wanted.max !== facts.capacity.max
     : wanted.max > facts.capacity.max);
 
-/** What a new pool starts with: its predecessor's current size, and a record of its turndown, as it has no schedule yet. */
-export function sizeAtBirth({ size }: PoolFields, { node }: Steps): { capacity: Capacity; tags: Tags } {
-  const { predecessor, declared } = node;
-  if (!predecessor || !isDown(predecessor, size))
-    return { capacity: fitted(size, predecessor?.facts.capacity.count ?? declared?.spec.size.initial ?? 0), tags: {} };
-  const record = turndownIn(predecessor.tags);
-  return {
-    capacity: predecessor.facts.capacity,
-    tags: { [TURNDOWN_TAG]: writeCapacity(fitted(size, record?.count ?? 0)) },
-  };
+/** The capacity once the plan has run. A successor takes over its predecessor's, turned down or not. */
+export function capacityAfter({ current, predecessor, declared }: PoolNode, wanted: Size): Capacity {
+  const live = current ?? predecessor;
+  if (live && isDown(live, wanted)) return live.facts.capacity;
+  return fitted(wanted, live?.facts.capacity.count ?? declared?.spec.size.initial ?? 0);
 }
 
-/** Whether it has no member once the plan has run, so that there is no health to wait for. */
-export function endsEmpty({ current, predecessor, wanted, declared }: Node<'AutoScalingGroup'>): boolean {
-  const live = current ?? predecessor;
-  if (!wanted || !declared) return false;
-  if (live && isDown(live, wanted.size)) return live.facts.capacity.count === 0;
-  return fitted(wanted.size, live?.facts.capacity.count ?? declared.spec.size.initial).count === 0;
+/** Whether no member is left to check once the plan has run. A range at 0 keeps those that are protected. */
+export function endsEmpty(node: PoolNode): boolean {
+  if (!node.wanted) return false;
+  const { max, count } = capacityAfter(node, node.wanted.size);
+  const keepsMembers = max > 0 && node.current && protectedMembers(node.current).length > 0;
+  return count === 0 && !keepsMembers;
 }
+
+/** The record of a turndown that returns to the wanted size. */
+const recordFor = ({ tags }: Pool, wanted: Size) => writeCapacity(fitted(wanted, turndownIn(tags)?.count ?? 0));
+
+/** A successor has no schedule yet, so only a record can tell that it is turned down. */
+export const inheritedTurndown = (predecessor: Pool | undefined, wanted: Size): Tags =>
+  predecessor && isDown(predecessor, wanted) ? { [TURNDOWN_TAG]: recordFor(predecessor, wanted) } : {};
 
 /** A pool shrinks only once whatever takes over its traffic is ready. */
 function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relations {
   if (max >= facts.members.length) return {};
   const touches = registriesOf(fields);
   if (max > 0) return { stage: 'leave', touches, settles: settlingToShrink(touches, steps) };
-  const isShared = (id: string) =>
+  const isShared = (id: Id) =>
     steps.graph
       .index(poolsByRegistry)
       .get(id)
@@ -99,12 +102,12 @@ function resize(size: Size, steps: Steps, relations: Relations): Draft {
     size.min === size.max
       ? `resize to ${size.min}`
       : `keep between ${size.min} and ${size.max}${size.count === undefined ? '' : `, now ${size.count}`}`;
-  const input = { AutoScalingGroupName: poolNameIn(steps.id), ...sizeInput(size) };
+  const input = { AutoScalingGroupName: poolNameIn(steps), ...sizeInput(size) };
   return steps.call(summary, 'autoscaling:UpdateAutoScalingGroup', input, relations);
 }
 
-function diffSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps, after?: Draft): void {
-  const AutoScalingGroupName = poolNameIn(steps.id);
+function changeSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps, after?: Draft): void {
+  const AutoScalingGroupName = poolNameIn(steps);
   let last = after;
   for (const way of ['up', 'down'] as const) {
     const schedule = wanted.turndown[way];
@@ -121,33 +124,45 @@ function diffSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps, a
   }
 }
 
-/** Returns the step that resizes it, if one does. While it is down, a new size goes into the record or the schedule. */
-export function diffSize(existing: PoolFields, wanted: PoolFields, steps: Steps): Draft | undefined {
-  const { live } = steps;
-  const record = live && turndownIn(live.tags);
-  let first: Draft | undefined;
-  let resized: Draft | undefined;
-  if (!live || !isDown(live, wanted.size)) {
-    const current = live
-      ? { ...live.facts.capacity, count: wanted.size.count === undefined ? undefined : live.facts.capacity.count }
-      : existing.size;
-    if (differs(current, wanted.size))
-      resized = resize(wanted.size, steps, live ? shrinking(wanted.size, live, steps) : {});
-    // It has come up by its schedule, or never went down.
-    first = record ? relate(poolTags.remove(record.keys, steps), { after: [resized] }) : resized;
-  } else if (record || differs(wanted.turndown.down?.max, live.facts.capacity.max)) {
-    // Without the schedule that took it down, only a record can tell that it is down.
-    const next = writeCapacity(fitted(wanted.size, record?.count ?? 0));
-    const [key = TURNDOWN_TAG] = record?.keys ?? [];
-    if (live.tags[key] !== next) first = poolTags.set({ [key]: next }, steps);
-  }
-  // Last, or a crash could leave an old size that the new schedule makes look like a turndown.
-  diffSchedules(existing, wanted, steps, first);
+/** Also drops the record of a turndown that is over: the pool has come up by its schedule, or never went down. */
+function changeRunningSize(live: Pool, wanted: Size, steps: Steps) {
+  const { min, max, count } = live.facts.capacity;
+  const isResized = differs({ min, max, count: wanted.count === undefined ? undefined : count }, wanted);
+  const resized = isResized ? resize(wanted, steps, shrinking(wanted, live, steps)) : undefined;
+  const record = turndownIn(live.tags);
+  return { resized, last: record ? relate(poolTags.remove(record.keys, steps), { after: [resized] }) : resized };
+}
+
+/** A pool that is turned down stays so. The size to return to goes into its record, unless its schedule tells. */
+function changeRecordedSize(live: Pool, wanted: PoolFields, steps: Steps): Draft | undefined {
+  const record = turndownIn(live.tags);
+  if (!record && wanted.turndown.down?.max === live.facts.capacity.max) return undefined;
+  const [key = TURNDOWN_TAG] = record?.keys ?? [];
+  const next = recordFor(live, wanted.size);
+  return live.tags[key] === next ? undefined : poolTags.set({ [key]: next }, steps);
+}
+
+/** Changes the size and the schedules, which name it. Returns the step that resizes the pool, if one does. */
+export function changeSize(existing: PoolFields, wanted: PoolFields, steps: Steps): Draft | undefined {
+  const { live, node } = steps;
+  const { resized, last } = steps.changing('size', (): { resized?: Draft | undefined; last?: Draft | undefined } => {
+    if (!live) return {};
+    if (isDown(live, wanted.size)) return { last: changeRecordedSize(live, wanted, steps) };
+    return changeRunningSize(live, wanted.size, steps);
+  });
+  // Schedules come last, or a crash could leave an old size that the new schedule makes look like a turndown.
+  steps.changing('turndown', () => changeSchedules(existing, wanted, steps, last));
+  // While only its schedule has a pool turned down, its size is read from the action that turns it up.
+  const isSizeInSchedule = live?.facts.isTurnedDown && !turndownIn(live.tags);
+  // If that action is left as found, the pool is resized once it is up again.
+  const isLeftAsFound = node.declared?.spec.lifecycle.ignore.includes('turndown');
+  if (isSizeInSchedule && (isLeftAsFound || differs(existing.turndown.up, wanted.turndown.up)))
+    steps.needsNoStep('size');
   return resized;
 }
 
 /** The record is written before the pool shrinks and dropped after it has grown, so either can be repeated. */
-export function turn(way: 'down' | 'up', live: Pool, wanted: PoolFields, steps: Steps): FieldChange[] {
+export function turnDownOrUp(way: 'down' | 'up', live: Pool, wanted: PoolFields, steps: Steps): FieldChange[] {
   const { capacity, isTurnedDown } = live.facts;
   const settings = steps.node.declared?.spec.turndown;
   const record = turndownIn(live.tags);
@@ -162,7 +177,7 @@ export function turn(way: 'down' | 'up', live: Pool, wanted: PoolFields, steps: 
   const hazards = { downtime: goal.max === 0 && live.facts.members.length > 0 && 'terminates every member' };
   const { settles } = way === 'down' && isMoving ? shrinking(goal, live, steps) : {};
   const resized = isMoving ? resize(goal, steps, { after: [recorded], hazards, settles }) : undefined;
-  const guarded = live.facts.members.filter(({ isProtected }) => isProtected).map(({ id }) => id);
+  const guarded = protectedMembers(live);
   if (way === 'down' && guarded.length > goal.max)
     steps.warn(`Members that are protected from scale-in keep running: ${guarded.join(', ')}.`);
   if (way === 'up' && record) relate(poolTags.remove(record.keys, steps), { after: [resized] });

@@ -1,20 +1,25 @@
 /** Which version of its template a pool launches, and what that version says. */
-
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
-import type { Launch, PoolFields } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { Launch } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { describeExtras, type LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import { isPlaceholder, placeholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
+import { defineSlot } from '../../contract/keys.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
-import { observeProfile } from '../machines/machine.js';
+import { machineOf, observeProfile } from '../machines/machine.js';
 import { isDelivered } from '../machines/user-data.js';
+import type { Pool, PoolFields } from './pool.js';
 import { carriedExtras } from './template-data.js';
 
 type Template = Resource<'LaunchTemplate'>;
 
-export const nextVersionOf = (address: string): string => placeholder(`${address}:version`);
+export const nextVersionOf = (address: string): Id => placeholder(`${address}:version`);
+
+/** A pool that follows a template's `$Latest` holds this slot, since it would launch a new version unasked. */
+export const latestVersionSlot = defineSlot('latest version');
 
 export const isAlias = ({ version }: Launch): boolean => version.startsWith('$');
 
@@ -30,8 +35,8 @@ export function observeTemplate(live: Template, wanted: Machine, scope: Scope): 
   };
 }
 
-/** Undefined for someone else's template, which this does not read. */
-export const ownTemplate = (id: string, scope: Scope) => scope.graph.withId(id) && scope.withId('LaunchTemplate', id);
+/** Undefined for someone else's template, so that asking costs no read. */
+export const ownTemplate = (id: Id, scope: Scope) => scope.graph.withId(id) && scope.withId('LaunchTemplate', id);
 
 /** Undefined if that version is gone or cannot be read. The latest of the stack's own takes no read. */
 export function settingsOf({ id, version }: Launch, scope: Scope): LaunchSettings | undefined {
@@ -43,10 +48,15 @@ export function settingsOf({ id, version }: Launch, scope: Scope): LaunchSetting
   return scope.check('launchSettings', { from: 'launchTemplate', name: id, version }) ?? undefined;
 }
 
-export function launchedBy({ fields, facts }: Resource<'AutoScalingGroup'>, scope: Scope): LaunchSettings | undefined {
+export function launchedBy({ fields, facts }: Pool, scope: Scope): LaunchSettings | undefined {
   const name = facts.launchConfiguration;
   if (!name) return settingsOf(fields.launchTemplate, scope);
   return scope.check('launchSettings', { from: 'launchConfiguration', name }) ?? undefined;
+}
+
+export function launchedMachine({ launchTemplate }: PoolFields, scope: Scope): Machine | undefined {
+  const template = scope.withId('LaunchTemplate', launchTemplate.id);
+  return template && machineOf(template, scope);
 }
 
 function saysTheSame(launch: Launch, live: Template, wanted: Machine, scope: Scope): boolean {

@@ -1,8 +1,11 @@
-import { describeAutomation } from '../../../model/kinds/pools/pool-extras.js';
+import { differs } from '../../../model/json.js';
+import { isOutsideMix, type LiveHook } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { describeAutomation, type PoolExtras } from '../../../model/kinds/pools/pool-extras.js';
 import { describeExtras, settingLines } from '../../../model/kinds/pools/template-extras.js';
 import { turndownIn } from '../../../model/kinds/pools/turndown.js';
+import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
-import type { SpecWriter } from '../writer.js';
+import type { SpecWriter, Writing } from '../writer.js';
 import { machineOf } from './machines.js';
 
 export const launchTemplate: SpecWriter<'LaunchTemplate'> = ({ fields, facts }, writing) => {
@@ -14,44 +17,48 @@ export const launchTemplate: SpecWriter<'LaunchTemplate'> = ({ fields, facts }, 
   return { ...machineOf(fields, writing), securityGroups: unless(fields.securityGroups.map(writing.refer).sort(), []) };
 };
 
-export const autoScalingGroup: SpecWriter<'AutoScalingGroup'> = ({ id, fields, facts, tags }, writing) => {
-  const { refer, leave, mention, imported, inventory } = writing;
-  const { launchTemplate: launch, healthCheck, scaling, mix, capacityRebalance, turndown } = fields;
+type Pool = Resource<'AutoScalingGroup'>;
+
+/** Adoption changes nothing, so it neither moves a pool to another version nor replaces its members. */
+function launchOf({ fields: { launchTemplate: launch, mix }, facts }: Pool, writing: Writing) {
   const template = writing.find('LaunchTemplate', launch.id);
-  const isOwn = imported('LaunchTemplate').some((one) => one === template);
+  const isOwn = writing.imported('LaunchTemplate').some((one) => one === template);
   const pinned = String(template?.facts[isOwn ? 'latestVersion' : 'defaultVersion']);
   const isPinned = launch.version === pinned;
   if (!isPinned)
-    leave('launchTemplate', `It launches version ${launch.version}, and trueup would pin version ${pinned}.`);
+    writing.leave('launchTemplate', `It launches version ${launch.version}, and trueup would pin version ${pinned}.`);
   const hasStale =
-    isPinned &&
-    facts.members.some(
-      (member) => unless(member.launch, launch) || (mix?.types.length && !mix.types.includes(member.type)),
-    );
-  if (hasStale) mention('Some members differ from the template. Remove "rollout: false" to replace them.');
+    isPinned && facts.members.some((member) => differs(member.launch, launch) || isOutsideMix(member, mix));
+  if (hasStale) writing.mention('Some members differ from the template. Remove "rollout: false" to replace them.');
+  return { launchTemplate: writing.refer(launch.id), mix, rollout: hasStale ? false : undefined };
+}
 
-  const hooks = inventory.hooks.get(id) ?? [];
+function mentionExtras(extras: PoolExtras | undefined, hooks: LiveHook[], { mention }: Writing): void {
   const notifying = hooks.filter(({ notifies }) => notifies).map(({ name }) => `the notifying hook ${name}`);
-  for (const noun of [...describeAutomation(facts.extras), ...notifying].sort())
+  for (const noun of [...describeAutomation(extras), ...notifying].sort())
     mention(`A manifest cannot describe ${noun}.`);
-  const { settings, mix: mixExtras, healthChecks: HealthCheckType, deletionProtection } = facts.extras ?? {};
-  const extras = settingLines({ ...settings, ...mixExtras, HealthCheckType, DeletionProtection: deletionProtection });
-  if (extras.length > 0) mention(`A manifest has no field for ${extras.join(', ')}; they stay.`);
+  const { settings, mix, healthChecks: HealthCheckType, deletionProtection: DeletionProtection } = extras ?? {};
+  const lines = settingLines({ ...settings, ...mix, HealthCheckType, DeletionProtection });
+  if (lines.length > 0) mention(`A manifest has no field for ${lines.join(', ')}; they stay.`);
+}
 
-  const { down, up } = turndown;
+export const autoScalingGroup: SpecWriter<'AutoScalingGroup'> = (pool, writing) => {
+  const { id, fields, facts, tags } = pool;
+  const { refer, inventory } = writing;
+  const launch = launchOf(pool, writing);
+  const hooks = inventory.hooks.get(id) ?? [];
+  mentionExtras(facts.extras, hooks, writing);
+  const { down, up } = fields.turndown;
   const { min, max } = (facts.isTurnedDown && (turndownIn(tags) ?? up)) || fields.size;
   return {
-    launchTemplate: refer(launch.id),
+    ...launch,
     subnets: fields.subnets.map(refer).sort(),
     size: min === max ? min : { min, max },
     targetGroups: fields.targetGroups.map(refer).sort(),
     classicLoadBalancers: fields.classicLoadBalancers.map(refer).sort(),
-    healthCheck,
-    scaling: { cpu: scaling.cpu, requestsPerTarget: scaling.requestsPerTarget },
-    mix,
-    capacityRebalance,
+    healthCheck: fields.healthCheck,
+    scaling: { cpu: fields.scaling.cpu, requestsPerTarget: fields.scaling.requestsPerTarget },
     hooks: hooks.filter(({ notifies }) => !notifies),
-    rollout: hasStale ? false : undefined,
     turndown: { size: down?.max, down: down?.cron, up: up?.cron, timeZone: (down ?? up)?.timeZone },
   };
 };

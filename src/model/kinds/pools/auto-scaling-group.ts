@@ -1,8 +1,11 @@
+import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { repeats, sortedSet } from '../../collections.js';
+import { asId, BLANK, type Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import {
   anyOf,
+  constrained,
   type Decoded,
   decoded,
   defaulted,
@@ -18,49 +21,55 @@ import {
   required,
   seconds,
 } from '../../schema.js';
+import { inCapitals, settingsIn } from '../../setting.js';
 import { instanceType } from '../machines/machine.js';
 import { s3Location } from '../machines/user-data.js';
 import type { PoolExtras } from './pool-extras.js';
-import { type Capacity, type Schedule, turndown } from './turndown.js';
+import { type Capacity, type Schedule, type Size, turndown } from './turndown.js';
 
 export type Hook = Decoded<typeof hook>;
 
 /** A hook as AWS has it. A manifest's has no queue or topic to notify. */
 export type LiveHook = Hook & { notifies?: true | undefined };
 
+export type Mix = Decoded<typeof mix>;
+
 export interface Launch {
-  /** Empty for a group that uses a launch configuration. */
-  id: string;
+  id: Id;
   version: string;
 }
 
-export interface PoolFields {
-  vpc?: string | undefined;
+/** How snapshots record a pool or a member that launches from a launch configuration. */
+export const NO_TEMPLATE: Launch = { id: BLANK, version: '' };
+
+/** What members are launched from, which is what a rollout changes. */
+export interface LaunchGoal {
   launchTemplate: Launch;
-  subnets: string[];
-  /** `count` is there only where it is fixed. */
-  size: Omit<Capacity, 'count'> & { count?: number | undefined };
-  targetGroups: string[];
-  classicLoadBalancers: string[];
+  mix?: Mix | undefined;
+}
+
+export interface PoolFieldsWithoutRows extends LaunchGoal {
+  subnets: Id[];
+  size: Size;
+  targetGroups: Id[];
+  classicLoadBalancers: Id[];
   healthCheck: Decoded<typeof healthCheck>;
   scaling: { cpu?: number | undefined; requestsPerTarget?: number | undefined; requestsTo?: string | undefined };
-  mix?: Decoded<typeof mix> | undefined;
-  capacityRebalance: boolean;
   hooks: Hook[];
   turndown: { down?: Schedule | undefined; up?: Schedule | undefined };
-  /** The URL of its definition in the state store. */
+  /** The URL of the instance group's definition in kOps' state store. */
   kops?: string | undefined;
 }
 
 export interface Member {
-  id: string;
+  id: Id;
   zone: string;
-  /** These two are known only in the stack's own groups. */
-  subnet?: string | undefined;
-  image?: string | undefined;
-  /** The units of capacity that it counts for, in a weighted mix. */
+  /** The subnet and the image are read only for the stack's own pools. */
+  subnet?: Id | undefined;
+  image?: Id | undefined;
+  /** The units of capacity that the member counts for, in a weighted mix. */
   weight?: number | undefined;
-  type: string;
+  type?: string | undefined;
   launch: Launch;
   /** AWS's lifecycle state. */
   state: string;
@@ -69,16 +78,16 @@ export interface Member {
 }
 
 export interface PoolFacts {
-  arn: string;
+  arn?: Id | undefined;
   capacity: Capacity;
   zones: string[];
   /** Without those that are terminating. */
   members: Member[];
-  /** The ids of those that are. */
-  leavers: string[];
+  /** The members that are terminating. */
+  leavers: Id[];
   /** The registries that AttachTrafficSources attached, which the older calls can neither describe nor detach. */
-  trafficSources?: string[] | undefined;
-  /** Its template's instance type, read only where neither a member nor a mix tells. */
+  trafficSources?: Id[] | undefined;
+  /** The template's instance type, read only where neither a member nor a mix tells. */
   type?: string | undefined;
   launchConfiguration?: string | undefined;
   isTurnedDown: boolean;
@@ -86,21 +95,21 @@ export interface PoolFacts {
 }
 
 export interface Refresh {
-  id: string;
+  id: Id;
   /** `ending` is being cancelled or rolled back. */
   state: 'running' | 'ending';
   skipsMatching: boolean;
-  goal?: Pick<PoolFields, 'launchTemplate' | 'mix'> | undefined;
+  goal?: LaunchGoal | undefined;
 }
 
-/** The scaling policies and scheduled actions that trueup makes. It touches no others. */
-export const POLICY_NAMES = { cpu: 'trueup-cpu', requestsPerTarget: 'trueup-requests' } as const;
-export const SCHEDULE_NAMES = { down: 'trueup-down', up: 'trueup-up' } as const;
-
 /** The API knows a group by its name alone, and its ARN cannot be told from that. */
-export const poolId = (name: string): string => `autoScalingGroup/${name}`;
+export const poolId = (name: string): Id => asId(`autoScalingGroup/${name}`);
 
-export const poolName = (id: string): string => id.slice(id.indexOf('/') + 1);
+export const poolName = (id: Id): string => id.slice(id.indexOf('/') + 1);
+
+/** Whether the mix lists types, and the member is of none of them. */
+export const isOutsideMix = (member: Member, mix: Mix | undefined): boolean =>
+  Boolean(mix?.types.length) && !mix?.types.some((type) => type === member.type);
 
 const MOST_HOOKS = 50;
 
@@ -128,23 +137,56 @@ const healthCheck = object({
   grace: defaulted(seconds(0), 300, 'Seconds before a new member is checked.'),
 });
 
-const mix = object({
-  types: defaulted(oneOrMany(instanceType, { maxItems: 40 }), [], "In order of preference; by default the template's."),
-  onDemandBase: defaulted(count, 0, 'Members that are never spot.'),
-  spotPercent: defaulted(integer(0, 100), 0, 'Of the rest.'),
-  strategy: defaulted(
-    oneOf('price-capacity-optimized', 'capacity-optimized', 'capacity-optimized-prioritized', 'lowest-price'),
-    'price-capacity-optimized',
-    'How spot pools are chosen.',
-  ),
-});
+const mixSetting = settingsIn<Scaling.InstancesDistribution, Scaling.InstancesDistribution>();
 
-const hook = object({
+const ofTheOthers = (percent: number) => 100 - percent;
+
+export const MIX_FIELDS = {
+  types: defaulted(oneOrMany(instanceType, { maxItems: 40 }), [], "In order of preference; by default the template's."),
+  onDemandBase: mixSetting(defaulted(count, 0, 'Members that are never spot.'), {
+    at: 'OnDemandBaseCapacity',
+    awsDefault: 0,
+  }),
+  spotPercent: mixSetting(defaulted(integer(0, 100), 0, 'Of the rest.'), {
+    at: 'OnDemandPercentageAboveBaseCapacity',
+    spelling: { read: ofTheOthers, write: ofTheOthers },
+    awsDefault: 0,
+  }),
+  strategy: mixSetting(
+    defaulted(
+      oneOf('price-capacity-optimized', 'capacity-optimized', 'capacity-optimized-prioritized', 'lowest-price'),
+      'price-capacity-optimized',
+      'How spot pools are chosen.',
+    ),
+    { at: 'SpotAllocationStrategy', awsDefault: 'lowest-price' },
+  ),
+};
+
+const mix = object(MIX_FIELDS);
+
+const hookSetting = settingsIn<Scaling.LifecycleHook, Scaling.LifecycleHookSpecification>();
+
+export const HOOK_FIELDS = {
   name: required(matching('^[A-Za-z0-9_/-]{1,255}$', 'letters, digits and _/-'), 'Its name in AWS.'),
   on: required(oneOf('launch', 'terminate'), 'When a member is held.'),
-  timeout: defaulted(seconds(30, 7200), 3600, 'Seconds for which it is held.'),
-  defaultResult: defaulted(oneOf('continue', 'abandon'), 'abandon', 'What happens then.'),
-});
+  timeout: hookSetting(defaulted(seconds(30, 7200), 3600, 'Seconds for which it is held.'), {
+    at: 'HeartbeatTimeout',
+    awsDefault: 3600,
+  }),
+  defaultResult: hookSetting(defaulted(oneOf('continue', 'abandon'), 'abandon', 'What happens then.'), {
+    at: 'DefaultResult',
+    spelling: inCapitals(),
+    awsDefault: 'abandon',
+  }),
+};
+
+const hook = object(HOOK_FIELDS);
+
+const hooks = constrained(
+  list(hook),
+  { maxItems: MOST_HOOKS },
+  { cause: `AWS allows a group ${MOST_HOOKS} hooks.`, fix: 'Remove some.' },
+);
 
 const rollout = object({
   minHealthyPercent: defaulted(integer(0, 100), 100, 'Of its size, throughout.'),
@@ -164,10 +206,18 @@ const kops = object({
   instanceGroup: optional(dnsName, "By default the resource's name."),
 });
 
-const describeMember = ({ id, zone, type, launch, state }: Member) =>
+/** A pool's settings go in both calls, so a row can name only what both of them take. */
+type SettingsInput = Pick<
+  Scaling.CreateAutoScalingGroupType,
+  keyof Scaling.CreateAutoScalingGroupType & keyof Scaling.UpdateAutoScalingGroupType
+>;
+
+const setting = settingsIn<Scaling.AutoScalingGroup, SettingsInput>();
+
+const describeMember = ({ id, zone, type = 'of unknown type', launch, state }: Member) =>
   `${id} ${type} in ${zone}, version ${launch.version || 'none'}, ${state}`;
 
-export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
+export const autoScalingGroup = defineKind<PoolFieldsWithoutRows, PoolFacts>()({
   summary: 'A pool of like machines that AWS keeps at a size.',
   ownedBy: { tags: 'autoscaling', type: 'autoScalingGroup:*:autoScalingGroupName' },
   inVpc: 'implied',
@@ -200,8 +250,11 @@ export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
       'Target tracking.',
     ),
     mix: optional(mix, 'Several instance types, and spot beside on-demand.'),
-    capacityRebalance: defaulted(flag, false, 'Replace spot members before they are reclaimed.'),
-    hooks: defaulted(list(hook), [], 'Lifecycle hooks. Those that others made stay.'),
+    capacityRebalance: setting(defaulted(flag, false, 'Replace spot members before they are reclaimed.'), {
+      at: 'CapacityRebalance',
+      awsDefault: false,
+    }),
+    hooks: defaulted(hooks, [], 'Lifecycle hooks. Those that others made stay.'),
     rollout: defaulted(
       anyOf(oneOf(false), rollout),
       {},
@@ -217,8 +270,6 @@ export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
     }
     for (const [type] of repeats(spec.mix?.types ?? [], (one) => one))
       refuse('/spec/mix/types', `The type ${type} is listed twice.`, 'Remove one.');
-    if (spec.hooks.length > MOST_HOOKS)
-      refuse('/spec/hooks', `AWS allows a group ${MOST_HOOKS} hooks.`, 'Remove some.');
     if (spec.size.isFixed && Object.keys(spec.scaling).length > 0) {
       refuse('/spec/scaling', 'A fixed size leaves nothing to scale.', 'Give size a min and a max.');
     }
@@ -244,7 +295,7 @@ export const autoScalingGroup = defineKind<PoolFields, PoolFacts>()({
     size: capacity.count,
     turnedDown: isTurnedDown,
     version: launchTemplate.version || undefined,
-    types: mix?.types.length ? mix.types : sortedSet(type ? [type] : members.map((member) => member.type)),
+    types: mix?.types.length ? mix.types : sortedSet(type ? [type] : members.flatMap((member) => member.type ?? [])),
     images: sortedSet(members.flatMap(({ image }) => image ?? [])),
     zones,
     members: members.map(describeMember),

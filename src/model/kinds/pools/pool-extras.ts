@@ -4,7 +4,10 @@ import type {
   InstancesDistribution,
   LaunchTemplateOverrides,
 } from '@aws-sdk/client-auto-scaling';
-import { POLICY_NAMES, SCHEDULE_NAMES } from './auto-scaling-group.js';
+
+/** The scaling policies and scheduled actions that trueup makes. It touches no others. */
+export const POLICY_NAMES = { cpu: 'trueup-cpu', requestsPerTarget: 'trueup-requests' } as const;
+export const SCHEDULE_NAMES = { down: 'trueup-down', up: 'trueup-up' } as const;
 
 export interface MixExtras {
   /** The whole list, if any entry says more than an instance type. */
@@ -30,7 +33,7 @@ export interface ScheduledAction {
 }
 
 export interface PoolExtras {
-  /** Those that a successor is created with. */
+  /** The settings that no row covers. A successor is created with them. */
   settings?: Partial<CreateAutoScalingGroupType> | undefined;
   /** The types beside `EC2` and `ELB`. */
   healthChecks?: string[] | undefined;
@@ -42,17 +45,18 @@ export interface PoolExtras {
   serviceRole?: string | undefined;
   hasMetrics?: true | undefined;
   hasWarmPool?: true | undefined;
-  /** These two include trueup's own, and are known only in the stack's own groups. */
+  /** Policies and schedules include trueup's own, and are read only for the stack's own pools. */
   policies?: ScalingPolicy[] | undefined;
   schedules?: ScheduledAction[] | undefined;
 }
 
+/** Without the policies and scheduled actions that trueup makes. */
 export function othersOf<T extends { name: string }>(automation: T[] = []): T[] {
   const ours: string[] = [...Object.values(POLICY_NAMES), ...Object.values(SCHEDULE_NAMES)];
   return automation.filter(({ name }) => !ours.includes(name));
 }
 
-/** What hangs on the group itself, so that a successor lacks it. Each is a noun. */
+/** The extras that are bound to one pool, and that a successor therefore lacks. Each is a noun. */
 export const describeAutomation = (extras: PoolExtras = {}): string[] => [
   ...othersOf(extras.policies).map(({ name }) => `the scaling policy ${name}`),
   ...othersOf(extras.schedules).map(({ name }) => `the scheduled action ${name}`),

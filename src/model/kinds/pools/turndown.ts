@@ -8,10 +8,15 @@ export interface Capacity {
   count: number;
 }
 
-/** A scheduled action. One that leaves `count` out leaves it to the limits. */
-export interface Schedule extends Omit<Capacity, 'count'> {
+/** Without a `count`, the current one stays as far as the limits allow. */
+export interface Size extends Omit<Capacity, 'count'> {
   count?: number | undefined;
-  cron: string;
+}
+
+/** A scheduled action. */
+export interface Schedule extends Size {
+  /** Absent only where someone has made the action run once. */
+  cron?: string | undefined;
   timeZone?: string | undefined;
 }
 
@@ -23,9 +28,11 @@ export const writeCapacity = ({ min, max, count }: Capacity): string => `${min}/
 
 /** The capacity from before a turndown, and the tags that record it. */
 export function turndownIn(tags: Tags): (Capacity & { keys: string[] }) | undefined {
-  const keys = [TURNDOWN_TAG, KUBECOST_TAG].filter((key) => /^\d{1,6}\/\d{1,6}\/\d{1,6}$/.test(tags[key] ?? ''));
-  const [min = 0, max = 0, count = 0] = tags[keys[0] ?? '']?.split('/').map(Number) ?? [];
-  return keys.length > 0 ? { min, max, count, keys } : undefined;
+  const records = [TURNDOWN_TAG, KUBECOST_TAG].flatMap((key) => {
+    const [, min, max, count] = tags[key]?.match(/^(\d{1,6})\/(\d{1,6})\/(\d{1,6})$/) ?? [];
+    return count ? { key, capacity: { min: Number(min), max: Number(max), count: Number(count) } } : [];
+  });
+  return records[0] && { ...records[0].capacity, keys: records.map(({ key }) => key) };
 }
 
 const cron = decoded(text({ maxLength: 255, title: 'a cron expression' }), (given) => {

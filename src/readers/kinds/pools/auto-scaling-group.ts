@@ -1,10 +1,19 @@
-import type { AutoScalingGroup, ScheduledUpdateGroupAction } from '@aws-sdk/client-auto-scaling';
+import type { Instance, ScheduledUpdateGroupAction } from '@aws-sdk/client-auto-scaling';
 import { listBy } from '../../../aws/filters.js';
-import { listInstances } from '../../../aws/listings.js';
+import { type Listed, listInstances } from '../../../aws/listings.js';
+import { having, type Reply } from '../../../aws/replies.js';
 import { groupBy, sortBy, sortedSet } from '../../../model/collections.js';
-import { POLICY_NAMES, poolId, SCHEDULE_NAMES } from '../../../model/kinds/pools/auto-scaling-group.js';
-import { type Schedule, turndownIn } from '../../../model/kinds/pools/turndown.js';
+import { asId } from '../../../model/id.js';
+import {
+  type Member,
+  autoScalingGroup as model,
+  poolId,
+  poolName,
+} from '../../../model/kinds/pools/auto-scaling-group.js';
+import { POLICY_NAMES, SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
+import { type Schedule, type Size, turndownIn } from '../../../model/kinds/pools/turndown.js';
 import { notesOf } from '../../../model/ownership.js';
+import { readSettings } from '../../../model/setting.js';
 import type { Question } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
@@ -12,55 +21,50 @@ import { templateData } from '../machines/machine-sources.js';
 import { poolExtrasOf, toScalingPolicy, toScheduledAction } from './pool-extras.js';
 import { launchOf, listPolicies, listPools, listScheduledActions, mixOf } from './pools.js';
 
+type ListedPool = Listed<typeof listPools>;
+
 /** VPC Lattice's target groups are traffic sources too, and are left alone. */
 function attachmentsOf(
-  { TargetGroupARNs = [], LoadBalancerNames = [], TrafficSources = [] }: AutoScalingGroup,
+  { TargetGroupARNs = [], LoadBalancerNames = [], TrafficSources = [] }: ListedPool,
   classicPrefix: string,
 ) {
   const sourcesOf = (type: string) =>
     TrafficSources.flatMap(({ Type, Identifier }) => (Type === type && Identifier) || []);
-  const classicIds = (names: string[]) => names.map((name) => classicPrefix + name);
-  const targetGroups = sortedSet([...TargetGroupARNs, ...sourcesOf('elbv2')]);
+  const classicIds = (names: string[]) => names.map((name) => asId(classicPrefix + name));
+  const targetGroups = sortedSet([...TargetGroupARNs, ...sourcesOf('elbv2').map(asId)]);
   const classicLoadBalancers = sortedSet(classicIds([...LoadBalancerNames, ...sourcesOf('elb')]));
   const older = [...TargetGroupARNs, ...classicIds(LoadBalancerNames)];
   const trafficSources = [...targetGroups, ...classicLoadBalancers].filter((id) => !older.includes(id));
   return { targetGroups, classicLoadBalancers, trafficSources };
 }
 
-function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScalingGroup'> {
-  const {
-    AutoScalingGroupName = '',
-    MinSize: min = 0,
-    MaxSize: max = 0,
-    DesiredCapacity: count = 0,
-    Instances = [],
-  } = found;
+function toMember(found: Reply<Instance>): Member {
+  const member = having(found, 'InstanceId', 'AvailabilityZone', 'LifecycleState');
+  return {
+    id: member.InstanceId,
+    zone: member.AvailabilityZone,
+    type: member.InstanceType,
+    weight: Number(member.WeightedCapacity) || undefined,
+    launch: launchOf(member),
+    state: member.LifecycleState,
+    isHealthy: member.HealthStatus?.toLowerCase() === 'healthy',
+    isProtected: member.ProtectedFromScaleIn ?? false,
+  };
+}
+
+function toPool(found: ListedPool, classicPrefix: string): Found<'AutoScalingGroup'> {
+  const { AutoScalingGroupName, MinSize: min = 0, MaxSize: max = 0, DesiredCapacity: count = 0 } = found;
   const tags = fromAwsTags(found.Tags);
   const launchTemplate = launchOf(found);
-  const subnets = sortedSet(
-    (found.VPCZoneIdentifier ?? '')
-      .split(',')
-      .map((id) => id.trim())
-      .filter(Boolean),
-  );
+  const subnets = sortedSet(found.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? []).map(asId);
   const { targetGroups, classicLoadBalancers, trafficSources } = attachmentsOf(found, classicPrefix);
-  const members = Instances.filter(({ LifecycleState = '' }) => !/^(Terminat|Detach)/.test(LifecycleState)).map(
-    (member) => ({
-      id: member.InstanceId ?? '',
-      zone: member.AvailabilityZone ?? '',
-      type: member.InstanceType ?? '',
-      weight: Number(member.WeightedCapacity) || undefined,
-      launch: launchOf(member),
-      state: member.LifecycleState ?? '',
-      isHealthy: member.HealthStatus?.toLowerCase() === 'healthy',
-      isProtected: member.ProtectedFromScaleIn ?? false,
-    }),
-  );
+  const instances = sortBy((found.Instances ?? []).map(toMember), ({ id }) => id);
   return {
     id: poolId(AutoScalingGroupName),
     awsName: AutoScalingGroupName,
     tags,
     fields: {
+      ...readSettings(model.fields, found),
       launchTemplate,
       subnets,
       size: { min, max, count },
@@ -72,21 +76,16 @@ function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScal
       },
       scaling: {},
       mix: mixOf(found),
-      capacityRebalance: found.CapacityRebalance ?? false,
       hooks: [],
       turndown: {},
       kops: notesOf(tags).kops,
     },
     facts: {
-      arn: found.AutoScalingGroupARN ?? '',
+      arn: found.AutoScalingGroupARN,
       capacity: { min, max, count },
       zones: sortedSet(found.AvailabilityZones ?? []),
-      members: sortBy(members, ({ id }) => id),
-      leavers: sortedSet(
-        Instances.flatMap(({ InstanceId = '', LifecycleState }) =>
-          LifecycleState?.startsWith('Terminat') ? InstanceId : [],
-        ),
-      ),
+      members: instances.filter(({ state }) => !/^(Terminat|Detach)/.test(state)),
+      leavers: instances.filter(({ state }) => state.startsWith('Terminat')).map(({ id }) => id),
       trafficSources: trafficSources.length > 0 ? trafficSources : undefined,
       launchConfiguration: found.LaunchConfigurationName || undefined,
       isTurnedDown: false,
@@ -94,27 +93,26 @@ function toPool(found: AutoScalingGroup, classicPrefix: string): Found<'AutoScal
     },
     holds: [launchTemplate.id, ...subnets, ...targetGroups, ...classicLoadBalancers].filter(Boolean),
     createdAt: found.CreatedTime?.toISOString(),
-    isGoing: /delet/i.test(found.Status ?? '') || undefined,
+    isGoing: found.Status?.toLowerCase().includes('delet') || undefined,
   };
 }
 
 const toSchedule = (found: ScheduledUpdateGroupAction | undefined): Schedule | undefined =>
   found && {
-    cron: found.Recurrence ?? '',
+    cron: found.Recurrence,
     timeZone: found.TimeZone || undefined,
     min: found.MinSize ?? 0,
     max: found.MaxSize ?? 0,
     count: found.DesiredCapacity,
   };
 
-/** With no clock, a scheduled turndown is known by the limits that its action has left. */
+/** A plan has no clock, so a scheduled turndown is known by the limits that its action has set. */
 function isTurnedDown(
   { tags, facts: { capacity } }: Found<'AutoScalingGroup'>,
   down?: Schedule,
   up?: Schedule,
 ): boolean {
-  const hasLimitsOf = (other: { min: number; max: number } | undefined) =>
-    other?.min === capacity.min && other.max === capacity.max;
+  const hasLimitsOf = (other: Size | undefined) => other?.min === capacity.min && other.max === capacity.max;
   const record = turndownIn(tags);
   return record ? !hasLimitsOf(record) : hasLimitsOf(down) && !hasLimitsOf(up);
 }
@@ -185,13 +183,9 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
     });
   },
 
-  foreseen({
-    awsName = '',
-    fields: {
-      launchTemplate: { id, version },
-    },
-  }) {
+  foreseen(pool) {
+    const { id, version } = pool.fields.launchTemplate;
     const launched: Question = { topic: 'launchSettings', about: { from: 'launchTemplate', name: id, version } };
-    return [{ topic: 'hooks', about: awsName }, ...(id ? [launched] : [])];
+    return [{ topic: 'hooks', about: poolName(pool.id) }, ...(id ? [launched] : [])];
   },
 };

@@ -1,53 +1,58 @@
 /** Auto Scaling groups, and what only some plans need to know about them. */
 import type { LaunchTemplateSpecification, MixedInstancesPolicy } from '@aws-sdk/client-auto-scaling';
+import { having, type Reply } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
-import type { Launch, LiveHook, PoolFields, Refresh } from '../../../model/kinds/pools/auto-scaling-group.js';
+import {
+  HOOK_FIELDS,
+  type Launch,
+  type LiveHook,
+  MIX_FIELDS,
+  type Mix,
+  NO_TEMPLATE,
+  type Refresh,
+} from '../../../model/kinds/pools/auto-scaling-group.js';
+import { readSettings } from '../../../model/setting.js';
 import type { Reading } from '../../reader.js';
 
-interface Configured {
-  LaunchTemplate?: LaunchTemplateSpecification | undefined;
-  MixedInstancesPolicy?: MixedInstancesPolicy | undefined;
+/** A pool, a member or the goal of a refresh. */
+interface Launching {
+  LaunchTemplate?: Reply<LaunchTemplateSpecification> | undefined;
+  MixedInstancesPolicy?: Reply<MixedInstancesPolicy> | undefined;
 }
 
 /** Listed whole, since strangers' groups matter too: they hold target groups, and their members are not strays. */
 export const listPools = ({ aws }: Reading) =>
-  aws.list('autoscaling:DescribeAutoScalingGroups', { MaxRecords: 100 }, (page) => page.AutoScalingGroups);
+  aws.list('autoscaling:DescribeAutoScalingGroups', { MaxRecords: 100 }, (page) => page.AutoScalingGroups, [
+    'AutoScalingGroupName',
+  ]);
 
 export const listPolicies = ({ aws }: Reading) =>
-  aws.list('autoscaling:DescribePolicies', { MaxRecords: 50 }, (page) => page.ScalingPolicies);
+  aws.list('autoscaling:DescribePolicies', { MaxRecords: 50 }, (page) => page.ScalingPolicies, ['PolicyName']);
 
 export const listScheduledActions = ({ aws }: Reading) =>
-  aws.list('autoscaling:DescribeScheduledActions', { MaxRecords: 100 }, (page) => page.ScheduledUpdateGroupActions);
+  aws.list('autoscaling:DescribeScheduledActions', { MaxRecords: 100 }, (page) => page.ScheduledUpdateGroupActions, [
+    'ScheduledActionName',
+  ]);
 
-export function launchOf({ LaunchTemplate, MixedInstancesPolicy }: Configured): Launch {
+export function launchOf({ LaunchTemplate, MixedInstancesPolicy }: Launching): Launch {
   const template = MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification ?? LaunchTemplate;
-  return { id: template?.LaunchTemplateId ?? '', version: template ? (template.Version ?? '$Default') : '' };
+  const { LaunchTemplateId: id, Version: version = '$Default' } = template ?? {};
+  return id ? { id, version } : NO_TEMPLATE;
 }
 
-export function mixOf({ MixedInstancesPolicy: policy }: Configured): PoolFields['mix'] {
-  const {
-    OnDemandBaseCapacity = 0,
-    OnDemandPercentageAboveBaseCapacity = 100,
-    SpotAllocationStrategy = 'lowest-price',
-  } = policy?.InstancesDistribution ?? {};
-  return (
-    policy && {
-      types: (policy.LaunchTemplate?.Overrides ?? []).flatMap(({ InstanceType }) => InstanceType ?? []),
-      onDemandBase: OnDemandBaseCapacity,
-      spotPercent: 100 - OnDemandPercentageAboveBaseCapacity,
-      strategy: SpotAllocationStrategy as 'lowest-price',
-    }
-  );
-}
+export const mixOf = ({ MixedInstancesPolicy: policy }: Launching): Mix | undefined =>
+  policy && {
+    types: (policy.LaunchTemplate?.Overrides ?? []).flatMap(({ InstanceType }) => InstanceType ?? []),
+    ...readSettings(MIX_FIELDS, policy.InstancesDistribution ?? {}),
+  };
 
 export async function readHooks(AutoScalingGroupName: string, { aws }: Reading): Promise<LiveHook[]> {
   const { LifecycleHooks = [] } = await aws.call('autoscaling:DescribeLifecycleHooks', { AutoScalingGroupName });
   const hooks = LifecycleHooks.map(
     (found): LiveHook => ({
-      name: found.LifecycleHookName ?? '',
+      name: having(found, 'LifecycleHookName').LifecycleHookName,
       on: found.LifecycleTransition?.endsWith('LAUNCHING') ? 'launch' : 'terminate',
-      timeout: found.HeartbeatTimeout ?? 3600,
-      defaultResult: found.DefaultResult === 'CONTINUE' ? 'continue' : 'abandon',
+      ...readSettings(HOOK_FIELDS, found),
       notifies: Boolean(found.NotificationTargetARN || found.NotificationMetadata) || undefined,
     }),
   );
@@ -77,8 +82,9 @@ export async function readRefresh(AutoScalingGroupName: string, { aws }: Reading
     'autoscaling:DescribeInstanceRefreshes',
     { AutoScalingGroupName, MaxRecords: 100 },
     (page) => page.InstanceRefreshes,
+    ['InstanceRefreshId', 'Status'],
   );
-  for (const { InstanceRefreshId: id = '', Status = '', DesiredConfiguration: goal, Preferences } of all) {
+  for (const { InstanceRefreshId: id, Status, DesiredConfiguration: goal, Preferences } of all) {
     const state = REFRESH_STATES[Status];
     const skipsMatching = Preferences?.SkipMatching ?? false;
     if (state) return { id, state, skipsMatching, goal: goal && { launchTemplate: launchOf(goal), mix: mixOf(goal) } };

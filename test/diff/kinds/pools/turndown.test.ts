@@ -149,6 +149,16 @@ for (const [name, edit, morning] of [
   });
 }
 
+test('with its schedules left as found, a new size at night waits until the pool is up again', async () => {
+  const edited = scheduled.with(POOL, { size: 4, lifecycle: { ignore: ['turndown'] } });
+  const account = await atNight();
+  await account.apply(edited);
+  assert.is(sizeIn(account), '0/0/0');
+  account.sandbox.advance(11 * HOUR);
+  await account.apply(edited);
+  assert.is(sizeIn(account), '4/4/4');
+});
+
 test('a pool that grows from its turndown size by day is not taken to be down after a crash', async () => {
   const small = scheduled.with(POOL, { size: 1, turndown: { ...nightly, size: 1 } });
   const grown = small.with(POOL, { size: 3 });

@@ -7,7 +7,7 @@ import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { Rule, Traffic } from '../../../../model/kinds/security/rules.js';
 import type { DeclaredNode } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
-import { launchedMachine } from '../../pools/input.js';
+import { launchedMachine } from '../../pools/versions.js';
 import { groupsAt } from '../targets/backends.js';
 import { isHealthy, targetsIn } from '../targets/health.js';
 import { opensTargets, trafficOn } from './wiring.js';

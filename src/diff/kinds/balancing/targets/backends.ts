@@ -4,8 +4,8 @@ import type { Target } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { DeclaredNode, Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
-import { launchedMachine } from '../../pools/input.js';
 import { staleMembers } from '../../pools/rollout.js';
+import { launchedMachine } from '../../pools/versions.js';
 import { poolsByRegistry } from './attachments.js';
 import type { Registry } from './registry.js';
 

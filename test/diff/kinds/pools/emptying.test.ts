@@ -1,0 +1,51 @@
+/** A pool may end with no member because its limits allow none, or only because its range is at 0 for now. */
+import { suite } from 'uvu';
+import * as assert from 'uvu/assert';
+import { byHand, machinesIn, POOL, running, scaleTo, served, TEMPLATE, turn, versionsIn } from './fixtures.js';
+
+const test = suite('pools: ending with no member');
+
+const ranged = served.with(POOL, { size: { min: 0, max: 4, initial: 1 } });
+const larger = (stack) => stack.with(TEMPLATE, { type: 't3.large' });
+const workOf = ({ steps }) => steps.map(({ call, wait }) => call ?? wait);
+
+async function atZeroWithProtectedMember(stack) {
+  const account = await running(stack);
+  const InstanceIds = machinesIn(account).map(({ id }) => id);
+  byHand(account, 'SetInstanceProtection', { InstanceIds, ProtectedFromScaleIn: true });
+  scaleTo(account, 0);
+  assert.is(machinesIn(account).length, 1);
+  return account;
+}
+
+test('a range at 0 has no health to wait for in a new target group', async () => {
+  const account = await running(ranged);
+  scaleTo(account, 0);
+  const { outcome } = await account.apply(ranged.with('TargetGroup/web', { port: 9090 }), { allow: ['downtime'] });
+  assert.equal(outcome.warnings, []);
+});
+
+test('a range at 0 still rolls out to a member that it keeps', async () => {
+  const account = await atZeroWithProtectedMember(ranged);
+  assert.ok(workOf(await account.plan(larger(ranged))).includes('autoscaling:StartInstanceRefresh'));
+});
+
+test('a member that a range at 0 keeps has to pass in a new target group before the pool is attached', async () => {
+  const account = await atZeroWithProtectedMember(ranged);
+  const { calls } = await account.apply(ranged.with('TargetGroup/web', { port: 9090 }));
+  assert.equal(
+    calls.filter((call) => /RegisterTargets|Attach/.test(call)),
+    ['elbv2:RegisterTargets', 'autoscaling:AttachLoadBalancerTargetGroups'],
+  );
+});
+
+test('a pool that stays turned down at one member rolls out to it, although its size is now 0', async () => {
+  const dozing = served.with(POOL, { turndown: { size: 1 } });
+  const account = await running(dozing);
+  await turn(account, dozing, 'down');
+  account.sandbox.advance(120);
+  await account.apply(larger(dozing).with(POOL, { size: 0 }));
+  assert.equal(versionsIn(account), ['2']);
+});
+
+test.run();
