@@ -163,6 +163,10 @@ export function writeSettings<T extends Table>(table: T, values: Partial<Setting
   return parts.filter(isRecord).reduce((all, part) => merged(all, part), {}) as RequestOf<T>;
 }
 
+/** The settings that `writeSettings` writes. */
+export const requestedSettings = <T extends Table>(table: T) =>
+  settingsOf(table).flatMap(([name, { aws }]) => (aws.request ? [name as SettingNames<T>] : []));
+
 const replyPathsOf = (table: Table): string[] =>
   settingsOf(table).flatMap(([, { aws }]) => {
     const inner = aws.spelling?.table;
