@@ -6,6 +6,7 @@ import { coerce } from './coerce.js';
 import { decode } from './decode.js';
 import { explain, quoted, type ShapeProblem } from './explain.js';
 import type { Findings } from './findings.js';
+import { valueAtPath } from './pointers.js';
 import { DOCUMENT_KINDS, type DocumentKind, documentSchema } from './schemas.js';
 import { readBeside } from './sources.js';
 import { validatorFor } from './validators.js';
@@ -47,7 +48,7 @@ function kindProblem(value: unknown): ShapeProblem {
 
 /** The name that a document gives itself, however faulty the rest of the document is. */
 export function nameIn({ value }: YamlDocument): string | undefined {
-  const name = isRecord(value) && isRecord(value.metadata) && value.metadata.name;
+  const name = valueAtPath(value, ['metadata', 'name']);
   return typeof name === 'string' && name !== '' ? name : undefined;
 }
 
@@ -73,6 +74,6 @@ export function readManifest(yaml: YamlDocument, findings: Findings): Manifest |
     files.push(resolve(yaml.source.baseDir, file));
     return readBeside(yaml.source, file);
   }
-  const { spec } = decode(schema, typed, { readFile, faults, report }) as { spec?: unknown };
+  const spec = valueAtPath(decode(schema, typed, { readFile, faults, report }), ['spec']);
   return name && address ? { yaml, kind, name, address, spec, files, isValid: faults.length === 0 } : undefined;
 }

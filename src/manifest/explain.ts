@@ -3,7 +3,7 @@ import { isRecord } from '../model/collections.js';
 import { didYouMean, type Problem } from '../model/problem.js';
 import type { Schema } from '../model/schema.js';
 import { choiceFor } from './coerce.js';
-import { pointersAround, pointerTo, valueAt } from './pointers.js';
+import { pointersAround, pointerTo, valueAtPath } from './pointers.js';
 
 export type ShapeProblem = Problem & { at: string; part?: 'key' };
 
@@ -69,7 +69,7 @@ function trace(root: Schema, document: unknown, error: ErrorObject): Fault | und
       if (keyword === 'properties') schema = schema.properties?.[String(route.shift())];
       else schema = keyword === 'items' ? schema.items : schema.additionalProperties || undefined;
       field = schema ?? field;
-      value = valueAt(value, remaining.splice(0, 1));
+      value = valueAtPath(value, remaining.splice(0, 1));
     }
   }
   return schema && error.keyword !== 'anyOf' ? { error, schema, field, value, names, at: pointerTo(names) } : undefined;

@@ -11,4 +11,4 @@ export const pointersAround = (pointer: string): string[] =>
 const child = (value: unknown, key: string | number): unknown =>
   typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 
-export const valueAt = (document: unknown, path: Path): unknown => path.reduce(child, document);
+export const valueAtPath = (document: unknown, path: Path): unknown => path.reduce(child, document);

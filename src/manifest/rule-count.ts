@@ -1,4 +1,4 @@
-/** Limits on rules. An entry makes a rule for each of its ports and peers, so a small file can stand for millions. */
+/** Limits on security group rules. An entry makes one rule per port and peer, so a small file can stand for millions. */
 import type { Declared } from '../model/desired.js';
 import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';
 import type { Refuse } from '../model/problem.js';

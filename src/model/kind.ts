@@ -1,7 +1,7 @@
 import { NAME_PATTERN } from './address.js';
 import { filterKeys } from './collections.js';
 import type { Id } from './id.js';
-import type { Refuse } from './problem.js';
+import type { Problem, Refuse } from './problem.js';
 import { type Reference, reference } from './reference.js';
 import {
   constrained,
@@ -50,7 +50,11 @@ interface KindDefinition<Spec, Fields, Facts> {
   holdsData?: true;
   /** Checks that need more than one field, and no AWS. */
   check?(spec: Spec, refuse: Refuse): void;
+  /** What is valid, and probably a mistake. `validate` and every plan show these. */
+  warnings?(spec: Spec): Problem[];
   status?(fields: Fields, facts: Facts, id: string): Details;
+  /** For a kind that clients connect to. `status` shows all of this, and `apply` ends with the name and the listeners. */
+  endpoint?(fields: Fields, facts: Facts): Details & { dnsName: string; listeners: string[] };
 }
 
 /** `Spec` is what a manifest says, `Fields` the normal form that is compared, and `Facts` what only AWS decides. */

@@ -1,10 +1,10 @@
 /** The next run finds resources by reading, so the lock is kept until reads show the new ones, however a run ended. */
-
 import type { execute } from '../executors/execute.js';
 import { isAnyUnlisted } from '../executors/unlisted.js';
 import { addressOf, isKind, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { stringsIn } from '../model/json.js';
+import { MODELS } from '../model/kinds/index.js';
 import { placeholder } from '../model/placeholder.js';
 import type { Question } from '../model/snapshot.js';
 import type { Endpoint } from '../model/status.js';
@@ -15,8 +15,6 @@ import { endpointsIn } from './status.js';
 
 const LAG_MS = 120_000;
 const LAG_POLL_MS = 3000;
-
-const BALANCERS: Kind[] = ['LoadBalancer', 'ClassicLoadBalancer'];
 
 const kindsOf = (items: { address: string }[]): Kind[] =>
   items.map(({ address }) => address.split('/')[0]).filter(isKind);
@@ -44,9 +42,9 @@ export async function readBack(
     return id ? [{ address, id }] : [];
   });
   const ids = [...partIds, ...newResources.map(({ id }) => id)];
-  const changedBalancers = kindsOf(plan.steps).filter((kind) => BALANCERS.includes(kind));
-  const needsBalancers = wantsEndpoints || partIds.length > 0;
-  const kinds = [...new Set([...kindsOf(newResources), ...(needsBalancers ? changedBalancers : [])])];
+  const withEndpoints = kindsOf(plan.steps).filter((kind) => MODELS[kind].endpoint);
+  const needsEndpoints = wantsEndpoints || partIds.length > 0;
+  const kinds = [...new Set([...kindsOf(newResources), ...(needsEndpoints ? withEndpoints : [])])];
   const questions: Question[] = kinds.map((about) => ({ topic: 'owned', about }));
   if (created.has(placeholder(addressOf('Stack', plan.stack))))
     questions.push({ topic: 'services', about: plan.stack });

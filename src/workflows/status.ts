@@ -1,6 +1,7 @@
 import { compareAddresses, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
+import type { Details } from '../model/kind.js';
 import { MODELS } from '../model/kinds/index.js';
 import type { Owner } from '../model/ownership.js';
 import { answerIn, type Resource, type Snapshot } from '../model/snapshot.js';
@@ -9,8 +10,12 @@ import { READERS } from '../readers/kinds/index.js';
 import { Survey } from '../readers/survey.js';
 import { checkAccount, type Session } from './session.js';
 
-const detailsOf = <K extends Kind>({ kind, id, fields, facts }: Resource<K>) =>
-  MODELS[kind].status?.(fields, facts, id) ?? {};
+const endpointOf = <K extends Kind>({ kind, fields, facts }: Resource<K>) => MODELS[kind].endpoint?.(fields, facts);
+
+function detailsOf<K extends Kind>(resource: Resource<K>): Details {
+  const { kind, id, fields, facts } = resource;
+  return { ...MODELS[kind].status?.(fields, facts, id), ...endpointOf(resource) };
+}
 
 type Owned = Resource & { owner: Owner };
 
@@ -22,9 +27,10 @@ export function ownedIn(snapshot: Snapshot, { stack }: Desired): Owned[] {
 
 export function endpointsIn(snapshot: Snapshot, desired: Desired): Endpoint[] {
   return ownedIn(snapshot, desired).flatMap((resource) => {
-    const { dnsName, listeners } = detailsOf(resource);
-    const isEndpoint = typeof dnsName === 'string' && Array.isArray(listeners);
-    return isEndpoint ? [{ address: resource.owner.address, dnsName, listeners }] : [];
+    const endpoint = endpointOf(resource);
+    return endpoint
+      ? [{ address: resource.owner.address, dnsName: endpoint.dnsName, listeners: endpoint.listeners }]
+      : [];
   });
 }
 

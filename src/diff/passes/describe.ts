@@ -4,7 +4,6 @@ import type { Kind } from '../../model/address.js';
 import { groupBy, isDefined, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
 import { differs, digest, mapStrings } from '../../model/json.js';
 import { type Fields, fieldTable, inTableOrder } from '../../model/kinds/index.js';
-import { userDataDoubts } from '../../model/kinds/machines/user-data-doubts.js';
 import { notesOf } from '../../model/ownership.js';
 import {
   type Change,
@@ -18,6 +17,7 @@ import {
 import { describeProblem } from '../../model/problem.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
+import { manifestWarnings } from '../../model/warnings.js';
 import { type Draft, isWork } from '../contract/draft.js';
 import { type DeclaredNode, type Graph, isDeclared, type Node, retireesOf } from '../contract/graph.js';
 import type { KindDiff, Kinds } from '../contract/kind.js';
@@ -152,7 +152,7 @@ export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked):
   const { desired, inquiry, options } = graph;
   const changes = [...describeServices(graph, drafts), ...changesOf(graph, kinds, drafts)];
   const caution = describeSweep(graph);
-  const doubts = options.destroy || options.turn ? [] : userDataDoubts(desired).map(describeProblem);
+  const doubts = options.destroy || options.turn ? [] : manifestWarnings(desired).map(describeProblem);
   const warnings = [caution, ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);
   const where = { stack: desired.stack.name, account: inquiry.snapshot.account, region: inquiry.snapshot.region };
   return {

@@ -4,7 +4,7 @@
  */
 import { isRecord } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
-import { type Path, pointerTo, valueAt } from '../pointers.js';
+import { type Path, pointerTo, valueAtPath } from '../pointers.js';
 import type { YamlDocument } from '../yaml.js';
 
 export const PREFIX = 'service.beta.kubernetes.io/aws-load-balancer-';
@@ -53,7 +53,7 @@ export class KubeObject {
   }
 
   at(path: Path): unknown {
-    return valueAt(this.yaml.value, [...this.root, ...path]) ?? undefined;
+    return valueAtPath(this.yaml.value, [...this.root, ...path]) ?? undefined;
   }
 
   /** The items of a `List`. */

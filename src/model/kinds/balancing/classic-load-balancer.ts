@@ -200,7 +200,7 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
       refuse('/spec/healthCheck/timeout', 'The timeout is too long for the interval.', 'Keep it below the interval.');
     }
   },
-  status: ({ listeners }, { dnsName, hostedZoneId }) => ({
+  endpoint: ({ listeners }, { dnsName, hostedZoneId }) => ({
     dnsName,
     hostedZoneId,
     listeners: listeners.map(({ protocol, port }) => `${protocol} ${port}`),

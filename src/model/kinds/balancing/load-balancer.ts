@@ -215,8 +215,8 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     }
     checkAttributes(spec.attributes, balancerAttributes(spec), BALANCER_ATTRIBUTE_FIELDS, refuse);
   },
-  status: ({ listeners }, { state, dnsName, hostedZoneId }) => ({
-    phase: state,
+  status: (_, { state }) => ({ phase: state }),
+  endpoint: ({ listeners }, { dnsName, hostedZoneId }) => ({
     dnsName,
     hostedZoneId,
     listeners: listeners.map(({ protocol, port }) => `${protocol} ${port}`),

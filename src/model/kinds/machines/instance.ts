@@ -3,6 +3,7 @@ import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { anyOf, defaulted, flag, list, object, oneOf, oneOrMany, optional, required } from '../../schema.js';
 import { checkMachine, type Machine, machineFields } from './machine.js';
+import { userDataDoubts } from './user-data-doubts.js';
 
 /** An interface of the instance. One with an `id` is a resource of its own; any other was born with the instance. */
 export interface Port {
@@ -97,6 +98,7 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
     if (spec.spot && spec.state === 'stopped')
       refuse('/spec/state', 'A one-time spot instance cannot be stopped.', 'Remove one of the two.');
   },
+  warnings: userDataDoubts,
   status: ({ type }, { phase, zone, privateIp, publicIp, privateDnsName, publicDnsName, volumes }, id) => ({
     phase: phase === 'stopping' ? 'stopped' : phase,
     type,

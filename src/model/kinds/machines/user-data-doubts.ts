@@ -1,6 +1,5 @@
 /** User data reaches AWS byte for byte. These are the ways of saving or giving it that keep a machine from running it. */
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { Declared, Desired } from '../../desired.js';
 import type { Problem } from '../../problem.js';
 import { FOR_CLOUD_INIT } from './user-data.js';
 
@@ -34,14 +33,7 @@ function doubtOf(content: Buffer): Problem | undefined {
   };
 }
 
-function contentOf({ spec }: Declared): Buffer | undefined {
-  const base64 = 'userData' in spec && spec.userData?.base64;
-  return base64 ? Buffer.from(base64, 'base64') : undefined;
+export function userDataDoubts({ userData }: { userData?: { base64?: string } | undefined }): Problem[] {
+  const doubt = userData?.base64 && doubtOf(Buffer.from(userData.base64, 'base64'));
+  return doubt ? [{ ...doubt, at: '/spec/userData' }] : [];
 }
-
-export const userDataDoubts = ({ resources }: Desired): Problem[] =>
-  resources.flatMap((declared) => {
-    const content = contentOf(declared);
-    const doubt = content && doubtOf(content);
-    return doubt ? [{ ...doubt, address: declared.address, at: '/spec/userData' }] : [];
-  });

@@ -1,6 +1,7 @@
 import { defineKind } from '../../kind.js';
 import { decoded, InvalidValue, object, optional, text } from '../../schema.js';
 import { checkMachine, type Machine, type MachineSource, machineFields } from '../machines/machine.js';
+import { userDataDoubts } from '../machines/user-data-doubts.js';
 import type { TemplateExtras } from './template-extras.js';
 
 export interface LaunchTemplateFacts {
@@ -43,5 +44,6 @@ export const launchTemplate = defineKind<Machine, LaunchTemplateFacts>()({
     }),
   },
   check: (spec, refuse) => checkMachine(spec, spec.copyFrom, 'copyFrom', refuse),
+  warnings: userDataDoubts,
   status: ({ image, type }, { latestVersion }) => ({ version: latestVersion, image, type }),
 });
