@@ -157,8 +157,8 @@ export const defaulted = <T>(
 });
 
 /** Plain JSON Schema, for editors and for ajv. */
-export function toJsonSchema(schema: Schema & { aws?: unknown }): Record<string, unknown> {
-  const { change, leftAsFound, isOptional, alsoWritten, refusals, decode, aws, ...standard } = schema;
+export function toJsonSchema(schema: Schema & { aws?: unknown; storage?: unknown }): Record<string, unknown> {
+  const { change, leftAsFound, isOptional, alsoWritten, refusals, decode, aws, storage, ...standard } = schema;
   const { properties, items, anyOf, additionalProperties, ...keywords } = standard;
   return {
     ...keywords,

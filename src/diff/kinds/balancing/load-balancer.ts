@@ -1,10 +1,11 @@
 import type { IpAddressType, LoadBalancerTypeEnum } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { sortedSet } from '../../../model/collections.js';
+import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { balancerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeBalancerExtras } from '../../../model/kinds/balancing/balancer-extras.js';
 import { actionsOf, activeGroupsBehind, activeGroupsOf } from '../../../model/kinds/balancing/listeners.js';
-import { BALANCER_ATTRIBUTE_FIELDS, DEFAULT_IDLE_TIMEOUT } from '../../../model/kinds/balancing/load-balancer.js';
-import type { Fields, Spec } from '../../../model/kinds/index.js';
+import { DELETION_PROTECTION } from '../../../model/kinds/balancing/load-balancer.js';
+import { type Fields, fieldTable, type Spec } from '../../../model/kinds/index.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { Draft } from '../../contract/draft.js';
@@ -12,7 +13,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { orDefaultGroup } from '../security/group-swap.js';
-import { checkAttributeKeys, givenAttributes, splitAttributes } from './balancers/attributes.js';
+import { checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { lossesOfPredecessor, refuseIfPublished } from './balancers/departure.js';
 import { inheritExtras, poolInput } from './balancers/extras.js';
 import { openTargets } from './balancers/openings.js';
@@ -34,15 +35,6 @@ type Balancer = Fields<'LoadBalancer'>;
 
 const hasFrontGroup = (spec: Spec<'LoadBalancer'>) =>
   hasAllowFrom(spec) && !(spec.type === 'network' && spec.securityGroups?.length === 0);
-
-/** The attributes that AWS gives a new load balancer. */
-const innateSettings = (type: string) => ({
-  crossZone: type === 'network' ? false : undefined,
-  idleTimeout: type === 'network' ? undefined : DEFAULT_IDLE_TIMEOUT,
-  accessLogs: undefined,
-  deletionProtection: false,
-  attributes: undefined,
-});
 
 const passOnAttributes = (predecessor: Balancer, successor: Balancer) =>
   splitAttributes(predecessor.attributes, balancerAttributes(predecessor), balancerAttributes(successor));
@@ -66,12 +58,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     }
     checkWiring(spec, vpc, scope);
     const groups = sortedSet(groupsOfBalancer(spec, scope));
-    const innate = innateSettings(type);
-    checkAttributeKeys(
-      attributes,
-      [...balancerAttributes(spec).keys(), ...Object.keys(BALANCER_ATTRIBUTE_FIELDS)],
-      scope,
-    );
+    checkAttributeKeys(attributes, balancerAttributes(spec), scope);
     return {
       vpc,
       type,
@@ -80,8 +67,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       listeners: resolveListeners(spec, vpc, scope),
       securityGroups: isNetwork ? groups : orDefaultGroup(groups, vpc, scope),
       ipAddressType,
-      crossZone: isNetwork ? (spec.crossZone ?? innate.crossZone) : undefined,
-      idleTimeout: spec.idleTimeout ?? innate.idleTimeout,
+      // An application load balancer always spreads over zones, and has no attribute for it.
+      ...(!isNetwork && { crossZone: undefined }),
       accessLogs,
       deletionProtection,
       attributes,
@@ -147,7 +134,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       takes: elasticIpsOf(wanted.subnets),
       occupies: inTheWay.map(({ id }) => id),
     });
-    return { ...wanted, ...innateSettings(wanted.type), listeners: [], extras: undefined };
+    return { ...withAttributes(fieldTable('LoadBalancer'), wanted), listeners: [], extras: undefined };
   },
 
   update(existing, wanted, steps) {
@@ -169,7 +156,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const LoadBalancerArn = id;
     let unprotected: Draft | undefined;
     if (fields.deletionProtection && declared?.spec.deletionProtection === false) {
-      const Attributes = toAwsTags({ 'deletion_protection.enabled': 'false' });
+      const Attributes = toAwsTags({ [DELETION_PROTECTION]: 'false' });
       unprotected = steps.call('lift deletion protection', 'elbv2:ModifyLoadBalancerAttributes', {
         LoadBalancerArn,
         Attributes,

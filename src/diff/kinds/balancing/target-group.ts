@@ -1,18 +1,18 @@
-import type { ProtocolEnum, TargetTypeEnum } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { addressOf } from '../../../model/address.js';
 import { differs } from '../../../model/json.js';
+import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
-import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
 import { describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
 import { actionsOf, forwardsOf, isHttp } from '../../../model/kinds/balancing/listeners.js';
 import {
-  DEFAULT_COOKIE_SECONDS,
   fullHealthCheck,
-  innateSettings,
-  TARGET_GROUP_ATTRIBUTE_FIELDS,
+  fullStickiness,
+  HEALTH_CHECK_FIELDS,
+  targetGroup as model,
 } from '../../../model/kinds/balancing/target-group.js';
 import { targetKey } from '../../../model/kinds/balancing/targets.js';
-import type { Fields, Spec } from '../../../model/kinds/index.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import { writeSettings } from '../../../model/setting.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
@@ -20,14 +20,7 @@ import type { Graph } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
-import {
-  asAttributes,
-  checkAttributeKeys,
-  checkAttributeValues,
-  diffAttributes,
-  givenAttributes,
-  splitAttributes,
-} from './balancers/attributes.js';
+import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { mayTurnSticky } from './keys.js';
 import {
   keptPools,
@@ -44,24 +37,6 @@ import { deregister, inheritTargets, registeredIn, resolveTargets } from './targ
 
 type Group = Fields<'TargetGroup'>;
 
-function resolveStickiness({ stickiness, protocol }: Spec<'TargetGroup'>): Group['stickiness'] {
-  if (!stickiness || !isHttp(protocol)) return stickiness && { type: 'source_ip' };
-  const { cookie, duration = DEFAULT_COOKIE_SECONDS } = stickiness;
-  return { type: cookie ? 'app_cookie' : 'lb_cookie', duration, cookie };
-}
-
-const attributesOf = ({ stickiness, ...group }: Group): Attributes =>
-  asAttributes({
-    ...group.attributes,
-    'deregistration_delay.timeout_seconds': group.deregistrationDelay,
-    'proxy_protocol_v2.enabled': group.proxyProtocol,
-    'preserve_client_ip.enabled': group.preserveClientIp,
-    'stickiness.enabled': stickiness !== undefined,
-    'stickiness.type': stickiness?.type,
-    [`stickiness.${stickiness?.type}.duration_seconds`]: stickiness?.duration,
-    'stickiness.app_cookie.cookie_name': stickiness?.cookie,
-  });
-
 const passOnAttributes = (predecessor: Group, successor: Group) =>
   splitAttributes(predecessor.attributes, targetGroupAttributes(predecessor), targetGroupAttributes(successor));
 
@@ -73,23 +48,23 @@ function orderOfAttributes(existing: Group, wanted: Group, { id, live }: Drafter
 }
 
 function setAttributes(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): void {
-  const Attributes = diffAttributes(attributesOf(existing), attributesOf(wanted), ['stickiness.']);
+  const Attributes = attributesToSet(existing, wanted, steps);
   if (Attributes.length === 0) return;
-  checkAttributeValues(steps.live?.fields.attributes, wanted.attributes, steps);
   const input = { TargetGroupArn: steps.id, Attributes };
   steps.call('set attributes', 'elbv2:ModifyTargetGroupAttributes', input, orderOfAttributes(existing, wanted, steps));
 }
 
 const healthCheckInput = ({ healthCheck: check, protocolVersion }: Group) => ({
-  HealthCheckProtocol: check.protocol.toUpperCase() as ProtocolEnum,
-  HealthCheckPort: String(check.port),
-  HealthCheckPath: check.path,
+  ...writeSettings(HEALTH_CHECK_FIELDS, check),
   Matcher: check.codes ? { [protocolVersion === 'grpc' ? 'GrpcCode' : 'HttpCode']: check.codes } : undefined,
-  HealthCheckIntervalSeconds: check.interval,
-  HealthCheckTimeoutSeconds: check.timeout,
-  HealthyThresholdCount: check.healthyThreshold,
-  UnhealthyThresholdCount: check.unhealthyThreshold,
 });
+
+function setHealthCheck(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): void {
+  if (!differs(existing.healthCheck, wanted.healthCheck)) return;
+  const input = { TargetGroupArn: steps.id, ...healthCheckInput(wanted) };
+  const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
+  steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
+}
 
 /** The load balancer whose manifest names each group. */
 const balancersByGroup = (graph: Graph) =>
@@ -131,24 +106,14 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   isUnchecked: true,
 
   resolve(spec, scope) {
-    const { protocol, port, targetType } = spec;
     const { vpc } = scope;
-    const innate = innateSettings(spec);
-    const keys = [...targetGroupAttributes(spec).keys(), ...Object.keys(TARGET_GROUP_ATTRIBUTE_FIELDS)];
-    checkAttributeKeys(spec.attributes, keys, scope);
+    checkAttributeKeys(spec.attributes, targetGroupAttributes(spec), scope);
     return {
       vpc,
-      protocol,
-      port,
-      targetType,
-      protocolVersion: isHttp(protocol) ? (spec.protocolVersion ?? 'http1') : undefined,
-      targets: spec.targets && resolveTargets(spec.targets, { vpc, port }, scope),
+      targets: spec.targets && resolveTargets(spec.targets, { vpc, port: spec.port }, scope),
       pools: resolvePools(spec.targets, '/spec/targets', scope),
       healthCheck: fullHealthCheck(spec.healthCheck, spec),
-      deregistrationDelay: spec.deregistrationDelay,
-      proxyProtocol: spec.proxyProtocol ?? innate.proxyProtocol,
-      preserveClientIp: spec.preserveClientIp ?? innate.preserveClientIp,
-      stickiness: resolveStickiness(spec),
+      stickiness: spec.stickiness && fullStickiness(spec.stickiness, spec),
       openOn: scope.maybe(spec.openOn)?.id,
       attributes: spec.attributes,
     };
@@ -204,26 +169,18 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     const input = {
       Name: steps.awsName,
       VpcId: wanted.vpc,
-      Protocol: wanted.protocol.toUpperCase() as ProtocolEnum,
-      ProtocolVersion: wanted.protocolVersion?.toUpperCase(),
-      Port: wanted.port,
-      TargetType: wanted.targetType as TargetTypeEnum,
+      ...writeSettings(model.fields, wanted),
       IpAddressType: wanted.extras?.ipv6 && ('ipv6' as const),
       TargetControlPort: wanted.extras?.controlPort,
       ...healthCheckInput(wanted),
       Tags: toAwsTags(steps.tags),
     };
     steps.call('create', 'elbv2:CreateTargetGroup', input, { produces: steps.id });
-    return { ...wanted, ...innateSettings(wanted), targets: [], pools: [] };
+    return { ...withAttributes(model.fields, wanted), targets: [], pools: [] };
   },
 
   update(existing, wanted, steps) {
-    const TargetGroupArn = steps.id;
-    if (differs(existing.healthCheck, wanted.healthCheck)) {
-      const input = { TargetGroupArn, ...healthCheckInput(wanted) };
-      const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
-      steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
-    }
+    steps.changing('healthCheck', () => setHealthCheck(existing, wanted, steps));
     setAttributes(existing, wanted, steps);
     warnOfUnlistedTargets(wanted, steps);
     const subnets = steps.graph.index(groupsGettingTraffic).get(steps.id);

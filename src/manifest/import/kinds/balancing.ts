@@ -15,14 +15,9 @@ import {
   type ListenerRule,
   PREDEFINED_POLICY_PREFIX,
 } from '../../../model/kinds/balancing/listeners.js';
-import { DEFAULT_IDLE_TIMEOUT } from '../../../model/kinds/balancing/load-balancer.js';
-import {
-  DEFAULT_COOKIE_SECONDS,
-  fullHealthCheck,
-  innateSettings,
-  type TargetGroupFields,
-} from '../../../model/kinds/balancing/target-group.js';
+import { DEFAULT_COOKIE_SECONDS, fullHealthCheck } from '../../../model/kinds/balancing/target-group.js';
 import { isDraining } from '../../../model/kinds/balancing/targets.js';
+import type { Fields } from '../../../model/kinds/index.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
 import { controllerOf } from '../managers.js';
@@ -53,30 +48,22 @@ function attributesOf(found: Attributes | undefined, table: AttributeTable): Att
   return Object.keys(set).length > 0 ? set : undefined;
 }
 
-function healthCheckOf(group: TargetGroupFields) {
+function healthCheckOf(group: Fields<'TargetGroup'>) {
   const { protocol, path, codes, timeout, ...plain } = group.healthCheck;
-  const usual = fullHealthCheck({ ...plain, protocol: protocol as 'tcp' }, group);
+  const usual = fullHealthCheck({ ...plain, protocol }, group);
   const given = { path: unless(path, usual.path), codes: unless(codes, usual.codes) };
   const implied = fullHealthCheck({ ...plain, ...given }, group).protocol;
   return { protocol: unless(protocol, implied), ...given, ...plain, timeout: unless(timeout, usual.timeout) };
 }
 
 export const targetGroup: SpecWriter<'TargetGroup'> = (group, writing) => {
-  const { protocol, port, targetType, protocolVersion, stickiness, ...settings } = group.fields;
-  const innate = innateSettings(group.fields);
+  const { port, stickiness, attributes } = group.fields;
   for (const noun of describeGroupExtras(group.fields)) writing.mention(`A manifest cannot describe ${noun}.`);
   return {
-    protocol,
-    port,
-    targetType,
-    protocolVersion: unless(protocolVersion, 'http1'),
     targets: targetsOf(group, 'targets', port, writing),
     healthCheck: healthCheckOf(group.fields),
-    deregistrationDelay: settings.deregistrationDelay,
-    proxyProtocol: unless(settings.proxyProtocol, innate.proxyProtocol),
-    preserveClientIp: unless(settings.preserveClientIp, innate.preserveClientIp),
     stickiness: stickiness && { ...stickiness, duration: unless(stickiness.duration, DEFAULT_COOKIE_SECONDS) },
-    attributes: attributesOf(settings.attributes, targetGroupAttributes(group.fields)),
+    attributes: attributesOf(attributes, targetGroupAttributes(group.fields)),
   };
 };
 
@@ -125,8 +112,6 @@ export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) =>
     securityGroups:
       type === 'network' ? unless(securityGroups.map(refer).sort(), []) : groupsOrDefault(securityGroups, writing),
     listeners: fields.listeners.map((listener) => listenerOf(listener, writing)),
-    crossZone: fields.crossZone || undefined,
-    idleTimeout: unless(fields.idleTimeout, DEFAULT_IDLE_TIMEOUT),
     accessLogs,
     ipAddressType,
     deletionProtection: fields.deletionProtection || undefined,

@@ -14,29 +14,37 @@ export const attributes = optional(
 /** What AWS documents of one attribute. With neither `words` nor a `range` it takes any text. */
 export interface AttributeFacts {
   /** The value that a new resource has. */
-  innate: string;
+  awsDefault: string;
   words?: string[];
   range?: [least: number, most: number];
-  /** Why this resource cannot have it, if it cannot. */
+  /** Where this resource cannot have the attribute, the sort that can: "an HTTP group". */
   unfit?: string | false;
 }
 
 /** The attributes of a kind, as they apply to one resource. AWS keeps adding keys, so no table is complete. */
 export type AttributeTable = ReadonlyMap<string, AttributeFacts>;
 
-export const anyText: AttributeFacts = { innate: '' };
-export const toggle = (innate: boolean): AttributeFacts => ({ innate: String(innate), words: ['true', 'false'] });
-export const firstOf = (innate: string, ...others: string[]): AttributeFacts => ({
-  innate,
-  words: [innate, ...others],
+export const anyText: AttributeFacts = { awsDefault: '' };
+export const toggle = (awsDefault: boolean): AttributeFacts => ({
+  awsDefault: String(awsDefault),
+  words: ['true', 'false'],
 });
-export const between = (least: number, most: number, innate: number | string, ...words: string[]): AttributeFacts => ({
-  innate: String(innate),
+export const firstOf = (awsDefault: string, ...others: string[]): AttributeFacts => ({
+  awsDefault,
+  words: [awsDefault, ...others],
+});
+export const between = (
+  least: number,
+  most: number,
+  awsDefault: number | string,
+  ...words: string[]
+): AttributeFacts => ({
+  awsDefault: String(awsDefault),
   range: [least, most],
   words,
 });
 
-/** Each section has the reason why its attributes do not suit the resource, or false if they do. */
+/** Each section starts with its `unfit`, which is false where the resource can have its attributes. */
 export const attributeTable = (
   ...sections: [unfit: string | false, facts: Record<string, AttributeFacts>][]
 ): AttributeTable =>
@@ -50,17 +58,17 @@ function accepts({ words, range }: AttributeFacts, value: string): boolean {
 const describeValues = ({ words = [], range }: AttributeFacts) =>
   [...words, ...(range ? [`a number from ${range.join(' to ')}`] : [])].join(' or ');
 
-/** `fieldsByKey` lists the attributes that have a field of their own. */
+/** `fieldsByKey` names the attributes that have a field of their own. */
 export function checkAttributes(
   given: Attributes | undefined,
   table: AttributeTable,
-  fieldsByKey: Attributes,
+  fieldsByKey: ReadonlyMap<string, string>,
   refuse: Refuse,
 ): void {
   for (const [key, value] of Object.entries(given ?? {})) {
     const at = `/spec/attributes/${key}`;
     const facts = table.get(key);
-    if (Object.hasOwn(fieldsByKey, key)) refuse(at, `${key} has a field of its own.`, `Set ${fieldsByKey[key]}.`);
+    if (fieldsByKey.has(key)) refuse(at, `${key} has a field of its own.`, `Set ${fieldsByKey.get(key)}.`);
     else if (facts?.unfit) refuse(at, `${key} is only for ${facts.unfit}.`, 'Remove it.');
     else if (facts && !accepts(facts, value))
       refuse(at, `${key} cannot be "${value}".`, `Give ${describeValues(facts)}.`);
@@ -80,7 +88,7 @@ const OFF = ['', 'false', 'off'];
 export const unusualAttributes = (found: Attributes = {}, table: AttributeTable): Attributes =>
   Object.fromEntries(
     Object.entries(found).filter(([key, value]) =>
-      table.has(key) ? value !== table.get(key)?.innate : !OFF.includes(value),
+      table.has(key) ? value !== table.get(key)?.awsDefault : !OFF.includes(value),
     ),
   );
 

@@ -20,6 +20,7 @@ import {
   text,
 } from '../../schema.js';
 import { peer } from '../security/rules.js';
+import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
 import { balancerAttributes } from './attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from './attributes.js';
 import { actionsOf, isHttp, isSecure, type Listener, type ListenerSpec, listener, type Protocol } from './listeners.js';
@@ -41,8 +42,6 @@ export interface LoadBalancerFields {
   listeners: Listener[];
   securityGroups?: string[] | undefined;
   ipAddressType: string;
-  crossZone?: boolean | undefined;
-  idleTimeout?: number | undefined;
   accessLogs?: { bucket: string; prefix: string } | undefined;
   deletionProtection?: boolean | undefined;
   attributes?: Attributes | undefined;
@@ -80,15 +79,6 @@ export const DEFAULT_IDLE_TIMEOUT = 60;
 /** Far above real use: AWS's default quota is 100. */
 const MOST_LISTENER_RULES = 1000;
 
-export const BALANCER_ATTRIBUTE_FIELDS = {
-  'load_balancing.cross_zone.enabled': 'crossZone',
-  'idle_timeout.timeout_seconds': 'idleTimeout',
-  'deletion_protection.enabled': 'deletionProtection',
-  'access_logs.s3.enabled': 'accessLogs',
-  'access_logs.s3.bucket': 'accessLogs',
-  'access_logs.s3.prefix': 'accessLogs',
-};
-
 /** What every kind of load balancer says about the security groups around it. */
 export const WIRING_FIELDS = {
   allowFrom: optional(oneOrMany(peer), "Gives it a security group of its own, open to these on the listeners' ports.", {
@@ -108,6 +98,31 @@ export const ACCESS_LOG_FIELDS = {
   bucket: required(matching('^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$', 'the name of an S3 bucket'), 'The S3 bucket.'),
   prefix: defaulted(text(), '', 'A folder in it.'),
 };
+
+const accessLogs = storedAs(optional(object(ACCESS_LOG_FIELDS), 'Where to write access logs.'), {
+  keys: ['access_logs.s3.enabled', 'access_logs.s3.bucket', 'access_logs.s3.prefix'],
+  read: (all) =>
+    all['access_logs.s3.enabled'] === 'true'
+      ? { bucket: all['access_logs.s3.bucket'], prefix: all['access_logs.s3.prefix'] ?? '' }
+      : undefined,
+  write: (logs: LoadBalancerFields['accessLogs']) => ({
+    'access_logs.s3.enabled': logs !== undefined,
+    'access_logs.s3.bucket': logs?.bucket,
+    'access_logs.s3.prefix': logs?.prefix,
+  }),
+});
+
+export const DELETION_PROTECTION = 'deletion_protection.enabled';
+
+/** It is no setting, because deleting the line of a setting would lift the protection. */
+const deletionProtection = storedAs(
+  optional(flag, "AWS's own protection, which trueup never lifts unasked.", { leftAsFound: true }),
+  {
+    keys: [DELETION_PROTECTION],
+    read: (all) => all[DELETION_PROTECTION] === 'true',
+    write: (isOn) => ({ [DELETION_PROTECTION]: isOn }),
+  },
+);
 
 const fullMapping = object({
   subnet: required(reference('Subnet'), 'The subnet.'),
@@ -174,13 +189,19 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     ),
     listeners: defaulted(list(listener), [], 'One a port.'),
     ...WIRING_FIELDS,
-    crossZone: optional(flag, 'Spread traffic over all zones. Off by default; always on for an application one.'),
-    idleTimeout: optional(seconds(1, 4000), 'Seconds, for an application one; by default 60.'),
-    accessLogs: optional(object(ACCESS_LOG_FIELDS), 'Where to write access logs.'),
+    crossZone: attribute(
+      optional(flag, 'Spread traffic over all zones. Off by default; always on for an application one.'),
+      'load_balancing.cross_zone.enabled',
+      ({ type }: { type: string }) => (type === 'network' ? false : undefined),
+    ),
+    idleTimeout: attribute(
+      optional(seconds(1, 4000), 'Seconds, for an application one; by default 60.'),
+      'idle_timeout.timeout_seconds',
+      ({ type }: { type: string }) => (type === 'network' ? undefined : DEFAULT_IDLE_TIMEOUT),
+    ),
+    accessLogs,
     ipAddressType: defaulted(oneOf('ipv4', 'dualstack', 'dualstack-without-public-ipv4'), 'ipv4', 'Its addresses.'),
-    deletionProtection: optional(flag, "AWS's own protection, which trueup never lifts unasked.", {
-      leftAsFound: true,
-    }),
+    deletionProtection,
     attributes,
   },
   check(spec, refuse) {
@@ -213,7 +234,7 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     if (isNetwork && spec.ipAddressType === 'dualstack-without-public-ipv4') {
       refuse('/spec/ipAddressType', 'A network load balancer cannot do without IPv4.', 'Use ipv4 or dualstack.');
     }
-    checkAttributes(spec.attributes, balancerAttributes(spec), BALANCER_ATTRIBUTE_FIELDS, refuse);
+    checkAttributes(spec.attributes, balancerAttributes(spec), fieldsByKey(loadBalancer.fields), refuse);
   },
   status: (_, { state }) => ({ phase: state }),
   endpoint: ({ listeners }, { dnsName, hostedZoneId }) => ({

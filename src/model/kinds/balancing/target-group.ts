@@ -1,4 +1,8 @@
+import type { CreateTargetGroupInput, TargetGroup } from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Id } from '../../id.js';
+import { valueAt } from '../../json.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
+import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
 import {
   anyOf,
@@ -15,74 +19,77 @@ import {
   seconds,
   text,
 } from '../../schema.js';
+import { awsDefaultOf, inCapitals, type SettingValues, settingsIn, settingsOf } from '../../setting.js';
+import { attribute, fieldsByKey, numberOr, storedAs } from './attribute-fields.js';
 import { targetGroupAttributes } from './attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from './attributes.js';
 import { isHttp, type Protocol, protocol } from './listeners.js';
 import { type Target, targets } from './targets.js';
 
-export interface HealthCheck {
-  protocol: string;
-  port: number | 'traffic-port';
-  path?: string | undefined;
-  codes?: string | undefined;
-  interval: number;
-  timeout: number;
-  healthyThreshold: number;
-  unhealthyThreshold: number;
+export type HealthCheck = SettingValues<typeof HEALTH_CHECK_FIELDS> & { codes?: string | undefined };
+
+interface Stickiness {
+  type: string;
+  duration?: number | undefined;
+  cookie?: string | undefined;
 }
 
 export interface TargetGroupFields {
-  vpc: string;
-  protocol: Protocol;
-  port: number;
-  targetType: string;
-  protocolVersion?: string | undefined;
+  vpc: Id;
   targets?: Target[] | undefined;
-  /** The Auto Scaling groups that `targets` attaches. */
+  /** The names of the Auto Scaling groups that `targets` attaches. */
   pools?: string[] | undefined;
   healthCheck: HealthCheck;
-  deregistrationDelay?: number | undefined;
-  proxyProtocol?: boolean | undefined;
-  preserveClientIp?: boolean | undefined;
-  stickiness?: { type: string; duration?: number | undefined; cookie?: string | undefined } | undefined;
-  openOn?: string | undefined;
+  stickiness?: Stickiness | undefined;
+  openOn?: Id | undefined;
   attributes?: Attributes | undefined;
   /** What no manifest can say. A successor takes it over if it can. */
   extras?: { ipv6?: true | undefined; controlPort?: number | undefined } | undefined;
 }
 
+/** The fields that AWS's defaults depend on. */
+interface Traffic {
+  protocol: string;
+  targetType: string;
+  protocolVersion?: string | undefined;
+}
+
 export const DEFAULT_COOKIE_SECONDS = 86_400;
+export const DEFAULT_DRAIN_SECONDS = 300;
 
-export const TARGET_GROUP_ATTRIBUTE_FIELDS = {
-  'deregistration_delay.timeout_seconds': 'deregistrationDelay',
-  'proxy_protocol_v2.enabled': 'proxyProtocol',
-  'preserve_client_ip.enabled': 'preserveClientIp',
-  'stickiness.enabled': 'stickiness',
-  'stickiness.type': 'stickiness',
-  'stickiness.lb_cookie.duration_seconds': 'stickiness',
-  'stickiness.app_cookie.duration_seconds': 'stickiness',
-  'stickiness.app_cookie.cookie_name': 'stickiness',
-};
+const setting = settingsIn<TargetGroup, CreateTargetGroupInput>();
 
-const healthCheck = object({
-  protocol: optional(oneOf('tcp', 'http', 'https'), '`http` for HTTP groups and when a path is given, else `tcp`.'),
-  port: defaulted(anyOf(port, oneOf('traffic-port')), 'traffic-port', 'The port to check.'),
-  path: optional(matching('^/.{0,1023}$', 'a path that starts with /'), 'By default `/`.'),
+export const HEALTH_CHECK_FIELDS = {
+  protocol: setting(
+    optional(oneOf('tcp', 'http', 'https'), '`http` for HTTP groups and when a path is given, else `tcp`.'),
+    { at: 'HealthCheckProtocol', spelling: inCapitals(), awsDefault: 'tcp' },
+  ),
+  port: setting(defaulted(anyOf(port, oneOf('traffic-port')), 'traffic-port', 'The port to check.'), {
+    at: 'HealthCheckPort',
+    spelling: { read: (found: string) => Number(found) || 'traffic-port', write: String },
+    awsDefault: 'traffic-port',
+  }),
+  path: setting(optional(matching('^/.{0,1023}$', 'a path that starts with /'), 'By default `/`.'), {
+    at: 'HealthCheckPath',
+  }),
   codes: optional(
     matching('^\\d+(-\\d+)?(,\\d+(-\\d+)?)*$', 'status codes such as "200,204" or "200-299"'),
     'By default `200` for HTTP groups and `200-399` for others.',
   ),
-  interval: defaulted(seconds(5, 300), 30, 'Seconds between checks.'),
-  timeout: optional(seconds(2, 120), "By default AWS's, cut to fit below the interval."),
-  healthyThreshold: defaulted(integer(2, 10), 5, 'Passes in a row that make a target healthy.'),
-  unhealthyThreshold: defaulted(integer(2, 10), 2, 'Failures in a row that make it unhealthy.'),
-});
+  interval: setting(defaulted(seconds(5, 300), 30, 'Seconds between checks.'), { at: 'HealthCheckIntervalSeconds' }),
+  timeout: setting(optional(seconds(2, 120), "By default AWS's, cut to fit below the interval."), {
+    at: 'HealthCheckTimeoutSeconds',
+  }),
+  healthyThreshold: setting(defaulted(integer(2, 10), 5, 'Passes in a row that make a target healthy.'), {
+    at: 'HealthyThresholdCount',
+  }),
+  unhealthyThreshold: setting(defaulted(integer(2, 10), 2, 'Failures in a row that make it unhealthy.'), {
+    at: 'UnhealthyThresholdCount',
+  }),
+};
 
 /** Fills in what AWS would, so that omitting a setting resets it. */
-export function fullHealthCheck(
-  given: Decoded<typeof healthCheck>,
-  group: { protocol: string; protocolVersion?: string | undefined },
-): HealthCheck {
+export function fullHealthCheck(given: HealthCheck, group: Traffic): HealthCheck & { timeout: number } {
   const isHttpGroup = isHttp(group.protocol);
   const { protocol = isHttpGroup || given.path || given.codes ? 'http' : 'tcp' } = given;
   const usualTimeout = isHttpGroup ? 5 : protocol === 'http' ? 6 : 10;
@@ -92,19 +99,29 @@ export function fullHealthCheck(
   return { path: '/', codes: isHttpGroup ? '200' : '200-399', ...check };
 }
 
-/** The attributes that AWS gives a new group. */
-export function innateSettings({ protocol, targetType }: Pick<TargetGroupFields, 'protocol' | 'targetType'>) {
-  const isNetwork = !isHttp(protocol);
-  return {
-    deregistrationDelay: 300,
-    proxyProtocol: isNetwork ? false : undefined,
-    preserveClientIp: isNetwork ? targetType !== 'ip' || protocol.endsWith('udp') : undefined,
-    stickiness: undefined,
-    attributes: undefined,
-  };
+function checkHealthCheck(given: HealthCheck, group: Traffic, refuse: Refuse): void {
+  const isHttpGroup = isHttp(group.protocol);
+  const check = fullHealthCheck(given, group);
+  if (check.protocol === 'tcp' && (isHttpGroup || check.path || check.codes)) {
+    const cause = isHttpGroup ? 'An HTTP group cannot have a TCP check.' : 'A TCP check has no path or codes.';
+    refuse('/spec/healthCheck/protocol', cause, 'Use http or https.');
+  }
+  if (check.timeout > check.interval - Number(isHttpGroup)) {
+    refuse('/spec/healthCheck/timeout', 'The timeout is too long for the interval.', 'Keep it below the interval.');
+  }
+
+  const [least, most] = group.protocolVersion === 'grpc' ? [0, 99] : [200, isHttpGroup ? 499 : 599];
+  const stray = check.codes?.split(/[,-]/).find((code) => Number(code) < least || Number(code) > most);
+  if (stray) {
+    refuse(
+      '/spec/healthCheck/codes',
+      `This group cannot take ${stray} as healthy.`,
+      `Use codes from ${least} to ${most}.`,
+    );
+  }
 }
 
-const stickiness = object({
+const stickinessSpec = object({
   type: optional(
     oneOf('lb_cookie', 'app_cookie', 'source_ip'),
     'For HTTP groups `app_cookie` if a cookie is named, else `lb_cookie`; for others `source_ip`.',
@@ -113,79 +130,119 @@ const stickiness = object({
   cookie: optional(text({ minLength: 1 }), "The application's cookie."),
 });
 
-export const targetGroup = defineKind<TargetGroupFields, { balancers: string[] }>()({
+/** The spec in normal form. Only HTTP groups stick by cookie. */
+export function fullStickiness(given: Decoded<typeof stickinessSpec>, group: Traffic): Stickiness {
+  if (!isHttp(group.protocol)) return { type: 'source_ip' };
+  const { cookie, duration = DEFAULT_COOKIE_SECONDS } = given;
+  return { type: cookie ? 'app_cookie' : 'lb_cookie', duration, cookie };
+}
+
+function checkStickiness(given: Decoded<typeof stickinessSpec>, group: Traffic, refuse: Refuse): void {
+  const { type, duration, cookie } = given;
+  if (cookie?.startsWith('AWSALB')) {
+    refuse('/spec/stickiness/cookie', 'AWS keeps the names that start with AWSALB for itself.', 'Choose another.');
+  }
+  if (isHttp(group.protocol) ? type === 'source_ip' : (type && type !== 'source_ip') || duration || cookie) {
+    refuse('/spec/stickiness', 'HTTP groups stick by cookie, and others by source_ip alone.', 'Use the one that fits.');
+  } else if (type && (type === 'app_cookie') !== Boolean(cookie)) {
+    refuse('/spec/stickiness', 'A cookie name goes with the type app_cookie.', 'Give both or neither.');
+  }
+  if (group.protocol === 'tls') {
+    refuse('/spec/stickiness', 'AWS has no stickiness for TLS groups.', 'Remove it.');
+  }
+}
+
+const stickiness = storedAs(optional(stickinessSpec, 'Keep each client on one target.'), {
+  keys: [
+    'stickiness.enabled',
+    'stickiness.type',
+    'stickiness.lb_cookie.duration_seconds',
+    'stickiness.app_cookie.duration_seconds',
+    'stickiness.app_cookie.cookie_name',
+  ],
+  read(all, group: Traffic): Stickiness | undefined {
+    if (all['stickiness.enabled'] !== 'true') return undefined;
+    const usual = fullStickiness({}, group);
+    const type = all['stickiness.type'] ?? usual.type;
+    const duration = usual.duration && numberOr(usual.duration, all[`stickiness.${type}.duration_seconds`]);
+    return { type, duration, cookie: all[`stickiness.${type}.cookie_name`] };
+  },
+  write: (given: Stickiness | undefined) => ({
+    'stickiness.enabled': given !== undefined,
+    'stickiness.type': given?.type,
+    [`stickiness.${given?.type}.duration_seconds`]: given?.duration,
+    'stickiness.app_cookie.cookie_name': given?.cookie,
+  }),
+});
+
+export const targetGroup = defineKind<TargetGroupFields, { balancers: Id[] }>()({
   summary: 'The machines or addresses that a load balancer sends traffic to.',
   ownedBy: { tags: 'elbv2', type: 'targetgroup' },
   inVpc: 'needed',
   awsName: ELB_NAME,
   fields: {
-    protocol: required(protocol, 'How the load balancer talks to the targets.', { change: 'replace' }),
-    port: required(port, 'The port of the targets.', { change: 'replace' }),
-    targetType: defaulted(oneOf('instance', 'ip'), 'instance', 'What the targets are.', { change: 'replace' }),
-    protocolVersion: optional(oneOf('http1', 'http2', 'grpc'), 'For HTTP groups; by default `http1`.', {
-      change: 'replace',
+    // Someone else's group of Lambda functions has neither a protocol nor a port.
+    protocol: setting(required(protocol, 'How the load balancer talks to the targets.', { change: 'replace' }), {
+      at: 'Protocol',
+      spelling: inCapitals(),
+      awsDefault: '' as Protocol,
     }),
+    port: setting(required(port, 'The port of the targets.', { change: 'replace' }), { at: 'Port', awsDefault: 0 }),
+    targetType: setting(
+      defaulted(oneOf('instance', 'ip'), 'instance', 'What the targets are.', { change: 'replace' }),
+      {
+        at: 'TargetType',
+        awsDefault: 'instance',
+      },
+    ),
+    protocolVersion: setting(
+      optional(oneOf('http1', 'http2', 'grpc'), 'For HTTP groups; by default `http1`.', { change: 'replace' }),
+      {
+        at: 'ProtocolVersion',
+        spelling: inCapitals(),
+        awsDefault: ({ protocol }: Traffic) => (isHttp(protocol) ? 'http1' : undefined),
+      },
+    ),
     targets: optional(targets, 'Stopped instances are left out, with a warning.', { leftAsFound: true }),
-    healthCheck: defaulted(healthCheck, {}, 'How targets are checked.'),
-    deregistrationDelay: defaulted(seconds(0, 3600), 300, 'Seconds for which a leaving target drains.'),
-    proxyProtocol: optional(flag, 'Send the PROXY v2 header. Not for HTTP groups; off by default.'),
-    preserveClientIp: optional(flag, 'Not for HTTP groups. On by default, except for `ip` targets on TCP or TLS.'),
-    stickiness: optional(stickiness, 'Keep each client on one target.'),
+    healthCheck: defaulted(object(HEALTH_CHECK_FIELDS), {}, 'How targets are checked.'),
+    deregistrationDelay: attribute(
+      defaulted(seconds(0, 3600), DEFAULT_DRAIN_SECONDS, 'Seconds for which a leaving target drains.'),
+      'deregistration_delay.timeout_seconds',
+      DEFAULT_DRAIN_SECONDS,
+    ),
+    proxyProtocol: attribute(
+      optional(flag, 'Send the PROXY v2 header. Not for HTTP groups; off by default.'),
+      'proxy_protocol_v2.enabled',
+      ({ protocol }: Traffic) => (isHttp(protocol) ? undefined : false),
+    ),
+    preserveClientIp: attribute(
+      optional(flag, 'Not for HTTP groups. On by default, except for `ip` targets on TCP or TLS.'),
+      'preserve_client_ip.enabled',
+      ({ protocol, targetType }: Traffic) =>
+        isHttp(protocol) ? undefined : targetType !== 'ip' || protocol.endsWith('udp'),
+    ),
+    stickiness,
     openOn: optional(reference('SecurityGroup'), "Which of a target's several security groups `openTargets` opens.", {
       change: 'uncompared',
     }),
     attributes,
   },
   check(spec, refuse) {
-    const isHttpGroup = isHttp(spec.protocol);
-    const misplaced = isHttpGroup ? (['proxyProtocol', 'preserveClientIp'] as const) : (['protocolVersion'] as const);
-    for (const field of misplaced.filter((name) => spec[name] !== undefined)) {
+    for (const [field, row] of settingsOf(targetGroup.fields)) {
+      const isMisplaced = typeof row.aws.awsDefault === 'function' && awsDefaultOf(row, spec) === undefined;
+      if (!isMisplaced || valueAt(spec, field) === undefined) continue;
       refuse(`/spec/${field}`, `A ${spec.protocol} group has no ${field}.`, 'Remove it, or change the protocol.');
     }
     if (spec.protocol.endsWith('udp') && spec.preserveClientIp === false) {
       refuse('/spec/preserveClientIp', 'UDP always preserves the client address.', 'Remove preserveClientIp.');
     }
 
-    const check = fullHealthCheck(spec.healthCheck, spec);
-    if (check.protocol === 'tcp' && (isHttpGroup || check.path || check.codes)) {
-      const cause = isHttpGroup ? 'An HTTP group cannot have a TCP check.' : 'A TCP check has no path or codes.';
-      refuse('/spec/healthCheck/protocol', cause, 'Use http or https.');
-    }
-    if (check.timeout > check.interval - Number(isHttpGroup)) {
-      refuse('/spec/healthCheck/timeout', 'The timeout is too long for the interval.', 'Keep it below the interval.');
-    }
-
-    const [least, most] = spec.protocolVersion === 'grpc' ? [0, 99] : [200, isHttpGroup ? 499 : 599];
-    const stray = check.codes?.split(/[,-]/).find((code) => Number(code) < least || Number(code) > most);
-    if (stray) {
-      refuse(
-        '/spec/healthCheck/codes',
-        `This group cannot take ${stray} as healthy.`,
-        `Use codes from ${least} to ${most}.`,
-      );
-    }
-
-    const { type, duration, cookie } = spec.stickiness ?? {};
-    if (cookie?.startsWith('AWSALB')) {
-      refuse('/spec/stickiness/cookie', 'AWS keeps the names that start with AWSALB for itself.', 'Choose another.');
-    }
-    if (isHttpGroup ? type === 'source_ip' : (type && type !== 'source_ip') || duration || cookie) {
-      refuse(
-        '/spec/stickiness',
-        'HTTP groups stick by cookie, and others by source_ip alone.',
-        'Use the one that fits.',
-      );
-    } else if (type && (type === 'app_cookie') !== Boolean(cookie)) {
-      refuse('/spec/stickiness', 'A cookie name goes with the type app_cookie.', 'Give both or neither.');
-    }
-    if (spec.stickiness && spec.protocol === 'tls') {
-      refuse('/spec/stickiness', 'AWS has no stickiness for TLS groups.', 'Remove it.');
-    }
-
+    checkHealthCheck(spec.healthCheck, spec, refuse);
+    if (spec.stickiness) checkStickiness(spec.stickiness, spec, refuse);
     if (spec.targets?.some((target) => ('ip' in target ? 'ip' : 'instance') !== spec.targetType)) {
       refuse('/spec/targets', `Not every target is of the type ${spec.targetType}.`, 'Set targetType, or change them.');
     }
-    checkAttributes(spec.attributes, targetGroupAttributes(spec), TARGET_GROUP_ATTRIBUTE_FIELDS, refuse);
+    checkAttributes(spec.attributes, targetGroupAttributes(spec), fieldsByKey(targetGroup.fields), refuse);
   },
   status: ({ protocol, port }) => ({ protocol, port }),
 });

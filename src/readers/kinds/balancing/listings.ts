@@ -46,10 +46,6 @@ export const readElbv2Tags = ({ aws }: Reading, arns: string[]) =>
     return ResourceArns.map((arn) => [arn, tags.get(arn)]);
   });
 
-/** For a number among attributes, which AWS's reply may lack. */
-export const numberOr = <Usual>(usual: Usual, text: string | undefined): number | Usual =>
-  text && Number.isFinite(Number(text)) ? Number(text) : usual;
-
 /** Leaves out what is not set, and is itself undefined if nothing is. */
 export const ifAnySet = <T extends object>(settings: T): T | undefined =>
   Object.values(settings).some(isDefined) ? canonical(settings) : undefined;

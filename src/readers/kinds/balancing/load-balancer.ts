@@ -1,18 +1,15 @@
 import type { LoadBalancer } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { listListeners } from '../../../aws/listings.js';
-import { filterKeys, isDefined, sortBy, sortedSet } from '../../../model/collections.js';
-import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
+import { isDefined, sortBy, sortedSet } from '../../../model/collections.js';
+import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { actionsOf, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
-import {
-  BALANCER_ATTRIBUTE_FIELDS,
-  type BalancerExtras,
-  DEFAULT_IDLE_TIMEOUT,
-} from '../../../model/kinds/balancing/load-balancer.js';
+import type { BalancerExtras } from '../../../model/kinds/balancing/load-balancer.js';
+import { fieldTable } from '../../../model/kinds/index.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { readListener } from './listeners.js';
-import { fromAwsAttributes, ifAnySet, listBalancers, numberOr, readElbv2Tags } from './listings.js';
+import { fromAwsAttributes, ifAnySet, listBalancers, readElbv2Tags } from './listings.js';
 
 function toExtras(found: LoadBalancer): BalancerExtras | undefined {
   const ipv6 = (found.AvailabilityZones ?? []).map(({ SubnetId, LoadBalancerAddresses, SourceNatIpv6Prefixes }) => [
@@ -68,17 +65,6 @@ function toBalancer(found: LoadBalancer, tags: Tags): Found<'LoadBalancer'> {
   };
 }
 
-function attributeFields(type: string, all: Attributes) {
-  const accessLogs = { bucket: all['access_logs.s3.bucket'] ?? '', prefix: all['access_logs.s3.prefix'] ?? '' };
-  return {
-    crossZone: type === 'network' ? all['load_balancing.cross_zone.enabled'] === 'true' : undefined,
-    idleTimeout: type === 'network' ? undefined : numberOr(DEFAULT_IDLE_TIMEOUT, all['idle_timeout.timeout_seconds']),
-    deletionProtection: all['deletion_protection.enabled'] === 'true',
-    accessLogs: all['access_logs.s3.enabled'] === 'true' ? accessLogs : undefined,
-    attributes: filterKeys(all, (key) => !(key in BALANCER_ATTRIBUTE_FIELDS)),
-  };
-}
-
 async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): Promise<Found<'LoadBalancer'>> {
   const { id, fields, facts, holds } = balancer;
   const [{ Attributes }, found] = await Promise.all([
@@ -91,7 +77,7 @@ async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): P
   );
   return {
     ...balancer,
-    fields: { ...fields, listeners, ...attributeFields(fields.type, fromAwsAttributes(Attributes)) },
+    fields: withAttributes(fieldTable('LoadBalancer'), { ...fields, listeners }, fromAwsAttributes(Attributes)),
     facts: { ...facts, listeners: Object.fromEntries(found.map(({ listener, ids }) => [listener.port, ids])) },
     holds: [...holds, ...listeners.flatMap(actionsOf).flatMap(groupsNamedBy)],
   };

@@ -1,73 +1,39 @@
 import type { TargetGroup } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { listHealth } from '../../../aws/listings.js';
-import { filterKeys, sortedSet } from '../../../model/collections.js';
-import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
-import { isHttp, type Protocol } from '../../../model/kinds/balancing/listeners.js';
-import {
-  DEFAULT_COOKIE_SECONDS,
-  innateSettings,
-  TARGET_GROUP_ATTRIBUTE_FIELDS,
-} from '../../../model/kinds/balancing/target-group.js';
+import { having, type Reply } from '../../../aws/replies.js';
+import { sortedSet } from '../../../model/collections.js';
+import { BLANK } from '../../../model/id.js';
+import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
+import { isHttp } from '../../../model/kinds/balancing/listeners.js';
+import { HEALTH_CHECK_FIELDS, targetGroup as model } from '../../../model/kinds/balancing/target-group.js';
 import type { Fields } from '../../../model/kinds/index.js';
+import { readSettings } from '../../../model/setting.js';
 import type { Reader } from '../../reader.js';
-import { fromAwsAttributes, ifAnySet, listTargetGroups, numberOr, readElbv2Tags } from './listings.js';
+import { fromAwsAttributes, ifAnySet, listTargetGroups, readElbv2Tags } from './listings.js';
 
-function toFields(found: TargetGroup): Fields<'TargetGroup'> {
-  const protocol = (found.Protocol?.toLowerCase() ?? '') as Protocol;
-  const checkProtocol = found.HealthCheckProtocol?.toLowerCase() ?? 'tcp';
+function toFields(found: Reply<TargetGroup>): Fields<'TargetGroup'> {
+  const { protocolVersion, ...settings } = readSettings(model.fields, found);
+  const { path, ...check } = readSettings(HEALTH_CHECK_FIELDS, found);
+  const codes = found.Matcher?.GrpcCode ?? found.Matcher?.HttpCode;
   return {
-    vpc: found.VpcId ?? '',
-    protocol,
-    port: found.Port ?? 0,
-    targetType: found.TargetType ?? 'instance',
-    protocolVersion: isHttp(protocol) ? (found.ProtocolVersion?.toLowerCase() ?? 'http1') : undefined,
-    healthCheck: {
-      protocol: checkProtocol,
-      port: Number(found.HealthCheckPort) || 'traffic-port',
-      ...(isHttp(checkProtocol) && {
-        path: found.HealthCheckPath,
-        codes: found.Matcher?.GrpcCode ?? found.Matcher?.HttpCode,
-      }),
-      interval: found.HealthCheckIntervalSeconds ?? 0,
-      timeout: found.HealthCheckTimeoutSeconds ?? 0,
-      healthyThreshold: found.HealthyThresholdCount ?? 0,
-      unhealthyThreshold: found.UnhealthyThresholdCount ?? 0,
-    },
+    ...settings,
+    // A group of Lambda functions is in no VPC.
+    vpc: found.VpcId ?? BLANK,
+    protocolVersion: isHttp(settings.protocol) ? protocolVersion : undefined,
+    healthCheck: check.protocol && isHttp(check.protocol) ? { ...check, path, codes } : check,
     extras: ifAnySet({ ipv6: found.IpAddressType === 'ipv6' || undefined, controlPort: found.TargetControlPort }),
-  };
-}
-
-function withAttributes(fields: Fields<'TargetGroup'>, all: Attributes): Fields<'TargetGroup'> {
-  const innate = innateSettings(fields);
-  const isOn = (key: string, usual?: boolean) => (usual === undefined ? usual : (all[key] ?? String(usual)) === 'true');
-  const type = all['stickiness.type'] ?? (isHttp(fields.protocol) ? 'lb_cookie' : 'source_ip');
-  const stickiness = {
-    type,
-    duration: numberOr(
-      isHttp(fields.protocol) ? DEFAULT_COOKIE_SECONDS : undefined,
-      all[`stickiness.${type}.duration_seconds`],
-    ),
-    cookie: all[`stickiness.${type}.cookie_name`],
-  };
-  return {
-    ...fields,
-    deregistrationDelay: numberOr(innate.deregistrationDelay, all['deregistration_delay.timeout_seconds']),
-    proxyProtocol: isOn('proxy_protocol_v2.enabled', innate.proxyProtocol),
-    preserveClientIp: isOn('preserve_client_ip.enabled', innate.preserveClientIp),
-    stickiness: all['stickiness.enabled'] === 'true' ? stickiness : undefined,
-    attributes: filterKeys(all, (key) => !(key in TARGET_GROUP_ATTRIBUTE_FIELDS)),
   };
 }
 
 export const targetGroup: Reader<'TargetGroup'> = {
   async list(reading) {
-    const groups = await listTargetGroups(reading);
+    const groups = (await listTargetGroups(reading)).map((found) => having(found, 'TargetGroupArn'));
     const tagsByArn = await readElbv2Tags(
       reading,
-      groups.map(({ TargetGroupArn = '' }) => TargetGroupArn),
+      groups.map(({ TargetGroupArn }) => TargetGroupArn),
     );
     return groups.flatMap((found) => {
-      const { TargetGroupArn: id = '', TargetGroupName: awsName, LoadBalancerArns = [], VpcId } = found;
+      const { TargetGroupArn: id, TargetGroupName: awsName, LoadBalancerArns = [], VpcId } = found;
       const tags = tagsByArn.get(id);
       const facts = { balancers: sortedSet(LoadBalancerArns) };
       return tags ? [{ id, awsName, tags, fields: toFields(found), facts, holds: VpcId ? [VpcId] : [] }] : [];
@@ -78,7 +44,7 @@ export const targetGroup: Reader<'TargetGroup'> = {
     Promise.all(
       groups.map(async (group) => {
         const { Attributes } = await aws.call('elbv2:DescribeTargetGroupAttributes', { TargetGroupArn: group.id });
-        return { ...group, fields: withAttributes(group.fields, fromAwsAttributes(Attributes)) };
+        return { ...group, fields: withAttributes(model.fields, group.fields, fromAwsAttributes(Attributes)) };
       }),
     ),
 

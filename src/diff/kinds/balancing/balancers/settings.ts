@@ -1,13 +1,12 @@
 /** The steps that change a network or application load balancer itself, apart from its listeners. */
 import type { IpAddressType } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { chunks } from '../../../../model/collections.js';
-import type { Attributes } from '../../../../model/kinds/balancing/attributes.js';
 import { describeIpv6 } from '../../../../model/kinds/balancing/balancer-extras.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { swapGroups } from '../../security/group-swap.js';
-import { asAttributes, checkAttributeValues, diffAttributes } from './attributes.js';
+import { attributesToSet } from '../attributes.js';
 import { callsTo } from './calls.js';
 import { privateLinkInput } from './extras.js';
 import { moveSubnets } from './subnet-moves.js';
@@ -16,17 +15,6 @@ type Balancer = Fields<'LoadBalancer'>;
 type Steps = Drafter<'LoadBalancer'>;
 
 const MOST_ATTRIBUTES_A_CALL = 20;
-
-const attributesOf = ({ accessLogs, ...balancer }: Balancer): Attributes =>
-  asAttributes({
-    ...balancer.attributes,
-    'load_balancing.cross_zone.enabled': balancer.crossZone,
-    'idle_timeout.timeout_seconds': balancer.idleTimeout,
-    'deletion_protection.enabled': balancer.deletionProtection,
-    'access_logs.s3.enabled': accessLogs !== undefined,
-    'access_logs.s3.bucket': accessLogs?.bucket,
-    'access_logs.s3.prefix': accessLogs?.prefix,
-  });
 
 function awaitActive(steps: Steps): Draft | undefined {
   if (steps.live && steps.live.facts.state !== 'provisioning') return undefined;
@@ -69,8 +57,7 @@ export function setSecurityGroups(existing: Balancer, wanted: Balancer, steps: S
 }
 
 export function setAttributes(existing: Balancer, wanted: Balancer, steps: Steps): void {
-  const changed = diffAttributes(attributesOf(existing), attributesOf(wanted), ['access_logs.']);
-  if (changed.length > 0) checkAttributeValues(steps.live?.fields.attributes, wanted.attributes, steps);
+  const changed = attributesToSet(existing, wanted, steps);
   // AWS takes the keys under ipv6 only once it has such addresses.
   const after = changed.some(({ Key }) => Key.startsWith('ipv6.')) ? callsTo('elbv2:SetIpAddressType', steps) : [];
   for (const Attributes of chunks(changed, MOST_ATTRIBUTES_A_CALL)) {

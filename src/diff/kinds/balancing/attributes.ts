@@ -1,33 +1,36 @@
-import { filterKeys } from '../../../../model/collections.js';
+/** The attributes of load balancers and target groups: what to send, what a successor inherits, and what AWS refuses. */
+import { filterKeys } from '../../../model/collections.js';
+import { attributeFields, attributesIn, fieldsByKey } from '../../../model/kinds/balancing/attribute-fields.js';
 import {
   type Attributes,
   type AttributeTable,
   describeAttributes,
   intendedKey,
   unusualAttributes,
-} from '../../../../model/kinds/balancing/attributes.js';
-import { toAwsTags } from '../../../../model/tags.js';
-import type { Scope } from '../../../contract/scope.js';
-import { changedEntries } from '../../../sets/diff-set.js';
+} from '../../../model/kinds/balancing/attributes.js';
+import { type Fields, fieldTable } from '../../../model/kinds/index.js';
+import { toAwsTags } from '../../../model/tags.js';
+import type { Drafter } from '../../contract/drafter.js';
+import type { Scope } from '../../contract/scope.js';
+import { diffAttributes } from '../../sets/attributes.js';
 
-/** Drops what does not apply, and writes the rest as AWS does. */
-export const asAttributes = (values: Record<string, string | number | boolean | undefined>): Attributes =>
-  Object.fromEntries(
-    Object.entries(values).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
-  );
+type WithAttributes = 'LoadBalancer' | 'TargetGroup';
 
 /** Only the keys that a manifest gives are compared. One that AWS's reply lacks has its default. */
-export const givenAttributes = (live: Attributes = {}, wanted: Attributes | undefined, table: AttributeTable) =>
-  wanted &&
-  asAttributes(Object.fromEntries(Object.keys(wanted).map((key) => [key, live[key] ?? table.get(key)?.innate])));
+export function givenAttributes(live: Attributes = {}, wanted: Attributes | undefined, table: AttributeTable) {
+  const found = Object.keys(wanted ?? {}).map((key) => [key, live[key] ?? table.get(key)?.awsDefault]);
+  return wanted && Object.fromEntries(found.filter(([, value]) => value !== undefined));
+}
 
-/** What differs. AWS checks the keys under one of `families` together, so those are sent together. */
-export function diffAttributes(existing: Attributes, wanted: Attributes, families: string[]) {
-  const changed = Object.keys(changedEntries(existing, wanted));
-  const touched = families.filter((prefix) => changed.some((key) => key.startsWith(prefix)));
-  return toAwsTags(
-    filterKeys(wanted, (key) => changed.includes(key) || touched.some((prefix) => key.startsWith(prefix))),
-  );
+/** What the kind's attributes call has to send. The caller sends it, which resolves every field kept in attributes. */
+export function attributesToSet<K extends WithAttributes>(existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>) {
+  const table = fieldTable(steps.node.kind);
+  const rows = attributeFields(table);
+  for (const name of ['attributes', ...rows.map((row) => row.name)]) steps.resolved.add(name);
+  const bundles = rows.map(({ keys }) => keys);
+  const changed = toAwsTags(diffAttributes(attributesIn(table, existing), attributesIn(table, wanted), bundles));
+  if (changed.length > 0) checkAttributeValues(steps.live?.fields.attributes, wanted.attributes, steps);
+  return changed;
 }
 
 /** Of what was set on a predecessor, the attributes that its successor can take, and the others as nouns. */
@@ -42,10 +45,12 @@ export function splitAttributes(found: Attributes | undefined, from: AttributeTa
 /** A key that neither trueup nor AWS's reply knows is mistyped, or newer than both. */
 export function checkAttributeKeys(
   given: Attributes | undefined,
-  known: string[],
+  table: AttributeTable,
   scope: Scope<'LoadBalancer'> | Scope<'TargetGroup'>,
 ): void {
-  const keys = [...known, ...scope.node.candidates.flatMap(({ fields }) => Object.keys(fields.attributes ?? {}))];
+  const { kind, candidates } = scope.node;
+  const found = candidates.flatMap(({ fields }) => Object.keys(fields.attributes ?? {}));
+  const keys = [...table.keys(), ...fieldsByKey(fieldTable(kind)).keys(), ...found];
   for (const key of Object.keys(given ?? {}).filter((one) => !keys.includes(one))) {
     const intended = intendedKey(key, keys);
     if (intended)
@@ -79,10 +84,11 @@ const REQUIREMENTS: Requirement[] = [
 const SECONDARY_IPS = 'secondary_ips.auto_assigned.per_subnet';
 
 /** AWS checks some attributes against others, and those that the manifest omits keep the values that were `found`. */
-export function checkAttributeValues(found: Attributes = {}, wanted: Attributes = {}, scope: Scope): void {
+function checkAttributeValues(found: Attributes = {}, wanted: Attributes = {}, scope: Scope): void {
   const all = { ...found, ...wanted };
+  const matches = (key: string, pattern: RegExp) => all[key]?.match(pattern);
   for (const [key, value, otherKey, otherValue, wording] of REQUIREMENTS) {
-    if (!value.test(all[key] ?? '') || otherValue.test(all[otherKey] ?? '')) continue;
+    if (!matches(key, value) || matches(otherKey, otherValue)) continue;
     scope.refuse('/spec/attributes', `With ${key}=${all[key]}, AWS needs ${otherKey} ${wording}.`, 'Set both here.');
   }
   if (Number(wanted[SECONDARY_IPS]) < Number(found[SECONDARY_IPS])) {
