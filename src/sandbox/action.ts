@@ -1,22 +1,31 @@
 import type { Cloud } from './cloud.js';
+import { isAmong } from './data.js';
 import { refuse, unsupported } from './errors.js';
 
 /** The SDK lets a required field be undefined; by the time a handler runs it is not. */
 export type Given<Input> = { [Field in keyof Input]: Exclude<Input[Field], undefined> };
 
-/** A trailing `!` marks a required parameter. The compiler checks the list once before it has inferred `Input`. */
+/** A trailing `!` marks a required parameter. Any string passes until the compiler has inferred `Input`. */
 type Parameter<Input> = unknown extends Input ? string : (keyof Input & string) | `${keyof Input & string}!`;
 
 export interface Action<Input = never, Output = unknown> {
   accepted: string[];
   required: string[];
-  run(cloud: Cloud, input: Input): Output;
+  run(cloud: Cloud, input: Given<Input>): Output;
 }
 
-/** Declares a call with the parameters that it implements, so that any other fails instead of being ignored. */
+type InputOf<Method> = Method extends (input: infer Input, ...rest: never[]) => void ? Input : never;
+
+/** Some calls of an SDK client. In a table that satisfies this, each handler's input is typed by the name of its call. */
+export type Actions<Client> = { [Name in keyof Client & string as Capitalize<Name>]?: Action<InputOf<Client[Name]>> };
+
+/**
+ * Declares a call with the parameters that it implements, so that any other fails instead of being ignored. A handler
+ * that returns nothing gives an empty reply.
+ */
 export function action<Input, Output>(
   parameters: NoInfer<readonly Parameter<Input>[]>,
-  run: (cloud: Cloud, input: Input) => Output,
+  run: (cloud: Cloud, input: Given<Input>) => Output,
 ): Action<Input, Output> {
   return {
     accepted: parameters.map((name) => name.replace('!', '')),
@@ -31,7 +40,7 @@ export function acceptOnly<Value extends object>(
   where: string,
 ): void {
   for (const [field, given] of Object.entries(value ?? {})) {
-    if (given !== undefined && !(fields as readonly string[]).includes(field)) unsupported(`${field} in ${where}`);
+    if (given !== undefined && !isAmong(fields, field)) unsupported(`${field} in ${where}`);
   }
 }
 

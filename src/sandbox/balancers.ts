@@ -1,5 +1,4 @@
 /** What Classic, application and network load balancers have in common. */
-
 import { prefixLength } from './cidr.js';
 import type { Cloud } from './cloud.js';
 import { hasRepeats, rowsOf, unique } from './data.js';
@@ -8,19 +7,27 @@ import { follow, peek } from './ec2/resources.js';
 import type { Subnet } from './ec2/state.js';
 import { freeAddressCount } from './ec2/subnets.js';
 import type { BalancerNode } from './elbv2/state.js';
-import { checkRange, invalid, refuse } from './errors.js';
+import { checkRange, invalid, misconfigured, refuse } from './errors.js';
 import { paginate } from './paging.js';
 
 export const MARKER_PAGING = ['Marker', 'PageSize'] as const;
+
+type Paging = { Marker?: string; PageSize?: number };
 
 export function markerPage<Item>(
   cloud: Cloud,
   items: readonly Item[],
   keyOf: (item: Item) => string,
-  { Marker, PageSize = 400 }: { Marker?: string; PageSize?: number },
+  { Marker, PageSize = 400 }: Paging,
 ) {
   checkRange('PageSize', PageSize, 1, 400);
   return paginate(cloud, items, keyOf, { token: Marker, size: PageSize });
+}
+
+/** A page of the resources that do not lag, in order of ARN. */
+export function arnPage<Item extends { arn: string }>(cloud: Cloud, items: Item[], paging: Paging) {
+  const visible = items.filter(({ arn }) => cloud.sees(arn));
+  return markerPage(cloud, visible, ({ arn }) => arn, paging);
 }
 
 export function atMost20(items: string[]): string[] {
@@ -50,7 +57,7 @@ export function checkPlacement(cloud: Cloud, subnets: Subnet[], scheme: string, 
   if (subnets.some((subnet) => subnet.vpcId !== vpcId))
     refuse('InvalidSubnet', 'The subnets must all be in the VPC of the load balancer');
   if (hasRepeats(subnets.map(({ zone }) => zone))) {
-    refuse('InvalidConfigurationRequest', 'A load balancer cannot be attached to multiple subnets in the same AZ');
+    misconfigured('A load balancer cannot be attached to multiple subnets in the same AZ');
   }
   if (scheme === 'internet-facing' && !follow(cloud, 'vpcs', vpcId).internetGatewayId) {
     refuse('InvalidSubnet', `VPC ${vpcId} has no internet gateway`);
@@ -72,8 +79,7 @@ export function checkGroups(cloud: Cloud, vpcId: string, ids: string[]): string[
     if (peek(cloud, 'securityGroups', id)?.vpcId !== vpcId)
       refuse('InvalidSecurityGroup', `Security group '${id}' does not exist in ${vpcId}`);
   }
-  if (unique(ids).length > 5)
-    refuse('InvalidConfigurationRequest', 'A load balancer can have at most 5 security groups');
+  if (unique(ids).length > 5) misconfigured('A load balancer can have at most 5 security groups');
   return unique(ids);
 }
 
@@ -107,10 +113,10 @@ export function addNode(
 export function removeNodes(
   cloud: Cloud,
   balancer: Balancer,
-  goes: (node: BalancerNode) => boolean = () => true,
+  isRemoved: (node: BalancerNode) => boolean = () => true,
 ): void {
-  for (const node of balancer.nodes.filter(goes)) releaseLater(cloud, node.interfaceId);
-  balancer.nodes = balancer.nodes.filter((node) => !goes(node));
+  for (const node of balancer.nodes.filter(isRemoved)) releaseLater(cloud, node.interfaceId);
+  balancer.nodes = balancer.nodes.filter((node) => !isRemoved(node));
 }
 
 export function setGroups(cloud: Cloud, balancer: Balancer, groupIds: string[]): void {
@@ -125,3 +131,5 @@ export function dnsName(cloud: Cloud, name: string, scheme: string): string {
 
 export const HOSTED_ZONE_ID = 'Z35SXDOTRQ7X7K';
 export const DEFAULT_SSL_POLICY = 'ELBSecurityPolicy-2016-08';
+
+export const subnetIdsOf = ({ nodes }: Balancer): string[] => nodes.map((node) => node.subnetId);

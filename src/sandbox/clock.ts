@@ -54,7 +54,7 @@ export class Clock implements VirtualClock {
     setImmediate(() => this.#fireEarliest());
   }
 
-  /** One timer a turn, so that whatever it wakes can set an earlier timer than the next. */
+  /** Fires one timer in each pass of the event loop, so that the code it wakes can set a timer ahead of the next. */
   #fireEarliest(): void {
     this.#awake = false;
     const [timer] = this.#timers;

@@ -53,7 +53,7 @@ export class Cloud {
     return `arn:aws:${service}:${this.state.region}:${this.state.account}:${resource}`;
   }
 
-  /** Starts with the counter, so that ids sort in order of creation. */
+  /** The digits start with a counter, so that ids sort in order of creation. */
   newHex(length: number): string {
     const serial = ++this.state.idCounter;
     return ((0xa10000 + serial).toString(16) + digest(String(serial))).slice(0, length);
@@ -79,8 +79,8 @@ export class Cloud {
     transitions.splice(transitions.findLastIndex((transition) => transition.at <= at) + 1, 0, { at, kind, id });
   }
 
-  /** Starts the lag of something new. */
-  announce(id: string): void {
+  /** Hides something new from clients for `lagSeconds`. */
+  startLag(id: string): void {
     if (!this.servingClient || !this.options.lagSeconds) return;
     this.state.lagging[id] = true;
     this.schedule('reveal', id, this.options.lagSeconds);

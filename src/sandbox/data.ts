@@ -3,6 +3,9 @@ import { createHash } from 'node:crypto';
 export type Table<Row> = Record<string, Row>;
 export type Tags = Record<string, string>;
 
+/** A tag or an attribute, as a request gives it. */
+export type Pair = { Key?: string; Value?: string };
+
 /** Keys are users' names, so `constructor` must not find the prototype's. */
 export function lookup<Row>(table: Table<Row>, key: string | undefined): Row | undefined {
   return key !== undefined && Object.hasOwn(table, key) ? table[key] : undefined;
@@ -26,6 +29,8 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
 export function hasRepeats(items: readonly unknown[]): boolean {
   return new Set(items).size < items.length;
 }
+
+export const isAmong = (items: readonly unknown[], item: unknown): boolean => items.includes(item);
 
 export function without<Item>(items: readonly Item[], ...unwanted: Item[]): Item[] {
   return items.filter((item) => !unwanted.includes(item));
@@ -72,7 +77,7 @@ export function toPairs(tags: Tags): { Key: string; Value: string }[] {
   return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 }
 
-export function fromPairs(pairs: readonly { Key?: string; Value?: string }[] = []): Tags {
+export function fromPairs(pairs: readonly Pair[] = []): Tags {
   return Object.fromEntries(pairs.map((pair) => [pair.Key ?? '', pair.Value ?? '']));
 }
 

@@ -1,4 +1,4 @@
-import { type Action, MISSING_PARAMETER } from './action.js';
+import { type Action, MISSING_PARAMETER, need } from './action.js';
 import { autoScalingActions } from './autoscaling/index.js';
 import type { Cloud } from './cloud.js';
 import type { Table } from './data.js';
@@ -32,13 +32,14 @@ const ACTIONS = {
 
 type Actions = typeof ACTIONS;
 export type ActionName<S extends Service> = keyof Actions[S] & string;
-type Handler<S extends Service, A extends ActionName<S>> = Actions[S][A] extends {
-  run: infer Run extends (cloud: Cloud, input: never) => unknown;
-}
-  ? Run
+export type InputOf<S extends Service, A extends ActionName<S>> =
+  Actions[S][A] extends Action<infer Input> ? Input : never;
+type Reply<Handler> = Handler extends { run(...rest: never[]): infer Output }
+  ? Output extends object
+    ? Output
+    : object
   : never;
-export type InputOf<S extends Service, A extends ActionName<S>> = Parameters<Handler<S, A>>[1];
-export type OutputOf<S extends Service, A extends ActionName<S>> = ReturnType<Handler<S, A>>;
+export type OutputOf<S extends Service, A extends ActionName<S>> = Reply<Actions[S][A]>;
 
 function checkPermission(cloud: Cloud, request: Request, policy = cloud.options.policy): void {
   if (!cloud.servingClient) return;
@@ -59,7 +60,7 @@ function checkIdsExist(cloud: Cloud, value: unknown, field = ''): void {
   }
 }
 
-function perform(cloud: Cloud, request: Request, policy?: PolicyDocument): unknown {
+function perform(cloud: Cloud, request: Request, policy?: PolicyDocument): object {
   const { service, action } = request;
   const handler = lookup<Action>(ACTIONS[service], action) ?? unsupported(`${service}:${action}`);
   const input = copy(request.input);
@@ -67,14 +68,13 @@ function perform(cloud: Cloud, request: Request, policy?: PolicyDocument): unkno
   if (service === 'ec2') delete input.DryRun;
   for (const name of Object.keys(input))
     if (!handler.accepted.includes(name)) unsupported(`${name} in ${service}:${action}`);
-  for (const name of handler.required)
-    if (input[name] === undefined) refuse(MISSING_PARAMETER, `The request must contain the parameter ${name}`);
+  for (const name of handler.required) need(input[name], name);
   checkPermission(cloud, request, policy);
   if (isDryRun) {
     checkIdsExist(cloud, input);
     refuse('DryRunOperation', 'Request would have succeeded, but DryRun flag is set.');
   }
-  return handler.run(cloud, input as never);
+  return handler.run(cloud, input as never) ?? {};
 }
 
 /** Answers one request. Neither side keeps hold of the other's objects. `policy` is the client's own, if it has one. */
@@ -84,7 +84,7 @@ export function dispatch(cloud: Cloud, request: Request, sender: 'client' | 'han
   cloud.servingClient = sender === 'client';
   try {
     return copy(
-      perform(cloud, request, policy) as object,
+      perform(cloud, request, policy),
       cloud.shuffling ? (list, field) => shuffle(cloud, list, field) : undefined,
     );
   } catch (error) {

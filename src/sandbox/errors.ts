@@ -80,6 +80,32 @@ export function refuse(code: string, message: string, status?: number): never {
   throw new Refusal(code, message, status);
 }
 
+/** Gives the refusal, if there is one, instead of throwing it. */
+export function refusalOf(work: () => unknown): Refusal | undefined {
+  try {
+    work();
+    return undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+/** How EC2 refuses most bad input. */
+export function badValue(message: string): never {
+  refuse('InvalidParameterValue', message);
+}
+
+/** How EC2 refuses parameters that do not go together. */
+export function badCombination(message: string): never {
+  refuse('InvalidParameterCombination', message);
+}
+
+/** How ELB refuses a request that is well formed but does not fit the resource. */
+export function misconfigured(message: string): never {
+  refuse('InvalidConfigurationRequest', message);
+}
+
 /** How ELB and Auto Scaling refuse most bad input. */
 export function invalid(message: string): never {
   refuse('ValidationError', message);

@@ -1,6 +1,6 @@
 import type { Table, Tags } from './data.js';
 import { lookup } from './data.js';
-import { refuse, unsupported } from './errors.js';
+import { badValue, refuse, unsupported } from './errors.js';
 
 type Scalar = string | number | boolean | undefined;
 
@@ -45,7 +45,7 @@ export function compileFilters<Row>(
   }
   const tests = (filters ?? []).map(({ Name = '', Values = [] }) => {
     const read = lookup(fields, Name) ?? (tagsOf && tagField(Name, tagsOf)) ?? unsupported(`the filter '${Name}' here`);
-    if (Values.length === 0) refuse('InvalidParameterValue', `The filter '${Name}' has no values.`);
+    if (Values.length === 0) badValue(`The filter '${Name}' has no values.`);
     const matches = matcher(Values, wildcards);
     return (row: Row) => [read(row)].flat().some((value) => value !== undefined && matches(String(value)));
   });

@@ -1,4 +1,4 @@
-import { rowsOf } from './data.js';
+import { lookup, rowsOf, type Table } from './data.js';
 import type { Instance } from './ec2/state.js';
 import type { BalancerNode, Health, HealthReport, Target } from './elbv2/state.js';
 import { connects, type Endpoint } from './firewall.js';
@@ -36,7 +36,7 @@ export function machineOf(
     : Object.values(state.subnets).find((subnet) => subnet.vpcId === vpcId && subnet.leases[target.id])?.leases[
         target.id
       ];
-  const found = state.networkInterfaces[interfaceId ?? ''];
+  const found = lookup(state.networkInterfaces, interfaceId);
   if (!found?.attachment) return undefined;
   const privateIp = target.id.startsWith('i-') ? found.privateIp : target.id;
   return { endpoint: { privateIp, groupIds: found.groupIds }, instance: state.instances[found.attachment.instanceId] };
@@ -62,11 +62,11 @@ function examine(state: SandboxState, checker: Checker, target: Checked, ports: 
   ) {
     return { state: 'unhealthy', reason: 'Target.Timeout' };
   }
-  const ailment = state.hooks.ailingTargets.findLast(({ match }) =>
+  const fault = state.hooks.ailingTargets.findLast(({ match }) =>
     matches(match, { id: target.id, targetGroup: checker.owner, imageId: machine.instance?.imageId }, ports),
   );
-  if (ailment && ailment.seconds === undefined) return { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };
-  return { state: 'healthy', slowSeconds: ailment?.seconds };
+  if (fault && fault.seconds === undefined) return { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };
+  return { state: 'healthy', slowSeconds: fault?.seconds };
 }
 
 interface Ports {
@@ -84,7 +84,7 @@ function matches(match: TargetMatch, target: TargetMatch, ports: Ports): boolean
 /** Looks at a target, and if the finding is new, lays out when its reported state will follow. */
 export function check(state: SandboxState, checker: Checker, target: Checked, ports: Ports): void {
   const { slowSeconds = 0, ...found } = examine(state, checker, target, ports);
-  const finding = `${found.state} ${found.reason ?? ''}`.trim();
+  const finding = found.reason ? `${found.state} ${found.reason}` : found.state;
   if (finding === target.health.finding) return;
   const after = (seconds: number, report: HealthReport) => ({ ...report, at: state.now + seconds * 1000 });
   if (found.state === 'unused' || found.state === 'initial') {
@@ -108,4 +108,14 @@ export function check(state: SandboxState, checker: Checker, target: Checked, po
     timeline.push(after(interval * healthyThreshold, found));
   }
   target.health = { finding, timeline };
+}
+
+/** Registering a draining target starts it afresh. */
+export function registerIn<Row extends Checked>(targets: Table<Row>, key: string, target: Row): void {
+  const current = targets[key];
+  if (!current || current.drainedAt !== undefined) targets[key] = target;
+}
+
+export function dropDrained(now: number, targets: Table<Checked> = {}): void {
+  for (const [key, { drainedAt = Infinity }] of Object.entries(targets)) if (drainedAt <= now) delete targets[key];
 }

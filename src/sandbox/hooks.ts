@@ -4,7 +4,7 @@ import { canonical, store, without } from './data.js';
 import { newIpv6Block } from './ec2/blocks.js';
 import { addGuardDuty } from './ec2/endpoints.js';
 import { addImage, type ImageOptions } from './ec2/images.js';
-import { all, follow } from './ec2/resources.js';
+import { follow, inVpc } from './ec2/resources.js';
 import { settleVolumeAttachment } from './ec2/volume-lifecycle.js';
 import { runHealthChecks } from './health-rounds.js';
 import type { Service } from './request.js';
@@ -26,7 +26,7 @@ export class Hooks {
     return this.#cloud.state.hooks;
   }
 
-  /** Shows `watcher` each new state that is read or that time passes over. Gives a function that ends this. */
+  /** Shows `watcher` each new state that is read or that time passes over. Gives a function that stops the watching. */
   watch(watcher: (state: SandboxState) => void): () => void {
     this.#cloud.watchers.add(watcher);
     return () => void this.#cloud.watchers.delete(watcher);
@@ -34,18 +34,18 @@ export class Hooks {
 
   /** The matching targets, present and future, fail their health checks. */
   failTargets(match: TargetMatch = {}): void {
-    this.#setAilments([...this.#state.ailingTargets, { match: { ...match } }]);
+    this.#setTargetFaults([...this.#state.ailingTargets, { match: { ...match } }]);
   }
 
   /** The matching targets pass only this long after their checks begin. */
   slowTargets(match: TargetMatch, seconds: number): void {
-    this.#setAilments([...this.#state.ailingTargets, { match: { ...match }, seconds }]);
+    this.#setTargetFaults([...this.#state.ailingTargets, { match: { ...match }, seconds }]);
   }
 
   /** Undoes `failTargets` and `slowTargets` for the same match, or for all. */
   healTargets(match?: TargetMatch): void {
-    this.#setAilments(
-      this.#state.ailingTargets.filter((ailment) => match && canonical(ailment.match) !== canonical(match)),
+    this.#setTargetFaults(
+      this.#state.ailingTargets.filter((fault) => match && canonical(fault.match) !== canonical(match)),
     );
   }
 
@@ -72,13 +72,11 @@ export class Hooks {
     const vpc = follow(this.#cloud, 'vpcs', vpcId);
     const block = vpc.ipv6Cidr ?? newIpv6Block(this.#cloud);
     vpc.ipv6Cidr = block;
-    for (const table of all(this.#cloud, 'routeTables')) {
-      const lacksRoute = table.vpcId === vpcId && !table.routes.some(({ destination }) => destination === block);
+    for (const table of inVpc(this.#cloud, 'routeTables', vpcId)) {
+      const lacksRoute = !table.routes.some(({ destination }) => destination === block);
       if (lacksRoute) table.routes.push({ destination: block, target: 'local' });
     }
-    for (const [index, subnet] of all(this.#cloud, 'subnets')
-      .filter((each) => each.vpcId === vpcId)
-      .entries()) {
+    for (const [index, subnet] of inVpc(this.#cloud, 'subnets', vpcId).entries()) {
       subnet.ipv6Cidr ??= canonicalCidr(block.replace('::/56', `:${index.toString(16)}::/64`));
     }
   }
@@ -153,8 +151,8 @@ export class Hooks {
     return availability === 'never' ? null : this.#cloud.now + availability * 1000;
   }
 
-  #setAilments(ailments: Cloud['state']['hooks']['ailingTargets']): void {
-    this.#state.ailingTargets = ailments;
+  #setTargetFaults(faults: Cloud['state']['hooks']['ailingTargets']): void {
+    this.#state.ailingTargets = faults;
     this.#cloud.changed = true;
     runHealthChecks(this.#cloud);
   }

@@ -1,7 +1,7 @@
 import type { Cloud } from './cloud.js';
 import type { Table } from './data.js';
-import { lookup } from './data.js';
-import { refuse } from './errors.js';
+import { isAmong, lookup } from './data.js';
+import { badCombination, badValue, refuse } from './errors.js';
 
 /** The sandbox has no IAM or ACM, so what no hook mentions exists. */
 function isUsable(cloud: Cloud, usableAt: Table<number | null>, key: string): boolean {
@@ -20,28 +20,28 @@ export function checkCertificate(cloud: Cloud, arn: string): void {
 
 const FREE_TIER_TYPES = ['t3.micro', 't3.small', 't4g.micro', 't4g.small', 'c7i-flex.large', 'm7i-flex.large'];
 
-export function checkAccountMayLaunch(cloud: Cloud, type = ''): void {
+export function checkAccountMayLaunch(cloud: Cloud, type: string | undefined): void {
   const { verifiedAt, accountPlan } = cloud.state.hooks;
   if (cloud.now < verifiedAt)
     refuse('PendingVerification', 'Your request for accessing resources in this region is being validated.');
-  if (accountPlan === 'free' && !FREE_TIER_TYPES.includes(type))
-    refuse('InvalidParameterCombination', 'The specified instance type is not eligible for Free Tier.');
+  if (accountPlan === 'free' && !isAmong(FREE_TIER_TYPES, type))
+    badCombination('The specified instance type is not eligible for Free Tier.');
 }
 
-export function bucketExists(cloud: Cloud, name: string): boolean {
+export function bucketExists(cloud: Cloud, name: string | undefined): boolean {
+  if (name === undefined) return false;
   return /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/.test(name) && !cloud.state.hooks.missingBuckets.includes(name);
 }
 
 /** The ARN of the instance profile, which must exist and have reached EC2. */
 export function instanceProfileArn(cloud: Cloud, { Arn, Name }: { Arn?: string; Name?: string }): string {
-  if (Arn && Name) refuse('InvalidParameterCombination', 'Specify the name or the ARN of the profile, not both.');
+  if (Arn && Name) badCombination('Specify the name or the ARN of the profile, not both.');
   const prefix = `arn:aws:iam::${cloud.state.account}:instance-profile/`;
   const arn = Arn ?? prefix + (Name ?? '');
   const name = arn.slice(arn.lastIndexOf('/') + 1);
   if (!arn.startsWith(prefix) || !name || !isUsable(cloud, cloud.state.hooks.instanceProfiles, name)) {
     const [field, label] = Arn ? ['arn', 'ARN'] : ['name', 'name'];
-    refuse(
-      'InvalidParameterValue',
+    badValue(
       `Value (${Arn ?? Name}) for parameter iamInstanceProfile.${field} is invalid. Invalid IAM Instance Profile ${label}`,
     );
   }

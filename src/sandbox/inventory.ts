@@ -9,7 +9,7 @@ import { passTime } from './transitions.js';
 /** Resources by table and id. */
 export type Inventory = Table<Table<unknown>>;
 
-/** Drops what moves by itself, and what records the past. */
+/** Drops what changes with time alone, and what only records the past. */
 function forgetHistory(state: SandboxState): void {
   const targets = [
     ...Object.values(state.targetGroups).flatMap((group) => Object.values(group.targets)),
@@ -25,7 +25,7 @@ function forgetHistory(state: SandboxState): void {
   }
 }
 
-/** What the account holds once everything under way has finished, so that what is already going does not count. */
+/** What the account holds once everything under way has finished, so that what is being deleted does not count. */
 export function inventoryOf(current: SandboxState): Inventory {
   const state = copy(current);
   state.transitions = state.transitions.filter(({ kind }) => kind !== 'scheduledActionsRun');

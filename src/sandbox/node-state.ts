@@ -6,7 +6,7 @@ import type { Rule } from './elbv2/state.js';
 export interface RoutedListener {
   port: number;
   protocol: string;
-  /** A Classic listener has this, and no actions. */
+  /** Only for a Classic listener, which has no actions. */
   instancePort?: number;
   defaultActions: Elb.Action[];
   rules: Pick<Rule, 'priority' | 'conditions' | 'actions'>[];
@@ -15,19 +15,19 @@ export interface RoutedListener {
 /** One version of a load balancer's listeners. */
 export interface Routing {
   listeners: RoutedListener[];
-  /** When the last node stops using it. Absent for the current version. */
+  /** When the last node stops using this version. Absent for the current version. */
   until?: number;
 }
 
 /** A stretch of time in which nodes send requests to one target. */
 export interface ServicePeriod {
   id: string;
-  /** Absent behind a Classic load balancer, whose listeners say it. */
+  /** Absent behind a Classic load balancer, whose listeners give the port. */
   port?: number;
   zone: string;
   /** When every node knows the target. */
   from: number;
-  /** When the last node stops sending to it, and when its last connection ends. Absent while it is in service. */
+  /** When the last node stops sending to the target, and when its last connection ends. Absent while in service. */
   until?: { requests: number; connections: number };
 }
 

@@ -2,7 +2,6 @@
  * What a load balancer's nodes still do after the API has moved on. Each node hears of a change in its own time, so for
  * a while a request may meet any recent version of the listeners, and reach any target that was recently in service.
  */
-
 import { copy, lookup, store } from './data.js';
 import type { ClassicLoadBalancer } from './elb/state.js';
 import { isHttp } from './elbv2/resources.js';
@@ -19,7 +18,7 @@ const lagOf = (isNetwork: boolean): number => 1000 * (isNetwork ? SECONDS.networ
 export const routingKey = (balancer: LoadBalancer | ClassicLoadBalancer): string =>
   'arn' in balancer ? balancer.arn : balancer.name;
 
-/** How long a connection to one of its targets may stay open, in milliseconds. */
+/** How long a connection to one of the registry's targets may stay open, in milliseconds. */
 export function connectionTimeOf(registry: TargetGroup | ClassicLoadBalancer): number {
   if ('arn' in registry) return 1000 * Number(registry.attributes['deregistration_delay.timeout_seconds']);
   const { Enabled, Timeout = 0 } = registry.attributes.ConnectionDraining ?? {};

@@ -1,5 +1,5 @@
 import type * as S3 from '@aws-sdk/client-s3';
-import { action, type Given } from './action.js';
+import { type Actions, action, type Given } from './action.js';
 import type { Cloud } from './cloud.js';
 import type { Tags } from './data.js';
 import { digest, fromPairs, lookup, store, toPairs } from './data.js';
@@ -48,7 +48,7 @@ export const keyForPut = (
 
 function checkEncryption(
   cloud: Cloud,
-  { Bucket, ServerSideEncryption, SSEKMSKeyId }: Given<S3.PutObjectRequest>,
+  { Bucket, ServerSideEncryption, SSEKMSKeyId }: Given<S3.PutObjectCommandInput>,
 ): void {
   if (SSEKMSKeyId && ServerSideEncryption !== 'aws:kms')
     refuse('InvalidArgument', 'A KMS key requires the header x-amz-server-side-encryption: aws:kms');
@@ -92,7 +92,7 @@ export const s3Actions = {
       'IfMatch',
       'IfNoneMatch',
     ],
-    (cloud, input: Given<S3.PutObjectRequest>) => {
+    (cloud, input) => {
       const { Body = '', ACL = 'private', Metadata = {} } = input;
       const path = pathOf(cloud, input);
       if (ACL !== 'private' && ACL !== 'bucket-owner-full-control')
@@ -117,7 +117,7 @@ export const s3Actions = {
     },
   ),
 
-  GetObject: action(LOCATION, (cloud, input: Given<S3.GetObjectRequest>) => {
+  GetObject: action(LOCATION, (cloud, input) => {
     const object = findObject(cloud, input);
     const bytes = Buffer.from(object.body, 'base64');
     const Body = {
@@ -127,39 +127,34 @@ export const s3Actions = {
     return { ...renderHead(object), Body };
   }),
 
-  HeadObject: action(LOCATION, (cloud, input: Given<S3.HeadObjectRequest>) => {
+  HeadObject: action(LOCATION, (cloud, input) => {
     // A reply to HEAD has no body to say whether the bucket or the key is missing.
     if (!bucketExists(cloud, input.Bucket)) refuse('NotFound', 'Not Found', 404);
     return renderHead(findObject(cloud, input, 'NotFound'));
   }),
 
-  DeleteObject: action([...LOCATION, 'IfMatch'], (cloud, input: Given<S3.DeleteObjectRequest>) => {
+  DeleteObject: action([...LOCATION, 'IfMatch'], (cloud, input) => {
     checkConditions(cloud, input);
     delete cloud.state.objects[pathOf(cloud, input)];
-    return {};
   }),
 
-  GetBucketEncryption: action(
-    ['Bucket!', 'ExpectedBucketOwner'],
-    (cloud, input: Given<S3.GetBucketEncryptionRequest>) => {
-      pathOf(cloud, { ...input, Key: '' });
-      const rule = { ApplyServerSideEncryptionByDefault: defaultEncryption(cloud, input.Bucket) };
-      return { ServerSideEncryptionConfiguration: { Rules: [rule] } };
-    },
-  ),
+  GetBucketEncryption: action(['Bucket!', 'ExpectedBucketOwner'], (cloud, input) => {
+    pathOf(cloud, { ...input, Key: '' });
+    const rule = { ApplyServerSideEncryptionByDefault: defaultEncryption(cloud, input.Bucket) };
+    return { ServerSideEncryptionConfiguration: { Rules: [rule] } };
+  }),
 
-  GetObjectTagging: action(LOCATION, (cloud, input: Given<S3.GetObjectTaggingRequest>) => ({
+  GetObjectTagging: action(LOCATION, (cloud, input) => ({
     TagSet: toPairs(findObject(cloud, input).tags),
   })),
 
-  PutObjectTagging: action([...LOCATION, 'Tagging!'], (cloud, input: Given<S3.PutObjectTaggingRequest>) => {
+  PutObjectTagging: action([...LOCATION, 'Tagging!'], (cloud, input) => {
     findObject(cloud, input).tags = checkTags(fromPairs(input.Tagging.TagSet));
-    return {};
   }),
 
   ListObjectsV2: action(
     ['Bucket!', 'ExpectedBucketOwner', 'Prefix', 'MaxKeys', 'ContinuationToken'],
-    (cloud, input: Given<S3.ListObjectsV2Request>): S3.ListObjectsV2Output => {
+    (cloud, input): S3.ListObjectsV2Output => {
       const prefix = pathOf(cloud, { ...input, Key: input.Prefix ?? '' });
       const found = Object.entries(cloud.state.objects).filter(([path]) => path.startsWith(prefix));
       const size = Math.min(input.MaxKeys ?? 1000, 1000);
@@ -182,4 +177,4 @@ export const s3Actions = {
       };
     },
   ),
-};
+} satisfies Actions<S3.S3>;

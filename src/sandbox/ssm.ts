@@ -1,5 +1,5 @@
 import type * as Ssm from '@aws-sdk/client-ssm';
-import { action, type Given } from './action.js';
+import { type Actions, action } from './action.js';
 import type { Cloud } from './cloud.js';
 import { lookup, store, unique } from './data.js';
 import { refuse } from './errors.js';
@@ -23,15 +23,15 @@ function render(cloud: Cloud, Name: string): Ssm.Parameter | undefined {
 }
 
 export const ssmActions = {
-  GetParameter: action(['Name!', 'WithDecryption'], (cloud, { Name }: Given<Ssm.GetParameterRequest>) => ({
+  GetParameter: action(['Name!', 'WithDecryption'], (cloud, { Name }) => ({
     Parameter: render(cloud, Name) ?? refuse('ParameterNotFound', `Parameter ${Name} not found.`),
   })),
 
-  GetParameters: action(['Names!', 'WithDecryption'], (cloud, { Names }: Given<Ssm.GetParametersRequest>) => {
+  GetParameters: action(['Names!', 'WithDecryption'], (cloud, { Names }) => {
     if (Names.length === 0 || Names.length > 10) refuse('ValidationException', 'Names must have 1 to 10 members.');
     return {
       Parameters: unique(Names).flatMap((name) => render(cloud, name) ?? []),
       InvalidParameters: unique(Names).filter((name) => !render(cloud, name)),
     };
   }),
-};
+} satisfies Actions<Ssm.SSM>;

@@ -61,7 +61,7 @@ interface HookState {
   bucketEncryption: Table<BucketEncryption>;
   /** ARNs. */
   disabledKeys: string[];
-  /** Until then, the account may launch nothing. */
+  /** Until this time, the account may launch nothing. */
   verifiedAt: number;
   accountPlan: 'paid' | 'free';
   /** Whether an instance that is shutting down still shows its network. */

@@ -1,6 +1,6 @@
 import type { Tags } from './data.js';
-import { fromPairs, hasRepeats } from './data.js';
-import { refuse } from './errors.js';
+import { fromPairs, hasRepeats, type Pair } from './data.js';
+import { invalid, refuse } from './errors.js';
 
 export interface TagRules {
   invalidCode: string;
@@ -12,11 +12,7 @@ export interface TagRules {
 export const isReservedKey = (key: string): boolean => /^aws:/i.test(key);
 
 /** The tags that result from adding some, or the service's refusal. AWS's own tags are outside the quota. */
-export function mergeTags(
-  rules: TagRules,
-  existing: Tags,
-  added: readonly { Key?: string; Value?: string }[] = [],
-): Tags {
+export function mergeTags(rules: TagRules, existing: Tags, added: readonly Pair[] = []): Tags {
   for (const { Key = '', Value = '' } of added) {
     if (!Key || Key.length > 128) refuse(rules.invalidCode, 'A tag key must have 1 to 128 characters');
     if (Value.length > 256) refuse(rules.invalidCode, `The value of tag '${Key}' exceeds 256 characters`);
@@ -39,3 +35,8 @@ export const ELB_TAG_RULES: TagRules = {
   tooManyCode: 'TooManyTags',
   characters: /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u,
 };
+
+export function readElbTags({ Tags }: { Tags?: Pair[] }): Tags {
+  if (Tags?.length === 0) invalid('Tags must have at least one member');
+  return mergeTags(ELB_TAG_RULES, {}, Tags);
+}

@@ -1,14 +1,14 @@
 import { reconcile } from './autoscaling/reconcile.js';
 import { runScheduledActions } from './autoscaling/scheduled-actions.js';
 import type { Cloud } from './cloud.js';
+import { lookup } from './data.js';
 import { settleInstance } from './ec2/instance-lifecycle.js';
 import { removeInterface } from './ec2/interface-lifecycle.js';
 import { settleNatGateway } from './ec2/nat-gateways.js';
 import { settlePrefixList } from './ec2/prefix-lists.js';
 import { advanceVolumeModification, settleVolume, settleVolumeAttachment } from './ec2/volume-lifecycle.js';
-import { dropDrainedInstances } from './elb/instances.js';
 import { activateBalancer } from './elbv2/load-balancers.js';
-import { dropDrainedTargets } from './elbv2/targets.js';
+import { dropDrained } from './health.js';
 import { runHealthChecks } from './health-rounds.js';
 import type { TransitionKind } from './state.js';
 
@@ -27,8 +27,9 @@ export const TRANSITIONS: Record<TransitionKind, (cloud: Cloud, id: string) => u
   loadBalancerActive: activateBalancer,
   // The round of checks that follows every transition does the work.
   healthChanges: () => {},
-  targetsDrained: dropDrainedTargets,
-  classicInstancesDrained: dropDrainedInstances,
+  targetsDrained: ({ now, state }, arn) => dropDrained(now, lookup(state.targetGroups, arn)?.targets),
+  classicInstancesDrained: ({ now, state }, name) =>
+    dropDrained(now, lookup(state.classicLoadBalancers, name)?.instances),
   groupReconciles: reconcile,
   scheduledActionsRun: runScheduledActions,
 };

@@ -1,37 +1,38 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, store, unique } from '../data.js';
 import { lagKey } from '../elb/resources.js';
 import { invalid, refuse, unsupported } from '../errors.js';
 import { healthOf } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
-import { type AttachmentKind, attachmentsOf, registryOf } from './registrations.js';
+import { ATTACHMENT_KINDS, type AttachmentKind, attachmentsOf, registryOf } from './registrations.js';
 import { findGroup, findLiveGroup, GROUP, PAGING, pageOf } from './resources.js';
 import type { Attachment, Group } from './state.js';
 import { wake } from './waking.js';
 
 const NOUNS = { targetGroups: 'Target Groups', classicLoadBalancers: 'Load Balancers' };
 const SOURCE_TYPES = { targetGroups: 'elbv2', classicLoadBalancers: 'elb' };
-const KINDS = ['targetGroups', 'classicLoadBalancers'] as const;
 
 /** The limit holds for one call, and for all the attachments of a group that are being added or removed. */
 const MOST_IN_FLIGHT = 10;
 
 type Origin = Pick<Attachment, 'isTrafficSource'>;
 
-const standing = (group: Group, kind: AttachmentKind) =>
+const stayingAttachments = (group: Group, kind: AttachmentKind) =>
   Object.entries(group[kind]).filter(([, { state }]) => state !== 'Removing');
 
-/** What the older calls attached. */
+/** The attachments that AttachTrafficSources did not make. */
 export const attachedKeys = (group: Group, kind: AttachmentKind): string[] =>
-  standing(group, kind).flatMap(([key, { isTrafficSource }]) => (isTrafficSource ? [] : [key]));
+  stayingAttachments(group, kind).flatMap(([key, { isTrafficSource }]) => (isTrafficSource ? [] : [key]));
 
 export const renderTrafficSources = (group: Group): Scaling.TrafficSourceIdentifier[] =>
-  KINDS.flatMap((kind) => standing(group, kind).map(([Identifier]) => ({ Identifier, Type: SOURCE_TYPES[kind] })));
+  ATTACHMENT_KINDS.flatMap((kind) =>
+    stayingAttachments(group, kind).map(([Identifier]) => ({ Identifier, Type: SOURCE_TYPES[kind] })),
+  );
 
 export function attach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: string[], origin: Origin = {}): void {
-  const vpcId = cloud.state.subnets[group.subnetIds[0] ?? '']?.vpcId;
+  const vpcId = lookup(cloud.state.subnets, group.subnetIds[0])?.vpcId;
   for (const key of keys) {
     const found =
       kind === 'targetGroups' ? lookup(cloud.state.targetGroups, key) : lookup(cloud.state.classicLoadBalancers, key);
@@ -43,7 +44,7 @@ export function attach(cloud: Cloud, group: Group, kind: AttachmentKind, keys: s
         `Provided Target Groups '${key}' have invalid target type. Please ensure all provided Target Groups have target type of instance.`,
       );
   }
-  const attached = standing(group, kind).map(([key]) => key);
+  const attached = stayingAttachments(group, kind).map(([key]) => key);
   if (unique([...attached, ...keys]).length > 50) refuse('LimitExceeded', `A group can have at most 50 ${NOUNS[kind]}`);
   for (const key of keys) if (!attached.includes(key)) store(group[kind], key, { state: 'Adding', ...origin });
 }
@@ -102,53 +103,42 @@ function listStates(cloud: Cloud, input: Given<Scaling.DescribeLoadBalancersRequ
 }
 
 export const attachmentActions = {
-  AttachLoadBalancerTargetGroups: action(
-    [GROUP, 'TargetGroupARNs!'],
-    (cloud, input: Given<Scaling.AttachLoadBalancerTargetGroupsType>) =>
-      changeBatch(cloud, input, attach, 'targetGroups', input.TargetGroupARNs),
+  AttachLoadBalancerTargetGroups: action([GROUP, 'TargetGroupARNs!'], (cloud, input) =>
+    changeBatch(cloud, input, attach, 'targetGroups', input.TargetGroupARNs),
   ),
 
-  DetachLoadBalancerTargetGroups: action(
-    [GROUP, 'TargetGroupARNs!'],
-    (cloud, input: Given<Scaling.DetachLoadBalancerTargetGroupsType>) =>
-      changeBatch(cloud, input, detach, 'targetGroups', input.TargetGroupARNs),
+  DetachLoadBalancerTargetGroups: action([GROUP, 'TargetGroupARNs!'], (cloud, input) =>
+    changeBatch(cloud, input, detach, 'targetGroups', input.TargetGroupARNs),
   ),
 
-  AttachLoadBalancers: action([GROUP, 'LoadBalancerNames!'], (cloud, input: Given<Scaling.AttachLoadBalancersType>) =>
+  AttachLoadBalancers: action([GROUP, 'LoadBalancerNames!'], (cloud, input) =>
     changeBatch(cloud, input, attach, 'classicLoadBalancers', input.LoadBalancerNames),
   ),
 
-  DetachLoadBalancers: action([GROUP, 'LoadBalancerNames!'], (cloud, input: Given<Scaling.DetachLoadBalancersType>) =>
+  DetachLoadBalancers: action([GROUP, 'LoadBalancerNames!'], (cloud, input) =>
     changeBatch(cloud, input, detach, 'classicLoadBalancers', input.LoadBalancerNames),
   ),
 
-  AttachTrafficSources: action([GROUP, 'TrafficSources!'], (cloud, input: Given<Scaling.AttachTrafficSourcesType>) =>
-    changeSources(cloud, input, attach),
-  ),
+  AttachTrafficSources: action([GROUP, 'TrafficSources!'], (cloud, input) => changeSources(cloud, input, attach)),
 
-  DetachTrafficSources: action([GROUP, 'TrafficSources!'], (cloud, input: Given<Scaling.DetachTrafficSourcesType>) =>
-    changeSources(cloud, input, detach),
-  ),
+  DetachTrafficSources: action([GROUP, 'TrafficSources!'], (cloud, input) => changeSources(cloud, input, detach)),
 
-  DescribeLoadBalancerTargetGroups: action(
-    [GROUP, ...PAGING],
-    (cloud, input: Given<Scaling.DescribeLoadBalancerTargetGroupsRequest>) => {
-      const { items, token } = listStates(cloud, input, 'targetGroups');
-      return {
-        LoadBalancerTargetGroups: items.map(({ key, State }) => ({ LoadBalancerTargetGroupARN: key, State })),
-        NextToken: token,
-      };
-    },
-  ),
+  DescribeLoadBalancerTargetGroups: action([GROUP, ...PAGING], (cloud, input) => {
+    const { items, token } = listStates(cloud, input, 'targetGroups');
+    return {
+      LoadBalancerTargetGroups: items.map(({ key, State }) => ({ LoadBalancerTargetGroupARN: key, State })),
+      NextToken: token,
+    };
+  }),
 
-  DescribeLoadBalancers: action([GROUP, ...PAGING], (cloud, input: Given<Scaling.DescribeLoadBalancersRequest>) => {
+  DescribeLoadBalancers: action([GROUP, ...PAGING], (cloud, input) => {
     const { items, token } = listStates(cloud, input, 'classicLoadBalancers');
     return { LoadBalancers: items.map(({ key, State }) => ({ LoadBalancerName: key, State })), NextToken: token };
   }),
 
-  DescribeTrafficSources: action([GROUP, ...PAGING], (cloud, input: Given<Scaling.DescribeTrafficSourcesRequest>) => {
+  DescribeTrafficSources: action([GROUP, ...PAGING], (cloud, input) => {
     const { items, token } = pageOf(cloud, statesOf(cloud, findGroup(cloud, input)), ({ key }) => key, input);
     const TrafficSources = items.map(({ kind, key, State }) => ({ Identifier: key, Type: SOURCE_TYPES[kind], State }));
     return { TrafficSources, NextToken: token };
   }),
-};
+} satisfies Actions<Scaling.AutoScaling>;

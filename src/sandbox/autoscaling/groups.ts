@@ -1,5 +1,5 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given } from '../action.js';
+import { type Actions, action, type Given } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { copy, lookup, rowsOf, store, unique } from '../data.js';
 import { peek } from '../ec2/resources.js';
@@ -25,31 +25,12 @@ import { activeRefresh, endRefresh } from './rollout.js';
 import { mergeSizes, resize, sizesIn } from './sizes.js';
 import { namesSource, readSource, SOURCE_FIELDS } from './sources.js';
 import type { Group, GroupSettings } from './state.js';
+import { GROUP_SETTINGS } from './state.js';
 import { addTags, plainTags, renderTags } from './tags.js';
 import { wake } from './waking.js';
 import { checkFitsWarmPool } from './warm-pools.js';
 
-const SETTINGS = [
-  'DefaultCooldown',
-  'DefaultInstanceWarmup',
-  'HealthCheckType',
-  'HealthCheckGracePeriod',
-  'TerminationPolicies',
-  'NewInstancesProtectedFromScaleIn',
-  'CapacityRebalance',
-  'MaxInstanceLifetime',
-  'InstanceMaintenancePolicy',
-  'DeletionProtection',
-  'ServiceLinkedRoleARN',
-  'AvailabilityZoneDistribution',
-  'AvailabilityZoneImpairmentPolicy',
-  'CapacityReservationSpecification',
-  'InstanceLifecyclePolicy',
-  'PlacementGroup',
-  'DesiredCapacityType',
-] as const;
-
-const CHANGEABLE = [...SETTINGS, ...SOURCE_FIELDS, 'DesiredCapacity', 'VPCZoneIdentifier'] as const;
+const CHANGEABLE = [...GROUP_SETTINGS, ...SOURCE_FIELDS, 'DesiredCapacity', 'VPCZoneIdentifier'] as const;
 
 const DEFAULT_SETTINGS: GroupSettings = {
   DefaultCooldown: 300,
@@ -62,7 +43,7 @@ const DEFAULT_SETTINGS: GroupSettings = {
 function mergeSettings(current: GroupSettings, input: Partial<GroupSettings>): GroupSettings {
   const settings: GroupSettings = copy({
     ...current,
-    ...Object.fromEntries(SETTINGS.map((field) => [field, input[field] ?? current[field]])),
+    ...Object.fromEntries(GROUP_SETTINGS.map((field) => [field, input[field] ?? current[field]])),
   });
   if (!settings.HealthCheckType?.split(',').every((type) => ['EC2', 'ELB', 'EBS', 'VPC_LATTICE'].includes(type))) {
     invalid(`The health check type '${settings.HealthCheckType}' is not valid`);
@@ -104,11 +85,11 @@ function render(cloud: Cloud, group: Group): Scaling.AutoScalingGroup {
 function create(cloud: Cloud, input: Given<Scaling.CreateAutoScalingGroupType>): Group {
   const name = input.AutoScalingGroupName;
   if (!/^[!-9;-~]{1,255}$/.test(name)) invalid(`The group name '${name}' is not valid`);
-  const twin = lookup(cloud.state.autoScalingGroups, name);
-  if (twin)
+  const existing = lookup(cloud.state.autoScalingGroups, name);
+  if (existing)
     refuse(
       'AlreadyExists',
-      `AutoScalingGroup by this name already exists - A group with the name ${name} already exists${twin.deleting ? ' and is pending delete' : ''}`,
+      `AutoScalingGroup by this name already exists - A group with the name ${name} already exists${existing.deleting ? ' and is pending delete' : ''}`,
     );
   cloud.checkRegionalQuota(() => Object.keys(cloud.state.autoScalingGroups).length, 500, 'LimitExceeded');
   const subnetIds = readSubnets(cloud, input.VPCZoneIdentifier);
@@ -149,46 +130,37 @@ export const groupActions = {
       'LoadBalancerNames',
       'LifecycleHookSpecificationList',
     ],
-    (cloud, input: Given<Scaling.CreateAutoScalingGroupType>) => {
+    (cloud, input) => {
       const group = create(cloud, input);
-      cloud.announce(lagKey(group.name));
+      cloud.startLag(lagKey(group.name));
       // The first launch comes at once, so a hook that is added by a later call misses it.
       wake(cloud, group, 0);
-      return {};
     },
   ),
 
-  UpdateAutoScalingGroup: action(
-    [GROUP, 'MinSize', 'MaxSize', ...CHANGEABLE],
-    (cloud, input: Given<Scaling.UpdateAutoScalingGroupType>) => {
-      const group = findLiveGroup(cloud, input);
-      if (namesSource(input) && activeRefresh(group)?.desired) {
-        invalid(
-          'An active instance refresh with a desired configuration exists. What it configures cannot be updated while it is active.',
-        );
-      }
-      const subnetIds =
-        input.VPCZoneIdentifier === undefined ? group.subnetIds : readSubnets(cloud, input.VPCZoneIdentifier);
-      const source = namesSource(input) ? readSource(cloud, input, subnetIds, group.source) : group.source;
-      checkFitsWarmPool(cloud, group.warmPool, source);
-      const settings = mergeSettings(group.settings, input);
-      resize(cloud, group, sizesIn(input));
-      Object.assign(group, { subnetIds, source, settings });
-      return {};
-    },
-  ),
+  UpdateAutoScalingGroup: action([GROUP, 'MinSize', 'MaxSize', ...CHANGEABLE], (cloud, input) => {
+    const group = findLiveGroup(cloud, input);
+    if (namesSource(input) && activeRefresh(group)?.desired) {
+      invalid(
+        'An active instance refresh with a desired configuration exists. What it configures cannot be updated while it is active.',
+      );
+    }
+    const subnetIds =
+      input.VPCZoneIdentifier === undefined ? group.subnetIds : readSubnets(cloud, input.VPCZoneIdentifier);
+    const source = namesSource(input) ? readSource(cloud, input, subnetIds, group.source) : group.source;
+    checkFitsWarmPool(cloud, group.warmPool, source);
+    const settings = mergeSettings(group.settings, input);
+    resize(cloud, group, sizesIn(input));
+    Object.assign(group, { subnetIds, source, settings });
+  }),
 
-  SetDesiredCapacity: action(
-    [GROUP, 'DesiredCapacity!', 'HonorCooldown'],
-    (cloud, input: Given<Scaling.SetDesiredCapacityType>) => {
-      resize(cloud, findLiveGroup(cloud, input), sizesIn(input));
-      return {};
-    },
-  ),
+  SetDesiredCapacity: action([GROUP, 'DesiredCapacity!', 'HonorCooldown'], (cloud, input) => {
+    resize(cloud, findLiveGroup(cloud, input), sizesIn(input));
+  }),
 
   DescribeAutoScalingGroups: action(
     ['AutoScalingGroupNames', 'Filters', 'IncludeInstances', ...PAGING],
-    (cloud, input: Scaling.AutoScalingGroupNamesType) => {
+    (cloud, input) => {
       const isNamed = namedIn(input.AutoScalingGroupNames, Math.max(50, input.MaxRecords ?? 0));
       const passes = compileFilters<Group>(input.Filters, {}, { tagsOf: plainTags, wildcards: false });
       const page = pageOf(
@@ -202,7 +174,7 @@ export const groupActions = {
     },
   ),
 
-  DescribeScalingActivities: action([GROUP, ...PAGING], (cloud, input: Scaling.DescribeScalingActivitiesType) => {
+  DescribeScalingActivities: action([GROUP, ...PAGING], (cloud, input) => {
     const group = findGroup(cloud, input);
     const page = newestFirst(cloud, group.activities, input);
     const Activities = page.items.map(
@@ -219,7 +191,7 @@ export const groupActions = {
     return { Activities, NextToken: page.token };
   }),
 
-  DeleteAutoScalingGroup: action([GROUP, 'ForceDelete'], (cloud, input: Given<Scaling.DeleteAutoScalingGroupType>) => {
+  DeleteAutoScalingGroup: action([GROUP, 'ForceDelete'], (cloud, input) => {
     const group = findGroup(cloud, input);
     const { DeletionProtection: protection } = group.settings;
     if (protection === 'prevent-all-deletion' || (protection === 'prevent-force-deletion' && input.ForceDelete))
@@ -237,6 +209,5 @@ export const groupActions = {
     group.deleting = true;
     for (const member of group.members) retire(cloud, group, member);
     resize(cloud, group, { min: 0, max: 0 });
-    return {};
   }),
-};
+} satisfies Actions<Scaling.AutoScaling>;

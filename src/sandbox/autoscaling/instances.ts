@@ -1,5 +1,5 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { invalid } from '../errors.js';
 import { retire } from './members.js';
@@ -19,7 +19,7 @@ export function renderMember(cloud: Cloud, member: Member): Scaling.Instance {
     LaunchTemplate: member.template,
     LaunchConfigurationName: member.launchConfiguration,
     ProtectedFromScaleIn: member.protected,
-    ImageId: cloud.state.instances[member.id]?.imageId,
+    ImageId: instance?.imageId,
     WeightedCapacity: member.weight,
   };
 }
@@ -28,52 +28,41 @@ const allMembers = (cloud: Cloud) =>
   groupsInScope(cloud, {}).flatMap((group) => group.members.map((member) => ({ group, member })));
 
 export const instanceActions = {
-  DescribeAutoScalingInstances: action(
-    ['InstanceIds', ...PAGING],
-    (cloud, input: Scaling.DescribeAutoScalingInstancesType) => {
-      const isNamed = namedIn(input.InstanceIds);
-      const page = pageOf(
-        cloud,
-        allMembers(cloud).filter(({ member }) => isNamed(member.id)),
-        ({ member }) => member.id,
-        input,
-        { most: 50 },
-      );
-      const AutoScalingInstances = page.items.map(({ group, member }) => {
-        const rendered = renderMember(cloud, member);
-        // Unlike DescribeAutoScalingGroups, this call gives the health in capitals.
-        return { ...rendered, HealthStatus: rendered.HealthStatus?.toUpperCase(), AutoScalingGroupName: group.name };
-      });
-      return { AutoScalingInstances, NextToken: page.token };
-    },
-  ),
+  DescribeAutoScalingInstances: action(['InstanceIds', ...PAGING], (cloud, input) => {
+    const isNamed = namedIn(input.InstanceIds);
+    const page = pageOf(
+      cloud,
+      allMembers(cloud).filter(({ member }) => isNamed(member.id)),
+      ({ member }) => member.id,
+      input,
+      { most: 50 },
+    );
+    const AutoScalingInstances = page.items.map(({ group, member }) => {
+      const rendered = renderMember(cloud, member);
+      // Unlike DescribeAutoScalingGroups, this call gives the health in capitals.
+      return { ...rendered, HealthStatus: rendered.HealthStatus?.toUpperCase(), AutoScalingGroupName: group.name };
+    });
+    return { AutoScalingInstances, NextToken: page.token };
+  }),
 
-  SetInstanceProtection: action(
-    [GROUP, 'InstanceIds!', 'ProtectedFromScaleIn!'],
-    (cloud, input: Given<Scaling.SetInstanceProtectionQuery>) => {
-      const group = findLiveGroup(cloud, input);
-      const members = input.InstanceIds.map(
-        (id) =>
-          group.members.find((member) => member.id === id && !isLeaving(member)) ??
-          invalid(`The instance ${id} is not part of Auto Scaling group ${group.name}.`),
-      );
-      for (const member of members) member.protected = input.ProtectedFromScaleIn;
-      wake(cloud, group);
-      return {};
-    },
-  ),
+  SetInstanceProtection: action([GROUP, 'InstanceIds!', 'ProtectedFromScaleIn!'], (cloud, input) => {
+    const group = findLiveGroup(cloud, input);
+    const members = input.InstanceIds.map(
+      (id) =>
+        group.members.find((member) => member.id === id && !isLeaving(member)) ??
+        invalid(`The instance ${id} is not part of Auto Scaling group ${group.name}.`),
+    );
+    for (const member of members) member.protected = input.ProtectedFromScaleIn;
+    wake(cloud, group);
+  }),
 
-  TerminateInstanceInAutoScalingGroup: action(
-    ['InstanceId!', 'ShouldDecrementDesiredCapacity!'],
-    (cloud, input: Given<Scaling.TerminateInstanceInAutoScalingGroupType>) => {
-      const { group, member } =
-        allMembers(cloud).find((each) => each.member.id === input.InstanceId) ??
-        invalid(`Instance Id not found - No managed instance found for instance ID: ${input.InstanceId}`);
-      resize(cloud, group, {
-        desired: group.desired - Number(input.ShouldDecrementDesiredCapacity && !isLeaving(member)),
-      });
-      retire(cloud, group, member);
-      return {};
-    },
-  ),
-};
+  TerminateInstanceInAutoScalingGroup: action(['InstanceId!', 'ShouldDecrementDesiredCapacity!'], (cloud, input) => {
+    const { group, member } =
+      allMembers(cloud).find((each) => each.member.id === input.InstanceId) ??
+      invalid(`Instance Id not found - No managed instance found for instance ID: ${input.InstanceId}`);
+    resize(cloud, group, {
+      desired: group.desired - Number(input.ShouldDecrementDesiredCapacity && !isLeaving(member)),
+    });
+    retire(cloud, group, member);
+  }),
+} satisfies Actions<Scaling.AutoScaling>;

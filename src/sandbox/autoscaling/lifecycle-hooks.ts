@@ -1,5 +1,5 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import { lookup, store } from '../data.js';
 import { checkRange, invalid } from '../errors.js';
 import { LAUNCHING, proceed, TERMINATING } from './members.js';
@@ -45,32 +45,27 @@ export const lifecycleHookActions = {
       'NotificationTargetARN',
       'RoleARN',
     ],
-    (cloud, input: Given<Scaling.PutLifecycleHookType>) => {
+    (cloud, input) => {
       putHook(findLiveGroup(cloud, input), input);
-      return {};
     },
   ),
 
-  DescribeLifecycleHooks: action(
-    [GROUP, 'LifecycleHookNames'],
-    (cloud, input: Given<Scaling.DescribeLifecycleHooksType>) => {
-      const isNamed = namedIn(input.LifecycleHookNames);
-      return {
-        LifecycleHooks: Object.values(findGroup(cloud, input).hooks).filter((hook) => isNamed(hook.LifecycleHookName)),
-      };
-    },
-  ),
+  DescribeLifecycleHooks: action([GROUP, 'LifecycleHookNames'], (cloud, input) => {
+    const isNamed = namedIn(input.LifecycleHookNames);
+    return {
+      LifecycleHooks: Object.values(findGroup(cloud, input).hooks).filter((hook) => isNamed(hook.LifecycleHookName)),
+    };
+  }),
 
-  DeleteLifecycleHook: action([GROUP, 'LifecycleHookName!'], (cloud, input: Given<Scaling.DeleteLifecycleHookType>) => {
+  DeleteLifecycleHook: action([GROUP, 'LifecycleHookName!'], (cloud, input) => {
     const group = findGroup(cloud, input);
     findHook(group, input.LifecycleHookName);
     delete group.hooks[input.LifecycleHookName];
-    return {};
   }),
 
   CompleteLifecycleAction: action(
     [GROUP, 'LifecycleHookName!', 'InstanceId!', 'LifecycleActionResult!'],
-    (cloud, input: Given<Scaling.CompleteLifecycleActionType>) => {
+    (cloud, input) => {
       const group = findGroup(cloud, input);
       const waiting =
         findHook(group, input.LifecycleHookName).LifecycleTransition === LAUNCHING
@@ -82,7 +77,6 @@ export const lifecycleHookActions = {
       checkResult(input.LifecycleActionResult);
       proceed(cloud, group, member, input.LifecycleActionResult);
       wake(cloud, group);
-      return {};
     },
   ),
-};
+} satisfies Actions<Scaling.AutoScaling>;

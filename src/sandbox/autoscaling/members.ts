@@ -1,10 +1,10 @@
-/** A member's life, from its launch through the hooks to its termination. */
+/** A member's states, from its launch through the lifecycle hooks to its termination. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import type { Cloud } from '../cloud.js';
 import { rowsOf, without } from '../data.js';
 import { terminate } from '../ec2/instance-lifecycle.js';
 import { launch } from '../ec2/launch.js';
-import { invalid, Refusal } from '../errors.js';
+import { invalid, refusalOf } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { attachmentsOf, registriesOf, reportsOn } from './registrations.js';
 import { activeMembers, isLeaving, isSuspended, recordActivity } from './resources.js';
@@ -39,38 +39,40 @@ function nextIsSpot(cloud: Cloud, group: Group, source: LaunchSource): boolean {
   return instances.filter(({ spotRequestId }) => !spotRequestId).length >= onDemandWanted;
 }
 
-function emptiestSubnet(cloud: Cloud, group: Group): string {
+function emptiestSubnet(cloud: Cloud, group: Group): string | undefined {
   const instances = instancesOf(cloud, group);
   const count = (id: string) => instances.filter(({ subnetId }) => subnetId === id).length;
-  return group.subnetIds.toSorted((left, right) => count(left) - count(right))[0] ?? '';
+  return group.subnetIds.toSorted((left, right) => count(left) - count(right))[0];
+}
+
+function addMember(cloud: Cloud, group: Group, source: LaunchSource): void {
+  const lost = attachmentsOf(cloud, group).find(({ registry }) => !registry);
+  if (lost) invalid(`'${lost.key}' not found. Validating load balancer configuration failed.`);
+  const instance = launch(
+    cloud,
+    launchRequest(cloud, source, emptiestSubnet(cloud, group), nextIsSpot(cloud, group, source)),
+  );
+  const propagated = Object.entries(group.tags).flatMap(([key, { value, propagate }]) =>
+    propagate ? [[key, value]] : [],
+  );
+  instance.tags = { ...instance.tags, ...Object.fromEntries(propagated), [GROUP_NAME_TAG]: group.name };
+  group.members.push({
+    id: instance.id,
+    state: 'Pending',
+    changedAt: cloud.now,
+    protected: group.settings.NewInstancesProtectedFromScaleIn ?? false,
+    template: pinnedTemplate(cloud, source),
+    launchConfiguration: source.LaunchConfigurationName,
+    weight: weightOf(source),
+  });
+  recordActivity(cloud, group, { description: `Launching a new EC2 instance: ${instance.id}` });
 }
 
 /** A launch that fails is recorded, and holds off the next for a while. */
 export function launchMember(cloud: Cloud, group: Group, source: LaunchSource): void {
-  try {
-    const lost = attachmentsOf(cloud, group).find(({ registry }) => !registry);
-    if (lost) invalid(`'${lost.key}' not found. Validating load balancer configuration failed.`);
-    const instance = launch(
-      cloud,
-      launchRequest(cloud, source, emptiestSubnet(cloud, group), nextIsSpot(cloud, group, source)),
-    );
-    const propagated = Object.entries(group.tags).flatMap(([key, { value, propagate }]) =>
-      propagate ? [[key, value]] : [],
-    );
-    instance.tags = { ...instance.tags, ...Object.fromEntries(propagated), [GROUP_NAME_TAG]: group.name };
-    group.members.push({
-      id: instance.id,
-      state: 'Pending',
-      changedAt: cloud.now,
-      protected: group.settings.NewInstancesProtectedFromScaleIn ?? false,
-      template: pinnedTemplate(cloud, source),
-      launchConfiguration: source.LaunchConfigurationName,
-      weight: weightOf(source),
-    });
-    recordActivity(cloud, group, { description: `Launching a new EC2 instance: ${instance.id}` });
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    recordActivity(cloud, group, { description: 'Launching a new EC2 instance', failure: error.message });
+  const refusal = refusalOf(() => addMember(cloud, group, source));
+  if (refusal) {
+    recordActivity(cloud, group, { description: 'Launching a new EC2 instance', failure: refusal.message });
     group.retryAt = cloud.now + SECONDS.launchRetry * 1000;
   }
 }

@@ -1,6 +1,6 @@
 /** Scaling policies are checked and kept. The sandbox has no metrics, so they never act. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { canonical, lookup, rowsOf, store } from '../data.js';
 import { invalid } from '../errors.js';
@@ -45,7 +45,7 @@ export const policyActions = {
       'MinAdjustmentMagnitude',
       'PredictiveScalingConfiguration',
     ],
-    (cloud, input: Given<Scaling.PutScalingPolicyType>) => {
+    (cloud, input) => {
       const group = findLiveGroup(cloud, input);
       const { PolicyName: name, PolicyType = 'SimpleScaling', TargetTrackingConfiguration: tracking } = input;
       if (PolicyType === 'TargetTrackingScaling')
@@ -73,25 +73,21 @@ export const policyActions = {
     },
   ),
 
-  DescribePolicies: action(
-    ['AutoScalingGroupName', 'PolicyNames', 'PolicyTypes', ...PAGING],
-    (cloud, input: Scaling.DescribePoliciesType) => {
-      const [isNamed, isOfType] = [namedIn(input.PolicyNames), namedIn(input.PolicyTypes)];
-      const policies = groupsInScope(cloud, input)
-        .flatMap((group) => Object.values(group.policies))
-        .filter((policy) => isNamed(policy.PolicyName) && isOfType(policy.PolicyType));
-      const page = pageOf(cloud, policies, ({ PolicyARN = '' }) => PolicyARN, input);
-      return { ScalingPolicies: page.items, NextToken: page.token };
-    },
-  ),
+  DescribePolicies: action(['AutoScalingGroupName', 'PolicyNames', 'PolicyTypes', ...PAGING], (cloud, input) => {
+    const [isNamed, isOfType] = [namedIn(input.PolicyNames), namedIn(input.PolicyTypes)];
+    const policies = groupsInScope(cloud, input)
+      .flatMap((group) => Object.values(group.policies))
+      .filter((policy) => isNamed(policy.PolicyName) && isOfType(policy.PolicyType));
+    const page = pageOf(cloud, policies, ({ PolicyARN }) => PolicyARN, input);
+    return { ScalingPolicies: page.items, NextToken: page.token };
+  }),
 
-  DeletePolicy: action([GROUP, 'PolicyName!'], (cloud, input: Given<Scaling.DeletePolicyType>) => {
+  DeletePolicy: action([GROUP, 'PolicyName!'], (cloud, input) => {
     const { policies } = findGroup(cloud, input);
     const [name] =
       Object.entries(policies).find(
         ([key, { PolicyARN }]) => input.PolicyName === key || input.PolicyName === PolicyARN,
       ) ?? invalid(`Policy '${input.PolicyName}' not found`);
     delete policies[name];
-    return {};
   }),
-};
+} satisfies Actions<Scaling.AutoScaling>;

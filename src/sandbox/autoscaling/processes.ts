@@ -1,6 +1,6 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given } from '../action.js';
-import { unique } from '../data.js';
+import { type Actions, action } from '../action.js';
+import { unique, without } from '../data.js';
 import { invalid } from '../errors.js';
 import { findLiveGroup, GROUP } from './resources.js';
 import { wake } from './waking.js';
@@ -23,17 +23,14 @@ function processesIn({ ScalingProcesses = PROCESSES }: Scaling.ScalingProcessQue
 }
 
 export const processActions = {
-  SuspendProcesses: action([GROUP, 'ScalingProcesses'], (cloud, input: Given<Scaling.ScalingProcessQuery>) => {
+  SuspendProcesses: action([GROUP, 'ScalingProcesses'], (cloud, input) => {
     const group = findLiveGroup(cloud, input);
     group.suspendedProcesses = unique([...(group.suspendedProcesses ?? []), ...processesIn(input)]);
-    return {};
   }),
 
-  ResumeProcesses: action([GROUP, 'ScalingProcesses'], (cloud, input: Given<Scaling.ScalingProcessQuery>) => {
+  ResumeProcesses: action([GROUP, 'ScalingProcesses'], (cloud, input) => {
     const group = findLiveGroup(cloud, input);
-    const resumed = processesIn(input);
-    group.suspendedProcesses = (group.suspendedProcesses ?? []).filter((process) => !resumed.includes(process));
+    group.suspendedProcesses = without(group.suspendedProcesses ?? [], ...processesIn(input));
     wake(cloud, group);
-    return {};
   }),
-};
+} satisfies Actions<Scaling.AutoScaling>;

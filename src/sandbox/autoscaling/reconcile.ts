@@ -19,9 +19,11 @@ function scaleTo(cloud: Cloud, group: Group, size: number): void {
   if (isSuspended(group, 'Terminate')) return;
   const members = activeMembers(group);
   // First those that do not serve yet, then those of an older source, then the oldest.
-  const worth = (member: Member) =>
+  const rankToKeep = (member: Member) =>
     2 * Number(member.state === 'InService') + Number(matchesSource(cloud, member, source));
-  const candidates = members.filter((member) => !member.protected).sort((left, right) => worth(left) - worth(right));
+  const candidates = members
+    .filter((member) => !member.protected)
+    .sort((left, right) => rankToKeep(left) - rankToKeep(right));
   for (const member of candidates.slice(0, Math.max(0, members.length - size))) retire(cloud, group, member);
 }
 

@@ -1,5 +1,5 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { acceptOnly, action, type Given } from '../action.js';
+import { type Actions, acceptOnly, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { optionalDate } from '../data.js';
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
@@ -78,65 +78,56 @@ function findActive(group: Group): Refresh {
 }
 
 export const refreshActions = {
-  StartInstanceRefresh: action(
-    [GROUP, 'Strategy', 'DesiredConfiguration', 'Preferences'],
-    (cloud, input: Given<Scaling.StartInstanceRefreshType>) => {
-      const group = findLiveGroup(cloud, input);
-      if ((input.Strategy ?? 'Rolling') !== 'Rolling') unsupported(`the refresh strategy ${input.Strategy}`);
-      if (activeRefresh(group))
-        refuse(
-          'InstanceRefreshInProgress',
-          'An Instance Refresh is already in progress and blocks the execution of this Instance Refresh.',
-        );
-      const preferences = readPreferences(input.Preferences);
-      const desired = input.DesiredConfiguration && readSource(cloud, input.DesiredConfiguration, group.subnetIds);
-      if (desired) checkFitsWarmPool(cloud, group.warmPool, desired);
-      if (preferences.AutoRollback && !isReversible(cloud, group, { desired })) invalid(IRREVERSIBLE);
-      const refresh: Refresh = {
-        id: cloud.newUuid(),
-        status: 'Pending',
-        preferences,
-        desired,
-        startedAt: cloud.now,
-        progressedAt: cloud.now,
-        outdatedIds: [],
-        total: 0,
-      };
-      group.refreshes.unshift(refresh);
-      markOutdated(cloud, group, refresh, preferences.SkipMatching ?? false);
-      wake(cloud, group);
-      return { InstanceRefreshId: refresh.id };
-    },
-  ),
-
-  DescribeInstanceRefreshes: action(
-    [GROUP, 'InstanceRefreshIds', ...PAGING],
-    (cloud, input: Given<Scaling.DescribeInstanceRefreshesType>) => {
-      const group = findGroup(cloud, input);
-      const isNamed = namedIn(input.InstanceRefreshIds);
-      const page = newestFirst(
-        cloud,
-        group.refreshes.filter(({ id }) => isNamed(id)),
-        input,
+  StartInstanceRefresh: action([GROUP, 'Strategy', 'DesiredConfiguration', 'Preferences'], (cloud, input) => {
+    const group = findLiveGroup(cloud, input);
+    if ((input.Strategy ?? 'Rolling') !== 'Rolling') unsupported(`the refresh strategy ${input.Strategy}`);
+    if (activeRefresh(group))
+      refuse(
+        'InstanceRefreshInProgress',
+        'An Instance Refresh is already in progress and blocks the execution of this Instance Refresh.',
       );
-      return { InstanceRefreshes: page.items.map((refresh) => render(group, refresh)), NextToken: page.token };
-    },
-  ),
+    const preferences = readPreferences(input.Preferences);
+    const desired = input.DesiredConfiguration && readSource(cloud, input.DesiredConfiguration, group.subnetIds);
+    if (desired) checkFitsWarmPool(cloud, group.warmPool, desired);
+    if (preferences.AutoRollback && !isReversible(cloud, group, { desired })) invalid(IRREVERSIBLE);
+    const refresh: Refresh = {
+      id: cloud.newUuid(),
+      status: 'Pending',
+      preferences,
+      desired,
+      startedAt: cloud.now,
+      progressedAt: cloud.now,
+      outdatedIds: [],
+      total: 0,
+    };
+    group.refreshes.unshift(refresh);
+    markOutdated(cloud, group, refresh, preferences.SkipMatching ?? false);
+    wake(cloud, group);
+    return { InstanceRefreshId: refresh.id };
+  }),
 
-  CancelInstanceRefresh: action(
-    [GROUP, 'WaitForTransitioningInstances'],
-    (cloud, input: Given<Scaling.CancelInstanceRefreshType>) => {
-      const refresh = findActive(findGroup(cloud, input));
-      refresh.status = 'Cancelling';
-      return { InstanceRefreshId: refresh.id };
-    },
-  ),
+  DescribeInstanceRefreshes: action([GROUP, 'InstanceRefreshIds', ...PAGING], (cloud, input) => {
+    const group = findGroup(cloud, input);
+    const isNamed = namedIn(input.InstanceRefreshIds);
+    const page = newestFirst(
+      cloud,
+      group.refreshes.filter(({ id }) => isNamed(id)),
+      input,
+    );
+    return { InstanceRefreshes: page.items.map((refresh) => render(group, refresh)), NextToken: page.token };
+  }),
 
-  RollbackInstanceRefresh: action([GROUP], (cloud, input: Given<Scaling.RollbackInstanceRefreshType>) => {
+  CancelInstanceRefresh: action([GROUP, 'WaitForTransitioningInstances'], (cloud, input) => {
+    const refresh = findActive(findGroup(cloud, input));
+    refresh.status = 'Cancelling';
+    return { InstanceRefreshId: refresh.id };
+  }),
+
+  RollbackInstanceRefresh: action([GROUP], (cloud, input) => {
     const group = findGroup(cloud, input);
     const refresh = findActive(group);
     if (!isReversible(cloud, group, refresh)) refuse('IrreversibleInstanceRefresh', IRREVERSIBLE);
     if (refresh.rollbackStartedAt === undefined) beginRollback(cloud, group, refresh);
     return { InstanceRefreshId: refresh.id };
   }),
-};
+} satisfies Actions<Scaling.AutoScaling>;

@@ -8,9 +8,10 @@ import { deregister, register, targetKey } from '../elbv2/targets.js';
 import { type Checked, healthOf } from '../health.js';
 import type { Attachment, Group } from './state.js';
 
-export type AttachmentKind = 'targetGroups' | 'classicLoadBalancers';
+export const ATTACHMENT_KINDS = ['targetGroups', 'classicLoadBalancers'] as const;
+export type AttachmentKind = (typeof ATTACHMENT_KINDS)[number];
 
-/** One face for both kinds. */
+/** A target group or a Classic load balancer. */
 export interface Registry {
   find(id: string): Checked | undefined;
   add(instance: Instance): void;
@@ -40,7 +41,7 @@ export function registryOf(cloud: Cloud, kind: AttachmentKind, key: string): Reg
 }
 
 export function attachmentsOf(cloud: Cloud, group: Group) {
-  return (['targetGroups', 'classicLoadBalancers'] as const).flatMap((kind) =>
+  return ATTACHMENT_KINDS.flatMap((kind) =>
     Object.entries(group[kind]).map(([key, attachment]) => ({
       kind,
       key,

@@ -1,5 +1,5 @@
 import type { Cloud } from '../cloud.js';
-import { lookup } from '../data.js';
+import { isAmong, lookup } from '../data.js';
 import { checkRange, invalid } from '../errors.js';
 import { paginate } from '../paging.js';
 import type { Activity, Group, Member } from './state.js';
@@ -9,7 +9,7 @@ export const PAGING = ['MaxRecords', 'NextToken'] as const;
 
 export const lagKey = (name: string): string => `group ${name}`;
 
-function peekGroup(cloud: Cloud, name: string | undefined): Group | undefined {
+export function peekGroup(cloud: Cloud, name: string | undefined): Group | undefined {
   const group = lookup(cloud.state.autoScalingGroups, name);
   return group && cloud.sees(lagKey(group.name)) ? group : undefined;
 }
@@ -54,7 +54,7 @@ export function newestFirst<Item extends { id: string }>(cloud: Cloud, items: re
 /** An empty list of names picks everything, and an unknown name nothing. */
 export function namedIn(names: string[] = [], most = 50): (name: string | undefined) => boolean {
   if (names.length > most) invalid(`At most ${most} names can be given in one call`);
-  return (name = '') => names.length === 0 || names.includes(name);
+  return (name) => names.length === 0 || isAmong(names, name);
 }
 
 export const isLeaving = (member: Member): boolean => member.state.startsWith('Terminating');

@@ -16,7 +16,7 @@ export function sourceToLaunch(group: Group): LaunchSource {
   return refresh?.desired && refresh.rollbackStartedAt === undefined ? refresh.desired : group.source;
 }
 
-/** The members that make up its desired capacity. */
+/** How many members make up the group's desired capacity. */
 export const headcountOf = (group: Group): number =>
   Math.ceil(group.desired / Number(weightOf(sourceToLaunch(group)) ?? 1));
 
@@ -60,8 +60,8 @@ function succeed(cloud: Cloud, group: Group, refresh: Refresh): void {
   endRefresh(cloud, refresh, refresh.status === 'RollbackInProgress' ? 'RollbackSuccessful' : 'Successful');
 }
 
-const reasonToWait = (newcomer: Member | undefined) =>
-  newcomer && `Waiting for instances to warm up before continuing. For example: ${newcomer.id} is warming up.`;
+const reasonToWait = (warming: Member | undefined) =>
+  warming && `Waiting for instances to warm up before continuing. For example: ${warming.id} is warming up.`;
 
 /** Gives the number of members that the group should have for now. */
 export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): number {

@@ -1,8 +1,8 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, optionalDate, store } from '../data.js';
-import { invalid, Refusal, refuse } from '../errors.js';
+import { invalid, refusalOf, refuse } from '../errors.js';
 import { nextOccurrence, wallClock } from './cron.js';
 import {
   findGroup,
@@ -18,19 +18,8 @@ import {
 import { mergeSizes, resize, sizesIn } from './sizes.js';
 import type { Group, ScheduledAction } from './state.js';
 
-function arm(cloud: Cloud, group: Group, { startAt }: ScheduledAction): void {
+function scheduleRun(cloud: Cloud, group: Group, { startAt }: ScheduledAction): void {
   cloud.schedule('scheduledActionsRun', group.name, (startAt - cloud.now) / 1000);
-}
-
-/** Gives the refusal, if there is one, instead of throwing it. */
-function attempt(work: () => void): Refusal | undefined {
-  try {
-    work();
-    return undefined;
-  } catch (error) {
-    if (error instanceof Refusal) return error;
-    throw error;
-  }
 }
 
 export function runScheduledActions(cloud: Cloud, groupName: string): void {
@@ -39,12 +28,12 @@ export function runScheduledActions(cloud: Cloud, groupName: string): void {
   for (const [name, scheduled] of Object.entries(group.scheduledActions)) {
     if (scheduled.startAt > cloud.now) continue;
     if (!isSuspended(group, 'ScheduledActions')) {
-      const failure = attempt(() => resize(cloud, group, scheduled))?.message;
+      const failure = refusalOf(() => resize(cloud, group, scheduled))?.message;
       recordActivity(cloud, group, { description: `Executing scheduled action ${name}`, failure });
     }
     const { recurrence, timeZone, endAt = Infinity } = scheduled;
     if (recurrence) scheduled.startAt = nextOccurrence(recurrence, timeZone, cloud.now);
-    if (recurrence && scheduled.startAt <= endAt) arm(cloud, group, scheduled);
+    if (recurrence && scheduled.startAt <= endAt) scheduleRun(cloud, group, scheduled);
     else delete group.scheduledActions[name];
   }
 }
@@ -66,7 +55,7 @@ function put(cloud: Cloud, group: Group, input: Scaling.ScheduledUpdateGroupActi
   if (others.some(([, other]) => other.startAt === startAt))
     refuse('AlreadyExists', 'Scheduled action with this scheduled start time already exists');
   if (others.length >= 125) refuse('LimitExceeded', 'A group can have at most 125 scheduled actions');
-  arm(
+  scheduleRun(
     cloud,
     group,
     store(group.scheduledActions, name, { ...sizes, recurrence, timeZone, startAt, endAt: input.EndTime?.getTime() }),
@@ -86,19 +75,14 @@ function failuresOf<Item>(
 ): Scaling.FailedScheduledUpdateGroupActionRequest[] {
   if (items.length === 0 || items.length > 50) invalid('A batch takes 1 to 50 scheduled actions');
   return items.flatMap((item) => {
-    const refusal = attempt(() => work(item));
+    const refusal = refusalOf(() => work(item));
     return refusal
       ? [{ ScheduledActionName: nameOf(item), ErrorCode: refusal.code, ErrorMessage: refusal.message }]
       : [];
   });
 }
 
-function render(
-  cloud: Cloud,
-  group: Group,
-  name: string,
-  scheduled: ScheduledAction,
-): Scaling.ScheduledUpdateGroupAction {
+function render(cloud: Cloud, group: Group, name: string, scheduled: ScheduledAction) {
   return {
     AutoScalingGroupName: group.name,
     ScheduledActionName: name,
@@ -114,7 +98,7 @@ function render(
     MinSize: scheduled.min,
     MaxSize: scheduled.max,
     DesiredCapacity: scheduled.desired,
-  };
+  } satisfies Scaling.ScheduledUpdateGroupAction;
 }
 
 export const scheduledActionActions = {
@@ -130,53 +114,39 @@ export const scheduledActionActions = {
       'MaxSize',
       'DesiredCapacity',
     ],
-    (cloud, input: Given<Scaling.PutScheduledUpdateGroupActionType>) => {
+    (cloud, input) => {
       put(cloud, findLiveGroup(cloud, input), input);
-      return {};
     },
   ),
 
-  BatchPutScheduledUpdateGroupAction: action(
-    [GROUP, 'ScheduledUpdateGroupActions!'],
-    (cloud, input: Given<Scaling.BatchPutScheduledUpdateGroupActionType>) => {
-      const group = findLiveGroup(cloud, input);
-      return {
-        FailedScheduledUpdateGroupActions: failuresOf(
-          input.ScheduledUpdateGroupActions,
-          (each) => each.ScheduledActionName,
-          (each) => put(cloud, group, each),
-        ),
-      };
-    },
-  ),
+  BatchPutScheduledUpdateGroupAction: action([GROUP, 'ScheduledUpdateGroupActions!'], (cloud, input) => {
+    const group = findLiveGroup(cloud, input);
+    return {
+      FailedScheduledUpdateGroupActions: failuresOf(
+        input.ScheduledUpdateGroupActions,
+        (each) => each.ScheduledActionName,
+        (each) => put(cloud, group, each),
+      ),
+    };
+  }),
 
-  DeleteScheduledAction: action(
-    [GROUP, 'ScheduledActionName!'],
-    (cloud, input: Given<Scaling.DeleteScheduledActionType>) => {
-      remove(findGroup(cloud, input), input.ScheduledActionName);
-      return {};
-    },
-  ),
+  DeleteScheduledAction: action([GROUP, 'ScheduledActionName!'], (cloud, input) => {
+    remove(findGroup(cloud, input), input.ScheduledActionName);
+  }),
 
-  BatchDeleteScheduledAction: action(
-    [GROUP, 'ScheduledActionNames!'],
-    (cloud, input: Given<Scaling.BatchDeleteScheduledActionType>) => {
-      const group = findGroup(cloud, input);
-      return { FailedScheduledActions: failuresOf(input.ScheduledActionNames, String, (name) => remove(group, name)) };
-    },
-  ),
+  BatchDeleteScheduledAction: action([GROUP, 'ScheduledActionNames!'], (cloud, input) => {
+    const group = findGroup(cloud, input);
+    return { FailedScheduledActions: failuresOf(input.ScheduledActionNames, String, (name) => remove(group, name)) };
+  }),
 
-  DescribeScheduledActions: action(
-    ['AutoScalingGroupName', 'ScheduledActionNames', ...PAGING],
-    (cloud, input: Scaling.DescribeScheduledActionsType) => {
-      const isNamed = namedIn(input.ScheduledActionNames);
-      const found = groupsInScope(cloud, input).flatMap((group) =>
-        Object.entries(group.scheduledActions).flatMap(([name, scheduled]) =>
-          isNamed(name) ? [render(cloud, group, name, scheduled)] : [],
-        ),
-      );
-      const page = pageOf(cloud, found, ({ ScheduledActionARN = '' }) => ScheduledActionARN, input);
-      return { ScheduledUpdateGroupActions: page.items, NextToken: page.token };
-    },
-  ),
-};
+  DescribeScheduledActions: action(['AutoScalingGroupName', 'ScheduledActionNames', ...PAGING], (cloud, input) => {
+    const isNamed = namedIn(input.ScheduledActionNames);
+    const found = groupsInScope(cloud, input).flatMap((group) =>
+      Object.entries(group.scheduledActions).flatMap(([name, scheduled]) =>
+        isNamed(name) ? [render(cloud, group, name, scheduled)] : [],
+      ),
+    );
+    const page = pageOf(cloud, found, ({ ScheduledActionARN }) => ScheduledActionARN, input);
+    return { ScheduledUpdateGroupActions: page.items, NextToken: page.token };
+  }),
+} satisfies Actions<Scaling.AutoScaling>;

@@ -3,7 +3,7 @@ import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { copy, hasRepeats, lookup } from '../data.js';
+import { copy, hasRepeats, isAmong, lookup } from '../data.js';
 import { type LaunchRequest, planLaunch } from '../ec2/launch.js';
 import { findTemplate, findVersion } from '../ec2/launch-templates.js';
 import { checkRange, invalid, Refusal } from '../errors.js';
@@ -140,7 +140,7 @@ export function readSource(
     checkUsable(templateDataOf(cloud, templateOf(source)));
     const [first, ...others] = overridesOf(source);
     for (const override of [first, ...others])
-      planLaunch(cloud, launchRequest(cloud, source, subnetIds[0] ?? '', false, override));
+      planLaunch(cloud, launchRequest(cloud, source, subnetIds[0], false, override));
     return source;
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === 'ValidationError') throw error;
@@ -148,7 +148,10 @@ export function readSource(
   }
 }
 
-function fromConfiguration(settings: Scaling.CreateLaunchConfigurationType, SubnetId: string): LaunchRequest {
+function fromConfiguration(
+  settings: Scaling.CreateLaunchConfigurationType,
+  SubnetId: string | undefined,
+): LaunchRequest {
   const { IamInstanceProfile: profile, AssociatePublicIpAddress, SecurityGroups: Groups } = settings;
   return {
     ImageId: settings.ImageId,
@@ -172,7 +175,7 @@ function imageIn(cloud: Cloud, parameter: string): string {
 export function launchRequest(
   cloud: Cloud,
   source: LaunchSource,
-  SubnetId: string,
+  SubnetId: string | undefined,
   isSpot = false,
   override = overridesOf(source)[0],
 ): LaunchRequest {
@@ -209,6 +212,6 @@ export function matchesSource(cloud: Cloud, member: Member, source: LaunchSource
     member.launchConfiguration === source.LaunchConfigurationName &&
     member.template?.LaunchTemplateId === template?.LaunchTemplateId &&
     member.template?.Version === template?.Version &&
-    (types.length === 0 || types.includes(cloud.state.instances[member.id]?.type ?? ''))
+    (types.length === 0 || isAmong(types, cloud.state.instances[member.id]?.type))
   );
 }

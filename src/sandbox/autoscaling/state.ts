@@ -4,13 +4,13 @@ import type { Table } from '../data.js';
 export interface Member {
   id: string;
   state: 'Pending' | 'Pending:Wait' | 'InService' | 'Terminating' | 'Terminating:Wait' | 'Terminating:Proceed';
-  /** When it entered that state. */
+  /** When the member entered that state. */
   changedAt: number;
   protected: boolean;
   /** With the version as a number. */
   template?: Scaling.LaunchTemplateSpecification;
   launchConfiguration?: string;
-  /** The units of capacity that it counts for, in a weighted mix. */
+  /** The units of capacity that the member counts for, in a weighted mix. */
   weight?: string;
 }
 
@@ -57,30 +57,31 @@ export interface Activity {
 
 export interface Attachment {
   state: 'Adding' | 'Added' | 'Removing';
-  /** AttachTrafficSources made it, so the older calls can neither describe nor detach it. */
+  /** Made by AttachTrafficSources. The calls for target groups and load balancers can neither describe nor detach it. */
   isTrafficSource?: true;
 }
 
-export type GroupSettings = Pick<
-  Scaling.AutoScalingGroup,
-  | 'DefaultCooldown'
-  | 'DefaultInstanceWarmup'
-  | 'HealthCheckType'
-  | 'HealthCheckGracePeriod'
-  | 'TerminationPolicies'
-  | 'NewInstancesProtectedFromScaleIn'
-  | 'CapacityRebalance'
-  | 'MaxInstanceLifetime'
-  | 'InstanceMaintenancePolicy'
-  | 'DeletionProtection'
-  | 'ServiceLinkedRoleARN'
-  | 'AvailabilityZoneDistribution'
-  | 'AvailabilityZoneImpairmentPolicy'
-  | 'CapacityReservationSpecification'
-  | 'InstanceLifecyclePolicy'
-  | 'PlacementGroup'
-  | 'DesiredCapacityType'
->;
+export const GROUP_SETTINGS = [
+  'DefaultCooldown',
+  'DefaultInstanceWarmup',
+  'HealthCheckType',
+  'HealthCheckGracePeriod',
+  'TerminationPolicies',
+  'NewInstancesProtectedFromScaleIn',
+  'CapacityRebalance',
+  'MaxInstanceLifetime',
+  'InstanceMaintenancePolicy',
+  'DeletionProtection',
+  'ServiceLinkedRoleARN',
+  'AvailabilityZoneDistribution',
+  'AvailabilityZoneImpairmentPolicy',
+  'CapacityReservationSpecification',
+  'InstanceLifecyclePolicy',
+  'PlacementGroup',
+  'DesiredCapacityType',
+] as const;
+
+export type GroupSettings = Pick<Scaling.AutoScalingGroup, (typeof GROUP_SETTINGS)[number]>;
 
 export interface Group {
   name: string;
@@ -89,7 +90,7 @@ export interface Group {
   deleting?: true;
   /** When the group next looks at its members. */
   reconcileAt?: number;
-  /** After a failed launch, when it tries again. */
+  /** After a failed launch, when the group tries again. */
   retryAt?: number;
   source: LaunchSource;
   min: number;
@@ -103,7 +104,7 @@ export interface Group {
   /** By name. */
   classicLoadBalancers: Table<Attachment>;
   members: Member[];
-  policies: Table<Scaling.ScalingPolicy>;
+  policies: Table<Scaling.ScalingPolicy & { PolicyARN: string }>;
   hooks: Table<Scaling.LifecycleHook>;
   scheduledActions: Table<ScheduledAction>;
   /** Newest first. */

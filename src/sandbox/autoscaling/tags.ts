@@ -1,5 +1,5 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Tags } from '../data.js';
 import { lookup, store } from '../data.js';
@@ -47,21 +47,19 @@ function byGroup(cloud: Cloud, tags: Scaling.Tag[]): Map<Group, Scaling.Tag[]> {
 }
 
 export const tagActions = {
-  CreateOrUpdateTags: action(['Tags!'], (cloud, input: Given<Scaling.CreateOrUpdateTagsType>) => {
+  CreateOrUpdateTags: action(['Tags!'], (cloud, input) => {
     for (const tag of input.Tags) need(tag.PropagateAtLaunch, 'PropagateAtLaunch');
     for (const [group, tags] of byGroup(cloud, input.Tags)) addTags(group, tags);
-    return {};
   }),
 
-  DeleteTags: action(['Tags!'], (cloud, input: Given<Scaling.DeleteTagsType>) => {
+  DeleteTags: action(['Tags!'], (cloud, input) => {
     for (const [group, tags] of byGroup(cloud, input.Tags)) {
-      for (const { Key = '', Value } of tags)
-        if (Value === undefined || Value === lookup(group.tags, Key)?.value) delete group.tags[Key];
+      for (const { Key, Value } of tags)
+        if (Key && (Value === undefined || Value === lookup(group.tags, Key)?.value)) delete group.tags[Key];
     }
-    return {};
   }),
 
-  DescribeTags: action(['Filters', ...PAGING], (cloud, input: Scaling.DescribeTagsType) => {
+  DescribeTags: action(['Filters', ...PAGING], (cloud, input) => {
     const passes = compileFilters<Scaling.TagDescription>(
       input.Filters,
       {
@@ -80,4 +78,4 @@ export const tagActions = {
     );
     return { Tags: page.items, NextToken: page.token };
   }),
-};
+} satisfies Actions<Scaling.AutoScaling>;

@@ -1,6 +1,6 @@
 /** A warm pool is checked and kept. The sandbox launches nothing into it. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { invalid } from '../errors.js';
 import { findLiveGroup, GROUP } from './resources.js';
@@ -17,11 +17,10 @@ export function checkFitsWarmPool(cloud: Cloud, warmPool: Group['warmPool'], sou
 export const warmPoolActions = {
   PutWarmPool: action(
     [GROUP, 'MinSize', 'MaxGroupPreparedCapacity', 'PoolState', 'InstanceReusePolicy'],
-    (cloud, { AutoScalingGroupName, ...given }: Given<Scaling.PutWarmPoolType>) => {
+    (cloud, { AutoScalingGroupName, ...given }) => {
       const group = findLiveGroup(cloud, { AutoScalingGroupName });
       checkFitsWarmPool(cloud, given, group.source);
       group.warmPool = { MinSize: 0, PoolState: 'Stopped', ...group.warmPool, ...given };
-      return {};
     },
   ),
-};
+} satisfies Actions<Scaling.AutoScaling>;

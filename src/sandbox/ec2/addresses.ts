@@ -1,17 +1,17 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { toPairs } from '../data.js';
-import { refuse } from '../errors.js';
+import { lookup, toPairs } from '../data.js';
+import { badCombination, refuse } from '../errors.js';
 import { associate, disassociate } from './interface-lifecycle.js';
 import { findOwnInterface } from './interfaces.js';
 import { select } from './listing.js';
-import { all, find, follow, insert } from './resources.js';
+import { all, find, findAssociated, follow, insert } from './resources.js';
 import type { Address, NetworkInterface } from './state.js';
 import { tagsOnCreate } from './tags.js';
 
 const holderOf = (cloud: Cloud, address: Address): NetworkInterface | undefined =>
-  cloud.state.networkInterfaces[address.association?.interfaceId ?? ''];
+  lookup(cloud.state.networkInterfaces, address.association?.interfaceId);
 
 function render(cloud: Cloud, address: Address): Ec2.Address {
   const holder = holderOf(cloud, address);
@@ -32,16 +32,16 @@ function render(cloud: Cloud, address: Address): Ec2.Address {
 
 function interfaceToAssociate(cloud: Cloud, { InstanceId, NetworkInterfaceId }: Ec2.AssociateAddressRequest) {
   if (InstanceId && NetworkInterfaceId) {
-    refuse('InvalidParameterCombination', 'Specify an instance or a network interface, not both.');
+    badCombination('Specify an instance or a network interface, not both.');
   }
   const instance = InstanceId ? find(cloud, 'instances', InstanceId) : undefined;
   if (instance && instance.interfaceIds.length > 1) {
     refuse('InvalidInstanceID', `There are multiple interfaces attached to instance '${InstanceId}'.`);
   }
   const eni = instance
-    ? cloud.state.networkInterfaces[instance.interfaceIds[0] ?? '']
+    ? lookup(cloud.state.networkInterfaces, instance.interfaceIds[0])
     : findOwnInterface(cloud, need(NetworkInterfaceId, 'NetworkInterfaceId'));
-  const owner = instance ?? cloud.state.instances[eni?.attachment?.instanceId ?? ''];
+  const owner = instance ?? lookup(cloud.state.instances, eni?.attachment?.instanceId);
   if (!eni || (owner && owner.state !== 'running' && owner.state !== 'stopped')) {
     const code = instance ? 'InvalidInstanceID' : 'IncorrectInstanceState';
     refuse(code, `The ${owner?.state} instance '${owner?.id}' is not in a valid state for this operation.`);
@@ -56,20 +56,17 @@ function takeFromHolder(cloud: Cloud, address: Address): void {
 }
 
 export const addressActions = {
-  AllocateAddress: action(
-    ['Domain', 'PublicIpv4Pool', 'TagSpecifications'],
-    (cloud, input: Ec2.AllocateAddressRequest) => {
-      cloud.checkRegionalQuota(() => all(cloud, 'addresses').length, 5, 'AddressLimitExceeded');
-      const address = insert(cloud, 'addresses', {
-        tags: tagsOnCreate('addresses', input),
-        publicIp: cloud.newPublicIp(),
-        pool: input.PublicIpv4Pool,
-      });
-      return { AllocationId: address.id, PublicIp: address.publicIp, Domain: 'vpc' };
-    },
-  ),
+  AllocateAddress: action(['Domain', 'PublicIpv4Pool', 'TagSpecifications'], (cloud, input) => {
+    cloud.checkRegionalQuota(() => all(cloud, 'addresses').length, 5, 'AddressLimitExceeded');
+    const address = insert(cloud, 'addresses', {
+      tags: tagsOnCreate('addresses', input),
+      publicIp: cloud.newPublicIp(),
+      pool: input.PublicIpv4Pool,
+    });
+    return { AllocationId: address.id, PublicIp: address.publicIp, Domain: 'vpc' };
+  }),
 
-  DescribeAddresses: action(['Filters', 'AllocationIds'], (cloud, input: Ec2.DescribeAddressesRequest) => {
+  DescribeAddresses: action(['Filters', 'AllocationIds'], (cloud, input) => {
     const addresses = select(cloud, 'addresses', input.Filters, {
       ids: input.AllocationIds,
       filters: {
@@ -83,17 +80,13 @@ export const addressActions = {
     return { Addresses: addresses.map((address) => render(cloud, address)) };
   }),
 
-  ModifyAddressAttribute: action(
-    ['AllocationId!', 'DomainName!'],
-    (cloud, input: Ec2.ModifyAddressAttributeRequest) => {
-      find(cloud, 'addresses', need(input.AllocationId, 'AllocationId')).reverseDns = input.DomainName;
-      return {};
-    },
-  ),
+  ModifyAddressAttribute: action(['AllocationId!', 'DomainName!'], (cloud, input) => {
+    find(cloud, 'addresses', need(input.AllocationId, 'AllocationId')).reverseDns = input.DomainName;
+  }),
 
   DescribeAddressesAttribute: action(
     ['Attribute!', 'AllocationIds!', 'MaxResults', 'NextToken'],
-    (cloud, { AllocationIds = [] }: Ec2.DescribeAddressesAttributeRequest) => ({
+    (cloud, { AllocationIds = [] }) => ({
       Addresses: AllocationIds.map((id) => find(cloud, 'addresses', id)).flatMap(({ id, publicIp, reverseDns }) =>
         reverseDns ? [{ AllocationId: id, PublicIp: publicIp, PtrRecord: `${reverseDns}.` }] : [],
       ),
@@ -102,7 +95,7 @@ export const addressActions = {
 
   AssociateAddress: action(
     ['AllocationId!', 'InstanceId', 'NetworkInterfaceId', 'AllowReassociation'],
-    (cloud, input: Ec2.AssociateAddressRequest) => {
+    (cloud, input) => {
       const address = find(cloud, 'addresses', need(input.AllocationId, 'AllocationId'));
       const eni = interfaceToAssociate(cloud, input);
       if (address.association?.interfaceId === eni.id) return { AssociationId: address.association.id };
@@ -121,15 +114,12 @@ export const addressActions = {
     },
   ),
 
-  DisassociateAddress: action(['AssociationId!'], (cloud, { AssociationId }: Ec2.DisassociateAddressRequest) => {
-    const address =
-      all(cloud, 'addresses').find(({ association }) => association?.id === AssociationId) ??
-      refuse('InvalidAssociationID.NotFound', `The association ID '${AssociationId}' does not exist`);
+  DisassociateAddress: action(['AssociationId!'], (cloud, { AssociationId }) => {
+    const address = findAssociated(cloud, 'addresses', AssociationId, ({ association }) => association?.id);
     takeFromHolder(cloud, address);
-    return {};
   }),
 
-  ReleaseAddress: action(['AllocationId!'], (cloud, input: Ec2.ReleaseAddressRequest) => {
+  ReleaseAddress: action(['AllocationId!'], (cloud, input) => {
     const address = find(cloud, 'addresses', need(input.AllocationId, 'AllocationId'));
     if (holderOf(cloud, address)?.requester) {
       refuse('AuthFailure', 'You do not have permission to access the specified resource.');
@@ -137,6 +127,5 @@ export const addressActions = {
     if (address.association) refuse('InvalidIPAddress.InUse', `Address ${address.publicIp} is in use.`);
     if (address.reverseDns) refuse('InvalidAddress.PtrSet', `The address ${address.publicIp} has a PTR record.`);
     delete cloud.state.addresses[address.id];
-    return {};
   }),
-};
+} satisfies Actions<Ec2.EC2>;

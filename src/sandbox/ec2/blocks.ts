@@ -2,13 +2,13 @@
 import { need } from '../action.js';
 import { canonicalCidr, isIpv6, prefixLength } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
-import { refuse } from '../errors.js';
+import { badValue, refuse } from '../errors.js';
 import type { Vpc } from './state.js';
 
 /** The canonical form of a VPC's or subnet's block. */
 export function networkBlock(text: string | undefined, rangeCode: string): string {
   const cidr = canonicalCidr(need(text, 'cidrBlock'));
-  if (!cidr || isIpv6(cidr)) refuse('InvalidParameterValue', `Value (${text}) for parameter cidrBlock is invalid.`);
+  if (!cidr || isIpv6(cidr)) badValue(`Value (${text}) for parameter cidrBlock is invalid.`);
   if (prefixLength(cidr) < 16 || prefixLength(cidr) > 28) refuse(rangeCode, `The CIDR '${text}' is invalid.`);
   return cidr;
 }

@@ -1,7 +1,7 @@
 /** The CPU credit option of burstable instances. The sandbox keeps and reports it, and counts no credits. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
-import { Refusal, refuse } from '../errors.js';
+import { type Actions, action, need } from '../action.js';
+import { refusalOf, refuse } from '../errors.js';
 import { checkSteady } from './instance-lifecycle.js';
 import { typeNamed } from './instance-types.js';
 import { LISTING, list } from './listing.js';
@@ -40,47 +40,39 @@ export function keepCredits(instance: Instance, newType: string): void {
 }
 
 export const creditActions = {
-  DescribeInstanceCreditSpecifications: action(
-    [...LISTING, 'InstanceIds'],
-    (cloud, input: Ec2.DescribeInstanceCreditSpecificationsRequest) => {
-      const isNamed = Boolean(input.InstanceIds?.length);
-      const page = list(cloud, 'instances', input, {
-        ids: input.InstanceIds,
-        tagFilters: false,
-        where: (instance) => isNamed || creditsOf(instance) === 'unlimited',
-      });
-      const InstanceCreditSpecifications = page.items.map((instance) => ({
-        InstanceId: instance.id,
-        CpuCredits: isNamed && !typeNamed(instance.type).isBurstable ? 'standard' : creditsOf(instance),
-      }));
-      return { InstanceCreditSpecifications, NextToken: page.token };
-    },
-  ),
+  DescribeInstanceCreditSpecifications: action([...LISTING, 'InstanceIds'], (cloud, input) => {
+    const isNamed = Boolean(input.InstanceIds?.length);
+    const page = list(cloud, 'instances', input, {
+      ids: input.InstanceIds,
+      tagFilters: false,
+      where: (instance) => isNamed || creditsOf(instance) === 'unlimited',
+    });
+    const InstanceCreditSpecifications = page.items.map((instance) => ({
+      InstanceId: instance.id,
+      CpuCredits: isNamed && !typeNamed(instance.type).isBurstable ? 'standard' : creditsOf(instance),
+    }));
+    return { InstanceCreditSpecifications, NextToken: page.token };
+  }),
 
   /** The call succeeds even if no instance could be changed: each failure is listed in the reply. */
-  ModifyInstanceCreditSpecification: action(
-    ['InstanceCreditSpecifications!', 'ClientToken'],
-    (cloud, input: Given<Ec2.ModifyInstanceCreditSpecificationRequest>) => {
-      const changes = input.InstanceCreditSpecifications.map((change) => ({
-        InstanceId: need(change.InstanceId, 'InstanceId'),
-        credits: readCredits(change),
-      }));
-      const changed: { InstanceId: string }[] = [];
-      const failed: { InstanceId: string; Error: { Code: string; Message: string } }[] = [];
-      for (const { InstanceId, credits } of changes) {
-        try {
-          if (kindOfId(InstanceId) !== 'instances') refuse('InvalidInstanceID.Malformed', `Invalid id: ${InstanceId}`);
-          const instance = find(cloud, 'instances', InstanceId);
-          checkSteady(instance);
-          checkTakesCredits(instance, credits);
-          setCredits(instance, credits);
-          changed.push({ InstanceId });
-        } catch (error) {
-          if (!(error instanceof Refusal)) throw error;
-          failed.push({ InstanceId, Error: { Code: error.code, Message: error.message } });
-        }
-      }
-      return { SuccessfulInstanceCreditSpecifications: changed, UnsuccessfulInstanceCreditSpecifications: failed };
-    },
-  ),
-};
+  ModifyInstanceCreditSpecification: action(['InstanceCreditSpecifications!', 'ClientToken'], (cloud, input) => {
+    const changes = input.InstanceCreditSpecifications.map((change) => ({
+      InstanceId: need(change.InstanceId, 'InstanceId'),
+      credits: readCredits(change),
+    }));
+    const changed: { InstanceId: string }[] = [];
+    const failed: { InstanceId: string; Error: { Code: string; Message: string } }[] = [];
+    for (const { InstanceId, credits } of changes) {
+      const refusal = refusalOf(() => {
+        if (kindOfId(InstanceId) !== 'instances') refuse('InvalidInstanceID.Malformed', `Invalid id: ${InstanceId}`);
+        const instance = find(cloud, 'instances', InstanceId);
+        checkSteady(instance);
+        checkTakesCredits(instance, credits);
+        setCredits(instance, credits);
+      });
+      if (refusal) failed.push({ InstanceId, Error: { Code: refusal.code, Message: refusal.message } });
+      else changed.push({ InstanceId });
+    }
+    return { SuccessfulInstanceCreditSpecifications: changed, UnsuccessfulInstanceCreditSpecifications: failed };
+  }),
+} satisfies Actions<Ec2.EC2>;

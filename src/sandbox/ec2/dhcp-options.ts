@@ -1,5 +1,5 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { compileFilters } from '../filters.js';
 import { LISTING, pageOf } from './listing.js';
@@ -24,25 +24,21 @@ const render = ({ id, values }: DhcpOptions): Ec2.DhcpOptions => ({
 });
 
 export const dhcpActions = {
-  CreateDhcpOptions: action(['DhcpConfigurations!'], (cloud, input: Given<Ec2.CreateDhcpOptionsRequest>) => {
+  CreateDhcpOptions: action(['DhcpConfigurations!'], (cloud, input) => {
     const values = Object.fromEntries(input.DhcpConfigurations.map(({ Key, Values = [] }) => [Key, Values]));
     return { DhcpOptions: render(insert(cloud, 'dhcpOptions', { values, tags: {} })) };
   }),
 
-  AssociateDhcpOptions: action(
-    ['DhcpOptionsId!', 'VpcId!'],
-    (cloud, { DhcpOptionsId, VpcId }: Given<Ec2.AssociateDhcpOptionsRequest>) => {
-      // `default` stands for no options at all.
-      const id = DhcpOptionsId === 'default' ? DhcpOptionsId : find(cloud, 'dhcpOptions', DhcpOptionsId).id;
-      find(cloud, 'vpcs', VpcId).dhcpOptionsId = id;
-      return {};
-    },
-  ),
+  AssociateDhcpOptions: action(['DhcpOptionsId!', 'VpcId!'], (cloud, { DhcpOptionsId, VpcId }) => {
+    // `default` stands for no options at all.
+    const id = DhcpOptionsId === 'default' ? DhcpOptionsId : find(cloud, 'dhcpOptions', DhcpOptionsId).id;
+    find(cloud, 'vpcs', VpcId).dhcpOptionsId = id;
+  }),
 
-  DescribeDhcpOptions: action(LISTING, (cloud, input: Ec2.DescribeDhcpOptionsRequest) => {
+  DescribeDhcpOptions: action(LISTING, (cloud, input) => {
     const passes = compileFilters<DhcpOptions>(input.Filters, { 'dhcp-options-id': ({ id }) => id });
     const sets = [regionalOptions(cloud), ...all(cloud, 'dhcpOptions')].filter(passes);
     const page = pageOf(cloud, sets, ({ id }) => id, input);
     return { DhcpOptions: page.items.map(render), NextToken: page.token };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,6 +1,6 @@
 /** Interface endpoints. Only GuardDuty makes one here, so there is no call to create them. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { rowsOf, toPairs, without } from '../data.js';
 import { refuse } from '../errors.js';
@@ -11,7 +11,7 @@ import { addSecurityGroup } from './security-groups.js';
 import type { VpcEndpoint } from './state.js';
 
 export function addGuardDuty(cloud: Cloud, subnetIds: string[]): string {
-  const vpc = follow(cloud, 'vpcs', follow(cloud, 'subnets', subnetIds[0] ?? '').vpcId);
+  const vpc = follow(cloud, 'vpcs', follow(cloud, 'subnets', subnetIds[0]).vpcId);
   const group = addSecurityGroup(cloud, vpc, {
     name: `GuardDutyManagedSecurityGroup-${vpc.id}`,
     description: `Associated with VPC-${vpc.id} and tagged as GuardDutyManaged`,
@@ -50,7 +50,7 @@ const render = (cloud: Cloud, endpoint: VpcEndpoint): Ec2.VpcEndpoint => ({
 });
 
 export const endpointActions = {
-  DescribeVpcEndpoints: action([...LISTING, 'VpcEndpointIds'], (cloud, input: Ec2.DescribeVpcEndpointsRequest) => {
+  DescribeVpcEndpoints: action([...LISTING, 'VpcEndpointIds'], (cloud, input) => {
     const page = list(cloud, 'vpcEndpoints', input, {
       ids: input.VpcEndpointIds,
       filters: { 'vpc-id': ({ vpcId }) => vpcId, 'service-name': ({ service }) => service },
@@ -58,25 +58,22 @@ export const endpointActions = {
     return { VpcEndpoints: page.items.map((endpoint) => render(cloud, endpoint)), NextToken: page.token };
   }),
 
-  ModifyVpcEndpoint: action(
-    ['VpcEndpointId!', 'RemoveSubnetIds'],
-    (cloud, { VpcEndpointId, RemoveSubnetIds = [] }: Given<Ec2.ModifyVpcEndpointRequest>) => {
-      const endpoint = find(cloud, 'vpcEndpoints', VpcEndpointId);
-      const leaving = RemoveSubnetIds.map(
-        (id) =>
-          interfacesOf(cloud, endpoint).find(({ subnetId }) => subnetId === id) ??
-          refuse('InvalidParameter', `The subnet ${id} is not associated with the endpoint ${endpoint.id}`),
-      );
-      for (const { id } of leaving) {
-        endpoint.interfaceIds = without(endpoint.interfaceIds, id);
-        releaseLater(cloud, id);
-      }
-      return { Return: true };
-    },
-  ),
+  ModifyVpcEndpoint: action(['VpcEndpointId!', 'RemoveSubnetIds'], (cloud, { VpcEndpointId, RemoveSubnetIds = [] }) => {
+    const endpoint = find(cloud, 'vpcEndpoints', VpcEndpointId);
+    const leaving = RemoveSubnetIds.map(
+      (id) =>
+        interfacesOf(cloud, endpoint).find(({ subnetId }) => subnetId === id) ??
+        refuse('InvalidParameter', `The subnet ${id} is not associated with the endpoint ${endpoint.id}`),
+    );
+    for (const { id } of leaving) {
+      endpoint.interfaceIds = without(endpoint.interfaceIds, id);
+      releaseLater(cloud, id);
+    }
+    return { Return: true };
+  }),
 
   /** The call succeeds even if it deletes nothing, and lists what it could not. */
-  DeleteVpcEndpoints: action(['VpcEndpointIds!'], (cloud, input: Given<Ec2.DeleteVpcEndpointsRequest>) => {
+  DeleteVpcEndpoints: action(['VpcEndpointIds!'], (cloud, input) => {
     const Unsuccessful: Ec2.UnsuccessfulItem[] = [];
     for (const ResourceId of input.VpcEndpointIds) {
       const endpoint = peek(cloud, 'vpcEndpoints', ResourceId);
@@ -90,4 +87,4 @@ export const endpointActions = {
     }
     return { Unsuccessful };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,5 +1,5 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import { lookup } from '../data.js';
 import { unsupported } from '../errors.js';
 import { compileFilters } from '../filters.js';
@@ -11,10 +11,7 @@ const WATCHABLE = { VPC: 'vpcs', Subnet: 'subnets', NetworkInterface: 'networkIn
 export const flowLogActions = {
   CreateFlowLogs: action(
     ['ResourceType!', 'ResourceIds!', 'TrafficType!', 'LogDestinationType', 'LogDestination'],
-    (
-      cloud,
-      { ResourceType, ResourceIds, TrafficType, LogDestinationType, LogDestination }: Given<Ec2.CreateFlowLogsRequest>,
-    ) => {
+    (cloud, { ResourceType, ResourceIds, TrafficType, LogDestinationType, LogDestination }) => {
       const kind = lookup(WATCHABLE, ResourceType) ?? unsupported(`flow logs of a ${ResourceType}`);
       const FlowLogIds = ResourceIds.map((id) => find(cloud, kind, id)).map((resource) => {
         const log = {
@@ -31,10 +28,10 @@ export const flowLogActions = {
     },
   ),
 
-  DescribeFlowLogs: action(['Filter', 'MaxResults', 'NextToken'], (cloud, input: Ec2.DescribeFlowLogsRequest) => {
+  DescribeFlowLogs: action(['Filter', 'MaxResults', 'NextToken'], (cloud, input) => {
     const logs = Object.values(WATCHABLE).flatMap((kind) => all(cloud, kind).flatMap(({ flowLogs = [] }) => flowLogs));
     const passes = compileFilters<Ec2.FlowLog>(input.Filter, { 'resource-id': ({ ResourceId }) => ResourceId });
-    const page = pageOf(cloud, logs.filter(passes), ({ FlowLogId = '' }) => FlowLogId, input);
+    const page = pageOf(cloud, logs.filter(passes), ({ FlowLogId }) => FlowLogId, input);
     return { FlowLogs: page.items, NextToken: page.token };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,5 +1,5 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { LISTING, list } from './listing.js';
@@ -15,7 +15,7 @@ export interface ImageOptions {
   owner?: string;
   architecture?: Ec2.ArchitectureValues;
   bootMode?: Ec2.BootModeValues;
-  /** It has no driver for the network adapter of current instance types. */
+  /** The image has no driver for the network adapter of current instance types. */
   lacksEna?: boolean;
   rootDevice?: string;
   rootSize?: number;
@@ -80,47 +80,41 @@ function render(cloud: Cloud, image: Image): Ec2.Image {
 }
 
 export const imageActions = {
-  DescribeImages: action(
-    [...LISTING, 'ImageIds', 'Owners', 'IncludeDeprecated'],
-    (cloud, input: Ec2.DescribeImagesRequest) => {
-      const page = list(cloud, 'images', input, {
-        ids: input.ImageIds,
-        where: ownedBy(cloud, input.Owners),
-        filters: {
-          name: (image) => image.name,
-          architecture: (image) => image.architecture,
-          'owner-id': (image) => image.owner,
-          'owner-alias': (image) => image.ownerAlias,
-          'root-device-name': (image) => image.rootDevice,
-          'root-device-type': () => 'ebs',
-          'virtualization-type': () => 'hvm',
-          state: () => 'available',
-        },
-      });
-      return { Images: page.items.map((image) => render(cloud, image)), NextToken: page.token };
-    },
-  ),
+  DescribeImages: action([...LISTING, 'ImageIds', 'Owners', 'IncludeDeprecated'], (cloud, input) => {
+    const page = list(cloud, 'images', input, {
+      ids: input.ImageIds,
+      where: ownedBy(cloud, input.Owners),
+      filters: {
+        name: (image) => image.name,
+        architecture: (image) => image.architecture,
+        'owner-id': (image) => image.owner,
+        'owner-alias': (image) => image.ownerAlias,
+        'root-device-name': (image) => image.rootDevice,
+        'root-device-type': () => 'ebs',
+        'virtualization-type': () => 'hvm',
+        state: () => 'available',
+      },
+    });
+    return { Images: page.items.map((image) => render(cloud, image)), NextToken: page.token };
+  }),
 
-  DescribeSnapshots: action(
-    [...LISTING, 'SnapshotIds', 'OwnerIds'],
-    (cloud, input: Ec2.DescribeSnapshotsRequest): Ec2.DescribeSnapshotsResult => {
-      const page = list(cloud, 'snapshots', input, {
-        ids: input.SnapshotIds,
-        where: ownedBy(cloud, input.OwnerIds),
-        filters: { 'owner-id': (snapshot) => snapshot.owner, status: () => 'completed' },
-      });
-      return {
-        Snapshots: page.items.map((snapshot) => ({
-          SnapshotId: snapshot.id,
-          OwnerId: snapshot.owner,
-          VolumeSize: snapshot.size,
-          Encrypted: snapshot.encrypted,
-          State: 'completed',
-          StartTime: new Date(snapshot.createdAt),
-          Tags: toPairs(snapshot.tags),
-        })),
-        NextToken: page.token,
-      };
-    },
-  ),
-};
+  DescribeSnapshots: action([...LISTING, 'SnapshotIds', 'OwnerIds'], (cloud, input): Ec2.DescribeSnapshotsResult => {
+    const page = list(cloud, 'snapshots', input, {
+      ids: input.SnapshotIds,
+      where: ownedBy(cloud, input.OwnerIds),
+      filters: { 'owner-id': (snapshot) => snapshot.owner, status: () => 'completed' },
+    });
+    return {
+      Snapshots: page.items.map((snapshot) => ({
+        SnapshotId: snapshot.id,
+        OwnerId: snapshot.owner,
+        VolumeSize: snapshot.size,
+        Encrypted: snapshot.encrypted,
+        State: 'completed',
+        StartTime: new Date(snapshot.createdAt),
+        Tags: toPairs(snapshot.tags),
+      })),
+      NextToken: page.token,
+    };
+  }),
+} satisfies Actions<Ec2.EC2>;

@@ -1,20 +1,20 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { wakeGroupOf } from '../autoscaling/waking.js';
 import type { Cloud } from '../cloud.js';
-import { rowsOf } from '../data.js';
+import { lookup, rowsOf } from '../data.js';
 import { refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { detachInterface, removeInterface, renewPublicIp } from './interface-lifecycle.js';
 import type { Instance } from './state.js';
 import { finishDetaching, settleVolumeAttachment } from './volume-lifecycle.js';
 
-const PASSAGES = {
+const PASSING_STATES = {
   pending: { seconds: SECONDS.instanceStart, next: 'running' },
   stopping: { seconds: SECONDS.instanceStop, next: 'stopped' },
   'shutting-down': { seconds: SECONDS.instanceTermination, next: 'terminated' },
 } as const;
 
-export const isGoing = ({ state }: Instance): boolean => state === 'shutting-down' || state === 'terminated';
+export const isShutDown = ({ state }: Instance): boolean => state === 'shutting-down' || state === 'terminated';
 
 export function checkState(
   instance: Instance,
@@ -30,39 +30,40 @@ export function checkSteady(instance: Instance, code?: string): void {
   checkState(instance, ['running', 'stopped'], code);
 }
 
-/** Puts the instance in a passing state. The transition names that state, so that an overtaken one does nothing. */
-export function beginPassage(cloud: Cloud, instance: Instance, state: keyof typeof PASSAGES): void {
+/** Puts the instance in a passing state. The transition names that state, so that it does nothing if the instance has moved on. */
+export function enterState(cloud: Cloud, instance: Instance, state: keyof typeof PASSING_STATES): void {
   instance.state = state;
-  cloud.schedule('instanceSettles', `${instance.id} ${state}`, PASSAGES[state].seconds);
+  cloud.schedule('instanceSettles', `${instance.id} ${state}`, PASSING_STATES[state].seconds);
   wakeGroupOf(cloud, instance);
 }
 
 export function terminate(cloud: Cloud, instance: Instance): void {
-  if (!isGoing(instance)) beginPassage(cloud, instance, 'shutting-down');
+  if (!isShutDown(instance)) enterState(cloud, instance, 'shutting-down');
 }
 
 export function renewPublicIps(cloud: Cloud, instance: Instance): void {
   for (const eni of rowsOf(cloud.state.networkInterfaces, instance.interfaceIds)) renewPublicIp(cloud, eni);
 }
 
-export function settleInstance(cloud: Cloud, passage: string): void {
-  const [id = '', state] = passage.split(' ');
-  const instance = cloud.state.instances[id];
-  if (!instance || instance.state !== state) return;
-  instance.state = PASSAGES[state as keyof typeof PASSAGES].next;
-  if (instance.state === 'terminated') dismantle(cloud, instance);
+export function settleInstance(cloud: Cloud, idAndState: string): void {
+  const [id, state] = idAndState.split(' ');
+  const instance = lookup(cloud.state.instances, id);
+  const passing = lookup(PASSING_STATES, state);
+  if (!instance || !passing || instance.state !== state) return;
+  instance.state = passing.next;
+  if (instance.state === 'terminated') releaseAttachments(cloud, instance);
   if (instance.state === 'stopped') {
     renewPublicIps(cloud, instance);
     for (const volumeId of instance.volumeIds) settleVolumeAttachment(cloud, volumeId);
   }
 }
 
-function dismantle(cloud: Cloud, instance: Instance): void {
+function releaseAttachments(cloud: Cloud, instance: Instance): void {
   const { state } = cloud;
   for (const eni of rowsOf(state.networkInterfaces, instance.interfaceIds)) {
-    const goes = eni.attachment?.deleteOnTermination;
+    const isRemoved = eni.attachment?.deleteOnTermination;
     detachInterface(cloud, eni);
-    if (goes) removeInterface(cloud, eni.id);
+    if (isRemoved) removeInterface(cloud, eni.id);
   }
   for (const volume of rowsOf(state.volumes, instance.volumeIds)) {
     if (volume.attachment?.deleteOnTermination) delete state.volumes[volume.id];

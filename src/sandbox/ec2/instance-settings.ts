@@ -1,5 +1,5 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, rowsOf } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
@@ -12,7 +12,7 @@ import { blockDeviceMappings, findInstances, primaryInterface } from './instance
 import { groupIdentifiers } from './interfaces.js';
 import { checkMetadataOptions } from './launch.js';
 import { LISTING, pageOf } from './listing.js';
-import { all, checkOneAttribute, find, follow } from './resources.js';
+import { all, checkOneAttribute, find, findAssociated, follow } from './resources.js';
 import { groupsForInterface } from './security-groups.js';
 import type { Instance } from './state.js';
 import { checkUserData } from './user-data.js';
@@ -94,12 +94,8 @@ function renderAssociation({ id, profile }: Instance): Ec2.IamInstanceProfileAss
   };
 }
 
-function findByAssociation(cloud: Cloud, id: string): Instance {
-  return (
-    all(cloud, 'instances').find(({ profile }) => profile?.associationId === id) ??
-    refuse('InvalidAssociationID.NotFound', `The association ID '${id}' does not exist`)
-  );
-}
+const findByAssociation = (cloud: Cloud, id: string): Instance =>
+  findAssociated(cloud, 'instances', id, ({ profile }) => profile?.associationId);
 
 function giveProfile(cloud: Cloud, instance: Instance, profile: Ec2.IamInstanceProfileSpecification) {
   instance.profile = { arn: instanceProfileArn(cloud, profile), associationId: cloud.newId('iip-assoc') };
@@ -109,7 +105,7 @@ function giveProfile(cloud: Cloud, instance: Instance, profile: Ec2.IamInstanceP
 export const instanceSettingActions = {
   DescribeInstanceAttribute: action(
     ['InstanceId!', 'Attribute!'],
-    (cloud, { InstanceId, Attribute }: Given<Ec2.DescribeInstanceAttributeRequest>): Ec2.InstanceAttribute => {
+    (cloud, { InstanceId, Attribute }): Ec2.InstanceAttribute => {
       const attributes = attributesOf(cloud, find(cloud, 'instances', InstanceId));
       return { InstanceId, ...(lookup(attributes, Attribute) ?? unsupported(`the instance attribute ${Attribute}`)) };
     },
@@ -128,7 +124,7 @@ export const instanceSettingActions = {
       'DisableApiStop',
       'InstanceInitiatedShutdownBehavior',
     ],
-    (cloud, { InstanceId, ...attributes }: Given<Ec2.ModifyInstanceAttributeRequest>) => {
+    (cloud, { InstanceId, ...attributes }) => {
       const instance = find(cloud, 'instances', InstanceId);
       checkOneAttribute(attributes);
       checkState(instance, ['pending', 'running', 'stopping', 'stopped']);
@@ -139,7 +135,6 @@ export const instanceSettingActions = {
       instance.terminationProtection = attributes.DisableApiTermination?.Value ?? instance.terminationProtection;
       if (attributes.DisableApiStop) instance.stopProtection = attributes.DisableApiStop.Value || undefined;
       instance.shutdownBehavior = attributes.InstanceInitiatedShutdownBehavior?.Value ?? instance.shutdownBehavior;
-      return {};
     },
   ),
 
@@ -155,7 +150,7 @@ export const instanceSettingActions = {
       'HttpProtocolIpv6',
       'InstanceMetadataTags',
     ],
-    (cloud, { InstanceId, ...changes }: Given<Ec2.ModifyInstanceMetadataOptionsRequest>) => {
+    (cloud, { InstanceId, ...changes }) => {
       const instance = find(cloud, 'instances', InstanceId);
       checkSteady(instance);
       checkMetadataOptions(changes, instance.tags);
@@ -163,47 +158,38 @@ export const instanceSettingActions = {
     },
   ),
 
-  DescribeIamInstanceProfileAssociations: action(
-    [...LISTING, 'AssociationIds'],
-    (cloud, input: Ec2.DescribeIamInstanceProfileAssociationsRequest) => {
-      const passes = compileFilters<Instance>(input.Filters, {
-        'instance-id': ({ id }) => id,
-        state: () => 'associated',
-      });
-      const candidates = input.AssociationIds?.length
-        ? input.AssociationIds.map((id) => findByAssociation(cloud, id))
-        : all(cloud, 'instances').filter(({ id, profile }) => profile && cloud.sees(id));
-      const page = pageOf(cloud, candidates.filter(passes), ({ id }) => id, input);
-      return { IamInstanceProfileAssociations: page.items.map(renderAssociation), NextToken: page.token };
-    },
-  ),
+  DescribeIamInstanceProfileAssociations: action([...LISTING, 'AssociationIds'], (cloud, input) => {
+    const passes = compileFilters<Instance>(input.Filters, {
+      'instance-id': ({ id }) => id,
+      state: () => 'associated',
+    });
+    const candidates = input.AssociationIds?.length
+      ? input.AssociationIds.map((id) => findByAssociation(cloud, id))
+      : all(cloud, 'instances').filter(({ id, profile }) => profile && cloud.sees(id));
+    const page = pageOf(cloud, candidates.filter(passes), ({ id }) => id, input);
+    return { IamInstanceProfileAssociations: page.items.map(renderAssociation), NextToken: page.token };
+  }),
 
-  AssociateIamInstanceProfile: action(
-    ['InstanceId!', 'IamInstanceProfile!'],
-    (cloud, input: Given<Ec2.AssociateIamInstanceProfileRequest>) => {
-      const instance = find(cloud, 'instances', input.InstanceId);
-      checkSteady(instance);
-      if (instance.profile) refuse('IncorrectState', `There is an existing association for instance ${instance.id}`);
-      return giveProfile(cloud, instance, input.IamInstanceProfile);
-    },
-  ),
+  AssociateIamInstanceProfile: action(['InstanceId!', 'IamInstanceProfile!'], (cloud, input) => {
+    const instance = find(cloud, 'instances', input.InstanceId);
+    checkSteady(instance);
+    if (instance.profile) refuse('IncorrectState', `There is an existing association for instance ${instance.id}`);
+    return giveProfile(cloud, instance, input.IamInstanceProfile);
+  }),
 
-  ReplaceIamInstanceProfileAssociation: action(
-    ['AssociationId!', 'IamInstanceProfile!'],
-    (cloud, input: Given<Ec2.ReplaceIamInstanceProfileAssociationRequest>) => {
-      const instance = findByAssociation(cloud, input.AssociationId);
-      checkState(instance, ['running'], 'IncorrectState');
-      return giveProfile(cloud, instance, input.IamInstanceProfile);
-    },
-  ),
+  ReplaceIamInstanceProfileAssociation: action(['AssociationId!', 'IamInstanceProfile!'], (cloud, input) => {
+    const instance = findByAssociation(cloud, input.AssociationId);
+    checkState(instance, ['running'], 'IncorrectState');
+    return giveProfile(cloud, instance, input.IamInstanceProfile);
+  }),
 
   DisassociateIamInstanceProfile: action(
     ['AssociationId!'],
-    (cloud, input: Given<Ec2.DisassociateIamInstanceProfileRequest>): Ec2.DisassociateIamInstanceProfileResult => {
+    (cloud, input): Ec2.DisassociateIamInstanceProfileResult => {
       const instance = findByAssociation(cloud, input.AssociationId);
       const association = renderAssociation(instance);
       delete instance.profile;
       return { IamInstanceProfileAssociation: { ...association, State: 'disassociating' } };
     },
   ),
-};
+} satisfies Actions<Ec2.EC2>;

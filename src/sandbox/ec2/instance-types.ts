@@ -1,10 +1,10 @@
 /** Instance types. The sandbox has no catalogue: a type's traits follow from its name, as AWS's names are built. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Table } from '../data.js';
 import { lookup, unique } from '../data.js';
-import { refuse, unsupported } from '../errors.js';
+import { badCombination, badValue, refuse, unsupported } from '../errors.js';
 import { compileFilters, type Filter } from '../filters.js';
 import { LISTING, pageOf } from './listing.js';
 import type { Image } from './state.js';
@@ -59,22 +59,19 @@ function traitsOf(type: string) {
   };
 }
 
-export const typeNamed = (type: string) =>
-  traitsOf(type) ?? refuse('InvalidParameterValue', `Invalid value '${type}' for InstanceType.`);
+export const typeNamed = (type: string) => traitsOf(type) ?? badValue(`Invalid value '${type}' for InstanceType.`);
 
 export function checkInstanceType(type: string, image: Image): void {
   const { architecture, bootModes, needsEna } = typeNamed(type);
   if (architecture !== image.architecture) {
-    refuse(
-      'InvalidParameterValue',
+    badValue(
       `The architecture '${architecture}' of the specified instance type does not match the architecture '${image.architecture}' of the specified AMI.`,
     );
   }
   if (image.bootMode && image.bootMode !== 'uefi-preferred' && !bootModes.includes(image.bootMode))
-    refuse('InvalidParameterCombination', `The instance type ${type} does not support the boot mode of the AMI.`);
+    badCombination(`The instance type ${type} does not support the boot mode of the AMI.`);
   if (needsEna && image.lacksEna) {
-    refuse(
-      'InvalidParameterCombination',
+    badCombination(
       `Enhanced networking with the Elastic Network Adapter (ENA) is required for the '${type}' instance type.`,
     );
   }
@@ -102,7 +99,7 @@ export function checkInterfacesFit(type: string, addressCounts: number[]): void 
 
 function typesInFilteredFamilies(filters: Filter[] = []): string[] {
   const patterns = filters.find(({ Name }) => Name === 'instance-type')?.Values ?? unsupported('listing every type');
-  return unique(patterns.map((pattern) => pattern.split('.')[0] ?? ''))
+  return unique(patterns.map((pattern) => pattern.replace(/\..*/s, '')))
     .flatMap((family) => Object.keys(sizesOf(family)).map((size) => `${family}.${size}`))
     .filter(traitsOf);
 }
@@ -126,28 +123,25 @@ function render(type: string): Ec2.InstanceTypeInfo {
 }
 
 export const instanceTypeActions = {
-  DescribeInstanceTypes: action(LISTING, (cloud, input: Ec2.DescribeInstanceTypesRequest) => {
+  DescribeInstanceTypes: action(LISTING, (cloud, input) => {
     const passes = compileFilters<string>(input.Filters, { 'instance-type': (type) => type });
     const page = pageOf(cloud, typesInFilteredFamilies(input.Filters).filter(passes), String, input, { most: 100 });
     return { InstanceTypes: page.items.map(render), NextToken: page.token };
   }),
 
-  DescribeInstanceTypeOfferings: action(
-    [...LISTING, 'LocationType!'],
-    (cloud, input: Ec2.DescribeInstanceTypeOfferingsRequest) => {
-      const { LocationType } = input;
-      if (LocationType !== 'availability-zone') unsupported(`offerings by ${LocationType}`);
-      const offerings = typesInFilteredFamilies(input.Filters).flatMap((InstanceType) =>
-        cloud.zones
-          .filter((zone) => isOffered(cloud, InstanceType, zone))
-          .map((Location) => ({ InstanceType, LocationType, Location })),
-      );
-      const passes = compileFilters<(typeof offerings)[number]>(input.Filters, {
-        'instance-type': ({ InstanceType }) => InstanceType,
-        location: ({ Location }) => Location,
-      });
-      const page = pageOf(cloud, offerings.filter(passes), (one) => `${one.InstanceType} ${one.Location}`, input);
-      return { InstanceTypeOfferings: page.items, NextToken: page.token };
-    },
-  ),
-};
+  DescribeInstanceTypeOfferings: action([...LISTING, 'LocationType!'], (cloud, input) => {
+    const { LocationType } = input;
+    if (LocationType !== 'availability-zone') unsupported(`offerings by ${LocationType}`);
+    const offerings = typesInFilteredFamilies(input.Filters).flatMap((InstanceType) =>
+      cloud.zones
+        .filter((zone) => isOffered(cloud, InstanceType, zone))
+        .map((Location) => ({ InstanceType, LocationType, Location })),
+    );
+    const passes = compileFilters<(typeof offerings)[number]>(input.Filters, {
+      'instance-type': ({ InstanceType }) => InstanceType,
+      location: ({ Location }) => Location,
+    });
+    const page = pageOf(cloud, offerings.filter(passes), (one) => `${one.InstanceType} ${one.Location}`, input);
+    return { InstanceTypeOfferings: page.items, NextToken: page.token };
+  }),
+} satisfies Actions<Ec2.EC2>;

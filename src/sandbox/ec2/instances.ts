@@ -1,10 +1,10 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { isBetween, rowsOf, toPairs, unique } from '../data.js';
-import { refuse } from '../errors.js';
+import { isBetween, lookup, rowsOf, toPairs, unique } from '../data.js';
+import { badValue, refuse } from '../errors.js';
 import { checkAccountMayLaunch } from '../identities.js';
-import { beginPassage, checkState, isGoing, renewPublicIps, terminate } from './instance-lifecycle.js';
+import { checkState, enterState, isShutDown, renewPublicIps, terminate } from './instance-lifecycle.js';
 import { checkInterfacesFit, checkOffered } from './instance-types.js';
 import { addressCountsOf } from './interface-lifecycle.js';
 import { groupIdentifiers, privateDnsName, publicDnsName, renderForInstance } from './interfaces.js';
@@ -19,7 +19,7 @@ const STATE_CODES = { pending: 0, running: 16, 'shutting-down': 32, terminated: 
 const stateOf = ({ state }: Instance): Ec2.InstanceState => ({ Name: state, Code: STATE_CODES[state] });
 
 export const primaryInterface = (cloud: Cloud, instance: Instance): NetworkInterface | undefined =>
-  cloud.state.networkInterfaces[instance.interfaceIds[0] ?? ''];
+  lookup(cloud.state.networkInterfaces, instance.interfaceIds[0]);
 
 export function blockDeviceMappings(cloud: Cloud, instance: Instance): Ec2.InstanceBlockDeviceMapping[] {
   return rowsOf(cloud.state.volumes, instance.volumeIds).map(({ id, attachment }) => ({
@@ -84,7 +84,7 @@ function reservations(cloud: Cloud, instances: Instance[]): Ec2.Reservation[] {
 }
 
 export function findInstances(cloud: Cloud, ids: string[]): Instance[] {
-  if (ids.length > 1000) refuse('InvalidParameterValue', 'At most 1000 instances can be named in one call.');
+  if (ids.length > 1000) badValue('At most 1000 instances can be named in one call.');
   return unique(ids).map((id) => find(cloud, 'instances', id));
 }
 
@@ -96,26 +96,25 @@ function changeStates(instances: Instance[], change: (instance: Instance) => voi
   });
 }
 
-function refuseProtected({ id }: Instance, fate: string, attribute: string): never {
+function refuseProtected({ id }: Instance, verb: string, attribute: string): never {
   return refuse(
     'OperationNotPermitted',
-    `The instance '${id}' may not be ${fate}. Modify its '${attribute}' instance attribute and try again.`,
+    `The instance '${id}' may not be ${verb}. Modify its '${attribute}' instance attribute and try again.`,
   );
 }
 
 export const instanceActions = {
   RunInstances: action(
     ['MinCount!', 'MaxCount!', ...MACHINE_FIELDS, 'SubnetId', 'PrivateIpAddress', 'LaunchTemplate', 'ClientToken'],
-    (cloud, input: Given<Ec2.RunInstancesRequest>): Ec2.Reservation => {
-      if (!isBetween(input.MinCount, 1, input.MaxCount))
-        refuse('InvalidParameterValue', 'MinCount must be from 1 to MaxCount.');
+    (cloud, input): Ec2.Reservation => {
+      if (!isBetween(input.MinCount, 1, input.MaxCount)) badValue('MinCount must be from 1 to MaxCount.');
       checkAccountMayLaunch(cloud, withTemplate(cloud, input).merged.InstanceType);
       const ids = oncePerToken(cloud, `RunInstances ${requestedZone(cloud, input)}`, input, () => {
         const reservationId = cloud.newId('r');
         return Array.from({ length: input.MaxCount }, () => launch(cloud, input, reservationId).id);
       });
       const instances = rowsOf(cloud.state.instances, ids);
-      if (instances.length < ids.length || instances.some(isGoing)) {
+      if (instances.length < ids.length || instances.some(isShutDown)) {
         refuse('IdempotentInstanceTerminated', 'The client token is associated with a terminated instance.');
       }
       const [reservation = {}] = reservations(cloud, instances);
@@ -125,7 +124,7 @@ export const instanceActions = {
     },
   ),
 
-  DescribeInstances: action([...LISTING, 'InstanceIds'], (cloud, input: Ec2.DescribeInstancesRequest) => {
+  DescribeInstances: action([...LISTING, 'InstanceIds'], (cloud, input) => {
     const primary = (instance: Instance) => primaryInterface(cloud, instance);
     const interfaces = (instance: Instance) => rowsOf(cloud.state.networkInterfaces, instance.interfaceIds);
     const page = list(cloud, 'instances', input, {
@@ -153,7 +152,7 @@ export const instanceActions = {
     return { Reservations: reservations(cloud, page.items), NextToken: page.token };
   }),
 
-  StartInstances: action(['InstanceIds!'], (cloud, input: Given<Ec2.StartInstancesRequest>) => {
+  StartInstances: action(['InstanceIds!'], (cloud, input) => {
     const instances = findInstances(cloud, input.InstanceIds);
     for (const instance of instances) {
       checkState(instance, ['stopped', 'pending', 'running']);
@@ -163,13 +162,13 @@ export const instanceActions = {
     const StartingInstances = changeStates(instances, (instance) => {
       if (instance.state !== 'stopped') return;
       instance.launchedAt = cloud.now;
-      beginPassage(cloud, instance, 'pending');
+      enterState(cloud, instance, 'pending');
       renewPublicIps(cloud, instance);
     });
     return { StartingInstances };
   }),
 
-  StopInstances: action(['InstanceIds!', 'Force'], (cloud, input: Given<Ec2.StopInstancesRequest>) => {
+  StopInstances: action(['InstanceIds!', 'Force'], (cloud, input) => {
     const instances = findInstances(cloud, input.InstanceIds);
     for (const instance of instances) {
       checkState(instance, ['running', 'stopping', 'stopped']);
@@ -182,20 +181,20 @@ export const instanceActions = {
       }
     }
     const StoppingInstances = changeStates(instances, (instance) => {
-      if (instance.state === 'running') beginPassage(cloud, instance, 'stopping');
+      if (instance.state === 'running') enterState(cloud, instance, 'stopping');
     });
     return { StoppingInstances };
   }),
 
-  TerminateInstances: action(['InstanceIds!'], (cloud, input: Given<Ec2.TerminateInstancesRequest>) => {
+  TerminateInstances: action(['InstanceIds!'], (cloud, input) => {
     const instances = findInstances(cloud, input.InstanceIds);
-    // A protected instance fails the call, yet spares only its own zone.
+    // A protected instance fails the call, but the instances in other zones are terminated all the same.
     const guarded = instances.filter((instance) => instance.terminationProtection || instance.stopProtection);
-    const doomed = instances.filter((instance) => !guarded.some(({ zone }) => zone === instance.zone));
-    const TerminatingInstances = changeStates(doomed, (instance) => terminate(cloud, instance));
+    const unprotected = instances.filter((instance) => !guarded.some(({ zone }) => zone === instance.zone));
+    const TerminatingInstances = changeStates(unprotected, (instance) => terminate(cloud, instance));
     const [first] = guarded;
     if (first)
       refuseProtected(first, 'terminated', first.terminationProtection ? 'disableApiTermination' : 'disableApiStop');
     return { TerminatingInstances };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

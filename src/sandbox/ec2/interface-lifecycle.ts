@@ -1,7 +1,7 @@
 import { addressCount, addressesDown, containsAddress, isAddress, offsetIn } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
-import { hasRepeats, rowsOf, without } from '../data.js';
-import { refuse } from '../errors.js';
+import { hasRepeats, lookup, rowsOf, without } from '../data.js';
+import { badValue, refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { follow, insert } from './resources.js';
 import type { Address, Instance, NetworkInterface, Subnet } from './state.js';
@@ -10,14 +10,14 @@ const FIRST_USABLE_OFFSET = 4;
 
 /** Refuses unless each of these private addresses can be had in the subnet. */
 export function checkAddressesFree(subnet: Subnet, addresses: string[]): void {
-  if (hasRepeats(addresses)) refuse('InvalidParameterValue', 'A private address was specified more than once.');
+  if (hasRepeats(addresses)) badValue('A private address was specified more than once.');
   for (const address of addresses) {
     if (!isAddress(address) || !containsAddress(subnet.cidr, address)) {
-      refuse('InvalidParameterValue', `Address ${address} does not fall within the subnet's address range`);
+      badValue(`Address ${address} does not fall within the subnet's address range`);
     }
     const offset = offsetIn(subnet.cidr, address);
     if (offset < FIRST_USABLE_OFFSET || offset === addressCount(subnet.cidr) - 1) {
-      refuse('InvalidParameterValue', `Address ${address} is in subnet's reserved address range`);
+      badValue(`Address ${address} is in subnet's reserved address range`);
     }
     if (subnet.leases[address]) refuse('InvalidIPAddress.InUse', `Address ${address} is in use.`);
   }
@@ -77,7 +77,7 @@ export function addInterface(cloud: Cloud, subnet: Subnet, fields: InterfaceFiel
 /** An automatic public address lasts only while its instance is up, and gives way to an Elastic IP. */
 export function renewPublicIp(cloud: Cloud, eni: NetworkInterface): void {
   if (eni.allocationId) return;
-  const stopped = cloud.state.instances[eni.attachment?.instanceId ?? '']?.state === 'stopped';
+  const stopped = lookup(cloud.state.instances, eni.attachment?.instanceId)?.state === 'stopped';
   eni.publicIp = eni.wantsPublicIp && !stopped ? cloud.newPublicIp() : undefined;
 }
 
@@ -110,7 +110,7 @@ export function attachInterface(
 }
 
 export function detachInterface(cloud: Cloud, eni: NetworkInterface): void {
-  const instance = follow(cloud, 'instances', eni.attachment?.instanceId ?? '');
+  const instance = follow(cloud, 'instances', eni.attachment?.instanceId);
   instance.interfaceIds = without(instance.interfaceIds, eni.id);
   delete eni.attachment;
   eni.wantsPublicIp = false;

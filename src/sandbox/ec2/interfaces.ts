@@ -1,8 +1,8 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { rowsOf, toPairs, without } from '../data.js';
-import { refuse } from '../errors.js';
+import { lookup, rowsOf, toPairs, without } from '../data.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import { checkSteady } from './instance-lifecycle.js';
 import { checkInterfacesFit } from './instance-types.js';
 import {
@@ -99,7 +99,7 @@ function render(cloud: Cloud, eni: NetworkInterface): Ec2.NetworkInterface {
     Association: common.Association && {
       ...common.Association,
       AllocationId: eni.allocationId,
-      AssociationId: cloud.state.addresses[eni.allocationId ?? '']?.association?.id,
+      AssociationId: lookup(cloud.state.addresses, eni.allocationId)?.association?.id,
     },
     Attachment: eni.attachment
       ? { ...common.Attachment, InstanceId: eni.attachment.instanceId, InstanceOwnerId: cloud.state.account }
@@ -108,10 +108,16 @@ function render(cloud: Cloud, eni: NetworkInterface): Ec2.NetworkInterface {
   };
 }
 
-type InterfaceRequest = Pick<
-  Ec2.InstanceNetworkInterfaceSpecification,
-  'Groups' | 'Description' | 'PrivateIpAddress' | 'PrivateIpAddresses' | 'SecondaryPrivateIpAddressCount'
->;
+/** What CreateNetworkInterface and a launch's interface have in common. */
+export const INTERFACE_FIELDS = [
+  'Groups',
+  'Description',
+  'PrivateIpAddress',
+  'PrivateIpAddresses',
+  'SecondaryPrivateIpAddressCount',
+] as const;
+
+type InterfaceRequest = Pick<Ec2.InstanceNetworkInterfaceSpecification, (typeof INTERFACE_FIELDS)[number]>;
 
 /** Checks a request for a new interface, and changes nothing. */
 export function readInterfaceRequest(cloud: Cloud, subnet: Subnet, request: InterfaceRequest): InterfaceFields {
@@ -147,18 +153,8 @@ function attachmentNotFound(id: string | undefined): never {
 
 export const interfaceActions = {
   CreateNetworkInterface: action(
-    [
-      'SubnetId!',
-      'Groups',
-      'Description',
-      'PrivateIpAddress',
-      'PrivateIpAddresses',
-      'SecondaryPrivateIpAddressCount',
-      'ConnectionTrackingSpecification',
-      'ClientToken',
-      'TagSpecifications',
-    ],
-    (cloud, input: Given<Ec2.CreateNetworkInterfaceRequest>) => {
+    ['SubnetId!', ...INTERFACE_FIELDS, 'ConnectionTrackingSpecification', 'ClientToken', 'TagSpecifications'],
+    (cloud, input) => {
       const eni = createOnce(cloud, 'networkInterfaces', input, () => {
         const subnet = find(cloud, 'subnets', input.SubnetId);
         cloud.checkRegionalQuota(() => all(cloud, 'networkInterfaces').length, 5000, 'NetworkInterfaceLimitExceeded');
@@ -173,32 +169,29 @@ export const interfaceActions = {
     },
   ),
 
-  DescribeNetworkInterfaces: action(
-    [...LISTING, 'NetworkInterfaceIds'],
-    (cloud, input: Ec2.DescribeNetworkInterfacesRequest) => {
-      const page = list(cloud, 'networkInterfaces', input, {
-        ids: input.NetworkInterfaceIds,
-        filters: {
-          'vpc-id': (eni) => eni.vpcId,
-          'subnet-id': (eni) => eni.subnetId,
-          'availability-zone': (eni) => eni.zone,
-          'group-id': (eni) => eni.groupIds,
-          'interface-type': (eni) => eni.type,
-          'requester-id': (eni) => eni.requester,
-          'requester-managed': (eni) => eni.requester !== undefined,
-          'private-ip-address': (eni) => eni.privateIp,
-          'addresses.private-ip-address': (eni) => [eni.privateIp, ...eni.secondaryIps],
-          'association.allocation-id': (eni) => eni.allocationId,
-          'association.public-ip': (eni) => eni.publicIp,
-          'attachment.attachment-id': (eni) => eni.attachment?.id,
-          'attachment.instance-id': (eni) => eni.attachment?.instanceId,
-          description: (eni) => eni.description,
-          status: statusOf,
-        },
-      });
-      return { NetworkInterfaces: page.items.map((eni) => render(cloud, eni)), NextToken: page.token };
-    },
-  ),
+  DescribeNetworkInterfaces: action([...LISTING, 'NetworkInterfaceIds'], (cloud, input) => {
+    const page = list(cloud, 'networkInterfaces', input, {
+      ids: input.NetworkInterfaceIds,
+      filters: {
+        'vpc-id': (eni) => eni.vpcId,
+        'subnet-id': (eni) => eni.subnetId,
+        'availability-zone': (eni) => eni.zone,
+        'group-id': (eni) => eni.groupIds,
+        'interface-type': (eni) => eni.type,
+        'requester-id': (eni) => eni.requester,
+        'requester-managed': (eni) => eni.requester !== undefined,
+        'private-ip-address': (eni) => eni.privateIp,
+        'addresses.private-ip-address': (eni) => [eni.privateIp, ...eni.secondaryIps],
+        'association.allocation-id': (eni) => eni.allocationId,
+        'association.public-ip': (eni) => eni.publicIp,
+        'attachment.attachment-id': (eni) => eni.attachment?.id,
+        'attachment.instance-id': (eni) => eni.attachment?.instanceId,
+        description: (eni) => eni.description,
+        status: statusOf,
+      },
+    });
+    return { NetworkInterfaces: page.items.map((eni) => render(cloud, eni)), NextToken: page.token };
+  }),
 
   ModifyNetworkInterfaceAttribute: action(
     [
@@ -209,7 +202,7 @@ export const interfaceActions = {
       'Attachment',
       'ConnectionTrackingSpecification',
     ],
-    (cloud, { NetworkInterfaceId, ...attributes }: Given<Ec2.ModifyNetworkInterfaceAttributeRequest>) => {
+    (cloud, { NetworkInterfaceId, ...attributes }) => {
       const eni = findOwnInterface(cloud, NetworkInterfaceId);
       const { Groups, Description, SourceDestCheck, Attachment } = attributes;
       checkOneAttribute(attributes);
@@ -222,35 +215,29 @@ export const interfaceActions = {
           attachmentNotFound(Attachment.AttachmentId);
         eni.attachment.deleteOnTermination = need(Attachment.DeleteOnTermination, 'DeleteOnTermination');
       }
-      return {};
     },
   ),
 
-  DeleteNetworkInterface: action(['NetworkInterfaceId!'], (cloud, input: Given<Ec2.DeleteNetworkInterfaceRequest>) => {
+  DeleteNetworkInterface: action(['NetworkInterfaceId!'], (cloud, input) => {
     checkUnattached(find(cloud, 'networkInterfaces', input.NetworkInterfaceId));
     removeInterface(cloud, input.NetworkInterfaceId);
-    return {};
   }),
 
   AttachNetworkInterface: action(
     ['NetworkInterfaceId!', 'InstanceId!', 'DeviceIndex!'],
-    (cloud, { NetworkInterfaceId, InstanceId, DeviceIndex }: Given<Ec2.AttachNetworkInterfaceRequest>) => {
+    (cloud, { NetworkInterfaceId, InstanceId, DeviceIndex }) => {
       const eni = find(cloud, 'networkInterfaces', NetworkInterfaceId);
       const instance = find(cloud, 'instances', InstanceId);
       checkUnattached(eni);
       checkSteady(instance);
       if (eni.zone !== instance.zone) {
-        refuse(
-          'InvalidParameterCombination',
+        badCombination(
           'You may not attach a network interface to an instance if they are not in the same availability zone',
         );
       }
       const attached = rowsOf(cloud.state.networkInterfaces, instance.interfaceIds);
       if (attached.some(({ attachment }) => attachment?.deviceIndex === DeviceIndex)) {
-        refuse(
-          'InvalidParameterValue',
-          `Instance '${InstanceId}' already has an interface attached at device index '${DeviceIndex}'.`,
-        );
+        badValue(`Instance '${InstanceId}' already has an interface attached at device index '${DeviceIndex}'.`);
       }
       checkInterfacesFit(instance.type, [...addressCountsOf(cloud, instance), 1 + eni.secondaryIps.length]);
       return {
@@ -259,23 +246,19 @@ export const interfaceActions = {
     },
   ),
 
-  DetachNetworkInterface: action(
-    ['AttachmentId!', 'Force'],
-    (cloud, input: Given<Ec2.DetachNetworkInterfaceRequest>) => {
-      const eni =
-        all(cloud, 'networkInterfaces').find(({ attachment }) => attachment?.id === input.AttachmentId) ??
-        attachmentNotFound(input.AttachmentId);
-      if (eni.attachment?.deviceIndex === 0) {
-        refuse('OperationNotPermitted', 'The network interface at device index 0 cannot be detached.');
-      }
-      detachInterface(cloud, eni);
-      return {};
-    },
-  ),
+  DetachNetworkInterface: action(['AttachmentId!', 'Force'], (cloud, input) => {
+    const eni =
+      all(cloud, 'networkInterfaces').find(({ attachment }) => attachment?.id === input.AttachmentId) ??
+      attachmentNotFound(input.AttachmentId);
+    if (eni.attachment?.deviceIndex === 0) {
+      refuse('OperationNotPermitted', 'The network interface at device index 0 cannot be detached.');
+    }
+    detachInterface(cloud, eni);
+  }),
 
   AssignPrivateIpAddresses: action(
     ['NetworkInterfaceId!', 'PrivateIpAddresses', 'SecondaryPrivateIpAddressCount'],
-    (cloud, input: Given<Ec2.AssignPrivateIpAddressesRequest>) => {
+    (cloud, input) => {
       const eni = findOwnInterface(cloud, input.NetworkInterfaceId);
       const subnet = follow(cloud, 'subnets', eni.subnetId);
       const asked =
@@ -283,7 +266,7 @@ export const interfaceActions = {
         pickAddresses(subnet, need(input.SecondaryPrivateIpAddressCount, 'PrivateIpAddresses'));
       const added = without(asked, ...eni.secondaryIps);
       checkAddressesFree(subnet, added);
-      const instance = cloud.state.instances[eni.attachment?.instanceId ?? ''];
+      const instance = lookup(cloud.state.instances, eni.attachment?.instanceId);
       if (instance) checkInterfacesFit(instance.type, [1 + eni.secondaryIps.length + added.length]);
       for (const address of added) subnet.leases[address] = eni.id;
       eni.secondaryIps.push(...added);
@@ -296,14 +279,13 @@ export const interfaceActions = {
 
   UnassignPrivateIpAddresses: action(
     ['NetworkInterfaceId!', 'PrivateIpAddresses!'],
-    (cloud, { NetworkInterfaceId, PrivateIpAddresses = [] }: Given<Ec2.UnassignPrivateIpAddressesRequest>) => {
+    (cloud, { NetworkInterfaceId, PrivateIpAddresses = [] }) => {
       const eni = findOwnInterface(cloud, NetworkInterfaceId);
       if (without(PrivateIpAddresses, ...eni.secondaryIps).length > 0) {
-        refuse('InvalidParameterValue', `Some of the specified addresses are not assigned to interface ${eni.id}`);
+        badValue(`Some of the specified addresses are not assigned to interface ${eni.id}`);
       }
       for (const address of PrivateIpAddresses) delete follow(cloud, 'subnets', eni.subnetId).leases[address];
       eni.secondaryIps = without(eni.secondaryIps, ...PrivateIpAddresses);
-      return {};
     },
   ),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,6 +1,6 @@
 /** Every key pair exists unless a hook has removed it, so that any manifest can be tried. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { refuse, unsupported } from '../errors.js';
 
@@ -11,9 +11,9 @@ export function checkKeyPair(cloud: Cloud, name: string | undefined): void {
 }
 
 export const keyPairActions = {
-  DescribeKeyPairs: action(['Filters'], (cloud, { Filters = [] }: Ec2.DescribeKeyPairsRequest) => {
+  DescribeKeyPairs: action(['Filters'], (cloud, { Filters = [] }) => {
     const values = Filters.find(({ Name }) => Name === 'key-name')?.Values ?? unsupported('listing every key pair');
     const names = values.map((value) => value.replace(/\\(.)/g, '$1'));
     return { KeyPairs: names.filter((name) => exists(cloud, name)).map((KeyName) => ({ KeyName })) };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

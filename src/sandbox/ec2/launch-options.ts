@@ -1,26 +1,16 @@
 /** Settings of a launch that the sandbox checks against the type, keeps and reports, and that change nothing else. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { refuse } from '../errors.js';
+import { badValue } from '../errors.js';
 import { checkTakesCredits, readCredits } from './credits.js';
 import { typeNamed } from './instance-types.js';
 import type { Instance, LaunchOptions } from './state.js';
-
-export const LAUNCH_OPTIONS = [
-  'Placement',
-  'CreditSpecification',
-  'CpuOptions',
-  'HibernationOptions',
-  'EnclaveOptions',
-  'PrivateDnsNameOptions',
-  'MaintenanceOptions',
-  'CapacityReservationSpecification',
-] as const;
+import { LAUNCH_OPTIONS } from './state.js';
 
 export function readLaunchOptions(request: LaunchOptions, type: string): LaunchOptions | undefined {
   if (request.CreditSpecification)
     checkTakesCredits({ type, options: request }, readCredits(request.CreditSpecification));
   if ((request.CpuOptions?.CoreCount ?? 0) > typeNamed(type).cores)
-    refuse('InvalidParameterValue', `The core count is not valid for the instance type ${type}.`);
+    badValue(`The core count is not valid for the instance type ${type}.`);
   const given = LAUNCH_OPTIONS.filter((name) => request[name]);
   return given.length > 0 ? Object.fromEntries(given.map((name) => [name, request[name]])) : undefined;
 }

@@ -1,8 +1,8 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs, unique } from '../data.js';
-import { refuse } from '../errors.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import { LISTING, list, pageOf } from './listing.js';
 import { all, createOnce, find, insert, oncePerToken } from './resources.js';
 import type { LaunchTemplate, LaunchTemplateVersion } from './state.js';
@@ -21,7 +21,7 @@ export function findTemplate(
   cloud: Cloud,
   { LaunchTemplateId: id, LaunchTemplateName: name }: TemplateIdentity,
 ): LaunchTemplate {
-  if (id && name) refuse('InvalidParameterCombination', 'Specify the launch template id or name, not both.');
+  if (id && name) badCombination('Specify the launch template id or name, not both.');
   if (!name) return find(cloud, 'launchTemplates', need(id, 'LaunchTemplateId'));
   return (
     all(cloud, 'launchTemplates').find((template) => template.name === name && cloud.sees(template.id)) ??
@@ -57,7 +57,7 @@ function render(template: LaunchTemplate): Ec2.LaunchTemplate {
   };
 }
 
-function renderVersion(template: LaunchTemplate, name: string): Ec2.LaunchTemplateVersion {
+function renderVersion(template: LaunchTemplate, name: string | undefined): Ec2.LaunchTemplateVersion {
   const { number, version } = findVersion(template, name);
   return {
     LaunchTemplateId: template.id,
@@ -78,8 +78,7 @@ function newVersion(
 ): LaunchTemplateVersion {
   if (Object.keys(data).length === 0)
     refuse('MissingParameter', 'Launch template data must contain at least one parameter');
-  if ((description?.length ?? 0) > 255)
-    refuse('InvalidParameterValue', 'A version description is at most 255 characters.');
+  if ((description?.length ?? 0) > 255) badValue('A version description is at most 255 characters.');
   checkUserData(data.UserData);
   return { description, createdAt: cloud.now, data };
 }
@@ -107,7 +106,7 @@ function selectVersions(cloud: Cloud, input: Ec2.DescribeLaunchTemplateVersionsR
 export const launchTemplateActions = {
   CreateLaunchTemplate: action(
     ['LaunchTemplateName!', 'LaunchTemplateData!', 'VersionDescription', 'ClientToken', 'TagSpecifications'],
-    (cloud, input: Given<Ec2.CreateLaunchTemplateRequest>) => {
+    (cloud, input) => {
       const template = createOnce(cloud, 'launchTemplates', input, () => {
         const name = input.LaunchTemplateName;
         if (!/^[a-zA-Z0-9().\-/_]{3,128}$/.test(name)) {
@@ -130,22 +129,19 @@ export const launchTemplateActions = {
     },
   ),
 
-  DescribeLaunchTemplates: action(
-    [...LISTING, 'LaunchTemplateIds', 'LaunchTemplateNames'],
-    (cloud, input: Ec2.DescribeLaunchTemplatesRequest) => {
-      const named =
-        input.LaunchTemplateNames?.map((LaunchTemplateName) => findTemplate(cloud, { LaunchTemplateName }).id) ?? [];
-      const ids = [...(input.LaunchTemplateIds ?? []), ...named];
-      const page = list(cloud, 'launchTemplates', ids.length > 0 ? { Filters: input.Filters } : input, {
-        ...PAGE_LIMITS,
-        ids,
-        filters: { 'launch-template-name': (template) => template.name },
-      });
-      return { LaunchTemplates: page.items.map(render), NextToken: page.token };
-    },
-  ),
+  DescribeLaunchTemplates: action([...LISTING, 'LaunchTemplateIds', 'LaunchTemplateNames'], (cloud, input) => {
+    const named =
+      input.LaunchTemplateNames?.map((LaunchTemplateName) => findTemplate(cloud, { LaunchTemplateName }).id) ?? [];
+    const ids = [...(input.LaunchTemplateIds ?? []), ...named];
+    const page = list(cloud, 'launchTemplates', ids.length > 0 ? { Filters: input.Filters } : input, {
+      ...PAGE_LIMITS,
+      ids,
+      filters: { 'launch-template-name': (template) => template.name },
+    });
+    return { LaunchTemplates: page.items.map(render), NextToken: page.token };
+  }),
 
-  DeleteLaunchTemplate: action(IDENTITY, (cloud, input: Ec2.DeleteLaunchTemplateRequest) => {
+  DeleteLaunchTemplate: action(IDENTITY, (cloud, input) => {
     const template = findTemplate(cloud, input);
     delete cloud.state.launchTemplates[template.id];
     return { LaunchTemplate: render(template) };
@@ -153,9 +149,9 @@ export const launchTemplateActions = {
 
   CreateLaunchTemplateVersion: action(
     [...IDENTITY, 'LaunchTemplateData!', 'SourceVersion', 'VersionDescription', 'ClientToken'],
-    (cloud, input: Given<Ec2.CreateLaunchTemplateVersionRequest>) => {
+    (cloud, input) => {
       const template = findTemplate(cloud, input);
-      const [number = ''] = oncePerToken(cloud, `CreateLaunchTemplateVersion ${template.id}`, input, () => {
+      const [number] = oncePerToken(cloud, `CreateLaunchTemplateVersion ${template.id}`, input, () => {
         const inherited = input.SourceVersion ? findVersion(template, input.SourceVersion).version.data : {};
         const version = newVersion(cloud, { ...inherited, ...input.LaunchTemplateData }, input.VersionDescription);
         return [String(template.versions.push(version))];
@@ -166,7 +162,7 @@ export const launchTemplateActions = {
 
   DescribeLaunchTemplateVersions: action(
     [...IDENTITY, 'Versions', 'MinVersion', 'MaxVersion', 'MaxResults', 'NextToken'],
-    (cloud, input: Ec2.DescribeLaunchTemplateVersionsRequest) => {
+    (cloud, input) => {
       const newestFirst = ({ LaunchTemplateId, VersionNumber = 0 }: Ec2.LaunchTemplateVersion) =>
         `${LaunchTemplateId} ${9e6 - VersionNumber}`;
       const page = pageOf(
@@ -180,12 +176,9 @@ export const launchTemplateActions = {
     },
   ),
 
-  ModifyLaunchTemplate: action(
-    [...IDENTITY, 'DefaultVersion!', 'ClientToken'],
-    (cloud, input: Ec2.ModifyLaunchTemplateRequest) => {
-      const template = findTemplate(cloud, input);
-      template.defaultVersion = findVersion(template, input.DefaultVersion).number;
-      return { LaunchTemplate: render(template) };
-    },
-  ),
-};
+  ModifyLaunchTemplate: action([...IDENTITY, 'DefaultVersion!', 'ClientToken'], (cloud, input) => {
+    const template = findTemplate(cloud, input);
+    template.defaultVersion = findVersion(template, input.DefaultVersion).number;
+    return { LaunchTemplate: render(template) };
+  }),
+} satisfies Actions<Ec2.EC2>;

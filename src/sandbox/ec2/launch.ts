@@ -2,21 +2,22 @@ import type * as Ec2 from '@aws-sdk/client-ec2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Tags } from '../data.js';
-import { fromPairs, hasRepeats, isBetween, toPairs, unique } from '../data.js';
-import { refuse, unsupported } from '../errors.js';
+import { fromPairs, hasRepeats, isBetween, lookup, toPairs, unique } from '../data.js';
+import { badCombination, badValue, refuse, unsupported } from '../errors.js';
 import { instanceProfileArn } from '../identities.js';
-import { beginPassage } from './instance-lifecycle.js';
+import { enterState } from './instance-lifecycle.js';
 import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from './instance-types.js';
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';
-import { checkUnattached, readInterfaceRequest } from './interfaces.js';
+import { checkUnattached, INTERFACE_FIELDS, readInterfaceRequest } from './interfaces.js';
 import { checkKeyPair } from './key-pairs.js';
-import { LAUNCH_OPTIONS, readLaunchOptions } from './launch-options.js';
+import { readLaunchOptions } from './launch-options.js';
 import { findTemplate, findVersion } from './launch-templates.js';
 import { find, follow, insert } from './resources.js';
 import type { Image, Instance } from './state.js';
+import { LAUNCH_OPTIONS } from './state.js';
 import { checkKeysFitMetadata, tagsByType } from './tags.js';
 import { checkUserData } from './user-data.js';
-import { attachmentPoint, checkDeviceName, readVolumeRequest } from './volume-lifecycle.js';
+import { attachmentPoint, checkDeviceName, readVolumeRequest, VOLUME_FIELDS } from './volume-lifecycle.js';
 
 export type LaunchRequest = Omit<Ec2.RunInstancesRequest, 'MinCount' | 'MaxCount'>;
 
@@ -51,7 +52,7 @@ const DEFAULT_METADATA_OPTIONS: Ec2.InstanceMetadataOptionsRequest = {
 
 export function checkMetadataOptions(options: Ec2.InstanceMetadataOptionsRequest, tags: Tags): void {
   if (!isBetween(options.HttpPutResponseHopLimit ?? 1, 1, 64)) {
-    refuse('InvalidParameterValue', 'The hop limit must be from 1 to 64.');
+    badValue('The hop limit must be from 1 to 64.');
   }
   checkKeysFitMetadata(tags, options);
 }
@@ -87,22 +88,18 @@ function interfaceSpecifications(request: LaunchRequest): Ec2.InstanceNetworkInt
   const { NetworkInterfaces, SubnetId, SecurityGroupIds, PrivateIpAddress } = request;
   if (!NetworkInterfaces?.length) return [{ DeviceIndex: 0, SubnetId, Groups: SecurityGroupIds, PrivateIpAddress }];
   if (SubnetId || SecurityGroupIds?.length || PrivateIpAddress) {
-    refuse(
-      'InvalidParameterCombination',
+    badCombination(
       'Network interfaces and an instance-level subnet, address or security groups may not be specified on the same request',
     );
   }
   const indexes = NetworkInterfaces.map((each) => need(each.DeviceIndex, 'DeviceIndex'));
   if (hasRepeats(indexes) || !indexes.includes(0)) {
-    refuse('InvalidParameterValue', 'Each network interface requires a unique device index, and one must be 0.');
+    badValue('Each network interface requires a unique device index, and one must be 0.');
   }
   if (
     NetworkInterfaces.some((each) => each.AssociatePublicIpAddress && (indexes.length > 1 || each.NetworkInterfaceId))
   ) {
-    refuse(
-      'InvalidParameterCombination',
-      'The associatePublicIPAddress parameter needs a single, new network interface.',
-    );
+    badCombination('The associatePublicIPAddress parameter needs a single, new network interface.');
   }
   return NetworkInterfaces.toSorted((left, right) => (left.DeviceIndex ?? 0) - (right.DeviceIndex ?? 0));
 }
@@ -116,11 +113,7 @@ function planInterfaces(cloud: Cloud, request: LaunchRequest) {
         'DeviceIndex',
         'NetworkInterfaceId',
         'SubnetId',
-        'Groups',
-        'Description',
-        'PrivateIpAddress',
-        'PrivateIpAddresses',
-        'SecondaryPrivateIpAddressCount',
+        ...INTERFACE_FIELDS,
         'AssociatePublicIpAddress',
         'DeleteOnTermination',
       ],
@@ -131,7 +124,7 @@ function planInterfaces(cloud: Cloud, request: LaunchRequest) {
       const existing = find(cloud, 'networkInterfaces', each.NetworkInterfaceId);
       checkUnattached(existing);
       if (each.SubnetId || each.Groups?.length || each.PrivateIpAddress || each.DeleteOnTermination) {
-        refuse('InvalidParameterCombination', 'An existing network interface takes only a device index.');
+        badCombination('An existing network interface takes only a device index.');
       }
       return { existing, subnet: follow(cloud, 'subnets', existing.subnetId), deviceIndex, deleteOnTermination: false };
     }
@@ -148,20 +141,7 @@ function planDisks(cloud: Cloud, image: Image, mappings: Ec2.BlockDeviceMapping[
   const disks = [...(hasRoot ? [] : [{ DeviceName: image.rootDevice }]), ...mappings].map(
     (mapping: Ec2.BlockDeviceMapping) => {
       acceptOnly(mapping, ['DeviceName', 'Ebs'], 'BlockDeviceMappings');
-      acceptOnly(
-        mapping.Ebs,
-        [
-          'VolumeSize',
-          'VolumeType',
-          'Iops',
-          'Throughput',
-          'Encrypted',
-          'KmsKeyId',
-          'SnapshotId',
-          'DeleteOnTermination',
-        ],
-        'Ebs',
-      );
+      acceptOnly(mapping.Ebs, ['VolumeSize', ...VOLUME_FIELDS, 'DeleteOnTermination'], 'Ebs');
       const device = need(mapping.DeviceName, 'DeviceName');
       checkDeviceName(device);
       const fromImage: Ec2.EbsBlockDevice =
@@ -205,7 +185,7 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   const { subnet } = need(interfaces[0], 'SubnetId');
   const zones = [request.Placement?.AvailabilityZone ?? subnet.zone, ...interfaces.map((each) => each.subnet.zone)];
   if (unique(zones).length > 1) {
-    refuse('InvalidParameterValue', 'The placement and the network interfaces must be in one availability zone.');
+    badValue('The placement and the network interfaces must be in one availability zone.');
   }
   checkOffered(cloud, type, subnet.zone);
   checkInterfacesFit(
@@ -213,10 +193,7 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
     interfaces.map(({ existing, fields }) => 1 + ((existing ?? fields).secondaryIps?.length ?? 0)),
   );
   if (interfaces.every((each) => each.existing) && Object.keys(tagsFor('network-interface')).length > 0) {
-    refuse(
-      'InvalidParameterValue',
-      'Network interface tags were specified, but the request creates no network interface.',
-    );
+    badValue('Network interface tags were specified, but the request creates no network interface.');
   }
   const disks = planDisks(cloud, image, request.BlockDeviceMappings);
   const profileArn = request.IamInstanceProfile && instanceProfileArn(cloud, request.IamInstanceProfile);
@@ -284,13 +261,13 @@ export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud
     });
     instance.volumeIds.push(volume.id);
   }
-  beginPassage(cloud, instance, 'pending');
+  enterState(cloud, instance, 'pending');
   return instance;
 }
 
 /** A RunInstances token is scoped to the zone that the request names. */
 export function requestedZone(cloud: Cloud, request: LaunchRequest): string {
   const primary = request.NetworkInterfaces?.find(({ DeviceIndex }) => DeviceIndex === 0);
-  const subnet = cloud.state.subnets[request.SubnetId ?? primary?.SubnetId ?? ''];
+  const subnet = lookup(cloud.state.subnets, request.SubnetId ?? primary?.SubnetId);
   return subnet?.zone ?? request.Placement?.AvailabilityZone ?? cloud.state.region;
 }

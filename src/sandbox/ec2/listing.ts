@@ -1,6 +1,6 @@
 import type { Cloud } from '../cloud.js';
 import { isBetween, rowsOf, unique } from '../data.js';
-import { refuse } from '../errors.js';
+import { badCombination, badValue } from '../errors.js';
 import { compileFilters, type Filter, type FilterFields, isLiteral } from '../filters.js';
 import { type Page, paginate } from '../paging.js';
 import { all, find, KINDS, type Kind, tableOf } from './resources.js';
@@ -26,7 +26,7 @@ export function pageOf<Item>(
   { least = 5, most = 1000 }: PageLimits = {},
 ): Page<Item> {
   if (MaxResults !== undefined && !isBetween(MaxResults, least, most)) {
-    refuse('InvalidParameterValue', `Value (${MaxResults}) for parameter maxResults must be from ${least} to ${most}.`);
+    badValue(`Value (${MaxResults}) for parameter maxResults must be from ${least} to ${most}.`);
   }
   return paginate(cloud, items, keyOf, { token: NextToken, size: MaxResults });
 }
@@ -67,7 +67,7 @@ export function list<K extends Kind>(
   listing: Listing<Ec2Rows[K]>,
 ): Page<Ec2Rows[K]> {
   if (listing.ids?.length && input.MaxResults !== undefined) {
-    refuse('InvalidParameterCombination', 'A list of ids cannot be used with the parameter maxResults');
+    badCombination('A list of ids cannot be used with the parameter maxResults');
   }
   const items = select(cloud, kind, input.Filters, listing);
   return listing.ids?.length ? { items } : pageOf(cloud, items, (row) => row.id, input, listing);

@@ -1,7 +1,7 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { toPairs } from '../data.js';
+import { lookup, toPairs } from '../data.js';
 import { SECONDS } from '../timings.js';
 import { addInterface, associate, removeInterface } from './interface-lifecycle.js';
 import { list } from './listing.js';
@@ -10,7 +10,7 @@ import type { Address, NatGateway } from './state.js';
 import { tagsOnCreate } from './tags.js';
 
 function render(cloud: Cloud, gateway: NatGateway): Ec2.NatGateway {
-  const eni = cloud.state.networkInterfaces[gateway.interfaceId ?? ''];
+  const eni = lookup(cloud.state.networkInterfaces, gateway.interfaceId);
   return {
     NatGatewayId: gateway.id,
     VpcId: gateway.vpcId,
@@ -67,7 +67,7 @@ export const natGatewayActions = {
       'ClientToken',
       'TagSpecifications',
     ],
-    (cloud, input: Ec2.CreateNatGatewayRequest) => {
+    (cloud, input) => {
       const created = createOnce(cloud, 'natGateways', input, () => {
         const subnet = find(cloud, 'subnets', need(input.SubnetId, 'SubnetId'));
         const address =
@@ -100,27 +100,24 @@ export const natGatewayActions = {
   ),
 
   // This call alone spells its parameter `Filter`.
-  DescribeNatGateways: action(
-    ['Filter', 'MaxResults', 'NextToken', 'NatGatewayIds'],
-    (cloud, input: Ec2.DescribeNatGatewaysRequest) => {
-      const page = list(
-        cloud,
-        'natGateways',
-        { ...input, Filters: input.Filter },
-        {
-          ids: input.NatGatewayIds,
-          filters: {
-            'vpc-id': (gateway) => gateway.vpcId,
-            'subnet-id': (gateway) => gateway.subnetId,
-            state: (gateway) => gateway.state,
-          },
+  DescribeNatGateways: action(['Filter', 'MaxResults', 'NextToken', 'NatGatewayIds'], (cloud, input) => {
+    const page = list(
+      cloud,
+      'natGateways',
+      { ...input, Filters: input.Filter },
+      {
+        ids: input.NatGatewayIds,
+        filters: {
+          'vpc-id': (gateway) => gateway.vpcId,
+          'subnet-id': (gateway) => gateway.subnetId,
+          state: (gateway) => gateway.state,
         },
-      );
-      return { NatGateways: page.items.map((gateway) => render(cloud, gateway)), NextToken: page.token };
-    },
-  ),
+      },
+    );
+    return { NatGateways: page.items.map((gateway) => render(cloud, gateway)), NextToken: page.token };
+  }),
 
-  DeleteNatGateway: action(['NatGatewayId!'], (cloud, input: Ec2.DeleteNatGatewayRequest) => {
+  DeleteNatGateway: action(['NatGatewayId!'], (cloud, input) => {
     const gateway = find(cloud, 'natGateways', need(input.NatGatewayId, 'NatGatewayId'));
     if (gateway.state === 'pending' || gateway.state === 'available') {
       gateway.state = 'deleting';
@@ -128,4 +125,4 @@ export const natGatewayActions = {
     }
     return { NatGatewayId: gateway.id };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

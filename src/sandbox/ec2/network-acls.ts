@@ -1,11 +1,10 @@
 /** Network ACLs are kept and reported, and filter no traffic. A VPC's default one has no row of its own. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { LISTING, pageOf } from './listing.js';
-import { all, find, insert } from './resources.js';
+import { all, find, findAssociated, insert } from './resources.js';
 import type { Subnet, Vpc } from './state.js';
 
 const bothWays = (RuleNumber: number, RuleAction: Ec2.RuleAction): Ec2.NetworkAclEntry[] =>
@@ -21,7 +20,7 @@ const associationId = (subnet: Subnet) => `aclassoc-${subnet.id.slice(-9)}${aclI
 const vpcWithDefault = (cloud: Cloud, aclId: string): Vpc | undefined =>
   all(cloud, 'vpcs').find(({ id }) => defaultAclId(id) === aclId);
 
-function render(cloud: Cloud, NetworkAclId: string, VpcId: string, entries: Ec2.NetworkAclEntry[]): Ec2.NetworkAcl {
+function render(cloud: Cloud, NetworkAclId: string, VpcId: string, entries: Ec2.NetworkAclEntry[]) {
   return {
     NetworkAclId,
     VpcId,
@@ -30,37 +29,34 @@ function render(cloud: Cloud, NetworkAclId: string, VpcId: string, entries: Ec2.
     Associations: all(cloud, 'subnets')
       .filter((subnet) => aclIdOf(subnet) === NetworkAclId)
       .map((subnet) => ({ NetworkAclId, SubnetId: subnet.id, NetworkAclAssociationId: associationId(subnet) })),
-  };
+  } satisfies Ec2.NetworkAcl;
 }
 
 export const aclActions = {
-  CreateNetworkAcl: action(['VpcId!'], (cloud, { VpcId }: Given<Ec2.CreateNetworkAclRequest>) => {
+  CreateNetworkAcl: action(['VpcId!'], (cloud, { VpcId }) => {
     const acl = insert(cloud, 'networkAcls', { vpcId: find(cloud, 'vpcs', VpcId).id, entries: [], tags: {} });
     return { NetworkAcl: render(cloud, acl.id, VpcId, []) };
   }),
 
   CreateNetworkAclEntry: action(
     ['NetworkAclId!', 'RuleNumber!', 'RuleAction!', 'Egress!', 'Protocol!', 'CidrBlock!', 'PortRange'],
-    (cloud, { NetworkAclId, ...entry }: Given<Ec2.CreateNetworkAclEntryRequest>) => {
+    (cloud, { NetworkAclId, ...entry }) => {
       const vpc = vpcWithDefault(cloud, NetworkAclId);
       if (vpc) vpc.defaultAclEntries = [...(vpc.defaultAclEntries ?? ALLOW_ALL), entry];
       else find(cloud, 'networkAcls', NetworkAclId).entries.push(entry);
-      return {};
     },
   ),
 
   ReplaceNetworkAclAssociation: action(
     ['AssociationId!', 'NetworkAclId!'],
-    (cloud, { AssociationId, NetworkAclId }: Given<Ec2.ReplaceNetworkAclAssociationRequest>) => {
-      const subnet =
-        all(cloud, 'subnets').find((one) => associationId(one) === AssociationId) ??
-        refuse('InvalidAssociationID.NotFound', `The association ID '${AssociationId}' does not exist`);
+    (cloud, { AssociationId, NetworkAclId }) => {
+      const subnet = findAssociated(cloud, 'subnets', AssociationId, associationId);
       subnet.aclId = vpcWithDefault(cloud, NetworkAclId) ? undefined : find(cloud, 'networkAcls', NetworkAclId).id;
       return { NewAssociationId: associationId(subnet) };
     },
   ),
 
-  DescribeNetworkAcls: action(LISTING, (cloud, input: Ec2.DescribeNetworkAclsRequest) => {
+  DescribeNetworkAcls: action(LISTING, (cloud, input) => {
     const acls = [
       ...all(cloud, 'vpcs').map((vpc) =>
         render(cloud, defaultAclId(vpc.id), vpc.id, vpc.defaultAclEntries ?? ALLOW_ALL),
@@ -71,7 +67,7 @@ export const aclActions = {
       'vpc-id': ({ VpcId }) => VpcId,
       'association.subnet-id': ({ Associations = [] }) => Associations.map(({ SubnetId }) => SubnetId),
     });
-    const page = pageOf(cloud, acls.filter(passes), ({ NetworkAclId = '' }) => NetworkAclId, input);
+    const page = pageOf(cloud, acls.filter(passes), ({ NetworkAclId }) => NetworkAclId, input);
     return { NetworkAcls: page.items, NextToken: page.token };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -2,7 +2,7 @@ import type * as Ec2 from '@aws-sdk/client-ec2';
 import { acceptOnly, need } from '../action.js';
 import { canonicalCidr, isIpv6 } from '../cidr.js';
 import { isBetween, lookup } from '../data.js';
-import { refuse } from '../errors.js';
+import { badValue } from '../errors.js';
 import type { Permission } from './state.js';
 
 const PROTOCOL_NAMES = { 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmpv6' };
@@ -20,8 +20,7 @@ export const identityOf = (rule: Permission): string =>
 
 export function checkDescription(text: string, what: string): void {
   if (!/^[a-zA-Z0-9 ._\-:/()#,@[\]+=&;{}!$*]{0,255}$/.test(text)) {
-    refuse(
-      'InvalidParameterValue',
+    badValue(
       `Invalid ${what}. Valid values are strings less than 256 characters from the following set:  a-zA-Z0-9. _-:/()#,@[]+=&;{}!$*`,
     );
   }
@@ -34,29 +33,26 @@ function readPorts({ IpProtocol, FromPort, ToPort }: PortFields): Omit<Permissio
   const protocol = lookup(PROTOCOL_NAMES, text) ?? text;
   if (!hasPorts(protocol)) {
     if (!/^-?\d+$/.test(protocol) || !isBetween(Number(protocol), -1, 255)) {
-      refuse('InvalidParameterValue', `Invalid value '${IpProtocol}' for IP protocol. Unknown protocol.`);
+      badValue(`Invalid value '${IpProtocol}' for IP protocol. Unknown protocol.`);
     }
     return { protocol, fromPort: -1, toPort: -1 };
   }
   if (protocol !== 'icmpv6' && (FromPort === undefined || ToPort === undefined)) {
-    refuse(
-      'InvalidParameterValue',
-      `Invalid value for portRange. Must specify both from and to ports with ${protocol}.`,
-    );
+    badValue(`Invalid value for portRange. Must specify both from and to ports with ${protocol}.`);
   }
   const [fromPort, toPort] = [FromPort ?? -1, ToPort ?? -1];
   const valid = protocol.startsWith('icmp')
     ? isBetween(fromPort, -1, 255) && isBetween(toPort, -1, fromPort === -1 ? -1 : 255)
     : isBetween(fromPort, 0, 65535) && isBetween(toPort, fromPort, 65535);
-  if (!valid) refuse('InvalidParameterValue', `Invalid ${protocol} port range (${fromPort}, ${toPort})`);
+  if (!valid) badValue(`Invalid ${protocol} port range (${fromPort}, ${toPort})`);
   return { protocol, fromPort, toPort };
 }
 
 function readPeer(kind: ReturnType<typeof peerKind>, text: string | undefined, description: string | undefined) {
   const given = need(text, `the ${kind} source`);
   const peer = kind === 'ipv4' || kind === 'ipv6' ? canonicalCidr(given) : given;
-  if (!peer || peerKind(peer) !== kind) refuse('InvalidParameterValue', `The ${kind} source ${given} is malformed`);
-  checkDescription(description ?? '', 'rule description');
+  if (!peer || peerKind(peer) !== kind) badValue(`The ${kind} source ${given} is malformed`);
+  if (description) checkDescription(description, 'rule description');
   return { peer, description: description || undefined };
 }
 
@@ -82,7 +78,7 @@ export function fromRuleRequest(rule: Ec2.SecurityGroupRuleRequest): Permission 
     ['group', rule.ReferencedGroupId],
   ] as const;
   const [source, ...others] = sources.filter(([, text]) => text !== undefined);
-  if (!source || others.length > 0) refuse('InvalidParameterValue', 'A rule must have exactly one source.');
+  if (!source || others.length > 0) badValue('A rule must have exactly one source.');
   return { ...readPorts(rule), ...readPeer(source[0], source[1], rule.Description) };
 }
 

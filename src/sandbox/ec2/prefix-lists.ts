@@ -1,15 +1,15 @@
 /** Customer-managed prefix lists. A change of entries or of size takes effect only when the list settles. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import { canonicalCidr, isIpv6 } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { hasRepeats, isBetween, toPairs, unique } from '../data.js';
-import { refuse } from '../errors.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { LISTING, list, pageOf } from './listing.js';
 import { currentEntries, findPrefixList, quotaUse } from './prefix-list-references.js';
 import { all, createOnce, dependencyViolation, follow, insert } from './resources.js';
-import { madeDestinations } from './routes.js';
+import { countedDestinations } from './routes.js';
 import { RULE_QUOTA, rulesOf } from './rules.js';
 import type { PrefixList, PrefixListEntries } from './state.js';
 import { tagsOnCreate } from './tags.js';
@@ -33,39 +33,36 @@ function render(cloud: Cloud, prefixList: PrefixList): Ec2.ManagedPrefixList {
 
 function checkName(name: string): void {
   if (!isBetween(name.length, 1, 255) || name.startsWith('com.amazonaws'))
-    refuse('InvalidParameterValue', 'A name has 1 to 255 characters, and cannot start with com.amazonaws.');
+    badValue('A name has 1 to 255 characters, and cannot start with com.amazonaws.');
 }
 
 function checkSize(maxEntries: number, entries: PrefixListEntries): void {
-  if (!isBetween(maxEntries, 1, 1000)) refuse('InvalidParameterValue', 'MaxEntries must be from 1 to 1000.');
+  if (!isBetween(maxEntries, 1, 1000)) badValue('MaxEntries must be from 1 to 1000.');
   if (Object.keys(entries).length > maxEntries)
     refuse('PrefixListMaxEntriesExceeded', `The prefix list has room for ${maxEntries} entries.`);
 }
 
 function readEntries(family: string, given: Ec2.AddPrefixListEntry[] = []): PrefixListEntries {
-  if (given.length > 100)
-    refuse('InvalidParameterValue', 'A request cannot contain more than 100 entry additions or removals.');
+  if (given.length > 100) badValue('A request cannot contain more than 100 entry additions or removals.');
   const entries = given.map(({ Cidr, Description }) => {
     const cidr = canonicalCidr(need(Cidr, 'Cidr'));
-    if (!cidr || isIpv6(cidr) !== (family === 'IPv6'))
-      refuse('InvalidParameterValue', `The CIDR (${Cidr}) is not a valid ${family} block.`);
-    if (Description && Description.length > 255)
-      refuse('InvalidParameterValue', 'The description of an entry is at most 255 characters.');
+    if (!cidr || isIpv6(cidr) !== (family === 'IPv6')) badValue(`The CIDR (${Cidr}) is not a valid ${family} block.`);
+    if (Description && Description.length > 255) badValue('The description of an entry is at most 255 characters.');
     return [cidr, { description: Description || undefined }] as const;
   });
-  if (hasRepeats(entries.map(([cidr]) => cidr))) refuse('InvalidParameterValue', 'A CIDR is given more than once.');
+  if (hasRepeats(entries.map(([cidr]) => cidr))) badValue('A CIDR is given more than once.');
   return Object.fromEntries(entries);
 }
 
 /** Adding a block that the list has rewords it. One call cannot both remove and add a block. */
 function editedEntries(prefixList: PrefixList, input: Ec2.ModifyManagedPrefixListRequest): PrefixListEntries {
   if (input.MaxEntries !== undefined)
-    refuse('InvalidParameterCombination', 'You cannot modify the entries and the maximum entries in the same request.');
+    badCombination('You cannot modify the entries and the maximum entries in the same request.');
   need(input.CurrentVersion, 'CurrentVersion');
   const added = readEntries(prefixList.family, input.AddEntries);
   const entries = { ...currentEntries(prefixList), ...added };
   for (const cidr of Object.keys(readEntries(prefixList.family, input.RemoveEntries))) {
-    if (added[cidr]) refuse('InvalidParameterValue', `A request cannot both add and remove the CIDR ${cidr}.`);
+    if (added[cidr]) badValue(`A request cannot both add and remove the CIDR ${cidr}.`);
     if (!entries[cidr]) refuse('InvalidPrefixListModification', `The CIDR ${cidr} does not exist.`);
     delete entries[cidr];
   }
@@ -84,7 +81,7 @@ function referrersOf(cloud: Cloud, listId: string) {
   const quota = cloud.state.hooks.routeQuota;
   const tables = all(cloud, 'routeTables').map((table) => ({
     id: table.id,
-    references: madeDestinations(table),
+    references: countedDestinations(table),
     quota,
   }));
   return [...groups, ...tables].filter(({ references }) => references.includes(listId));
@@ -133,12 +130,11 @@ export function settlePrefixList(cloud: Cloud, id: string): void {
 export const prefixListActions = {
   CreateManagedPrefixList: action(
     ['PrefixListName!', 'AddressFamily!', 'MaxEntries!', 'Entries', 'ClientToken', 'TagSpecifications'],
-    (cloud, input: Given<Ec2.CreateManagedPrefixListRequest>) => {
+    (cloud, input) => {
       const prefixList = createOnce(cloud, 'prefixLists', input, () => {
         const { PrefixListName: name, AddressFamily: family, MaxEntries: maxEntries } = input;
         checkName(name);
-        if (family !== 'IPv4' && family !== 'IPv6')
-          refuse('InvalidParameterValue', 'The address family must be IPv4 or IPv6.');
+        if (family !== 'IPv4' && family !== 'IPv6') badValue('The address family must be IPv4 or IPv6.');
         const entries = readEntries(family, input.Entries);
         checkSize(maxEntries, entries);
         const live = () => all(cloud, 'prefixLists').filter(({ state }) => state !== 'delete-complete').length;
@@ -153,44 +149,35 @@ export const prefixListActions = {
   ),
 
   /** The API reference lists no filter on tags here, but users report that AWS takes them. */
-  DescribeManagedPrefixLists: action(
-    [...LISTING, 'PrefixListIds'],
-    (cloud, input: Ec2.DescribeManagedPrefixListsRequest) => {
-      const page = list(cloud, 'prefixLists', input, {
-        ...PAGE_LIMITS,
-        ids: input.PrefixListIds,
-        filters: { 'prefix-list-name': ({ name }) => name, 'owner-id': () => cloud.state.account },
-      });
-      return { PrefixLists: page.items.map((prefixList) => render(cloud, prefixList)), NextToken: page.token };
-    },
-  ),
+  DescribeManagedPrefixLists: action([...LISTING, 'PrefixListIds'], (cloud, input) => {
+    const page = list(cloud, 'prefixLists', input, {
+      ...PAGE_LIMITS,
+      ids: input.PrefixListIds,
+      filters: { 'prefix-list-name': ({ name }) => name, 'owner-id': () => cloud.state.account },
+    });
+    return { PrefixLists: page.items.map((prefixList) => render(cloud, prefixList)), NextToken: page.token };
+  }),
 
-  GetManagedPrefixListEntries: action(
-    ['PrefixListId!', 'TargetVersion', 'MaxResults', 'NextToken'],
-    (cloud, input: Given<Ec2.GetManagedPrefixListEntriesRequest>) => {
-      const { versions } = findPrefixList(cloud, input.PrefixListId);
-      const entries =
-        versions[(input.TargetVersion ?? versions.length) - 1] ??
-        refuse('InvalidParameterValue', `The prefix list has no version ${input.TargetVersion}.`);
-      const page = pageOf(cloud, Object.entries(entries), ([cidr]) => cidr, input, PAGE_LIMITS);
-      const Entries = page.items.map(([Cidr, { description }]) => ({ Cidr, Description: description }));
-      return { Entries, NextToken: page.token };
-    },
-  ),
+  GetManagedPrefixListEntries: action(['PrefixListId!', 'TargetVersion', 'MaxResults', 'NextToken'], (cloud, input) => {
+    const { versions } = findPrefixList(cloud, input.PrefixListId);
+    const entries =
+      versions[(input.TargetVersion ?? versions.length) - 1] ??
+      badValue(`The prefix list has no version ${input.TargetVersion}.`);
+    const page = pageOf(cloud, Object.entries(entries), ([cidr]) => cidr, input, PAGE_LIMITS);
+    const Entries = page.items.map(([Cidr, { description }]) => ({ Cidr, Description: description }));
+    return { Entries, NextToken: page.token };
+  }),
 
-  GetManagedPrefixListAssociations: action(
-    ['PrefixListId!', 'MaxResults', 'NextToken'],
-    (cloud, input: Given<Ec2.GetManagedPrefixListAssociationsRequest>) => {
-      const referrers = referrersOf(cloud, findPrefixList(cloud, input.PrefixListId).id);
-      const page = pageOf(cloud, unique(referrers.map(({ id }) => id)), String, input, { most: 255 });
-      const associations = page.items.map((ResourceId) => ({ ResourceId, ResourceOwner: cloud.state.account }));
-      return { PrefixListAssociations: associations, NextToken: page.token };
-    },
-  ),
+  GetManagedPrefixListAssociations: action(['PrefixListId!', 'MaxResults', 'NextToken'], (cloud, input) => {
+    const referrers = referrersOf(cloud, findPrefixList(cloud, input.PrefixListId).id);
+    const page = pageOf(cloud, unique(referrers.map(({ id }) => id)), String, input, { most: 255 });
+    const associations = page.items.map((ResourceId) => ({ ResourceId, ResourceOwner: cloud.state.account }));
+    return { PrefixListAssociations: associations, NextToken: page.token };
+  }),
 
   ModifyManagedPrefixList: action(
     ['PrefixListId!', 'CurrentVersion', 'PrefixListName', 'AddEntries', 'RemoveEntries', 'MaxEntries'],
-    (cloud, input: Given<Ec2.ModifyManagedPrefixListRequest>) => {
+    (cloud, input) => {
       const prefixList = findPrefixList(cloud, input.PrefixListId);
       const { CurrentVersion, PrefixListName: name = prefixList.name, MaxEntries: maxEntries } = input;
       checkSettled(prefixList);
@@ -206,10 +193,10 @@ export const prefixListActions = {
     },
   ),
 
-  DeleteManagedPrefixList: action(['PrefixListId!'], (cloud, input: Given<Ec2.DeleteManagedPrefixListRequest>) => {
+  DeleteManagedPrefixList: action(['PrefixListId!'], (cloud, input) => {
     const prefixList = findPrefixList(cloud, input.PrefixListId);
     checkSettled(prefixList);
     if (referrersOf(cloud, prefixList.id).length > 0) dependencyViolation('prefixLists', prefixList.id);
     return { PrefixList: render(cloud, begin(cloud, prefixList, 'delete')) };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

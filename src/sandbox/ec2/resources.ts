@@ -2,7 +2,7 @@ import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
 import type { Table } from '../data.js';
 import { canonical, digest, lookup, store } from '../data.js';
-import { refuse } from '../errors.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import type { Ec2Rows, Ec2State } from './state.js';
 
 export type Kind = keyof Ec2Rows;
@@ -59,11 +59,14 @@ export function all<K extends Kind>(cloud: Cloud, kind: K): Ec2Rows[K][] {
   return Object.values(tableOf(cloud, kind));
 }
 
-export function peek<K extends Kind>(cloud: Cloud, kind: K, id: string): Ec2Rows[K] | undefined {
-  return cloud.sees(id) ? lookup(tableOf(cloud, kind), id) : undefined;
+export const inVpc = <K extends Kind>(cloud: Cloud, kind: K, vpcId: string): Ec2Rows[K][] =>
+  all(cloud, kind).filter((row) => 'vpcId' in row && row.vpcId === vpcId);
+
+export function peek<K extends Kind>(cloud: Cloud, kind: K, id: string | undefined): Ec2Rows[K] | undefined {
+  return id !== undefined && cloud.sees(id) ? lookup(tableOf(cloud, kind), id) : undefined;
 }
 
-export function notFound(kind: Kind, id: string): never {
+export function notFound(kind: Kind, id: string | undefined): never {
   return refuse(KINDS[kind].notFound, `The ${KINDS[kind].type.replaceAll('-', ' ')} ID '${id}' does not exist`);
 }
 
@@ -73,13 +76,13 @@ export function find<K extends Kind>(cloud: Cloud, kind: K, id: string): Ec2Rows
 }
 
 /** Follows a link within the state, which never lags. */
-export function follow<K extends Kind>(cloud: Cloud, kind: K, id: string): Ec2Rows[K] {
+export function follow<K extends Kind>(cloud: Cloud, kind: K, id: string | undefined): Ec2Rows[K] {
   return lookup(tableOf(cloud, kind), id) ?? notFound(kind, id);
 }
 
 export function insert<K extends Kind>(cloud: Cloud, kind: K, fields: Omit<Ec2Rows[K], 'id'>): Ec2Rows[K] {
   const id = cloud.newId(KINDS[kind].prefix);
-  cloud.announce(id);
+  cloud.startLag(id);
   return store(tableOf(cloud, kind), id, { id, ...fields } as Ec2Rows[K]);
 }
 
@@ -98,7 +101,7 @@ export function oncePerToken(
   if (!token) return create();
   const longest = scope === 'prefixLists' ? 255 : scope.includes('LaunchTemplate') ? 128 : 64;
   if (token.length > longest || /[^ -~]/.test(token)) {
-    refuse('InvalidParameterValue', `A client token is at most ${longest} ASCII characters.`);
+    badValue(`A client token is at most ${longest} ASCII characters.`);
   }
   const key = `${scope} ${token}`;
   const request = digest(canonical(input));
@@ -112,7 +115,7 @@ export function tokenMismatch(): never {
   return refuse('IdempotentParameterMismatch', 'The client token was already used with different parameters.');
 }
 
-/** `oncePerToken` for a call that makes one resource. A token whose resource is gone is spent. */
+/** `oncePerToken` for a call that makes one resource. The token is refused once its resource is gone. */
 export function createOnce<K extends Kind>(
   cloud: Cloud,
   kind: K,
@@ -127,13 +130,25 @@ export function createOnce<K extends Kind>(
 /** The one attribute that a Modify…Attribute call may carry. */
 export function checkOneAttribute(attributes: object): void {
   const given = Object.keys(attributes);
-  if (given.length === 0) refuse('InvalidParameterCombination', 'No attributes specified.');
+  if (given.length === 0) badCombination('No attributes specified.');
   if (given.length > 1) {
-    refuse('InvalidParameterCombination', `Fields for multiple attribute types specified: ${given.join(', ')}`);
+    badCombination(`Fields for multiple attribute types specified: ${given.join(', ')}`);
   }
 }
 
 export function checkSameNetwork(left: { id: string; vpcId: string }, right: { id: string; vpcId?: string }): void {
-  if (left.vpcId !== right.vpcId)
-    refuse('InvalidParameterValue', `${left.id} and ${right.id} belong to different networks`);
+  if (left.vpcId !== right.vpcId) badValue(`${left.id} and ${right.id} belong to different networks`);
+}
+
+/** The resource that holds an association, which has no row of its own. */
+export function findAssociated<K extends Kind>(
+  cloud: Cloud,
+  kind: K,
+  id: string | undefined,
+  associationOf: (row: Ec2Rows[K]) => string | undefined,
+): Ec2Rows[K] {
+  return (
+    all(cloud, kind).find((row) => associationOf(row) === id) ??
+    refuse('InvalidAssociationID.NotFound', `The association ID '${id}' does not exist`)
+  );
 }

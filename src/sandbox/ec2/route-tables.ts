@@ -1,12 +1,22 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Tags } from '../data.js';
 import { toPairs } from '../data.js';
-import { refuse } from '../errors.js';
+import { badValue, refuse } from '../errors.js';
 import { blocksOf } from './blocks.js';
 import { LISTING, list } from './listing.js';
-import { all, checkSameNetwork, createOnce, dependencyViolation, find, follow, insert } from './resources.js';
+import {
+  all,
+  checkSameNetwork,
+  createOnce,
+  dependencyViolation,
+  find,
+  findAssociated,
+  follow,
+  insert,
+  inVpc,
+} from './resources.js';
 import { visibleRoutes } from './routes.js';
 import type { RouteTable, Subnet, Vpc } from './state.js';
 import { tagsOnCreate } from './tags.js';
@@ -45,32 +55,25 @@ function render(cloud: Cloud, table: RouteTable): Ec2.RouteTable {
   };
 }
 
-function associatedSubnet(cloud: Cloud, associationId: string): Subnet {
-  return (
-    all(cloud, 'subnets').find((subnet) => subnet.routeTable?.associationId === associationId) ??
-    refuse('InvalidAssociationID.NotFound', `The association ID '${associationId}' does not exist`)
-  );
-}
+const associatedSubnet = (cloud: Cloud, id: string): Subnet =>
+  findAssociated(cloud, 'subnets', id, ({ routeTable }) => routeTable?.associationId);
 
 const mainTableOf = (cloud: Cloud, associationId: string): RouteTable | undefined =>
   all(cloud, 'routeTables').find((table) => table.mainAssociationId === associationId);
 
 export const routeTableActions = {
-  CreateRouteTable: action(
-    ['VpcId!', 'ClientToken', 'TagSpecifications'],
-    (cloud, input: Given<Ec2.CreateRouteTableRequest>) => {
-      const table = createOnce(cloud, 'routeTables', input, () => {
-        const vpc = find(cloud, 'vpcs', input.VpcId);
-        if (all(cloud, 'routeTables').filter(({ vpcId }) => vpcId === vpc.id).length >= 200) {
-          refuse('RouteTableLimitExceeded', 'The maximum number of route tables has been reached.');
-        }
-        return addRouteTable(cloud, vpc, tagsOnCreate('routeTables', input));
-      });
-      return { RouteTable: render(cloud, table), ClientToken: input.ClientToken };
-    },
-  ),
+  CreateRouteTable: action(['VpcId!', 'ClientToken', 'TagSpecifications'], (cloud, input) => {
+    const table = createOnce(cloud, 'routeTables', input, () => {
+      const vpc = find(cloud, 'vpcs', input.VpcId);
+      if (inVpc(cloud, 'routeTables', vpc.id).length >= 200) {
+        refuse('RouteTableLimitExceeded', 'The maximum number of route tables has been reached.');
+      }
+      return addRouteTable(cloud, vpc, tagsOnCreate('routeTables', input));
+    });
+    return { RouteTable: render(cloud, table), ClientToken: input.ClientToken };
+  }),
 
-  DescribeRouteTables: action([...LISTING, 'RouteTableIds'], (cloud, input: Ec2.DescribeRouteTablesRequest) => {
+  DescribeRouteTables: action([...LISTING, 'RouteTableIds'], (cloud, input) => {
     const routeField =
       (field: 'DestinationCidrBlock' | 'GatewayId' | 'InstanceId' | 'NatGatewayId' | 'State') => (table: RouteTable) =>
         visibleRoutes(cloud, table).map((route) => route[field]);
@@ -93,23 +96,18 @@ export const routeTableActions = {
     return { RouteTables: page.items.map((table) => render(cloud, table)), NextToken: page.token };
   }),
 
-  EnableVgwRoutePropagation: action(
-    ['RouteTableId!', 'GatewayId!'],
-    (cloud, { RouteTableId, GatewayId }: Given<Ec2.EnableVgwRoutePropagationRequest>) => {
-      const table = find(cloud, 'routeTables', RouteTableId);
-      table.propagatingGateways = [...(table.propagatingGateways ?? []), GatewayId];
-      return {};
-    },
-  ),
+  EnableVgwRoutePropagation: action(['RouteTableId!', 'GatewayId!'], (cloud, { RouteTableId, GatewayId }) => {
+    const table = find(cloud, 'routeTables', RouteTableId);
+    table.propagatingGateways = [...(table.propagatingGateways ?? []), GatewayId];
+  }),
 
-  DeleteRouteTable: action(['RouteTableId!'], (cloud, input: Given<Ec2.DeleteRouteTableRequest>) => {
+  DeleteRouteTable: action(['RouteTableId!'], (cloud, input) => {
     const table = find(cloud, 'routeTables', input.RouteTableId);
     if (associations(cloud, table).length > 0) dependencyViolation('routeTables', table.id);
     delete cloud.state.routeTables[table.id];
-    return {};
   }),
 
-  AssociateRouteTable: action(['RouteTableId!', 'SubnetId!'], (cloud, input: Given<Ec2.AssociateRouteTableRequest>) => {
+  AssociateRouteTable: action(['RouteTableId!', 'SubnetId!'], (cloud, input) => {
     const table = find(cloud, 'routeTables', input.RouteTableId);
     const subnet = find(cloud, 'subnets', need(input.SubnetId, 'SubnetId'));
     checkSameNetwork(table, subnet);
@@ -123,31 +121,27 @@ export const routeTableActions = {
     return { AssociationId: subnet.routeTable.associationId, AssociationState: ASSOCIATED };
   }),
 
-  DisassociateRouteTable: action(['AssociationId!'], (cloud, input: Given<Ec2.DisassociateRouteTableRequest>) => {
+  DisassociateRouteTable: action(['AssociationId!'], (cloud, input) => {
     if (mainTableOf(cloud, input.AssociationId)) {
-      refuse('InvalidParameterValue', `cannot disassociate the main route table association ${input.AssociationId}`);
+      badValue(`cannot disassociate the main route table association ${input.AssociationId}`);
     }
     delete associatedSubnet(cloud, input.AssociationId).routeTable;
-    return {};
   }),
 
-  ReplaceRouteTableAssociation: action(
-    ['AssociationId!', 'RouteTableId!'],
-    (cloud, input: Given<Ec2.ReplaceRouteTableAssociationRequest>) => {
-      const table = find(cloud, 'routeTables', input.RouteTableId);
-      const associationId = cloud.newId('rtbassoc');
-      const main = mainTableOf(cloud, input.AssociationId);
-      if (main) {
-        checkSameNetwork(table, main);
-        delete main.mainAssociationId;
-        table.mainAssociationId = associationId;
-        follow(cloud, 'vpcs', table.vpcId).mainRouteTableId = table.id;
-      } else {
-        const subnet = associatedSubnet(cloud, input.AssociationId);
-        checkSameNetwork(table, subnet);
-        subnet.routeTable = { id: table.id, associationId };
-      }
-      return { NewAssociationId: associationId, AssociationState: ASSOCIATED };
-    },
-  ),
-};
+  ReplaceRouteTableAssociation: action(['AssociationId!', 'RouteTableId!'], (cloud, input) => {
+    const table = find(cloud, 'routeTables', input.RouteTableId);
+    const associationId = cloud.newId('rtbassoc');
+    const main = mainTableOf(cloud, input.AssociationId);
+    if (main) {
+      checkSameNetwork(table, main);
+      delete main.mainAssociationId;
+      table.mainAssociationId = associationId;
+      follow(cloud, 'vpcs', table.vpcId).mainRouteTableId = table.id;
+    } else {
+      const subnet = associatedSubnet(cloud, input.AssociationId);
+      checkSameNetwork(table, subnet);
+      subnet.routeTable = { id: table.id, associationId };
+    }
+    return { NewAssociationId: associationId, AssociationState: ASSOCIATED };
+  }),
+} satisfies Actions<Ec2.EC2>;

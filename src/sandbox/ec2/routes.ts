@@ -1,13 +1,13 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, type Given, need } from '../action.js';
 import { canonicalCidr, containsBlock, isIpv6 } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
-import { without } from '../data.js';
-import { refuse } from '../errors.js';
+import { isAmong, lookup, without } from '../data.js';
+import { badValue, refuse } from '../errors.js';
 import type { SandboxState } from '../state.js';
 import { checkListExists, quotaUse } from './prefix-list-references.js';
-import { checkSameNetwork, find, follow, peek } from './resources.js';
-import type { Route, RouteTable } from './state.js';
+import { checkSameNetwork, find, follow, inVpc, peek } from './resources.js';
+import type { Instance, Route, RouteTable } from './state.js';
 
 const DESTINATIONS = ['DestinationCidrBlock', 'DestinationIpv6CidrBlock', 'DestinationPrefixListId'] as const;
 const TARGETS = [
@@ -35,19 +35,19 @@ const FIELD_BY_PREFIX: Record<string, TargetField> = {
   eigw: 'EgressOnlyInternetGatewayId',
 };
 
-const fieldOf = (target: string): TargetField | undefined => FIELD_BY_PREFIX[target.split('-')[0] ?? ''];
+const fieldOf = (target: string): TargetField | undefined => lookup(FIELD_BY_PREFIX, target.split('-')[0]);
 const lagKey = (table: RouteTable, destination: string): string => `${table.id} ${destination}`;
 
 /** The destinations that count against the table's quota. */
-export const madeDestinations = ({ routes }: RouteTable): string[] =>
+export const countedDestinations = ({ routes }: RouteTable): string[] =>
   routes.filter(({ target }) => target !== 'local').map(({ destination }) => destination);
 
-function isRouteActive(state: SandboxState, table: RouteTable, { target }: Route): boolean {
+function isRouteActive(state: SandboxState, table: RouteTable, { target }: Pick<Route, 'target'>): boolean {
   if (target.startsWith('igw-')) return state.vpcs[table.vpcId]?.internetGatewayId === target;
-  if (target.startsWith('nat-')) return ['pending', 'available'].includes(state.natGateways[target]?.state ?? '');
+  if (target.startsWith('nat-')) return isAmong(['pending', 'available'], state.natGateways[target]?.state);
   if (!target.startsWith('eni-')) return true;
   const instanceId = state.networkInterfaces[target]?.attachment?.instanceId;
-  return state.instances[instanceId ?? '']?.state === 'running';
+  return lookup(state.instances, instanceId)?.state === 'running';
 }
 
 function destinationField(destination: string): (typeof DESTINATIONS)[number] {
@@ -89,13 +89,12 @@ function destinationOf(input: RouteInput): string {
   const [field, text] = exactlyOne(input, DESTINATIONS);
   const destination = field === 'DestinationPrefixListId' ? text : canonicalCidr(text);
   if (!destination || destinationField(destination) !== field) {
-    refuse('InvalidParameterValue', `Value (${text}) for parameter ${field} is invalid.`);
+    badValue(`Value (${text}) for parameter ${field} is invalid.`);
   }
   return destination;
 }
 
-function instanceInterface(cloud: Cloud, id: string): string {
-  const { state, interfaceIds } = find(cloud, 'instances', id);
+function instanceInterface({ id, state, interfaceIds }: Instance): string {
   if (state !== 'running' && state !== 'stopped') {
     refuse('IncorrectInstanceState', `Instance with state '${state}' is not valid for this operation.`);
   }
@@ -112,14 +111,15 @@ function instanceInterface(cloud: Cloud, id: string): string {
 function targetOf(cloud: Cloud, table: RouteTable, input: RouteInput): string {
   const [field, id] = exactlyOne(input, TARGETS);
   if (field === 'InstanceId') {
-    checkSameNetwork(table, find(cloud, 'instances', id));
-    return instanceInterface(cloud, id);
+    const instance = find(cloud, 'instances', id);
+    checkSameNetwork(table, instance);
+    return instanceInterface(instance);
   }
-  if (id === 'local' || fieldOf(id) !== field) refuse('InvalidParameterValue', `Invalid value '${id}' for ${field}`);
+  if (id === 'local' || fieldOf(id) !== field) badValue(`Invalid value '${id}' for ${field}`);
   if (field === 'NetworkInterfaceId') checkSameNetwork(table, find(cloud, 'networkInterfaces', id));
   if (field === 'NatGatewayId') {
     const gateway = peek(cloud, 'natGateways', id);
-    if (!gateway || !isRouteActive(cloud.state, table, { destination: '', target: id })) {
+    if (!gateway || !isRouteActive(cloud.state, table, { target: id })) {
       refuse('InvalidNatGatewayID.NotFound', `The nat gateway ID '${id}' does not exist`);
     }
     checkSameNetwork(table, gateway);
@@ -140,13 +140,12 @@ function findRoute(cloud: Cloud, input: RouteInput): { table: RouteTable; route:
   if (!route || !cloud.sees(lagKey(table, destination))) {
     refuse('InvalidRoute.NotFound', `no route with destination-cidr-block ${destination} in route table ${table.id}`);
   }
-  if (route.target === 'local')
-    refuse('InvalidParameterValue', `cannot change local route ${destination} in ${table.id}`);
+  if (route.target === 'local') badValue(`cannot change local route ${destination} in ${table.id}`);
   return { table, route };
 }
 
 export const routeActions = {
-  CreateRoute: action(['RouteTableId!', ...DESTINATIONS, ...TARGETS], (cloud, input: RouteInput) => {
+  CreateRoute: action(['RouteTableId!', ...DESTINATIONS, ...TARGETS], (cloud, input) => {
     const table = find(cloud, 'routeTables', input.RouteTableId);
     const destination = destinationOf(input);
     const target = targetOf(cloud, table, input);
@@ -154,31 +153,25 @@ export const routeActions = {
       refuse('RouteAlreadyExists', `The route identified by ${destination} already exists.`);
     }
     const { cidr } = follow(cloud, 'vpcs', table.vpcId);
-    const isSubnet = () =>
-      Object.values(cloud.state.subnets).some((subnet) => subnet.vpcId === table.vpcId && subnet.cidr === destination);
+    const isSubnet = () => inVpc(cloud, 'subnets', table.vpcId).some((subnet) => subnet.cidr === destination);
     if (destination.includes('/') && containsBlock(cidr, destination) && !(/^(eni|nat)-/.test(target) && isSubnet())) {
-      refuse(
-        'InvalidParameterValue',
-        `Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`,
-      );
+      badValue(`Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`);
     }
     checkListExists(cloud, destination);
-    if (quotaUse(cloud.state, [...madeDestinations(table), destination]) > cloud.state.hooks.routeQuota)
+    if (quotaUse(cloud.state, [...countedDestinations(table), destination]) > cloud.state.hooks.routeQuota)
       refuse('RouteLimitExceeded', 'The maximum number of routes has been reached.');
     table.routes.push({ destination, target });
-    cloud.announce(lagKey(table, destination));
+    cloud.startLag(lagKey(table, destination));
     return { Return: true };
   }),
 
-  ReplaceRoute: action(['RouteTableId!', ...DESTINATIONS, ...TARGETS], (cloud, input: RouteInput) => {
+  ReplaceRoute: action(['RouteTableId!', ...DESTINATIONS, ...TARGETS], (cloud, input) => {
     const { table, route } = findRoute(cloud, input);
     route.target = targetOf(cloud, table, input);
-    return {};
   }),
 
-  DeleteRoute: action(['RouteTableId!', ...DESTINATIONS], (cloud, input: Given<Ec2.DeleteRouteRequest>) => {
+  DeleteRoute: action(['RouteTableId!', ...DESTINATIONS], (cloud, input) => {
     const { table, route } = findRoute(cloud, input);
     table.routes = without(table.routes, route);
-    return {};
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,9 +1,9 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Tags } from '../data.js';
 import { hasRepeats, rowsOf, toPairs, without } from '../data.js';
-import { refuse, unsupported } from '../errors.js';
+import { badCombination, badValue, refuse, unsupported } from '../errors.js';
 import { LISTING, list } from './listing.js';
 import { fromIpPermission, fromRuleRequest, identityOf, peerKind } from './permissions.js';
 import { checkListExists, quotaUse } from './prefix-list-references.js';
@@ -50,7 +50,7 @@ function readPermissions(permissions: Ec2.IpPermission[] = []): Permission[] {
   const rules = permissions.flatMap(fromIpPermission);
   if (rules.length === 0) refuse('MissingParameter', 'The request must contain a permission with a source');
   if (hasRepeats(rules.map(identityOf))) {
-    refuse('InvalidParameterValue', 'The same permission must not appear multiple times');
+    badValue('The same permission must not appear multiple times');
   }
   return rules;
 }
@@ -106,7 +106,7 @@ const revoke = (egress: boolean) =>
     (cloud, { GroupId, IpPermissions, SecurityGroupRuleIds }: Given<Ec2.RevokeSecurityGroupEgressRequest>) => {
       const group = find(cloud, 'securityGroups', GroupId);
       if (IpPermissions?.length && SecurityGroupRuleIds?.length) {
-        refuse('InvalidParameterCombination', 'Specify either rule ids or permissions, not both.');
+        badCombination('Specify either rule ids or permissions, not both.');
       }
       const ids = SecurityGroupRuleIds?.length
         ? SecurityGroupRuleIds.map((id) => findRule(cloud, group, id, egress).id)
@@ -137,33 +137,27 @@ export const ruleActions = {
   UpdateSecurityGroupRuleDescriptionsIngress: reword(false),
   UpdateSecurityGroupRuleDescriptionsEgress: reword(true),
 
-  ModifySecurityGroupRules: action(
-    ['GroupId!', 'SecurityGroupRules!'],
-    (cloud, input: Given<Ec2.ModifySecurityGroupRulesRequest>) => {
-      const group = find(cloud, 'securityGroups', input.GroupId);
-      const updates = input.SecurityGroupRules.map((update) => {
-        const rule = findRule(cloud, group, need(update.SecurityGroupRuleId, 'SecurityGroupRuleId'));
-        const permission = fromRuleRequest(need(update.SecurityGroupRule, 'SecurityGroupRule'));
-        if (peerKind(permission.peer) !== peerKind(rule.peer)) {
-          refuse('InvalidParameterValue', `The type of source of rule ${rule.id} cannot be changed.`);
-        }
-        checkCanJoin(cloud, group, without(rulesOf(cloud, group, rule.egress), rule), [permission]);
-        return { rule, permission };
-      });
-      for (const { rule, permission } of updates) Object.assign(rule, permission);
-      return { Return: true };
-    },
-  ),
+  ModifySecurityGroupRules: action(['GroupId!', 'SecurityGroupRules!'], (cloud, input) => {
+    const group = find(cloud, 'securityGroups', input.GroupId);
+    const updates = input.SecurityGroupRules.map((update) => {
+      const rule = findRule(cloud, group, need(update.SecurityGroupRuleId, 'SecurityGroupRuleId'));
+      const permission = fromRuleRequest(need(update.SecurityGroupRule, 'SecurityGroupRule'));
+      if (peerKind(permission.peer) !== peerKind(rule.peer)) {
+        badValue(`The type of source of rule ${rule.id} cannot be changed.`);
+      }
+      checkCanJoin(cloud, group, without(rulesOf(cloud, group, rule.egress), rule), [permission]);
+      return { rule, permission };
+    });
+    for (const { rule, permission } of updates) Object.assign(rule, permission);
+    return { Return: true };
+  }),
 
-  DescribeSecurityGroupRules: action(
-    [...LISTING, 'SecurityGroupRuleIds'],
-    (cloud, input: Ec2.DescribeSecurityGroupRulesRequest) => {
-      if (input.Filters?.some(({ Name }) => Name?.startsWith('tag-'))) unsupported('tag filters but "tag:<key>" here');
-      const page = list(cloud, 'securityGroupRules', input, {
-        ids: input.SecurityGroupRuleIds,
-        filters: { 'group-id': (rule) => rule.groupId },
-      });
-      return { SecurityGroupRules: page.items.map((rule) => render(cloud, rule)), NextToken: page.token };
-    },
-  ),
-};
+  DescribeSecurityGroupRules: action([...LISTING, 'SecurityGroupRuleIds'], (cloud, input) => {
+    if (input.Filters?.some(({ Name }) => Name?.startsWith('tag-'))) unsupported('tag filters but "tag:<key>" here');
+    const page = list(cloud, 'securityGroupRules', input, {
+      ids: input.SecurityGroupRuleIds,
+      filters: { 'group-id': (rule) => rule.groupId },
+    });
+    return { SecurityGroupRules: page.items.map((rule) => render(cloud, rule)), NextToken: page.token };
+  }),
+} satisfies Actions<Ec2.EC2>;

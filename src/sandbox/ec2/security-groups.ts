@@ -1,8 +1,8 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs, unique } from '../data.js';
-import { refuse } from '../errors.js';
+import { badValue, refuse } from '../errors.js';
 import { LISTING, list } from './listing.js';
 import { checkDescription, toIpPermissions } from './permissions.js';
 import { all, find, insert } from './resources.js';
@@ -61,25 +61,22 @@ function render(cloud: Cloud, group: SecurityGroup): Ec2.SecurityGroup {
 }
 
 export const securityGroupActions = {
-  CreateSecurityGroup: action(
-    ['GroupName!', 'Description!', 'VpcId', 'TagSpecifications'],
-    (cloud, input: Given<Ec2.CreateSecurityGroupRequest>) => {
-      const vpc = find(cloud, 'vpcs', input.VpcId ?? refuse('VPCIdNotSpecified', 'No default VPC for this user'));
-      const { GroupName: name, Description: description } = input;
-      checkDescription(name, 'security group name');
-      checkDescription(description, 'security group description');
-      if (name.startsWith('sg-')) refuse('InvalidParameterValue', 'Group names may not be in the format sg-*.');
-      const groups = all(cloud, 'securityGroups');
-      if (groups.some((other) => other.vpcId === vpc.id && other.name.toLowerCase() === name.toLowerCase())) {
-        refuse('InvalidGroup.Duplicate', `The security group '${name}' already exists for VPC '${vpc.id}'`);
-      }
-      cloud.checkRegionalQuota(() => groups.length, 2500, 'SecurityGroupLimitExceeded');
-      const group = addSecurityGroup(cloud, vpc, { name, description, tags: tagsOnCreate('securityGroups', input) });
-      return { GroupId: group.id, SecurityGroupArn: render(cloud, group).SecurityGroupArn, Tags: toPairs(group.tags) };
-    },
-  ),
+  CreateSecurityGroup: action(['GroupName!', 'Description!', 'VpcId', 'TagSpecifications'], (cloud, input) => {
+    const vpc = find(cloud, 'vpcs', input.VpcId ?? refuse('VPCIdNotSpecified', 'No default VPC for this user'));
+    const { GroupName: name, Description: description } = input;
+    checkDescription(name, 'security group name');
+    checkDescription(description, 'security group description');
+    if (name.startsWith('sg-')) badValue('Group names may not be in the format sg-*.');
+    const groups = all(cloud, 'securityGroups');
+    if (groups.some((other) => other.vpcId === vpc.id && other.name.toLowerCase() === name.toLowerCase())) {
+      refuse('InvalidGroup.Duplicate', `The security group '${name}' already exists for VPC '${vpc.id}'`);
+    }
+    cloud.checkRegionalQuota(() => groups.length, 2500, 'SecurityGroupLimitExceeded');
+    const group = addSecurityGroup(cloud, vpc, { name, description, tags: tagsOnCreate('securityGroups', input) });
+    return { GroupId: group.id, SecurityGroupArn: render(cloud, group).SecurityGroupArn, Tags: toPairs(group.tags) };
+  }),
 
-  DescribeSecurityGroups: action([...LISTING, 'GroupIds'], (cloud, input: Ec2.DescribeSecurityGroupsRequest) => {
+  DescribeSecurityGroups: action([...LISTING, 'GroupIds'], (cloud, input) => {
     const peers = (egress: boolean) => (group: SecurityGroup) =>
       visibleRules(cloud, group, egress).map(({ peer }) => peer);
     const page = list(cloud, 'securityGroups', input, {
@@ -97,7 +94,7 @@ export const securityGroupActions = {
     return { SecurityGroups: page.items.map((group) => render(cloud, group)), NextToken: page.token };
   }),
 
-  DeleteSecurityGroup: action(['GroupId!'], (cloud, input: Ec2.DeleteSecurityGroupRequest) => {
+  DeleteSecurityGroup: action(['GroupId!'], (cloud, input) => {
     const group = find(cloud, 'securityGroups', need(input.GroupId, 'GroupId'));
     if (group.name === 'default') {
       refuse('CannotDelete', `the specified group: "${group.id}" name: "default" cannot be deleted by a user`);
@@ -111,4 +108,4 @@ export const securityGroupActions = {
     removeSecurityGroup(cloud, group);
     return { Return: true, GroupId: group.id };
   }),
-};
+} satisfies Actions<Ec2.EC2>;

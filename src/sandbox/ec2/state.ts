@@ -8,7 +8,7 @@ export interface Resource {
 
 /** A flow log is kept on the resource that it watches, and so goes with it. */
 export interface Watchable extends Resource {
-  flowLogs?: Ec2.FlowLog[];
+  flowLogs?: (Ec2.FlowLog & { FlowLogId: string })[];
 }
 
 export interface Vpc extends Watchable {
@@ -28,7 +28,7 @@ export interface Vpc extends Watchable {
 }
 
 export interface Subnet extends Watchable {
-  /** Absent for the VPC's default one. */
+  /** Absent for the VPC's default network ACL. */
   aclId?: string;
   attributes?: Pick<Ec2.Subnet, 'AssignIpv6AddressOnCreation' | 'EnableDns64' | 'PrivateDnsNameOptionsOnLaunch'>;
   vpcId: string;
@@ -112,7 +112,7 @@ export interface NetworkInterface extends Watchable {
   type: Ec2.NetworkInterfaceType;
   /** The AWS service that made the interface, and alone may change it. */
   requester?: string;
-  /** Its owner is deleted, but AWS has not released it yet. */
+  /** The interface's owner is deleted, but AWS has not released the interface yet. */
   lingering?: true;
   wantsPublicIp: boolean;
   publicIp?: string;
@@ -197,17 +197,18 @@ export interface Image extends Resource {
 }
 
 /** What a launch asked for that the sandbox only reports back. */
-export type LaunchOptions = Pick<
-  Ec2.RunInstancesRequest,
-  | 'Placement'
-  | 'CreditSpecification'
-  | 'CpuOptions'
-  | 'HibernationOptions'
-  | 'EnclaveOptions'
-  | 'PrivateDnsNameOptions'
-  | 'MaintenanceOptions'
-  | 'CapacityReservationSpecification'
->;
+export const LAUNCH_OPTIONS = [
+  'Placement',
+  'CreditSpecification',
+  'CpuOptions',
+  'HibernationOptions',
+  'EnclaveOptions',
+  'PrivateDnsNameOptions',
+  'MaintenanceOptions',
+  'CapacityReservationSpecification',
+] as const;
+
+export type LaunchOptions = Pick<Ec2.RunInstancesRequest, (typeof LAUNCH_OPTIONS)[number]>;
 
 export interface Instance extends Resource {
   options?: LaunchOptions;

@@ -1,12 +1,12 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import { addressCount, canonicalCidr, containsBlock, overlaps } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { refuse } from '../errors.js';
 import { blocksOf, ipv6Associations, networkBlock } from './blocks.js';
 import { LISTING, list } from './listing.js';
-import { all, checkOneAttribute, dependencyViolation, find, insert } from './resources.js';
+import { checkOneAttribute, dependencyViolation, find, insert, inVpc } from './resources.js';
 import type { Subnet } from './state.js';
 import { tagsOnCreate } from './tags.js';
 import { checkZone, zoneId } from './zones.js';
@@ -42,7 +42,7 @@ function render(cloud: Cloud, subnet: Subnet): Ec2.Subnet {
 export const subnetActions = {
   CreateSubnet: action(
     ['VpcId!', 'CidrBlock!', 'Ipv6CidrBlock', 'AvailabilityZone', 'TagSpecifications'],
-    (cloud, input: Given<Ec2.CreateSubnetRequest>) => {
+    (cloud, input) => {
       const vpc = find(cloud, 'vpcs', input.VpcId);
       const cidr = networkBlock(input.CidrBlock, 'InvalidSubnet.Range');
       if (!blocksOf(vpc).some((block) => containsBlock(block, cidr)))
@@ -51,7 +51,7 @@ export const subnetActions = {
       if (input.Ipv6CidrBlock && !(ipv6Cidr && vpc.ipv6Cidr && containsBlock(vpc.ipv6Cidr, ipv6Cidr))) {
         refuse('InvalidSubnet.Range', `The IPv6 CIDR '${input.Ipv6CidrBlock}' is invalid.`);
       }
-      const siblings = all(cloud, 'subnets').filter(({ vpcId }) => vpcId === vpc.id);
+      const siblings = inVpc(cloud, 'subnets', vpc.id);
       if (siblings.some((sibling) => overlaps(sibling.cidr, cidr))) {
         refuse('InvalidSubnet.Conflict', `The CIDR '${cidr}' conflicts with another subnet`);
       }
@@ -69,7 +69,7 @@ export const subnetActions = {
     },
   ),
 
-  DescribeSubnets: action([...LISTING, 'SubnetIds'], (cloud, input: Ec2.DescribeSubnetsRequest) => {
+  DescribeSubnets: action([...LISTING, 'SubnetIds'], (cloud, input) => {
     const page = list(cloud, 'subnets', input, {
       ids: input.SubnetIds,
       filters: {
@@ -91,7 +91,7 @@ export const subnetActions = {
       'EnableDns64',
       'PrivateDnsHostnameTypeOnLaunch',
     ],
-    (cloud, { SubnetId, ...attributes }: Given<Ec2.ModifySubnetAttributeRequest>) => {
+    (cloud, { SubnetId, ...attributes }) => {
       const subnet = find(cloud, 'subnets', SubnetId);
       checkOneAttribute(attributes);
       const { MapPublicIpOnLaunch, PrivateDnsHostnameTypeOnLaunch: HostnameType } = attributes;
@@ -99,13 +99,11 @@ export const subnetActions = {
       if (HostnameType) subnet.attributes = { ...subnet.attributes, PrivateDnsNameOptionsOnLaunch: { HostnameType } };
       for (const flag of ['AssignIpv6AddressOnCreation', 'EnableDns64'] as const)
         if (attributes[flag]) subnet.attributes = { ...subnet.attributes, [flag]: attributes[flag].Value ?? false };
-      return {};
     },
   ),
 
-  DeleteSubnet: action(['SubnetId!'], (cloud, { SubnetId }: Given<Ec2.DeleteSubnetRequest>) => {
+  DeleteSubnet: action(['SubnetId!'], (cloud, { SubnetId }) => {
     if (Object.keys(find(cloud, 'subnets', SubnetId).leases).length > 0) dependencyViolation('subnets', SubnetId);
     delete cloud.state.subnets[SubnetId];
-    return {};
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,8 +1,8 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
 import type { Table } from '../data.js';
-import { digest, isBetween, lookup, without } from '../data.js';
-import { refuse } from '../errors.js';
+import { digest, isAmong, isBetween, lookup, without } from '../data.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { find, follow } from './resources.js';
 import type { Volume, VolumeSettings } from './state.js';
@@ -23,27 +23,23 @@ export const takesIops = (type: string): boolean => lookup(LIMITS, type)?.iops !
 
 /** Checks the settings against the volume type, and fills in its defaults. */
 export function completeSettings({ size, type, iops, throughput }: VolumeSettings): VolumeSettings {
-  const limits = lookup(LIMITS, type) ?? refuse('InvalidParameterValue', `Invalid volume type '${type}'`);
-  if (!isBetween(size, ...limits.size))
-    refuse('InvalidParameterValue', `A size of ${size} GiB is invalid for ${type} volumes.`);
+  const limits = lookup(LIMITS, type) ?? badValue(`Invalid volume type '${type}'`);
+  if (!isBetween(size, ...limits.size)) badValue(`A size of ${size} GiB is invalid for ${type} volumes.`);
   if (iops !== undefined && !limits.iops) {
-    refuse('InvalidParameterCombination', `The parameter iops is not supported for ${type} volumes.`);
+    badCombination(`The parameter iops is not supported for ${type} volumes.`);
   }
   if (throughput !== undefined && type !== 'gp3') {
-    refuse('InvalidParameterCombination', `The throughput parameter is not supported for ${type} volumes.`);
+    badCombination(`The throughput parameter is not supported for ${type} volumes.`);
   }
   if (!limits.iops) return { size, type, iops: type === 'gp2' ? Math.min(16000, Math.max(100, size * 3)) : undefined };
   const [least, most] = limits.iops;
   const provisioned =
-    iops ??
-    (type === 'gp3'
-      ? least
-      : refuse('InvalidParameterCombination', `The parameter iops must be specified for ${type} volumes.`));
+    iops ?? (type === 'gp3' ? least : badCombination(`The parameter iops must be specified for ${type} volumes.`));
   if (!isBetween(provisioned, least, Math.min(most, Math.max(least, size * (limits.iopsPerGib ?? 0))))) {
-    refuse('InvalidParameterValue', `${provisioned} IOPS is invalid for a ${type} volume of ${size} GiB.`);
+    badValue(`${provisioned} IOPS is invalid for a ${type} volume of ${size} GiB.`);
   }
   if (throughput !== undefined && !isBetween(throughput, 125, Math.min(2000, provisioned / 4))) {
-    refuse('InvalidParameterValue', `A throughput of ${throughput} is invalid with ${provisioned} IOPS.`);
+    badValue(`A throughput of ${throughput} is invalid with ${provisioned} IOPS.`);
   }
   return { size, type, iops: provisioned, throughput: type === 'gp3' ? (throughput ?? 125) : undefined };
 }
@@ -57,6 +53,9 @@ function keyArn(cloud: Cloud, key = 'alias/aws/ebs'): string {
 
 export type VolumeFields = Omit<Volume, 'id' | 'tags' | 'zone' | 'state'>;
 
+/** What CreateVolume and a launch's disk have in common. */
+export const VOLUME_FIELDS = ['VolumeType', 'Iops', 'Throughput', 'Encrypted', 'KmsKeyId', 'SnapshotId'] as const;
+
 /** Checks a request for a new volume, and changes nothing. */
 export function readVolumeRequest(cloud: Cloud, request: Ec2.EbsBlockDevice): VolumeFields {
   const snapshot = request.SnapshotId ? find(cloud, 'snapshots', request.SnapshotId) : undefined;
@@ -65,10 +64,7 @@ export function readVolumeRequest(cloud: Cloud, request: Ec2.EbsBlockDevice): Vo
     snapshot?.size ??
     refuse('MissingParameter', 'The request must contain the parameter size or snapshotId');
   if (snapshot && size < snapshot.size) {
-    refuse(
-      'InvalidParameterValue',
-      `Volume of size ${size}GB is smaller than snapshot '${snapshot.id}', expect size >= ${snapshot.size}GB`,
-    );
+    badValue(`Volume of size ${size}GB is smaller than snapshot '${snapshot.id}', expect size >= ${snapshot.size}GB`);
   }
   const encrypted = Boolean(request.Encrypted || snapshot?.encrypted);
   if (request.KmsKeyId && !encrypted) {
@@ -95,19 +91,19 @@ export const attachmentPoint = (device: string): string =>
 
 export function checkDeviceName(device: string): void {
   if (!/^(\/dev\/)?(sd|xvd)[a-z]{1,2}\d*$/.test(device)) {
-    refuse('InvalidParameterValue', `Value (${device}) for parameter device is invalid.`);
+    badValue(`Value (${device}) for parameter device is invalid.`);
   }
 }
 
 export function finishDetaching(cloud: Cloud, volume: Volume): void {
-  const instance = follow(cloud, 'instances', volume.attachment?.instanceId ?? '');
+  const instance = follow(cloud, 'instances', volume.attachment?.instanceId);
   instance.volumeIds = without(instance.volumeIds, volume.id);
   delete volume.attachment;
 }
 
 export function settleVolume(cloud: Cloud, id: string): void {
   const volume = cloud.state.volumes[id];
-  const canBeMade = !cloud.state.hooks.disabledKeys.includes(volume?.kmsKey ?? '');
+  const canBeMade = !isAmong(cloud.state.hooks.disabledKeys, volume?.kmsKey);
   if (volume?.state === 'creating' && canBeMade) volume.state = 'available';
   else if (volume?.state !== 'available') delete cloud.state.volumes[id];
 }

@@ -1,8 +1,7 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
-import type { Cloud } from '../cloud.js';
+import { type Actions, action } from '../action.js';
 import { rowsOf, toPairs } from '../data.js';
-import { refuse } from '../errors.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { SECONDS } from '../timings.js';
 import { checkSteady } from './instance-lifecycle.js';
@@ -17,6 +16,7 @@ import {
   finishDetaching,
   readVolumeRequest,
   takesIops,
+  VOLUME_FIELDS,
 } from './volume-lifecycle.js';
 import { checkZone } from './zones.js';
 
@@ -54,7 +54,7 @@ function render(volume: Volume): Ec2.Volume {
   };
 }
 
-function latestModification(volume: Volume): Ec2.VolumeModification[] {
+function latestModification(volume: Volume): (Ec2.VolumeModification & { VolumeId: string })[] {
   return volume.modifications.slice(-1).map(({ from, to, state, startedAt }) => ({
     VolumeId: volume.id,
     ModificationState: state,
@@ -78,23 +78,11 @@ function checkAvailable(volume: Volume): void {
 
 export const volumeActions = {
   CreateVolume: action(
-    [
-      'AvailabilityZone!',
-      'Size',
-      'VolumeType',
-      'Iops',
-      'Throughput',
-      'Encrypted',
-      'KmsKeyId',
-      'SnapshotId',
-      'MultiAttachEnabled',
-      'ClientToken',
-      'TagSpecifications',
-    ],
-    (cloud, input: Ec2.CreateVolumeRequest) => {
+    ['AvailabilityZone!', 'Size', ...VOLUME_FIELDS, 'MultiAttachEnabled', 'ClientToken', 'TagSpecifications'],
+    (cloud, input) => {
       const volume = createOnce(cloud, 'volumes', input, () => {
         if (input.MultiAttachEnabled && !input.VolumeType?.startsWith('io'))
-          refuse('InvalidParameterCombination', 'Multi-Attach is supported only for io1 and io2 volumes.');
+          badCombination('Multi-Attach is supported only for io1 and io2 volumes.');
         const created = insert(cloud, 'volumes', {
           ...readVolumeRequest(cloud, { ...input, VolumeSize: input.Size }),
           zone: checkZone(cloud, input.AvailabilityZone),
@@ -109,7 +97,7 @@ export const volumeActions = {
     },
   ),
 
-  DescribeVolumes: action([...LISTING, 'VolumeIds'], (cloud, input: Ec2.DescribeVolumesRequest) => {
+  DescribeVolumes: action([...LISTING, 'VolumeIds'], (cloud, input) => {
     // AWS cuts a larger page down to 500 instead of refusing it.
     const MaxResults = input.MaxResults && Math.min(input.MaxResults, 500);
     const page = list(
@@ -133,128 +121,109 @@ export const volumeActions = {
     return { Volumes: page.items.map(render), NextToken: page.token };
   }),
 
-  ModifyVolume: action(
-    ['VolumeId!', 'Size', 'VolumeType', 'Iops', 'Throughput'],
-    (cloud, input: Given<Ec2.ModifyVolumeRequest>) => {
-      const volume = find(cloud, 'volumes', input.VolumeId);
-      if (volume.state !== 'available') refuse('IncorrectState', `${volume.id} is '${volume.state}'.`);
-      const previous = volume.modifications.at(-1)?.state ?? 'completed';
-      if (previous !== 'completed') {
-        refuse(
-          'IncorrectModificationState',
-          `Volume ${volume.id} cannot be modified in modification state ${previous.toUpperCase()}`,
-        );
-      }
-      if (volume.modifications.filter(({ startedAt }) => startedAt > cloud.now - DAY).length >= 4) {
-        refuse('VolumeModificationRateExceeded', "You've reached the maximum modification rate per volume limit.");
-      }
-      const { size, type, iops, throughput } = volume;
-      const { Size = size, VolumeType = type } = input;
-      if (Size < size) refuse('InvalidParameterValue', 'New size cannot be smaller than existing size');
-      const to = completeSettings({
-        size: Size,
-        type: VolumeType,
-        iops: input.Iops ?? (takesIops(VolumeType) && takesIops(type) ? iops : undefined),
-        throughput: input.Throughput ?? (VolumeType === type ? throughput : undefined),
-      });
-      volume.modifications.push({
-        from: { size, type, iops, throughput },
-        to,
-        state: 'modifying',
-        startedAt: cloud.now,
-      });
-      cloud.schedule('volumeModificationAdvances', volume.id, SECONDS.volumeModifying);
-      return { VolumeModification: latestModification(volume)[0] };
-    },
-  ),
-
-  DescribeVolumesModifications: action(
-    [...LISTING, 'VolumeIds'],
-    (cloud, input: Ec2.DescribeVolumesModificationsRequest) => {
-      const named = input.VolumeIds?.map((id) => find(cloud, 'volumes', id)) ?? [];
-      const untouched = named.find((volume) => volume.modifications.length === 0);
-      if (untouched)
-        refuse('InvalidVolumeModification.NotFound', `Modification for volume '${untouched.id}' does not exist.`);
-      const passes = compileFilters<Ec2.VolumeModification>(input.Filters, {
-        'volume-id': (modification) => modification.VolumeId,
-        'modification-state': (modification) => modification.ModificationState,
-      });
-      const modifications = (named.length > 0 ? named : all(cloud, 'volumes'))
-        .flatMap(latestModification)
-        .filter(passes);
-      const page = pageOf(cloud, modifications, ({ VolumeId = '' }) => VolumeId, input, { most: 500 });
-      return { VolumesModifications: page.items, NextToken: page.token };
-    },
-  ),
-
-  AttachVolume: action(
-    ['VolumeId!', 'InstanceId!', 'Device!'],
-    (cloud, { VolumeId, InstanceId, Device }: Given<Ec2.AttachVolumeRequest>) => {
-      const volume = find(cloud, 'volumes', VolumeId);
-      const instance = find(cloud, 'instances', InstanceId);
-      checkAvailable(volume);
-      checkSteady(instance, 'IncorrectState');
-      checkDeviceName(Device);
-      if (volume.modifications.at(-1)?.state === 'modifying')
-        refuse('IncorrectState', `${VolumeId} is being modified.`);
-      if (volume.zone !== instance.zone) {
-        refuse(
-          'InvalidVolume.ZoneMismatch',
-          `The volume '${VolumeId}' is not in the same availability zone as instance '${InstanceId}'`,
-        );
-      }
-      const taken = rowsOf(cloud.state.volumes, instance.volumeIds).map(({ attachment }) =>
-        attachmentPoint(attachment?.device ?? ''),
+  ModifyVolume: action(['VolumeId!', 'Size', 'VolumeType', 'Iops', 'Throughput'], (cloud, input) => {
+    const volume = find(cloud, 'volumes', input.VolumeId);
+    if (volume.state !== 'available') refuse('IncorrectState', `${volume.id} is '${volume.state}'.`);
+    const previous = volume.modifications.at(-1)?.state ?? 'completed';
+    if (previous !== 'completed') {
+      refuse(
+        'IncorrectModificationState',
+        `Volume ${volume.id} cannot be modified in modification state ${previous.toUpperCase()}`,
       );
-      if (taken.includes(attachmentPoint(Device))) {
-        refuse(
-          'InvalidParameterValue',
-          `Invalid value '${Device}' for unixDevice. Attachment point ${Device} is already in use`,
-        );
-      }
-      volume.attachment = {
-        instanceId: InstanceId,
-        device: Device,
-        state: 'attaching',
-        deleteOnTermination: false,
-        attachedAt: cloud.now,
-      };
-      instance.volumeIds.push(VolumeId);
-      cloud.schedule('volumeAttachmentSettles', VolumeId, SECONDS.volumeChange);
-      return renderAttachment(volume);
-    },
-  ),
+    }
+    if (volume.modifications.filter(({ startedAt }) => startedAt > cloud.now - DAY).length >= 4) {
+      refuse('VolumeModificationRateExceeded', "You've reached the maximum modification rate per volume limit.");
+    }
+    const { size, type, iops, throughput } = volume;
+    const { Size = size, VolumeType = type } = input;
+    if (Size < size) badValue('New size cannot be smaller than existing size');
+    const to = completeSettings({
+      size: Size,
+      type: VolumeType,
+      iops: input.Iops ?? (takesIops(VolumeType) && takesIops(type) ? iops : undefined),
+      throughput: input.Throughput ?? (VolumeType === type ? throughput : undefined),
+    });
+    volume.modifications.push({
+      from: { size, type, iops, throughput },
+      to,
+      state: 'modifying',
+      startedAt: cloud.now,
+    });
+    cloud.schedule('volumeModificationAdvances', volume.id, SECONDS.volumeModifying);
+    return { VolumeModification: latestModification(volume)[0] };
+  }),
 
-  DetachVolume: action(
-    ['VolumeId!', 'InstanceId', 'Device', 'Force'],
-    (cloud: Cloud, input: Given<Ec2.DetachVolumeRequest>) => {
-      const volume = find(cloud, 'volumes', input.VolumeId);
-      const attachment =
-        volume.attachment ?? refuse('IncorrectState', `Volume '${volume.id}' is in the '${volume.state}' state.`);
-      const { InstanceId = attachment.instanceId, Device = attachment.device } = input;
-      if (InstanceId !== attachment.instanceId || Device !== attachment.device) {
-        refuse(
-          'InvalidAttachment.NotFound',
-          `The volume ${volume.id} is not attached to instance ${InstanceId} at ${Device}`,
-        );
-      }
-      const instance = follow(cloud, 'instances', InstanceId);
-      if (Device === follow(cloud, 'images', instance.imageId).rootDevice && instance.state !== 'stopped') {
-        refuse('IncorrectState', `Unable to detach root volume '${volume.id}' from instance '${InstanceId}'`);
-      }
-      attachment.state = 'detaching';
-      const reply = renderAttachment(volume);
-      if (input.Force) finishDetaching(cloud, volume);
-      else cloud.schedule('volumeAttachmentSettles', volume.id, SECONDS.volumeChange);
-      return reply;
-    },
-  ),
+  DescribeVolumesModifications: action([...LISTING, 'VolumeIds'], (cloud, input) => {
+    const named = input.VolumeIds?.map((id) => find(cloud, 'volumes', id)) ?? [];
+    const untouched = named.find((volume) => volume.modifications.length === 0);
+    if (untouched)
+      refuse('InvalidVolumeModification.NotFound', `Modification for volume '${untouched.id}' does not exist.`);
+    const passes = compileFilters<Ec2.VolumeModification>(input.Filters, {
+      'volume-id': (modification) => modification.VolumeId,
+      'modification-state': (modification) => modification.ModificationState,
+    });
+    const modifications = (named.length > 0 ? named : all(cloud, 'volumes')).flatMap(latestModification).filter(passes);
+    const page = pageOf(cloud, modifications, ({ VolumeId }) => VolumeId, input, { most: 500 });
+    return { VolumesModifications: page.items, NextToken: page.token };
+  }),
 
-  DeleteVolume: action(['VolumeId!'], (cloud, input: Given<Ec2.DeleteVolumeRequest>) => {
+  AttachVolume: action(['VolumeId!', 'InstanceId!', 'Device!'], (cloud, { VolumeId, InstanceId, Device }) => {
+    const volume = find(cloud, 'volumes', VolumeId);
+    const instance = find(cloud, 'instances', InstanceId);
+    checkAvailable(volume);
+    checkSteady(instance, 'IncorrectState');
+    checkDeviceName(Device);
+    if (volume.modifications.at(-1)?.state === 'modifying') refuse('IncorrectState', `${VolumeId} is being modified.`);
+    if (volume.zone !== instance.zone) {
+      refuse(
+        'InvalidVolume.ZoneMismatch',
+        `The volume '${VolumeId}' is not in the same availability zone as instance '${InstanceId}'`,
+      );
+    }
+    const taken = rowsOf(cloud.state.volumes, instance.volumeIds).map(
+      ({ attachment }) => attachment && attachmentPoint(attachment.device),
+    );
+    if (taken.includes(attachmentPoint(Device))) {
+      badValue(`Invalid value '${Device}' for unixDevice. Attachment point ${Device} is already in use`);
+    }
+    volume.attachment = {
+      instanceId: InstanceId,
+      device: Device,
+      state: 'attaching',
+      deleteOnTermination: false,
+      attachedAt: cloud.now,
+    };
+    instance.volumeIds.push(VolumeId);
+    cloud.schedule('volumeAttachmentSettles', VolumeId, SECONDS.volumeChange);
+    return renderAttachment(volume);
+  }),
+
+  DetachVolume: action(['VolumeId!', 'InstanceId', 'Device', 'Force'], (cloud, input) => {
+    const volume = find(cloud, 'volumes', input.VolumeId);
+    const attachment =
+      volume.attachment ?? refuse('IncorrectState', `Volume '${volume.id}' is in the '${volume.state}' state.`);
+    const { InstanceId = attachment.instanceId, Device = attachment.device } = input;
+    if (InstanceId !== attachment.instanceId || Device !== attachment.device) {
+      refuse(
+        'InvalidAttachment.NotFound',
+        `The volume ${volume.id} is not attached to instance ${InstanceId} at ${Device}`,
+      );
+    }
+    const instance = follow(cloud, 'instances', InstanceId);
+    if (Device === follow(cloud, 'images', instance.imageId).rootDevice && instance.state !== 'stopped') {
+      refuse('IncorrectState', `Unable to detach root volume '${volume.id}' from instance '${InstanceId}'`);
+    }
+    attachment.state = 'detaching';
+    const reply = renderAttachment(volume);
+    if (input.Force) finishDetaching(cloud, volume);
+    else cloud.schedule('volumeAttachmentSettles', volume.id, SECONDS.volumeChange);
+    return reply;
+  }),
+
+  DeleteVolume: action(['VolumeId!'], (cloud, input) => {
     const volume = find(cloud, 'volumes', input.VolumeId);
     checkAvailable(volume);
     volume.state = 'deleting';
     cloud.schedule('volumeSettles', volume.id, SECONDS.volumeChange);
-    return {};
   }),
-};
+} satisfies Actions<Ec2.EC2>;

@@ -1,12 +1,12 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
-import { refuse, unsupported } from '../errors.js';
+import { badValue, unsupported } from '../errors.js';
 import { blocksOf, ipv6Associations, networkBlock, newIpv6Block } from './blocks.js';
 import { REGIONAL_DHCP_OPTIONS } from './dhcp-options.js';
 import { LISTING, list } from './listing.js';
-import { all, checkOneAttribute, dependencyViolation, find, follow, insert } from './resources.js';
+import { all, checkOneAttribute, dependencyViolation, find, follow, insert, inVpc } from './resources.js';
 import { addRouteTable } from './route-tables.js';
 import { addRule, EVERYTHING } from './rules.js';
 import { addSecurityGroup, removeSecurityGroup } from './security-groups.js';
@@ -35,7 +35,7 @@ function render(cloud: Cloud, vpc: Vpc): Ec2.Vpc {
 export const vpcActions = {
   CreateVpc: action(
     ['CidrBlock!', 'InstanceTenancy', 'AmazonProvidedIpv6CidrBlock', 'TagSpecifications'],
-    (cloud, input: Ec2.CreateVpcRequest) => {
+    (cloud, input) => {
       cloud.checkRegionalQuota(() => all(cloud, 'vpcs').length, 5, 'VpcLimitExceeded');
       const vpc = insert(cloud, 'vpcs', {
         cidr: networkBlock(input.CidrBlock, 'InvalidVpc.Range'),
@@ -61,7 +61,7 @@ export const vpcActions = {
     },
   ),
 
-  DescribeVpcs: action([...LISTING, 'VpcIds'], (cloud, input: Ec2.DescribeVpcsRequest) => {
+  DescribeVpcs: action([...LISTING, 'VpcIds'], (cloud, input) => {
     const page = list(cloud, 'vpcs', input, {
       ids: input.VpcIds,
       filters: {
@@ -75,18 +75,17 @@ export const vpcActions = {
     return { Vpcs: page.items.map((vpc) => render(cloud, vpc)), NextToken: page.token };
   }),
 
-  AssociateVpcCidrBlock: action(['VpcId!', 'CidrBlock!'], (cloud, input: Given<Ec2.AssociateVpcCidrBlockRequest>) => {
+  AssociateVpcCidrBlock: action(['VpcId!', 'CidrBlock!'], (cloud, input) => {
     const vpc = find(cloud, 'vpcs', input.VpcId);
     const destination = networkBlock(input.CidrBlock, 'InvalidVpc.Range');
     vpc.secondaryCidrs = [...(vpc.secondaryCidrs ?? []), destination];
-    for (const table of all(cloud, 'routeTables'))
-      if (table.vpcId === vpc.id) table.routes.push({ destination, target: 'local' });
+    for (const table of inVpc(cloud, 'routeTables', vpc.id)) table.routes.push({ destination, target: 'local' });
     return { VpcId: vpc.id };
   }),
 
   DescribeVpcAttribute: action(
     ['VpcId!', 'Attribute!'],
-    (cloud, { VpcId, Attribute }: Given<Ec2.DescribeVpcAttributeRequest>): Ec2.DescribeVpcAttributeResult => {
+    (cloud, { VpcId, Attribute }): Ec2.DescribeVpcAttributeResult => {
       const vpc = find(cloud, 'vpcs', VpcId);
       if (Attribute === 'enableDnsSupport') return { VpcId, EnableDnsSupport: { Value: vpc.dnsSupport } };
       if (Attribute === 'enableDnsHostnames') return { VpcId, EnableDnsHostnames: { Value: vpc.dnsHostnames } };
@@ -96,33 +95,27 @@ export const vpcActions = {
 
   ModifyVpcAttribute: action(
     ['VpcId!', 'EnableDnsSupport', 'EnableDnsHostnames'],
-    (cloud, { VpcId, ...attributes }: Given<Ec2.ModifyVpcAttributeRequest>) => {
+    (cloud, { VpcId, ...attributes }) => {
       const vpc = find(cloud, 'vpcs', VpcId);
       checkOneAttribute(attributes);
       if (attributes.EnableDnsHostnames?.Value && !vpc.dnsSupport) {
-        refuse('InvalidParameterValue', 'DNS hostnames need DNS support to be enabled.');
+        badValue('DNS hostnames need DNS support to be enabled.');
       }
       vpc.dnsSupport = attributes.EnableDnsSupport?.Value ?? vpc.dnsSupport;
       vpc.dnsHostnames = attributes.EnableDnsHostnames?.Value ?? vpc.dnsHostnames;
-      return {};
     },
   ),
 
-  DeleteVpc: action(['VpcId!'], (cloud, { VpcId }: Given<Ec2.DeleteVpcRequest>) => {
+  DeleteVpc: action(['VpcId!'], (cloud, { VpcId }) => {
     const vpc = find(cloud, 'vpcs', VpcId);
-    const inside = [
-      ...all(cloud, 'subnets'),
-      ...all(cloud, 'routeTables'),
-      ...all(cloud, 'securityGroups'),
-      ...all(cloud, 'networkAcls'),
-    ];
+    const kinds = ['subnets', 'routeTables', 'securityGroups', 'networkAcls'] as const;
+    const inside = kinds.flatMap((kind) => inVpc(cloud, kind, VpcId));
     const builtIn = [vpc.mainRouteTableId, vpc.defaultGroupId];
-    if (vpc.internetGatewayId || inside.some(({ id, vpcId }) => vpcId === VpcId && !builtIn.includes(id))) {
+    if (vpc.internetGatewayId || inside.some(({ id }) => !builtIn.includes(id))) {
       dependencyViolation('vpcs', VpcId);
     }
     removeSecurityGroup(cloud, follow(cloud, 'securityGroups', vpc.defaultGroupId));
     delete cloud.state.routeTables[vpc.mainRouteTableId];
     delete cloud.state.vpcs[VpcId];
-    return {};
   }),
-};
+} satisfies Actions<Ec2.EC2>;

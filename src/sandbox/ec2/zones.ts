@@ -1,16 +1,13 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { action, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { refuse } from '../errors.js';
+import { badValue } from '../errors.js';
 import { compileFilters } from '../filters.js';
 
 export function checkZone(cloud: Cloud, name: string | undefined): string {
   const zone = need(name, 'availabilityZone');
   if (!cloud.zones.includes(zone)) {
-    refuse(
-      'InvalidParameterValue',
-      `Value (${zone}) for parameter availabilityZone is invalid. The zones are: ${cloud.zones.join(', ')}.`,
-    );
+    badValue(`Value (${zone}) for parameter availabilityZone is invalid. The zones are: ${cloud.zones.join(', ')}.`);
   }
   return zone;
 }
@@ -24,7 +21,7 @@ export function zoneId(cloud: Cloud, zone: string): string {
 export const zoneActions = {
   DescribeAvailabilityZones: action(
     ['Filters', 'ZoneNames', 'AllAvailabilityZones'],
-    (cloud, input: Ec2.DescribeAvailabilityZonesRequest): Ec2.DescribeAvailabilityZonesResult => {
+    (cloud, input): Ec2.DescribeAvailabilityZonesResult => {
       const passes = compileFilters<string>(input.Filters, {
         'zone-name': (zone) => zone,
         'zone-id': (zone) => zoneId(cloud, zone),
@@ -46,4 +43,4 @@ export const zoneActions = {
       };
     },
   ),
-};
+} satisfies Actions<Ec2.EC2>;

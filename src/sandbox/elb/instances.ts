@@ -1,19 +1,18 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
-import { isGoing } from '../ec2/instance-lifecycle.js';
+import { isShutDown } from '../ec2/instance-lifecycle.js';
 import { peek } from '../ec2/resources.js';
 import type { Instance } from '../ec2/state.js';
 import { invalid, refuse } from '../errors.js';
-import { healthOf, unchecked } from '../health.js';
+import { healthOf, registerIn, unchecked } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
 import { findClassic } from './resources.js';
 import type { ClassicLoadBalancer } from './state.js';
 
 export function registerInstance(balancer: ClassicLoadBalancer, { id, zone }: Instance): void {
-  const current = balancer.instances[id];
-  if (!current || current.drainedAt !== undefined) balancer.instances[id] = { id, zone, health: unchecked() };
+  registerIn(balancer.instances, id, { id, zone, health: unchecked() });
 }
 
 export function deregisterInstance(cloud: Cloud, balancer: ClassicLoadBalancer, id: string): void {
@@ -28,11 +27,6 @@ export function deregisterInstance(cloud: Cloud, balancer: ClassicLoadBalancer, 
   cloud.schedule('classicInstancesDrained', balancer.name, Timeout);
 }
 
-export function dropDrainedInstances(cloud: Cloud, name: string): void {
-  const instances = lookup(cloud.state.classicLoadBalancers, name)?.instances ?? {};
-  for (const { id, drainedAt = Infinity } of Object.values(instances)) if (drainedAt <= cloud.now) delete instances[id];
-}
-
 export function renderInstances({ instances }: ClassicLoadBalancer): Elb.Instance[] {
   return Object.values(instances).flatMap(({ id, drainedAt }) => (drainedAt === undefined ? [{ InstanceId: id }] : []));
 }
@@ -45,7 +39,7 @@ function idsOf(instances: Elb.Instance[]): string[] {
 
 function findInstance(cloud: Cloud, balancer: ClassicLoadBalancer, id: string): Instance {
   const instance = peek(cloud, 'instances', id);
-  return instance && !isGoing(instance) && instance.vpcId === balancer.vpcId
+  return instance && !isShutDown(instance) && instance.vpcId === balancer.vpcId
     ? instance
     : refuse('InvalidInstance', `EC2 instance ${id} is not in the VPC of the load balancer`);
 }
@@ -80,36 +74,27 @@ function healthFields(
 }
 
 export const instanceActions = {
-  RegisterInstancesWithLoadBalancer: action(
-    ['LoadBalancerName!', 'Instances!'],
-    (cloud, input: Given<Elb.RegisterEndPointsInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      for (const instance of idsOf(input.Instances).map((id) => findInstance(cloud, balancer, id)))
-        registerInstance(balancer, instance);
-      return { Instances: renderInstances(balancer) };
-    },
-  ),
+  RegisterInstancesWithLoadBalancer: action(['LoadBalancerName!', 'Instances!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    for (const instance of idsOf(input.Instances).map((id) => findInstance(cloud, balancer, id)))
+      registerInstance(balancer, instance);
+    return { Instances: renderInstances(balancer) };
+  }),
 
-  DeregisterInstancesFromLoadBalancer: action(
-    ['LoadBalancerName!', 'Instances!'],
-    (cloud, input: Given<Elb.DeregisterEndPointsInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      for (const id of idsOf(input.Instances)) deregisterInstance(cloud, balancer, id);
-      return { Instances: renderInstances(balancer) };
-    },
-  ),
+  DeregisterInstancesFromLoadBalancer: action(['LoadBalancerName!', 'Instances!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    for (const id of idsOf(input.Instances)) deregisterInstance(cloud, balancer, id);
+    return { Instances: renderInstances(balancer) };
+  }),
 
-  DescribeInstanceHealth: action(
-    ['LoadBalancerName!', 'Instances'],
-    (cloud, input: Given<Elb.DescribeEndPointStateInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      runHealthChecks(cloud);
-      const ids = input.Instances?.length ? idsOf(input.Instances) : Object.keys(balancer.instances);
-      const InstanceStates = ids.map((InstanceId) => {
-        const [State, ReasonCode, Description] = healthFields(cloud, balancer, InstanceId);
-        return { InstanceId, State, ReasonCode, Description };
-      });
-      return { InstanceStates };
-    },
-  ),
-};
+  DescribeInstanceHealth: action(['LoadBalancerName!', 'Instances'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    runHealthChecks(cloud);
+    const ids = input.Instances?.length ? idsOf(input.Instances) : Object.keys(balancer.instances);
+    const InstanceStates = ids.map((InstanceId) => {
+      const [State, ReasonCode, Description] = healthFields(cloud, balancer, InstanceId);
+      return { InstanceId, State, ReasonCode, Description };
+    });
+    return { InstanceStates };
+  }),
+} satisfies Actions<Elb.ElasticLoadBalancing>;

@@ -1,12 +1,12 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import { DEFAULT_SSL_POLICY } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import { canonical } from '../data.js';
-import { checkRange, invalid, refuse } from '../errors.js';
+import { checkRange, invalid, misconfigured, refuse } from '../errors.js';
 import { checkCertificate } from '../identities.js';
 import { predefinedPolicy } from './policies.js';
-import { findClassic, findListener, isSecure, misconfigured } from './resources.js';
+import { findClassic, findListener, isSecure } from './resources.js';
 import type { ClassicListener, ClassicLoadBalancer } from './state.js';
 
 function readListener(cloud: Cloud, given: Elb.Listener): ClassicListener {
@@ -42,8 +42,8 @@ export function withListeners(cloud: Cloud, current: ClassicListener[], added: E
   if (added.length === 0) invalid('At least one listener must be specified');
   const listeners = [...current];
   for (const listener of added.map((given) => readListener(cloud, given))) {
-    const twin = listeners.find(({ port }) => port === listener.port);
-    if (twin && canonical({ ...twin, policyNames: listener.policyNames }) !== canonical(listener)) {
+    const existing = listeners.find(({ port }) => port === listener.port);
+    if (existing && canonical({ ...existing, policyNames: listener.policyNames }) !== canonical(listener)) {
       refuse('DuplicateListener', `A listener already exists for port ${listener.port}, with different settings`);
     }
     if (
@@ -55,7 +55,7 @@ export function withListeners(cloud: Cloud, current: ClassicListener[], added: E
     ) {
       misconfigured(`Listeners that share instance port ${listener.instancePort} must agree on whether it is secure`);
     }
-    if (!twin) listeners.push(listener);
+    if (!existing) listeners.push(listener);
   }
   return listeners.length > 100 ? misconfigured('A load balancer can have at most 100 listeners') : listeners;
 }
@@ -68,32 +68,23 @@ export function setListeners(balancer: ClassicLoadBalancer, listeners: ClassicLi
 }
 
 export const listenerActions = {
-  CreateLoadBalancerListeners: action(
-    ['LoadBalancerName!', 'Listeners!'],
-    (cloud, input: Given<Elb.CreateLoadBalancerListenerInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      setListeners(balancer, withListeners(cloud, balancer.listeners, input.Listeners));
-      return {};
-    },
-  ),
+  CreateLoadBalancerListeners: action(['LoadBalancerName!', 'Listeners!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    setListeners(balancer, withListeners(cloud, balancer.listeners, input.Listeners));
+  }),
 
-  DeleteLoadBalancerListeners: action(
-    ['LoadBalancerName!', 'LoadBalancerPorts!'],
-    (cloud, input: Given<Elb.DeleteLoadBalancerListenerInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      balancer.listeners = balancer.listeners.filter(({ port }) => !input.LoadBalancerPorts.includes(port));
-      return {};
-    },
-  ),
+  DeleteLoadBalancerListeners: action(['LoadBalancerName!', 'LoadBalancerPorts!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    balancer.listeners = balancer.listeners.filter(({ port }) => !input.LoadBalancerPorts.includes(port));
+  }),
 
   SetLoadBalancerListenerSSLCertificate: action(
     ['LoadBalancerName!', 'LoadBalancerPort!', 'SSLCertificateId!'],
-    (cloud, input: Given<Elb.SetLoadBalancerListenerSSLCertificateInput>) => {
+    (cloud, input) => {
       const listener = findListener(findClassic(cloud, input.LoadBalancerName), input.LoadBalancerPort);
       if (!isSecure(listener.protocol)) misconfigured(`A ${listener.protocol} listener takes no certificate`);
       checkCertificate(cloud, input.SSLCertificateId);
       listener.certificate = input.SSLCertificateId;
-      return {};
     },
   ),
-};
+} satisfies Actions<Elb.ElasticLoadBalancing>;

@@ -1,5 +1,5 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import { action, type Given } from '../action.js';
+import { type Actions, action, type Given } from '../action.js';
 import {
   addNode,
   atMost20,
@@ -15,20 +15,19 @@ import {
   readScheme,
   removeNodes,
   setGroups,
+  subnetIdsOf,
 } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import { canonical, lookup, sameSet, store, unique, without } from '../data.js';
 import { follow } from '../ec2/resources.js';
-import { invalid, refuse } from '../errors.js';
-import { ELB_TAG_RULES, mergeTags } from '../tag-rules.js';
+import { invalid, misconfigured, refuse } from '../errors.js';
+import { readElbTags } from '../tag-rules.js';
 import { renderInstances } from './instances.js';
 import { setListeners, withListeners } from './listeners.js';
 import { renderPolicyNames } from './policies.js';
-import { findClassic, lagKey, misconfigured } from './resources.js';
+import { findClassic, lagKey } from './resources.js';
 import { initialAttributes, renderHealthCheck } from './settings.js';
 import type { ClassicLoadBalancer } from './state.js';
-
-const subnetIdsOf = (balancer: ClassicLoadBalancer) => balancer.nodes.map((node) => node.subnetId);
 
 /** Under lag, a zone still counts as taken for a while after its subnet is detached. */
 const vacancyKey = (balancer: ClassicLoadBalancer, zone: string) => `vacancy ${balancer.name} ${zone}`;
@@ -46,7 +45,7 @@ function render(cloud: Cloud, balancer: ClassicLoadBalancer): Elb.LoadBalancerDe
     SecurityGroups: balancer.groupIds,
     SourceSecurityGroup: {
       OwnerAlias: cloud.state.account,
-      GroupName: cloud.state.securityGroups[balancer.groupIds[0] ?? '']?.name,
+      GroupName: lookup(cloud.state.securityGroups, balancer.groupIds[0])?.name,
     },
     HealthCheck: renderHealthCheck(balancer),
     Instances: renderInstances(balancer),
@@ -71,18 +70,17 @@ function render(cloud: Cloud, balancer: ClassicLoadBalancer): Elb.LoadBalancerDe
 function create(cloud: Cloud, input: Given<Elb.CreateAccessPointInput>): ClassicLoadBalancer {
   const { LoadBalancerName: name, Subnets = [], SecurityGroups = [] } = input;
   checkName(name);
-  if (input.Tags?.length === 0) invalid('Tags must have at least one member');
-  const tags = mergeTags(ELB_TAG_RULES, {}, input.Tags);
+  const tags = readElbTags(input);
   const scheme = readScheme(input.Scheme);
   const listeners = withListeners(cloud, [], input.Listeners);
-  const twin = lookup(cloud.state.classicLoadBalancers, name);
-  if (twin) {
+  const existing = lookup(cloud.state.classicLoadBalancers, name);
+  if (existing) {
     const isAlike =
-      twin.scheme === scheme &&
-      sameSet(subnetIdsOf(twin), Subnets) &&
-      canonical(twin.listeners) === canonical(listeners);
+      existing.scheme === scheme &&
+      sameSet(subnetIdsOf(existing), Subnets) &&
+      canonical(existing.listeners) === canonical(listeners);
     return isAlike
-      ? twin
+      ? existing
       : refuse(
           'DuplicateLoadBalancerName',
           `Load balancer named '${name}' already exists and it is configured with different parameters`,
@@ -120,19 +118,19 @@ function create(cloud: Cloud, input: Given<Elb.CreateAccessPointInput>): Classic
   });
   setListeners(balancer, listeners);
   for (const subnet of subnets) addNode(cloud, balancer, name, subnet);
-  cloud.announce(lagKey(name));
+  cloud.startLag(lagKey(name));
   return balancer;
 }
 
 export const loadBalancerActions = {
   CreateLoadBalancer: action(
     ['LoadBalancerName!', 'Listeners!', 'Subnets', 'SecurityGroups', 'Scheme', 'Tags'],
-    (cloud, input: Given<Elb.CreateAccessPointInput>) => ({ DNSName: create(cloud, input).dnsName }),
+    (cloud, input) => ({ DNSName: create(cloud, input).dnsName }),
   ),
 
   DescribeLoadBalancers: action(
     [...MARKER_PAGING, 'LoadBalancerNames'],
-    (cloud, input: Elb.DescribeAccessPointsInput): Elb.DescribeAccessPointsOutput => {
+    (cloud, input): Elb.DescribeAccessPointsOutput => {
       const names = atMost20(input.LoadBalancerNames ?? []);
       if (names.length > 0)
         return { LoadBalancerDescriptions: names.map((name) => render(cloud, findClassic(cloud, name))) };
@@ -145,52 +143,39 @@ export const loadBalancerActions = {
     },
   ),
 
-  AttachLoadBalancerToSubnets: action(
-    ['LoadBalancerName!', 'Subnets!'],
-    (cloud, input: Given<Elb.AttachLoadBalancerToSubnetsInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      const added = findSubnets(cloud, without(unique(input.Subnets), ...subnetIdsOf(balancer)));
-      checkPlacement(cloud, [...findSubnets(cloud, subnetIdsOf(balancer)), ...added], balancer.scheme, balancer.vpcId);
-      for (const subnet of added) {
-        if (!cloud.sees(vacancyKey(balancer, subnet.zone)))
-          misconfigured('A load balancer cannot be attached to multiple subnets in the same AZ');
-        checkRoom(subnet);
-      }
-      for (const subnet of added) addNode(cloud, balancer, balancer.name, subnet);
-      return { Subnets: subnetIdsOf(balancer) };
-    },
-  ),
+  AttachLoadBalancerToSubnets: action(['LoadBalancerName!', 'Subnets!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    const added = findSubnets(cloud, without(unique(input.Subnets), ...subnetIdsOf(balancer)));
+    checkPlacement(cloud, [...findSubnets(cloud, subnetIdsOf(balancer)), ...added], balancer.scheme, balancer.vpcId);
+    for (const subnet of added) {
+      if (!cloud.sees(vacancyKey(balancer, subnet.zone)))
+        misconfigured('A load balancer cannot be attached to multiple subnets in the same AZ');
+      checkRoom(subnet);
+    }
+    for (const subnet of added) addNode(cloud, balancer, balancer.name, subnet);
+    return { Subnets: subnetIdsOf(balancer) };
+  }),
 
-  DetachLoadBalancerFromSubnets: action(
-    ['LoadBalancerName!', 'Subnets!'],
-    (cloud, input: Given<Elb.DetachLoadBalancerFromSubnetsInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      const leaving = balancer.nodes.filter(({ subnetId }) => input.Subnets.includes(subnetId));
-      if (leaving.length === balancer.nodes.length)
-        misconfigured('A load balancer must be attached to at least one subnet');
-      removeNodes(cloud, balancer, (node) => leaving.includes(node));
-      for (const { zone } of leaving) cloud.announce(vacancyKey(balancer, zone));
-      return { Subnets: subnetIdsOf(balancer) };
-    },
-  ),
+  DetachLoadBalancerFromSubnets: action(['LoadBalancerName!', 'Subnets!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    const leaving = balancer.nodes.filter(({ subnetId }) => input.Subnets.includes(subnetId));
+    if (leaving.length === balancer.nodes.length)
+      misconfigured('A load balancer must be attached to at least one subnet');
+    removeNodes(cloud, balancer, (node) => leaving.includes(node));
+    for (const { zone } of leaving) cloud.startLag(vacancyKey(balancer, zone));
+    return { Subnets: subnetIdsOf(balancer) };
+  }),
 
-  ApplySecurityGroupsToLoadBalancer: action(
-    ['LoadBalancerName!', 'SecurityGroups!'],
-    (cloud, input: Given<Elb.ApplySecurityGroupsToLoadBalancerInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      if (input.SecurityGroups.length === 0) invalid('At least one security group must be specified');
-      setGroups(cloud, balancer, checkGroups(cloud, balancer.vpcId, input.SecurityGroups));
-      return { SecurityGroups: balancer.groupIds };
-    },
-  ),
+  ApplySecurityGroupsToLoadBalancer: action(['LoadBalancerName!', 'SecurityGroups!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    if (input.SecurityGroups.length === 0) invalid('At least one security group must be specified');
+    setGroups(cloud, balancer, checkGroups(cloud, balancer.vpcId, input.SecurityGroups));
+    return { SecurityGroups: balancer.groupIds };
+  }),
 
-  DeleteLoadBalancer: action(
-    ['LoadBalancerName!'],
-    (cloud, { LoadBalancerName: name }: Given<Elb.DeleteAccessPointInput>) => {
-      const balancer = lookup(cloud.state.classicLoadBalancers, name);
-      if (balancer) removeNodes(cloud, balancer);
-      delete cloud.state.classicLoadBalancers[name];
-      return {};
-    },
-  ),
-};
+  DeleteLoadBalancer: action(['LoadBalancerName!'], (cloud, { LoadBalancerName: name }) => {
+    const balancer = lookup(cloud.state.classicLoadBalancers, name);
+    if (balancer) removeNodes(cloud, balancer);
+    delete cloud.state.classicLoadBalancers[name];
+  }),
+} satisfies Actions<Elb.ElasticLoadBalancing>;

@@ -1,9 +1,9 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Table } from '../data.js';
-import { lookup, store, unique } from '../data.js';
-import { invalid, refuse, unsupported } from '../errors.js';
-import { findClassic, findListener, isSecure, misconfigured } from './resources.js';
+import { fromPairs, lookup, store, unique } from '../data.js';
+import { invalid, misconfigured, refuse, unsupported } from '../errors.js';
+import { findClassic, findListener, isSecure } from './resources.js';
 import type { ClassicLoadBalancer } from './state.js';
 
 type Policy = ClassicLoadBalancer['policies'][string];
@@ -35,9 +35,9 @@ export function predefinedPolicy(name: string): Policy {
 function readPolicy(balancer: ClassicLoadBalancer, type: string, attributes: Table<string>): Policy {
   if (![SSL, PROXY, LB_COOKIE, APP_COOKIE, PUBLIC_KEY, BACKEND_AUTHENTICATION].includes(type))
     refuse('PolicyTypeNotFound', `There is no policy type '${type}'`);
-  if (type === PROXY && !/^(true|false)$/i.test(attributes.ProxyProtocol ?? ''))
+  if (type === PROXY && !attributes.ProxyProtocol?.match(/^(true|false)$/i))
     misconfigured('The attribute ProxyProtocol must be true or false');
-  if (type === BACKEND_AUTHENTICATION && findPolicy(balancer, attributes.PublicKeyPolicyName ?? '').type !== PUBLIC_KEY)
+  if (type === BACKEND_AUTHENTICATION && findPolicy(balancer, attributes.PublicKeyPolicyName).type !== PUBLIC_KEY)
     misconfigured('The attribute PublicKeyPolicyName must name a public key policy');
   return type === SSL && attributes[REFERENCE] ? predefinedPolicy(attributes[REFERENCE]) : { type, attributes };
 }
@@ -50,7 +50,7 @@ function addPolicy(balancer: ClassicLoadBalancer, name: string, policy: Policy):
   return {};
 }
 
-function findPolicy(balancer: ClassicLoadBalancer, name: string): Policy {
+function findPolicy(balancer: ClassicLoadBalancer, name: string | undefined): Policy {
   return (
     lookup(balancer.policies, name) ??
     refuse('PolicyNotFound', `There is no policy with name ${name} for load balancer ${balancer.name}`)
@@ -75,9 +75,9 @@ export function renderPolicyNames({ policies }: ClassicLoadBalancer): Elb.Polici
 export const policyActions = {
   CreateLoadBalancerPolicy: action(
     ['LoadBalancerName!', 'PolicyName!', 'PolicyTypeName!', 'PolicyAttributes'],
-    (cloud, input: Given<Elb.CreateLoadBalancerPolicyInput>) => {
-      const attributes = Object.fromEntries(
-        (input.PolicyAttributes ?? []).map((each) => [each.AttributeName ?? '', each.AttributeValue ?? '']),
+    (cloud, input) => {
+      const attributes = fromPairs(
+        input.PolicyAttributes?.map((each) => ({ Key: each.AttributeName, Value: each.AttributeValue })),
       );
       const balancer = findClassic(cloud, input.LoadBalancerName);
       return addPolicy(balancer, input.PolicyName, readPolicy(balancer, input.PolicyTypeName, attributes));
@@ -86,48 +86,41 @@ export const policyActions = {
 
   CreateLBCookieStickinessPolicy: action(
     ['LoadBalancerName!', 'PolicyName!', 'CookieExpirationPeriod'],
-    (cloud, input: Given<Elb.CreateLBCookieStickinessPolicyInput>) =>
+    (cloud, input) =>
       addPolicy(findClassic(cloud, input.LoadBalancerName), input.PolicyName, {
         type: LB_COOKIE,
         attributes: { CookieExpirationPeriod: String(input.CookieExpirationPeriod ?? 0) },
       }),
   ),
 
-  DescribeLoadBalancerPolicies: action(
-    ['LoadBalancerName', 'PolicyNames'],
-    (cloud, input: Elb.DescribeLoadBalancerPoliciesInput) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName ?? unsupported('the listing of sample policies'));
-      const names = input.PolicyNames?.length ? input.PolicyNames : Object.keys(balancer.policies);
-      const PolicyDescriptions = names.map((PolicyName): Elb.PolicyDescription => {
-        const { type, attributes } = findPolicy(balancer, PolicyName);
-        const PolicyAttributeDescriptions = Object.entries(attributes).map(([AttributeName, AttributeValue]) => ({
-          AttributeName,
-          AttributeValue,
-        }));
-        return { PolicyName, PolicyTypeName: type, PolicyAttributeDescriptions };
-      });
-      return { PolicyDescriptions };
-    },
-  ),
+  DescribeLoadBalancerPolicies: action(['LoadBalancerName', 'PolicyNames'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName ?? unsupported('the listing of sample policies'));
+    const names = input.PolicyNames?.length ? input.PolicyNames : Object.keys(balancer.policies);
+    const PolicyDescriptions = names.map((PolicyName): Elb.PolicyDescription => {
+      const { type, attributes } = findPolicy(balancer, PolicyName);
+      const PolicyAttributeDescriptions = Object.entries(attributes).map(([AttributeName, AttributeValue]) => ({
+        AttributeName,
+        AttributeValue,
+      }));
+      return { PolicyName, PolicyTypeName: type, PolicyAttributeDescriptions };
+    });
+    return { PolicyDescriptions };
+  }),
 
-  DeleteLoadBalancerPolicy: action(
-    ['LoadBalancerName!', 'PolicyName!'],
-    (cloud, input: Given<Elb.DeleteLoadBalancerPolicyInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      const inUse = [
-        ...balancer.listeners.map(({ policyNames }) => policyNames),
-        ...Object.values(balancer.backendPolicies),
-      ].flat();
-      if (inUse.includes(input.PolicyName))
-        misconfigured(`Cannot delete policy '${input.PolicyName}' while it is in use`);
-      delete balancer.policies[input.PolicyName];
-      return {};
-    },
-  ),
+  DeleteLoadBalancerPolicy: action(['LoadBalancerName!', 'PolicyName!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    const inUse = [
+      ...balancer.listeners.map(({ policyNames }) => policyNames),
+      ...Object.values(balancer.backendPolicies),
+    ].flat();
+    if (inUse.includes(input.PolicyName))
+      misconfigured(`Cannot delete policy '${input.PolicyName}' while it is in use`);
+    delete balancer.policies[input.PolicyName];
+  }),
 
   SetLoadBalancerPoliciesOfListener: action(
     ['LoadBalancerName!', 'LoadBalancerPort!', 'PolicyNames!'],
-    (cloud, input: Given<Elb.SetLoadBalancerPoliciesOfListenerInput>) => {
+    (cloud, input) => {
       const balancer = findClassic(cloud, input.LoadBalancerName);
       const listener = findListener(balancer, input.LoadBalancerPort);
       const types = unique(input.PolicyNames).map((name) => findPolicy(balancer, name).type);
@@ -139,22 +132,17 @@ export const policyActions = {
         misconfigured(`These policies cannot be set together on a ${listener.protocol} listener`);
       }
       listener.policyNames = unique(input.PolicyNames);
-      return {};
     },
   ),
 
   SetLoadBalancerPoliciesForBackendServer: action(
     ['LoadBalancerName!', 'InstancePort!', 'PolicyNames!'],
-    (
-      cloud,
-      { LoadBalancerName, InstancePort, PolicyNames }: Given<Elb.SetLoadBalancerPoliciesForBackendServerInput>,
-    ) => {
+    (cloud, { LoadBalancerName, InstancePort, PolicyNames }) => {
       const balancer = findClassic(cloud, LoadBalancerName);
       if (PolicyNames.some((name) => ![PROXY, BACKEND_AUTHENTICATION].includes(findPolicy(balancer, name).type)))
         misconfigured('These policies cannot be set on a backend server');
       if (PolicyNames.length > 0) balancer.backendPolicies[InstancePort] = unique(PolicyNames);
       else delete balancer.backendPolicies[InstancePort];
-      return {};
     },
   ),
-};
+} satisfies Actions<Elb.ElasticLoadBalancing>;

@@ -20,7 +20,3 @@ export function findListener(balancer: ClassicLoadBalancer, port: number): Class
 }
 
 export const isSecure = (protocol: string): boolean => protocol === 'HTTPS' || protocol === 'SSL';
-
-export function misconfigured(message: string): never {
-  refuse('InvalidConfigurationRequest', message);
-}

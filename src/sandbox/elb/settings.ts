@@ -1,9 +1,10 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { checkRange, invalid } from '../errors.js';
+import { isAmong } from '../data.js';
+import { checkRange, invalid, misconfigured } from '../errors.js';
 import { bucketExists } from '../identities.js';
-import { findClassic, misconfigured } from './resources.js';
+import { findClassic } from './resources.js';
 import type { ClassicLoadBalancer } from './state.js';
 
 const DESYNC_MODE = 'elb.http.desyncmitigationmode';
@@ -20,7 +21,7 @@ function checkAccessLog(cloud: Cloud, { Enabled, S3BucketName, EmitInterval = 60
   if (S3BucketName === '' || (need(Enabled, 'AccessLog.Enabled') && !S3BucketName))
     invalid('The access log needs a bucket name');
   if (EmitInterval !== 5 && EmitInterval !== 60) invalid('The access log interval must be 5 or 60 minutes');
-  if (Enabled && !bucketExists(cloud, S3BucketName ?? '')) misconfigured(`S3Bucket: ${S3BucketName} does not exist`);
+  if (Enabled && !bucketExists(cloud, S3BucketName)) misconfigured(`S3Bucket: ${S3BucketName} does not exist`);
 }
 
 function mergeAttributes(
@@ -32,8 +33,8 @@ function mergeAttributes(
   if (AccessLog) checkAccessLog(cloud, AccessLog);
   checkRange('IdleTimeout', ConnectionSettings?.IdleTimeout, 1, 4000);
   if (ConnectionDraining?.Enabled) checkRange('Timeout', ConnectionDraining.Timeout, 1, 3600);
-  for (const { Key, Value = '' } of AdditionalAttributes) {
-    if (Key !== DESYNC_MODE || !['monitor', 'defensive', 'strictest'].includes(Value))
+  for (const { Key, Value } of AdditionalAttributes) {
+    if (Key !== DESYNC_MODE || !isAmong(['monitor', 'defensive', 'strictest'], Value))
       invalid(`The attribute ${Key}=${Value} is not valid`);
   }
   // A draining timeout counts only while draining is on, and log settings outlast the log.
@@ -75,28 +76,19 @@ export function renderHealthCheck({ healthCheck: check }: ClassicLoadBalancer): 
 }
 
 export const settingActions = {
-  ConfigureHealthCheck: action(
-    ['LoadBalancerName!', 'HealthCheck!'],
-    (cloud, input: Given<Elb.ConfigureHealthCheckInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      balancer.healthCheck = readHealthCheck(input.HealthCheck);
-      return { HealthCheck: renderHealthCheck(balancer) };
-    },
-  ),
+  ConfigureHealthCheck: action(['LoadBalancerName!', 'HealthCheck!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    balancer.healthCheck = readHealthCheck(input.HealthCheck);
+    return { HealthCheck: renderHealthCheck(balancer) };
+  }),
 
-  DescribeLoadBalancerAttributes: action(
-    ['LoadBalancerName!'],
-    (cloud, input: Given<Elb.DescribeLoadBalancerAttributesInput>) => ({
-      LoadBalancerAttributes: findClassic(cloud, input.LoadBalancerName).attributes,
-    }),
-  ),
+  DescribeLoadBalancerAttributes: action(['LoadBalancerName!'], (cloud, input) => ({
+    LoadBalancerAttributes: findClassic(cloud, input.LoadBalancerName).attributes,
+  })),
 
-  ModifyLoadBalancerAttributes: action(
-    ['LoadBalancerName!', 'LoadBalancerAttributes!'],
-    (cloud, input: Given<Elb.ModifyLoadBalancerAttributesInput>) => {
-      const balancer = findClassic(cloud, input.LoadBalancerName);
-      balancer.attributes = mergeAttributes(cloud, balancer.attributes, input.LoadBalancerAttributes);
-      return input;
-    },
-  ),
-};
+  ModifyLoadBalancerAttributes: action(['LoadBalancerName!', 'LoadBalancerAttributes!'], (cloud, input) => {
+    const balancer = findClassic(cloud, input.LoadBalancerName);
+    balancer.attributes = mergeAttributes(cloud, balancer.attributes, input.LoadBalancerAttributes);
+    return input;
+  }),
+} satisfies Actions<Elb.ElasticLoadBalancing>;

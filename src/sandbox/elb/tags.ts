@@ -1,5 +1,5 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import { atMost20 } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
@@ -17,19 +17,17 @@ function findOnly(
 }
 
 export const tagActions = {
-  AddTags: action(['LoadBalancerNames!', 'Tags!'], (cloud, input: Given<Elb.AddTagsInput>) => {
+  AddTags: action(['LoadBalancerNames!', 'Tags!'], (cloud, input) => {
     const balancer = findOnly(cloud, input);
     balancer.tags = mergeTags(ELB_TAG_RULES, balancer.tags, input.Tags);
-    return {};
   }),
 
-  RemoveTags: action(['LoadBalancerNames!', 'Tags!'], (cloud, input: Given<Elb.RemoveTagsInput>) => {
+  RemoveTags: action(['LoadBalancerNames!', 'Tags!'], (cloud, input) => {
     const { tags } = findOnly(cloud, input);
-    for (const { Key = '' } of input.Tags) delete tags[Key];
-    return {};
+    for (const { Key } of input.Tags) if (Key) delete tags[Key];
   }),
 
-  DescribeTags: action(['LoadBalancerNames!'], (cloud, { LoadBalancerNames: names }: Given<Elb.DescribeTagsInput>) => {
+  DescribeTags: action(['LoadBalancerNames!'], (cloud, { LoadBalancerNames: names }) => {
     if (names.length === 0) invalid('At least one load balancer must be specified');
     return {
       TagDescriptions: atMost20(names).map((name) => ({
@@ -38,4 +36,4 @@ export const tagActions = {
       })),
     };
   }),
-};
+} satisfies Actions<Elb.ElasticLoadBalancing>;

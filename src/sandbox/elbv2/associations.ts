@@ -1,7 +1,7 @@
 /** What other services put on a load balancer. The sandbox has no more of those services than this. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type * as Waf from '@aws-sdk/client-wafv2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, unique } from '../data.js';
 import { refuse } from '../errors.js';
@@ -15,21 +15,20 @@ function findProtectable({ state }: Cloud, arn: string): LoadBalancer {
 }
 
 export const wafActions = {
-  AssociateWebACL: action(['WebACLArn!', 'ResourceArn!'], (cloud, input: Given<Waf.AssociateWebACLRequest>) => {
+  AssociateWebACL: action(['WebACLArn!', 'ResourceArn!'], (cloud, input) => {
     findProtectable(cloud, input.ResourceArn).webAclArn = input.WebACLArn;
-    return {};
   }),
 
-  GetWebACLForResource: action(['ResourceArn!'], (cloud, input: Given<Waf.GetWebACLForResourceRequest>) => {
+  GetWebACLForResource: action(['ResourceArn!'], (cloud, input) => {
     const ARN = findProtectable(cloud, input.ResourceArn).webAclArn;
     return { WebACL: ARN ? { ARN, Name: ARN.split('/').at(-2) } : undefined };
   }),
-};
+} satisfies Actions<Waf.WAFV2>;
 
 export const endpointServiceActions = {
   CreateVpcEndpointServiceConfiguration: action(
     ['NetworkLoadBalancerArns!'],
-    (cloud, { NetworkLoadBalancerArns: arns = [] }: Ec2.CreateVpcEndpointServiceConfigurationRequest) => {
+    (cloud, { NetworkLoadBalancerArns: arns = [] }) => {
       const balancers = arns.map((arn) => {
         const balancer = lookup(cloud.state.loadBalancers, arn);
         return balancer?.type === 'network' && !balancer.endpointServiceId
@@ -42,19 +41,16 @@ export const endpointServiceActions = {
     },
   ),
 
-  DescribeVpcEndpointServiceConfigurations: action(
-    [],
-    ({ state }, _: Ec2.DescribeVpcEndpointServiceConfigurationsRequest) => {
-      const balancers = Object.values(state.loadBalancers);
-      const ServiceConfigurations = unique(balancers.flatMap(({ endpointServiceId }) => endpointServiceId ?? [])).map(
-        (ServiceId) => ({
-          ServiceId,
-          NetworkLoadBalancerArns: balancers.flatMap(({ arn, endpointServiceId }) =>
-            endpointServiceId === ServiceId ? arn : [],
-          ),
-        }),
-      );
-      return { ServiceConfigurations };
-    },
-  ),
-};
+  DescribeVpcEndpointServiceConfigurations: action([], ({ state }, _) => {
+    const balancers = Object.values(state.loadBalancers);
+    const ServiceConfigurations = unique(balancers.flatMap(({ endpointServiceId }) => endpointServiceId ?? [])).map(
+      (ServiceId) => ({
+        ServiceId,
+        NetworkLoadBalancerArns: balancers.flatMap(({ arn, endpointServiceId }) =>
+          endpointServiceId === ServiceId ? arn : [],
+        ),
+      }),
+    );
+    return { ServiceConfigurations };
+  }),
+} satisfies Actions<Ec2.EC2>;

@@ -1,9 +1,9 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Table } from '../data.js';
 import { fromPairs, hasRepeats, isBetween, lookup, toPairs } from '../data.js';
-import { invalid, refuse } from '../errors.js';
+import { invalid, misconfigured } from '../errors.js';
 import { bucketExists } from '../identities.js';
 import { findBalancer, findListener, findTargetGroup, isHttp } from './resources.js';
 import { forwardsOf } from './routing.js';
@@ -143,11 +143,9 @@ function merge(known: Table<Attribute>, current: Table<string>, changes: Elb.Loa
   return { ...current, ...fromPairs(changes) };
 }
 
-const misconfigured = (message: string): never => refuse('InvalidConfigurationRequest', message);
-
 function checkBalancer(cloud: Cloud, balancer: LoadBalancer, attributes: Table<string>, changes: Table<string>): void {
   for (const logs of ['access_logs', 'connection_logs', 'health_check_logs']) {
-    const bucket = attributes[`${logs}.s3.bucket`] ?? '';
+    const bucket = attributes[`${logs}.s3.bucket`];
     const enabled = attributes[`${logs}.s3.enabled`] === 'true';
     if (!bucket && (enabled || `${logs}.s3.bucket` in changes))
       invalid(`The value of '${logs}.s3.bucket' cannot be empty`);
@@ -184,53 +182,38 @@ function checkGroup(cloud: Cloud, group: TargetGroup, attributes: Table<string>)
 }
 
 export const attributeActions = {
-  DescribeLoadBalancerAttributes: action(
-    ['LoadBalancerArn!'],
-    (cloud, input: Given<Elb.DescribeLoadBalancerAttributesInput>) => ({
-      Attributes: toPairs(findBalancer(cloud, input.LoadBalancerArn).attributes),
-    }),
-  ),
+  DescribeLoadBalancerAttributes: action(['LoadBalancerArn!'], (cloud, input) => ({
+    Attributes: toPairs(findBalancer(cloud, input.LoadBalancerArn).attributes),
+  })),
 
-  ModifyLoadBalancerAttributes: action(
-    ['LoadBalancerArn!', 'Attributes!'],
-    (cloud, input: Given<Elb.ModifyLoadBalancerAttributesInput>) => {
-      const balancer = findBalancer(cloud, input.LoadBalancerArn);
-      if (input.Attributes.length > 20) invalid('At most 20 attributes can be set in one call');
-      const attributes = merge(balancerAttributes(balancer), balancer.attributes, input.Attributes);
-      checkBalancer(cloud, balancer, attributes, fromPairs(input.Attributes));
-      balancer.attributes = attributes;
-      return { Attributes: toPairs(attributes) };
-    },
-  ),
+  ModifyLoadBalancerAttributes: action(['LoadBalancerArn!', 'Attributes!'], (cloud, input) => {
+    const balancer = findBalancer(cloud, input.LoadBalancerArn);
+    if (input.Attributes.length > 20) invalid('At most 20 attributes can be set in one call');
+    const attributes = merge(balancerAttributes(balancer), balancer.attributes, input.Attributes);
+    checkBalancer(cloud, balancer, attributes, fromPairs(input.Attributes));
+    balancer.attributes = attributes;
+    return { Attributes: toPairs(attributes) };
+  }),
 
-  DescribeListenerAttributes: action(['ListenerArn!'], (cloud, input: Given<Elb.DescribeListenerAttributesInput>) =>
+  DescribeListenerAttributes: action(['ListenerArn!'], (cloud, input) =>
     renderListenerAttributes(findListener(cloud, input.ListenerArn).listener),
   ),
 
-  ModifyListenerAttributes: action(
-    ['ListenerArn!', 'Attributes!'],
-    (cloud, input: Given<Elb.ModifyListenerAttributesInput>) => {
-      const { listener } = findListener(cloud, input.ListenerArn);
-      listener.attributes = merge(listenerAttributes(listener), listener.attributes ?? {}, input.Attributes);
-      return renderListenerAttributes(listener);
-    },
-  ),
+  ModifyListenerAttributes: action(['ListenerArn!', 'Attributes!'], (cloud, input) => {
+    const { listener } = findListener(cloud, input.ListenerArn);
+    listener.attributes = merge(listenerAttributes(listener), listener.attributes ?? {}, input.Attributes);
+    return renderListenerAttributes(listener);
+  }),
 
-  DescribeTargetGroupAttributes: action(
-    ['TargetGroupArn!'],
-    (cloud, input: Given<Elb.DescribeTargetGroupAttributesInput>) => ({
-      Attributes: toPairs(findTargetGroup(cloud, input.TargetGroupArn).attributes),
-    }),
-  ),
+  DescribeTargetGroupAttributes: action(['TargetGroupArn!'], (cloud, input) => ({
+    Attributes: toPairs(findTargetGroup(cloud, input.TargetGroupArn).attributes),
+  })),
 
-  ModifyTargetGroupAttributes: action(
-    ['TargetGroupArn!', 'Attributes!'],
-    (cloud, input: Given<Elb.ModifyTargetGroupAttributesInput>) => {
-      const group = findTargetGroup(cloud, input.TargetGroupArn);
-      const attributes = merge(groupAttributes(group), group.attributes, input.Attributes);
-      checkGroup(cloud, group, attributes);
-      group.attributes = attributes;
-      return { Attributes: toPairs(attributes) };
-    },
-  ),
-};
+  ModifyTargetGroupAttributes: action(['TargetGroupArn!', 'Attributes!'], (cloud, input) => {
+    const group = findTargetGroup(cloud, input.TargetGroupArn);
+    const attributes = merge(groupAttributes(group), group.attributes, input.Attributes);
+    checkGroup(cloud, group, attributes);
+    group.attributes = attributes;
+    return { Attributes: toPairs(attributes) };
+  }),
+} satisfies Actions<Elb.ElasticLoadBalancingV2>;

@@ -1,7 +1,7 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { acceptOnly, need } from '../action.js';
 import { canonicalCidr } from '../cidr.js';
-import { hasRepeats, isBetween } from '../data.js';
+import { hasRepeats, isBetween, lookup } from '../data.js';
 import { invalid } from '../errors.js';
 import type { LoadBalancer } from './state.js';
 
@@ -14,11 +14,8 @@ const CONFIGS = {
   'query-string': 'QueryStringConfig',
 } as const;
 
-function configOf({ Field = '' }: Elb.RuleCondition) {
-  return Object.hasOwn(CONFIGS, Field)
-    ? CONFIGS[Field as keyof typeof CONFIGS]
-    : invalid(`Condition field '${Field}' is not valid`);
-}
+const configOf = ({ Field }: Elb.RuleCondition) =>
+  lookup(CONFIGS, Field) ?? invalid(`Condition field '${Field}' is not valid`);
 
 const regexesOf = (condition: Elb.RuleCondition): string[] =>
   (condition.HostHeaderConfig ?? condition.PathPatternConfig ?? condition.HttpHeaderConfig)?.RegexValues ?? [];

@@ -1,5 +1,5 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { checkRange, invalid, refuse } from '../errors.js';
+import { checkRange, invalid, misconfigured } from '../errors.js';
 import { isHttp } from './resources.js';
 import type { HealthCheck, TargetGroup } from './state.js';
 
@@ -24,8 +24,8 @@ function readHttpCheck(group: Checked, input: Request, current: HealthCheck | un
   const usual = isGrpc ? { GrpcCode: '12' } : { HttpCode: isHttp(group.protocol) ? '200' : '200-399' };
   const matcher: Elb.Matcher = input.Matcher ?? current?.matcher ?? usual;
   if (!path.startsWith('/')) invalid(`Health check path '${path}' must begin with a '/' character`);
-  const codes = (isGrpc ? matcher.GrpcCode : matcher.HttpCode) ?? '';
-  if (!/^\d+(-\d+)?(,\d+(-\d+)?)*$/.test(codes))
+  const codes = isGrpc ? matcher.GrpcCode : matcher.HttpCode;
+  if (!codes || !/^\d+(-\d+)?(,\d+(-\d+)?)*$/.test(codes))
     invalid(`The health check matcher needs a valid ${isGrpc ? 'GrpcCode' : 'HttpCode'}`);
   const [least, most] = isGrpc ? [0, 99] : [200, isHttp(group.protocol) ? 499 : 599];
   for (const code of codes.split(/[,-]/)) checkRange('Health check matcher code', Number(code), least, most);
@@ -37,8 +37,7 @@ export function readHealthCheck(group: Checked, input: Request, current?: Health
   if (input.HealthCheckEnabled === false) invalid('Health checks cannot be disabled for instance or ip targets');
   const protocol = input.HealthCheckProtocol ?? current?.protocol ?? (isHttp(group.protocol) ? 'HTTP' : 'TCP');
   if (!isHttp(protocol) && (protocol !== 'TCP' || isHttp(group.protocol))) {
-    refuse(
-      'InvalidConfigurationRequest',
+    misconfigured(
       `Health check protocol '${protocol}' is not supported for target groups with the ${group.protocol} protocol`,
     );
   }

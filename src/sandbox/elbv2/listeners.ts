@@ -1,15 +1,15 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { acceptOnly, action, type Given, need } from '../action.js';
-import { atMost20, DEFAULT_SSL_POLICY, MARKER_PAGING, markerPage } from '../balancers.js';
+import { type Actions, acceptOnly, action, need } from '../action.js';
+import { arnPage, atMost20, DEFAULT_SSL_POLICY, MARKER_PAGING, markerPage } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import { canonical, unique, without } from '../data.js';
-import { checkRange, invalid, refuse } from '../errors.js';
+import { checkRange, invalid, misconfigured, refuse } from '../errors.js';
 import { checkCertificate } from '../identities.js';
+import { readElbTags } from '../tag-rules.js';
 import { renderActions } from './logins.js';
 import { findBalancer, findListener, newRuleArn, PROTOCOLS } from './resources.js';
-import { readActions, relinking } from './routing.js';
+import { changeRouting, readActions } from './routing.js';
 import type { Listener, LoadBalancer } from './state.js';
-import { tagsOnCreate } from './tags.js';
 
 const SETTINGS = [
   'Port',
@@ -102,7 +102,7 @@ function readSettings(cloud: Cloud, balancer: LoadBalancer, input: Request, curr
   }
   const isNewUdp = protocol.endsWith('UDP') && protocol !== current?.protocol;
   if (isNewUdp && balancer.ipAddressType !== 'ipv4' && balancer.sourceNat !== 'on')
-    refuse('InvalidConfigurationRequest', `A dual-stack load balancer needs source NAT for a ${protocol} listener`);
+    misconfigured(`A dual-stack load balancer needs source NAT for a ${protocol} listener`);
   const defaultActions = readActions(
     cloud,
     balancer,
@@ -122,14 +122,14 @@ function findSecureListener(cloud: Cloud, arn: string): Listener {
 }
 
 export const listenerActions = {
-  CreateListener: action(['LoadBalancerArn!', ...SETTINGS, 'Tags'], (cloud, input: Given<Elb.CreateListenerInput>) => {
+  CreateListener: action(['LoadBalancerArn!', ...SETTINGS, 'Tags'], (cloud, input) => {
     const balancer = findBalancer(cloud, input.LoadBalancerArn);
     const settings = readSettings(cloud, balancer, input);
-    const tags = tagsOnCreate(input);
-    const twin = balancer.listeners.find(({ port }) => port === settings.port);
-    if (twin)
-      return canonical({ ...twin, ...settings }) === canonical(twin)
-        ? { Listeners: [render({ balancer, listener: twin })] }
+    const tags = readElbTags(input);
+    const existing = balancer.listeners.find(({ port }) => port === settings.port);
+    if (existing)
+      return canonical({ ...existing, ...settings }) === canonical(existing)
+        ? { Listeners: [render({ balancer, listener: existing })] }
         : portTaken();
     if (balancer.listeners.length >= 50) refuse('TooManyListeners', 'A load balancer can have at most 50 listeners');
     const arn = `${balancer.arn.replace(':loadbalancer/', ':listener/')}/${cloud.newHex(16)}`;
@@ -141,84 +141,68 @@ export const listenerActions = {
       defaultRuleArn: newRuleArn(cloud, arn),
       rules: [],
     };
-    relinking(cloud, balancer, () => balancer.listeners.push(listener));
-    cloud.announce(arn);
+    changeRouting(cloud, balancer, () => balancer.listeners.push(listener));
+    cloud.startLag(arn);
     return { Listeners: [render({ balancer, listener })] };
   }),
 
   DescribeListeners: action(
     [...MARKER_PAGING, 'LoadBalancerArn', 'ListenerArns'],
-    (cloud, input: Elb.DescribeListenersInput): Elb.DescribeListenersOutput => {
+    (cloud, input): Elb.DescribeListenersOutput => {
       if (!input.LoadBalancerArn === !input.ListenerArns?.length)
         invalid('You must specify either listener ARNs or a load balancer ARN');
       if (!input.LoadBalancerArn)
         return { Listeners: atMost20(input.ListenerArns ?? []).map((arn) => render(findListener(cloud, arn))) };
       const balancer = findBalancer(cloud, input.LoadBalancerArn);
-      const page = markerPage(
-        cloud,
-        balancer.listeners.filter(({ arn }) => cloud.sees(arn)),
-        ({ arn }) => arn,
-        input,
-      );
+      const page = arnPage(cloud, balancer.listeners, input);
       return { Listeners: page.items.map((listener) => render({ balancer, listener })), NextMarker: page.token };
     },
   ),
 
-  ModifyListener: action(['ListenerArn!', ...SETTINGS], (cloud, input: Given<Elb.ModifyListenerInput>) => {
+  ModifyListener: action(['ListenerArn!', ...SETTINGS], (cloud, input) => {
     const { balancer, listener } = findListener(cloud, input.ListenerArn);
     const settings = readSettings(cloud, balancer, input, listener);
     if (balancer.listeners.some((other) => other !== listener && other.port === settings.port)) portTaken();
     if (settings.protocol !== listener.protocol)
       for (const rule of listener.rules) readActions(cloud, balancer, settings, rule.actions, rule.actions);
-    relinking(cloud, balancer, () => Object.assign(listener, settings));
+    changeRouting(cloud, balancer, () => Object.assign(listener, settings));
     if (!isSecure(listener.protocol)) listener.extraCertificates = [];
     return { Listeners: [render({ balancer, listener })] };
   }),
 
-  DeleteListener: action(['ListenerArn!'], (cloud, input: Given<Elb.DeleteListenerInput>) => {
+  DeleteListener: action(['ListenerArn!'], (cloud, input) => {
     const { balancer, listener } = findListener(cloud, input.ListenerArn);
-    relinking(cloud, balancer, () => balancer.listeners.splice(balancer.listeners.indexOf(listener), 1));
-    return {};
+    changeRouting(cloud, balancer, () => balancer.listeners.splice(balancer.listeners.indexOf(listener), 1));
   }),
 
-  AddListenerCertificates: action(
-    ['ListenerArn!', 'Certificates!'],
-    (cloud, input: Given<Elb.AddListenerCertificatesInput>) => {
-      const listener = findSecureListener(cloud, input.ListenerArn);
-      const arn = oneCertificate(input.Certificates);
-      checkCertificate(cloud, arn);
-      const extras = unique([...listener.extraCertificates, arn]);
-      const others = findListener(cloud, input.ListenerArn).balancer.listeners.filter((other) => other !== listener);
-      if (extras.length + others.flatMap((other) => other.extraCertificates).length > 25)
-        refuse('TooManyCertificates', 'A load balancer can have at most 25 certificates besides the default ones');
-      listener.extraCertificates = extras;
-      return { Certificates: [{ CertificateArn: arn, IsDefault: false }] };
-    },
-  ),
+  AddListenerCertificates: action(['ListenerArn!', 'Certificates!'], (cloud, input) => {
+    const listener = findSecureListener(cloud, input.ListenerArn);
+    const arn = oneCertificate(input.Certificates);
+    checkCertificate(cloud, arn);
+    const extras = unique([...listener.extraCertificates, arn]);
+    const others = findListener(cloud, input.ListenerArn).balancer.listeners.filter((other) => other !== listener);
+    if (extras.length + others.flatMap((other) => other.extraCertificates).length > 25)
+      refuse('TooManyCertificates', 'A load balancer can have at most 25 certificates besides the default ones');
+    listener.extraCertificates = extras;
+    return { Certificates: [{ CertificateArn: arn, IsDefault: false }] };
+  }),
 
-  RemoveListenerCertificates: action(
-    ['ListenerArn!', 'Certificates!'],
-    (cloud, input: Given<Elb.RemoveListenerCertificatesInput>) => {
-      const listener = findSecureListener(cloud, input.ListenerArn);
-      const arn = oneCertificate(input.Certificates);
-      if (arn === listener.defaultCertificate && !listener.extraCertificates.includes(arn)) {
-        refuse('OperationNotPermitted', 'The default certificate cannot be removed');
-      }
-      listener.extraCertificates = without(listener.extraCertificates, arn);
-      return {};
-    },
-  ),
+  RemoveListenerCertificates: action(['ListenerArn!', 'Certificates!'], (cloud, input) => {
+    const listener = findSecureListener(cloud, input.ListenerArn);
+    const arn = oneCertificate(input.Certificates);
+    if (arn === listener.defaultCertificate && !listener.extraCertificates.includes(arn)) {
+      refuse('OperationNotPermitted', 'The default certificate cannot be removed');
+    }
+    listener.extraCertificates = without(listener.extraCertificates, arn);
+  }),
 
-  DescribeListenerCertificates: action(
-    [...MARKER_PAGING, 'ListenerArn!'],
-    (cloud, input: Given<Elb.DescribeListenerCertificatesInput>) => {
-      const { defaultCertificate, extraCertificates } = findListener(cloud, input.ListenerArn).listener;
-      const certificates = [
-        ...(defaultCertificate ? [{ CertificateArn: defaultCertificate, IsDefault: true }] : []),
-        ...extraCertificates.map((CertificateArn) => ({ CertificateArn, IsDefault: false })),
-      ];
-      const page = markerPage(cloud, certificates, (each) => `${!each.IsDefault} ${each.CertificateArn}`, input);
-      return { Certificates: page.items, NextMarker: page.token };
-    },
-  ),
-};
+  DescribeListenerCertificates: action([...MARKER_PAGING, 'ListenerArn!'], (cloud, input) => {
+    const { defaultCertificate, extraCertificates } = findListener(cloud, input.ListenerArn).listener;
+    const certificates = [
+      ...(defaultCertificate ? [{ CertificateArn: defaultCertificate, IsDefault: true }] : []),
+      ...extraCertificates.map((CertificateArn) => ({ CertificateArn, IsDefault: false })),
+    ];
+    const page = markerPage(cloud, certificates, (each) => `${!each.IsDefault} ${each.CertificateArn}`, input);
+    return { Certificates: page.items, NextMarker: page.token };
+  }),
+} satisfies Actions<Elb.ElasticLoadBalancingV2>;

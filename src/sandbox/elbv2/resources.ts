@@ -48,15 +48,8 @@ export function balancerAt(cloud: Cloud, arn: string): LoadBalancer | undefined 
 export function findListener(cloud: Cloud, arn: string): { balancer: LoadBalancer; listener: Listener } {
   checkArn('listener', arn);
   const balancer = balancerAt(cloud, arn) ?? refuse('ListenerNotFound', `'${arn}' not found`);
-  return {
-    balancer,
-    listener: visible(
-      cloud,
-      balancer.listeners.find((each) => each.arn === arn),
-      'ListenerNotFound',
-      arn,
-    ),
-  };
+  const listener = balancer.listeners.find((each) => each.arn === arn);
+  return { balancer, listener: visible(cloud, listener, 'ListenerNotFound', arn) };
 }
 
 export function findRule(cloud: Cloud, arn: string): { balancer: LoadBalancer; listener: Listener; rule: Rule } {

@@ -3,13 +3,13 @@ import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import type { Table } from '../data.js';
-import { hasRepeats, rowsOf, unique } from '../data.js';
-import { checkRange, invalid, refuse, unsupported } from '../errors.js';
+import { hasRepeats, rowsOf, unique, without } from '../data.js';
+import { checkRange, invalid, misconfigured, refuse, unsupported } from '../errors.js';
 import { isLogin, readLogin } from './logins.js';
 import { findTargetGroup } from './resources.js';
 import type { Listener, LoadBalancer, TargetGroup } from './state.js';
 
-type Entrance = Pick<Listener, 'protocol' | 'port'>;
+type ListenerPort = Pick<Listener, 'protocol' | 'port'>;
 
 const TARGET_PROTOCOLS: Table<string[]> = {
   HTTP: ['HTTP', 'HTTPS'],
@@ -22,7 +22,7 @@ const TARGET_PROTOCOLS: Table<string[]> = {
 
 const badAction = (message: string): never => refuse('InvalidLoadBalancerAction', message);
 
-function checkTargetGroup(balancer: LoadBalancer, { protocol }: Entrance, group: TargetGroup): void {
+function checkTargetGroup(balancer: LoadBalancer, { protocol }: ListenerPort, group: TargetGroup): void {
   if (group.loadBalancerArn && group.loadBalancerArn !== balancer.arn) {
     refuse(
       'TargetGroupAssociationLimit',
@@ -30,9 +30,9 @@ function checkTargetGroup(balancer: LoadBalancer, { protocol }: Entrance, group:
     );
   }
   if (group.vpcId !== balancer.vpcId)
-    refuse('InvalidConfigurationRequest', `Target group '${group.arn}' is in a different VPC than the load balancer`);
+    misconfigured(`Target group '${group.arn}' is in a different VPC than the load balancer`);
   if (group.ipAddressType === 'ipv6' && balancer.ipAddressType === 'ipv4')
-    refuse('InvalidConfigurationRequest', `Target group '${group.arn}' needs a dual-stack load balancer`);
+    misconfigured(`Target group '${group.arn}' needs a dual-stack load balancer`);
   if (!TARGET_PROTOCOLS[protocol]?.includes(group.protocol)) {
     refuse(
       'IncompatibleProtocols',
@@ -49,7 +49,7 @@ function checkTargetGroup(balancer: LoadBalancer, { protocol }: Entrance, group:
 function readForward(
   cloud: Cloud,
   balancer: LoadBalancer,
-  entrance: Entrance,
+  listener: ListenerPort,
   { TargetGroupArn, ForwardConfig }: Elb.Action,
 ): Elb.Action {
   const tuples = ForwardConfig?.TargetGroups ?? (TargetGroupArn ? [{ TargetGroupArn }] : []);
@@ -63,18 +63,17 @@ function readForward(
   if (isWeightless && tuples[0]?.Weight)
     invalid("You cannot specify a target group weight on load balancers of type 'network'");
   const groups = arns.map((arn) => findTargetGroup(cloud, arn));
-  for (const group of groups) checkTargetGroup(balancer, entrance, group);
+  for (const group of groups) checkTargetGroup(balancer, listener, group);
   const { Enabled = false, DurationSeconds } = ForwardConfig?.TargetGroupStickinessConfig ?? {};
   checkRange('Target group stickiness duration', DurationSeconds, 1, 604800);
   if (Enabled && balancer.type === 'application') need(DurationSeconds, 'DurationSeconds');
   if (!Enabled && groups.length > 1 && groups.some((group) => group.attributes['stickiness.enabled'] === 'true')) {
-    refuse(
-      'InvalidConfigurationRequest',
+    misconfigured(
       'You must enable group stickiness on a rule if a target group attached to it has target stickiness enabled',
     );
   }
-  if (entrance.protocol === 'TLS' && (Enabled || unique(groups.map(({ protocol }) => protocol)).length > 1))
-    refuse('InvalidConfigurationRequest', 'A TLS listener takes target groups of one protocol, without stickiness');
+  if (listener.protocol === 'TLS' && (Enabled || unique(groups.map(({ protocol }) => protocol)).length > 1))
+    misconfigured('A TLS listener takes target groups of one protocol, without stickiness');
   return {
     TargetGroupArn: arns.length === 1 ? arns[0] : undefined,
     ForwardConfig: {
@@ -88,7 +87,7 @@ function readForward(
   };
 }
 
-function readRedirect({ protocol, port }: Entrance, config: Elb.RedirectActionConfig): Elb.Action {
+function readRedirect({ protocol, port }: ListenerPort, config: Elb.RedirectActionConfig): Elb.Action {
   const full = {
     Protocol: '#{protocol}',
     Host: '#{host}',
@@ -109,7 +108,7 @@ function readRedirect({ protocol, port }: Entrance, config: Elb.RedirectActionCo
 }
 
 function readResponse(config: Elb.FixedResponseActionConfig): Elb.Action {
-  if (!/^[245]\d\d$/.test(config.StatusCode ?? '')) invalid('The status of a fixed response must be 2XX, 4XX or 5XX');
+  if (!config.StatusCode?.match(/^[245]\d\d$/)) invalid('The status of a fixed response must be 2XX, 4XX or 5XX');
   if ((config.MessageBody?.length ?? 0) > 1024) invalid('The body of a fixed response is at most 1024 characters');
   if (!/^(text\/(plain|css|html)|application\/(javascript|json))$/.test(config.ContentType ?? 'text/plain')) {
     badAction(`The content type '${config.ContentType}' is not supported`);
@@ -121,7 +120,7 @@ function readResponse(config: Elb.FixedResponseActionConfig): Elb.Action {
 export function readActions(
   cloud: Cloud,
   balancer: LoadBalancer,
-  entrance: Entrance,
+  listener: ListenerPort,
   actions: Elb.Action[],
   current: Elb.Action[] = [],
 ): Elb.Action[] {
@@ -129,22 +128,22 @@ export function readActions(
   const [last, ...others] = actions.filter((each) => !isLogin(each));
   if (!last || others.length > 0)
     return badAction('There must be exactly one forward, redirect or fixed-response action');
-  if (logins.length > 0 && entrance.protocol !== 'HTTPS') badAction('Authentication needs an HTTPS listener');
+  if (logins.length > 0 && listener.protocol !== 'HTTPS') badAction('Authentication needs an HTTPS listener');
   if (logins.some(({ Order }) => need(Order, 'Order') >= need(last.Order, 'Order')))
     badAction('The action that routes a request must come last');
-  // A TLS listener has no group stickiness. That it refuses to be told so is the stricter reading.
-  if (entrance.protocol === 'TLS' && actions !== current && last.ForwardConfig?.TargetGroupStickinessConfig)
-    refuse('InvalidConfigurationRequest', 'Target group stickiness is not supported on TLS listeners');
+  // A TLS listener has no group stickiness. Whether AWS takes a request to turn it off is not known, so this refuses.
+  if (listener.protocol === 'TLS' && actions !== current && last.ForwardConfig?.TargetGroupStickinessConfig)
+    misconfigured('Target group stickiness is not supported on TLS listeners');
   acceptOnly(
     last,
     ['Type', 'Order', 'TargetGroupArn', 'ForwardConfig', 'RedirectConfig', 'FixedResponseConfig'],
     'an action',
   );
   const read = (): Elb.Action => {
-    if (last.Type === 'forward') return readForward(cloud, balancer, entrance, last);
+    if (last.Type === 'forward') return readForward(cloud, balancer, listener, last);
     if (balancer.type === 'network')
       badAction(`The action type '${last.Type}' is not valid with network load balancers`);
-    if (last.Type === 'redirect') return readRedirect(entrance, need(last.RedirectConfig, 'RedirectConfig'));
+    if (last.Type === 'redirect') return readRedirect(listener, need(last.RedirectConfig, 'RedirectConfig'));
     if (last.Type === 'fixed-response') return readResponse(need(last.FixedResponseConfig, 'FixedResponseConfig'));
     return unsupported(`the action type '${last.Type}'`);
   };
@@ -179,16 +178,13 @@ export const groupArnsOf = (balancer: LoadBalancer): string[] => groupsIn(action
 export const releaseKey = (group: TargetGroup): string => `release ${group.arn}`;
 
 /** Changes a load balancer's listeners or rules, and tells its target groups whether they are still in use. */
-export function relinking(cloud: Cloud, balancer: LoadBalancer, change: () => unknown): void {
+export function changeRouting(cloud: Cloud, balancer: LoadBalancer, change: () => unknown): void {
   const before = groupArnsOf(balancer);
   change();
   const after = groupArnsOf(balancer);
   for (const group of rowsOf(cloud.state.targetGroups, after)) group.loadBalancerArn = balancer.arn;
-  for (const group of rowsOf(
-    cloud.state.targetGroups,
-    before.filter((arn) => !after.includes(arn)),
-  )) {
+  for (const group of rowsOf(cloud.state.targetGroups, without(before, ...after))) {
     delete group.loadBalancerArn;
-    cloud.announce(releaseKey(group));
+    cloud.startLag(releaseKey(group));
   }
 }

@@ -18,7 +18,7 @@ export interface Listener {
   sslPolicy?: string;
   alpnPolicy?: string[];
   mutualAuthentication?: Elb.MutualAuthenticationAttributes;
-  /** Those that were ever set. */
+  /** Only the attributes that a call has set. */
   attributes?: Table<string>;
   defaultCertificate?: string;
   extraCertificates: string[];
@@ -58,14 +58,14 @@ export interface LoadBalancer {
   ipamPools?: Elb.IpamPools;
   customerOwnedPool?: string;
   reservedCapacity?: number;
-  /** What other services have put on it. */
+  /** What other services have put on the load balancer. */
   webAclArn?: string;
   endpointServiceId?: string;
 }
 
 export interface HealthReport {
   state: 'unused' | 'initial' | 'healthy' | 'unhealthy' | 'draining';
-  reason?: string;
+  reason?: Elb.TargetHealthReasonEnum;
 }
 
 /** What the checks find now, and the reports that follow if nothing changes. Earliest first. */

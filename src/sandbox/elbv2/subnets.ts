@@ -2,11 +2,11 @@ import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { acceptOnly, need } from '../action.js';
 import { addNode, checkPlacement, checkRoom, findSubnets, removeNodes } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
-import { hasRepeats } from '../data.js';
+import { hasRepeats, lookup } from '../data.js';
 import { associate, checkAddressesFree } from '../ec2/interface-lifecycle.js';
 import { follow, peek } from '../ec2/resources.js';
 import type { Subnet } from '../ec2/state.js';
-import { invalid, Refusal, refuse } from '../errors.js';
+import { invalid, misconfigured, refusalOf, refuse } from '../errors.js';
 import type { LoadBalancer } from './state.js';
 
 interface Mapping {
@@ -65,12 +65,8 @@ function checkNewNode(cloud: Cloud, { type, scheme }: Placed, { subnet, allocati
   if (!privateIp) return;
   if (type !== 'network' || scheme !== 'internal')
     invalid('Private addresses are only for internal network load balancers');
-  try {
-    checkAddressesFree(subnet, [privateIp]);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    refuse(error.code.endsWith('InUse') ? 'ResourceInUse' : 'InvalidSubnet', error.message);
-  }
+  const refusal = refusalOf(() => checkAddressesFree(subnet, [privateIp]));
+  if (refusal) refuse(refusal.code.endsWith('InUse') ? 'ResourceInUse' : 'InvalidSubnet', refusal.message);
 }
 
 /** Checks the subnets that the load balancer is to end up in, and gives their VPC. */
@@ -94,10 +90,7 @@ export function checkMappings(cloud: Cloud, balancer: Placed, mappings: Mapping[
       (field) => mapping[field] && mapping[field] !== node?.[field],
     );
     if (stays ? readdressed : node && balancer.type === 'network') {
-      refuse(
-        'InvalidConfigurationRequest',
-        `The subnet or address in ${mapping.subnet.zone} cannot be changed; remove the zone first`,
-      );
+      misconfigured(`The subnet or address in ${mapping.subnet.zone} cannot be changed; remove the zone first`);
     }
   }
   return vpcId;
@@ -127,7 +120,7 @@ export function renderZones(cloud: Cloud, balancer: LoadBalancer): Elb.Availabil
         ? [
             {
               AllocationId: allocationId,
-              IpAddress: cloud.state.addresses[allocationId ?? '']?.publicIp,
+              IpAddress: lookup(cloud.state.addresses, allocationId)?.publicIp,
               PrivateIPv4Address: privateIp,
               IPv6Address: ipv6Address,
             },

@@ -1,17 +1,12 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { action, type Given } from '../action.js';
+import { type Actions, action } from '../action.js';
 import { atMost20 } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import type { Tags } from '../data.js';
 import { toPairs } from '../data.js';
 import { invalid } from '../errors.js';
-import { ELB_TAG_RULES, mergeTags } from '../tag-rules.js';
+import { ELB_TAG_RULES, mergeTags, readElbTags } from '../tag-rules.js';
 import { findBalancer, findListener, findRule, findTargetGroup } from './resources.js';
-
-export function tagsOnCreate({ Tags }: { Tags?: Elb.Tag[] }): Tags {
-  if (Tags?.length === 0) invalid('Tags must have at least one member');
-  return mergeTags(ELB_TAG_RULES, {}, Tags);
-}
 
 function findTaggable(cloud: Cloud, arns: string[]): { arn: string; tags: Tags }[] {
   if (arns.length === 0) invalid('At least one resource ARN must be specified');
@@ -23,26 +18,24 @@ function findTaggable(cloud: Cloud, arns: string[]): { arn: string; tags: Tags }
 }
 
 export const tagActions = {
-  AddTags: action(['ResourceArns!', 'Tags!'], (cloud, input: Given<Elb.AddTagsInput>) => {
-    const added = toPairs(tagsOnCreate(input));
+  AddTags: action(['ResourceArns!', 'Tags!'], (cloud, input) => {
+    const added = toPairs(readElbTags(input));
     const updates = findTaggable(cloud, input.ResourceArns).map((resource) => ({
       resource,
       tags: mergeTags(ELB_TAG_RULES, resource.tags, added),
     }));
     for (const { resource, tags } of updates) resource.tags = tags;
-    return {};
   }),
 
-  RemoveTags: action(['ResourceArns!', 'TagKeys!'], (cloud, input: Given<Elb.RemoveTagsInput>) => {
+  RemoveTags: action(['ResourceArns!', 'TagKeys!'], (cloud, input) => {
     if (input.TagKeys.length === 0) invalid('At least one tag key must be specified');
     for (const { tags } of findTaggable(cloud, input.ResourceArns)) for (const key of input.TagKeys) delete tags[key];
-    return {};
   }),
 
-  DescribeTags: action(['ResourceArns!'], (cloud, input: Given<Elb.DescribeTagsInput>) => ({
+  DescribeTags: action(['ResourceArns!'], (cloud, input) => ({
     TagDescriptions: findTaggable(cloud, input.ResourceArns).map(({ arn, tags }) => ({
       ResourceArn: arn,
       Tags: toPairs(tags),
     })),
   })),
-};
+} satisfies Actions<Elb.ElasticLoadBalancingV2>;

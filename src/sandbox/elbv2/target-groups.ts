@@ -1,10 +1,11 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { action, type Given, need } from '../action.js';
+import { type Actions, action, type Given, need } from '../action.js';
 import { atMost20, checkName, MARKER_PAGING, markerPage } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
 import { canonical, lookup, rowsOf, store } from '../data.js';
 import { peek } from '../ec2/resources.js';
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
+import { readElbTags } from '../tag-rules.js';
 import { initialAttributes } from './attributes.js';
 import { HEALTH_CHECK_FIELDS, readHealthCheck, renderHealthCheck } from './health-checks.js';
 import {
@@ -18,7 +19,6 @@ import {
 } from './resources.js';
 import { groupArnsOf, releaseKey } from './routing.js';
 import type { TargetGroup } from './state.js';
-import { tagsOnCreate } from './tags.js';
 
 function render(group: TargetGroup): Elb.TargetGroup {
   return {
@@ -59,10 +59,10 @@ function create(cloud: Cloud, input: Given<Elb.CreateTargetGroupInput>): TargetG
   const name = input.Name;
   checkName(name);
   const settings = readSettings(cloud, input);
-  const tags = tagsOnCreate(input);
-  const twin = targetGroupNamed(cloud, name);
-  if (twin && canonical({ ...twin, ...settings }) === canonical(twin)) return twin;
-  if (twin)
+  const tags = readElbTags(input);
+  const existing = targetGroupNamed(cloud, name);
+  if (existing && canonical({ ...existing, ...settings }) === canonical(existing)) return existing;
+  if (existing)
     refuse(
       'DuplicateTargetGroupName',
       `A target group with the same name '${name}' exists, but with different settings`,
@@ -75,7 +75,7 @@ function create(cloud: Cloud, input: Given<Elb.CreateTargetGroupInput>): TargetG
   );
   const group: TargetGroup = { ...settings, arn, name, tags, attributes: {}, targets: {} };
   group.attributes = initialAttributes(group);
-  cloud.announce(arn);
+  cloud.startLag(arn);
   return store(cloud.state.targetGroups, arn, group);
 }
 
@@ -93,12 +93,12 @@ export const targetGroupActions = {
       'Tags',
       ...HEALTH_CHECK_FIELDS,
     ],
-    (cloud, input: Given<Elb.CreateTargetGroupInput>) => ({ TargetGroups: [render(create(cloud, input))] }),
+    (cloud, input) => ({ TargetGroups: [render(create(cloud, input))] }),
   ),
 
   DescribeTargetGroups: action(
     [...MARKER_PAGING, 'LoadBalancerArn', 'TargetGroupArns', 'Names'],
-    (cloud, input: Elb.DescribeTargetGroupsInput): Elb.DescribeTargetGroupsOutput => {
+    (cloud, input): Elb.DescribeTargetGroupsOutput => {
       const { LoadBalancerArn, TargetGroupArns = [], Names = [] } = input;
       if ([LoadBalancerArn, TargetGroupArns[0], Names[0]].filter(Boolean).length > 1) {
         invalid('Only one of a load balancer ARN, target group names and target group ARNs can be specified');
@@ -122,27 +122,20 @@ export const targetGroupActions = {
     },
   ),
 
-  ModifyTargetGroup: action(
-    ['TargetGroupArn!', ...HEALTH_CHECK_FIELDS],
-    (cloud, input: Given<Elb.ModifyTargetGroupInput>) => {
-      const group = findTargetGroup(cloud, input.TargetGroupArn);
-      group.healthCheck = readHealthCheck(group, input, group.healthCheck);
-      return { TargetGroups: [render(group)] };
-    },
-  ),
+  ModifyTargetGroup: action(['TargetGroupArn!', ...HEALTH_CHECK_FIELDS], (cloud, input) => {
+    const group = findTargetGroup(cloud, input.TargetGroupArn);
+    group.healthCheck = readHealthCheck(group, input, group.healthCheck);
+    return { TargetGroups: [render(group)] };
+  }),
 
-  DeleteTargetGroup: action(
-    ['TargetGroupArn!'],
-    (cloud, { TargetGroupArn: arn }: Given<Elb.DeleteTargetGroupInput>) => {
-      checkArn('target group', arn);
-      const group = lookup(cloud.state.targetGroups, arn);
-      if (!group) return {};
-      if (group.loadBalancerArn || !cloud.sees(releaseKey(group))) {
-        refuse('ResourceInUse', `Target group '${arn}' is currently in use by a listener or a rule`);
-      }
-      delete cloud.state.targetGroupArns[group.name];
-      delete cloud.state.targetGroups[arn];
-      return {};
-    },
-  ),
-};
+  DeleteTargetGroup: action(['TargetGroupArn!'], (cloud, { TargetGroupArn: arn }) => {
+    checkArn('target group', arn);
+    const group = lookup(cloud.state.targetGroups, arn);
+    if (!group) return;
+    if (group.loadBalancerArn || !cloud.sees(releaseKey(group))) {
+      refuse('ResourceInUse', `Target group '${arn}' is currently in use by a listener or a rule`);
+    }
+    delete cloud.state.targetGroupArns[group.name];
+    delete cloud.state.targetGroups[arn];
+  }),
+} satisfies Actions<Elb.ElasticLoadBalancingV2>;

@@ -1,11 +1,11 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { acceptOnly, action, type Given, need } from '../action.js';
+import { type Actions, acceptOnly, action, need } from '../action.js';
 import { containsAddress, isAddress } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
-import { all, peek } from '../ec2/resources.js';
+import { inVpc, peek } from '../ec2/resources.js';
 import { checkRange, invalid, refuse } from '../errors.js';
-import { healthOf, unchecked } from '../health.js';
+import { dropDrained, healthOf, registerIn, unchecked } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
 import { findTargetGroup } from './resources.js';
 import type { Target, TargetGroup } from './state.js';
@@ -35,7 +35,7 @@ function zoneOf(cloud: Cloud, group: TargetGroup, id: string, requested: string 
       refuse('InvalidTarget', `The following targets are not in the target group VPC '${group.vpcId}': '${id}'`);
     return instance.zone;
   }
-  const subnet = all(cloud, 'subnets').find(({ vpcId, cidr }) => vpcId === group.vpcId && containsAddress(cidr, id));
+  const subnet = inVpc(cloud, 'subnets', group.vpcId).find(({ cidr }) => containsAddress(cidr, id));
   if (subnet && requested === 'all')
     invalid(`The IP address '${id}' is within a subnet of the VPC, so its Availability Zone cannot be 'all'`);
   if (subnet) return subnet.zone;
@@ -46,11 +46,8 @@ function zoneOf(cloud: Cloud, group: TargetGroup, id: string, requested: string 
     : invalid(`The Availability Zone 'all' is required for IP address '${id}', which is outside the VPC's subnets`);
 }
 
-/** Registering a draining target starts it afresh. */
 export function register(group: TargetGroup, target: Omit<Target, 'health'>): void {
-  const current = group.targets[targetKey(target)];
-  if (!current || current.drainedAt !== undefined)
-    group.targets[targetKey(target)] = { ...target, health: unchecked() };
+  registerIn(group.targets, targetKey(target), { ...target, health: unchecked() });
 }
 
 export function deregister(cloud: Cloud, group: TargetGroup, address: Address): void {
@@ -59,20 +56,14 @@ export function deregister(cloud: Cloud, group: TargetGroup, address: Address): 
   const seconds = group.loadBalancerArn ? Number(group.attributes['deregistration_delay.timeout_seconds']) : 0;
   target.drainedAt = cloud.now + seconds * 1000;
   if (seconds > 0) cloud.schedule('targetsDrained', group.arn, seconds);
-  else dropDrainedTargets(cloud, group.arn);
-}
-
-export function dropDrainedTargets(cloud: Cloud, arn: string): void {
-  const targets = lookup(cloud.state.targetGroups, arn)?.targets ?? {};
-  for (const [key, { drainedAt = Infinity }] of Object.entries(targets))
-    if (drainedAt <= cloud.now) delete targets[key];
+  else dropDrained(cloud.now, group.targets);
 }
 
 function render(cloud: Cloud, group: TargetGroup, address: Address): Elb.TargetHealthDescription {
   const target = group.targets[targetKey(address)];
   const { state, reason } = target
     ? healthOf(target, cloud.now)
-    : { state: 'unused' as const, reason: 'Target.NotRegistered' };
+    : { state: 'unused' as const, reason: 'Target.NotRegistered' as const };
   return {
     Target: {
       Id: address.id,
@@ -82,7 +73,7 @@ function render(cloud: Cloud, group: TargetGroup, address: Address): Elb.TargetH
     HealthCheckPort: String(Number(group.healthCheck.port) || address.port),
     TargetHealth: {
       State: state,
-      Reason: reason as Elb.TargetHealthReasonEnum | undefined,
+      Reason: reason,
       Description: lookup(DESCRIPTIONS, reason),
     },
   };
@@ -101,7 +92,7 @@ const DESCRIPTIONS = {
 };
 
 export const targetActions = {
-  RegisterTargets: action(['TargetGroupArn!', 'Targets!'], (cloud, input: Given<Elb.RegisterTargetsInput>) => {
+  RegisterTargets: action(['TargetGroupArn!', 'Targets!'], (cloud, input) => {
     const group = findTargetGroup(cloud, input.TargetGroupArn);
     if (input.Targets.length === 0) invalid('At least one target must be specified');
     const targets = input.Targets.map((description) => {
@@ -111,18 +102,16 @@ export const targetActions = {
     if (new Set([...Object.keys(group.targets), ...targets.map(targetKey)]).size > 1000)
       refuse('TooManyTargets', 'A target group can have at most 1000 targets');
     for (const target of targets) register(group, target);
-    return {};
   }),
 
-  DeregisterTargets: action(['TargetGroupArn!', 'Targets!'], (cloud, input: Given<Elb.DeregisterTargetsInput>) => {
+  DeregisterTargets: action(['TargetGroupArn!', 'Targets!'], (cloud, input) => {
     const group = findTargetGroup(cloud, input.TargetGroupArn);
     if (input.Targets.length === 0) invalid('At least one target must be specified');
     for (const address of input.Targets.map((description) => readAddress(group, description)))
       deregister(cloud, group, address);
-    return {};
   }),
 
-  DescribeTargetHealth: action(['TargetGroupArn!', 'Targets'], (cloud, input: Given<Elb.DescribeTargetHealthInput>) => {
+  DescribeTargetHealth: action(['TargetGroupArn!', 'Targets'], (cloud, input) => {
     const group = findTargetGroup(cloud, input.TargetGroupArn);
     runHealthChecks(cloud);
     const addresses = input.Targets?.length
@@ -130,4 +119,4 @@ export const targetActions = {
       : Object.values(group.targets);
     return { TargetHealthDescriptions: addresses.map((address) => render(cloud, group, address)) };
   }),
-};
+} satisfies Actions<Elb.ElasticLoadBalancingV2>;

@@ -1,8 +1,9 @@
 /** What IAM is asked about a write to Auto Scaling. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { lagKey } from '../autoscaling/resources.js';
+import { peekGroup } from '../autoscaling/resources.js';
 import { launchRequest, templateOf } from '../autoscaling/sources.js';
 import type { LaunchSource } from '../autoscaling/state.js';
+import { plainTags } from '../autoscaling/tags.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, unique } from '../data.js';
 import { Refusal } from '../errors.js';
@@ -29,8 +30,8 @@ function groupsNamedIn({ state }: Cloud, { AutoScalingGroupName, InstanceId, Tag
 export function autoScalingChecks(cloud: Cloud, action: string, input: Input): Check[] {
   const isCreate = action === 'CreateAutoScalingGroup';
   const checks = groupsNamedIn(cloud, input).map((name): Check => {
-    const group = !isCreate && cloud.sees(lagKey(name)) ? lookup(cloud.state.autoScalingGroups, name) : undefined;
-    const tags = Object.fromEntries(Object.entries(group?.tags ?? {}).map(([key, { value }]) => [key, value]));
+    const group = isCreate ? undefined : peekGroup(cloud, name);
+    const tags = group && plainTags(group);
     return {
       action: `autoscaling:${action}`,
       resource: group?.arn ?? cloud.arn('autoscaling', `autoScalingGroup:*:autoScalingGroupName/${name}`),
@@ -47,7 +48,7 @@ export function trialLaunchChecks(cloud: Cloud, input: Input): Check[] {
   const source = input.DesiredConfiguration ?? input;
   if (!templateOf(source)) return [];
   const group = lookup(cloud.state.autoScalingGroups, input.AutoScalingGroupName);
-  const [subnet = ''] = input.VPCZoneIdentifier?.split(',') ?? group?.subnetIds ?? [];
+  const [subnet] = input.VPCZoneIdentifier?.split(',') ?? group?.subnetIds ?? [];
   try {
     return launchChecks(cloud, launchRequest(cloud, source, subnet));
   } catch (error) {

@@ -1,5 +1,4 @@
 /** What IAM is asked about a write to either generation of load balancing, which it knows as one service. */
-
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Cloud } from '../cloud.js';
 import type { Tags } from '../data.js';
@@ -67,7 +66,7 @@ export function balancingChecks(cloud: Cloud, name: string, input: Input): Check
   const action = `${SERVICE}:${name}`;
   const keys = requestTagKeys(input.Tags ?? input.TagKeys?.map((Key) => ({ Key })));
   const created = createdBy(cloud, name, input);
-  // A listener and a rule are made on the permission for their parent.
+  // Creating a listener or a rule is judged on its parent.
   const standsAlone = created && !input.LoadBalancerArn && !input.ListenerArn;
   const checks: Check[] = standsAlone
     ? [{ action, resource: created, keys }]

@@ -29,7 +29,7 @@ const CREATED: Table<Ec2.ResourceType> = {
   CreateVpc: 'vpc',
 };
 
-/** These are judged on one resource. The other ids in them, such as a route's target, are only values. */
+/** These calls are judged on one resource. The other ids in them, such as a route's target, are only values. */
 const SOLE_RESOURCE: [actions: RegExp, field: string][] = [
   [/^(Create|Replace|Delete)Route$/, 'RouteTableId'],
   [/SecurityGroup(RuleDescriptions)?(In|E)gress$/, 'GroupId'],
@@ -39,10 +39,10 @@ const SOLE_RESOURCE: [actions: RegExp, field: string][] = [
 function endsOf(cloud: Cloud, link: unknown): (string | undefined)[] {
   const subnet = all(cloud, 'subnets').find(({ routeTable }) => routeTable?.associationId === link);
   const address = all(cloud, 'addresses').find(({ association }) => association?.id === link);
-  const port = all(cloud, 'networkInterfaces').find(({ attachment }) => attachment?.id === link);
+  const eni = all(cloud, 'networkInterfaces').find(({ attachment }) => attachment?.id === link);
   return [
     ...[subnet?.id, subnet?.routeTable?.id, address?.id, address?.association?.interfaceId],
-    ...[port?.id, port?.attachment?.instanceId],
+    ...[eni?.id, eni?.attachment?.instanceId],
     all(cloud, 'routeTables').find(({ mainAssociationId }) => mainAssociationId === link)?.id,
     all(cloud, 'instances').find(({ profile }) => profile?.associationId === link)?.id,
   ];
@@ -54,11 +54,11 @@ function idsIn(cloud: Cloud, action: string, input: Input): unknown[] {
   if (action === 'ModifyInstanceCreditSpecification')
     return input.InstanceCreditSpecifications?.map(({ InstanceId }) => InstanceId) ?? [];
   const link = input.AssociationId ?? input.AttachmentId;
-  const port = lookup(cloud.state.networkInterfaces, String(input.NetworkInterfaceId));
+  const eni = lookup(cloud.state.networkInterfaces, String(input.NetworkInterfaceId));
   return [
     ...Object.entries(input).flatMap(([field, value]) => (/(Ids?|Groups|Resources)$/.test(field) ? value : [])),
     ...(link ? endsOf(cloud, link) : []),
-    action === 'ModifyNetworkInterfaceAttribute' && port?.attachment?.instanceId,
+    action === 'ModifyNetworkInterfaceAttribute' && eni?.attachment?.instanceId,
   ];
 }
 
@@ -90,19 +90,15 @@ function onNew(cloud: Cloud, action: string, types: string[], input: LaunchReque
 
 export function launchChecks(cloud: Cloud, given: LaunchRequest): Check[] {
   const { merged: request, awsTags } = withTemplate(cloud, given);
-  const { NetworkInterfaces: ports = [{}], BlockDeviceMappings: disks = [], KeyName, InstanceMarketOptions } = request;
+  const { NetworkInterfaces: enis = [{}], BlockDeviceMappings: disks = [], KeyName, InstanceMarketOptions } = request;
   const template = awsTags['aws:ec2launchtemplate:id'];
   const keys = { 'ec2:LaunchTemplate': template && cloud.arn('ec2', `launch-template/${template}`) };
   const ids = [
     ...[template, request.ImageId, request.SubnetId, ...(request.SecurityGroupIds ?? [])],
-    ...ports.flatMap(({ NetworkInterfaceId, SubnetId, Groups = [] }) => [NetworkInterfaceId, SubnetId, ...Groups]),
+    ...enis.flatMap(({ NetworkInterfaceId, SubnetId, Groups = [] }) => [NetworkInterfaceId, SubnetId, ...Groups]),
     ...disks.map(({ Ebs }) => Ebs?.SnapshotId),
   ];
-  const types = [
-    'instance',
-    'volume',
-    ...(ports.every((port) => port.NetworkInterfaceId) ? [] : ['network-interface']),
-  ];
+  const types = ['instance', 'volume', ...(enis.every((eni) => eni.NetworkInterfaceId) ? [] : ['network-interface'])];
   return [
     ...onNew(cloud, 'RunInstances', types, request, keys),
     ...onExisting(cloud, 'RunInstances', ids, keys),

@@ -1,6 +1,6 @@
 /** The condition keys and the dependent actions that several services have in common. */
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
+import type { Pair, Tags } from '../data.js';
 import type { Check, ConditionKeys } from './policy.js';
 
 const prefixed = (prefix: string, tags: Tags): ConditionKeys =>
@@ -13,7 +13,7 @@ export const resourceTagKeys = (service: string, tags: Tags = {}): ConditionKeys
 });
 
 /** A request to remove a tag may name only its key. */
-export const requestTagKeys = (pairs: readonly { Key?: string; Value?: string }[] = []): ConditionKeys => ({
+export const requestTagKeys = (pairs: readonly Pair[] = []): ConditionKeys => ({
   ...Object.fromEntries(pairs.map(({ Key, Value }) => [`aws:RequestTag/${Key}`, Value])),
   'aws:TagKeys': pairs.flatMap(({ Key }) => Key ?? []),
 });
