@@ -1,9 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 
-const test = suite('the import table of docs/architecture.md');
+const test = suite('the imports that docs/architecture.md allows');
 
 const page = readFileSync('docs/architecture.md', 'utf8');
 const table = page.slice(page.indexOf('| Folder in `src`')).split('\n\n')[0];
@@ -57,6 +58,19 @@ test('the model and the diff use no I/O, clock or randomness', () => {
     [...new Set(imports.map(({ file }) => file))].filter((file) => impure.test(readFileSync(file, 'utf8'))),
     [],
   );
+});
+
+test('src has no import cycle, not even one of types alone', () => {
+  // biome.json sets the rule's options. Biome's report lists the files of each cycle.
+  const lint = [
+    'node_modules/@biomejs/biome/bin/biome',
+    'lint',
+    '--only=suspicious/noImportCycles',
+    '--colors=off',
+    'src',
+  ];
+  const { status, stderr } = spawnSync(process.execPath, lint, { encoding: 'utf8' });
+  assert.is(status, 0, stderr);
 });
 
 test.run();
