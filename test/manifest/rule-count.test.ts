@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { diff } from '../../src/diff/index.js';
-import { lastSuccessors } from '../../src/diff/kinds/security/successors.js';
+import { lastSuccessors } from '../../src/diff/kinds/security/quota.js';
 import { canonicalCidr, cidrsOverlap } from '../../src/model/cidr.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { Account } from '../support/account.js';

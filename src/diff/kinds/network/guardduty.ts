@@ -1,8 +1,7 @@
 /** What GuardDuty put into a subnet or a VPC goes when that does. It is not the stack's, so its removal is data-loss. */
-
 import { groupBy, sortedSet } from '../../../model/collections.js';
 import type { Holder } from '../../../model/snapshot.js';
-import type { Draft } from '../../contract/draft.js';
+import { type Draft, relate } from '../../contract/draft.js';
 import type { Hold } from '../../contract/kind.js';
 
 /** The holder is an interface of GuardDuty's endpoint, the endpoint itself or its group. */
@@ -27,7 +26,7 @@ function removeEndpoint(holds: Holds, drafts: Draft[]): [Draft, Draft] {
     work: isWhole
       ? { call: 'ec2:DeleteVpcEndpoints', input: { VpcEndpointIds: [part.id] } }
       : { call: 'ec2:ModifyVpcEndpoint', input: { VpcEndpointId: part.id, RemoveSubnetIds: subnets } },
-    // So it waits for whatever else is in these subnets, which is monitored to the end.
+    // The removal then waits for whatever else is in these subnets, which stays monitored to the end.
     deletes: subnets,
     hazards: { 'data-loss': `removes ${name}, which is not the stack's` },
   };
@@ -40,9 +39,8 @@ function removeEndpoint(holds: Holds, drafts: Draft[]): [Draft, Draft] {
     after: [removal],
     releases: [part.vpc],
   };
-  // With `releases`, the removal would have to follow this wait too.
-  for (const draft of drafts)
-    if (draft.deletes?.some((id) => subnets.includes(id))) draft.after = [...(draft.after ?? []), wait];
+  // The wait cannot release the subnets instead: the removal deletes them too, and would have to follow its own wait.
+  for (const draft of drafts) if (draft.deletes?.some((id) => subnets.includes(id))) relate(draft, { after: [wait] });
   return [removal, wait];
 }
 
@@ -53,7 +51,7 @@ function removeGroup([{ part, deletion }]: Holds, drafts: Draft[]): Draft {
     subject: deletion.subject,
     summary: `delete ${name}`,
     work: { call: 'ec2:DeleteSecurityGroup', input: { GroupId: part.id } },
-    // Once the subnets have gone, no interface has the group, be it one that an earlier run left lingering.
+    // Once the subnets have gone, no interface has the group, not even one that an earlier run left lingering.
     after: drafts.filter(({ releases }) => releases?.includes(part.vpc)),
     releases: [part.vpc],
     hazards: { 'data-loss': `removes ${name}, which is not the stack's` },

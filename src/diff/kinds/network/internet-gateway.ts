@@ -1,19 +1,31 @@
+import type { Id } from '../../../model/id.js';
+import type { Drafter } from '../../contract/drafter.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { othersGateway } from './requirements.js';
 
+function attach(vpc: Id, steps: Drafter<'InternetGateway'>): void {
+  const rival = steps.graph.declaredOf('InternetGateway').find((one) => one !== steps.node && one.wanted?.vpc === vpc);
+  const taken = rival?.address ?? othersGateway(vpc, steps);
+  if (taken) steps.refuse('', `${steps.label(vpc)} already has ${taken}.`, 'A VPC takes one gateway.');
+  const input = { InternetGatewayId: steps.id, VpcId: vpc };
+  steps.call(`attach to ${steps.label(vpc)}`, 'ec2:AttachInternetGateway', input, {
+    readies: [steps.id, internetOf(vpc)],
+    occupies: [internetOf(vpc)],
+  });
+}
+
 export const internetGateway: KindDiff<'InternetGateway'> = {
   ownership: ec2Tags,
-  isUnchecked: true,
 
   resolve: (_, scope) => ({ vpc: scope.vpc }),
 
-  // One that is not attached yet can be kept. Moving an attached one would cut the old VPC off before the new is served.
+  // A detached gateway suits any VPC. Moving an attached one would cut the old VPC off before the new one is served.
   observe: ({ fields }, { vpc }) => (fields.vpc ? fields : { vpc, state: 'detached' }),
 
-  // One that was made for another VPC, in a run that was then taken back, must not oust the one that serves.
+  // An abandoned run may have left a detached gateway, which must not replace the one that the VPC has.
   forces: ({ fields }, { vpc }, { node }) =>
     !fields.vpc && node.candidates.some((other) => other.fields.vpc === vpc) ? ['vpc'] : [],
 
@@ -23,23 +35,12 @@ export const internetGateway: KindDiff<'InternetGateway'> = {
     return { state: 'detached' };
   },
 
-  update(existing, { vpc = '' }, steps) {
-    if (existing.state !== 'detached') return;
-    const rival = steps.graph
-      .declaredOf('InternetGateway')
-      .find((one) => one !== steps.node && one.wanted?.vpc === vpc);
-    const taken = rival?.address ?? othersGateway(vpc, steps);
-    if (taken) steps.refuse('', `${steps.label(vpc)} already has ${taken}.`, 'A VPC takes one gateway.');
-    const input = { InternetGatewayId: steps.id, VpcId: vpc };
-    const slot = internetOf(vpc);
-    steps.call(`attach to ${steps.label(vpc)}`, 'ec2:AttachInternetGateway', input, {
-      readies: [steps.id, slot],
-      occupies: [slot],
-    });
+  update({ state }, { vpc }, steps) {
+    if (vpc && state === 'detached') steps.changing('state', () => attach(vpc, steps));
   },
 
   delete({ id, fields: { vpc } }, steps) {
-    // Routes move to a successor only once it is attached, so then they cannot move first.
+    // A successor is attached only once this gateway is detached, so the routes cannot move to it first.
     const hasSuccessor = steps.graph
       .declaredOf('InternetGateway')
       .some((one) => !one.current?.fields.vpc && one.wanted?.vpc === vpc);

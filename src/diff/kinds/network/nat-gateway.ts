@@ -1,3 +1,6 @@
+import { BLANK } from '../../../model/id.js';
+import { natGateway as model } from '../../../model/kinds/network/nat-gateway.js';
+import { writeSettings } from '../../../model/setting.js';
 import { addressOf } from '../../../model/address.js';
 import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
 import { internetOf } from '../../../model/snapshot.js';
@@ -11,7 +14,6 @@ const ownAddressOf = (gateway: string) => addressOf('ElasticIp', gateway);
 
 export const natGateway: KindDiff<'NatGateway'> = {
   ownership: ec2Tags,
-  isUnchecked: true,
 
   companions({ kind, name, address, spec: { elasticIp, tags, lifecycle } }) {
     if (elasticIp || lifecycle.ignore.includes('elasticIp')) return [];
@@ -25,13 +27,14 @@ export const natGateway: KindDiff<'NatGateway'> = {
     const elasticIp = spec.elasticIp
       ? resolveAddress(spec.elasticIp, scope)
       : scope.graph.at(ownAddressOf(scope.node.address))?.id;
-    return { vpc: subnet.fields?.vpc ?? '', subnet: subnet.id, elasticIp };
+    return { vpc: subnet.fields?.vpc ?? BLANK, subnet: subnet.id, elasticIp };
   },
 
   create(wanted, steps) {
     const { vpc, subnet, elasticIp } = wanted;
     if (elasticIp) requireGateway(vpc, steps);
     const input = {
+      ...writeSettings(model.fields, wanted),
       SubnetId: subnet,
       AllocationId: elasticIp,
       ConnectivityType: elasticIp ? undefined : ('private' as const),
@@ -42,7 +45,7 @@ export const natGateway: KindDiff<'NatGateway'> = {
       uses: [internetOf(vpc)],
       takes: elasticIp ? [elasticIp] : [],
     });
-    return wanted;
+    return {};
   },
 
   update(_, __, steps) {
@@ -57,7 +60,7 @@ export const natGateway: KindDiff<'NatGateway'> = {
   },
 
   delete({ id, fields, isGoing }, steps) {
-    // A successor that needs its address can only be made afterwards, so the routes cannot move first.
+    // A successor that needs this gateway's address can only be made afterwards, so the routes cannot move first.
     const goesFirst = steps.graph
       .declaredOf('NatGateway')
       .some(({ wanted }) => fields.elasticIp && wanted?.elasticIp === fields.elasticIp);

@@ -1,6 +1,7 @@
 /** What has to be there for AWS to make something in a network. */
 import type { Id } from '../../../model/id.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
+import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 
 export function requireZone(zone: string, scope: Scope): void {
@@ -8,6 +9,10 @@ export function requireZone(zone: string, scope: Scope): void {
   if (zones && !zones.includes(zone))
     scope.refuse('/spec/zone', `This account has no zone ${zone}.`, `Choose one of ${zones.join(', ')}.`);
 }
+
+/** The IPv4 ranges of a VPC, secondary ones included. None if the VPC is not known. */
+export const rangesOf = (vpc: Referent<'Vpc'> | undefined): string[] =>
+  vpc?.live?.facts.ranges ?? (vpc?.fields ? [vpc.fields.cidr] : []);
 
 /** Someone else's gateway: null if the VPC has none, and undefined if that is not known. */
 export function othersGateway(vpc: Id, scope: Scope): Id | null | undefined {

@@ -1,3 +1,4 @@
+import type { Id } from '../../../model/id.js';
 import { cidrContains, cidrsOverlap } from '../../../model/cidr.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { subnet as model } from '../../../model/kinds/network/subnet.js';
@@ -7,12 +8,12 @@ import { retireesOf } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { requireZone } from './requirements.js';
+import { rangesOf, requireZone } from './requirements.js';
 import { internetCutFrom, leadsToInternet } from './routes.js';
 
 function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): void {
   const network = steps.withId('Vpc', vpc);
-  const ranges = network?.live?.facts.ranges ?? (network?.fields ? [network.fields.cidr] : []);
+  const ranges = rangesOf(network);
   if (ranges.length > 0 && !ranges.some((range) => cidrContains(range, cidr))) {
     steps.refuse(
       '/spec/cidr',
@@ -32,17 +33,16 @@ function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): 
   }
 }
 
-function retireesInTheWay({ vpc, cidr }: Fields<'Subnet'>, { graph }: Drafter<'Subnet'>): string[] {
+function retireesInTheWay({ vpc, cidr }: Fields<'Subnet'>, { graph }: Drafter<'Subnet'>): Id[] {
   const retirees = graph.nodesOf('Subnet').flatMap(retireesOf);
   return retirees.filter(({ fields }) => fields.vpc === vpc && cidrsOverlap(fields.cidr, cidr)).map(({ id }) => id);
 }
 
-function associate(existing: string | undefined, RouteTableId: string | undefined, steps: Drafter<'Subnet'>): void {
+function associate(existing: Id | undefined, RouteTableId: Id | undefined, steps: Drafter<'Subnet'>): void {
   const AssociationId = steps.live?.facts.associationId;
-  const tableWith = (id: string | undefined) => (id ? steps.withId('RouteTable', id) : undefined);
   const losesInternet =
-    leadsToInternet(tableWith(existing)?.live?.fields.routes) &&
-    !leadsToInternet(tableWith(RouteTableId)?.fields?.routes);
+    leadsToInternet(steps.withId('RouteTable', existing)?.live?.fields.routes) &&
+    !leadsToInternet(steps.withId('RouteTable', RouteTableId)?.fields?.routes);
   const hazards = { downtime: losesInternet && steps.live && internetCutFrom([steps.live], steps) };
   const relations = { readies: [steps.id], releases: existing ? [existing] : [], hazards };
   const summary = `use ${RouteTableId ? steps.label(RouteTableId) : "the VPC's main route table"}`;
@@ -91,7 +91,7 @@ export const subnet: KindDiff<'Subnet'> = {
   },
 
   delete({ id, fields: { routeTable }, facts }, steps) {
-    // A table is deleted only once it is disassociated. Whatever is in the subnet keeps its routes until it has gone.
+    // A table is deleted only once it is disassociated. Whatever is in the subnet keeps its routes to the end.
     if (routeTable && steps.graph.isRetiring(routeTable)) {
       const input = { AssociationId: facts.associationId };
       steps.call('leave its route table', 'ec2:DisassociateRouteTable', input, {

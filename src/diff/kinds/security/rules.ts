@@ -1,9 +1,9 @@
 /** Security group rules in normal form, and as people and AWS write them. */
 import type { IpPermission } from '@aws-sdk/client-ec2';
-import { ANYWHERE_V4, ANYWHERE_V6, isIpv6, looksLikeAddress } from '../../../model/cidr.js';
+import { isIpv6, looksLikeAddress } from '../../../model/cidr.js';
 import { sortedSetBy } from '../../../model/collections.js';
 import {
-  ALL_TRAFFIC,
+  isGroupPeer,
   countRules,
   type Direction,
   describeTraffic,
@@ -37,15 +37,6 @@ export function resolveRules(specs: RuleSpec[], scope: Scope): Rule[] {
     ),
   );
 }
-
-/** What AWS gives a new group. */
-export const defaultEgress = (hasIpv6: boolean): Rule[] =>
-  [ANYWHERE_V4, ...(hasIpv6 ? [ANYWHERE_V6] : [])].map((peer) => ({ ...ALL_TRAFFIC, peer, description: '' }));
-
-export const isDefaultEgress = (rule: Rule): boolean =>
-  defaultEgress(true).some((one) => ruleKey(one) === ruleKey(rule));
-
-export const isGroupPeer = (peer: string): boolean => !looksLikeAddress(peer) && !peer.startsWith('pl-');
 
 export const describeRule = (rule: Rule, direction: Direction): string =>
   `${describeTraffic(rule)} ${direction === 'ingress' ? 'from' : 'to'} ${rule.peer}`;

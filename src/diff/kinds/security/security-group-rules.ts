@@ -1,62 +1,85 @@
 import { addressOf } from '../../../model/address.js';
+import { groupBy } from '../../../model/collections.js';
 import { stackNames } from '../../../model/desired.js';
+import type { Id } from '../../../model/id.js';
 import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
-import { DIRECTIONS, type Direction, type LiveRule, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
-import type { Graph } from '../../contract/graph.js';
+import { DIRECTIONS, type Direction, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
+import type { Resource } from '../../../model/snapshot.js';
+import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { recordInParent } from '../../contract/ownership.js';
-import type { Scope } from '../../contract/scope.js';
-import { dropClaims, observeRules, type RuleHolding, syncRules } from './claims.js';
+import { changeRules, diffRules, dropClaims, type GroupView, observeRules } from './claims.js';
 import { type RuleSets, resolveRules, showRules } from './rules.js';
+
+type Live = Resource<'SecurityGroupRules'>;
 
 const NO_RULES: RuleSets = { ingress: [], egress: [] };
 
-const keyIn = (group: string, direction: Direction, rule: Rule) => `${group} ${direction} ${ruleKey(rule)}`;
+const keyIn = (group: Id, direction: Direction, rule: Rule) => `${group} ${direction} ${ruleKey(rule)}`;
 
-/** A stack has one claim on a rule. Of the resources that want it, the first by address holds that claim. */
-function claimants(graph: Graph): Map<string, string> {
-  const wants = graph
-    .declaredOf('SecurityGroupRules')
-    .flatMap(({ address, wanted }) =>
-      DIRECTIONS.flatMap(
-        (direction) =>
-          wanted?.[direction].map((rule) => [keyIn(wanted.group, direction, rule), address] as const) ?? [],
-      ),
-    );
-  return new Map(wants.reverse());
+/** A stack has one claim on a rule. Of the nodes that want the rule, the first by address is to hold that claim. */
+function claimants(graph: Graph): Map<string, Node> {
+  const wishes = graph.declaredOf('SecurityGroupRules').flatMap((node) => {
+    const { wanted } = node;
+    if (!wanted) return [];
+    return DIRECTIONS.flatMap((way) => wanted[way].map((rule) => [keyIn(wanted.group, way, rule), node] as const));
+  });
+  return new Map(wishes.reverse());
 }
 
-function holding(group: string, record: string | undefined, scope: Scope): RuleHolding {
-  const { graph } = scope;
+const claimantOf = (group: Id, direction: Direction, rule: Rule, graph: Graph) =>
+  graph.index(claimants).get(keyIn(group, direction, rule));
+
+/** The resource holds the claims that record its address. One that is new holds none. */
+function viewOf(group: Id, live: Live | undefined, graph: Graph): Required<GroupView> {
   const [found] = group ? graph.inquiry.find('full', { kind: 'SecurityGroup' as const, key: group }) : [];
-  const isRecorded = ({ claims }: LiveRule) =>
-    stackNames(graph.desired.stack).some((stack) => claims[stack]?.split(' ')[0] === record);
-  return { group, live: found?.facts.rules ?? [], tenure: 'guest', isMine: isRecorded };
+  const stacks = stackNames(graph.desired.stack);
+  const isOwnRecord = (record: string | undefined) => record && record.split(' ')[0] === live?.owner?.address;
+  return {
+    group,
+    rules: found?.facts.rules ?? [],
+    stacks,
+    role: 'guest',
+    holdsClaim: ({ claims }) => stacks.some((stack) => isOwnRecord(claims[stack])),
+  };
 }
 
-/** Leaves out what another resource of the stack now holds the claim for. */
-function ownShare(all: RuleHolding, wanted: RuleSets, scope: Scope): [RuleHolding, RuleSets] {
-  const holders = scope.graph.index(claimants);
+/** Like `viewOf`, but a rule that any resource of the stack wants is not this one's to give up. */
+function viewToChange(group: Id, live: Live | undefined, graph: Graph): Required<GroupView> {
+  const view = viewOf(group, live, graph);
+  return { ...view, holdsClaim: (rule) => view.holdsClaim(rule) && !claimantOf(group, rule.direction, rule, graph) };
+}
+
+/** Of the rules that a node wants, those whose claims it is to hold. */
+function shareOf(node: Node, wanted: Live['fields'], graph: Graph): RuleSets {
   const share = (direction: Direction) =>
-    wanted[direction].filter((rule) => holders.get(keyIn(all.group, direction, rule)) === scope.node.address);
-  const isMine = (rule: LiveRule) =>
-    Boolean(all.isMine?.(rule)) && !holders.has(keyIn(all.group, rule.direction, rule));
-  return [
-    { ...all, isMine },
-    { ingress: share('ingress'), egress: share('egress') },
-  ];
+    wanted[direction].filter((rule) => claimantOf(wanted.group, direction, rule, graph) === node);
+  return { ingress: share('ingress'), egress: share('egress') };
+}
+
+/** By group and direction, the diff of each node there, in the order of their addresses. */
+function diffsByGroup(graph: Graph) {
+  const diffs = graph.declaredOf('SecurityGroupRules').flatMap((node) => {
+    const { current, wanted } = node;
+    if (!wanted) return [];
+    const [view, share] = [viewToChange(wanted.group, current, graph), shareOf(node, wanted, graph)];
+    return DIRECTIONS.map((direction) => ({ node, group: view.group, ...diffRules(view, share, direction) }));
+  });
+  return groupBy(diffs, ({ group, direction }) => `${group} ${direction}`);
+}
+
+/** What the nodes that get a group's free room before this one add and revoke there. */
+function earlierDiffs(node: Node, group: Id, direction: Direction, graph: Graph) {
+  const diffs = graph.index(diffsByGroup).get(`${group} ${direction}`) ?? [];
+  const position = diffs.findIndex((diff) => diff.node === node);
+  return diffs.slice(0, position).filter(({ added }) => added.length > 0);
 }
 
 export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
-  ownership: recordInParent(({ fields, owner }, steps) => {
-    const [{ live, isMine }] = ownShare(holding(fields.group, owner?.address, steps), NO_RULES, steps);
-    dropClaims(
-      live.filter((rule) => isMine?.(rule)),
-      stackNames(steps.graph.desired.stack),
-      steps,
-    );
+  ownership: recordInParent((live, steps) => {
+    const { rules, holdsClaim, stacks } = viewToChange(live.fields.group, live, steps.graph);
+    dropClaims(rules.filter(holdsClaim), stacks, steps);
   }),
-  isUnchecked: true,
 
   resolve(spec, scope) {
     const { id: group, node } = scope.one(spec.group);
@@ -64,10 +87,10 @@ export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
     return { group, ingress: resolveRules(spec.ingress, scope), egress: resolveRules(spec.egress, scope) };
   },
 
-  observe: ({ fields: { group }, owner }, wanted, scope) => ({
-    group,
-    ...observeRules(holding(group, owner?.address, scope), wanted, scope),
-  }),
+  observe(live, wanted, { graph }) {
+    const { group } = live.fields;
+    return { group, ...observeRules(viewOf(group, live, graph), wanted) };
+  },
 
   declareOpenings: (group, rules) => ({
     kind: 'SecurityGroupRules',
@@ -86,14 +109,22 @@ export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
     },
   }),
 
-  // There is nothing to create but the rules.
-  create: ({ group }) => ({ group, ...NO_RULES }),
+  // There is nothing to create but the rules, and the group may have some of those already.
+  create: (wanted, { graph }) => observeRules(viewOf(wanted.group, undefined, graph), wanted),
 
-  update: (_, wanted, steps) =>
-    syncRules(...ownShare(holding(wanted.group, steps.live?.owner?.address, steps), wanted, steps), steps),
+  update(existing, wanted, steps) {
+    const { graph, node, live } = steps;
+    const { group } = wanted;
+    const earlier = (direction: Direction) => earlierDiffs(node, group, direction, graph);
+    changeRules(viewToChange(group, live, graph), shareOf(node, wanted, graph), steps, earlier);
+    for (const direction of DIRECTIONS) {
+      // Another node's steps see to a rule whose claim that node is to hold.
+      const isAnothers = (rule: Rule) => (claimantOf(group, direction, rule, graph) ?? node) !== node;
+      if ([...existing[direction], ...wanted[direction]].some(isAnothers)) steps.needsNoStep(direction);
+    }
+  },
 
-  delete: ({ fields, owner }, steps) =>
-    syncRules(...ownShare(holding(fields.group, owner?.address, steps), NO_RULES, steps), steps),
+  delete: (live, steps) => changeRules(viewToChange(live.fields.group, live, steps.graph), NO_RULES, steps),
 
   show: showRules,
 };

@@ -1,25 +1,33 @@
+import { stackNames } from '../../../model/desired.js';
+import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
-import { DIRECTIONS, type LiveRule } from '../../../model/kinds/security/rules.js';
+import { DIRECTIONS, defaultEgress } from '../../../model/kinds/security/rules.js';
+import { securityGroup as model } from '../../../model/kinds/security/security-group.js';
+import { writeSettings } from '../../../model/setting.js';
+import type { Resource } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { observeRules, othersRules, type RuleHolding, syncRules } from './claims.js';
-import { defaultEgress, describeRule, resolveRules, ruleSet, showRules } from './rules.js';
-import { draftRuleChanges } from './steps.js';
+import { changeRules, diffRules, type GroupView, observeRules } from './claims.js';
+import { describeRule, resolveRules, ruleSet, showRules } from './rules.js';
+import { addAndRevoke } from './steps.js';
 
-const defaultEgressIn = (vpc: string, scope: Scope) =>
+const GENERATED_DESCRIPTION = /^\w+\/\S+ in \S+$/;
+
+const defaultEgressIn = (vpc: Id | undefined, scope: Scope) =>
   defaultEgress(scope.withId('Vpc', vpc)?.live?.facts.hasIpv6 ?? false);
 
-const holding = (group: string, live: LiveRule[], { otherRules }: Fields<'SecurityGroup'>): RuleHolding => ({
-  group,
-  live,
-  tenure: otherRules === 'keep' ? 'shared' : 'whole',
+/** Without `live`, the group is as AWS will create it. */
+const viewOf = (live: Resource<'SecurityGroup'> | undefined, wanted: Fields<'SecurityGroup'>, scope: Scope): GroupView => ({
+  group: live?.id ?? scope.node.id,
+  rules: live?.facts.rules ?? defaultEgressIn(wanted.vpc, scope).map((rule) => ({ ...rule, direction: 'egress', claims: {} })),
+  stacks: stackNames(scope.graph.desired.stack),
+  role: wanted.otherRules === 'keep' ? 'shared' : 'whole',
 });
 
 export const securityGroup: KindDiff<'SecurityGroup'> = {
   ownership: ec2Tags,
-  isUnchecked: true,
 
   resolve(spec, scope) {
     const { vpc } = scope;
@@ -33,20 +41,17 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
     };
   },
 
-  observe: ({ id, fields, facts }, wanted, scope) => ({
-    ...fields,
-    ...observeRules(holding(id, facts.rules, wanted), wanted, scope),
-  }),
+  observe: (live, wanted, scope) => ({ ...live.fields, ...observeRules(viewOf(live, wanted, scope), wanted) }),
 
-  leftBehind({ id, fields: { description }, facts }, scope) {
+  leftBehind(live, scope) {
     const { wanted } = scope.node;
     if (!wanted) return [];
-    const isGenerated = /^\w+\/\S+ in \S+$/.test(description);
+    const { description } = live.fields;
+    const isLost = description && description !== wanted.description && !GENERATED_DESCRIPTION.test(description);
+    const foreign = DIRECTIONS.flatMap((direction) => diffRules(viewOf(live, wanted, scope), wanted, direction).foreign);
     return [
-      ...(description === wanted.description || isGenerated ? [] : [`the description "${description}"`]),
-      ...othersRules(holding(id, facts.rules, wanted), wanted, scope).map(
-        (rule) => `the ${rule.direction} rule ${describeRule(rule, rule.direction)}`,
-      ),
+      ...(isLost ? [`the description "${description}"`] : []),
+      ...foreign.map((rule) => `the ${rule.direction} rule ${describeRule(rule, rule.direction)}`),
     ];
   },
 
@@ -55,25 +60,22 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
   create(wanted, steps) {
     const input = {
       GroupName: steps.awsName,
-      Description: wanted.description,
+      ...writeSettings(model.fields, wanted),
       VpcId: wanted.vpc,
       TagSpecifications: tagSpecifications(steps.tags, 'security-group'),
     };
     steps.call('create', 'ec2:CreateSecurityGroup', input, { produces: steps.id });
-    return { ...wanted, ingress: [], egress: defaultEgressIn(wanted.vpc, steps) };
+    return observeRules(viewOf(undefined, wanted, steps), wanted);
   },
 
-  update(existing, wanted, steps) {
-    const innate = existing.egress.map((rule): LiveRule => ({ ...rule, id: '', direction: 'egress', claims: {} }));
-    syncRules(holding(steps.id, steps.live?.facts.rules ?? innate, wanted), wanted, steps);
-  },
+  update: (_, wanted, steps) => changeRules(viewOf(steps.live, wanted, steps), wanted, steps),
 
   delete({ id, facts }, steps) {
     // Groups that name each other can only go once those rules have.
     for (const direction of DIRECTIONS) {
       const present = facts.rules.filter((rule) => rule.direction === direction);
       const revoked = present.filter(({ peer }) => peer !== id && steps.graph.isRetiring(peer));
-      draftRuleChanges({ group: id, direction, present, added: [], revoked }, steps);
+      addAndRevoke({ group: id, direction, present, added: [], revoked }, steps);
     }
     steps.call('delete', 'ec2:DeleteSecurityGroup', { GroupId: id }, { deletes: [id], after: [...steps.drafts] });
   },

@@ -1,12 +1,14 @@
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 
 export interface ElasticIpFacts {
-  publicIp: string;
-  /** The instance or, failing that, the interface that has it. */
-  user?: string | undefined;
+  /** An address of a carrier or an Outpost has none. */
+  publicIp?: string | undefined;
+  /** The instance or, failing that, the interface that has the address. */
+  user?: Id | undefined;
 }
 
-export const elasticIp = defineKind<Record<never, never>, ElasticIpFacts>()({
+export const elasticIp = defineKind<object, ElasticIpFacts>()({
   summary: 'A public address that outlives what uses it.',
   ownedBy: { tags: 'ec2', type: 'elastic-ip' },
   fields: {},

@@ -1,6 +1,6 @@
-import { type CommonFields, defineKind } from '../../kind.js';
+import { defineKind } from '../../kind.js';
 
-export interface InternetGatewayFields extends CommonFields {
+export interface InternetGatewayFields {
   state?: 'detached' | undefined;
 }
 

@@ -1,11 +1,13 @@
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { optional, required } from '../../schema.js';
 
 export interface NatGatewayFields {
-  vpc: string;
-  subnet: string;
-  elasticIp?: string | undefined;
+  vpc: Id;
+  /** Someone else's gateway may be a regional one, which is in no subnet. */
+  subnet?: Id | undefined;
+  elasticIp?: Id | undefined;
 }
 
 export interface NatGatewayFacts {

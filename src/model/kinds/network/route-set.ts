@@ -1,3 +1,4 @@
+import type { Id } from '../../id.js';
 import { cidr, cidrContains } from '../../cidr.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
@@ -5,7 +6,7 @@ import { defaulted, required } from '../../schema.js';
 import { checkRoutes, describeRoutes, type Route, routes } from './routes.js';
 
 export interface RouteSetFields {
-  table: string;
+  table: Id;
   within: string;
   routes: Route[];
 }

@@ -1,9 +1,10 @@
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { defaulted } from '../../schema.js';
 import { checkRoutes, describeRoutes, type Route, routes } from './routes.js';
 
 export interface RouteTableFields {
-  vpc: string;
+  vpc: Id;
   routes: Route[];
 }
 

@@ -1,4 +1,6 @@
-import { canonicalCidr, looksLikeAddress } from '../../cidr.js';
+import { ANYWHERE_V4, ANYWHERE_V6, canonicalCidr, looksLikeAddress } from '../../cidr.js';
+import type { Id } from '../../id.js';
+import { isPlaceholder } from '../../placeholder.js';
 import { lookup, parseReference, type Reference } from '../../reference.js';
 import {
   anyOf,
@@ -31,14 +33,14 @@ export interface Traffic {
 export interface Rule extends Traffic {
   peer: string;
   description: string;
-  /** It follows from a load balancer's `allowFrom`. */
+  /** The rule follows from a load balancer's `allowFrom`. */
   isDerived?: true;
 }
 
 export interface LiveRule extends Rule {
-  id: string;
+  id: Id;
   direction: Direction;
-  /** By stack, the record of the resource that wants it. */
+  /** By stack, the record of the resource that wants the rule. */
   claims: Record<string, string>;
 }
 
@@ -62,11 +64,22 @@ export const tooManyRules = (count: number): [cause: string, fix: string] => [
   'Use ranges of ports, wider CIDRs or a prefix list.',
 ];
 
-export const ALL_TRAFFIC: Traffic = { protocol: '-1', fromPort: -1, toPort: -1 };
+const ALL_TRAFFIC: Traffic = { protocol: '-1', fromPort: -1, toPort: -1 };
 
 /** A rule's identity, which leaves out the description. Padded, so that it also sorts by port. */
 export const ruleKey = ({ protocol, fromPort, toPort, peer }: Rule): string =>
   `${protocol} ${String(fromPort).padStart(5)} ${String(toPort).padStart(5)} ${peer}`;
+
+/** What AWS gives a new group. */
+export const defaultEgress = (hasIpv6: boolean): Rule[] =>
+  [ANYWHERE_V4, ...(hasIpv6 ? [ANYWHERE_V6] : [])].map((peer) => ({ ...ALL_TRAFFIC, peer, description: '' }));
+
+export const isDefaultEgress = (rule: Rule): boolean =>
+  defaultEgress(true).some((one) => ruleKey(one) === ruleKey(rule));
+
+export const isGroupPeer = (peer: string): peer is Id => peer.startsWith('sg-') || isPlaceholder(peer);
+
+export const groupsNamedIn = (rules: Rule[]): Id[] => rules.map(({ peer }) => peer).filter(isGroupPeer);
 
 const PROTOCOL_NAMES = new Map(Object.entries({ all: '-1', 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmpv6' }));
 
@@ -160,6 +173,6 @@ export const egressRules: Schema<RuleSpec[]> = list(
 
 export interface PrefixList {
   isIpv6: boolean;
-  /** How many rules one that names it counts as. */
+  /** Towards a group's quota, a rule that names the list counts as this many. */
   weight: number;
 }

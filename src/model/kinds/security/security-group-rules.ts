@@ -1,10 +1,11 @@
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { defaulted, required } from '../../schema.js';
 import { egressRules, ingressRules, type Rule } from './rules.js';
 
 export interface SecurityGroupRulesFields {
-  group: string;
+  group: Id;
   ingress: Rule[];
   egress: Rule[];
 }

@@ -1,14 +1,16 @@
+import type { CreateSecurityGroupRequest, SecurityGroup } from '@aws-sdk/client-ec2';
+import { settingsIn } from '../../setting.js';
 import { defineKind } from '../../kind.js';
 import { defaulted, oneOf, optional } from '../../schema.js';
 import { egressRules, GROUP_TEXT, groupText, ingressRules, type LiveRule, type Rule } from './rules.js';
 
 export interface SecurityGroupFields {
-  vpc: string;
-  description: string;
   ingress: Rule[];
   egress: Rule[];
   otherRules?: 'remove' | 'keep';
 }
+
+const setting = settingsIn<SecurityGroup, CreateSecurityGroupRequest>();
 
 export const securityGroup = defineKind<SecurityGroupFields, { rules: LiveRule[] }>()({
   summary: 'A firewall for the interfaces that use it.',
@@ -22,7 +24,8 @@ export const securityGroup = defineKind<SecurityGroupFields, { rules: LiveRule[]
     ignoresCase: true,
   },
   fields: {
-    description: optional(groupText, 'Set at creation: AWS cannot change it.', { change: 'uncompared' }),
+    description: setting(optional(groupText, 'Set at creation: AWS cannot change it.', { change: 'uncompared' }), {
+ at: 'Description' }),
     ingress: defaulted(ingressRules, [], 'What may come in.'),
     egress: optional(egressRules, 'What may go out; by default everything.'),
     otherRules: defaulted(

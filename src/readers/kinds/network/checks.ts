@@ -1,4 +1,5 @@
 /** What only some plans need to know about networks. */
+import type { Id } from '../../../model/id.js';
 import { listBy } from '../../../aws/filters.js';
 import { listInternetGateways } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
@@ -21,12 +22,13 @@ export async function readPrefixLists(ids: string[], { aws }: Reading): Promise<
   );
   return ids.map((id) => {
     const list = found.find(({ PrefixListId }) => PrefixListId === id);
-    const weight = list?.MaxEntries ?? WEIGHTS.find(([name]) => name.test(list?.PrefixListName ?? ''))?.[1] ?? 1;
-    return list ? { isIpv6: list.AddressFamily === 'IPv6', weight } : null;
+    if (!list) return null;
+    const weight = list.MaxEntries ?? WEIGHTS.find(([name]) => list.PrefixListName?.match(name))?.[1] ?? 1;
+    return { isIpv6: list.AddressFamily === 'IPv6', weight };
   });
 }
 
-export async function readAttachedGateways(vpcs: string[], { aws }: Reading): Promise<(string | null)[]> {
+export async function readAttachedGateways(vpcs: Id[], { aws }: Reading): Promise<(Id | null)[]> {
   const found = await listBy('attachment.vpc-id', vpcs, (filters) => listInternetGateways(aws, filters));
   return vpcs.map(
     (vpc) =>

@@ -1,17 +1,17 @@
+import { listAddresses } from '../../../aws/listings.js';
+import { elasticIp as model } from '../../../model/kinds/network/elastic-ip.js';
+import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
-import { listAddresses } from './addresses.js';
 
 export const elasticIp: Reader<'ElasticIp'> = {
-  list: async (reading) =>
-    (await listAddresses(reading)).map(
-      ({ AllocationId = '', PublicIp = '', InstanceId, NetworkInterfaceId, Tags }) => ({
-        id: AllocationId,
-        awsName: PublicIp,
-        tags: fromAwsTags(Tags),
-        fields: {},
-        facts: { publicIp: PublicIp, user: InstanceId || NetworkInterfaceId || undefined },
-        holds: [],
-      }),
-    ),
+  list: async ({ aws }) =>
+    (await listAddresses(aws, [])).map((found) => ({
+      id: found.AllocationId,
+      awsName: found.PublicIp,
+      tags: fromAwsTags(found.Tags),
+      fields: readSettings(model.fields, found),
+      facts: { publicIp: found.PublicIp, user: found.InstanceId || found.NetworkInterfaceId || undefined },
+      holds: [],
+    })),
 };

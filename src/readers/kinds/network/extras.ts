@@ -1,3 +1,4 @@
+import type { Id } from '../../../model/id.js';
 import type { DhcpOptions, IpPermission, NetworkAcl, Route, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
 import type { Aws } from '../../../aws/aws.js';
 import { type Filter, listBy } from '../../../aws/filters.js';
@@ -18,7 +19,7 @@ const FIRST_FIXED_ACL_ENTRY = 32767;
 const vpcsWithIds = listWithIds(listVpcs, 'vpc-id', 'vpc');
 
 const listAcls = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeNetworkAcls', { Filters, MaxResults: 1000 }, (page) => page.NetworkAcls);
+  aws.list('ec2:DescribeNetworkAcls', { Filters, MaxResults: 1000 }, (page) => page.NetworkAcls, ['NetworkAclId']);
 
 const aclsInVpcs = listWithIds(listAcls, 'vpc-id', 'vpc');
 
@@ -47,7 +48,7 @@ const ipv6RangesOf = ({ Ipv6CidrBlockAssociationSet = [] }: Vpc | Subnet): Findi
   );
 
 /** AWS makes a VPC's own group let its members reach each other and anything else. */
-function isAsBorn({ GroupId, IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup): boolean {
+function hasDefaultRules({ GroupId, IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup): boolean {
   const peersOf = (permissions: IpPermission[]) =>
     permissions.flatMap(({ IpProtocol, IpRanges = [], Ipv6Ranges = [], UserIdGroupPairs = [], PrefixListIds = [] }) =>
       [
@@ -64,7 +65,7 @@ function isAsBorn({ GroupId, IpPermissions = [], IpPermissionsEgress = [] }: Sec
 
 export const defaultGroups: Search = async (ids, reading) =>
   (await listWithIds(listSecurityGroups, 'vpc-id', 'vpc')(ids, reading))
-    .filter((group) => group.GroupName === 'default' && !isAsBorn(group))
+    .filter((group) => group.GroupName === 'default' && !hasDefaultRules(group))
     .map(({ VpcId }) => [VpcId, ['the edits to its default security group']]);
 
 export const mainTables: Search = async (ids, reading) =>
@@ -120,15 +121,15 @@ export const natGateways: Search = async (ids, reading) =>
   );
 
 export const flowLogs: Search = async (ids, reading) => {
-  const born = await interfacesBornWith(ids, reading);
+  const interfaces = await interfacesBornWith(ids, reading);
   const instanceOf = new Map(
-    born.map(({ NetworkInterfaceId = '', Attachment }) => [NetworkInterfaceId, Attachment?.InstanceId]),
+    interfaces.map(({ NetworkInterfaceId, Attachment }) => [NetworkInterfaceId, Attachment?.InstanceId]),
   );
   const watchable = [...ids.filter((id) => !id.startsWith('i-')), ...instanceOf.keys()];
   const logs = await listBy('resource-id', watchable, (Filter) =>
-    reading.aws.list('ec2:DescribeFlowLogs', { Filter, MaxResults: 1000 }, (page) => page.FlowLogs),
+    reading.aws.list('ec2:DescribeFlowLogs', { Filter, MaxResults: 1000 }, (page) => page.FlowLogs, ['ResourceId']),
   );
-  return logs.map(({ ResourceId = '', FlowLogId }) => [
+  return logs.map(({ ResourceId, FlowLogId }) => [
     instanceOf.get(ResourceId) ?? ResourceId,
     [`the flow log ${FlowLogId}`],
   ]);
@@ -162,15 +163,15 @@ export const networkAcls: Search = async (ids, reading) => {
   ];
 };
 
-export async function readCustomAcls(ids: string[], reading: Reading): Promise<string[][]> {
+export async function readCustomAcls(ids: Id[], reading: Reading): Promise<Id[][]> {
   const custom = (await aclsInVpcs(ids, reading)).filter(({ IsDefault }) => !IsDefault);
-  return ids.map((id) => custom.flatMap(({ VpcId, NetworkAclId = '' }) => (VpcId === id ? [NetworkAclId] : [])).sort());
+  return ids.map((id) => custom.flatMap(({ VpcId, NetworkAclId }) => (VpcId === id ? [NetworkAclId] : [])).sort());
 }
 
-/** AWS does not mark the set that it gives to new VPCs, so that is known by what it holds. */
+/** AWS does not mark the set that it gives to new VPCs, so that set is known by what it holds. */
 const isRegional = ({ DhcpConfigurations = [] }: DhcpOptions) =>
-  DhcpConfigurations.flatMap(({ Values = [] }) => Values).every(({ Value = '' }) =>
-    /^(AmazonProvidedDNS|(ec2|[a-z\d-]+\.compute)\.internal)$/.test(Value),
+  DhcpConfigurations.flatMap(({ Values = [] }) => Values).every(({ Value }) =>
+    Value?.match(/^(AmazonProvidedDNS|(ec2|[a-z\d-]+\.compute)\.internal)$/),
   );
 
 export const vpcOptions: Search = async (ids, reading) => {

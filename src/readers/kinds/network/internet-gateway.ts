@@ -6,7 +6,7 @@ export const internetGateway: Reader<'InternetGateway'> = {
   filters: { id: 'internet-gateway-id' },
 
   list: async ({ aws }, filters) =>
-    (await listInternetGateways(aws, filters)).map(({ InternetGatewayId = '', Attachments = [], Tags }) => {
+    (await listInternetGateways(aws, filters)).map(({ InternetGatewayId, Attachments = [], Tags }) => {
       const vpc = Attachments.find(({ State }) => State !== 'detached')?.VpcId;
       return { id: InternetGatewayId, tags: fromAwsTags(Tags), fields: { vpc }, facts: {}, holds: vpc ? [vpc] : [] };
     }),

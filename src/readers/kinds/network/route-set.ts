@@ -1,6 +1,6 @@
 import { like } from '../../../aws/filters.js';
-import { cidrContains } from '../../../model/cidr.js';
-import { rangesIn, rangeTag } from '../../../model/kinds/network/routes.js';
+import { asId } from '../../../model/id.js';
+import { rangesIn, rangeTag, routesWithin } from '../../../model/kinds/network/routes.js';
 import { fromRecord } from '../../../model/ownership.js';
 import type { Reader } from '../../reader.js';
 import { routeTable } from './route-table.js';
@@ -18,10 +18,10 @@ export const routeSet: Reader<'RouteSet'> = {
       rangesIn(tags)
         .filter(({ stack }) => reading.stacks.includes(stack))
         .map(({ stack, within, record }) => {
-          const routes = fields.routes.filter(({ to }) => cidrContains(within, to));
+          const routes = routesWithin(within, fields.routes);
           const holds = routes.map(({ via }) => via);
           return {
-            id: `${table}/${stack}/${within}`,
+            id: asId(`${table}/${stack}/${within}`),
             tags: fromRecord(stack, record),
             fields: { table, within, routes },
             facts: {},

@@ -1,3 +1,5 @@
+import type { Reply } from '../../../aws/replies.js';
+import { asId } from '../../../model/id.js';
 import type { Route as AwsRoute } from '@aws-sdk/client-ec2';
 import { listRouteTables } from '../../../aws/listings.js';
 import { canonicalCidr } from '../../../model/cidr.js';
@@ -7,7 +9,7 @@ import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
 
 /** Nothing for the routes that AWS manages: the local one, propagated ones, and those of gateway endpoints. */
-function toRoute(route: AwsRoute): Route[] {
+function toRoute(route: Reply<AwsRoute>): Route[] {
   const to = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
   if (!to || route.Origin !== 'CreateRoute' || route.GatewayId === 'local') return [];
   const via =
@@ -18,7 +20,7 @@ function toRoute(route: AwsRoute): Route[] {
     route.TransitGatewayId ??
     route.VpcPeeringConnectionId ??
     route.EgressOnlyInternetGatewayId ??
-    'another target';
+    asId('another target');
   const viaInterface = via === route.InstanceId ? route.NetworkInterfaceId : undefined;
   return [{ to: canonicalCidr(to), via, viaInterface, isBlackhole: route.State === 'blackhole' || undefined }];
 }
@@ -28,7 +30,7 @@ export const routeTable: Reader<'RouteTable'> = {
 
   list: async ({ aws }, filters) =>
     (await listRouteTables(aws, filters)).map(
-      ({ RouteTableId = '', VpcId = '', Routes = [], Associations = [], Tags }) => {
+      ({ RouteTableId, VpcId, Routes = [], Associations = [], Tags }) => {
         const routes = sortBy(Routes.flatMap(toRoute), ({ to }) => to);
         return {
           id: RouteTableId,

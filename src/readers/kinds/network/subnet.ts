@@ -1,3 +1,4 @@
+import type { Id } from '../../../model/id.js';
 import { equalTo, listBy } from '../../../aws/filters.js';
 import { listRouteTables, listSubnets } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
@@ -6,7 +7,7 @@ import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader, Reading } from '../../reader.js';
 
-export async function readSubnetRanges(vpc: string, reading: Reading): Promise<string[]> {
+export async function readSubnetRanges(vpc: Id, reading: Reading): Promise<string[]> {
   const found = await subnet.list(reading, [equalTo('vpc-id', [vpc])]);
   return sortedSet(found.flatMap(({ fields }) => fields.cidr || []));
 }

@@ -1,8 +1,11 @@
+import type { Listed, listSecurityGroupRules } from '../../../aws/listings.js';
+import type { Having } from '../../../aws/replies.js';
 import type { SecurityGroupRule } from '@aws-sdk/client-ec2';
 import { canonicalCidr } from '../../../model/cidr.js';
 import { sortBy } from '../../../model/collections.js';
 import {
   canonicalProtocol,
+  type Direction,
   hasPorts,
   isIcmp,
   type LiveRule,
@@ -12,27 +15,28 @@ import {
 import { claimsOf } from '../../../model/ownership.js';
 import { fromAwsTags } from '../../../model/tags.js';
 
-export function toLiveRule(rule: SecurityGroupRule): LiveRule {
-  const protocol = canonicalProtocol(rule.IpProtocol ?? '-1');
+export function toRule(rule: Having<SecurityGroupRule, 'IpProtocol'>): Rule {
+  const protocol = canonicalProtocol(rule.IpProtocol);
   const range = rule.CidrIpv4 ?? rule.CidrIpv6;
   const { FromPort = -1, ToPort = -1 } = hasPorts(protocol) || isIcmp(protocol) ? rule : {};
   return {
-    id: rule.SecurityGroupRuleId ?? '',
-    direction: rule.IsEgress ? 'egress' : 'ingress',
     protocol,
     fromPort: FromPort,
     toPort: ToPort,
-    peer: range ? canonicalCidr(range) : (rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId ?? ''),
+    peer: range ? canonicalCidr(range) : (rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId ?? 'another peer'),
     description: rule.Description ?? '',
-    claims: claimsOf(fromAwsTags(rule.Tags)),
   };
 }
 
-export function byDirection(rules: LiveRule[]): { ingress: Rule[]; egress: Rule[] } {
-  const going = (way: string) =>
+export const toLiveRule = (rule: Listed<typeof listSecurityGroupRules>): LiveRule => ({
+  id: rule.SecurityGroupRuleId,
+  direction: rule.IsEgress ? 'egress' : 'ingress',
+  ...toRule(rule),
+  claims: claimsOf(fromAwsTags(rule.Tags)),
+});
+
+export function byDirection(rules: LiveRule[]): Record<Direction, Rule[]> {
+  const going = (way: Direction) =>
     sortBy(rules, ruleKey).flatMap(({ id, direction, claims, ...rule }) => (direction === way ? [rule] : []));
   return { ingress: going('ingress'), egress: going('egress') };
 }
-
-export const groupsNamedIn = (rules: Rule[]): string[] =>
-  rules.map(({ peer }) => peer).filter((peer) => peer.startsWith('sg-'));

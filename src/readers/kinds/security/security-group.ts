@@ -1,41 +1,41 @@
-import type { SecurityGroup } from '@aws-sdk/client-ec2';
+import type { IpPermission } from '@aws-sdk/client-ec2';
 import { listBy } from '../../../aws/filters.js';
 import { listSecurityGroupRules, listSecurityGroups } from '../../../aws/listings.js';
 import { groupBy, sortBy } from '../../../model/collections.js';
-import { ruleKey } from '../../../model/kinds/security/rules.js';
+import { groupsNamedIn, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
+import { securityGroup as model } from '../../../model/kinds/security/security-group.js';
+import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
-import { byDirection, groupsNamedIn, toLiveRule } from './rules.js';
+import { byDirection, toLiveRule, toRule } from './rules.js';
 
 /** The rules that name a group and have a description, which the list of rules may leave off. */
-const describedIn = ({ IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup) =>
-  [IpPermissions, IpPermissionsEgress].flatMap((permissions) =>
-    permissions.flatMap(({ UserIdGroupPairs = [], ...ports }) =>
-      UserIdGroupPairs.filter(({ Description }) => Description).map(({ GroupId, Description }) =>
-        toLiveRule({
-          ...ports,
-          IsEgress: permissions !== IpPermissions,
-          Description,
-          ReferencedGroupInfo: { GroupId },
-        }),
-      ),
+function describedIn(permissions: IpPermission[] = []): Rule[] {
+  const rules = permissions.flatMap(({ UserIdGroupPairs = [], IpProtocol = '-1', ...ports }) =>
+    UserIdGroupPairs.filter(({ Description }) => Description).map(({ GroupId, Description }) =>
+      toRule({ ...ports, IpProtocol, Description, ReferencedGroupInfo: { GroupId } }),
     ),
   );
+  return sortBy(rules, ruleKey);
+}
 
 export const securityGroup: Reader<'SecurityGroup'> = {
   filters: { id: 'group-id', name: 'group-name' },
 
   list: async ({ aws }, filters) =>
-    (await listSecurityGroups(aws, filters)).map(
-      ({ GroupId = '', GroupName, VpcId = '', Description = '', Tags, ...rest }) => ({
-        id: GroupId,
-        awsName: GroupName,
-        tags: fromAwsTags(Tags),
-        fields: { vpc: VpcId, description: Description, ...byDirection(describedIn(rest)) },
-        facts: { rules: [] },
-        holds: [VpcId],
-      }),
-    ),
+    (await listSecurityGroups(aws, filters)).map((found) => ({
+      id: found.GroupId,
+      awsName: found.GroupName,
+      tags: fromAwsTags(found.Tags),
+      fields: {
+        vpc: found.VpcId,
+        ...readSettings(model.fields, found),
+        ingress: describedIn(found.IpPermissions),
+        egress: describedIn(found.IpPermissionsEgress),
+      },
+      facts: { rules: [] },
+      holds: found.VpcId ? [found.VpcId] : [],
+    })),
 
   // The list of groups has the rules too, but without their ids and claims.
   async complete({ aws }, groups) {
@@ -46,7 +46,7 @@ export const securityGroup: Reader<'SecurityGroup'> = {
       const rules = sortBy(
         (rulesByGroup.get(group.id) ?? []).map(toLiveRule).map((rule) => {
           const listed = group.fields[rule.direction].find((one) => ruleKey(one) === ruleKey(rule));
-          return { ...rule, description: rule.description || (listed?.description ?? '') };
+          return listed && !rule.description ? { ...rule, description: listed.description } : rule;
         }),
         (rule) => rule.direction + ruleKey(rule),
       );

@@ -1,0 +1,108 @@
+/** The calls that take a table, or one range of it, from one set of routes to another. */
+import { cidrContains, cidrsOverlap, isIpv6 } from '../../../model/cidr.js';
+import { without } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
+import { isViaMachine, type Route, targetOf } from '../../../model/kinds/network/routes.js';
+import { outputOf } from '../../../model/placeholder.js';
+import type { Draft, Reason } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
+import type { Scope } from '../../contract/scope.js';
+import { diffRoutes, fitIntoTable, ROUTE_QUOTA, type RouteDiff } from '../../sets/routes.js';
+import { rangesOf } from './requirements.js';
+import { internetCutFrom, leadsToInternet } from './routes.js';
+
+/** AWS takes an instance as a target only while it has one interface. */
+function targetInput({ via }: Route, scope: Scope) {
+  const { awsField } = targetOf(via);
+  const { node, fields, live } = (awsField === 'InstanceId' && scope.withId('Instance', via)) || {};
+  const hasSeveral = (live?.facts.interfaces.length ?? 1) > 1 || (node && fields?.networkInterfaces.length);
+  if (!hasSeveral) return { [awsField]: via };
+  return { NetworkInterfaceId: live?.facts.interfaces[0]?.id ?? outputOf(via, 'interface') };
+}
+
+function warnOfSourceChecks(routes: Route[], scope: Scope): void {
+  for (const via of new Set(routes.filter(isViaMachine).map((route) => route.via))) {
+    const kind = targetOf(via).field === 'instance' ? 'Instance' : 'NetworkInterface';
+    if (!scope.withId(kind, via)?.fields?.sourceDestCheck) continue;
+    scope.warn(`${scope.label(via)} has its source/destination check on, and will drop the traffic routed through it.`);
+  }
+}
+
+/** Within a VPC, AWS lets a route take only a whole subnet, and only to a machine or a NAT gateway. */
+function checkDestination(table: Id, route: Route, scope: Scope): void {
+  const { to, via } = route;
+  const network = scope.withId('Vpc', scope.withId('RouteTable', table)?.fields?.vpc);
+  if (!network || !rangesOf(network).some((range) => cidrContains(range, to))) return;
+  const vpc = network.id;
+  const isPlanned = scope.graph.declaredOf('Subnet').some(({ wanted }) => wanted?.vpc === vpc && wanted.cidr === to);
+  const isSubnet = isPlanned || (network.live && (scope.check('subnetRanges', vpc)?.includes(to) ?? true));
+  if (isSubnet && (isViaMachine(route) || targetOf(via).field === 'natGateway')) return;
+  const fix = "Route a range outside it, or exactly one subnet's range via a machine or a NAT gateway.";
+  scope.refuse('/spec/routes', `${to} is within ${scope.label(vpc)}, which routes it itself.`, fix);
+}
+
+const destinationIn = (RouteTableId: Id, { to }: Route) => ({
+  RouteTableId,
+  [isIpv6(to) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock']: to,
+});
+
+const subnetsStayingOn = (table: Id, { graph }: Scope) =>
+  graph.declaredOf('Subnet').flatMap(({ current, wanted }) => (current && wanted?.routeTable === table ? current : []));
+
+interface RouteChange {
+  table: Id;
+  existing: Route[];
+  wanted: Route[];
+  /** The diffs that get the table's free room before this one. */
+  earlier?: RouteDiff[];
+  /** A step that all of these follow. */
+  after?: Draft | undefined;
+}
+
+export function changeRoutes({ table, existing, wanted, earlier, after }: RouteChange, steps: Drafter): void {
+  const diff = diffRoutes(existing, wanted);
+  const present = steps.withId('RouteTable', table)?.live?.fields.routes ?? [];
+  const { makingRoom, finalSizes } = fitIntoTable(diff, present, earlier);
+  warnOfSourceChecks(wanted, steps);
+  for (const size of finalSizes.filter((one) => one > ROUTE_QUOTA))
+    steps.warn(`${size} routes are more than AWS's default quota of ${ROUTE_QUOTA} a table.`);
+
+  const summary = ({ to, via }: Route) => `route ${to} via ${steps.label(via)}`;
+  const input = (route: Route) => ({ ...destinationIn(table, route), ...targetInput(route, steps) });
+
+  function remove(route: Route, successors: Draft[], gap?: Reason): Draft {
+    const cut = leadsToInternet([route]) && internetCutFrom(subnetsStayingOn(table, steps), steps);
+    return steps.call(`delete the route to ${route.to}`, 'ec2:DeleteRoute', destinationIn(table, route), {
+      releases: [route.via],
+      after: [...successors, after],
+      hazards: { downtime: cut || gap },
+    });
+  }
+
+  function removeEarly(route: Route): Draft {
+    const hasSuccessor = diff.added.some(({ to }) => cidrsOverlap(to, route.to));
+    const gap = hasSuccessor && `the table is full, so the route to ${route.to} goes before its successor comes`;
+    return remove(route, [], gap);
+  }
+
+  const created = diff.added.map((route) => {
+    checkDestination(table, route, steps);
+    const inTheWay = makingRoom.get(route);
+    const { awsField } = targetOf(route.via);
+    return steps.call(summary(route), 'ec2:CreateRoute', input(route), {
+      after: [inTheWay && removeEarly(inTheWay), after],
+      uses: [route.via],
+      // What boots in a subnet finds the routes to gateways in place. Other targets may be in that very subnet.
+      readies: awsField === 'GatewayId' && table === steps.id ? [table] : [],
+      stage: awsField === 'NatGatewayId' ? 'open' : undefined,
+    });
+  });
+  const redirected = diff.redirected.map(({ existing: { via }, wanted: route }) =>
+    steps.call(summary(route), 'ec2:ReplaceRoute', input(route), {
+      after: [after],
+      uses: [route.via],
+      releases: via === route.via ? [] : [via],
+    }),
+  );
+  for (const route of without(diff.removed, [...makingRoom.values()])) remove(route, [...created, ...redirected]);
+}
