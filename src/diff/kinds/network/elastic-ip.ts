@@ -11,7 +11,11 @@ export const elasticIp: KindDiff<'ElasticIp'> = {
   resolve: () => ({}),
 
   create(wanted, steps) {
-    const input = { ...writeSettings(model.fields, wanted), Domain: 'vpc' as const, TagSpecifications: tagSpecifications(steps.tags, 'elastic-ip') };
+    const input = {
+      ...writeSettings(model.fields, wanted),
+      Domain: 'vpc' as const,
+      TagSpecifications: tagSpecifications(steps.tags, 'elastic-ip'),
+    };
     steps.call('allocate', 'ec2:AllocateAddress', input, { produces: steps.id, readies: [steps.id] });
     return {};
   },

@@ -1,6 +1,6 @@
 import type { Id } from '../../../model/id.js';
-import type { Drafter } from '../../contract/drafter.js';
 import { internetOf } from '../../../model/snapshot.js';
+import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';

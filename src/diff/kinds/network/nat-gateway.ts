@@ -1,8 +1,8 @@
+import { addressOf } from '../../../model/address.js';
 import { BLANK } from '../../../model/id.js';
+import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
 import { natGateway as model } from '../../../model/kinds/network/nat-gateway.js';
 import { writeSettings } from '../../../model/setting.js';
-import { addressOf } from '../../../model/address.js';
-import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';

@@ -27,8 +27,8 @@ export const routeTable: KindDiff<'RouteTable'> = {
   },
 
   update({ routes: existing }, { routes: wanted }, steps) {
- steps.changing('routes', () => changeRoutes({ table: steps.id, existing, wanted }, steps));
- },
+    steps.changing('routes', () => changeRoutes({ table: steps.id, existing, wanted }, steps));
+  },
 
   delete({ id }, steps) {
     steps.call('delete', 'ec2:DeleteRouteTable', { RouteTableId: id }, { deletes: [id] });

@@ -34,10 +34,14 @@ const nodesWithRoutes = (graph: Graph) => [...graph.declaredOf('RouteTable'), ..
 export const isRoutedThrough = ({ graph, node }: Scope): boolean =>
   graph
     .index(nodesWithRoutes)
-    .some((one) => graph.wantedBy<'RouteTable' | 'RouteSet'>(one)?.routes.some(({ via }) => graph.withId(via) === node));
+    .some((one) =>
+      graph.wantedBy<'RouteTable' | 'RouteSet'>(one)?.routes.some(({ via }) => graph.withId(via) === node),
+    );
 
 export const leadsToInternet = (routes: Route[] = []): boolean =>
-  routes.some(({ to, via, isBlackhole }) => to === ANYWHERE_V4 && !isBlackhole && targetOf(via).field === 'internetGateway');
+  routes.some(
+    ({ to, via, isBlackhole }) => to === ANYWHERE_V4 && !isBlackhole && targetOf(via).field === 'internetGateway',
+  );
 
 /** Why it is downtime if these subnets lose their route to the internet. */
 export function internetCutFrom(subnets: Resource<'Subnet'>[], { graph }: Scope): Reason {

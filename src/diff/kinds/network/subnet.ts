@@ -1,5 +1,5 @@
-import type { Id } from '../../../model/id.js';
 import { cidrContains, cidrsOverlap } from '../../../model/cidr.js';
+import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { subnet as model } from '../../../model/kinds/network/subnet.js';
 import { writeSettings } from '../../../model/setting.js';

@@ -1,7 +1,7 @@
 /** The order in which rules come and go, so that a group stays within its quota. */
 import { isIpv6, leadingBits, looksLikeAddress } from '../../../model/cidr.js';
 import { sortBy, without } from '../../../model/collections.js';
-import { type Direction, type Rule } from '../../../model/kinds/security/rules.js';
+import type { Direction, Rule } from '../../../model/kinds/security/rules.js';
 import type { Scope } from '../../contract/scope.js';
 import type { ExistingRule } from '../../sets/ip-permissions.js';
 

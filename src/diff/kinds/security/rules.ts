@@ -3,10 +3,10 @@ import type { IpPermission } from '@aws-sdk/client-ec2';
 import { isIpv6, looksLikeAddress } from '../../../model/cidr.js';
 import { sortedSetBy } from '../../../model/collections.js';
 import {
-  isGroupPeer,
   countRules,
   type Direction,
   describeTraffic,
+  isGroupPeer,
   MOST_RULES,
   type Peer,
   type Rule,

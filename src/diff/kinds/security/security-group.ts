@@ -19,9 +19,15 @@ const defaultEgressIn = (vpc: Id | undefined, scope: Scope) =>
   defaultEgress(scope.withId('Vpc', vpc)?.live?.facts.hasIpv6 ?? false);
 
 /** Without `live`, the group is as AWS will create it. */
-const viewOf = (live: Resource<'SecurityGroup'> | undefined, wanted: Fields<'SecurityGroup'>, scope: Scope): GroupView => ({
+const viewOf = (
+  live: Resource<'SecurityGroup'> | undefined,
+  wanted: Fields<'SecurityGroup'>,
+  scope: Scope,
+): GroupView => ({
   group: live?.id ?? scope.node.id,
-  rules: live?.facts.rules ?? defaultEgressIn(wanted.vpc, scope).map((rule) => ({ ...rule, direction: 'egress', claims: {} })),
+  rules:
+    live?.facts.rules ??
+    defaultEgressIn(wanted.vpc, scope).map((rule) => ({ ...rule, direction: 'egress', claims: {} })),
   stacks: stackNames(scope.graph.desired.stack),
   role: wanted.otherRules === 'keep' ? 'shared' : 'whole',
 });
@@ -48,7 +54,9 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
     if (!wanted) return [];
     const { description } = live.fields;
     const isLost = description && description !== wanted.description && !GENERATED_DESCRIPTION.test(description);
-    const foreign = DIRECTIONS.flatMap((direction) => diffRules(viewOf(live, wanted, scope), wanted, direction).foreign);
+    const foreign = DIRECTIONS.flatMap(
+      (direction) => diffRules(viewOf(live, wanted, scope), wanted, direction).foreign,
+    );
     return [
       ...(isLost ? [`the description "${description}"`] : []),
       ...foreign.map((rule) => `the ${rule.direction} rule ${describeRule(rule, rule.direction)}`),

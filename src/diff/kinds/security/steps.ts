@@ -83,6 +83,7 @@ export function addAndRevoke(changes: RuleChanges, steps: Drafter, earlier: Turn
   for (const batch of inBatches(changes, earlier, steps)) {
     if ('added' in batch) last = authorize(changes, batch.added, steps, last);
     // With no stage, a revocation may precede later additions without counting as downtime.
-    else last = revoke(changes, batch.revoked, steps, { after: [last], stage: batch.isUnrelated ? undefined : 'close' });
+    else
+      last = revoke(changes, batch.revoked, steps, { after: [last], stage: batch.isUnrelated ? undefined : 'close' });
   }
 }

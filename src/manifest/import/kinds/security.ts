@@ -27,7 +27,9 @@ function joinRules(all: LiveRule[], direction: Direction, { stack, refer }: Writ
     groupBy(lines, ({ traffic, description }) => canonicalJson([traffic, description])).values(),
     (alike) => ({
       ...alike[0].traffic,
-      [direction === 'ingress' ? 'from' : 'to']: alike.map(({ peer }) => (isGroupPeer(peer) ? refer(peer) : peer)).sort(),
+      [direction === 'ingress' ? 'from' : 'to']: alike
+        .map(({ peer }) => (isGroupPeer(peer) ? refer(peer) : peer))
+        .sort(),
       description: alike[0].description,
     }),
   );

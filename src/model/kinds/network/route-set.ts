@@ -1,5 +1,5 @@
-import type { Id } from '../../id.js';
 import { cidr, cidrContains } from '../../cidr.js';
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { defaulted, required } from '../../schema.js';

@@ -1,6 +1,6 @@
 import { cidr, cidrContains, isCidr } from '../../cidr.js';
-import type { Id } from '../../id.js';
 import { repeats } from '../../collections.js';
+import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
 import { type Decoded, decoded, list, matching, object, oneFieldOf, optional, required } from '../../schema.js';

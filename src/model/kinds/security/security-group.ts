@@ -1,7 +1,7 @@
 import type { CreateSecurityGroupRequest, SecurityGroup } from '@aws-sdk/client-ec2';
-import { settingsIn } from '../../setting.js';
 import { defineKind } from '../../kind.js';
 import { defaulted, oneOf, optional } from '../../schema.js';
+import { settingsIn } from '../../setting.js';
 import { egressRules, GROUP_TEXT, groupText, ingressRules, type LiveRule, type Rule } from './rules.js';
 
 export interface SecurityGroupFields {
@@ -25,7 +25,8 @@ export const securityGroup = defineKind<SecurityGroupFields, { rules: LiveRule[]
   },
   fields: {
     description: setting(optional(groupText, 'Set at creation: AWS cannot change it.', { change: 'uncompared' }), {
- at: 'Description' }),
+      at: 'Description',
+    }),
     ingress: defaulted(ingressRules, [], 'What may come in.'),
     egress: optional(egressRules, 'What may go out; by default everything.'),
     otherRules: defaulted(

@@ -1,5 +1,5 @@
-import type { Id } from '../../../model/id.js';
 import { ignoring } from '../../../aws/errors.js';
+import type { Id } from '../../../model/id.js';
 import type { Reading } from '../../reader.js';
 
 /** AWS gives every Elastic IP of the region in one reply. */

@@ -1,8 +1,9 @@
 /** What only some plans need to know about networks. */
-import type { Id } from '../../../model/id.js';
+
 import { listBy } from '../../../aws/filters.js';
 import { listInternetGateways } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import type { PrefixList } from '../../../model/kinds/security/rules.js';
 import type { Reading } from '../../reader.js';
 

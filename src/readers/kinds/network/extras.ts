@@ -1,4 +1,3 @@
-import type { Id } from '../../../model/id.js';
 import type { DhcpOptions, IpPermission, NetworkAcl, Route, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
 import type { Aws } from '../../../aws/aws.js';
 import { type Filter, listBy } from '../../../aws/filters.js';
@@ -10,6 +9,7 @@ import {
   listSubnets,
   listVpcs,
 } from '../../../aws/listings.js';
+import type { Id } from '../../../model/id.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
 import { interfacesBornWith } from '../machines/instance-extras.js';

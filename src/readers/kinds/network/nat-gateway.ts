@@ -1,9 +1,9 @@
+import { equalTo } from '../../../aws/filters.js';
+import { listNatGateways } from '../../../aws/listings.js';
 import { having } from '../../../aws/replies.js';
 import { isDefined } from '../../../model/collections.js';
 import { natGateway as model } from '../../../model/kinds/network/nat-gateway.js';
 import { readSettings } from '../../../model/setting.js';
-import { equalTo } from '../../../aws/filters.js';
-import { listNatGateways } from '../../../aws/listings.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
@@ -17,7 +17,8 @@ export const natGateway: Reader<'NatGateway'> = {
   list: async ({ aws }, filters) =>
     (await listNatGateways(aws, [...filters, PRESENT])).map((found) => {
       const { VpcId, SubnetId, State, NatGatewayAddresses = [] } = having(found, 'VpcId', 'State');
-      const { AllocationId, PublicIp, PrivateIp } = NatGatewayAddresses.find(({ IsPrimary }) => IsPrimary !== false) ?? {};
+      const { AllocationId, PublicIp, PrivateIp } =
+        NatGatewayAddresses.find(({ IsPrimary }) => IsPrimary !== false) ?? {};
       return {
         id: found.NatGatewayId,
         tags: fromAwsTags(found.Tags),

@@ -1,9 +1,9 @@
-import type { Reply } from '../../../aws/replies.js';
-import { asId } from '../../../model/id.js';
 import type { Route as AwsRoute } from '@aws-sdk/client-ec2';
 import { listRouteTables } from '../../../aws/listings.js';
+import type { Reply } from '../../../aws/replies.js';
 import { canonicalCidr } from '../../../model/cidr.js';
 import { sortBy } from '../../../model/collections.js';
+import { asId } from '../../../model/id.js';
 import type { Route } from '../../../model/kinds/network/routes.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
@@ -29,16 +29,14 @@ export const routeTable: Reader<'RouteTable'> = {
   filters: { id: 'route-table-id' },
 
   list: async ({ aws }, filters) =>
-    (await listRouteTables(aws, filters)).map(
-      ({ RouteTableId, VpcId, Routes = [], Associations = [], Tags }) => {
-        const routes = sortBy(Routes.flatMap(toRoute), ({ to }) => to);
-        return {
-          id: RouteTableId,
-          tags: fromAwsTags(Tags),
-          fields: { vpc: VpcId, routes },
-          facts: { isMain: Associations.some(({ Main }) => Main) },
-          holds: [VpcId, ...routes.map(({ via }) => via)],
-        };
-      },
-    ),
+    (await listRouteTables(aws, filters)).map(({ RouteTableId, VpcId, Routes = [], Associations = [], Tags }) => {
+      const routes = sortBy(Routes.flatMap(toRoute), ({ to }) => to);
+      return {
+        id: RouteTableId,
+        tags: fromAwsTags(Tags),
+        fields: { vpc: VpcId, routes },
+        facts: { isMain: Associations.some(({ Main }) => Main) },
+        holds: [VpcId, ...routes.map(({ via }) => via)],
+      };
+    }),
 };

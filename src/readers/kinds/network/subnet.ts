@@ -1,7 +1,7 @@
-import type { Id } from '../../../model/id.js';
 import { equalTo, listBy } from '../../../aws/filters.js';
 import { listRouteTables, listSubnets } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import { subnet as model } from '../../../model/kinds/network/subnet.js';
 import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';

@@ -1,6 +1,6 @@
+import type { SecurityGroupRule } from '@aws-sdk/client-ec2';
 import type { Listed, listSecurityGroupRules } from '../../../aws/listings.js';
 import type { Having } from '../../../aws/replies.js';
-import type { SecurityGroupRule } from '@aws-sdk/client-ec2';
 import { canonicalCidr } from '../../../model/cidr.js';
 import { sortBy } from '../../../model/collections.js';
 import {

@@ -1,8 +1,8 @@
-import { asId } from '../../../model/id.js';
-import { groupsNamedIn } from '../../../model/kinds/security/rules.js';
 import { like } from '../../../aws/filters.js';
 import { listSecurityGroupRules } from '../../../aws/listings.js';
 import { groupBy, sortedSetBy } from '../../../model/collections.js';
+import { asId } from '../../../model/id.js';
+import { groupsNamedIn } from '../../../model/kinds/security/rules.js';
 import { claimTag, fromRecord } from '../../../model/ownership.js';
 import type { Reader } from '../../reader.js';
 import { byDirection, toLiveRule } from './rules.js';

@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { policyFor } from '../../../../src/model/iam/policy.js';
 import { Sandbox } from '../../../../src/sandbox/index.js';
 import { lostReply, once } from '../../../support/faults.js';
+import { adopted, disowned } from '../../../support/importing.js';
 import { network } from '../../../support/stack.js';
 import { ec2, running } from '../machines/fixtures.js';
 
@@ -28,6 +29,13 @@ const assertEmpty = ({ sandbox }) => assert.equal(sandbox.inventory(), new Sandb
 test('is no change to a stack that stays', async () => {
   const { account } = await monitored();
   assert.equal((await account.plan(network)).steps, []);
+});
+
+test('keeps its security group, which an import skips', async () => {
+  const { account } = await monitored();
+  const { left, text } = await adopted(disowned(account));
+  assert.not.match(text, 'GuardDuty');
+  assert.ok(left.includes("SecurityGroup | It is GuardDuty's group, which goes with the VPC."));
 });
 
 test('goes with the VPC, and so does its group, in steps of their own and only as data-loss', async () => {
