@@ -1,4 +1,5 @@
 /** Other tools that manage a resource, as their tags give them away. */
+import type { Id } from './id.js';
 import type { Tags } from './tags.js';
 
 const CONTROLLER_TAG =
@@ -46,3 +47,10 @@ export function describeManagement(tags: Tags): string | undefined {
   }
   return undefined;
 }
+
+export const GUARDDUTY_TAG = 'GuardDutyManaged';
+
+export const hasGuardDutyTag = (tags: Tags): boolean => tags[GUARDDUTY_TAG] === 'true';
+
+/** GuardDuty's runtime monitoring adds a security group of this name to a VPC. */
+export const guardDutyGroupName = (vpc: Id): string => `GuardDutyManagedSecurityGroup-${vpc}`;

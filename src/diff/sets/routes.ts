@@ -47,14 +47,13 @@ function measure(size: number, diffs: { added: number; removed: number }[]) {
 }
 
 /** A route whose traffic a new one takes over is the last to go, and that new one is the last to have to wait. */
-function pairUp(added: Route[], removed: Route[], count: number): [Route, Route | undefined][] {
+function pairUp(added: Route[], removed: Route[], count: number): [Route, Route][] {
   if (count === 0) return [];
   const overlappingLast = (routes: Route[], others: Route[]) =>
     sortBy(routes, (route) => Number(others.some(({ to }) => cidrsOverlap(to, route.to))));
   const leaving = overlappingLast(removed, added);
-  return overlappingLast(added, removed)
-    .slice(0, count)
-    .map((route, index) => [route, leaving[index]]);
+  const waiting = overlappingLast(added, removed).slice(0, count);
+  return waiting.flatMap((route, index) => (leaving[index] ? [[route, leaving[index]]] : []));
 }
 
 /**

@@ -17,7 +17,7 @@ import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancin
 import { instance, networkInterface, volume } from './kinds/machines.js';
 import { natGateway, routeTable, subnet } from './kinds/network.js';
 import { autoScalingGroup, launchTemplate } from './kinds/pools.js';
-import { securityGroup } from './kinds/security.js';
+import { isGuardDutyGroup, securityGroup } from './kinds/security.js';
 import { describeManager } from './managers.js';
 import { chooseNames } from './names.js';
 import type { SpecWriter, Writing } from './writer.js';
@@ -92,6 +92,8 @@ function reasonToSkip(resource: Resource, stack: string): string | undefined {
   if (owner) return undefined;
   if (kind === 'SecurityGroup' && awsName === 'default')
     return "It is the VPC's default group, which goes with the VPC.";
+  if (isResourceOf(resource, 'SecurityGroup') && isGuardDutyGroup(resource))
+    return "It is GuardDuty's group, which goes with the VPC.";
   if (isResourceOf(resource, 'RouteTable') && resource.facts.isMain)
     return "It is the VPC's main table, which goes with the VPC.";
   if (isResourceOf(resource, 'AutoScalingGroup') && resource.facts.launchConfiguration) {

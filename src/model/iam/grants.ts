@@ -5,8 +5,6 @@ import type { Grant } from './grant.js';
 import { IMPLIED_READS, READS } from './reads.js';
 import { WRITES } from './writes.js';
 
-export const GUARDDUTY_TAG = 'GuardDutyManaged';
-
 const grantFor = (kind: Kind, on: Grant['on'], call: SdkCall | undefined): Grant[] =>
   call ? [{ service: call.split(':')[0] as Service, needs: [kind], on, calls: [call], besides: [] }] : [];
 

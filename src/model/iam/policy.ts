@@ -4,9 +4,10 @@ import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet } from '../collections.js';
 import { type Desired, stackNames } from '../desired.js';
 import { MODELS } from '../kinds/index.js';
+import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
-import { GRANTS, GUARDDUTY_TAG } from './grants.js';
+import { GRANTS } from './grants.js';
 import { needsOf, textsOf, valuesOf } from './needs.js';
 import { POOL_ATTACHMENTS } from './writes.js';
 

@@ -9,8 +9,8 @@ import {
   listVpcEndpoints,
 } from '../../aws/listings.js';
 import { sortedSet } from '../../model/collections.js';
-import { GUARDDUTY_TAG } from '../../model/iam/grants.js';
 import type { Id } from '../../model/id.js';
+import { guardDutyGroupName, hasGuardDutyTag } from '../../model/managers.js';
 import type { Holder } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import type { Reading } from '../reader.js';
@@ -19,9 +19,7 @@ import type { Holding } from './search.js';
 type Group = Listed<typeof listSecurityGroups>;
 type Endpoint = Listed<typeof listVpcEndpoints>;
 
-const groupNameIn = (vpc: Id) => `GuardDutyManagedSecurityGroup-${vpc}`;
-
-const isTagged = ({ Tags }: Group | Endpoint) => fromAwsTags(Tags)[GUARDDUTY_TAG] === 'true';
+const isTagged = ({ Tags }: Group | Endpoint) => hasGuardDutyTag(fromAwsTags(Tags));
 
 const isGuardDutys = (endpoint: Endpoint) =>
   isTagged(endpoint) && endpoint.ServiceName?.match(/\.guardduty-data(-fips)?$/);
@@ -43,7 +41,8 @@ export async function guardDutyBehind(
   reading: Reading,
 ): Promise<Omit<Holder, 'ids'> | undefined> {
   const id = Description?.match(/^VPC Endpoint Interface (vpce-\w+)$/)?.[1];
-  if (!id || !RequesterManaged || !Groups.some(({ GroupName }) => GroupName === groupNameIn(VpcId))) return undefined;
+  if (!id || !RequesterManaged || !Groups.some(({ GroupName }) => GroupName === guardDutyGroupName(VpcId)))
+    return undefined;
   const description = `GuardDuty's endpoint ${id}`;
   const endpoints = await endpointsIn(VpcId, reading);
   if (!endpoints)
@@ -56,7 +55,7 @@ export async function guardDutyBehind(
 /** The group and the endpoint, as holders of their VPC. Undefined for a group that is not GuardDuty's. */
 export async function guardDutyWith(group: Group, reading: Reading): Promise<Holding[] | undefined> {
   const { GroupId: id, GroupName, VpcId: vpc } = group;
-  if (!vpc || GroupName !== groupNameIn(vpc) || !isTagged(group)) return undefined;
+  if (!vpc || GroupName !== guardDutyGroupName(vpc) || !isTagged(group)) return undefined;
   const endpoints = (await endpointsIn(vpc, reading)) ?? [];
   return [
     { description: `GuardDuty's security group ${id}`, guardDuty: { id, vpc } },

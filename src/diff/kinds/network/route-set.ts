@@ -20,7 +20,7 @@ import { resolveRoutes } from './routes.js';
 
 type Steps = Drafter<'RouteSet'>;
 
-const rangeRecorded = defineState<[table: Id, within: string]>('records the range');
+const rangeRecorded = defineState<[table: Id, within: string]>('records the range', 2);
 
 /** The ranges that the manifests declare in a table. */
 const rangesWantedIn = (table: Id, graph: Graph) =>

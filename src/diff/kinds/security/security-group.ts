@@ -67,8 +67,9 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
 
   create(wanted, steps) {
     const input = {
-      GroupName: steps.awsName,
       ...writeSettings(model.fields, wanted),
+      GroupName: steps.awsName,
+      Description: wanted.description,
       VpcId: wanted.vpc,
       TagSpecifications: tagSpecifications(steps.tags, 'security-group'),
     };

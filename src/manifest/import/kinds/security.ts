@@ -2,9 +2,13 @@ import { ANYWHERE_V4, ANYWHERE_V6 } from '../../../model/cidr.js';
 import { groupBy } from '../../../model/collections.js';
 import { canonicalJson } from '../../../model/json.js';
 import { type Direction, hasPorts, isGroupPeer, isIcmp, type LiveRule } from '../../../model/kinds/security/rules.js';
-import { isClusterTag } from '../../../model/managers.js';
+import { guardDutyGroupName, hasGuardDutyTag, isClusterTag } from '../../../model/managers.js';
+import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
 import type { SpecWriter, Writing } from '../writer.js';
+
+export const isGuardDutyGroup = ({ awsName, fields: { vpc }, tags }: Resource<'SecurityGroup'>): boolean =>
+  vpc !== undefined && awsName === guardDutyGroupName(vpc) && hasGuardDutyTag(tags);
 
 const portsOf = ({ fromPort, toPort }: LiveRule) => (fromPort === toPort ? fromPort : `${fromPort}-${toPort}`);
 
