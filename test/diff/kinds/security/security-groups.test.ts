@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { network } from '../../../support/stack.js';
+import { network, Stack } from '../../../support/stack.js';
 import { ANY, applyWithCrashes, guest, ingressOf, rulesOf, running } from '../balancing/fixtures.js';
 
 const test = suite('security groups');
@@ -142,6 +142,24 @@ test('a claim passes to a resource under another name without the rule being rev
   await account.apply(claiming('one'));
   const renamed = guest('one').with('SecurityGroupRules/other', claiming('one').spec('SecurityGroupRules/db'));
   assert.equal((await account.apply(renamed)).calls, ['ec2:CreateTags']);
+});
+
+test('two resources of a stack that want the same rule make it once, and it stays until both let go', async () => {
+  const account = await running(owner);
+  const spec = claiming('one').spec('SecurityGroupRules/db');
+  const both = claiming('one').with('SecurityGroupRules/other', spec);
+  assert.equal((await account.apply(both)).calls, ['ec2:AuthorizeSecurityGroupIngress']);
+  const { calls } = await account.apply(both.with('SecurityGroupRules/db', { ...spec, ingress: [] }));
+  assert.equal(calls, ['ec2:CreateTags']);
+});
+
+test("a new resource in a stack that is being renamed leaves the others' rules alone", async () => {
+  const account = await running(owner);
+  const spec = claiming('one').spec('SecurityGroupRules/db');
+  await account.apply(claiming('one').with('SecurityGroupRules/db', { ...spec, lifecycle: { onRemove: 'retain' } }));
+  const ingress = [{ ports: 6432, from: '172.16.0.0/12' }];
+  await account.apply(Stack.named('two', { renamedFrom: 'one' }).with('SecurityGroupRules/pool', { ...spec, ingress }));
+  assert.ok((await ingressOf(account, owner, DB)).includes('tcp 5432 172.16.0.0/12'));
 });
 
 test.run();
