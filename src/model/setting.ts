@@ -83,7 +83,9 @@ export type SettingNames<T> = { [Name in keyof T]: T[Name] extends { aws: object
 
 export type SettingValues<T> = DecodedProperties<Pick<T, SettingNames<T>>>;
 
-type RequestOf<T> = Partial<NonNullable<(T[SettingNames<T>] & { request?: unknown })['request']>>;
+type RequestOf<T> = [SettingNames<T>] extends [never]
+  ? object
+  : Partial<NonNullable<(T[SettingNames<T>] & { request?: unknown })['request']>>;
 
 /** Gives the function that makes rows, with their paths checked against these two types of the SDK. */
 export const settingsIn =
