@@ -17,6 +17,9 @@ export const newMembersHealthy = defineState('new members healthy');
 /** The connections to an instance or an address have drained. */
 export const targetDrained = defineState('target drained');
 
+/** An instance that restarted is registered with this registry again. */
+export const rejoined = defineState<[registry: Id, instance: Id]>('rejoined', 2);
+
 /** A target group no longer shares an action that is not sticky. */
 export const mayTurnSticky = defineState('may turn sticky');
 

@@ -22,18 +22,11 @@ import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { mayTurnSticky } from './keys.js';
-import {
-  keptPools,
-  observePools,
-  poolPart,
-  poolsByRegistry,
-  resolvePools,
-  withoutMembers,
-} from './targets/attachments.js';
+import { hasPools, keptPools, observePools, poolPart, resolvePools, withoutMembers } from './targets/attachments.js';
 import { groupsGettingTraffic, targetsIn } from './targets/health.js';
 import { detachPools, diffMembers } from './targets/members.js';
 import { goesWithItsBalancer, lagOf } from './targets/settling.js';
-import { deregister, inheritTargets, registeredIn, resolveTargets } from './targets/targets.js';
+import { deregisterAll, inheritTargets, registeredIn, resolveTargets } from './targets/targets.js';
 
 type Group = Fields<'TargetGroup'>;
 
@@ -95,7 +88,7 @@ function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): vo
   const balancer = graph.index(balancersByGroup).get(node.address);
   const isJoining =
     graph.index(groupsGettingTraffic).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
-  if (!isJoining || wanted.targets?.length || wanted.pools?.length || graph.index(poolsByRegistry).has(id)) return;
+  if (!isJoining || wanted.targets?.length || hasPools({ ...wanted, id }, steps)) return;
   if (targetsIn(id, steps).length > 0 || (live && observePools(live, [], steps).length > 0)) return;
   const cause = `It has no targets, and ${balancer.address} is to send it traffic.`;
   steps.warn(`${cause} Unless something else registers some, those requests or the wait for its health will fail.`);
@@ -103,7 +96,7 @@ function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): vo
 
 export const targetGroup: KindDiff<'TargetGroup'> = {
   ownership: elbv2Tags,
-  isUnchecked: true,
+  uncompared: ['extras'],
 
   resolve(spec, scope) {
     const { vpc } = scope;
@@ -138,7 +131,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   inherit(predecessor, wanted, scope) {
     const { id, fields } = predecessor;
-    const heir = {
+    const successor = {
       ...wanted,
       attributes: { ...passOnAttributes(fields, wanted).inherited, ...wanted.attributes },
       extras: {
@@ -146,14 +139,14 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
         controlPort: isHttp(wanted.protocol) ? fields.extras?.controlPort : undefined,
       },
     };
-    if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc) return heir;
+    if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc) return successor;
     const { current } = scope.node;
     const found = [
       ...registeredIn(id, fields.port, scope),
       ...(current ? registeredIn(current.id, wanted.port, scope) : []),
     ];
     return {
-      ...heir,
+      ...successor,
       pools: observePools(predecessor, [], scope),
       targets: inheritTargets(withoutMembers(found, { ...wanted, id }, scope), wanted.port, scope),
     };
@@ -176,7 +169,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       Tags: toAwsTags(steps.tags),
     };
     steps.call('create', 'elbv2:CreateTargetGroup', input, { produces: steps.id });
-    return { ...withAttributes(model.fields, wanted), targets: [], pools: [] };
+    return { ...withAttributes(model.fields, wanted), targets: wanted.targets && [], pools: wanted.pools && [] };
   },
 
   update(existing, wanted, steps) {
@@ -191,9 +184,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     const { id, fields } = live;
     detachPools(live, steps);
     const mayHaveConnections = !steps.graph.options.destroy && !goesWithItsBalancer(id, steps);
-    const drained = mayHaveConnections
-      ? deregister(registeredIn(id, fields.port, steps), { ...fields, id }, steps, { deletes: [id] })
-      : undefined;
+    const drained = mayHaveConnections ? deregisterAll({ ...fields, id }, steps) : undefined;
     const releases = mayHaveConnections ? [] : targetsIn(id, steps).map((target) => target.id);
     steps.call(
       'delete',

@@ -10,8 +10,8 @@ import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import { checkUnprotected } from './instance-checks.js';
 import { typeNamed } from './launchable.js';
+import { restartOf } from './restart-order.js';
 import { leaveAndRejoin } from './restarts.js';
-import { successionOf } from './succession.js';
 
 type Steps = Drafter<'Instance'>;
 
@@ -65,15 +65,13 @@ export function bringToState(existing: InstanceFields, wanted: InstanceFields, s
   const { id, live, node, graph } = steps;
   const isRetyped = existing.type !== wanted.type;
   if (!isRetyped && existing.state === 'running' && wanted.state === 'running') {
-    const old =
-      node.predecessor && successionOf(node.predecessor, graph) !== 'launch first' ? node.predecessor : undefined;
     if (live?.facts.phase === 'running') return undefined;
     const running = awaitState('running', steps, {
       readies: [id],
-      stage: old ? undefined : 'join',
+      stage: restartOf(node, graph) ? undefined : 'join',
       keep: live ? undefined : 'required',
     });
-    if (old) leaveAndRejoin(old.id, running, steps);
+    leaveAndRejoin(running, steps);
     return running;
   }
 
@@ -87,6 +85,6 @@ export function bringToState(existing: InstanceFields, wanted: InstanceFields, s
   if (wanted.state === 'stopped') return last;
   const started = steps.call('start', 'ec2:StartInstances', { InstanceIds: [id] }, { after: [last] });
   const running = awaitState('running', steps, { after: [started], readies: [id], keep: 'required' });
-  if (isRetyped) leaveAndRejoin(id, running, steps);
+  leaveAndRejoin(running, steps);
   return running;
 }

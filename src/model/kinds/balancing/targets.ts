@@ -1,15 +1,17 @@
 import { canonicalAddress, ipAddress, looksLikeAddress } from '../../cidr.js';
+import type { Id } from '../../id.js';
 import { lookup, parseReference, type Reference, reference } from '../../reference.js';
 import { anyOf, decoded, object, oneOrMany, optional, port, required, type Schema, text } from '../../schema.js';
 
-/** An instance id or an IP address. With no port it takes its group's. */
 export interface Target {
-  id: string;
+  /** An instance's id or an IP address. */
+  id: Id;
+  /** By default its group's. */
   port?: number | undefined;
 }
 
 export interface TargetHealth {
-  id: string;
+  id: Id;
   port: number;
   /** AWS's word: initial, healthy, unhealthy, unused, draining and others. */
   state: string;
@@ -22,7 +24,9 @@ export type TargetSpec = ({ instance: Reference<'Instance'> } | { ip: string } |
 
 export const targetKey = ({ id, port }: Target): string => (port ? `${id}:${port}` : id);
 
-/** AWS does not check it: no listener uses its group, its zone is not the load balancer's, or it is stopped. */
+export const isHealthy = ({ state }: TargetHealth): boolean => state === 'healthy';
+
+/** AWS does not check the target: no listener uses its group, its zone is not the load balancer's, or it is stopped. */
 export const isUnused = ({ state }: TargetHealth): boolean => state === 'unused';
 
 export const isDraining = ({ state }: TargetHealth): boolean => state.endsWith('draining');

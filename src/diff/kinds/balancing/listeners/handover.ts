@@ -1,9 +1,10 @@
 /**
  * Moves traffic between target groups without a gap. AWS checks a group's targets only while a listener names it, so a
- * cold group is first parked at weight 0 beside the groups that serve, and gets traffic once it is healthy.
+ * new group is first parked: added at weight 0 beside the groups that serve. It gets traffic once it is healthy.
  */
 
 import { isDefined, sortBy } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import {
   activeGroupsOf,
   type Forward,
@@ -16,96 +17,102 @@ import {
 import { isUnused } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
+import type { State } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
 import { attachmentSlot, checksPassed, checksRunning, targetsHealthy } from '../keys.js';
-import { groupsGettingTraffic, isHealthy, serves, targetsIn } from '../targets/health.js';
+import { groupsGettingTraffic, isServing, serves, targetsIn } from '../targets/health.js';
 import { registerLostMembers } from '../targets/lost-members.js';
-import { isNetworkGroup, secondsToPass } from '../targets/registry.js';
+import { balancersOf, isNetworkGroup, secondsToPass } from '../targets/registry.js';
 import { healthWaitRelations } from '../targets/settling.js';
 
 const MOST_GROUPS_AN_ACTION = 5;
 
-/** A listener's or a rule's action on one load balancer. */
+/** What happens to the action of one listener or rule. */
 export interface ActionChange {
-  /** The listener's, as it is now. */
+  /** The listener's present protocol. */
   protocol: Protocol;
-  /** Undefined for one that is being created. */
+  /** Undefined for an action that is being created. */
   existing?: ListenerAction | undefined;
-  /** Undefined for one that is being deleted. */
+  /** Undefined for an action that is being deleted. */
   wanted?: ListenerAction | undefined;
-  /** What it is set to in between, if any group is parked in it. */
+  /** What the action is set to in between, if any group is parked in it. */
   parked?: Forward;
 }
 
-function shareOf(group: string, action: ListenerAction | undefined): number {
+function shareOf(group: Id, action: ListenerAction | undefined): number {
   const forward = action ? forwardsOf(action) : [];
   const own = forward.find(({ targetGroup }) => targetGroup === group)?.weight;
   return own ? own / forward.reduce((sum, { weight }) => sum + weight, 0) : 0;
 }
 
-export const isServing = (group: string, scope: Scope): boolean => targetsIn(group, scope).some(isHealthy);
+export { isServing };
 
 /** Whether a network load balancer checks a group at weight 0 is not documented, so its targets have to tell. */
-function isLeftUnchecked(group: string, scope: Scope): boolean {
+function isLeftUnchecked(group: Id, scope: Scope): boolean {
   if (!isNetworkGroup(group, scope) || !scope.graph.index(groupsGettingTraffic).has(group)) return false;
   const found = targetsIn(group, scope);
   return found.length > 0 && found.every(isUnused);
 }
 
 /** Comes before any wait for the parked group's health, which would take far longer to fail. */
-function awaitChecks(group: string, steps: Drafter): void {
+function awaitChecks(group: Id, steps: Drafter): void {
   const relations = { stage: 'verify' as const, uses: [checksRunning(group)], readies: [checksRunning(group)] };
   steps.wait(`wait until AWS checks ${steps.label(group)}`, 'checked', { registry: group }, relations);
 }
 
+/** Follows which target groups one load balancer's actions name, while their steps are drafted. */
 export class Handover {
-  readonly #fed: Set<string>;
-  readonly #named: Set<string>;
+  /** The groups that get traffic now. */
+  readonly #active: Set<Id>;
+  /** The groups that AWS checks before any action switches, the parked ones included. */
+  readonly #checkedEarly: Set<Id>;
   /** The groups that stay named until every action has been changed. */
-  readonly #anchored: Set<string>;
-  readonly #listened: Set<string>;
+  readonly #anchored: Set<Id>;
+  /** The groups that AWS checks once the steps that are drafted so far have run. */
+  readonly #checked: Set<Id>;
   /** The groups that are parked already, and that AWS does not check there. */
-  readonly #unchecked: Set<string>;
+  readonly #unchecked: Set<Id>;
 
   constructor(
-    slots: ActionChange[],
+    changes: ActionChange[],
     /** The groups of new listeners, which are made first. */
-    fresh: string[],
+    ofNewListeners: Id[],
     private readonly steps: Drafter,
   ) {
     const namedBy = (action?: ListenerAction) => (action ? groupsNamedBy(action) : []);
-    this.#fed = new Set(slots.flatMap(({ existing }) => (existing ? activeGroupsOf(existing) : [])));
-    const named = slots.flatMap(({ existing }) => namedBy(existing));
-    this.#unchecked = new Set(named.filter((group) => !this.#fed.has(group) && isLeftUnchecked(group, steps)));
-    this.#listened = new Set(named.filter((group) => !this.#unchecked.has(group)));
-    this.#named = new Set([...this.#listened, ...fresh]);
-    const lasting = slots.flatMap(({ existing, wanted }) =>
+    this.#active = new Set(changes.flatMap(({ existing }) => (existing ? activeGroupsOf(existing) : [])));
+    const named = changes.flatMap(({ existing }) => namedBy(existing));
+    this.#unchecked = new Set(named.filter((group) => !this.#active.has(group) && isLeftUnchecked(group, steps)));
+    this.#checked = new Set(named.filter((group) => !this.#unchecked.has(group)));
+    this.#checkedEarly = new Set([...this.#checked, ...ofNewListeners]);
+    const lasting = changes.flatMap(({ existing, wanted }) =>
       namedBy(existing).filter((group) => !wanted || namedBy(wanted).includes(group)),
     );
-    this.#anchored = new Set([...lasting, ...fresh]);
+    this.#anchored = new Set([...lasting, ...ofNewListeners]);
   }
 
-  /** The groups that these actions feed and that get no traffic yet. */
-  withoutTraffic(actions: ListenerAction[]): string[] {
-    return [...new Set(actions.flatMap(activeGroupsOf))].filter((group) => !this.#fed.has(group));
+  /** The groups that these actions send to and that get no traffic yet. */
+  withoutTraffic(actions: ListenerAction[]): Id[] {
+    return [...new Set(actions.flatMap(activeGroupsOf))].filter((group) => !this.#active.has(group));
   }
 
   /** Getting traffic is no proof of health: it may come from a test port, or from a run that stopped half way. */
-  isCold(group: string): boolean {
-    return !this.#fed.has(group) || !isServing(group, this.steps);
+  #isUnproven(group: Id): boolean {
+    return !this.#active.has(group) || !isServing(group, this.steps);
   }
 
-  /** For a step that sends `to` the requests that `sources` answer now. Parks what it has to. */
+  /** Relations for a step that sends `to` the requests which `sources` answer now. Parks the groups that need it. */
   takeOver(sources: ActionChange[], to: ListenerAction): Relations {
-    const gains = (group: string) => sources.some(({ existing }) => shareOf(group, existing) < shareOf(group, to));
-    const cold = activeGroupsOf(to).filter((group) => gains(group) && this.isCold(group));
-    const serving = cold.length > 0 ? sources.filter(({ existing }) => existing && serves(existing, this.steps)) : [];
+    const gains = (group: Id) => sources.some(({ existing }) => shareOf(group, existing) < shareOf(group, to));
+    const unproven = activeGroupsOf(to).filter((group) => gains(group) && this.#isUnproven(group));
+    const serving =
+      unproven.length > 0 ? sources.filter(({ existing }) => existing && serves(existing, this.steps)) : [];
     if (serving.length === 0) return {};
-    for (const group of cold) registerLostMembers(group, this.steps);
-    const parks = (group: string) => !this.#unchecked.has(group) && serving.some((slot) => this.#park(slot, group));
-    const blind = cold.filter((group) => !this.#named.has(group) && !parks(group));
-    if (blind.length === 0) return { gatedBy: healthGates(cold, this.steps) };
-    const names = blind.map((group) => this.steps.label(group)).join(' and ');
+    for (const group of unproven) registerLostMembers(group, this.steps);
+    const parks = (group: Id) => !this.#unchecked.has(group) && serving.some((change) => this.#park(change, group));
+    const uncheckable = unproven.filter((group) => !this.#checkedEarly.has(group) && !parks(group));
+    if (uncheckable.length === 0) return { gatedBy: healthGates(unproven, this.steps) };
+    const names = uncheckable.map((group) => this.steps.label(group)).join(' and ');
     return {
       hazards: {
         downtime: `AWS cannot check ${names} beside the group that serves now, so traffic switches unchecked`,
@@ -113,28 +120,27 @@ export class Handover {
     };
   }
 
-  /** Groups that trade places would each be unnamed for a moment, and lose their health. */
-  anchor(slot: ActionChange): void {
-    const { existing, wanted } = slot;
+  /** Groups that trade places would each be unnamed for a moment and lose their health, so they are parked first. */
+  anchor(change: ActionChange): void {
+    const { existing, wanted } = change;
     if (!existing || !wanted) return;
-    const arriving = activeGroupsOf(wanted).filter((group) => this.#fed.has(group) && !this.#anchored.has(group));
-    for (const group of arriving) this.#park(slot, group);
+    const arriving = activeGroupsOf(wanted).filter((group) => this.#active.has(group) && !this.#anchored.has(group));
+    for (const group of arriving) this.#park(change, group);
   }
 
-  /** For a step that sets an action, in the order in which the steps run. */
+  /** Relations for a step that sets an action. Call it in the order in which the steps run. */
   naming(action: ListenerAction): Relations {
-    const first = groupsNamedBy(action).filter((group) => !this.#listened.has(group));
-    for (const group of first) this.#listened.add(group);
+    const first = groupsNamedBy(action).filter((group) => !this.#checked.has(group));
+    for (const group of first) this.#checked.add(group);
     const elsewhere = first.flatMap((group) =>
-      (this.steps.withId('TargetGroup', group)?.live?.facts.balancers ?? []).map((balancer) =>
-        attachmentSlot(balancer, group),
-      ),
+      balancersOf(group, this.steps).map((balancer) => attachmentSlot(balancer, group)),
     );
     return { readies: first.map(checksRunning), occupies: elsewhere };
   }
 
-  #park(slot: ActionChange, group: string): boolean {
-    const host = slot.parked ?? slot.existing;
+  /** Returns false where AWS would refuse the group beside those that the action has. */
+  #park(change: ActionChange, group: Id): boolean {
+    const host = change.parked ?? change.existing;
     if (!host || !('forward' in host) || host.forward.length >= MOST_GROUPS_AN_ACTION) return false;
     const referents = [...groupsNamedBy(host), group].map((id) => this.steps.withId('TargetGroup', id));
     const groups = referents.flatMap((one) => [one?.fields, one?.live?.fields].filter(isDefined));
@@ -144,18 +150,18 @@ export class Handover {
     const forward = sortBy([...host.forward, { targetGroup: group, weight: 0 }], ({ targetGroup }) => targetGroup);
     // AWS takes several groups, one of them sticky, only if the action is sticky too.
     const isSticky = groups.some((one) => one.stickiness);
-    if (isSticky && slot.protocol === 'tls') return false;
-    const briefly = isHttp(slot.protocol) ? 1 : true;
-    slot.parked = { forward, stickiness: host.stickiness ?? (isSticky ? briefly : undefined) };
-    if (!isHttp(slot.protocol) && !this.#named.has(group)) awaitChecks(group, this.steps);
-    this.#named.add(group);
+    if (isSticky && change.protocol === 'tls') return false;
+    const briefly = isHttp(change.protocol) ? 1 : true;
+    change.parked = { forward, stickiness: host.stickiness ?? (isSticky ? briefly : undefined) };
+    if (!isHttp(change.protocol) && !this.#checkedEarly.has(group)) awaitChecks(group, this.steps);
+    this.#checkedEarly.add(group);
     this.#anchored.add(group);
     return true;
   }
 }
 
-/** What a step that relies on these groups is gated by. The stack's own groups wait for their health themselves. */
-export function healthGates(groups: string[], steps: Drafter): string[] {
+/** The gates of a step that relies on these groups. Drafts the waits for other people's; the stack's draft their own. */
+export function healthGates(groups: Id[], steps: Drafter): State[] {
   for (const group of groups.filter((one) => !steps.graph.withId(one))) {
     if (steps.drafts.some(({ readies }) => readies?.includes(targetsHealthy(group)))) continue;
     steps.wait(
@@ -171,7 +177,7 @@ export function healthGates(groups: string[], steps: Drafter): string[] {
   return groups.map(targetsHealthy);
 }
 
-/** For a step after which these actions are gone. */
+/** Relations for a step that removes these actions: it releases their target groups, but for those that `kept` names. */
 export function releasingGroups(actions: ListenerAction[], steps: Drafter, kept?: ListenerAction): Relations {
   const releases = actions.flatMap(groupsNamedBy).filter((group) => !(kept && groupsNamedBy(kept).includes(group)));
   return { releases, frees: releases.map((group) => attachmentSlot(steps.id, group)) };

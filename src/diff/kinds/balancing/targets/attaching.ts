@@ -1,5 +1,8 @@
 /** The steps that attach an Auto Scaling group to target groups and Classic load balancers, and detach it. */
+
 import { chunks, countOf, groupBy } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
+import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import { poolName } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
@@ -8,8 +11,8 @@ import { diffSet } from '../../../sets/diff-set.js';
 import { orNothing } from '../../machines/input.js';
 import { checksPassed, targetsHealthy } from '../keys.js';
 import { healthGates } from '../listeners/handover.js';
-import { attachedTo, poolNamed, poolsByRegistry } from './attachments.js';
-import { isHealthy, targetsIn } from './health.js';
+import { attachedTo, ownPoolsOf, poolNamed } from './attachments.js';
+import { targetsIn } from './health.js';
 import { changeMembers, classicNameOf, registryKind, registryWithId } from './registry.js';
 import { afterTrafficStops, isLosingTraffic } from './settling.js';
 import { awaitDrained } from './targets.js';
@@ -29,16 +32,16 @@ const CALLS = {
 function change(
   verb: Verb,
   AutoScalingGroupName: string,
-  registries: string[],
+  registries: Id[],
   steps: Drafter,
-  relationsOf: (batch: string[]) => Relations,
-  trafficSources: string[] = [],
+  relationsOf: (batch: Id[]) => Relations,
+  trafficSources: Id[] = [],
 ): Draft[] {
   const [groupCall, classicCall] = CALLS[verb];
   const alike = groupBy(registries, (id) => `${registryKind(id)} ${trafficSources.includes(id)}`);
   const batches = [...alike.values()].flatMap((ids) => chunks(ids, MOST_ATTACHMENTS_A_CALL));
   return batches.map((batch) => {
-    const [first = ''] = batch;
+    const [first] = batch;
     const kind = registryKind(first);
     const what = batch.length > 2 ? countOf(batch, kind) : batch.map((id) => steps.label(id)).join(' and ');
     const summary = `${verb} ${batch.includes(steps.id) ? `the Auto Scaling group ${AutoScalingGroupName}` : what}`;
@@ -59,8 +62,8 @@ function change(
   });
 }
 
-/** A pool that names a deleted registry cannot launch, and it names a detached one until the members have left. */
-export function awaitDetached({ id, facts }: Pool, registries: string[], steps: Drafter, after: Draft[]): Draft[] {
+/** A pool goes on naming a detached registry until its members have left, and cannot launch if that is deleted first. */
+export function awaitDetached({ id, facts }: Pool, registries: Id[], steps: Drafter, after: Draft[]): Draft[] {
   if (registries.length === 0) return [];
   const trafficSources = orNothing(registries.filter((one) => facts.trafficSources?.includes(one)));
   const input = { pool: poolName(id), registries, trafficSources };
@@ -69,10 +72,10 @@ export function awaitDetached({ id, facts }: Pool, registries: string[], steps: 
 }
 
 /**
- * A pool that heeds its load balancers would replace every member that fails in a new one. So there the members are
- * registered directly, and the pool is attached only once they pass. Someone else's registry is only ever attached.
+ * A pool with `elb` health checks would replace every member that fails in a new registry. So its members are first
+ * registered directly, in the stack's own registries, and the pool is attached only once they pass.
  */
-export function attach(name: string, pool: Pool | undefined, registries: string[], steps: Drafter): Draft[] {
+export function attach(name: string, pool: Pool | undefined, registries: Id[], steps: Drafter): Draft[] {
   const members =
     pool?.fields.healthCheck.type === 'elb' ? pool.facts.members.filter(({ state }) => state === 'InService') : [];
   if (members.length === 0) return change('attach', name, registries, steps, () => ({ stage: 'join' }));
@@ -96,28 +99,28 @@ export function attach(name: string, pool: Pool | undefined, registries: string[
 }
 
 /** Returns the steps after which the members have drained. */
-export function detach(pool: Pool, registries: string[], steps: Drafter, after: Draft[]): Draft[] {
+export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draft[]): Draft[] {
   const { graph } = steps;
   const members = new Set(pool.facts.members.map(({ id }) => id));
-  const membersIn = (id: string) =>
+  const membersIn = (id: Id) =>
     members.size === 0 ? [] : targetsIn(id, steps).filter((target) => members.has(target.id));
-  const isServing = (id: string) => !graph.isRetiring(id) && membersIn(id).some(isHealthy);
-  const isLast = (id: string) => {
+  const isServing = (id: Id) => !graph.isRetiring(id) && membersIn(id).some(isHealthy);
+  const isLast = (id: Id) => {
     const { targets, pools = [] } = registryWithId(id, steps) ?? {};
     const others = targets ?? targetsIn(id, steps).filter((target) => !members.has(target.id));
-    return others.length + pools.length === 0 && !graph.index(poolsByRegistry).has(id);
+    return others.length + pools.length + ownPoolsOf(id, steps).length === 0;
   };
 
-  /** Where the traffic goes that the members answer now. */
-  const heirOf = (id: string): string[] => {
+  /** The registry that will answer the requests which the members answer now. */
+  const nextRegistryOf = (id: Id): Id[] => {
     if (!graph.isRetiring(id)) return isServing(id) && !isLast(id) ? [id] : [];
-    const heir = graph.withId(id);
-    return heir?.declared && membersIn(id).some(isHealthy) ? [heir.id] : [];
+    const successor = graph.withId(id);
+    return successor?.declared && membersIn(id).some(isHealthy) ? [successor.id] : [];
   };
 
   const detached = change(
     'detach',
-    pool.awsName ?? '',
+    poolName(pool.id),
     registries,
     steps,
     (batch) => {
@@ -128,7 +131,7 @@ export function detach(pool: Pool, registries: string[], steps: Drafter, after: 
         releases: batch,
         onBehalfOf: pool.id,
         ...(members.size > 0 && afterTrafficStops(batch, steps)),
-        gatedBy: healthGates(batch.flatMap(heirOf), steps),
+        gatedBy: healthGates(batch.flatMap(nextRegistryOf), steps),
         hazards: {
           downtime: emptied.length > 0 && `leaves ${emptied.map((id) => steps.label(id)).join(' and ')} with no target`,
         },
@@ -143,12 +146,13 @@ export function detach(pool: Pool, registries: string[], steps: Drafter, after: 
   return [...detached, ...drained];
 }
 
-export function diffPools(existing: string[], wanted: string[], steps: Drafter): Draft[] {
+/** For the pools that a registry's own manifest attaches, by name. Returns the steps that detach. */
+export function changePools(existing: string[], wanted: string[], steps: Drafter): Draft[] {
   const { added, removed } = diffSet(existing, wanted);
   const attached = added.flatMap((name) => attach(name, poolNamed(name, steps), [steps.id], steps));
   if (removed.length === 0) return [];
   return attachedTo(steps.id, steps)
-    .filter(({ awsName = '' }) => removed.includes(awsName))
+    .filter(({ id }) => removed.includes(poolName(id)))
     .flatMap((pool) => {
       const detached = detach(pool, [steps.id], steps, attached);
       return [...detached, ...awaitDetached(pool, steps.graph.isRetiring(steps.id) ? [steps.id] : [], steps, detached)];

@@ -1,6 +1,7 @@
 /** Auto Scaling groups behind target groups and Classic load balancers, whichever side declares it. */
 
 import { append, sortedSet } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import type { Target, TargetSpec } from '../../../../model/kinds/balancing/targets.js';
 import { poolId, poolName } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import { isRecorded, recordsMoreThan } from '../../../../model/ownership.js';
@@ -12,36 +13,46 @@ import type { Registry } from './registry.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
 
-export const registriesOf = ({ targetGroups, classicLoadBalancers }: Pool['fields']): string[] => [
+export const registriesOf = ({ targetGroups, classicLoadBalancers }: Pool['fields']): Id[] => [
   ...targetGroups,
   ...classicLoadBalancers,
 ];
 
 /** The stack's own pools that want each registry. */
-export function poolsByRegistry(graph: Graph): Map<string, DeclaredNode<'AutoScalingGroup'>[]> {
-  const pools = new Map<string, DeclaredNode<'AutoScalingGroup'>[]>();
+export function poolsByRegistry(graph: Graph): Map<Id, DeclaredNode<'AutoScalingGroup'>[]> {
+  const pools = new Map<Id, DeclaredNode<'AutoScalingGroup'>[]>();
   for (const node of graph.declaredOf('AutoScalingGroup'))
     for (const id of node.wanted ? registriesOf(node.wanted) : []) append(pools, id, node);
   return pools;
 }
 
-export const attachedTo = (registry: string, { graph }: Scope): Pool[] =>
+export const ownPoolsOf = (registry: Id, { graph }: Scope) => graph.index(poolsByRegistry).get(registry) ?? [];
+
+/** Whether any pool is to be attached to the registry, the stack's own or someone else's. */
+export const hasPools = ({ id, pools = [] }: Registry, scope: Scope): boolean =>
+  ownPoolsOf(id, scope).length + pools.length > 0;
+
+/** The pools that are attached to a registry now, whoever owns them. */
+export const attachedTo = (registry: Id, { graph }: Scope): Pool[] =>
   isPlaceholder(registry)
     ? []
     : (graph.inquiry.resources<'AutoScalingGroup'>(graph.inquiry.ask('pools', registry)) ?? []);
 
-/** A pool's members are its own business, and never strays. */
+/** The name of the pool that launched a target, if one did. */
+export const poolOfTarget = (id: Id, scope: Scope): string | undefined =>
+  id.startsWith('i-') && !scope.graph.withId(id) ? scope.withId('Instance', id)?.live?.facts.pool : undefined;
+
+/** Leaves out the targets that a pool has registered. The pool deregisters them too, so trueup never does. */
 export function withoutMembers(found: Target[], registry: Registry, scope: Scope): Target[] {
   const listed = new Set(registry.targets?.map(({ id }) => id));
-  const unlisted = found.filter(({ id }) => !listed.has(id) && id.startsWith('i-') && !scope.graph.withId(id));
-  const members = new Set(
-    unlisted.flatMap(({ id }) => {
-      const pool = scope.withId('Instance', id)?.live?.facts.pool;
-      const isJoining = pool && (registry.pools?.includes(pool) || scope.graph.withId(poolId(pool)));
-      return isJoining || (pool && attachedTo(registry.id, scope).some(({ awsName }) => awsName === pool)) ? [id] : [];
-    }),
-  );
-  return found.filter(({ id }) => !members.has(id));
+  const isRegistering = (pool: string) =>
+    registry.pools?.includes(pool) ||
+    scope.graph.withId(poolId(pool)) ||
+    attachedTo(registry.id, scope).some(({ awsName }) => awsName === pool);
+  return found.filter(({ id }) => {
+    const pool = listed.has(id) ? undefined : poolOfTarget(id, scope);
+    return !(pool && isRegistering(pool));
+  });
 }
 
 export const poolPart = (name: string): string => `pool ${name}`;
@@ -64,7 +75,7 @@ export function resolvePools(specs: TargetSpec[] | undefined, at: string, scope:
 /** Of the pools attached to a registry, those that it wants or recorded. */
 export function observePools({ id, tags }: Resource, wanted: string[], scope: Scope): string[] {
   if (wanted.length === 0 && !recordsMoreThan(tags, [])) return [];
-  const names = attachedTo(id, scope).map((pool) => poolName(pool.id));
+  const names = sortedSet(attachedTo(id, scope).map((pool) => poolName(pool.id)));
   return names.filter((name) => wanted.includes(name) || isRecorded(tags, poolPart(name)));
 }
 
@@ -73,16 +84,16 @@ export const keptPools = (scope: Scope): string[] =>
   scope.node.current ? observePools(scope.node.current, [], scope) : [];
 
 /** The members that the pools which want a registry have now. */
-export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
-  const own = (scope.graph.index(poolsByRegistry).get(id) ?? []).map(({ current }) => current);
+export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): Id[] {
+  const own = ownPoolsOf(id, scope).map(({ current }) => current);
   const staying = [...own, ...pools.map((name) => poolNamed(name, scope))];
   return staying.flatMap((pool) => pool?.facts.members.map((member) => member.id) ?? []);
 }
 
-/** The members of pools that are leaving a registry, whose health says nothing of its future. */
-export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): string[] {
+/** The members of pools that are leaving a registry, whose health is no reason to trust it with traffic. */
+export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): Id[] {
   const own = scope.graph.index(livePoolsByRegistry).get(id) ?? [];
-  const staying = (scope.graph.index(poolsByRegistry).get(id) ?? []).map((node) => node.id);
+  const staying = ownPoolsOf(id, scope).map((node) => node.id);
   const live = scope.graph.withId(id)?.current;
   const dropped = live ? observePools(live, pools, scope).filter((name) => !pools.includes(name)) : [];
   const leaving = [
@@ -92,8 +103,8 @@ export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): stri
   return leaving.flatMap(({ facts }) => facts.members.map((member) => member.id));
 }
 
-function livePoolsByRegistry(graph: Graph): Map<string, Pool[]> {
-  const pools = new Map<string, Pool[]>();
+function livePoolsByRegistry(graph: Graph): Map<Id, Pool[]> {
+  const pools = new Map<Id, Pool[]>();
   for (const pool of graph.nodesOf('AutoScalingGroup').flatMap(({ candidates }) => candidates)) {
     for (const id of registriesOf(pool.fields)) append(pools, id, pool);
   }

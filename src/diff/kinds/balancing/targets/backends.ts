@@ -1,17 +1,19 @@
 /** What stands behind a target group or a Classic load balancer, and in which security groups. */
+
 import { looksLikeAddress } from '../../../../model/cidr.js';
+import type { Id } from '../../../../model/id.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { DeclaredNode, Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { staleMembers } from '../../pools/rollout.js';
 import { launchedMachine } from '../../pools/versions.js';
-import { poolsByRegistry } from './attachments.js';
+import { ownPoolsOf, poolOfTarget } from './attachments.js';
 import type { Registry } from './registry.js';
 
 export interface Backend {
   name: string;
-  groups: string[];
+  groups: Id[];
   /** Undefined for the port that its target group or listener gives. */
   port?: number | undefined;
 }
@@ -28,12 +30,12 @@ const groupsByAddress = (graph: Graph) =>
   );
 
 /** The security groups of an instance, or of the interface at an address. */
-export function groupsAt(id: string, vpc: string, scope: Scope): string[] | undefined {
+export function groupsAt(id: Id, vpc: Id, scope: Scope): Id[] | undefined {
   if (!looksLikeAddress(id)) return scope.withId('Instance', id)?.fields?.securityGroups;
   return scope.graph.index(groupsByAddress).get(`${vpc} ${id}`) ?? scope.ask('groupsAtAddress', { vpc, ip: id });
 }
 
-function backendAt({ id, port }: Target, vpc: string, scope: Scope): Backend {
+function backendAt({ id, port }: Target, vpc: Id, scope: Scope): Backend {
   const groups = groupsAt(id, vpc, scope);
   if (groups?.length === 0 && !looksLikeAddress(id)) {
     const cause = `${scope.label(id)} has no security group of its own to open.`;
@@ -44,6 +46,7 @@ function backendAt({ id, port }: Target, vpc: string, scope: Scope): Backend {
 
 function poolBackend(
   { address, declared, current, wanted }: DeclaredNode<'AutoScalingGroup'>,
+  vpc: Id,
   scope: Scope,
 ): Backend[] {
   const groups = wanted && launchedMachine(wanted, scope)?.securityGroups;
@@ -58,14 +61,14 @@ function poolBackend(
   const { rollout } = declared.spec;
   const isReplaced = groups && rollout !== false && rollout.wait;
   const lasting = current && wanted && !isReplaced ? staleMembers(current, wanted) : [];
-  return [{ name: address, groups: groups ?? [] }, ...lasting.map(({ id }) => backendAt({ id }, '', scope))];
+  return [{ name: address, groups: groups ?? [] }, ...lasting.map(({ id }) => backendAt({ id }, vpc, scope))];
 }
 
 /** `found` reads the targets that are there, for a registry that leaves them as found and has no pool of the stack. */
 export function backendsOf(registry: Registry, found: () => Target[], scope: Scope): Backend[] {
-  const own = scope.graph.index(poolsByRegistry).get(registry.id) ?? [];
+  const own = ownPoolsOf(registry.id, scope);
   const isStaying = ({ id }: Target) => {
-    const pool = id.startsWith('i-') && !scope.graph.withId(id) && scope.withId('Instance', id)?.live?.facts.pool;
+    const pool = poolOfTarget(id, scope);
     // The stack's pools that are registered here and do not want to be are on their way out.
     return !scope.graph.isRetiring(id) && !(pool && scope.graph.withId(poolId(pool)));
   };
@@ -76,7 +79,7 @@ export function backendsOf(registry: Registry, found: () => Target[], scope: Sco
   }));
   return [
     ...targets.map((target) => backendAt(target, registry.vpc, scope)),
-    ...own.flatMap((pool) => poolBackend(pool, scope)),
+    ...own.flatMap((pool) => poolBackend(pool, registry.vpc, scope)),
     ...others,
   ];
 }

@@ -1,12 +1,13 @@
 /** What target health says about traffic. Each question here costs a read, so it is asked only when a change needs it. */
 
 import { isDefined, sortedSet } from '../../../../model/collections.js';
+import { asId, type Id } from '../../../../model/id.js';
 import {
   activeGroupsBehind,
   activeGroupsOf,
   type ListenerAction,
 } from '../../../../model/kinds/balancing/listeners.js';
-import type { TargetHealth } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy, type TargetHealth } from '../../../../model/kinds/balancing/targets.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Graph } from '../../../contract/graph.js';
@@ -14,14 +15,19 @@ import type { Scope } from '../../../contract/scope.js';
 import { registryKind } from './registry.js';
 
 /** What an instance can be registered as: its id, or one of its private addresses. */
-export const targetIdsOf = ({ id, fields, facts }: Resource<'Instance'>): string[] =>
-  sortedSet([id, facts.privateIp, ...fields.networkInterfaces.map(({ privateIp }) => privateIp)].filter(isDefined));
+export const targetIdsOf = ({ id, fields, facts }: Resource<'Instance'>): Id[] =>
+  sortedSet([id, facts.privateIp, ...fields.networkInterfaces.map(({ privateIp }) => privateIp)].filter(isDefined)).map(
+    asId,
+  );
 
-export const targetsIn = (group: string, scope: Scope): TargetHealth[] =>
+export const targetsIn = (group: Id, scope: Scope): TargetHealth[] =>
   isPlaceholder(group) ? [] : (scope.ask('health', { kind: registryKind(group), id: group }) ?? []);
 
-export const isHealthy = ({ state }: TargetHealth): boolean => state === 'healthy';
+export { isHealthy };
 
+export const isServing = (group: Id, scope: Scope): boolean => targetsIn(group, scope).some(isHealthy);
+
+/** Whether the action sends traffic to a healthy target. */
 export const serves = (action: ListenerAction, scope: Scope): boolean =>
   activeGroupsOf(action)
     .flatMap((group) => targetsIn(group, scope))

@@ -1,16 +1,21 @@
 /**
- * Which of the stack's load balancers may still use a rule, a security group or a machine. Each export gives the least
- * time that a step has to wait before it takes one away.
+ * Which of the stack's load balancers may still be using a rule, a security group or a machine. An earlier run may have
+ * moved traffic a moment ago and left no trace, so whatever a load balancer could reach counts as in use. Each export
+ * gives `settles` for a step that takes such a thing away: the longest settle time of the registries concerned.
  */
+import type { Kind } from '../../../../model/address.js';
 import { looksLikeAddress } from '../../../../model/cidr.js';
 import { sortedSet } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import type { Direction, Rule } from '../../../../model/kinds/security/rules.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { targetIdsOf, targetsIn } from './health.js';
-
 import { type Balancer, isLosingTraffic, lagOfBalancer, longest, settleTimeOf } from './settling.js';
+
+const ownWithId = <K extends Kind>(id: Id, { graph }: Scope) =>
+  graph.withId<K>(id)?.candidates.find((one) => one.id === id);
 
 const stayingBalancers = (graph: Graph): Balancer[] =>
   [...graph.nodesOf('LoadBalancer'), ...graph.nodesOf('ClassicLoadBalancer')].flatMap(({ current }) => current ?? []);
@@ -36,13 +41,14 @@ function liveRegistries(graph: Graph) {
 
 type LiveRegistry = ReturnType<typeof liveRegistries>[number];
 
-const longestSettling = (registries: LiveRegistry[], scope: Scope, senders: Balancer[] = []) =>
+/** `senders` are load balancers whose lag counts even if they have no registry. */
+const settleTimeOfAll = (registries: LiveRegistry[], scope: Scope, senders: Balancer[] = []) =>
   longest([...senders.map(lagOfBalancer), ...registries.map(({ id }) => settleTimeOf(id, scope))]);
 
-const balancersIn = (group: string, { graph }: Scope) =>
+const balancersWithGroup = (group: Id, { graph }: Scope) =>
   graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.includes(group));
 
-/** Those on these load balancers, and those on none, which may have been on one a moment ago. */
+/** The registries on these load balancers, and those on none, which may have been on one a moment ago. */
 const registriesOn = (balancers: Balancer[], { graph }: Scope): LiveRegistry[] =>
   graph
     .index(liveRegistries)
@@ -52,9 +58,9 @@ const registriesOn = (balancers: Balancer[], { graph }: Scope): LiveRegistry[] =
 
 /** The registries whose traffic an ingress rule may let in. */
 function registriesAdmittedBy({ peer, protocol, fromPort, toPort }: Rule, scope: Scope): LiveRegistry[] {
-  const senders = balancersIn(peer, scope);
+  const senders = balancersWithGroup(peer, scope);
   if (senders.length > 0) return registriesOn(senders, scope);
-  // One of the stack's own groups that no load balancer has stands for other machines.
+  // A security group of the stack's that no load balancer has lets in only other machines.
   if (!looksLikeAddress(peer) && scope.graph.withId(peer)) return [];
   const isOpen = (port: unknown) =>
     protocol === '-1' || (typeof port === 'number' && fromPort <= port && port <= toPort);
@@ -62,23 +68,24 @@ function registriesAdmittedBy({ peer, protocol, fromPort, toPort }: Rule, scope:
 }
 
 /** For a step that closes these rules of a security group. */
-export function settlingToClose(group: string, rules: Rule[], direction: Direction, scope: Scope): number {
-  const own = balancersIn(group, scope);
-  // A machine's egress does not stop its replies, and a load balancer's ingress faces its clients.
-  if (direction === 'egress') return longestSettling(registriesOn(own, scope), scope, own);
+export function settlingToClose(group: Id, rules: Rule[], direction: Direction, scope: Scope): number {
+  const own = balancersWithGroup(group, scope);
+  // Only a load balancer's egress matters: a machine's replies need no rule.
+  if (direction === 'egress') return settleTimeOfAll(registriesOn(own, scope), scope, own);
+  // A load balancer's ingress faces its clients, not its targets.
   if (own.length > 0) return 0;
-  const senders = rules.flatMap(({ peer }) => balancersIn(peer, scope));
-  return longestSettling(
+  const senders = rules.flatMap(({ peer }) => balancersWithGroup(peer, scope));
+  return settleTimeOfAll(
     rules.flatMap((rule) => registriesAdmittedBy(rule, scope)),
     scope,
     senders,
   );
 }
 
-/** The registries that may reach a machine in these groups. The rules of other people's groups are not read for this. */
-function registriesReaching(groups: string[], scope: Scope): LiveRegistry[] {
+/** The registries that may reach a machine in these security groups. Someone else's group is taken to let in all. */
+function registriesReaching(groups: Id[], scope: Scope): LiveRegistry[] {
   const registries = sortedSet(groups).flatMap((id) => {
-    const live = scope.graph.withId<'SecurityGroup'>(id)?.candidates.find((one) => one.id === id);
+    const live = ownWithId<'SecurityGroup'>(id, scope);
     return (
       live?.fields.ingress.flatMap((rule) => registriesAdmittedBy(rule, scope)) ?? scope.graph.index(liveRegistries)
     );
@@ -87,29 +94,29 @@ function registriesReaching(groups: string[], scope: Scope): LiveRegistry[] {
 }
 
 /** For a step that takes these security groups off a machine or a load balancer. */
-export function settlingToLeaveGroups(groups: string[], scope: Scope): number {
-  const senders = groups.flatMap((group) => balancersIn(group, scope));
+export function settlingToLeaveGroups(groups: Id[], scope: Scope): number {
+  const senders = groups.flatMap((group) => balancersWithGroup(group, scope));
   const registries = senders.length > 0 ? registriesOn(senders, scope) : registriesReaching(groups, scope);
-  return longestSettling(registries, scope);
+  return settleTimeOfAll(registries, scope);
 }
 
 /** For a step that stops or terminates a machine. */
 export function settlingToStop(machine: Resource<'Instance'>, scope: Scope): number | undefined {
   const { fields } = machine;
   if (fields.state !== 'running') return undefined;
-  // A registry that still has the machine is left in this run, and one that does not may just have been.
+  // Where the machine is still registered, it drains in this run, and that wait has its own lag. It may just have left
+  // any other registry.
   const mayHaveLeft = ({ id }: LiveRegistry) =>
     isLosingTraffic(id, scope) || !targetsIn(id, scope).some((target) => targetIdsOf(machine).includes(target.id));
   const left = registriesReaching(fields.securityGroups, scope).filter(mayHaveLeft);
-  return longestSettling(left, scope);
+  return settleTimeOfAll(left, scope);
 }
 
 /** For a step that terminates every member of a pool, which may just have left any registry that can reach them. */
 export function settlingToEmpty({ fields, holds }: Resource<'AutoScalingGroup'>, scope: Scope): number {
-  const { id } = fields.launchTemplate;
-  const template = scope.graph.withId<'LaunchTemplate'>(id)?.candidates.find((one) => one.id === id);
+  const template = ownWithId<'LaunchTemplate'>(fields.launchTemplate.id, scope);
   const all = scope.graph.index(liveRegistries);
   const groups = template?.fields.securityGroups ?? [];
   const reaching = groups.length > 0 ? registriesReaching(groups, scope) : all;
-  return longestSettling([...reaching, ...all.filter((registry) => holds.includes(registry.id))], scope);
+  return settleTimeOfAll([...reaching, ...all.filter((registry) => holds.includes(registry.id))], scope);
 }

@@ -1,7 +1,8 @@
-/** A target group and a Classic load balancer both keep a list of members, and differ only in the calls. */
+/** A registry is a target group or a Classic load balancer. Both keep a list of targets, and differ only in the calls. */
 
 import type { TargetDescription } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { chunks, countOf } from '../../../../model/collections.js';
+import { append, chunks, countOf } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import { classicName } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
@@ -9,7 +10,8 @@ import type { Target } from '../../../../model/kinds/balancing/targets.js';
 import { isPlaceholder, outputOf } from '../../../../model/placeholder.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import type { Scope } from '../../../contract/scope.js';
+import type { Graph } from '../../../contract/graph.js';
+import { Scope } from '../../../contract/scope.js';
 import { isInNoSubnet, subnetsFirst } from './addresses.js';
 
 const MOST_TARGETS_A_CALL = 100;
@@ -17,25 +19,27 @@ const BOOT_SECONDS = 300;
 const NETWORK_REGISTRATION_SECONDS = 300;
 
 export interface Registry {
-  id: string;
-  /** Those of its load balancer, where known. */
+  id: Id;
+  /** The subnets of its load balancer, where known. */
   subnets?: SubnetMapping[] | undefined;
-  vpc: string;
+  vpc: Id;
   /** The port of a target that has none of its own. A Classic load balancer's is 0. */
   port: number;
-  /** Undefined where they are left as found. */
+  /** Undefined where the targets are left as found. */
   targets?: Target[] | undefined;
   /** The names of other people's Auto Scaling groups that it attaches. */
   pools?: string[] | undefined;
 }
 
-export const registryKind = (id: string) =>
+export type RegistryKind = 'TargetGroup' | 'ClassicLoadBalancer';
+
+export const registryKind = (id: Id): RegistryKind =>
   /:targetgroup\/|^<new:TargetGroup\//.test(id) ? 'TargetGroup' : 'ClassicLoadBalancer';
 
 /** What the Classic calls take in place of an id. */
-export const classicNameOf = (id: string): string => (isPlaceholder(id) ? outputOf(id, 'name') : classicName(id));
+export const classicNameOf = (id: Id): string => (isPlaceholder(id) ? outputOf(id, 'name') : classicName(id));
 
-export function registryWithId(id: string, scope: Scope): Registry | undefined {
+export function registryWithId(id: Id, scope: Scope): Registry | undefined {
   if (registryKind(id) === 'TargetGroup') {
     const group = scope.withId('TargetGroup', id)?.fields;
     return group && { ...group, id };
@@ -44,14 +48,33 @@ export function registryWithId(id: string, scope: Scope): Registry | undefined {
   return balancer && { id, vpc: balancer.vpc, port: 0, targets: balancer.instances, pools: balancer.pools };
 }
 
-/** Whether it is a target group for a network load balancer. */
-export function isNetworkGroup(id: string, scope: Scope): boolean {
+/** The stack's registries that exist and stay, as they are wanted. */
+export const stayingRegistries = (graph: Graph) =>
+  [...graph.declaredOf('TargetGroup'), ...graph.declaredOf('ClassicLoadBalancer')].flatMap((node, position) => {
+    const registry = node.current && registryWithId(node.id, new Scope(graph, node));
+    return registry ? [{ ...registry, address: node.address, position }] : [];
+  });
+
+/** For each instance or address, the staying registries whose manifests list it. */
+export function registriesByTarget(graph: Graph) {
+  const found = new Map<Id, ReturnType<typeof stayingRegistries>>();
+  for (const registry of graph.index(stayingRegistries))
+    for (const id of new Set(registry.targets?.map((target) => target.id))) append(found, id, registry);
+  return found;
+}
+
+/** The load balancers whose listeners name this target group now. */
+export const balancersOf = (group: Id, scope: Scope): Id[] =>
+  scope.withId('TargetGroup', group)?.live?.facts.balancers ?? [];
+
+/** Whether this is a target group for a network load balancer. */
+export function isNetworkGroup(id: Id, scope: Scope): boolean {
   const group = registryKind(id) === 'TargetGroup' ? scope.withId('TargetGroup', id)?.fields : undefined;
   return group !== undefined && !isHttp(group.protocol);
 }
 
-/** How long a new target may take to pass: to boot, to be registered, and to meet every check that it has to. */
-export function secondsToPass(id: string, scope: Scope): number {
+/** How long a new target may take to pass: to boot, to be registered, and to pass enough checks in a row. */
+export function secondsToPass(id: Id, scope: Scope): number {
   const { interval = 0, healthyThreshold = 0 } = scope.withId(registryKind(id), id)?.fields?.healthCheck ?? {};
   return BOOT_SECONDS + (isNetworkGroup(id, scope) ? NETWORK_REGISTRATION_SECONDS : 0) + interval * healthyThreshold;
 }
@@ -72,12 +95,13 @@ const CALLS = {
   deregister: ['elbv2:DeregisterTargets', 'elb:DeregisterInstancesFromLoadBalancer'],
 } as const;
 
+/** Registers or deregisters targets, in as many calls as that takes. */
 export function changeMembers(
   verb: keyof typeof CALLS,
   targets: Target[],
   registry: Registry,
   steps: Drafter,
-  relationsOf: (ids: string[]) => Relations,
+  relationsOf: (ids: Id[]) => Relations,
 ): Draft[] {
   const [call, classicCall] = CALLS[verb];
   const where = registry.id === steps.id ? '' : ` ${verb === 'register' ? 'with' : 'from'} ${steps.label(registry.id)}`;

@@ -1,38 +1,29 @@
-/** Brings the members of a target group or a Classic load balancer to what is wanted. */
+/** The targets that a registry lists: resolving them, and the steps by which they join and leave. */
 
 import { looksLikeAddress } from '../../../../model/cidr.js';
-import { countOf, sortedSet, sortedSetBy } from '../../../../model/collections.js';
+import { countOf, sortedSet } from '../../../../model/collections.js';
+import { asId, type Id } from '../../../../model/id.js';
 import {
   isDraining,
+  isHealthy,
   type Target,
   type TargetHealth,
   type TargetSpec,
-  targetKey,
 } from '../../../../model/kinds/balancing/targets.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import type { Graph } from '../../../contract/graph.js';
 import type { Referent } from '../../../contract/references.js';
 import type { Scope } from '../../../contract/scope.js';
-import { diffSet } from '../../../sets/diff-set.js';
+import { diffTargets, type TargetsDiff, targetSet } from '../../../sets/targets.js';
 import { orNothing } from '../../machines/input.js';
+import { restartsIn } from '../../machines/restart-order.js';
 import { checksPassed, targetDrained, targetsHealthy } from '../keys.js';
-import { isHealthy, targetsIn } from './health.js';
+import { targetsIn } from './health.js';
 import { changeMembers, type Registry, secondsToPass, withPorts } from './registry.js';
 import { afterTrafficStops, healthWaitRelations, lagOfDraining } from './settling.js';
 
-/** `registry instance` for each instance that leaves and rejoins by itself, in its turn. */
-export const takingTurns = (_: Graph) => new Set<string>();
-
-/** A target on its group's own port has none of its own, so that it follows the group to another. */
-const targetSet = (targets: Target[], groupPort: number): Target[] =>
-  sortedSetBy(
-    targets.map(({ id, port }) => (port === undefined || port === groupPort ? { id } : { id, port })),
-    targetKey,
-  );
-
 /** AWS registers no stopped instance. */
-function runningOnly(machines: Referent<'Instance'>[], scope: Scope): string[] {
+function runningOnly(machines: Referent<'Instance'>[], scope: Scope): Id[] {
   const stopped = machines.filter(({ fields }) => fields?.state === 'stopped');
   for (const { id } of stopped) scope.warn(`${scope.label(id)} is stopped, so it is left out.`);
   return machines.filter((machine) => !stopped.includes(machine)).map(({ id }) => id);
@@ -40,7 +31,7 @@ function runningOnly(machines: Referent<'Instance'>[], scope: Scope): string[] {
 
 export function resolveTargets(specs: TargetSpec[], { vpc, port }: Omit<Registry, 'id'>, scope: Scope): Target[] {
   const targets = specs.flatMap((spec): Target[] => {
-    if ('ip' in spec) return [{ id: spec.ip, port: spec.port }];
+    if ('ip' in spec) return [{ id: asId(spec.ip), port: spec.port }];
     if (!('instance' in spec)) return [];
     const machines = scope.all([spec.instance]);
     scope.requireInVpc(vpc, machines, spec.instance.at);
@@ -50,7 +41,7 @@ export function resolveTargets(specs: TargetSpec[], { vpc, port }: Omit<Registry
 }
 
 /** A draining target counts as gone. */
-export const registeredIn = (registry: string, port: number, scope: Scope): Target[] =>
+export const registeredIn = (registry: Id, port: number, scope: Scope): Target[] =>
   targetSet(
     targetsIn(registry, scope).filter((target) => !isDraining(target)),
     port,
@@ -66,8 +57,8 @@ export function inheritTargets(found: Target[], port: number, scope: Scope): Tar
   return targetSet(found.filter(isUsable), port);
 }
 
-/** The stack's own instances say for themselves when they are ready. */
-function awaitStrangers(ids: string[], steps: Drafter): Draft[] {
+/** Waits for other people's instances that are still starting. The stack's own have such a wait among their steps. */
+function awaitStrangers(ids: Id[], steps: Drafter): Draft[] {
   const machines = ids.flatMap((id) => (looksLikeAddress(id) ? [] : (steps.withId('Instance', id) ?? [])));
   return machines
     .filter(({ node, live }) => !node && live?.facts.phase === 'pending')
@@ -98,7 +89,7 @@ export function drain(
   found: TargetHealth[],
   registry: Registry,
   steps: Drafter,
-  leaving: (ids: string[]) => Relations,
+  leaving: (ids: Id[]) => Relations,
   drained: Relations,
 ): Draft | undefined {
   const registered = found.filter((target) => !isDraining(target));
@@ -106,67 +97,66 @@ export function drain(
   return awaitDrained(found, registry, steps, { after, ...drained });
 }
 
-/** Also waits for the targets that an earlier run left draining, so that their machines and ports outlast them. */
-export function deregister(
-  targets: Target[],
-  registry: Registry,
-  steps: Drafter,
-  relations: Relations,
-  /** The members of its pools, which an attachment brings back. */
-  poolMembers: string[] = [],
-): Draft | undefined {
-  const after = changeMembers('deregister', targets, registry, steps, (releases) => ({
+/** The instances whose own steps take them out of the registry and put them back. */
+export const restartingIn = (registry: Id, { graph }: Scope): Set<Id> =>
+  new Set(restartsIn(registry, graph).flatMap(({ leaving, returning }) => [leaving, returning]));
+
+/** Returns the step after which the targets have drained. Their machines and ports outlast it. */
+function deregister({ removed, toDrain }: TargetsDiff, registry: Registry, steps: Drafter, relations: Relations) {
+  const after = changeMembers('deregister', removed, registry, steps, (releases) => ({
     stage: 'leave',
     releases,
     touches: releases,
     ...afterTrafficStops([registry.id], steps),
     ...relations,
   }));
-  const returning = new Set(withPorts(registry.targets ?? [], registry).map(targetKey));
-  const turns = steps.graph.memo(takingTurns);
-  const comesBack = (one: Target) =>
-    returning.has(targetKey(one)) || poolMembers.includes(one.id) || turns.has(`${registry.id} ${one.id}`);
-  const draining = targetsIn(registry.id, steps).filter((one) => isDraining(one) && !comesBack(one));
-  return awaitDrained(targetSet([...targets, ...draining], registry.port), registry, steps, { stage: 'leave', after });
+  return awaitDrained(toDrain, registry, steps, { stage: 'leave', after });
+}
+
+/** Before a registry is deleted. Returns the step after which every target has drained. */
+export function deregisterAll(registry: Registry, steps: Drafter): Draft | undefined {
+  const { id, port } = registry;
+  const diff = diffTargets(registeredIn(id, port, steps), [], { port, health: targetsIn(id, steps) });
+  return deregister(diff, registry, steps, { deletes: [id] });
 }
 
 /** Returns whether any target joins. `poolMembers` is undefined for a registry that has no pool. */
-export function diffTargets(
+export function changeTargets(
   existing: Target[],
   registry: Registry,
-  poolMembers: string[] | undefined,
+  poolMembers: Id[] | undefined,
   steps: Drafter,
 ): boolean {
   const { id, port, targets: wanted } = registry;
   if (!wanted) return false;
-  const turns = steps.graph.memo(takingTurns);
-  const own = (targets: Target[]) => targets.filter((target) => !turns.has(`${id} ${target.id}`));
-  const { added, removed } = diffSet(own(existing), own(wanted), targetKey);
-  changeMembers('register', added, registry, steps, (ids) => ({ stage: 'join', after: awaitStrangers(ids, steps) }));
-
-  const healthy = new Set(targetSet(targetsIn(id, steps).filter(isHealthy), port).map(targetKey));
-  const isCutting = removed.some((target) => healthy.has(targetKey(target)));
+  const restarting = restartingIn(id, steps);
+  const diff = diffTargets(existing, wanted, { port, health: targetsIn(id, steps), restarting, poolMembers });
+  changeMembers('register', diff.added, registry, steps, (ids) => ({
+    stage: 'join',
+    after: awaitStrangers(ids, steps),
+  }));
   const isEmptied = wanted.length === 0 && !poolMembers;
-  const relations = {
-    gatedBy: isCutting && !isEmptied ? [targetsHealthy(id)] : [],
-    hazards: { downtime: isCutting && isEmptied && 'leaves it with no target' },
-  };
-  deregister(removed, registry, steps, relations, poolMembers);
-  return added.length > 0;
+  deregister(diff, registry, steps, {
+    gatedBy: diff.removesHealthy && !isEmptied ? [targetsHealthy(id)] : [],
+    hazards: { downtime: diff.removesHealthy && isEmptied && 'leaves it with no target' },
+  });
+  return diff.added.length > 0;
 }
 
-/** Always drafted, since it may gate a step of a later run. It is dropped where nothing needs it. */
-export function awaitHealth(registry: Registry, leaving: string[], hasNewTargets: boolean, steps: Drafter): Draft {
+/** Always drafted, since a resumed run may have nothing left to do but the step that it gates. Linking drops it if unneeded. */
+export function awaitHealth(registry: Registry, leaving: Id[], hasNewTargets: boolean, steps: Drafter): Draft {
   const { id, targets } = registry;
-  // A machine that was ailing before the replacement must not block it for good.
+  // A target that was unhealthy in the predecessor must not hold up the replacement for good.
   const before = steps.node.predecessor ? targetsIn(steps.node.predecessor.id, steps) : [];
-  const ailing = before.some(isHealthy) ? before.filter(({ state }) => state === 'unhealthy').map((one) => one.id) : [];
-  const awaited = targets?.filter((target) => !ailing.includes(target.id));
+  const unhealthy = before.some(isHealthy)
+    ? before.filter(({ state }) => state === 'unhealthy').map((one) => one.id)
+    : [];
+  const awaited = targets?.filter((target) => !unhealthy.includes(target.id));
   const input = awaited?.length
     ? { registry: id, targets: withPorts(awaited, registry) }
     : {
         registry: id,
-        except: orNothing(sortedSet([...ailing, ...leaving])),
+        except: orNothing(sortedSet([...unhealthy, ...leaving])),
         ...(leaving.length > 0 && { needsOthers: true as const }),
       };
   return steps.wait(
