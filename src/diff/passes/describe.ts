@@ -3,7 +3,7 @@
 import type { Kind } from '../../model/address.js';
 import { groupBy, isDefined, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
 import { differs, digest, mapStrings } from '../../model/json.js';
-import { type Fields, fieldTable, inTableOrder } from '../../model/kinds/index.js';
+import { type Fields, fieldTable, inTableOrder, settingsOfKind } from '../../model/kinds/index.js';
 import { notesOf } from '../../model/ownership.js';
 import {
   type Change,
@@ -83,12 +83,15 @@ function fieldChanges<K extends Kind>(
     : new Map();
 
   const table = fieldTable(node.kind);
+  const settings = new Map(settingsOfKind(node.kind));
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((name): FieldChange[] => {
     const field = fieldOf(name);
     const isUncompared = live && table[field]?.change === 'uncompared';
     if (isUncompared || !differs(before.get(name), after.get(name))) return [];
     const forces = node.forcedBy.includes(field) && { forcesReplacement: true as const };
-    const ordered = kind.ordered?.test(name) && { ordered: true as const };
+    // A list in a setting is compared in order, so a change of order has to show.
+    const isOrdered = kind.ordered?.test(name) || (settings.has(field) && Array.isArray(after.get(name)));
+    const ordered = isOrdered && { ordered: true as const };
     return [{ name, before: before.get(name), after: after.get(name), ...forces, ...ordered }];
   });
 }

@@ -2,11 +2,12 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import type { Listed } from '../../../aws/listings.js';
 import { filterKeys, sortedSet } from '../../../model/collections.js';
+import { withoutPaths } from '../../../model/json.js';
 import { autoScalingGroup, MIX_FIELDS } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { MixExtras, PoolExtras, ScalingPolicy, ScheduledAction } from '../../../model/kinds/pools/pool-extras.js';
 import { withoutSettings } from '../../../model/setting.js';
 import type { listPolicies, listScheduledActions } from './pools.js';
-import { omitting, unusual } from './unusual.js';
+import { unusual } from './unusual.js';
 
 /** The settings that a successor takes over, each with AWS's default. One that has a row is no extra. */
 const POOL_SETTINGS: Partial<Scaling.AutoScalingGroup & Scaling.CreateAutoScalingGroupType> = {
@@ -29,7 +30,7 @@ function mixExtrasOf({ LaunchTemplate, InstancesDistribution }: Scaling.MixedIns
   const { Overrides = [] } = LaunchTemplate ?? {};
   const defaults = { OnDemandAllocationStrategy: 'prioritized', SpotInstancePools: 2, SpotMaxPrice: '' };
   return unusual({
-    Overrides: Overrides.some((one) => unusual(omitting(one, ['InstanceType']))) ? Overrides : undefined,
+    Overrides: Overrides.some((one) => unusual(withoutPaths(one, ['InstanceType']))) ? Overrides : undefined,
     InstancesDistribution: unusual(withoutSettings(MIX_FIELDS, InstancesDistribution ?? {}), defaults),
   });
 }

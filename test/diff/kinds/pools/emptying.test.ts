@@ -1,7 +1,18 @@
 /** A pool may end with no member because its limits allow none, or only because its range is at 0 for now. */
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { byHand, machinesIn, POOL, running, scaleTo, served, TEMPLATE, turn, versionsIn } from './fixtures.js';
+import {
+  byHand,
+  machinesIn,
+  POOL,
+  running,
+  scaleTo,
+  served,
+  TEMPLATE,
+  targetGroup,
+  turn,
+  versionsIn,
+} from './fixtures.js';
 
 const test = suite('pools: ending with no member');
 
@@ -18,11 +29,12 @@ async function atZeroWithProtectedMember(stack) {
   return account;
 }
 
-test('a range at 0 has no health to wait for in a new target group', async () => {
-  const account = await running(ranged);
-  scaleTo(account, 0);
-  const { outcome } = await account.apply(ranged.with('TargetGroup/web', { port: 9090 }), { allow: ['downtime'] });
-  assert.equal(outcome.warnings, []);
+test('moving traffic to a range at 0 is downtime, although its limits allow members', async () => {
+  const switched = served
+    .with('TargetGroup/next', { ...targetGroup, targets: [] })
+    .with('AutoScalingGroup/next', { ...served.spec(POOL), size: { min: 0, max: 4 }, targetGroups: 'next' })
+    .with('LoadBalancer/web', { listeners: [{ port: 80, forward: 'next' }] });
+  assert.match(await (await running(served)).refusal(switched), 'TargetGroup/next will have no target');
 });
 
 test('a range at 0 still rolls out to a member that it keeps', async () => {
