@@ -41,8 +41,6 @@ export interface OwnRead<Value = unknown> {
 export interface OwnWrite<Value = unknown> {
   call: SdkCall & `${string}:${'Modify' | 'Update' | 'Set'}${string}`;
   input(id: Id, value: Value): object;
-  /** For a call that succeeds and lists what it could not do: AWS's reason, if there is one. */
-  failure?(reply: never): string | undefined;
 }
 
 /** Where AWS keeps a setting. */
@@ -105,8 +103,7 @@ export const readBy = <C extends SdkCall, Value>(
 export const writeBy = <C extends OwnWrite['call'], Value>(
   call: C,
   input: (id: Id, value: Value) => CallInput<C> & object,
-  failure?: (reply: CallOutput<C>) => string | undefined,
-): OwnWrite<Value> => ({ call, input, failure });
+): OwnWrite<Value> => ({ call, input });
 
 /** For a word that AWS writes in capitals. */
 export const inCapitals = <Value extends string>(): Spelling<Value> => ({

@@ -71,7 +71,7 @@ const interfaces: Finder<'NetworkInterface'> = async (kind, vpc, reading) => {
 /** Those that are attached to an instance, and would outlive it. */
 const volumes: Finder<'Volume'> = async (kind, vpc, reading) => {
   const { instances } = await sortMachines(vpc, reading);
-  const roots = new Set(instances.map(({ facts }) => facts.volumes[facts.rootDevice]));
+  const roots = new Set(instances.map(({ facts }) => facts.rootDevice && facts.volumes[facts.rootDevice]));
   const attached = await listBy('attachment.instance-id', idsOf(instances), (filters) => list(kind, reading, filters));
   const lasting = attached.filter(({ id, facts }) => !roots.has(id) && !facts.attachment?.isDeletedWithInstance);
   return complete(kind, lasting, reading);

@@ -1,6 +1,8 @@
 /** An instance's own disks. Only those that it recorded are ever taken off it. */
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import { type Disk, type LiveDisk, LOOSE_DISK_TAG, slotOf } from '../../../model/kinds/machines/disks.js';
+import { isRootVolume } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import { placeholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
@@ -12,19 +14,19 @@ import { diffSet } from '../../sets/diff-set.js';
 import { takenFromRunning } from './power.js';
 import { observeStorage, VolumeSteps } from './storage.js';
 
-type Machine = Resource<'Instance'>;
+type Instance = Resource<'Instance'>;
 
 const SLOTS = [...'bcdefghijklmnopqrstuvwxyz'];
 
 export const diskPart = ({ device }: Pick<Disk, 'device'>): string => `disk ${slotOf(device)}`;
 
-/** One that a Volume is adopting is no longer the instance's to change or delete. */
-export const ownDisks = ({ facts }: Machine, found: LiveDisk[], scope: Scope): LiveDisk[] =>
+/** A disk that a Volume is adopting is no longer the instance's to change or delete. */
+export const ownDisks = ({ facts }: Instance, found: LiveDisk[], scope: Scope): LiveDisk[] =>
   found
     .filter(({ id }) => !scope.graph.withId(id))
-    .map((disk) => (facts.volumes[facts.rootDevice] === disk.id ? { ...disk, device: 'root' } : disk));
+    .map((disk) => (isRootVolume(facts, disk.id) ? { ...disk, device: 'root' } : disk));
 
-function compare(live: Machine, wanted: Disk[], scope: Scope) {
+function compare(live: Instance, wanted: Disk[], scope: Scope) {
   const hasRecords = [...SLOTS, ...Object.keys(live.facts.volumes)].some((device) =>
     isRecorded(live.tags, diskPart({ device })),
   );
@@ -45,7 +47,7 @@ const observeDisk = (found: LiveDisk, wanted: Disk): Disk => ({
     wanted.deleteOnTermination === undefined ? undefined : (found.deleteOnTermination ?? wanted.deleteOnTermination),
 });
 
-export function observeDisks(live: Machine, wanted: Disk[], scope: Scope): Disk[] {
+export function observeDisks(live: Instance, wanted: Disk[], scope: Scope): Disk[] {
   const { kept, removed } = compare(live, wanted, scope);
   return [
     ...kept.map((pair) => observeDisk(pair.existing, pair.wanted)),
@@ -54,7 +56,7 @@ export function observeDisks(live: Machine, wanted: Disk[], scope: Scope): Disk[
 }
 
 /** Whether a disk differs in what only a new one can have. */
-export function needsNewDisks(live: Machine, wanted: Disk[], scope: Scope): boolean {
+export function needsNewDisks(live: Instance, wanted: Disk[], scope: Scope): boolean {
   const origin = ({ encrypted, kmsKey, snapshot }: Disk) => ({ encrypted, kmsKey, snapshot });
   return compare(live, wanted, scope).kept.some((pair) =>
     differs(origin(observeDisk(pair.existing, pair.wanted)), origin(pair.wanted)),
@@ -62,7 +64,7 @@ export function needsNewDisks(live: Machine, wanted: Disk[], scope: Scope): bool
 }
 
 export function setDeleteOnTermination(
-  InstanceId: string,
+  InstanceId: Id,
   DeviceName: string,
   value: boolean,
   steps: Drafter,
@@ -74,36 +76,38 @@ export function setDeleteOnTermination(
   });
 }
 
-const markOn = (live: Machine, device: string, isKept = false) => ({
+const markOn = (live: Instance, device: string, isKept = false) => ({
   [LOOSE_DISK_TAG]: `${live.id} ${device}${isKept ? ' keep' : ''}`,
 });
 
 /** With the mark still on, a disk that someone detaches later would pass for one that a crash left behind. */
-function unmark(id: string, device: string, volume: VolumeSteps, steps: Drafter): void {
+function unmark(id: Id, device: string, volume: VolumeSteps, steps: Drafter): void {
   const input = { Resources: [id], Tags: [{ Key: LOOSE_DISK_TAG }] };
   volume.last = steps.call(`mark the disk ${device} as settled`, 'ec2:DeleteTags', input, { after: [volume.last] });
 }
 
-function remove(live: Machine, disk: LiveDisk, volume: VolumeSteps, steps: Drafter): void {
-  const isDoomed = disk.deleteOnTermination || disk.state === 'loose' || disk.mark === 'discard';
-  if (isDoomed && !disk.mark) {
+function remove(live: Instance, disk: LiveDisk, volume: VolumeSteps, steps: Drafter): void {
+  const isDeleted = disk.deleteOnTermination || disk.state === 'loose' || disk.mark === 'discard';
+  if (isDeleted && !disk.mark) {
     const input = { Resources: [disk.id], Tags: toAwsTags(markOn(live, disk.device)) };
     volume.last = steps.call(`mark the disk ${disk.device} for removal`, 'ec2:CreateTags', input, {
       after: [volume.last],
     });
   }
   if (disk.state === 'attaching') volume.await('attached');
-  if (!isDoomed && disk.mark) unmark(disk.id, disk.device, volume, steps);
-  const hazards = { downtime: !isDoomed && takenFromRunning(`the disk ${disk.device}`, live.id, steps) };
+  if (!isDeleted && disk.mark) unmark(disk.id, disk.device, volume, steps);
+  const hazards = { downtime: !isDeleted && takenFromRunning(`the disk ${disk.device}`, live.id, steps) };
   if (disk.state === 'loose') volume.await('available');
   else volume.detach(live.id, disk.device, disk.state === 'detaching', { hazards });
-  if (isDoomed) volume.delete();
+  if (isDeleted) volume.delete();
 }
 
-export function diffDisks(live: Machine, wanted: Disk[], steps: Drafter<'Instance'>, ready: Draft | undefined): void {
+export function diffDisks(live: Instance, wanted: Disk[], steps: Drafter<'Instance'>, ready: Draft | undefined): void {
   const { added, removed, kept } = compare(live, wanted, steps);
-  const stepsFor = (id: string, { device }: Disk) =>
-    Object.assign(new VolumeSteps(id, steps, ` the disk ${device}`), { last: ready });
+  const stepsFor = (id: Id, { device }: Disk) => Object.assign(new VolumeSteps(id, steps, device), { last: ready });
+  // A root disk goes unlisted while the instance starts, or as a Volume, and a disk that is detaching goes by itself.
+  if (added.some(({ device }) => device === 'root') || removed.some(({ state }) => state === 'detaching'))
+    steps.needsNoStep('disks');
 
   for (const disk of removed) remove(live, disk, stepsFor(disk.id, disk), steps);
   for (const disk of added.filter(({ device }) => device !== 'root')) {
@@ -120,24 +124,23 @@ export function diffDisks(live: Machine, wanted: Disk[], steps: Drafter<'Instanc
       Object.keys(live.facts.volumes).find((name) => live.facts.volumes[name] === existing.id) ?? disk.device;
     const isOff = existing.state === 'loose' || existing.state === 'detaching';
     if (existing.state !== 'attached') volume.await(isOff ? 'available' : 'attached');
-    volume.modify(observeDisk(existing, disk), disk);
+    const found = observeDisk(existing, disk);
+    volume.modify(found, disk);
+    if (volume.isBecoming(disk)) steps.needsNoStep('disks');
     if (isOff) volume.attach(live.id, device);
     const { deleteOnTermination } = disk;
-    if (
-      deleteOnTermination !== undefined &&
-      deleteOnTermination !== (!isOff && observeDisk(existing, disk).deleteOnTermination)
-    )
+    if (deleteOnTermination !== undefined && deleteOnTermination !== (!isOff && found.deleteOnTermination))
       volume.last = setDeleteOnTermination(live.id, device, deleteOnTermination, steps, volume.last);
     if (existing.mark) unmark(existing.id, device, volume, steps);
   }
 }
 
 /** Disks that a crash left half added or half removed would not go with the instance. */
-export function removeLooseDisks(live: Machine, steps: Drafter): Draft[] {
+export function removeLooseDisks(live: Instance, steps: Drafter): Draft[] {
   const marked = compare(live, [], steps).removed.filter(({ mark }) => mark);
   return marked.flatMap((disk) => {
     const { id, device, state, mark, deleteOnTermination } = disk;
-    const volume = new VolumeSteps(id, steps, ` the disk ${device}`);
+    const volume = new VolumeSteps(id, steps, device);
     if (state === 'loose' || state === 'detaching') remove(live, disk, volume, steps);
     else if (mark === 'discard' && !deleteOnTermination && !live.isGoing) {
       if (state === 'attaching') volume.await('attached');

@@ -1,4 +1,5 @@
 /** Refuses what AWS would not let one instance do or have. */
+import type { Id } from '../../../model/id.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
@@ -23,10 +24,10 @@ export function checkUnprotected({ id }: Resource<'Instance'>, action: 'stop' | 
   }
 }
 
-export function checkAddressCount(port: string, count: number, type: string, at: string, scope: Scope): void {
+export function checkAddressCount(id: Id, count: number, type: string, at: string, scope: Scope): void {
   const most = typeNamed(type, scope)?.mostAddressesPerInterface;
   if (!most || count <= most) return;
-  const cause = `${scope.label(port)} would have ${count} addresses, and an interface of ${type} takes ${most}.`;
+  const cause = `${scope.label(id)} would have ${count} addresses, and an interface of ${type} takes ${most}.`;
   scope.refuse(at, cause, 'Choose a larger type, or fewer addresses.');
 }
 
@@ -38,7 +39,7 @@ function checkInterfacesFit({ type, networkInterfaces }: InstanceFields, others:
     const cause = `It would have ${count} network interfaces, and ${type} takes ${most}.`;
     steps.refuse('/spec/type', cause, 'Choose a larger type, or fewer interfaces.');
   }
-  for (const { id = '' } of networkInterfaces) {
+  for (const id of networkInterfaces.flatMap((one) => one.id ?? [])) {
     const secondaries = steps.withId('NetworkInterface', id)?.fields?.secondaryIps ?? [];
     checkAddressCount(id, 1 + secondaries.length, type, '/spec/type', steps);
   }
@@ -70,8 +71,8 @@ export function checkChangedInstance(
   const isRetyped = existing.type !== wanted.type;
   if (isRetyped) checkTypes(wanted, steps, { zones: [live.facts.zone], mayHaveEna: true });
   const known = existing.networkInterfaces;
-  const gainsInterface = wanted.networkInterfaces.some(({ id }) => id && !known.some((port) => port.id === id));
+  const gainsInterface = wanted.networkInterfaces.some(({ id }) => id && !known.some((one) => one.id === id));
   if (!isRetyped && !gainsInterface) return;
-  const others = live.facts.interfaces.filter(({ index }) => index > 0 && !known.some((port) => port.index === index));
+  const others = live.facts.interfaces.filter(({ index }) => index > 0 && !known.some((one) => one.index === index));
   checkInterfacesFit(wanted, others.length, steps);
 }

@@ -2,7 +2,7 @@ import { isDefined } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
-import type { Draft } from '../../contract/draft.js';
+import { type Draft, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { retireesOf } from '../../contract/graph.js';
 import { alsoIgnoring } from '../../contract/ignoring.js';
@@ -21,21 +21,22 @@ import { diffDisks, diskPart, needsNewDisks, observeDisks, removeLooseDisks } fr
 import { machineInput } from './input.js';
 import { checkChangedInstance, checkNewInstance, checkUnprotected } from './instance-checks.js';
 import {
-  detachPort,
-  diffPorts,
-  needsNewPorts,
+  detachInterface,
+  diffInterfaces,
+  interfacePart,
+  interfacesAtLaunch,
+  needsNewInterfaces,
   networkInput,
-  observePorts,
-  portPart,
-  portsAtLaunch,
+  observeInterfaces,
   primaryOf,
   resolveNetwork,
 } from './interfaces.js';
+import { instanceComplete, stoppedForGood } from './keys.js';
 import { leftOnInstance } from './left-behind.js';
-import { machineOf, observeProfile, otherImageLookup, resolveMachine, showMachine } from './machine.js';
+import { machineOf, observeProfile, otherImageLookup, resolveMachine, showMachine, withOptionsOf } from './machine.js';
 import { awaitState, bringToState, stop } from './power.js';
-import { changeSettings } from './settings.js';
-import { fixedAddressesOf, ownAddressesOf, readinessOf, stopOf, successionOf } from './succession.js';
+import { changeInPlace } from './settings.js';
+import { fixedAddressesOf, ownAddressesOf, type Succession, successionOf } from './succession.js';
 import { drainUnlisted } from './unlisted.js';
 import { folderFor, removeUserData, storeUserData } from './user-data.js';
 
@@ -45,7 +46,7 @@ type Steps = Drafter<'Instance'>;
 function launchInput(wanted: InstanceFields, steps: Steps) {
   const template = steps.maybe(steps.node.declared?.spec.launchTemplate);
   const hasInterfaces = template && machineOf(template, steps)?.publicIp !== undefined;
-  const needsInterfaces = wanted.publicIp !== undefined || portsAtLaunch(wanted).length > 0;
+  const needsInterfaces = wanted.publicIp !== undefined || interfacesAtLaunch(wanted).length > 0;
   // Every machine field is sent anyway. The template adds only what trueup has no field for.
   const launch =
     template && !template.node && (hasInterfaces || !needsInterfaces) ? launchFrom(template, steps) : undefined;
@@ -59,7 +60,7 @@ function launchInput(wanted: InstanceFields, steps: Steps) {
       steps.tags,
       'instance',
       'volume',
-      ...(primaryOf(wanted) && portsAtLaunch(wanted).length === 1 ? [] : (['network-interface'] as const)),
+      ...(primaryOf(wanted) && interfacesAtLaunch(wanted).length === 1 ? [] : (['network-interface'] as const)),
     ),
   };
 }
@@ -67,15 +68,15 @@ function launchInput(wanted: InstanceFields, steps: Steps) {
 /** Stops the instance, and takes off it what its successor needs. Its volumes see to themselves. */
 function handOver(live: Resource<'Instance'>, steps: Steps): (Draft | undefined)[] {
   const { id, fields, facts, holds } = live;
-  const stopped = stop(live, 'stops it before its successor starts', steps, { readies: [stopOf(id)] });
-  const ports = (steps.node.wanted?.networkInterfaces ?? []).flatMap((port) =>
-    port.id && holds.includes(port.id) ? [port.id] : [],
+  const stopped = stop(live, 'stops it before its successor starts', steps, { readies: [stoppedForGood(id)] });
+  const interfaces = (steps.node.wanted?.networkInterfaces ?? []).flatMap((one) =>
+    one.id && holds.includes(one.id) ? [one.id] : [],
   );
   const address = fields.elasticIp === steps.node.wanted?.elasticIp ? fields.elasticIp : undefined;
   const input = { AssociationId: facts.addressAssociation };
   return [
     stopped,
-    ...ports.map((port) => detachPort(live, port, steps, { after: [stopped] })),
+    ...interfaces.map((one) => detachInterface(live, one, steps, { after: [stopped] })),
     address
       ? steps.call(`give up ${steps.label(address)}`, 'ec2:DisassociateAddress', input, {
           after: [stopped],
@@ -85,6 +86,13 @@ function handOver(live: Resource<'Instance'>, steps: Steps): (Draft | undefined)
   ];
 }
 
+/** Without a note from its launch, only a running instance with no Elastic IP shows whether it gets an address. */
+function observePublicIp({ fields, facts }: Resource<'Instance'>, { publicIp }: InstanceFields): boolean | undefined {
+  if (publicIp === undefined) return undefined;
+  const isHidden = fields.elasticIp || fields.state === 'stopped';
+  return fields.publicIp ?? (isHidden ? publicIp : facts.publicIp !== undefined);
+}
+
 function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
   const template = scope.maybe(spec.launchTemplate);
   return { template, machine: resolveMachine(spec, template && machineOf(template, scope), scope) };
@@ -92,7 +100,9 @@ function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
 
 export const instance: KindDiff<'Instance'> = {
   ownership: ec2Tags,
-  isUnchecked: true,
+
+  // The lookup is only noted in the tags.
+  uncompared: ['imageLookup'],
 
   expand(declared) {
     const [primary] = declared.spec.networkInterfaces ?? [];
@@ -119,11 +129,11 @@ export const instance: KindDiff<'Instance'> = {
 
   observe(live, wanted, scope) {
     const { id, owner, fields } = live;
-    const networkInterfaces = observePorts(live, wanted.networkInterfaces);
+    const networkInterfaces = observeInterfaces(live, wanted.networkInterfaces);
     const hasSharedPrimary = primaryOf(wanted) && primaryOf({ networkInterfaces });
     const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
     return {
-      ...fields,
+      ...withOptionsOf(fields, wanted),
       securityGroups,
       sourceDestCheck,
       instanceProfile: observeProfile(fields, wanted),
@@ -132,12 +142,8 @@ export const instance: KindDiff<'Instance'> = {
       privateIp: wanted.privateIp && fields.privateIp,
       networkInterfaces,
       elasticIp: observeAddress(live, wanted, scope),
-      publicIp:
-        wanted.publicIp === undefined
-          ? undefined
-          : (fields.publicIp ??
-            (fields.elasticIp || fields.state === 'stopped' ? wanted.publicIp : live.facts.publicIp !== undefined)),
-      // One that is being adopted has no notes yet.
+      publicIp: observePublicIp(live, wanted),
+      // An instance that is being adopted has no notes yet.
       ...(!owner && {
         userData: scope.ask('userData', id) ?? undefined,
         spot: fields.spot && (wanted.spot ?? fields.spot),
@@ -147,7 +153,7 @@ export const instance: KindDiff<'Instance'> = {
 
   forces: (live, wanted, scope) => [
     ...(needsNewDisks(live, wanted.disks, scope) ? ['disks'] : []),
-    ...(needsNewPorts(observePorts(live, wanted.networkInterfaces), wanted.networkInterfaces)
+    ...(needsNewInterfaces(observeInterfaces(live, wanted.networkInterfaces), wanted.networkInterfaces)
       ? ['networkInterfaces']
       : []),
     ...(live.fields.spot && live.fields.type !== wanted.type ? ['type'] : []),
@@ -171,31 +177,25 @@ export const instance: KindDiff<'Instance'> = {
 
   parts: ({ disks, networkInterfaces, elasticIp }) => [
     ...disks.filter(({ device }) => device !== 'root').map(diskPart),
-    ...networkInterfaces.map(portPart),
+    ...networkInterfaces.map(interfacePart),
     ...(elasticIp ? [ADDRESS_PART] : []),
   ],
 
   create(wanted, steps) {
     checkNewInstance(wanted, steps);
-    const olds = retireesOf(steps.node).map((old) => ({ id: old.id, order: successionOf(old, steps.graph) }));
-    const idsThat = (order: string) => olds.filter((old) => old.order === order).map(({ id }) => id);
+    const retirees = retireesOf(steps.node).map((old) => ({ id: old.id, order: successionOf(old, steps.graph) }));
+    const idsThat = (order: Succession) => retirees.filter((old) => old.order === order).map(({ id }) => id);
     steps.call('launch', 'ec2:RunInstances', launchInput(wanted, steps), {
       produces: steps.id,
-      stage: olds.every(({ order }) => order === 'launch first') ? 'join' : undefined,
-      uses: [internetOf(wanted.vpc), ...idsThat('stop first').map(stopOf)],
+      stage: retirees.every(({ order }) => order === 'launch first') ? 'join' : undefined,
+      uses: [internetOf(wanted.vpc), ...idsThat('stop first').map(stoppedForGood)],
       occupies: [...idsThat('terminate first'), ...addressSlots(wanted.vpc, fixedAddressesOf(wanted))],
       takes: [primaryOf(wanted)].filter(isDefined),
     });
     if (wanted.userData?.s3 && !wanted.instanceProfile)
       steps.warn('It fetches its user data from S3, and has no instanceProfile to do that with.');
     const sourceDestCheck = primaryOf(wanted) ? wanted.sourceDestCheck : true;
-    return {
-      ...wanted,
-      networkInterfaces: portsAtLaunch(wanted),
-      elasticIp: undefined,
-      sourceDestCheck,
-      state: 'running',
-    };
+    return { networkInterfaces: interfacesAtLaunch(wanted), elasticIp: undefined, sourceDestCheck, state: 'running' };
   },
 
   update(existing, wanted, steps) {
@@ -203,11 +203,11 @@ export const instance: KindDiff<'Instance'> = {
     if (live) checkChangedInstance(live, existing, wanted, steps);
     const isLeftAsFound = live && !node.predecessor && node.declared?.spec.lifecycle.ignore.includes('userData');
     if (!isLeftAsFound) storeUserData(wanted.userData, steps, { after: live ? [] : [...steps.drafts] });
-    const ready = bringToState(existing, wanted, steps);
-    changeSettings(existing, wanted, steps, ready);
-    diffPorts(existing, wanted, steps, ready);
-    if (live) diffDisks(live, wanted.disks, steps, ready);
-    for (const draft of steps.drafts) draft.readies = [...(draft.readies ?? []), readinessOf(steps.id)];
+    const ready = steps.changing('state', () => bringToState(existing, wanted, steps));
+    changeInPlace(existing, wanted, steps, ready);
+    diffInterfaces(existing, wanted, steps, ready);
+    if (live) steps.changing('disks', () => diffDisks(live, wanted.disks, steps, ready));
+    for (const draft of steps.drafts) relate(draft, { readies: [instanceComplete(steps.id)] });
   },
 
   delete(live, steps) {
@@ -216,7 +216,7 @@ export const instance: KindDiff<'Instance'> = {
     const succession = successionOf(live, steps.graph);
     const isFirst = succession === 'terminate first';
     // AWS lets an instance go whatever points at it, and one that goes first cannot wait for that to move.
-    const last = { deletes: [id], stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
+    const last = { deletes: [id], stage: 'leave' as const, gatedBy: [instanceComplete(steps.node.id)] };
     const order = {
       uses: targetIdsOf(live).map(targetDrained),
       settles: settlingToStop(live, steps),

@@ -1,9 +1,10 @@
 /** An instance's network interfaces. Those that it did not record, such as a Kubernetes node's, are left alone. */
 
 import type { InstanceNetworkInterfaceSpecification } from '@aws-sdk/client-ec2';
+import { BLANK, type Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
-import type { InstanceFields, Port } from '../../../model/kinds/machines/instance.js';
+import type { InstanceFields, InstanceInterface } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
@@ -13,69 +14,55 @@ import { diffSet } from '../../sets/diff-set.js';
 import { claimExclusive } from '../network/exclusive.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { orNothing } from './input.js';
+import { interfaceSlot } from './keys.js';
 import { takenFromRunning } from './power.js';
 
-type Machine = Resource<'Instance'>;
+type Instance = Resource<'Instance'>;
 type Network = Pick<InstanceFields, 'vpc' | 'subnet' | 'privateIp' | 'securityGroups' | 'networkInterfaces'>;
 
-export const portPart = ({ index }: Port): string => `interface ${index}`;
+export const interfacePart = ({ index }: InstanceInterface): string => `interface ${index}`;
 
-export const primaryOf = ({ networkInterfaces }: Pick<Network, 'networkInterfaces'>): string | undefined =>
+export const primaryOf = ({ networkInterfaces }: Pick<Network, 'networkInterfaces'>): Id | undefined =>
   networkInterfaces.find(({ index }) => index === 0)?.id;
 
-export function resolveNetwork(spec: Spec<'Instance'>, groups: string[], scope: Scope): Network {
-  const given =
-    spec.networkInterfaces ??
-    (spec.subnet ? [{ subnet: spec.subnet, privateIp: spec.privateIp, securityGroups: undefined }] : []);
-  const all = given.map((one, index) => {
-    if (!('refersTo' in one)) {
-      const subnet = scope.one(one.subnet);
-      const securityGroups = orDefaultGroup(
-        one.securityGroups ? scope.ids(one.securityGroups) : groups,
-        subnet.fields?.vpc ?? '',
-        scope,
-      );
-      const port = { index, subnet: subnet.id, privateIp: one.privateIp, securityGroups };
-      return { port, place: subnet.fields, at: one.subnet.at, settings: port };
-    }
-    const found = scope.one(one);
-    const { subnet = '', securityGroups = [] } = found.fields ?? {};
-    const id = claimExclusive(found, found.live?.facts.instance, one.at, scope);
-    return {
-      port: { index, id },
-      place: scope.withId('Subnet', subnet)?.fields,
-      at: one.at,
-      settings: { subnet, securityGroups, privateIp: undefined },
-    };
-  });
-  const [primary] = all;
-  const { vpc = '', zone } = primary?.place ?? {};
-  for (const { place, at } of all.filter(
-    (one) => one.place && zone && (one.place.zone !== zone || one.place.vpc !== vpc),
-  )) {
-    scope.refuse(
-      at,
-      `This interface is in ${place?.zone}, and the instance in ${zone} or another VPC.`,
-      'Keep them in one zone of one VPC.',
-    );
+type GivenInterface = NonNullable<Spec<'Instance'>['networkInterfaces']>[number];
+
+/** `listed` is the interface as the instance's fields have it, and `network` what the instance has if it is primary. */
+function resolveInterface(given: GivenInterface, index: number, groups: Id[], scope: Scope) {
+  if ('refersTo' in given) {
+    const found = scope.one(given);
+    const { subnet, securityGroups } = found.fields ?? {};
+    const listed = { index, id: claimExclusive(found, found.live?.facts.instance, given.at, scope) };
+    const network = { subnet, securityGroups, privateIp: undefined };
+    return { listed, network, place: scope.withId('Subnet', subnet)?.fields, at: given.at };
   }
-  scope.requireInVpc(vpc, scope.all(spec.securityGroups ?? []), '/spec/securityGroups');
-  const { subnet = '', privateIp, securityGroups = [] } = primary?.settings ?? {};
-  const ports: Port[] = all.map(({ port }) => port);
-  return {
-    vpc,
-    subnet,
-    privateIp,
-    securityGroups,
-    networkInterfaces: ports.filter(({ index, id }) => index > 0 || id),
-  };
+  const { id: subnet, fields: place } = scope.one(given.subnet);
+  const ownGroups = given.securityGroups ? scope.ids(given.securityGroups) : groups;
+  const network = { subnet, privateIp: given.privateIp, securityGroups: orDefaultGroup(ownGroups, place?.vpc, scope) };
+  return { listed: { index, ...network }, network, place, at: given.subnet.at };
 }
 
-export function observePorts({ fields, facts, tags }: Machine, wanted: Port[]): Port[] {
-  return fields.networkInterfaces.flatMap((port): Port[] => {
-    const { index, id, ...inline } = port;
+export function resolveNetwork(spec: Spec<'Instance'>, groups: Id[], scope: Scope): Network {
+  const given = spec.networkInterfaces ?? (spec.subnet ? [{ subnet: spec.subnet, privateIp: spec.privateIp }] : []);
+  const all = given.map((one, index) => resolveInterface(one, index, groups, scope));
+  const [primary] = all;
+  const { vpc = BLANK, zone } = primary?.place ?? {};
+  for (const { place, at } of all) {
+    if (!place || !zone || (place.zone === zone && place.vpc === vpc)) continue;
+    const cause = `This interface is in ${place.zone}, and the instance in ${zone} or another VPC.`;
+    scope.refuse(at, cause, 'Keep them in one zone of one VPC.');
+  }
+  scope.requireInVpc(vpc, scope.all(spec.securityGroups ?? []), '/spec/securityGroups');
+  const { subnet = BLANK, privateIp, securityGroups = [] } = primary?.network ?? {};
+  const networkInterfaces = all.map(({ listed }) => listed).filter((one) => one.index > 0 || 'id' in one);
+  return { vpc, subnet, privateIp, securityGroups, networkInterfaces };
+}
+
+export function observeInterfaces({ fields, facts, tags }: Instance, wanted: InstanceInterface[]): InstanceInterface[] {
+  return fields.networkInterfaces.flatMap((found): InstanceInterface[] => {
+    const { index, id, ...inline } = found;
     const goal = wanted.find((one) => one.index === index);
-    if (!goal && !isRecorded(tags, portPart(port))) return [];
+    if (!goal && !isRecorded(tags, interfacePart(found))) return [];
     const isInline = goal?.id !== id && facts.interfaces.find((one) => one.id === id)?.isInline;
     if (!isInline) return [{ index, id }];
     return index === 0 ? [] : [{ index, ...inline, privateIp: goal?.privateIp && inline.privateIp }];
@@ -83,92 +70,90 @@ export function observePorts({ fields, facts, tags }: Machine, wanted: Port[]): 
 }
 
 /** What is fixed at the launch: the primary interface, and where the inline ones are. */
-export function needsNewPorts(existing: Port[], wanted: Port[]): boolean {
-  const fixed = (ports: Port[]) =>
-    ports.filter(({ index, id }) => index === 0 || !id).map(({ securityGroups, ...port }) => port);
+export function needsNewInterfaces(existing: InstanceInterface[], wanted: InstanceInterface[]): boolean {
+  const fixed = (interfaces: InstanceInterface[]) =>
+    interfaces.filter(({ index, id }) => index === 0 || !id).map(({ securityGroups, ...one }) => one);
   return differs(fixed(existing), fixed(wanted));
 }
 
 /** Interfaces that are resources of their own, but for the primary, are attached after the launch. */
-export const portsAtLaunch = ({ networkInterfaces }: Network): Port[] =>
+export const interfacesAtLaunch = ({ networkInterfaces }: Network): InstanceInterface[] =>
   networkInterfaces.filter(({ index, id }) => index === 0 || !id);
 
 export function networkInput(wanted: InstanceFields, asInterfaces: boolean) {
   const { subnet, privateIp, securityGroups, publicIp } = wanted;
   if (!asInterfaces)
     return { SubnetId: subnet, PrivateIpAddress: privateIp, SecurityGroupIds: orNothing(securityGroups) };
-  const ports = [
+  const interfaces = [
     ...(primaryOf(wanted) ? [] : [{ index: 0, subnet, privateIp, securityGroups }]),
-    ...portsAtLaunch(wanted),
+    ...interfacesAtLaunch(wanted),
   ];
-  const NetworkInterfaces = ports.map(
-    (port: Port): InstanceNetworkInterfaceSpecification =>
-      port.id
-        ? { DeviceIndex: port.index, NetworkInterfaceId: port.id }
+  const NetworkInterfaces = interfaces.map(
+    (one: InstanceInterface): InstanceNetworkInterfaceSpecification =>
+      one.id
+        ? { DeviceIndex: one.index, NetworkInterfaceId: one.id }
         : {
-            DeviceIndex: port.index,
-            SubnetId: port.subnet,
-            PrivateIpAddress: port.privateIp,
-            Groups: orNothing(port.securityGroups ?? []),
-            AssociatePublicIpAddress: ports.length === 1 ? publicIp : undefined,
+            DeviceIndex: one.index,
+            SubnetId: one.subnet,
+            PrivateIpAddress: one.privateIp,
+            Groups: orNothing(one.securityGroups ?? []),
+            AssociatePublicIpAddress: interfaces.length === 1 ? publicIp : undefined,
             DeleteOnTermination: true,
           },
   );
   return { NetworkInterfaces };
 }
 
-export function setGroups(NetworkInterfaceId: string, existing: string[], wanted: string[], steps: Drafter): void {
+export function setGroups(NetworkInterfaceId: Id | undefined, existing: Id[], wanted: Id[], steps: Drafter): void {
   swapGroups(existing, wanted, steps, (summary, Groups, relations) =>
     steps.call(summary, 'ec2:ModifyNetworkInterfaceAttribute', { NetworkInterfaceId, Groups }, relations),
   );
 }
 
-export function detachPort({ facts, id: instance }: Machine, id: string, steps: Drafter, relations: Relations): Draft {
+export function detachInterface(
+  { facts, id: instance }: Instance,
+  id: Id,
+  steps: Drafter,
+  relations: Relations,
+): Draft {
   const { attachment, index, isDetaching } = facts.interfaces.find((one) => one.id === id) ?? {};
   const name = steps.label(id);
   const detached = isDetaching
     ? undefined
     : steps.call(`detach ${name}`, 'ec2:DetachNetworkInterface', { AttachmentId: attachment }, relations);
-  return steps.wait(
-    `wait until ${name} is free`,
-    'interfaceFree',
-    { networkInterface: id },
-    {
-      after: [detached],
-      releases: [id],
-      frees: [`${instance} at ${index}`],
-      keep: detached && 'required',
-    },
-  );
+  const freed = {
+    after: [detached],
+    releases: [id],
+    frees: index === undefined ? [] : [interfaceSlot(instance, index)],
+  };
+  const input = { networkInterface: id };
+  return steps.wait(`wait until ${name} is free`, 'interfaceFree', input, { ...freed, keep: detached && 'required' });
 }
 
-export function diffPorts(
-  existing: InstanceFields,
-  wanted: InstanceFields,
-  steps: Drafter<'Instance'>,
-  ready: Draft | undefined,
-): void {
+export function diffInterfaces(existing: Network, wanted: Network, steps: Drafter<'Instance'>, ready?: Draft): void {
   const { live } = steps;
-  const idAt = (index: number) => live?.facts.interfaces.find((one) => one.index === index)?.id ?? '';
-  const { added, removed, kept } = diffSet(
-    existing.networkInterfaces,
-    wanted.networkInterfaces,
-    ({ index, id }: Port) => `${index} ${id}`,
-  );
-  if (!primaryOf(wanted)) setGroups(idAt(0), existing.securityGroups, wanted.securityGroups, steps);
-  for (const pair of kept)
-    setGroups(idAt(pair.wanted.index), pair.existing.securityGroups ?? [], pair.wanted.securityGroups ?? [], steps);
-  for (const { id } of removed) {
-    if (!live || !id) continue;
-    const hazards = { downtime: takenFromRunning(steps.label(id), live.id, steps) };
-    detachPort(live, id, steps, { after: [ready], hazards });
-  }
-  for (const { index, id = '' } of added) {
-    const input = { InstanceId: steps.id, NetworkInterfaceId: id, DeviceIndex: index };
-    steps.call(`attach ${steps.label(id)}`, 'ec2:AttachNetworkInterface', input, {
-      after: [ready],
-      takes: [id],
-      occupies: [`${steps.id} at ${index}`],
-    });
-  }
+  const attachedAt = (index: number) => live?.facts.interfaces.find((one) => one.index === index);
+  const changeGroups = (index: number, from: Id[] = [], to: Id[] = []) =>
+    setGroups(attachedAt(index)?.id, from, to, steps);
+  // A primary interface that is a resource of its own sees to its groups itself.
+  if (primaryOf(wanted)) steps.needsNoStep('securityGroups');
+  else steps.changing('securityGroups', () => changeGroups(0, existing.securityGroups, wanted.securityGroups));
+
+  const key = ({ index, id }: InstanceInterface) => `${index} ${id}`;
+  const { added, removed, kept } = diffSet(existing.networkInterfaces, wanted.networkInterfaces, key);
+  if (removed.some(({ index }) => attachedAt(index)?.isDetaching)) steps.needsNoStep('networkInterfaces');
+  steps.changing('networkInterfaces', () => {
+    for (const pair of kept) changeGroups(pair.wanted.index, pair.existing.securityGroups, pair.wanted.securityGroups);
+    for (const { id } of removed) {
+      if (!live || !id) continue;
+      const hazards = { downtime: takenFromRunning(steps.label(id), live.id, steps) };
+      detachInterface(live, id, steps, { after: [ready], hazards });
+    }
+    for (const { index, id } of added) {
+      if (!id) continue;
+      const input = { InstanceId: steps.id, NetworkInterfaceId: id, DeviceIndex: index };
+      const relations = { after: [ready], takes: [id], occupies: [interfaceSlot(steps.id, index)] };
+      steps.call(`attach ${steps.label(id)}`, 'ec2:AttachNetworkInterface', input, relations);
+    }
+  });
 }

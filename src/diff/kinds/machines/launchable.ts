@@ -1,13 +1,14 @@
 /** Refuses a machine that AWS would not launch, before anything is taken out of service for it. */
 import { slotOf } from '../../../model/kinds/machines/disks.js';
-import type { Machine } from '../../../model/kinds/machines/machine.js';
+import { MACHINE_FIELDS, type Machine } from '../../../model/kinds/machines/machine.js';
 import { familyOf, type Image, type InstanceType } from '../../../model/kinds/machines/offerings.js';
 import { didYouMean } from '../../../model/problem.js';
+import { refuseMisfits } from '../../../model/setting.js';
 import type { Scope } from '../../contract/scope.js';
 import { checkVolume } from './volume-limits.js';
 
 interface Launch {
-  /** By default the machine's own. */
+  /** By default the machine's own type. */
   types?: string[] | undefined;
   zones?: string[] | undefined;
   /** Where every problem points, for a manifest that takes the machine from elsewhere. */
@@ -54,10 +55,11 @@ function checkOffered(types: string[], zones: string[], at: string, scope: Scope
   }
 }
 
-/** What a change of type needs, and a launch too. */
+/** Checks what both a change of type and a launch need. */
 export function checkTypes(machine: Machine, scope: Scope, launch: Launch = {}): void {
   const { types = machine.type ? [machine.type] : [], zones = [], at = '/spec/type' } = launch;
   for (const name of types) {
+    refuseMisfits(MACHINE_FIELDS, { ...machine, type: name }, (own, ...why) => scope.refuse(launch.at ?? own, ...why));
     const family = scope.check('instanceFamily', familyOf(name));
     const type = family?.[name];
     if (family && !type) {

@@ -1,13 +1,13 @@
 /** What others attached to an instance, or changed on its disks, and its successor will lack. */
 import { differs } from '../../../model/json.js';
 import { type Disk, type LiveDisk, normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
-import type { Port } from '../../../model/kinds/machines/instance.js';
+import type { InstanceInterface } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
 import { othersAddress } from '../network/exclusive.js';
 import { diskPart, ownDisks } from './disks.js';
-import { portPart } from './interfaces.js';
+import { interfacePart } from './interfaces.js';
 import { imageWithId } from './launchable.js';
 import { describeDisk } from './machine.js';
 import { unlistedEncryption } from './storage.js';
@@ -37,18 +37,18 @@ export function leftOnInstance(live: Resource<'Instance'>, scope: Scope<'Instanc
   const disks = ownDisks(live, scope.check('disks', live.id) ?? [], scope).flatMap((disk) => {
     const inSlot = ({ device }: Disk) => slotOf(device) === slotOf(disk.device);
     const listed = wanted.disks.find(inSlot);
-    // The plan shows a recorded disk going as a change of `disks`. With no word of the image, root is taken to be its.
+    // The plan shows a recorded disk going as a change of `disks`. Without the image, root is taken to be as it says.
     if (!listed && (isRecorded(live.tags, diskPart(disk)) || (!image && disk.device === 'root'))) return [];
     return changesTo(disk, listed, image?.disks.find(inSlot), scope);
   });
-  const isOurs = (port: Port) =>
-    port.index === 0 ||
-    isRecorded(live.tags, portPart(port)) ||
-    wanted.networkInterfaces.some(({ index }) => index === port.index);
+  const isOurs = (one: InstanceInterface) =>
+    one.index === 0 ||
+    isRecorded(live.tags, interfacePart(one)) ||
+    wanted.networkInterfaces.some(({ index }) => index === one.index);
   return [
     ...disks,
     ...live.fields.networkInterfaces
-      .filter((port) => !isOurs(port))
+      .filter((one) => !isOurs(one))
       .map(({ index, id }) => `its interface ${index}, ${id}`),
     ...othersAddress(live, wanted, scope),
   ];

@@ -1,16 +1,21 @@
 /** The machine fields, which instances and launch templates share. */
 
-import { sortBy } from '../../../model/collections.js';
-import { digest } from '../../../model/json.js';
+import { countOf, sortBy } from '../../../model/collections.js';
+import { digest, valueAt } from '../../../model/json.js';
 import { type Disk, normalPerformance } from '../../../model/kinds/machines/disks.js';
 import {
   type ImageLookup,
+  MACHINE_FIELDS,
   type Machine,
   type MachineSource,
   type MachineSpec,
+  PLAIN_MACHINE,
   profileName,
+  UNSTATED,
 } from '../../../model/kinds/machines/machine.js';
+import type { UserData } from '../../../model/kinds/machines/user-data.js';
 import { type Notes, notesOf } from '../../../model/ownership.js';
+import { misfitOf, settingsOf } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
@@ -18,14 +23,7 @@ import { keepSecret } from './user-data.js';
 
 type MachineScope = Scope<'Instance' | 'LaunchTemplate'>;
 
-const PLAIN_MACHINE: Machine = {
-  image: '',
-  type: '',
-  securityGroups: [],
-  monitoring: false,
-  imds: { tokens: 'required', tags: false },
-  disks: [],
-};
+const SETTINGS = settingsOf(MACHINE_FIELDS);
 
 /** A lookup keeps the image that it once found, so that a new release replaces nothing unasked. */
 function resolveLookup(lookup: ImageLookup, scope: MachineScope) {
@@ -38,7 +36,7 @@ function resolveLookup(lookup: ImageLookup, scope: MachineScope) {
   const image = (scope.graph.options.upgradeImages ? newest : pinned) ?? newest ?? pinned;
   if (!image) scope.refuse('/spec/image', 'This lookup finds no image.', 'Check it, and the region.');
   if (newest && newest !== image) scope.warn(`A newer image, ${newest}, is out. --upgrade-images takes it.`);
-  return { image: image ?? '', imageLookup };
+  return { image: image ?? UNSTATED, imageLookup };
 }
 
 export function sourceMachine(source: MachineSource, at: string, scope: Scope): Machine | undefined {
@@ -50,7 +48,23 @@ export function sourceMachine(source: MachineSource, at: string, scope: Scope): 
 
 /** What a template will launch: the stack's own as it will be, and any other in its default version. */
 export function machineOf({ id, node, fields }: Referent<'LaunchTemplate'>, scope: Scope): Machine | undefined {
-  return node || !id ? fields : sourceMachine({ from: 'launchTemplate', name: id }, '/spec/launchTemplate', scope);
+  if (node || !id) return fields && withOptionsOf(fields, node?.declared?.spec ?? {});
+  return sourceMachine({ from: 'launchTemplate', name: id }, '/spec/launchTemplate', scope);
+}
+
+/** A machine without the settings that may be left as found, but for those that `other` has a value for. */
+export function withOptionsOf<M extends Machine>(machine: M, other: object): M {
+  const omitted = SETTINGS.filter(([name, { leftAsFound }]) => leftAsFound && valueAt(other, name) === undefined);
+  return { ...machine, ...Object.fromEntries(omitted.map(([name]) => [name, undefined])) };
+}
+
+/** A setting of the base that the manifest's own fields rule out is not taken over. */
+function resolveSettings(spec: MachineSpec, base: Machine): object {
+  const values = SETTINGS.map(([name, setting]) => {
+    const inherited = misfitOf(setting, { ...base, ...spec }) ? undefined : valueAt(base, name);
+    return [name, valueAt(spec, name) ?? inherited];
+  });
+  return Object.fromEntries(values);
 }
 
 /** The manifest's fields, over those of a template or a source. */
@@ -59,15 +73,13 @@ export function resolveMachine(spec: MachineSpec, base: Machine | undefined, sco
   const { image = under.image, spot = under.spot } = spec;
   const disks = spec.disks?.map((disk) => ({ ...disk, ...normalPerformance(disk) }));
   return {
+    ...under,
+    ...resolveSettings(spec, under),
     ...(typeof image === 'string' ? { image } : resolveLookup(image, scope)),
-    type: spec.type ?? under.type,
     securityGroups: spec.securityGroups ? scope.ids(spec.securityGroups) : under.securityGroups,
-    keyName: spec.keyName ?? under.keyName,
     instanceProfile: spec.instanceProfile ?? under.instanceProfile,
     publicIp: spec.publicIp ?? under.publicIp,
-    monitoring: spec.monitoring ?? under.monitoring,
     spot: spot || undefined,
-    imds: spec.imds ?? under.imds,
     userData: spec.userData ? keepSecret(spec.userData, scope) : under.userData,
     disks: disks ? sortBy(disks, ({ device }) => device) : under.disks,
   };
@@ -79,17 +91,8 @@ export const observeProfile = (found: Machine, wanted: Machine): string | undefi
     ? wanted.instanceProfile
     : found.instanceProfile;
 
-export function describeDisk({
-  device,
-  size,
-  type,
-  iops,
-  throughput,
-  encrypted,
-  kmsKey,
-  snapshot,
-  deleteOnTermination,
-}: Disk): string {
+export function describeDisk(disk: Disk): string {
+  const { device, size, type, iops, throughput, encrypted, kmsKey, snapshot, deleteOnTermination } = disk;
   const traits = [
     size && `${size} GiB`,
     type,
@@ -103,13 +106,14 @@ export function describeDisk({
   return `${device}: ${traits.filter(Boolean).join(', ')}`;
 }
 
+const describeUserData = ({ size, digest, s3 }: UserData) =>
+  `${countOf({ length: size }, 'byte')}, digest ${digest}${s3 ? `, stored in ${s3}` : ''}`;
+
 export const showMachine = ({ userData, disks, monitoring, imds }: Machine) => ({
   imageLookup: undefined,
   monitoring: monitoring || undefined,
   imds: { ...imds, tags: imds.tags || undefined },
-  userData:
-    userData &&
-    `${userData.size} ${userData.size === 1 ? 'byte' : 'bytes'}, digest ${userData.digest}${userData.s3 ? `, stored in ${userData.s3}` : ''}`,
+  userData: userData && describeUserData(userData),
   disks: disks.map(describeDisk),
 });
 

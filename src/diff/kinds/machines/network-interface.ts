@@ -1,7 +1,13 @@
 import { sortedSet } from '../../../model/collections.js';
-import type { Draft } from '../../contract/draft.js';
+import { BLANK } from '../../../model/id.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import { networkInterface as model } from '../../../model/kinds/machines/network-interface.js';
+import { writeSettings } from '../../../model/setting.js';
+import { type Draft, relate } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
+import { changeSettings } from '../../contract/settings.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { ADDRESS_PART, moveAddress, observeAddress, othersAddress, resolveAddress } from '../network/exclusive.js';
@@ -11,20 +17,48 @@ import { orDefaultGroup } from '../security/group-swap.js';
 import { orNothing } from './input.js';
 import { checkAddressCount } from './instance-checks.js';
 import { setGroups } from './interfaces.js';
+import { setSourceDestCheck } from './settings.js';
+
+function changeSecondaryIps(
+  existing: string[],
+  wanted: Fields<'NetworkInterface'>,
+  steps: Drafter<'NetworkInterface'>,
+) {
+  const { id: NetworkInterfaceId, live } = steps;
+  const { vpc, subnet, secondaryIps } = wanted;
+  const { added, removed } = diffSet(existing, secondaryIps);
+  let givenUp: Draft | undefined;
+  if (removed.length > 0) {
+    const input = { NetworkInterfaceId, PrivateIpAddresses: removed };
+    givenUp = steps.call(`give up ${removed.join(', ')}`, 'ec2:UnassignPrivateIpAddresses', input, {
+      frees: addressSlots(vpc, removed),
+      hazards: { 'address-change': `gives up ${removed.join(', ')}` },
+    });
+  }
+  if (added.length === 0) return;
+  const at = '/spec/secondaryIps';
+  const places = added.map((privateIp) => ({ subnet, privateIp }));
+  checkNewAddresses(places, at, steps);
+  const { fields: machine, node } = steps.withId('Instance', live?.facts.instance) ?? {};
+  if (node && machine) checkAddressCount(NetworkInterfaceId, 1 + secondaryIps.length, machine.type, at, steps);
+  const input = { NetworkInterfaceId, PrivateIpAddresses: added };
+  steps.call(`take ${added.join(', ')}`, 'ec2:AssignPrivateIpAddresses', input, {
+    after: [givenUp],
+    occupies: addressSlots(vpc, added),
+  });
+}
 
 export const networkInterface: KindDiff<'NetworkInterface'> = {
   ownership: ec2Tags,
-  isUnchecked: true,
 
   resolve(spec, scope) {
     const subnet = scope.one(spec.subnet);
-    const vpc = subnet.fields?.vpc ?? '';
+    const vpc = subnet.fields?.vpc ?? BLANK;
     const groups = scope.all(spec.securityGroups ?? []);
     scope.requireInVpc(vpc, groups, '/spec/securityGroups');
     return {
       vpc,
       subnet: subnet.id,
-      privateIp: spec.privateIp,
       secondaryIps: sortedSet(spec.secondaryIps),
       securityGroups: orDefaultGroup(
         groups.map(({ id }) => id),
@@ -32,7 +66,6 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
         scope,
       ),
       elasticIp: resolveAddress(spec.elasticIp, scope),
-      description: spec.description,
       sourceDestCheck: spec.sourceDestCheck ?? !isRoutedThrough(scope),
     };
   },
@@ -51,69 +84,31 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
     checkNewAddresses([wanted], '/spec/privateIp', steps);
     const input = {
       SubnetId: wanted.subnet,
-      PrivateIpAddress: wanted.privateIp,
+      ...writeSettings(model.fields, wanted),
       Groups: orNothing(wanted.securityGroups),
-      Description: wanted.description || undefined,
       TagSpecifications: tagSpecifications(steps.tags, 'network-interface'),
     };
     steps.call('create', 'ec2:CreateNetworkInterface', input, {
       produces: steps.id,
       occupies: addressSlots(wanted.vpc, [wanted.privateIp]),
     });
-    return { ...wanted, secondaryIps: [], elasticIp: undefined, sourceDestCheck: true };
+    return { secondaryIps: [], elasticIp: undefined, sourceDestCheck: true };
   },
 
   update(existing, wanted, steps) {
-    const NetworkInterfaceId = steps.id;
-    const slotsOf = (addresses: string[]) => addressSlots(wanted.vpc, addresses);
-    const { added, removed } = diffSet(existing.secondaryIps, wanted.secondaryIps);
-    let givenUp: Draft | undefined;
-    if (removed.length > 0) {
-      const relations = { frees: slotsOf(removed), hazards: { 'address-change': `gives up ${removed.join(', ')}` } };
-      givenUp = steps.call(
-        `give up ${removed.join(', ')}`,
-        'ec2:UnassignPrivateIpAddresses',
-        { NetworkInterfaceId, PrivateIpAddresses: removed },
-        relations,
-      );
-    }
-    if (added.length > 0) {
-      const places = added.map((privateIp) => ({ subnet: wanted.subnet, privateIp }));
-      checkNewAddresses(places, '/spec/secondaryIps', steps);
-      const { fields: machine, node } = steps.withId('Instance', steps.live?.facts.instance ?? '') ?? {};
-      if (node && machine)
-        checkAddressCount(steps.id, 1 + wanted.secondaryIps.length, machine.type, '/spec/secondaryIps', steps);
-      const input = { NetworkInterfaceId, PrivateIpAddresses: added };
-      steps.call(`take ${added.join(', ')}`, 'ec2:AssignPrivateIpAddresses', input, {
-        after: [givenUp],
-        occupies: slotsOf(added),
-      });
-    }
-    if (existing.description !== wanted.description) {
-      const input = { NetworkInterfaceId, Description: { Value: wanted.description } };
-      steps.call('set the description', 'ec2:ModifyNetworkInterfaceAttribute', input);
-    }
-    if (existing.sourceDestCheck !== wanted.sourceDestCheck) {
-      const input = { NetworkInterfaceId, SourceDestCheck: { Value: wanted.sourceDestCheck } };
-      const summary = `turn the source/destination check ${wanted.sourceDestCheck ? 'on' : 'off'}`;
-      steps.call(summary, 'ec2:ModifyNetworkInterfaceAttribute', input, {
-        readies: wanted.sourceDestCheck ? [] : [steps.id],
-      });
-    }
-    setGroups(NetworkInterfaceId, existing.securityGroups, wanted.securityGroups, steps);
-    const association = steps.live?.facts.addressAssociation;
-    const taken = moveAddress(
-      {
-        existing: existing.elasticIp,
-        wanted: wanted.elasticIp,
-        association,
-        vpc: wanted.vpc,
-        holder: { NetworkInterfaceId },
-      },
-      steps,
-    );
-    // While an instance launches with it, it takes no address.
-    if (taken && !steps.live?.facts.instance) taken.readies = [steps.id];
+    const { id, live } = steps;
+    const { vpc, sourceDestCheck, securityGroups, elasticIp } = wanted;
+    const holder = { NetworkInterfaceId: id };
+    steps.changing('secondaryIps', () => changeSecondaryIps(existing.secondaryIps, wanted, steps));
+    changeSettings(existing, wanted, steps);
+    if (existing.sourceDestCheck !== sourceDestCheck)
+      steps.changing('sourceDestCheck', () => setSourceDestCheck(holder, sourceDestCheck, steps));
+    steps.changing('securityGroups', () => setGroups(id, existing.securityGroups, securityGroups, steps));
+    const association = live?.facts.addressAssociation;
+    const change = { existing: existing.elasticIp, wanted: elasticIp, association, vpc, holder };
+    const taken = steps.changing('elasticIp', () => moveAddress(change, steps));
+    // An interface takes no Elastic IP while an instance launches with it, so the launch waits.
+    if (taken && !live?.facts.instance) relate(taken, { readies: [id] });
   },
 
   delete({ id, fields, facts }, steps) {

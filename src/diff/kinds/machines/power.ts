@@ -1,10 +1,14 @@
 /** Stops and starts an instance, and changes what can only change in between. */
 
+import type { Id } from '../../../model/id.js';
+import { differs, valueAt } from '../../../model/json.js';
+import { settingsOfKind } from '../../../model/kinds/index.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
+import { changeSettings } from '../../contract/settings.js';
 import { targetDrained } from '../balancing/keys.js';
 import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
@@ -19,7 +23,7 @@ export const awaitState = (state: 'running' | 'stopped' | 'terminated', steps: S
   steps.wait(`wait until it is ${state}`, 'instanceState', { instance: steps.id, state }, relations);
 
 /** Why it is downtime to take a disk or an interface off an instance, if that runs. */
-export const takenFromRunning = (what: string, instance: string, scope: Scope): string | false =>
+export const takenFromRunning = (what: string, instance: Id, scope: Scope): string | false =>
   scope.withId('Instance', instance)?.live?.fields.state === 'running' &&
   `takes ${what} off ${scope.label(instance)}, which is running`;
 
@@ -29,7 +33,7 @@ function lentAddressOf({ id, fields, facts }: Resource<'Instance'>, { node }: St
   return isLent && node.id === id ? [`the public address ${facts.publicIp}`] : [];
 }
 
-/** Returns the step after which it is stopped, if it is not yet. A new instance has no `live`. */
+/** Returns the step after which the instance is stopped, if it is not yet. A new instance has no `live`. */
 export function stop(
   live: Resource<'Instance'> | undefined,
   reason: string,
@@ -42,29 +46,29 @@ export function stop(
   const started = phase === 'pending' ? awaitState('running', steps, {}) : undefined;
   const hasStore = live && typeNamed(live.fields.type, steps)?.hasInstanceStore;
   const hazards = { downtime: live && reason, 'data-loss': hasStore && 'stopping it wipes its instance store' };
+  const order = () => ({
+    after: [started],
+    uses: (live ? targetIdsOf(live) : [steps.id]).map(targetDrained),
+    settles: live && settlingToStop(live, steps),
+    drops: live && lentAddressOf(live, steps),
+    hazards,
+  });
   const stopped =
-    phase === 'stopping'
-      ? undefined
-      : steps.call(
-          'stop',
-          'ec2:StopInstances',
-          { InstanceIds: [steps.id] },
-          {
-            after: [started],
-            uses: (live ? targetIdsOf(live) : [steps.id]).map(targetDrained),
-            settles: live && settlingToStop(live, steps),
-            drops: live && lentAddressOf(live, steps),
-            hazards,
-          },
-        );
+    phase === 'stopping' ? undefined : steps.call('stop', 'ec2:StopInstances', { InstanceIds: [steps.id] }, order());
   return awaitState('stopped', steps, { ...relations, after: [stopped], keep: stopped && 'required' });
 }
+
+/** The settings that differ, of those that AWS changes only on a stopped instance. */
+export const changesWhileStopped = (existing: InstanceFields, wanted: InstanceFields): string[] =>
+  settingsOfKind('Instance').flatMap(([name, { change }]) =>
+    change === 'while stopped' && differs(valueAt(existing, name), valueAt(wanted, name)) ? [name] : [],
+  );
 
 /** Returns the step after which the instance has settled in its wanted state, if it has not yet. */
 export function bringToState(existing: InstanceFields, wanted: InstanceFields, steps: Steps): Draft | undefined {
   const { id, live, node, graph } = steps;
-  const isRetyped = existing.type !== wanted.type;
-  if (!isRetyped && existing.state === 'running' && wanted.state === 'running') {
+  const changes = changesWhileStopped(existing, wanted);
+  if (changes.length === 0 && existing.state === 'running' && wanted.state === 'running') {
     if (live?.facts.phase === 'running') return undefined;
     const running = awaitState('running', steps, {
       readies: [id],
@@ -75,13 +79,9 @@ export function bringToState(existing: InstanceFields, wanted: InstanceFields, s
     return running;
   }
 
-  let last = stop(live, wanted.state === 'stopped' ? 'stops it' : 'stops it to change its type', steps, {
-    readies: [id],
-  });
-  if (isRetyped) {
-    const input = { InstanceId: id, InstanceType: { Value: wanted.type } };
-    last = steps.call(`change the type to ${wanted.type}`, 'ec2:ModifyInstanceAttribute', input, { after: [last] });
-  }
+  const reason = wanted.state === 'stopped' ? 'stops it' : `stops it to change its ${changes.join(' and ')}`;
+  let last = stop(live, reason, steps, { readies: [id] });
+  for (const name of changes) last = changeSettings(existing, wanted, steps, { after: [last] }, [name])[0] ?? last;
   if (wanted.state === 'stopped') return last;
   const started = steps.call('start', 'ec2:StartInstances', { InstanceIds: [id] }, { after: [last] });
   const running = awaitState('running', steps, { after: [started], readies: [id], keep: 'required' });

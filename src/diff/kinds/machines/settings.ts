@@ -1,23 +1,22 @@
 /** What changes on an instance while it runs. */
-import { differs } from '../../../model/json.js';
+import type { Id } from '../../../model/id.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import { outputOf } from '../../../model/placeholder.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
+import { changeSettings } from '../../contract/settings.js';
 import { moveAddress } from '../network/exclusive.js';
-import { metadataInput, profileInput } from './input.js';
+import { profileInput } from './input.js';
 
 type Steps = Drafter<'Instance'>;
 
-function changeProfile(
-  existing: string | undefined,
-  wanted: string | undefined,
-  steps: Steps,
-  after: (Draft | undefined)[],
-): void {
+function changeProfile(existing: string | undefined, wanted: string | undefined, steps: Steps, ready?: Draft): void {
   const AssociationId = (existing && steps.ask('profileAssociation', steps.id)) || undefined;
-  if (!wanted) {
+  const after = [ready];
+  const drop = () =>
     steps.call('drop the instance profile', 'ec2:DisassociateIamInstanceProfile', { AssociationId }, { after });
+  if (!wanted) {
+    drop();
     return;
   }
   const summary = `use the instance profile ${wanted}`;
@@ -27,60 +26,46 @@ function changeProfile(
     steps.call(summary, 'ec2:ReplaceIamInstanceProfileAssociation', { AssociationId, IamInstanceProfile }, { after });
     return;
   }
-  if (AssociationId) changeProfile(existing, undefined, steps, after);
-  const dropped = AssociationId ? steps.drafts.at(-1) : undefined;
-  steps.call(
-    summary,
-    'ec2:AssociateIamInstanceProfile',
-    { InstanceId: steps.id, IamInstanceProfile },
-    { after: [...after, dropped] },
-  );
+  const dropped = AssociationId ? drop() : undefined;
+  const input = { InstanceId: steps.id, IamInstanceProfile };
+  steps.call(summary, 'ec2:AssociateIamInstanceProfile', input, { after: [ready, dropped] });
 }
 
-export function changeSettings(
-  existing: InstanceFields,
-  wanted: InstanceFields,
-  steps: Steps,
-  ready: Draft | undefined,
+function setMonitoring(isOn: boolean, steps: Steps, ready?: Draft): void {
+  const call = isOn ? 'ec2:MonitorInstances' : 'ec2:UnmonitorInstances';
+  steps.call(`turn detailed monitoring ${isOn ? 'on' : 'off'}`, call, { InstanceIds: [steps.id] }, { after: [ready] });
+}
+
+/** A route through the instance or the interface waits until the check is off. */
+export function setSourceDestCheck(
+  target: { InstanceId: Id } | { NetworkInterfaceId: Id },
+  Value: boolean,
+  steps: Drafter,
+  ready?: Draft,
 ): void {
+  const summary = `turn the source/destination check ${Value ? 'on' : 'off'}`;
+  const input = { ...target, SourceDestCheck: { Value } };
+  const relations = { after: [ready], readies: Value ? [] : [steps.id] };
+  if ('InstanceId' in input) steps.call(summary, 'ec2:ModifyInstanceAttribute', input, relations);
+  else steps.call(summary, 'ec2:ModifyNetworkInterfaceAttribute', input, relations);
+}
+
+/** `ready` is the step after which the instance is running or stopped, and so takes changes. */
+export function changeInPlace(existing: InstanceFields, wanted: InstanceFields, steps: Steps, ready?: Draft): void {
   const { id: InstanceId, live } = steps;
-  const after = [ready];
-  if (existing.instanceProfile !== wanted.instanceProfile)
-    changeProfile(existing.instanceProfile, wanted.instanceProfile, steps, after);
-  if (existing.monitoring !== wanted.monitoring) {
-    const call = wanted.monitoring ? 'ec2:MonitorInstances' : 'ec2:UnmonitorInstances';
-    steps.call(
-      `turn detailed monitoring ${wanted.monitoring ? 'on' : 'off'}`,
-      call,
-      { InstanceIds: [InstanceId] },
-      { after },
-    );
-  }
-  if (differs(existing.imds, wanted.imds)) {
-    steps.call(
-      'set the metadata options',
-      'ec2:ModifyInstanceMetadataOptions',
-      { InstanceId, ...metadataInput(wanted.imds) },
-      { after },
-    );
-  }
+  const { instanceProfile, monitoring, sourceDestCheck, elasticIp, vpc } = wanted;
+  if (existing.instanceProfile !== instanceProfile)
+    steps.changing('instanceProfile', () => changeProfile(existing.instanceProfile, instanceProfile, steps, ready));
+  if (existing.monitoring !== monitoring) steps.changing('monitoring', () => setMonitoring(monitoring, steps, ready));
+  changeSettings(existing, wanted, steps, { after: [ready] });
 
   // With several interfaces, AWS has to be told which one is meant.
   const hasSeveral = (live?.facts.interfaces.length ?? 1) > 1 || wanted.networkInterfaces.length > 0;
   const NetworkInterfaceId = live?.facts.interfaces[0]?.id ?? outputOf(InstanceId, 'interface');
-  if (existing.sourceDestCheck !== wanted.sourceDestCheck) {
-    const summary = `turn the source/destination check ${wanted.sourceDestCheck ? 'on' : 'off'}`;
-    const SourceDestCheck = { Value: wanted.sourceDestCheck };
-    const relations = { after, readies: wanted.sourceDestCheck ? [] : [InstanceId] };
-    if (hasSeveral)
-      steps.call(summary, 'ec2:ModifyNetworkInterfaceAttribute', { NetworkInterfaceId, SourceDestCheck }, relations);
-    else steps.call(summary, 'ec2:ModifyInstanceAttribute', { InstanceId, SourceDestCheck }, relations);
-  }
   const holder = hasSeveral ? { NetworkInterfaceId } : { InstanceId };
+  if (existing.sourceDestCheck !== sourceDestCheck)
+    steps.changing('sourceDestCheck', () => setSourceDestCheck(holder, sourceDestCheck, steps, ready));
   const association = live?.facts.addressAssociation;
-  moveAddress(
-    { existing: existing.elasticIp, wanted: wanted.elasticIp, association, vpc: wanted.vpc, holder },
-    steps,
-    ready,
-  );
+  const change = { existing: existing.elasticIp, wanted: elasticIp, association, vpc, holder };
+  steps.changing('elasticIp', () => moveAddress(change, steps, ready));
 }

@@ -4,20 +4,14 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Graph } from '../../contract/graph.js';
 import { addressSlots } from '../network/private-addresses.js';
 
-type Succession = 'launch first' | 'stop first' | 'terminate first';
-
-/** The state of an instance that has stopped for good. */
-export const stopOf = (instance: string): string => `${instance} has stopped`;
-
-/** The state of an instance that has all that its own manifest gives it. */
-export const readinessOf = (instance: string): string => `${instance} is complete`;
+export type Succession = 'launch first' | 'stop first' | 'terminate first';
 
 const instancesWithVolumes = (graph: Graph) =>
   new Set(graph.declaredOf('Volume').flatMap(({ current, wanted }) => (current ? [wanted?.attachTo?.instance] : [])));
 
 export const fixedAddressesOf = ({ privateIp, networkInterfaces }: InstanceFields) => [
   privateIp,
-  ...networkInterfaces.map((port) => port.privateIp),
+  ...networkInterfaces.map((one) => one.privateIp),
 ];
 
 /** The private addresses that go when the instance does. */
@@ -46,11 +40,11 @@ export function successionOf(old: Resource<'Instance'>, graph: Graph): Successio
   if (!node?.wanted) return 'launch first';
   const { elasticIp, networkInterfaces } = node.wanted;
   const primary = facts.interfaces.find(({ index }) => index === 0)?.id;
-  if (networkInterfaces.some((port) => port.id && holds.includes(port.id) && (port.index === 0 || port.id === primary)))
+  if (networkInterfaces.some((one) => one.id && holds.includes(one.id) && (one.index === 0 || one.id === primary)))
     return 'terminate first';
   const sharesParts =
     graph.index(instancesWithVolumes).has(node.id) ||
-    [elasticIp, ...networkInterfaces.map((port) => port.id)].some((part) => part && holds.includes(part));
+    [elasticIp, ...networkInterfaces.map((one) => one.id)].some((part) => part && holds.includes(part));
   if (!sharesParts) return 'launch first';
   // A one-time spot instance cannot be stopped.
   return fields.spot || isGoing ? 'terminate first' : 'stop first';

@@ -10,7 +10,7 @@ import { targetIdsOf, targetsIn } from '../balancing/targets/health.js';
 import { registriesByTarget, stayingRegistries } from '../balancing/targets/registry.js';
 import { afterTrafficStops } from '../balancing/targets/settling.js';
 import { drain } from '../balancing/targets/targets.js';
-import { readinessOf } from './succession.js';
+import { instanceComplete } from './keys.js';
 
 /** By VPC, the registries that leave their targets as found. Any instance may be registered in those. */
 function unlistedRegistries(graph: Graph) {
@@ -35,7 +35,7 @@ export function drainUnlisted(live: Resource<'Instance'>, goesFirst: boolean, st
     const found = all.filter(isItself);
     if (registry.targets) return found.some(isHealthy) ? [`${registry.address} still lists its address`] : [];
 
-    const order = goesFirst ? {} : { stage: 'leave' as const, gatedBy: [readinessOf(steps.node.id)] };
+    const order = goesFirst ? {} : { stage: 'leave' as const, gatedBy: [instanceComplete(steps.node.id)] };
     const leaving = () => ({ ...order, ...afterTrafficStops([registry.id], steps) });
     drain(found, registry, steps, leaving, { readies: [targetDrained(live.id)] });
     const isLast =

@@ -24,16 +24,12 @@ interface Subject {
   /** Begins a sentence: "The disk /dev/sdf". */
   noun: string;
   at: string;
-  /** What it is a copy of, unless it names a snapshot. */
+  /** What the volume is a copy of, unless it names a snapshot. */
   source?: { name: string; size: number } | undefined;
 }
 
-export function checkPerformance(
-  { type = '', size, iops, throughput }: Storage,
-  { noun, at }: Subject,
-  scope: Scope,
-): void {
-  const limits = LIMITS[type];
+export function checkPerformance({ type, size, iops, throughput }: Storage, { noun, at }: Subject, scope: Scope): void {
+  const limits = type && LIMITS[type];
   if (!limits || !size) return;
   const { leastSize, mostSize } = limits;
   if (size < leastSize || size > mostSize) {

@@ -1,8 +1,8 @@
-import { normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import { normalPerformance, PERFORMANCE, slotOf } from '../../../model/kinds/machines/disks.js';
 import { notesOf } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
-import type { Draft } from '../../contract/draft.js';
-import { relate } from '../../contract/draft.js';
+import { type Draft, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import { alsoIgnoring } from '../../contract/ignoring.js';
@@ -12,13 +12,14 @@ import { Scope } from '../../contract/scope.js';
 import { targetDrained } from '../balancing/keys.js';
 import { requireZone } from '../network/requirements.js';
 import { setDeleteOnTermination } from './disks.js';
+import { stoppedForGood } from './keys.js';
 import { takenFromRunning } from './power.js';
 import { observeStorage, unlistedEncryption, VolumeSteps } from './storage.js';
-import { stopOf, successionOf } from './succession.js';
+import { successionOf } from './succession.js';
 
 const USUAL_SLOTS = [...'fghijklmnop'];
 
-/** By address. Given devices come first, then those that volumes already have, then free ones. */
+/** Each volume's device, by its address. Given devices come first, then those that volumes already have, then free ones. */
 function devices(graph: Graph): Map<string, string> {
   const wishes = graph
     .declaredOf('Volume')
@@ -64,11 +65,11 @@ function devices(graph: Graph): Map<string, string> {
 
 const isAttachedByOthers = ({ declared }: Node<'Volume'>) => declared?.spec.lifecycle.ignore.includes('attachTo');
 
-/** One that was born with its instance, or set so by hand, would otherwise go with it. */
+/** A volume that its instance was launched with, or that was set so by hand, would otherwise go with the instance. */
 function outliveInstance({ facts: { attachment } }: Resource<'Volume'>, steps: Drafter, after?: Draft) {
   if (!attachment?.isDeletedWithInstance || steps.withId('Instance', attachment.instance)?.live?.isGoing) return after;
   const kept = setDeleteOnTermination(attachment.instance, attachment.device, false, steps, after);
-  return Object.assign(kept, { releases: [attachment.instance], readies: [targetDrained(attachment.instance)] });
+  return relate(kept, { releases: [attachment.instance], readies: [targetDrained(attachment.instance)] });
 }
 
 /** A volume is not taken from under an instance that is about to stop or go anyway. */
@@ -80,11 +81,21 @@ function detach(live: Resource<'Volume'>, volume: VolumeSteps, steps: Drafter<'V
     // A deletion is data-loss, which says enough.
     const isKept = live === steps.node.current;
     const hazards = { downtime: isKept && !old && takenFromRunning('it', instance, steps) };
-    volume.detach(instance, device, state === 'detaching' || state === 'busy', { uses: [stopOf(instance)], hazards });
+    const isUnderWay = state === 'detaching' || state === 'busy';
+    if (isUnderWay) steps.needsNoStep('attachTo');
+    volume.detach(instance, device, isUnderWay, { uses: [stoppedForGood(instance)], hazards });
     return;
   }
+  // The end of the instance sets the volume free.
+  steps.needsNoStep('attachTo');
   volume.last = outliveInstance(live, steps, volume.last);
   volume.await('available', { occupies: [instance] });
+}
+
+/** A device counts only where the manifest gives one, and then under either of its names. */
+function observeAttachment(found: Fields<'Volume'>['attachTo'], device: string | undefined) {
+  const isAsWanted = !device || (found?.device && slotOf(found.device) === slotOf(device));
+  return found && { instance: found.instance, device: isAsWanted ? device : found.device };
 }
 
 export const volume: KindDiff<'Volume'> = {
@@ -96,7 +107,6 @@ export const volume: KindDiff<'Volume'> = {
       return untagged && relate(untagged, { after: [kept] });
     },
   },
-  isUnchecked: true,
 
   expand: (declared) =>
     alsoIgnoring(
@@ -105,30 +115,24 @@ export const volume: KindDiff<'Volume'> = {
       (['iops', 'throughput'] as const).filter((field) => !declared.spec[field]),
     ),
 
-  resolve({ attachTo, encrypted, kmsKey, snapshot, ...spec }, scope) {
+  resolve({ attachTo, ...spec }, scope) {
     const machine = attachTo && scope.maybe(attachTo.instance);
-    const place = machine?.node ? scope.withId('Subnet', machine.fields?.subnet ?? '')?.fields : machine?.live?.facts;
+    const place = machine?.node ? scope.withId('Subnet', machine.fields?.subnet)?.fields : machine?.live?.facts;
     // An instance that moves never drags its data's zone along, since that would be a new, empty volume.
-    const zone = spec.zone ?? scope.node.candidates.find(({ isGoing }) => !isGoing)?.fields.zone ?? place?.zone ?? '';
-    if (spec.zone) scope.requireInRegion(zone, '/spec/zone');
+    const zone = spec.zone ?? scope.node.candidates.find(({ isGoing }) => !isGoing)?.fields.zone ?? place?.zone;
+    if (spec.zone) scope.requireInRegion(spec.zone, '/spec/zone');
     if (attachTo && machine && place && place.zone !== zone) {
       const cause = `It is in ${zone} and ${scope.label(machine.id)} in ${place.zone}, and a volume attaches only within its zone.`;
       scope.refuse(attachTo.instance.at, cause, `Keep the instance in ${zone}, or make a new volume from a snapshot.`);
     }
-    return {
-      zone,
-      ...normalPerformance(spec),
-      encrypted,
-      kmsKey,
-      snapshot,
-      attachTo: machine && { instance: machine.id, device: attachTo?.device },
-    };
+    const { iops, throughput } = normalPerformance(spec);
+    return { zone, iops, throughput, attachTo: machine && { instance: machine.id, device: attachTo?.device } };
   },
 
-  observe: ({ fields: { zone, attachTo, ...storage } }, wanted) => ({
-    zone,
-    ...observeStorage(storage, wanted),
-    attachTo: attachTo && { instance: attachTo.instance, device: wanted.attachTo?.device && attachTo.device },
+  observe: ({ fields }, wanted) => ({
+    ...fields,
+    ...observeStorage(fields, wanted),
+    attachTo: observeAttachment(fields.attachTo, wanted.attachTo?.device),
   }),
 
   leftBehind({ fields }, scope) {
@@ -150,7 +154,7 @@ export const volume: KindDiff<'Volume'> = {
   create(wanted, steps) {
     if (!wanted.attachTo) requireZone(wanted.zone, steps);
     new VolumeSteps(steps.id, steps).create(wanted.zone, wanted, steps.tags);
-    return { ...wanted, attachTo: undefined };
+    return { attachTo: undefined };
   },
 
   update(existing, wanted, steps) {
@@ -158,17 +162,25 @@ export const volume: KindDiff<'Volume'> = {
     const volume = new VolumeSteps(id, steps);
     volume.last = live ? undefined : steps.drafts.at(-1);
     if (live?.facts.phase === 'creating') volume.await('available');
-    const { instance = '', device: current = '', state = '' } = live?.facts.attachment ?? {};
-    if (state === 'attaching') volume.await('attached', { stage: 'join' });
+    const attached = live?.facts.attachment;
+    if (attached?.state === 'attaching') volume.await('attached', { stage: 'join' });
 
-    const device = graph.index(devices).get(node.address) ?? '';
-    const isInPlace =
-      (live && isAttachedByOthers(node)) ||
-      (instance === wanted.attachTo?.instance && slotOf(current) === slotOf(device) && state.startsWith('attach'));
+    const instance = wanted.attachTo?.instance;
+    const device = graph.index(devices).get(node.address);
+    const isAsWanted = attached?.state.startsWith('attach') && attached.instance === instance;
+    const isLeftAsFound = live && isAttachedByOthers(node);
+    const isInPlace = isLeftAsFound || (isAsWanted && attached && device && slotOf(attached.device) === slotOf(device));
+    if (isLeftAsFound) steps.needsNoStep('attachTo');
     if (live && isInPlace) volume.last = outliveInstance(live, steps, volume.last);
-    else if (live) detach(live, volume, steps);
-    volume.modify(existing, wanted);
-    if (wanted.attachTo && !isInPlace) volume.attach(wanted.attachTo.instance, device, { stage: 'join' });
+    else if (live) steps.changing('attachTo', () => detach(live, volume, steps));
+
+    steps.changing(PERFORMANCE, () => volume.modify(existing, wanted));
+    if (volume.isBecoming(wanted)) steps.needsNoStep(PERFORMANCE);
+    // Where the type is left as found, the manifest may give a speed that this type does not take.
+    steps.needsNoStep(PERFORMANCE.filter((field) => wanted[field] !== normalPerformance(wanted)[field]));
+
+    if (instance && device && !isInPlace)
+      steps.changing('attachTo', () => volume.attach(instance, device, { stage: 'join' }));
   },
 
   delete(live, steps) {
@@ -179,6 +191,6 @@ export const volume: KindDiff<'Volume'> = {
     volume.delete();
     volume.await('deleted', { keep: 'required' });
     // A successor can fail for its key or its snapshot, and the data must then still be in place.
-    for (const draft of steps.drafts) draft.uses = [...(draft.uses ?? []), steps.node.id];
+    for (const draft of steps.drafts) relate(draft, { uses: [steps.node.id] });
   },
 };

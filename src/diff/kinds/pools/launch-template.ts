@@ -1,8 +1,8 @@
 import { differs } from '../../../model/json.js';
-import type { Machine } from '../../../model/kinds/machines/machine.js';
-import { describeExtras, lostSettings } from '../../../model/kinds/pools/template-extras.js';
+import type { FieldName } from '../../../model/kinds/index.js';
+import { TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
+import { locationOf } from '../../../model/kinds/machines/user-data.js';
 import { notesOf } from '../../../model/ownership.js';
-import type { Resource } from '../../../model/snapshot.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
@@ -10,15 +10,14 @@ import { otherImageLookup, resolveMachine, showMachine, sourceMachine } from '..
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { instanceGroupOf } from './kops.js';
 import { checkVersion } from './template-checks.js';
-import { carriedExtras, templateData } from './template-data.js';
+import { lostExtras, templateData } from './template-data.js';
 import { latestVersionSlot, nextVersionOf, observeTemplate } from './versions.js';
 
-const lostExtras = (live: Resource<'LaunchTemplate'>, wanted: Machine) =>
-  lostSettings(describeExtras(live.facts.extras), describeExtras(carriedExtras(live, wanted)));
+/** A new version says every field again. */
+const VERSIONED = ['imageLookup', ...Object.keys(TEMPLATE_FIELDS)] as FieldName<'LaunchTemplate'>[];
 
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   ownership: ec2Tags,
-  isUnchecked: true,
 
   resolve(spec, scope) {
     const instanceGroup = spec.copyFrom && !spec.userData ? instanceGroupOf(scope) : undefined;
@@ -39,10 +38,10 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   // Older versions still fetch from the old place, which only this template's tags remember.
   forces({ tags }, { userData }) {
     const folder = notesOf(tags).s3;
-    return folder && userData?.s3 && folder.replace(/\/[^/]*\/$/, '') !== userData.s3 ? ['userData'] : [];
+    return folder && userData?.s3 && locationOf(folder) !== userData.s3 ? ['userData'] : [];
   },
 
-  // With its image, since the tag is written before the version that it speaks of.
+  // The lookup is noted with the image that it found, since the tag is written before the version that has that image.
   notes: ({ image, imageLookup, userData }, scope) => ({
     image: imageLookup && `${imageLookup}.${image}`,
     s3: folderFor(userData, scope, scope.node.current),
@@ -56,7 +55,7 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
       TagSpecifications: tagSpecifications(steps.tags, 'launch-template'),
     };
     steps.call('create', 'ec2:CreateLaunchTemplate', input, { produces: steps.id });
-    return wanted;
+    return {};
   },
 
   update(existing, wanted, steps) {
@@ -70,13 +69,14 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
       VersionDescription: `trueup, after version ${live.facts.latestVersion}`,
       LaunchTemplateData: templateData(wanted, steps),
     };
-    steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, {
+    const relations = {
       produces: nextVersionOf(node.address),
       after: [stored],
       occupies: [latestVersionSlot(id)],
       drops: lostExtras(live, wanted),
       releases: existing.securityGroups.filter((group) => !wanted.securityGroups.includes(group)),
-    });
+    };
+    steps.changing(VERSIONED, () => steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, relations));
   },
 
   delete(live, steps) {

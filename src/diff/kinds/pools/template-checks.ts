@@ -3,7 +3,7 @@ import type { Machine } from '../../../model/kinds/machines/machine.js';
 import { describeExtras } from '../../../model/kinds/pools/template-extras.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { checkLaunch } from '../machines/launchable.js';
-import { carriedExtras } from './template-data.js';
+import { carriedExtras, describeUnmanaged } from './template-data.js';
 
 type Steps = Drafter<'LaunchTemplate'>;
 
@@ -22,8 +22,9 @@ function checkNetwork(wanted: Machine, steps: Steps): void {
 function warnOfUncopied(wanted: Machine, steps: Steps): void {
   const source = steps.node.declared?.spec.copyFrom;
   if (!source) return;
-  const present = describeExtras(carriedExtras(steps.live ?? steps.node.predecessor, wanted));
-  const theirs = describeExtras(steps.check('launchSettings', source)?.extras ?? {});
+  const template = steps.live ?? steps.node.predecessor;
+  const present = describeExtras(carriedExtras(template, wanted));
+  const theirs = describeUnmanaged(steps.check('launchSettings', source)?.extras ?? {}, template, wanted);
   const missing = theirs.filter((line) => !present.includes(line));
   if (missing.length > 0) steps.warn(`copyFrom takes only the machine fields, and not ${missing.join(', ')}.`);
 }

@@ -1,17 +1,53 @@
 /** The body of a launch template's next version: the manifest's fields, and whatever else the latest version says. */
 
 import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
-import { differs } from '../../../model/json.js';
+import { filterKeys } from '../../../model/collections.js';
+import { differs, merged, valueAt } from '../../../model/json.js';
 import { slotOf } from '../../../model/kinds/machines/disks.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
-import { primaryInterfaceIn, type TemplateExtras } from '../../../model/kinds/pools/template-extras.js';
+import {
+  describeExtras,
+  lostSettings,
+  primaryInterfaceIn,
+  SETTINGS_IN_EXTRAS,
+  type TemplateExtras,
+} from '../../../model/kinds/pools/template-extras.js';
+import { isRecorded } from '../../../model/ownership.js';
+import { misfitOf, readSettings, withoutSettings, writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
+import { settingPart } from '../../contract/settings.js';
 import { machineInput, orNothing } from '../machines/input.js';
 
 type Template = Resource<'LaunchTemplate'>;
 
-const slotIn = ({ DeviceName = '' }: { DeviceName?: string | undefined }) => slotOf(DeviceName);
+const slotIn = ({ DeviceName }: { DeviceName?: string | undefined }) => DeviceName && slotOf(DeviceName);
+
+/** The settings among a template's extras that the manifest decides: it gives them, or gave them and now undoes them. */
+const managedSettings = (template: Template | undefined, wanted: Machine) =>
+  filterKeys(
+    SETTINGS_IN_EXTRAS,
+    (name) => valueAt(wanted, name) !== undefined || isRecorded(template?.tags ?? {}, settingPart(name)),
+  );
+
+/** A template's fields, with the settings among its extras that the manifest decides. */
+export const withManagedSettings = (template: Template, wanted: Machine): Machine => ({
+  ...template.fields,
+  ...readSettings(managedSettings(template, wanted), template.facts.extras),
+});
+
+/** One line for each of these extras that the manifest leaves alone. */
+export const describeUnmanaged = (extras: TemplateExtras, template: Template | undefined, wanted: Machine): string[] =>
+  describeExtras(withoutSettings(managedSettings(template, wanted), extras));
+
+/** Without what the manifest decides, and without a setting that the template could launch with and no longer could. */
+function extrasLeftAsFound(template: Template, wanted: Machine): TemplateExtras {
+  const outgrown = Object.entries(SETTINGS_IN_EXTRAS).filter(
+    ([, setting]) => misfitOf(setting, wanted) && !misfitOf(setting, template.fields),
+  );
+  const gone = { ...managedSettings(template, wanted), ...Object.fromEntries(outgrown) };
+  return withoutSettings(gone, template.facts.extras);
+}
 
 function carriedMarket({ InstanceMarketOptions: market }: TemplateExtras, { spot }: Machine) {
   if (!market?.SpotOptions) return spot ? undefined : market;
@@ -19,11 +55,12 @@ function carriedMarket({ InstanceMarketOptions: market }: TemplateExtras, { spot
   return spot ? { SpotOptions: { ...market.SpotOptions, ValidUntil: undefined } } : undefined;
 }
 
-/** The extras that still go with the wanted machine. */
+/** The extras of a version with the wanted machine: its own settings, and those of the template that still go with it. */
 export function carriedExtras(template: Template | undefined, wanted: Machine): TemplateExtras {
-  if (!template) return {};
-  const { extras } = template.facts;
-  const slots = wanted.disks.map(({ device }) => slotOf(device));
+  const given: TemplateExtras = writeSettings(SETTINGS_IN_EXTRAS, wanted);
+  if (!template) return given;
+  const extras = merged(given, extrasLeftAsFound(template, wanted));
+  const slots: (string | undefined)[] = wanted.disks.map(({ device }) => slotOf(device));
   const hasOtherGroups = differs(template.fields.securityGroups, wanted.securityGroups);
   return {
     ...extras,
@@ -34,6 +71,12 @@ export function carriedExtras(template: Template | undefined, wanted: Machine): 
     BlockDeviceMappings: extras.BlockDeviceMappings?.filter((one) => Boolean(one.Ebs) === slots.includes(slotIn(one))),
   };
 }
+
+export const lostExtras = (template: Template, wanted: Machine): string[] =>
+  lostSettings(
+    describeUnmanaged(template.facts.extras, template, wanted),
+    describeExtras(carriedExtras(template, wanted)),
+  );
 
 function networkInput({ NetworkInterfaces: found = [] }: TemplateExtras, { securityGroups, publicIp }: Machine) {
   const Groups = orNothing(securityGroups);
@@ -58,12 +101,12 @@ export function templateData(wanted: Machine, steps: Drafter<'LaunchTemplate'>):
   const extras = carriedExtras(template, wanted);
   const { BlockDeviceMappings: mappings = [], InstanceMarketOptions: market } = extras;
   const { BlockDeviceMappings: disks = [], InstanceMarketOptions: spot, ...machine } = machineInput(wanted, steps);
-  const optionsOf = (slot: string) => mappings.find((one) => slotIn(one) === slot)?.Ebs;
+  const optionsOf = (slot: string | undefined) => mappings.find((one) => slotIn(one) === slot)?.Ebs;
+  const all = merged(machine, extras);
   return {
-    ...extras,
-    ...machine,
+    ...all,
     ...networkInput(extras, wanted),
-    MetadataOptions: { ...extras.MetadataOptions, ...machine.MetadataOptions, ...stillUnset(template, wanted) },
+    MetadataOptions: { ...all.MetadataOptions, ...stillUnset(template, wanted) },
     InstanceMarketOptions: spot ? { ...spot, SpotOptions: { ...spot.SpotOptions, ...market?.SpotOptions } } : market,
     BlockDeviceMappings: orNothing([
       ...disks.map((disk) => ({ ...disk, Ebs: { ...optionsOf(slotIn(disk)), ...disk.Ebs } })),

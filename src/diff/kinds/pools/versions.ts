@@ -12,7 +12,7 @@ import type { Scope } from '../../contract/scope.js';
 import { machineOf, observeProfile } from '../machines/machine.js';
 import { isDelivered } from '../machines/user-data.js';
 import type { Pool, PoolFields } from './pool.js';
-import { carriedExtras } from './template-data.js';
+import { carriedExtras, withManagedSettings } from './template-data.js';
 
 type Template = Resource<'LaunchTemplate'>;
 
@@ -24,7 +24,7 @@ export const latestVersionSlot = defineSlot('latest version');
 export const isAlias = ({ version }: Launch): boolean => version.startsWith('$');
 
 export function observeTemplate(live: Template, wanted: Machine, scope: Scope): Machine {
-  const { fields } = live;
+  const fields = withManagedSettings(live, wanted);
   const isSame = wanted.userData && isDelivered(fields.userData, wanted.userData, live, scope);
   return {
     ...fields,
@@ -44,7 +44,7 @@ export function settingsOf({ id, version }: Launch, scope: Scope): LaunchSetting
   if (node && fields && (isPlaceholder(id) || isPlaceholder(version)))
     return { machine: fields, extras: carriedExtras(live ?? node.predecessor, fields) };
   if (node && live && ['$Latest', String(live.facts.latestVersion)].includes(version))
-    return { machine: live.fields, extras: live.facts.extras };
+    return { machine: withManagedSettings(live, fields ?? live.fields), extras: live.facts.extras };
   return scope.check('launchSettings', { from: 'launchTemplate', name: id, version }) ?? undefined;
 }
 
@@ -61,7 +61,9 @@ export function launchedMachine({ launchTemplate }: PoolFields, scope: Scope): M
 
 function saysTheSame(launch: Launch, live: Template, wanted: Machine, scope: Scope): boolean {
   const found = settingsOf(launch, scope);
-  if (!found || differs(observeTemplate({ ...live, fields: found.machine }, wanted, scope), wanted)) return false;
+  if (!found) return false;
+  const older = { ...live, fields: found.machine, facts: { ...live.facts, extras: found.extras } };
+  if (differs(observeTemplate(older, wanted, scope), wanted)) return false;
   return !differs(describeExtras(found.extras), describeExtras(carriedExtras(live, wanted)));
 }
 

@@ -1,4 +1,6 @@
+import type { CreateVolumeRequest, Volume, VolumeType } from '@aws-sdk/client-ec2';
 import { repeats } from '../../collections.js';
+import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
 import {
   type DecodedProperties,
@@ -15,20 +17,15 @@ import {
   required,
   text,
 } from '../../schema.js';
+import { type SettingValues, settingsIn } from '../../setting.js';
+
+/** An image or a template may leave any of these out. */
+export type Storage = Partial<SettingValues<typeof STORAGE_FIELDS>> & { encrypted?: boolean | undefined };
 
 /** What one modification can change. */
-export interface Performance {
-  size?: number | undefined;
-  type?: string | undefined;
-  iops?: number | undefined;
-  throughput?: number | undefined;
-}
+export const PERFORMANCE = ['size', 'type', 'iops', 'throughput'] as const;
 
-export interface Storage extends Performance {
-  encrypted?: boolean | undefined;
-  kmsKey?: string | undefined;
-  snapshot?: string | undefined;
-}
+export type Performance = Pick<Storage, (typeof PERFORMANCE)[number]>;
 
 export interface Disk extends Storage {
   /** `root`, or a device name. */
@@ -37,7 +34,7 @@ export interface Disk extends Storage {
 }
 
 export interface LiveDisk extends Disk {
-  id: string;
+  id: Id;
   /** `loose` was made for the instance or is being taken off it, and is not attached. */
   state: 'attached' | 'attaching' | 'detaching' | 'loose';
   /** Set while trueup is half way through adding or removing it: whether it may go with its instance. */
@@ -51,7 +48,7 @@ export interface Modification extends Performance {
 /** Marks a disk that is being added or removed: the instance's id, the device, and `keep` if it is to outlive that. */
 export const LOOSE_DISK_TAG = 'trueup:disk';
 
-export const takesIops = (type: string | undefined): boolean => type === 'gp3' || type === 'io1' || type === 'io2';
+const takesIops = (type: string | undefined): boolean => type === 'gp3' || type === 'io1' || type === 'io2';
 
 /** Fills in what AWS gives a type, and drops what it only reports. */
 export const normalPerformance = ({ size, type, iops, throughput }: Performance): Performance => ({
@@ -69,13 +66,32 @@ export const slotOf = (device: string): string => rootOr(device).replace(/^(\/de
 
 export const deviceName = lowerCase('^(/dev/)?(sd|xvd)[a-z]{1,2}\\d*$', 'a device such as /dev/sdf');
 
+const setting = settingsIn<Volume, CreateVolumeRequest>();
+
+/** A machine's disk has these under the same names as a volume, but for its size. */
 export const STORAGE_FIELDS = {
-  size: optional(integer(1, 65536), "GiB; by default the snapshot's or the image's. It can grow and never shrink."),
-  type: defaulted(oneOf('gp3', 'gp2', 'io1', 'io2', 'st1', 'sc1', 'standard'), 'gp3', 'The volume type.'),
-  iops: optional(integer(100, 256000), 'For io1 and io2, and for gp3, where it is 3000 by default.'),
-  throughput: optional(integer(125, 2000), 'MiB/s, for gp3; by default 125.'),
-  kmsKey: optional(text({ minLength: 1 }), 'The key. An alias counts only at creation.', { change: 'replace' }),
-  snapshot: optional(matching('^snap-[0-9a-f]+$', 'a snapshot id'), 'What it starts from.', { change: 'replace' }),
+  size: setting(
+    optional(integer(1, 65536), "GiB; by default the snapshot's or the image's. It can grow and never shrink."),
+    { at: 'Size' },
+  ),
+  type: setting(
+    defaulted<VolumeType>(oneOf('gp3', 'gp2', 'io1', 'io2', 'st1', 'sc1', 'standard'), 'gp3', 'The volume type.'),
+    {
+      at: 'VolumeType',
+    },
+  ),
+  iops: setting(optional(integer(100, 256000), 'For io1 and io2, and for gp3, where it is 3000 by default.'), {
+    at: 'Iops',
+  }),
+  throughput: setting(optional(integer(125, 2000), 'MiB/s, for gp3; by default 125.'), { at: 'Throughput' }),
+  kmsKey: setting(
+    optional(text({ minLength: 1 }), 'The key. An alias counts only at creation.', { change: 'replace' }),
+    { at: 'KmsKeyId' },
+  ),
+  snapshot: setting(
+    optional(matching('^snap-[0-9a-f]+$', 'a snapshot id'), 'What it starts from.', { change: 'replace' }),
+    { at: 'SnapshotId' },
+  ),
 };
 
 export function checkStorage(

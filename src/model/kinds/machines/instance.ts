@@ -1,26 +1,28 @@
 import { ipAddress } from '../../cidr.js';
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { anyOf, defaulted, flag, list, object, oneOf, oneOrMany, optional, required } from '../../schema.js';
-import { checkMachine, type Machine, machineFields } from './machine.js';
+import { checkMachine, MACHINE_FIELDS, type Machine } from './machine.js';
 import { userDataDoubts } from './user-data-doubts.js';
 
-/** An interface of the instance. One with an `id` is a resource of its own; any other was born with the instance. */
-export interface Port {
+/** An interface of the instance. One with an `id` is a resource of its own; any other is made by the launch. */
+export interface InstanceInterface {
   index: number;
-  id?: string | undefined;
-  subnet?: string | undefined;
+  id?: Id | undefined;
+  subnet?: Id | undefined;
   privateIp?: string | undefined;
-  securityGroups?: string[] | undefined;
+  securityGroups?: Id[] | undefined;
 }
 
 export interface InstanceFields extends Machine {
-  vpc: string;
-  subnet: string;
+  /** These two are blank for an instance that is terminated. */
+  vpc: Id;
+  subnet: Id;
   privateIp?: string | undefined;
-  elasticIp?: string | undefined;
+  elasticIp?: Id | undefined;
   /** The primary one is here only if it is a resource of its own. */
-  networkInterfaces: Port[];
+  networkInterfaces: InstanceInterface[];
   sourceDestCheck: boolean;
   state: 'running' | 'stopped';
 }
@@ -32,14 +34,18 @@ export interface InstanceFacts {
   publicIp?: string | undefined;
   privateDnsName?: string | undefined;
   publicDnsName?: string | undefined;
-  rootDevice: string;
+  rootDevice?: string | undefined;
   /** Volume ids by device. */
-  volumes: Record<string, string>;
-  interfaces: { index: number; id: string; attachment: string; isInline: boolean; isDetaching: boolean }[];
-  addressAssociation?: string | undefined;
+  volumes: Record<string, Id>;
+  /** One that `isInline` goes when the instance does. */
+  interfaces: { index: number; id: Id; attachment?: Id; isInline: boolean; isDetaching: boolean }[];
+  addressAssociation?: Id | undefined;
   /** The Auto Scaling group that launched it. */
   pool?: string | undefined;
 }
+
+export const isRootVolume = ({ volumes, rootDevice }: InstanceFacts, volume: Id): boolean =>
+  rootDevice !== undefined && volumes[rootDevice] === volume;
 
 export interface Protections {
   termination: boolean;
@@ -57,7 +63,7 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
   ownedBy: { tags: 'ec2', type: 'instance' },
   inVpc: 'implied',
   fields: {
-    ...machineFields({ fixed: { change: 'replace' }, stopped: { change: 'while stopped' } }),
+    ...MACHINE_FIELDS,
     launchTemplate: optional(reference('LaunchTemplate'), 'Gives the machine fields that are omitted here.', {
       change: 'uncompared',
     }),

@@ -1,5 +1,7 @@
 /** What a machine is, whether one instance or every member of a pool. */
 
+import type { Instance, RequestLaunchTemplateData, RunInstancesRequest } from '@aws-sdk/client-ec2';
+import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
 import {
@@ -16,34 +18,50 @@ import {
   oneOrMany,
   optional,
   required,
-  type Traits,
+  type Schema,
   text,
 } from '../../schema.js';
+import {
+  asWords,
+  nested,
+  readSettings,
+  refuseMisfits,
+  type Setting,
+  type SettingValues,
+  settingsIn,
+  writeBy,
+  writeSettings,
+} from '../../setting.js';
 import { checkDisks, type Disk, disks } from './disks.js';
 import { type UserData, userData } from './user-data.js';
 
 export type ImageLookup = { ssm: string } | { owner: string; name: string };
 
-export interface Machine {
+/** Snapshots store the image or the type that a template lacks as empty text. */
+export const UNSTATED = '';
+
+/** The fields that are no settings, or that always have a value although a manifest may omit them. */
+export interface MachineBasics {
   image: string;
   /** The digest of the lookup that found the image. */
   imageLookup?: string | undefined;
   type: string;
   /** Empty for the VPC's default group. */
-  securityGroups: string[];
-  keyName?: string | undefined;
+  securityGroups: Id[];
   instanceProfile?: string | undefined;
   publicIp?: boolean | undefined;
   monitoring: boolean;
   /** The highest price, or `market`. */
   spot?: string | undefined;
-  imds: { tokens: string; hopLimit?: number | undefined; tags: boolean };
+  imds: SettingValues<typeof IMDS_FIELDS>;
   userData?: UserData | undefined;
   /** Sorted by device. */
   disks: Disk[];
 }
 
-/** Something of AWS's that describes a machine. With `instanceGroup`, its user data is made out to that kOps group. */
+export type Machine = MachineBasics & SettingValues<typeof MACHINE_FIELDS>;
+
+/** Something of AWS's that describes a machine. With `instanceGroup`, its user data is rewritten for that kOps group. */
 export interface MachineSource {
   from: 'autoScalingGroup' | 'launchConfiguration' | 'launchTemplate';
   name: string;
@@ -66,42 +84,103 @@ const spot = decoded(
   (value) => value && ((value !== true && value.maxPrice && String(Number(value.maxPrice))) || 'market'),
 );
 
-const imds = object({
-  tokens: defaulted(oneOf('required', 'optional'), 'required', '`optional` also allows IMDSv1.'),
-  hopLimit: optional(integer(1, 64), "By default the image's or the account's."),
-  tags: defaulted(
-    flag,
-    false,
-    'Whether the machine can read its tags. Their keys may then hold only letters, digits and `_+=,.@:-`.',
-  ),
-});
+/** What RunInstances and a launch template take in the same place. */
+type Launch = Pick<
+  RunInstancesRequest & RequestLaunchTemplateData,
+  keyof RunInstancesRequest & keyof RequestLaunchTemplateData
+>;
 
-/** Each is optional here, since a template or a source may give it. `changes` says what an instance needs to take one. */
-export function machineFields(changes: Record<'fixed' | 'stopped', Traits>) {
-  return {
-    image: optional(image, 'A lookup is resolved again only when its text changes.', changes.fixed),
-    type: optional(instanceType, 'The instance type.', changes.stopped),
-    securityGroups: optional(oneOrMany(reference('SecurityGroup'), { minItems: 1 }), "By default the VPC's own group."),
-    keyName: optional(text({ minLength: 1 }), 'An SSH key pair.', changes.fixed),
-    instanceProfile: optional(text({ minLength: 1 }), 'An IAM instance profile, by name or ARN.'),
-    publicIp: optional(flag, 'Whether it gets a public address; by default as its subnet says.', changes.fixed),
-    monitoring: optional(flag, 'Detailed monitoring; off by default.'),
-    spot: optional(spot, 'Run as a one-time spot instance.', changes.fixed),
-    imds: optional(imds, 'The instance metadata service.'),
-    userData: optional(userData, 'Run at first boot. Shown only as a size and a digest.', changes.fixed),
-    disks: optional(
-      disks,
-      'Disks that belong to the machine. Those of the image that are not listed are left as found.',
+const option = settingsIn<NonNullable<Instance['MetadataOptions']>, NonNullable<Launch['MetadataOptions']>>();
+
+const IMDS_FIELDS = {
+  tokens: option(defaulted(oneOf('required', 'optional'), 'required', '`optional` also allows IMDSv1.'), {
+    at: 'HttpTokens',
+    awsDefault: 'optional',
+  }),
+  hopLimit: option(optional(integer(1, 64), "By default the image's or the account's."), {
+    at: 'HttpPutResponseHopLimit',
+  }),
+  tags: option(
+    defaulted(
+      flag,
+      false,
+      'Whether the machine can read its tags. Their keys may then hold only letters, digits and `_+=,.@:-`.',
     ),
-  };
+    { at: 'InstanceMetadataTags', spelling: asWords('enabled', 'disabled'), awsDefault: false },
+  ),
+};
+
+const setting = settingsIn<Instance, Launch>();
+
+/**
+ * The rows as an instance has them; a template's follow from these. Each is optional, since a template or a source may
+ * give it.
+ */
+export const MACHINE_FIELDS = {
+  image: optional(image, 'A lookup is resolved again only when its text changes.', { change: 'replace' }),
+  type: setting(optional(instanceType, 'The instance type.', { change: 'while stopped' }), {
+    at: 'InstanceType',
+    write: writeBy('ec2:ModifyInstanceAttribute', (InstanceId, Value) => ({ InstanceId, InstanceType: { Value } })),
+    awsDefault: UNSTATED,
+    summary: (type) => `change the type to ${type}`,
+  }),
+  securityGroups: optional(oneOrMany(reference('SecurityGroup'), { minItems: 1 }), "By default the VPC's own group."),
+  keyName: setting(optional(text({ minLength: 1 }), 'An SSH key pair.', { change: 'replace' }), { at: 'KeyName' }),
+  instanceProfile: optional(text({ minLength: 1 }), 'An IAM instance profile, by name or ARN.'),
+  publicIp: optional(flag, 'Whether it gets a public address; by default as its subnet says.', { change: 'replace' }),
+  monitoring: setting(optional(flag, 'Detailed monitoring; off by default.'), {
+    request: 'Monitoring.Enabled',
+    awsDefault: false,
+  }),
+  spot: optional(spot, 'Run as a one-time spot instance.', { change: 'replace' }),
+  imds: setting(optional(object(IMDS_FIELDS), 'The instance metadata service.'), {
+    at: 'MetadataOptions',
+    spelling: nested(IMDS_FIELDS),
+    write: writeBy('ec2:ModifyInstanceMetadataOptions', (InstanceId, imds) => ({
+      InstanceId,
+      ...writeSettings(IMDS_FIELDS, imds),
+    })),
+    awsDefault: readSettings(IMDS_FIELDS, {}),
+    noun: 'the metadata options',
+  }),
+  userData: optional(userData, 'Run at first boot. Shown only as a size and a digest.', { change: 'replace' }),
+  disks: optional(disks, 'Disks that belong to the machine. Those of the image that are not listed are left as found.'),
+};
+
+/**
+ * A template changes only by a new version, and describes a setting where its request had it. One that may be left as
+ * found is not read with the fields: it stays among the extras until a manifest gives it.
+ */
+function forTemplate({ change, aws, ...field }: Schema & Partial<Pick<Setting, 'aws'>>): Schema | Setting {
+  if (!aws) return field;
+  const { request, spelling, misfit, awsDefault } = aws;
+  return { ...field, aws: { request, spelling, misfit, ...(!field.leftAsFound && { reply: request, awsDefault }) } };
 }
 
-export type MachineSpec = DecodedProperties<ReturnType<typeof machineFields>>;
+export const TEMPLATE_FIELDS = Object.fromEntries(
+  Object.entries(MACHINE_FIELDS).map(([name, field]) => [name, forTemplate(field)]),
+) as typeof MACHINE_FIELDS;
+
+/** The settings in a description of an instance or a template. Their defaults stand in for what that lacks. */
+export const readMachineSettings = (table: typeof MACHINE_FIELDS, found: object) =>
+  readSettings(table, found) as SettingValues<typeof MACHINE_FIELDS> & Pick<Machine, 'type' | 'monitoring' | 'imds'>;
+
+/** What a manifest means by the fields that it omits, where no template or source gives them. */
+export const PLAIN_MACHINE: Machine = {
+  ...readMachineSettings(TEMPLATE_FIELDS, {}),
+  image: UNSTATED,
+  securityGroups: [],
+  imds: { tokens: 'required', tags: false },
+  disks: [],
+};
+
+export type MachineSpec = DecodedProperties<typeof MACHINE_FIELDS>;
 
 export function checkMachine(spec: MachineSpec, source: unknown, sourceField: string, refuse: Refuse): void {
   for (const field of source ? [] : (['image', 'type'] as const)) {
     if (!spec[field]) refuse('/spec', `It has no ${field}.`, `Add ${field}, or ${sourceField}.`);
   }
+  refuseMisfits(MACHINE_FIELDS, spec, refuse);
   checkDisks(spec.disks ?? [], refuse);
 }
 

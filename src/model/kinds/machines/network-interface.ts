@@ -1,35 +1,38 @@
+import type { CreateNetworkInterfaceRequest, NetworkInterface } from '@aws-sdk/client-ec2';
 import { ipAddress } from '../../cidr.js';
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { defaulted, flag, oneOrMany, optional, required, text } from '../../schema.js';
+import { settingsIn, writeBy } from '../../setting.js';
 
 export interface NetworkInterfaceFields {
-  vpc: string;
-  subnet: string;
-  privateIp?: string | undefined;
+  vpc: Id;
+  subnet: Id;
   secondaryIps: string[];
-  securityGroups: string[];
-  elasticIp?: string | undefined;
-  description: string;
+  securityGroups: Id[];
+  elasticIp?: Id | undefined;
   sourceDestCheck: boolean;
 }
 
 export interface NetworkInterfaceFacts {
-  phase: string;
-  zone: string;
+  phase?: string | undefined;
+  zone?: string | undefined;
   publicIp?: string | undefined;
-  addressAssociation?: string | undefined;
-  instance?: string | undefined;
+  addressAssociation?: Id | undefined;
+  instance?: Id | undefined;
 }
 
 /** The interface that has a private address. */
 export interface AddressUser {
-  id: string;
+  id: Id;
   description: string;
-  instance?: string | undefined;
+  instance?: Id | undefined;
   /** The stack that its tags name. */
   stack?: string | undefined;
 }
+
+const setting = settingsIn<NetworkInterface, CreateNetworkInterfaceRequest>();
 
 export const networkInterface = defineKind<NetworkInterfaceFields, NetworkInterfaceFacts>()({
   summary: 'Addresses and security groups that outlive the machines that they are attached to.',
@@ -37,15 +40,25 @@ export const networkInterface = defineKind<NetworkInterfaceFields, NetworkInterf
   inVpc: 'implied',
   fields: {
     subnet: required(reference('Subnet'), 'Where it is.', { change: 'replace' }),
-    privateIp: optional(ipAddress, 'Its primary address; by default AWS picks one.', { change: 'replace' }),
+    privateIp: setting(optional(ipAddress, 'Its primary address; by default AWS picks one.', { change: 'replace' }), {
+      at: 'PrivateIpAddress',
+    }),
     secondaryIps: defaulted(oneOrMany(ipAddress), [], 'Its other addresses.'),
     securityGroups: optional(oneOrMany(reference('SecurityGroup'), { minItems: 1 }), "By default the VPC's own group."),
     elasticIp: optional(reference('ElasticIp'), 'For its primary address.'),
-    description: defaulted(text({ maxLength: 255 }), '', 'Shown in the console.'),
+    description: setting(defaulted(text({ maxLength: 255 }), '', 'Shown in the console.'), {
+      at: 'Description',
+      write: writeBy('ec2:ModifyNetworkInterfaceAttribute', (NetworkInterfaceId, Value) => ({
+        NetworkInterfaceId,
+        Description: { Value },
+      })),
+      awsDefault: '',
+      noun: 'the description',
+    }),
     sourceDestCheck: optional(flag, 'On by default, unless a route of the stack leads through the interface.'),
   },
-  check({ privateIp = '', secondaryIps }, refuse) {
-    if (secondaryIps.includes(privateIp))
+  check({ privateIp, secondaryIps }, refuse) {
+    if (privateIp && secondaryIps.includes(privateIp))
       refuse('/spec/secondaryIps', `${privateIp} is its primary address.`, 'Remove it here.');
   },
   status: ({ privateIp, secondaryIps }, { phase, zone, publicIp, instance }) => ({

@@ -3,8 +3,8 @@ import type { Disk } from './disks.js';
 
 export interface Image {
   state: string;
-  architecture: string;
-  /** Absent if it boots either way. */
+  architecture?: string | undefined;
+  /** Absent if the image boots either way. */
   bootMode?: string | undefined;
   /** Whether it has the driver for the Elastic Network Adapter. Absent if AWS does not say. */
   hasEna?: boolean | undefined;
@@ -19,7 +19,7 @@ export interface InstanceType {
   hasInstanceStore: boolean;
   mostInterfaces: number;
   mostAddressesPerInterface: number;
-  /** Those that offer it. */
+  /** The zones that offer the type. */
   zones: string[];
 }
 

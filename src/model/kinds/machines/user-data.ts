@@ -32,13 +32,16 @@ export const s3Location = decoded(
 );
 
 export function splitS3Url(url: string): { Bucket: string; Key: string } {
-  const [Bucket = '', ...path] = url.slice('s3://'.length).split('/');
-  return { Bucket, Key: path.join('/') };
+  const Bucket = url.replace(/^s3:\/\/|\/.*/gs, '');
+  return { Bucket, Key: url.slice(`s3://${Bucket}/`.length) };
 }
 
 /** The folder of a resource's user data. The tag could have been edited, and must not lead to anyone else's objects. */
 export const folderIn = (tags: Tags): string | undefined =>
-  /^s3:\/\/.+\/trueup-[0-9a-f]{16}\/$/.exec(notesOf(tags).s3 ?? '')?.[0];
+  notesOf(tags).s3?.match(/^s3:\/\/.+\/trueup-[0-9a-f]{16}\/$/)?.[0];
+
+/** The place that a manifest named, from the folder that trueup made there. */
+export const locationOf = (folder: string): string => folder.replace(/\/[^/]*\/$/, '');
 
 const inFull = object({
   text: optional(text(), 'The content.'),
@@ -48,9 +51,10 @@ const inFull = object({
 
 export const userData = decoded(anyOf(text(), inFull), (value, { readFile }) => {
   const { text, file, s3 } = typeof value === 'string' ? { text: value, file: undefined, s3: undefined } : value;
-  if ((text === undefined) === (file === undefined))
-    throw new InvalidValue('User data has one source.', 'Give text or file.');
-  const content = file === undefined ? Buffer.from(text ?? '') : readFile(file);
+  let content: Buffer;
+  if (text !== undefined && file === undefined) content = Buffer.from(text);
+  else if (file !== undefined && text === undefined) content = readFile(file);
+  else throw new InvalidValue('User data has one source.', 'Give text or file.');
   if (!s3 && content.length > MOST_BYTES) {
     const cause = `The user data is ${content.length} bytes, and AWS takes 16 KB (${MOST_BYTES}).`;
     throw new InvalidValue(cause, 'Add "s3: s3://bucket/prefix" to store it there, or shorten it.');

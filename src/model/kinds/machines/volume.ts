@@ -1,17 +1,20 @@
+import type { CreateVolumeRequest, Volume } from '@aws-sdk/client-ec2';
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
 import { anyOf, decoded, defaulted, flag, object, optional, required } from '../../schema.js';
+import { settingsIn } from '../../setting.js';
 import { zone } from '../network/subnet.js';
-import { checkStorage, deviceName, STORAGE_FIELDS, type Storage } from './disks.js';
+import { checkStorage, deviceName, STORAGE_FIELDS } from './disks.js';
 
-export interface VolumeFields extends Storage {
+export interface VolumeFields {
   zone: string;
-  attachTo?: { instance: string; device?: string | undefined } | undefined;
+  attachTo?: { instance: Id; device?: string | undefined } | undefined;
 }
 
 export interface VolumeFacts {
-  phase: string;
-  attachment?: { state: string; instance: string; device: string; isDeletedWithInstance: boolean } | undefined;
+  phase?: string | undefined;
+  attachment?: { state: string; instance: Id; device: string; isDeletedWithInstance: boolean } | undefined;
 }
 
 const attachment = decoded(
@@ -25,14 +28,21 @@ const attachment = decoded(
   (value) => ('refersTo' in value ? { instance: value, device: undefined } : value),
 );
 
+const setting = settingsIn<Volume, CreateVolumeRequest>();
+
 export const volume = defineKind<VolumeFields, VolumeFacts>()({
   summary: 'A disk that outlives the machines that it is attached to.',
   ownedBy: { tags: 'ec2', type: 'volume' },
   holdsData: true,
   fields: {
-    zone: optional(zone, 'By default that of the instance that it is first attached to.', { change: 'replace' }),
+    zone: setting(
+      optional(zone, 'By default that of the instance that it is first attached to.', { change: 'replace' }),
+      { at: 'AvailabilityZone' },
+    ),
     ...STORAGE_FIELDS,
-    encrypted: defaulted(flag, true, "The account's settings can force it on.", { change: 'replace' }),
+    encrypted: setting(defaulted(flag, true, "The account's settings can force it on.", { change: 'replace' }), {
+      at: 'Encrypted',
+    }),
     attachTo: optional(attachment, 'Its instance. It is never force-detached.'),
   },
   check(spec, refuse) {

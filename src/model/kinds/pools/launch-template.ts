@@ -1,6 +1,6 @@
 import { defineKind } from '../../kind.js';
-import { decoded, InvalidValue, object, optional, text } from '../../schema.js';
-import { checkMachine, type Machine, type MachineSource, machineFields } from '../machines/machine.js';
+import { decoded, oneFieldOf, optional, text } from '../../schema.js';
+import { checkMachine, type Machine, type MachineSource, TEMPLATE_FIELDS } from '../machines/machine.js';
 import { userDataDoubts } from '../machines/user-data-doubts.js';
 import type { TemplateExtras } from './template-extras.js';
 
@@ -16,15 +16,11 @@ export interface LaunchTemplateFacts {
 const awsName = optional(text({ minLength: 1 }), 'Its name in AWS.');
 
 const source = decoded(
-  object({ autoScalingGroup: awsName, launchConfiguration: awsName, launchTemplate: awsName }),
-  (given) => {
-    const [[from, name] = [], second] = Object.entries(given);
-    if (name && !second) return { from, name } as MachineSource;
-    throw new InvalidValue(
-      'There is exactly one source.',
-      'Give autoScalingGroup, launchConfiguration or launchTemplate.',
-    );
-  },
+  oneFieldOf(
+    { autoScalingGroup: awsName, launchConfiguration: awsName, launchTemplate: awsName },
+    { cause: 'There is exactly one source.', fix: 'Give autoScalingGroup, launchConfiguration or launchTemplate.' },
+  ),
+  ([from, name]): MachineSource => ({ from, name }),
 );
 
 export const launchTemplate = defineKind<Machine, LaunchTemplateFacts>()({
@@ -38,7 +34,7 @@ export const launchTemplate = defineKind<Machine, LaunchTemplateFacts>()({
     uniqueIn: 'region',
   },
   fields: {
-    ...machineFields({ fixed: {}, stopped: {} }),
+    ...TEMPLATE_FIELDS,
     copyFrom: optional(source, 'The machine fields that are omitted here follow this, whenever it changes.', {
       change: 'uncompared',
     }),

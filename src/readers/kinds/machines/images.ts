@@ -20,8 +20,8 @@ export async function readImageLookups(lookups: ImageLookup[], reading: Reading)
   );
   async function inParameter(name: string): Promise<string | undefined> {
     const parameters = (await replies).flatMap(({ Parameters = [] }) => Parameters);
-    const found = parameters.find(
-      ({ Name, ARN, Selector = '' }) => name === Name + Selector || name === ARN + Selector,
+    const found = parameters.find(({ Name, ARN, Selector }) =>
+      [Name, ARN].some((base) => name === [base, Selector].join('')),
     );
     // Any other value could be a secret, and must not reach a plan.
     return found?.Value?.match(/^ami-[0-9a-f]+$/)?.[0];
@@ -44,14 +44,15 @@ export const readRootDevices = async (ids: string[], reading: Reading): Promise<
   (await findImages(ids, reading)).map((image) => image?.RootDeviceName ?? null);
 
 function toImage({ BlockDeviceMappings = [], BootMode, ...found }: AwsImage): Image {
-  const disks = BlockDeviceMappings.flatMap(({ DeviceName = '', Ebs }) => {
+  const disks = BlockDeviceMappings.flatMap(({ DeviceName, Ebs }) => {
+    if (!DeviceName || !Ebs) return [];
     const device = DeviceName === found.RootDeviceName ? 'root' : DeviceName;
-    const { VolumeSize: size, VolumeType: type, Iops: iops, Throughput: throughput } = Ebs ?? {};
-    return Ebs ? [{ device, size, type, iops, throughput, deleteOnTermination: Ebs.DeleteOnTermination }] : [];
+    const { VolumeSize: size, VolumeType: type, Iops: iops, Throughput: throughput } = Ebs;
+    return { device, size, type, iops, throughput, deleteOnTermination: Ebs.DeleteOnTermination };
   });
   return {
     state: found.State ?? 'available',
-    architecture: found.Architecture ?? '',
+    architecture: found.Architecture,
     bootMode: BootMode === 'uefi-preferred' ? undefined : BootMode,
     hasEna: found.EnaSupport,
     disks: sortBy(disks, ({ device }) => device),

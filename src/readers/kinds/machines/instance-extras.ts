@@ -1,6 +1,8 @@
+/** Finds what an instance has that no manifest describes. */
 import type { Instance, NetworkInterface } from '@aws-sdk/client-ec2';
 import { ignoring } from '../../../aws/errors.js';
 import {
+  type Listed,
   listHealth,
   listInstances,
   listNetworkInterfaces,
@@ -21,7 +23,7 @@ import { listInstanceTypes } from './offerings.js';
 
 const instancesWithIds = listWithIds(listInstances, 'instance-id', 'i');
 
-/** Not those that outlive it. */
+/** The interfaces that go when their instance does. */
 export const interfacesBornWith = async (...args: Parameters<Search>) =>
   (await listWithIds(listNetworkInterfaces, 'attachment.instance-id', 'i')(...args)).filter(
     ({ Attachment }) => Attachment?.DeleteOnTermination,
@@ -81,7 +83,7 @@ function launchSettingsOf(found: Instance, usualHopLimit: number): Finding[] {
 export const launchSettings: Search = async (ids, reading) => {
   const instances = await instancesWithIds(ids, reading);
   const images = await findImages(
-    instances.map(({ ImageId = '' }) => ImageId),
+    instances.map(({ ImageId }) => ImageId),
     reading,
   );
   // An image that asks for IMDSv2 also raises the hop limit.
@@ -168,8 +170,12 @@ export const routesThrough: Search = async (ids, reading) => {
 };
 
 export const cpuSettings: Search = async (ids, reading) => {
-  const read = async ({ InstanceId = '', InstanceType, CpuOptions = {} }: Instance): Promise<Findings> => {
-    const family = familyOf(InstanceType ?? '');
+  const read = async ({
+    InstanceId,
+    InstanceType,
+    CpuOptions = {},
+  }: Listed<typeof listInstances>): Promise<Findings> => {
+    const family = familyOf(InstanceType);
     const type = (await listInstanceTypes(family, reading)).find((one) => one.InstanceType === InstanceType);
     const credits = type?.BurstablePerformanceSupported
       ? await reading.aws
@@ -198,7 +204,7 @@ export const cpuSettings: Search = async (ids, reading) => {
   return Promise.all((await instancesWithIds(ids, reading)).map(read));
 };
 
-/** A one-time spot instance has no choice in it. */
+/** A one-time spot instance always terminates on shutdown, so it is not asked. */
 export const shutdownBehaviour: Search = async (ids, reading) => {
   const Attribute = 'instanceInitiatedShutdownBehavior';
   const onDemand = (await instancesWithIds(ids, reading)).filter(({ InstanceLifecycle }) => !InstanceLifecycle);
@@ -227,12 +233,11 @@ export const registrations: Search = async (ids, reading) => {
   const registries = [
     ...groups
       .filter(({ TargetType, VpcId }) => TargetType === 'instance' && byVpc.has(VpcId))
-      .map(({ TargetGroupArn = '', TargetGroupName }) => ({
-        arn: TargetGroupArn,
-        name: `target group ${TargetGroupName}`,
-      })),
+      .flatMap(({ TargetGroupArn: arn, TargetGroupName }) =>
+        arn ? { arn, name: `target group ${TargetGroupName}` } : [],
+      ),
     ...classics
-      .filter(({ Instances = [] }) => Instances.some(({ InstanceId = '' }) => ids.includes(InstanceId)))
+      .filter(({ Instances = [] }) => Instances.some(({ InstanceId }) => InstanceId && ids.includes(InstanceId)))
       .map(({ arn, LoadBalancerName }) => ({ arn, name: `load balancer ${LoadBalancerName}` })),
   ];
   const found = registries.map(async ({ arn, name }) => {

@@ -1,95 +1,95 @@
-import type { Instance } from '@aws-sdk/client-ec2';
-import { listInstances } from '../../../aws/listings.js';
-import { isDefined, sortBy, sortedSet } from '../../../model/collections.js';
+import { listBy } from '../../../aws/filters.js';
+import { type Listed, listInstances, listNetworkInterfaces } from '../../../aws/listings.js';
+import { having } from '../../../aws/replies.js';
+import { sortBy, sortedSet } from '../../../model/collections.js';
+import { BLANK } from '../../../model/id.js';
 import type { InstanceFacts } from '../../../model/kinds/machines/instance.js';
-import { folderIn } from '../../../model/kinds/machines/user-data.js';
+import { MACHINE_FIELDS, readMachineSettings } from '../../../model/kinds/machines/machine.js';
+import { folderIn, locationOf } from '../../../model/kinds/machines/user-data.js';
 import { notesOf, ownerOf } from '../../../model/ownership.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import { readFolder } from '../../objects.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { listAddresses } from '../network/addresses.js';
-import { withLostNetworks } from './dying-instances.js';
 
 export const POOL_TAG = 'aws:autoscaling:groupName';
 
-const PHASES: Record<string, InstanceFacts['phase']> = {
-  pending: 'pending',
-  running: 'running',
-  stopping: 'stopping',
-  stopped: 'stopped',
-  'shutting-down': 'terminating',
-};
+type Instance = Listed<typeof listInstances>;
+
+function phaseOf({ State }: Instance): InstanceFacts['phase'] {
+  const name = State?.Name;
+  return !name || name === 'shutting-down' || name === 'terminated' ? 'terminating' : name;
+}
 
 function interfacesOf({ NetworkInterfaces = [] }: Instance) {
-  const all = NetworkInterfaces.map(
-    ({ Attachment, NetworkInterfaceId = '', SubnetId = '', Groups = [], PrivateIpAddress }) => ({
-      port: {
-        index: Attachment?.DeviceIndex ?? 0,
-        id: NetworkInterfaceId,
-        subnet: SubnetId,
-        privateIp: PrivateIpAddress,
-        securityGroups: sortedSet(Groups.map(({ GroupId = '' }) => GroupId)),
-      },
-      attachment: Attachment?.AttachmentId ?? '',
-      isInline: Attachment?.DeleteOnTermination ?? false,
-      isDetaching: Attachment?.Status === 'detaching',
-    }),
+  const all = NetworkInterfaces.flatMap(
+    ({ Attachment, NetworkInterfaceId: id, SubnetId, Groups = [], PrivateIpAddress }) => {
+      if (!id) return [];
+      const index = Attachment?.DeviceIndex ?? 0;
+      const securityGroups = sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? []));
+      return {
+        fields: { index, id, subnet: SubnetId, privateIp: PrivateIpAddress, securityGroups },
+        facts: {
+          index,
+          id,
+          attachment: Attachment?.AttachmentId,
+          isInline: Attachment?.DeleteOnTermination ?? false,
+          isDetaching: Attachment?.Status === 'detaching',
+        },
+      };
+    },
   );
-  return sortBy(all, ({ port }) => port.index);
+  return sortBy(all, ({ fields }) => fields.index);
 }
 
 function toInstance(found: Instance): Found<'Instance'> {
-  const { VpcId = '', SubnetId = '', PublicIpAddress, MetadataOptions: imds, BlockDeviceMappings = [] } = found;
+  const { VpcId = BLANK, SubnetId = BLANK, PublicIpAddress, BlockDeviceMappings = [] } = found;
   const tags = fromAwsTags(found.Tags);
   // What AWS does not tell, or only in a call for each instance, was noted at the launch.
   const notes = notesOf(tags);
   const [size, digest] = notes.userData?.split('.') ?? [];
-  const phase = PHASES[found.State?.Name ?? ''] ?? 'terminating';
+  const phase = phaseOf(found);
   const interfaces = interfacesOf(found);
   return {
-    id: found.InstanceId ?? '',
+    id: found.InstanceId,
     awsName: found.PrivateDnsName || undefined,
     tags,
     fields: {
+      ...readMachineSettings(MACHINE_FIELDS, found),
       vpc: VpcId,
       subnet: SubnetId,
-      image: found.ImageId ?? '',
+      image: found.ImageId,
       imageLookup: notes.image,
-      type: found.InstanceType ?? '',
-      securityGroups: interfaces[0]?.port.securityGroups ?? [],
-      keyName: found.KeyName || undefined,
+      securityGroups: interfaces[0]?.fields.securityGroups ?? [],
       instanceProfile: found.IamInstanceProfile?.Arn,
       publicIp: notes.publicIp ? notes.publicIp === 'true' : undefined,
       monitoring: found.Monitoring?.State === 'enabled' || found.Monitoring?.State === 'pending',
       spot: found.InstanceLifecycle === 'spot' ? (notes.spot ?? 'market') : undefined,
-      imds: {
-        tokens: imds?.HttpTokens ?? 'optional',
-        hopLimit: imds?.HttpPutResponseHopLimit,
-        tags: imds?.InstanceMetadataTags === 'enabled',
-      },
-      userData: digest ? { size: Number(size), digest, s3: notes.s3?.replace(/\/[^/]*\/$/, '') } : undefined,
+      userData: digest ? { size: Number(size), digest, s3: notes.s3 && locationOf(notes.s3) } : undefined,
       disks: [],
       privateIp: found.PrivateIpAddress,
-      networkInterfaces: interfaces.map(({ port }) => port),
+      networkInterfaces: interfaces.map(({ fields }) => fields),
       sourceDestCheck: found.SourceDestCheck ?? true,
       state: phase === 'stopping' || phase === 'stopped' ? 'stopped' : 'running',
     },
     facts: {
       phase,
-      zone: found.Placement?.AvailabilityZone ?? '',
+      zone: having(found.Placement, 'AvailabilityZone').AvailabilityZone,
       privateIp: found.PrivateIpAddress,
       publicIp: PublicIpAddress,
       privateDnsName: found.PrivateDnsName || undefined,
       publicDnsName: found.PublicDnsName || undefined,
-      rootDevice: found.RootDeviceName ?? '',
+      rootDevice: found.RootDeviceName,
       volumes: Object.fromEntries(BlockDeviceMappings.map(({ DeviceName, Ebs }) => [DeviceName, Ebs?.VolumeId])),
-      interfaces: interfaces.map(({ port: { index, id }, ...attachment }) => ({ index, id, ...attachment })),
+      interfaces: interfaces.map(({ facts }) => facts),
       pool: tags[POOL_TAG],
     },
     holds: [
       SubnetId,
-      ...interfaces.flatMap(({ port, isInline }) => (isInline ? [port.subnet, ...port.securityGroups] : [port.id])),
+      ...interfaces.flatMap(({ fields, facts }) =>
+        facts.isInline ? [fields.subnet ?? SubnetId, ...fields.securityGroups] : [fields.id],
+      ),
       ...(PublicIpAddress ? [internetOf(VpcId)] : []),
     ],
     createdAt: found.LaunchTime?.toISOString(),
@@ -98,11 +98,26 @@ function toInstance(found: Instance): Found<'Instance'> {
   };
 }
 
+/** An instance that is shutting down may show no network, while its interfaces still hold their addresses. */
+async function withLostNetworks(instances: Instance[], { aws }: Reading): Promise<Instance[]> {
+  const bare = instances.filter(({ State, PrivateIpAddress }) => State?.Name === 'shutting-down' && !PrivateIpAddress);
+  const ids = bare.map(({ InstanceId }) => InstanceId);
+  const attached = await listBy('attachment.instance-id', ids, (filters) => listNetworkInterfaces(aws, filters));
+  return instances.map((instance) => {
+    const NetworkInterfaces = attached.filter(({ Attachment }) => Attachment?.InstanceId === instance.InstanceId);
+    const primary = NetworkInterfaces.find(({ Attachment }) => Attachment?.DeviceIndex === 0);
+    if (!primary) return instance;
+    const { VpcId, SubnetId, PrivateIpAddress, Association: { PublicIp: PublicIpAddress } = {} } = primary;
+    return { ...instance, VpcId, SubnetId, PrivateIpAddress, PublicIpAddress, NetworkInterfaces };
+  });
+}
+
 /** A terminated instance stays listed for an hour. It counts as absent, unless it has left its user data in S3. */
 async function withRemains(terminated: Found<'Instance'>[], present: Found<'Instance'>[], reading: Reading) {
   const inUse = new Set(present.map(({ tags }) => folderIn(tags)));
   const reads = terminated.map(async (one) => {
-    const folder = reading.stacks.includes(ownerOf(one.tags)?.stack ?? '') && folderIn(one.tags);
+    const owner = ownerOf(one.tags);
+    const folder = owner && reading.stacks.includes(owner.stack) && folderIn(one.tags);
     return folder && !inUse.has(folder) && (await readFolder(folder, reading))?.length ? [{ ...one, holds: [] }] : [];
   });
   return [...present, ...(await Promise.all(reads)).flat()];
@@ -112,7 +127,7 @@ export const instance: Reader<'Instance'> = {
   filters: { id: 'instance-id', name: 'private-dns-name' },
 
   async list(reading, filters) {
-    const found = await withLostNetworks(await listInstances(reading.aws, filters), reading.aws);
+    const found = await withLostNetworks(await listInstances(reading.aws, filters), reading);
     const isTerminated = ({ State }: Instance) => State?.Name === 'terminated';
     const present = found.filter((one) => !isTerminated(one));
     return withRemains(found.filter(isTerminated).map(toInstance), present.map(toInstance), reading);
@@ -129,12 +144,12 @@ export const instance: Reader<'Instance'> = {
           (PrivateIpAddress ?? one.facts.privateIp) === one.facts.privateIp,
       );
       // The address of an interface that outlives the instance is that interface's.
-      if (!found || primary?.isInline === false) return one;
+      if (!found?.AllocationId || primary?.isInline === false) return one;
       return {
         ...one,
         fields: { ...one.fields, elasticIp: found.AllocationId },
         facts: { ...one.facts, addressAssociation: found.AssociationId },
-        holds: [...one.holds, found.AllocationId].filter(isDefined),
+        holds: [...one.holds, found.AllocationId],
       };
     });
   },

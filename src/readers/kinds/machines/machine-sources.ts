@@ -3,10 +3,17 @@
 import type { LaunchConfiguration } from '@aws-sdk/client-auto-scaling';
 import type { _InstanceType, ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { ignoring } from '../../../aws/errors.js';
+import type { Reply } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
-import { looksLikeId } from '../../../model/id.js';
+import { asId, looksLikeId } from '../../../model/id.js';
 import { rootOr } from '../../../model/kinds/machines/disks.js';
-import type { Machine, MachineSource } from '../../../model/kinds/machines/machine.js';
+import {
+  type Machine,
+  type MachineSource,
+  readMachineSettings,
+  TEMPLATE_FIELDS,
+  UNSTATED,
+} from '../../../model/kinds/machines/machine.js';
 import { fingerprint } from '../../../model/kinds/machines/user-data.js';
 import {
   type LaunchSettings,
@@ -25,11 +32,13 @@ const NO_TEMPLATE = [
   'InvalidLaunchTemplateId.VersionNotFound',
 ];
 
-export function toMachine(data: ResponseLaunchTemplateData): Machine {
+type TemplateData = Reply<ResponseLaunchTemplateData>;
+
+export function toMachine(data: TemplateData): Machine {
   const primary = primaryInterfaceIn(data.NetworkInterfaces);
   const { MarketType, SpotOptions } = data.InstanceMarketOptions ?? {};
-  const disks = (data.BlockDeviceMappings ?? []).flatMap(({ DeviceName = '', Ebs }) =>
-    Ebs
+  const disks = (data.BlockDeviceMappings ?? []).flatMap(({ DeviceName, Ebs }) =>
+    DeviceName && Ebs
       ? [
           {
             device: rootOr(DeviceName),
@@ -40,24 +49,18 @@ export function toMachine(data: ResponseLaunchTemplateData): Machine {
       : [],
   );
   return {
-    image: data.ImageId ?? '',
-    type: data.InstanceType ?? '',
-    securityGroups: sortedSet([...(data.SecurityGroupIds ?? []), ...(primary?.Groups ?? [])]),
-    keyName: data.KeyName || undefined,
+    ...readMachineSettings(TEMPLATE_FIELDS, data),
+    image: data.ImageId ?? UNSTATED,
+    securityGroups: sortedSet([...(data.SecurityGroupIds ?? []), ...(primary?.Groups ?? []).map(asId)]),
     instanceProfile: data.IamInstanceProfile?.Arn || data.IamInstanceProfile?.Name || undefined,
     publicIp: primary?.AssociatePublicIpAddress,
-    monitoring: data.Monitoring?.Enabled ?? false,
     spot: MarketType === 'spot' ? String(Number(SpotOptions?.MaxPrice) || 'market') : undefined,
-    imds: {
-      tokens: data.MetadataOptions?.HttpTokens ?? 'optional',
-      hopLimit: data.MetadataOptions?.HttpPutResponseHopLimit,
-      tags: data.MetadataOptions?.InstanceMetadataTags === 'enabled',
-    },
     userData: data.UserData ? fingerprint(Buffer.from(data.UserData, 'base64')) : undefined,
     disks: sortBy(disks, ({ device }) => device),
   };
 }
 
+/** The two services have the same values here, which Auto Scaling types as free text. */
 function asTemplateData(found: LaunchConfiguration) {
   const { ImageId, InstanceType, KeyName, UserData, BlockDeviceMappings, MetadataOptions, SpotPrice } = found;
   return {
@@ -75,7 +78,7 @@ function asTemplateData(found: LaunchConfiguration) {
     NetworkInterfaces: [{ Groups: found.SecurityGroups, AssociatePublicIpAddress: found.AssociatePublicIpAddress }],
     Monitoring: found.InstanceMonitoring,
     InstanceMarketOptions: SpotPrice ? { MarketType: 'spot', SpotOptions: { MaxPrice: SpotPrice } } : undefined,
-  } as ResponseLaunchTemplateData;
+  } as TemplateData;
 }
 
 export async function templateData(key: string, version: string, { aws }: Reading) {
@@ -89,7 +92,7 @@ export async function templateData(key: string, version: string, { aws }: Readin
 async function dataOf(
   { from, name, version: given = '$Default' }: VersionedSource,
   reading: Reading,
-): Promise<ResponseLaunchTemplateData | undefined> {
+): Promise<TemplateData | undefined> {
   if (from === 'launchTemplate') return templateData(name, given, reading);
   if (from === 'launchConfiguration') {
     const [found] = await reading.aws.list(
@@ -110,7 +113,7 @@ async function dataOf(
 }
 
 /** Byte for byte but for the two places where kOps names the instance group. */
-function madeOutTo(instanceGroup: string, content: Buffer): Buffer {
+function forInstanceGroup(instanceGroup: string, content: Buffer): Buffer {
   const places = /((?:InstanceGroupName|kops\.k8s\.io\/instancegroup)"?(?::[ \t]*|=)"?)[A-Za-z0-9._-]+/g;
   return Buffer.from(
     content.toString('latin1').replace(places, (_, lead) => lead + instanceGroup),
@@ -123,7 +126,7 @@ export async function readMachineSource(source: MachineSource, reading: Reading)
   const data = await dataOf(source, reading);
   if (!data?.UserData) return data ? toMachine(data) : null;
   const found = Buffer.from(data.UserData, 'base64');
-  const content = source.instanceGroup ? madeOutTo(source.instanceGroup, found) : found;
+  const content = source.instanceGroup ? forInstanceGroup(source.instanceGroup, found) : found;
   const userData = fingerprint(content);
   reading.secrets.set(secretPlaceholder(userData.digest), content.toString('base64'));
   return { ...toMachine(data), userData };

@@ -1,5 +1,7 @@
 import { listNetworkInterfaces } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
+import { networkInterface as model } from '../../../model/kinds/machines/network-interface.js';
+import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
@@ -10,33 +12,32 @@ export const networkInterface: Reader<'NetworkInterface'> = {
   list: async ({ aws }, filters) =>
     (await listNetworkInterfaces(aws, filters)).map((found) => {
       const {
-        VpcId = '',
-        SubnetId = '',
+        VpcId,
+        SubnetId,
         PrivateIpAddress,
         PrivateIpAddresses = [],
         Groups = [],
         Association,
         Attachment,
       } = found;
-      const securityGroups = sortedSet(Groups.map(({ GroupId = '' }) => GroupId));
+      const securityGroups = sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? []));
       const addresses = PrivateIpAddresses.flatMap((one) => one.PrivateIpAddress ?? []);
       const elasticIp = Association?.AllocationId;
       return {
-        id: found.NetworkInterfaceId ?? '',
+        id: found.NetworkInterfaceId,
         tags: fromAwsTags(found.TagSet),
         fields: {
+          ...readSettings(model.fields, found),
           vpc: VpcId,
           subnet: SubnetId,
-          privateIp: PrivateIpAddress,
           secondaryIps: sortedSet(addresses.filter((address) => address !== PrivateIpAddress)),
           securityGroups,
           elasticIp,
-          description: found.Description ?? '',
           sourceDestCheck: found.SourceDestCheck ?? true,
         },
         facts: {
-          phase: found.Status ?? '',
-          zone: found.AvailabilityZone ?? '',
+          phase: found.Status,
+          zone: found.AvailabilityZone,
           publicIp: Association?.PublicIp,
           addressAssociation: Association?.AssociationId,
           instance: Attachment?.InstanceId,

@@ -1,7 +1,10 @@
 import { listVolumes } from '../../../aws/listings.js';
+import { normalPerformance } from '../../../model/kinds/machines/disks.js';
+import { volume as model } from '../../../model/kinds/machines/volume.js';
+import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
-import { attachmentOf, toStorage } from './disks.js';
+import { attachmentOf } from './disks.js';
 
 export const volume: Reader<'Volume'> = {
   filters: { id: 'volume-id' },
@@ -10,19 +13,16 @@ export const volume: Reader<'Volume'> = {
     (await listVolumes(aws, filters))
       .filter(({ State }) => State !== 'deleted')
       .map((found) => {
-        const given = attachmentOf(found);
-        const attachTo = given && { instance: given.InstanceId ?? '', device: given.Device ?? '' };
-        const attachment = attachTo && {
-          ...attachTo,
-          state: given.State ?? '',
-          isDeletedWithInstance: given.DeleteOnTermination ?? false,
-        };
+        const attachment = attachmentOf(found);
+        const attachTo = attachment && { instance: attachment.instance, device: attachment.device };
+        const settings = readSettings(model.fields, found);
+        const { iops, throughput } = normalPerformance(settings);
         return {
-          id: found.VolumeId ?? '',
+          id: found.VolumeId,
           tags: fromAwsTags(found.Tags),
-          fields: { zone: found.AvailabilityZone ?? '', ...toStorage(found), attachTo },
-          facts: { phase: found.State ?? '', attachment },
-          // Not its instance: terminating that sets the volume free.
+          fields: { ...settings, zone: found.AvailabilityZone, iops, throughput, attachTo },
+          facts: { phase: found.State, attachment },
+          // A volume does not hold its instance: terminating that sets the volume free.
           holds: [],
           createdAt: found.CreateTime?.toISOString(),
           isGoing: found.State === 'deleting' || undefined,

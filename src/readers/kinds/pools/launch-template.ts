@@ -27,13 +27,13 @@ export const launchTemplate: Reader<'LaunchTemplate'> = {
   foreseen: ({ fields: { image } }) => (image.startsWith('ami-') ? [{ topic: 'rootDevice', about: image }] : []),
 
   async list(reading, filters) {
-    // AWS cannot filter these by id.
+    // AWS cannot filter templates by id.
     const ids = filters.find(({ Name }) => Name === 'launch-template-id')?.Values;
     const listed = await listLaunchTemplates(reading.aws, ids ? [] : filters);
-    const wanted = listed.filter(({ LaunchTemplateId = '' }) => ids?.includes(LaunchTemplateId) ?? true);
+    const wanted = listed.filter(({ LaunchTemplateId }) => ids?.includes(LaunchTemplateId) ?? true);
     const tags = wanted.length > 0 ? await readTags(reading) : undefined;
     return wanted.map((found) => ({
-      id: found.LaunchTemplateId ?? '',
+      id: found.LaunchTemplateId,
       awsName: found.LaunchTemplateName,
       tags: fromAwsTags(tags?.get(found.LaunchTemplateId)),
       fields: toMachine({}),
@@ -64,7 +64,7 @@ export const launchTemplate: Reader<'LaunchTemplate'> = {
       const [imageLookup, image] = notesOf(template.tags).image?.split('.') ?? [];
       const fields = { ...toMachine(data), imageLookup: image === data.ImageId ? imageLookup : undefined };
       // A new version needs the user data again, also where the manifest leaves it as found.
-      if (fields.userData) secrets.set(secretPlaceholder(fields.userData.digest), data.UserData ?? '');
+      if (fields.userData && data.UserData) secrets.set(secretPlaceholder(fields.userData.digest), data.UserData);
       const facts = {
         ...template.facts,
         latestVersion: VersionNumber,

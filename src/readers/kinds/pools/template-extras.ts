@@ -1,46 +1,29 @@
 /** Picks out of AWS's replies what a launch template has beyond its fields. */
 import type { LaunchTemplateBlockDeviceMapping, ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
+import { withoutPaths } from '../../../model/json.js';
+import { STORAGE_FIELDS } from '../../../model/kinds/machines/disks.js';
+import { TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
 import type { TemplateExtras } from '../../../model/kinds/pools/template-extras.js';
-import { omitting, unusual } from './unusual.js';
+import { withoutSettings } from '../../../model/setting.js';
+import { unusual } from './unusual.js';
 
-/** The keys that the machine fields stand for, and those that AWS only reports. */
-const MACHINE_KEYS = {
-  template: [
-    'ImageId',
-    'InstanceType',
-    'SecurityGroupIds',
-    'KeyName',
-    'IamInstanceProfile',
-    'Monitoring',
-    'UserData',
-    'Operator',
-  ],
-  disk: [
-    'VolumeSize',
-    'VolumeType',
-    'Iops',
-    'Throughput',
-    'Encrypted',
-    'KmsKeyId',
-    'SnapshotId',
-    'DeleteOnTermination',
-  ],
-  metadata: ['HttpTokens', 'HttpPutResponseHopLimit', 'InstanceMetadataTags', 'State'],
-};
+/** Where a template has the machine fields that are no settings. */
+const MACHINE_KEYS = ['ImageId', 'SecurityGroupIds', 'IamInstanceProfile', 'UserData'];
+const DISK_KEYS = ['VolumeSize', 'Encrypted', 'DeleteOnTermination'];
+const ONLY_REPORTED = ['Operator', 'MetadataOptions.State'];
 
 function diskExtrasOf(mapping: LaunchTemplateBlockDeviceMapping) {
   if (!mapping.Ebs) return mapping;
-  const Ebs = unusual(omitting(mapping.Ebs, MACHINE_KEYS.disk));
+  const Ebs = unusual(withoutPaths(withoutSettings(STORAGE_FIELDS, mapping.Ebs), DISK_KEYS));
   return Ebs ? { DeviceName: mapping.DeviceName, Ebs } : [];
 }
 
 export function templateExtrasOf(data: ResponseLaunchTemplateData): TemplateExtras {
-  const { InstanceMarketOptions: market, BlockDeviceMappings = [], MetadataOptions } = data;
-  const SpotOptions = unusual(omitting(market?.SpotOptions, ['MaxPrice']), { SpotInstanceType: 'one-time' });
+  const { InstanceMarketOptions: market, BlockDeviceMappings = [] } = data;
+  const SpotOptions = unusual({ ...market?.SpotOptions, MaxPrice: undefined }, { SpotInstanceType: 'one-time' });
   const extras = unusual({
-    ...omitting(data, MACHINE_KEYS.template),
+    ...withoutPaths(withoutSettings(TEMPLATE_FIELDS, data), [...MACHINE_KEYS, ...ONLY_REPORTED]),
     BlockDeviceMappings: BlockDeviceMappings.flatMap(diskExtrasOf),
-    MetadataOptions: omitting(MetadataOptions, MACHINE_KEYS.metadata),
     InstanceMarketOptions: market?.MarketType === 'spot' ? { SpotOptions } : market,
   });
   // A snapshot is JSON, so dates become text.
