@@ -8,7 +8,7 @@ import { referencesIn } from '../model/reference.js';
 import type { Tags } from '../model/tags.js';
 import { checkReferences, checkReservedText, checkResource, exclusiveValues, type Names, namesIn } from './checks.js';
 import { type Manifest, nameIn, readManifest } from './document.js';
-import { Findings } from './findings.js';
+import { Findings, inFileOrder } from './findings.js';
 import { LIMITS } from './limits.js';
 import { ruleCounter } from './rule-count.js';
 import { readSources, type Source, type SourceOptions } from './sources.js';
@@ -21,6 +21,10 @@ export interface Manifests {
   /** The files that hold the manifests, and those that the manifests name. */
   files?: string[];
 }
+
+/** The error for problems that were found after loading, each with its place in the files. */
+export const located = ({ locate }: Manifests, problems: readonly Problem[]): TrueupError =>
+  new TrueupError(inFileOrder(problems.map(locate)));
 
 export interface Overrides {
   stack?: string | undefined;

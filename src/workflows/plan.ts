@@ -1,9 +1,9 @@
 import { type DiffOptions, diff } from '../diff/index.js';
-import type { Manifests } from '../manifest/load.js';
+import { located, type Manifests } from '../manifest/load.js';
 import type { Plan, Secrets } from '../model/plan.js';
 import type { Question, Snapshot } from '../model/snapshot.js';
 import { Survey } from '../readers/survey.js';
-import { checkAccount, located, type Session } from './session.js';
+import { checkAccount, type Session } from './session.js';
 
 export interface Planned {
   plan: Plan;

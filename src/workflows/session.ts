@@ -1,18 +1,14 @@
 import { Aws, type AwsOptions } from '../aws/aws.js';
 import { AwsError } from '../aws/errors.js';
-import { inFileOrder } from '../manifest/findings.js';
-import type { Manifests } from '../manifest/load.js';
+import { located, type Manifests } from '../manifest/load.js';
 import { addressOf } from '../model/address.js';
-import { didYouMean, type Problem, TrueupError } from '../model/problem.js';
+import { didYouMean } from '../model/problem.js';
 import { KNOWN_REGIONS } from '../model/regions.js';
 
 /** One stack's manifests, and the account that they are for. */
 export interface Session extends Manifests {
   aws: Aws;
 }
-
-export const located = ({ locate }: Manifests, problems: readonly Problem[]): TrueupError =>
-  new TrueupError(inFileOrder(problems.map(locate)));
 
 const stackProblem = (manifests: Manifests, at: string, cause: string, fix: string) =>
   located(manifests, [{ address: addressOf('Stack', manifests.desired.stack.name), at, cause, fix }]);
