@@ -1,9 +1,10 @@
 import { ignoring } from '../../../aws/errors.js';
+import * as listings from '../../../aws/listings.js';
 import type { Id } from '../../../model/id.js';
 import type { Reading } from '../../reader.js';
 
 /** AWS gives every Elastic IP of the region in one reply. */
-export const listAddresses = async ({ aws }: Reading) => (await aws.call('ec2:DescribeAddresses', {})).Addresses ?? [];
+export const listAddresses = ({ aws }: Reading) => listings.listAddresses(aws, []);
 
 export async function readReverseDns(id: Id, { aws }: Reading): Promise<string | null> {
   const found = await aws

@@ -1,12 +1,12 @@
-import { listAddresses } from '../../../aws/listings.js';
 import { elasticIp as model } from '../../../model/kinds/network/elastic-ip.js';
 import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
+import { listAddresses } from './addresses.js';
 
 export const elasticIp: Reader<'ElasticIp'> = {
-  list: async ({ aws }) =>
-    (await listAddresses(aws, [])).map((found) => ({
+  list: async (reading) =>
+    (await listAddresses(reading)).map((found) => ({
       id: found.AllocationId,
       awsName: found.PublicIp,
       tags: fromAwsTags(found.Tags),

@@ -2,7 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account, changesOf } from '../../../support/account.js';
 import { Stack } from '../../../support/stack.js';
-import { actionsOf, allow, ec2, routesIn } from './fixtures.js';
+import { actionsOf, allow, ec2, routesIn } from '../machines/fixtures.js';
 
 const test = suite('quotas at their peak');
 
