@@ -136,4 +136,11 @@ test('a second interface is attached, moved and deleted while its instances run'
   ]);
 });
 
+test('one private address on two interfaces of a machine is refused', async () => {
+  const account = await running(network);
+  const place = { subnet: 'public-a', privateIp: '10.0.0.9' };
+  const spec = { image: 'ami-12c6146b', type: 't3.micro', networkInterfaces: [place, place] };
+  assert.match(await account.refusal(network.with('Instance/app', spec)), 'Instance/app wants 10.0.0.9 too');
+});
+
 test.run();
