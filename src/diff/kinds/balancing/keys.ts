@@ -1,4 +1,5 @@
 /** The states and slots by which steps on load balancers, registries and their targets wait for each other. */
+
 import type { Id } from '../../../model/id.js';
 import { defineSlot, defineState } from '../../contract/keys.js';
 
@@ -25,3 +26,6 @@ export const mayTurnSticky = defineState('may turn sticky');
 
 /** A target group serves one load balancer at a time. The slot is free once no listener of that one names the group. */
 export const attachmentSlot = defineSlot<[balancer: Id, group: Id]>('attachment', 2);
+
+/** A load balancer has one listener on a port. */
+export const portSlot = defineSlot<[balancer: Id, port: number]>('port', 2);

@@ -7,7 +7,12 @@ import {
   describeExtras,
   describeGroupExtras,
 } from '../../../model/kinds/balancing/balancer-extras.js';
-import { CLASSIC_SSL_POLICY, type ClassicFields } from '../../../model/kinds/balancing/classic-load-balancer.js';
+import {
+  CLASSIC_SSL_POLICY,
+  type ClassicFields,
+  fullClassicCheck,
+  usualInstanceProtocol,
+} from '../../../model/kinds/balancing/classic-load-balancer.js';
 import {
   DEFAULT_SSL_POLICY,
   isHttp,
@@ -18,9 +23,9 @@ import {
 import { DEFAULT_COOKIE_SECONDS, fullHealthCheck } from '../../../model/kinds/balancing/target-group.js';
 import { isDraining } from '../../../model/kinds/balancing/targets.js';
 import type { Fields } from '../../../model/kinds/index.js';
+import { controllerOf } from '../../../model/managers.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
-import { controllerOf } from '../managers.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from '../writer.js';
 
 /** Only a fixed list is written. Holding on to one that something else changes would undo that work at every apply. */
@@ -73,10 +78,10 @@ function listenerOf(listener: Listener, { refer, leave, mention }: Writing) {
   function actionOf({ action, extras }: Listener | ListenerRule) {
     if ('unsupported' in action) return cannot(`the action ${action.unsupported}`);
     // Written without its login, a rule would read as open to all.
-    if (extras?.logins)
-      return cannot(
-        `the action ${[...extras.logins.map(({ Type }) => Type), 'forward' in action ? 'forward' : Object.keys(action)].join(' and ')}`,
-      );
+    if (extras?.logins) {
+      const types = [...extras.logins.map(({ Type }) => Type), 'forward' in action ? 'forward' : Object.keys(action)];
+      return cannot(`the action ${types.join(' and ')}`);
+    }
     for (const noun of describeExtras(extras)) mention(`A manifest cannot describe ${noun}, on port ${port}.`);
     if (!('forward' in action)) return action;
     const groups = action.forward.map(({ targetGroup, weight }) => ({ targetGroup: refer(targetGroup), weight }));
@@ -97,12 +102,10 @@ function listenerOf(listener: Listener, { refer, leave, mention }: Writing) {
 }
 
 export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) => {
-  const { type, scheme, securityGroups = [], accessLogs, ipAddressType } = fields;
+  const { type, scheme, securityGroups = [], accessLogs } = fields;
   const { refer } = writing;
   for (const noun of describeBalancerExtras(fields.extras)) writing.mention(`A manifest cannot describe ${noun}.`);
   return {
-    type,
-    scheme,
     subnets: fields.subnets.map(({ subnet, elasticIp, privateIp }) => {
       if (elasticIp) return { subnet: refer(subnet), elasticIp: refer(elasticIp) };
       return privateIp && type === 'network' && scheme === 'internal'
@@ -113,7 +116,6 @@ export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) =>
       type === 'network' ? unless(securityGroups.map(refer).sort(), []) : groupsOrDefault(securityGroups, writing),
     listeners: fields.listeners.map((listener) => listenerOf(listener, writing)),
     accessLogs,
-    ipAddressType,
     deletionProtection: fields.deletionProtection || undefined,
     attributes: attributesOf(fields.attributes, balancerAttributes(fields)),
   };
@@ -122,18 +124,18 @@ export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) =>
 function classicCheckOf({ healthCheck, listeners }: ClassicFields) {
   if (!healthCheck) return undefined;
   const { protocol, port, path, timeout, ...plain } = healthCheck;
+  const usual = fullClassicCheck({ ...plain, path }, listeners);
   return {
-    protocol: unless(protocol, path ? 'http' : 'tcp'),
-    port: unless(port, listeners[0]?.instancePort),
+    protocol: unless(protocol, usual.protocol),
+    port: unless(port, usual.port),
     path,
     ...plain,
-    timeout: unless(timeout, Math.min(5, plain.interval - 1)),
+    timeout: unless(timeout, usual.timeout),
   };
 }
 
 export const classicLoadBalancer: SpecWriter<'ClassicLoadBalancer'> = (balancer, writing) => {
-  const { scheme, subnets, listeners, proxyProtocol, crossZone, idleTimeout, connectionDraining, accessLogs } =
-    balancer.fields;
+  const { subnets, listeners, proxyProtocol, accessLogs, desyncMode } = balancer.fields;
   const { defined, onListeners, onBackends } = balancer.facts.policies;
   for (const name of new Set([onListeners, onBackends].flatMap((ports) => Object.values(ports).flat()))) {
     const { type = 'other', basedOn } = defined[name] ?? {};
@@ -142,29 +144,24 @@ export const classicLoadBalancer: SpecWriter<'ClassicLoadBalancer'> = (balancer,
       writing.leave('listeners', `A manifest cannot describe the custom SSL policy ${name}.`);
     }
   }
-  const { desyncMode } = balancer.fields;
   if (desyncMode) writing.mention(`A manifest cannot describe the desync mitigation mode ${desyncMode}.`);
   if (proxyProtocol.length > 0 && listeners.some(({ instancePort }) => !proxyProtocol.includes(instancePort))) {
     writing.leave('proxyProtocol', 'It is on for only some of the instance ports.');
   }
   return {
-    scheme,
     subnets: subnets.map(({ subnet }) => writing.refer(subnet)),
     securityGroups: groupsOrDefault(balancer.fields.securityGroups, writing),
     listeners: listeners.map(({ port, protocol, instancePort, instanceProtocol, certificate, sslPolicy }) => ({
       port,
       protocol,
       instancePort: unless(instancePort, port),
-      instanceProtocol: unless(instanceProtocol, isHttp(protocol) ? 'http' : 'tcp'),
+      instanceProtocol: unless(instanceProtocol, usualInstanceProtocol(protocol)),
       certificate,
       sslPolicy: unless(sslPolicy, CLASSIC_SSL_POLICY),
     })),
     instances: targetsOf(balancer, 'instances', undefined, writing),
     healthCheck: classicCheckOf(balancer.fields),
     proxyProtocol: proxyProtocol.length > 0,
-    crossZone,
-    idleTimeout,
-    connectionDraining,
     accessLogs,
   };
 };

@@ -23,8 +23,8 @@ export const describeExtras = (extras: Extras = {}): string[] => [
   ...Object.entries(extras.tags ?? {}).map((tag) => `the tag ${tag.join('=')}`),
 ];
 
-/** The IPv6 addresses and prefixes that it has in these subnets, or in all, as nouns. */
-export const describeIpv6 = ({ ipv6 = {} }: BalancerExtras = {}, subnets = Object.keys(ipv6)): string[] =>
+/** The IPv6 addresses and prefixes that a load balancer has in these subnets, or in all, as nouns. */
+export const describeIpv6 = ({ ipv6 = {} }: BalancerExtras = {}, subnets: string[] = Object.keys(ipv6)): string[] =>
   subnets
     .map((subnet) => ipv6[subnet] ?? {})
     .flatMap(({ address, sourceNatPrefix }) => [

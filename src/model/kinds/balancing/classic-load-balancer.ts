@@ -1,4 +1,11 @@
+import type {
+  ConnectionDraining,
+  CreateAccessPointInput,
+  LoadBalancerAttributes,
+  LoadBalancerDescription,
+} from '@aws-sdk/client-elastic-load-balancing';
 import { repeats } from '../../collections.js';
+import type { Id } from '../../id.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
@@ -19,6 +26,7 @@ import {
   seconds,
   text,
 } from '../../schema.js';
+import { settingsIn } from '../../setting.js';
 import { peer } from '../security/rules.js';
 import { certificate, isHttp } from './listeners.js';
 import { ACCESS_LOG_FIELDS, type SubnetMapping, scheme, WIRING_FIELDS } from './load-balancer.js';
@@ -33,7 +41,7 @@ export interface ClassicListener {
   instancePort: number;
   instanceProtocol: string;
   certificate?: string | undefined;
-  /** The predefined policy that its own stands for, or else that one's name. */
+  /** The predefined policy that the listener's SSL policy is based on, or else that policy's own name. */
   sslPolicy?: string | undefined;
 }
 
@@ -48,22 +56,18 @@ export interface ClassicHealthCheck {
 }
 
 export interface ClassicFields {
-  vpc: string;
-  scheme: 'internal' | 'internet-facing';
+  vpc: Id;
   subnets: SubnetMapping[];
   listeners: ClassicListener[];
-  securityGroups: string[];
+  securityGroups: Id[];
   instances?: Target[] | undefined;
   /** The Auto Scaling groups that `instances` attaches. */
   pools?: string[] | undefined;
   healthCheck?: ClassicHealthCheck | undefined;
-  /** The instance ports that get the header. */
+  /** The instance ports that get the PROXY header. */
   proxyProtocol: number[];
-  crossZone?: boolean | undefined;
-  idleTimeout?: number | undefined;
-  connectionDraining?: number | undefined;
   accessLogs?: { bucket: string; prefix: string; interval: number } | undefined;
-  openOn?: string | undefined;
+  openOn?: Id | undefined;
   /** No manifest can set it, and a successor takes it over. Undefined for AWS's default. */
   desyncMode?: string | undefined;
 }
@@ -72,9 +76,9 @@ export const DESYNC_MODE_KEY = 'elb.http.desyncmitigationmode';
 
 export interface ClassicPolicy {
   type: 'ssl' | 'proxy' | 'other';
-  /** The predefined policy behind one for SSL. */
+  /** The predefined policy that an SSL policy is based on. */
   basedOn?: string | undefined;
-  /** How to make it again, where no manifest can. An attribute may repeat. */
+  /** How to copy a policy that no manifest can describe. An attribute may repeat. */
   recipe?: { typeName: string; attributes: [name: string, value: string][] } | undefined;
 }
 
@@ -87,7 +91,7 @@ export interface ClassicPolicies {
 
 export interface ClassicFacts {
   dnsName: string;
-  hostedZoneId: string;
+  hostedZoneId?: string | undefined;
   policies: ClassicPolicies;
 }
 
@@ -95,6 +99,8 @@ export interface ClassicFacts {
 export const classicName = (arn: string): string => arn.slice(arn.lastIndexOf('/') + 1);
 
 export const isEncrypted = (protocol: string): boolean => protocol === 'ssl' || protocol === 'https';
+
+export const usualInstanceProtocol = (protocol: string) => (isHttp(protocol) ? 'http' : 'tcp');
 
 const protocol = oneOf('tcp', 'ssl', 'http', 'https');
 
@@ -111,7 +117,7 @@ const listener = decoded(
   (given) => ({
     ...given,
     instancePort: given.instancePort ?? given.port,
-    instanceProtocol: given.instanceProtocol ?? (isHttp(given.protocol) ? 'http' : 'tcp'),
+    instanceProtocol: given.instanceProtocol ?? usualInstanceProtocol(given.protocol),
   }),
 );
 
@@ -124,6 +130,46 @@ const healthCheck = object({
   healthyThreshold: defaulted(integer(2, 10), 10, 'Passes in a row that make an instance healthy.'),
   unhealthyThreshold: defaulted(integer(2, 10), 2, 'Failures in a row that make it unhealthy.'),
 });
+
+/** Fills in the defaults that depend on other fields. `listeners` are sorted by port. */
+export function fullClassicCheck(given: Decoded<typeof healthCheck>, listeners: ClassicListener[]): ClassicHealthCheck {
+  const {
+    protocol = given.path ? 'http' : 'tcp',
+    port = listeners[0]?.instancePort ?? 0,
+    timeout = Math.min(5, given.interval - 1),
+  } = given;
+  return { protocol, port, path: isHttp(protocol) ? '/' : undefined, ...given, timeout };
+}
+
+const setting = settingsIn<LoadBalancerDescription, CreateAccessPointInput>();
+
+/** The settings that the create call takes. */
+export const CLASSIC_SETTINGS = { scheme: setting(scheme, { at: 'Scheme', awsDefault: 'internet-facing' }) };
+
+const attribute = settingsIn<LoadBalancerAttributes, LoadBalancerAttributes>();
+
+/** The attributes, which one call reads and another writes. They are absent from a load balancer that is only listed. */
+export const CLASSIC_ATTRIBUTES = {
+  crossZone: attribute<boolean | undefined>(defaulted(flag, false, 'Spread traffic over all zones.'), {
+    at: 'CrossZoneLoadBalancing.Enabled',
+    awsDefault: false,
+  }),
+  idleTimeout: attribute<number | undefined>(
+    defaulted(seconds(1, 4000), 60, 'Seconds for which an idle connection stays open.'),
+    { at: 'ConnectionSettings.IdleTimeout', awsDefault: 60 },
+  ),
+  connectionDraining: attribute<number | undefined>(
+    defaulted(seconds(0, 3600), 0, 'Seconds for which a leaving instance drains; 0 is off.'),
+    {
+      at: 'ConnectionDraining',
+      spelling: {
+        read: ({ Enabled, Timeout = 300 }: ConnectionDraining) => (Enabled ? Timeout : 0),
+        write: (timeout) => ({ Enabled: timeout > 0, Timeout: timeout || undefined }),
+      },
+      awsDefault: 0,
+    },
+  ),
+};
 
 function checkListener(
   one: Decoded<typeof listener>,
@@ -154,7 +200,7 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
   inVpc: 'implied',
   awsName: ELB_NAME,
   fields: {
-    scheme,
+    ...CLASSIC_SETTINGS,
     subnets: required(
       oneOrMany(reference('Subnet'), { minItems: 1 }),
       'One a zone. Of several that a lookup finds in a zone, the one in use is taken, else the lowest id.',
@@ -166,9 +212,7 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
     instances: optional(instanceTargets, 'Stopped instances are left out, with a warning.', { leftAsFound: true }),
     healthCheck: defaulted(healthCheck, {}, 'How instances are checked.'),
     proxyProtocol: defaulted(flag, false, 'Send the PROXY v1 header to the instance ports.'),
-    crossZone: defaulted(flag, false, 'Spread traffic over all zones.'),
-    idleTimeout: defaulted(seconds(1, 4000), 60, 'Seconds for which an idle connection stays open.'),
-    connectionDraining: defaulted(seconds(0, 3600), 0, 'Seconds for which a leaving instance drains; 0 is off.'),
+    ...CLASSIC_ATTRIBUTES,
     accessLogs: optional(
       object({
         ...ACCESS_LOG_FIELDS,

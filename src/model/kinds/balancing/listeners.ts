@@ -1,16 +1,10 @@
-import type {
-  Action,
-  MutualAuthenticationAttributes,
-  RuleCondition,
-  RuleTransform,
-} from '@aws-sdk/client-elastic-load-balancing-v2';
-import { cidr } from '../../cidr.js';
-import { sortedEntries, sortedSet } from '../../collections.js';
-import { canonical, stringsIn } from '../../json.js';
+import type { Action, MutualAuthenticationAttributes, RuleTransform } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { sortedSet } from '../../collections.js';
+import type { Id } from '../../id.js';
+import { canonical } from '../../json.js';
 import { type Reference, reference } from '../../reference.js';
 import {
   anyOf,
-  constrained,
   type Decoded,
   type DecodedProperties,
   decoded,
@@ -18,7 +12,6 @@ import {
   InvalidValue,
   integer,
   list,
-  mapOf,
   matching,
   object,
   oneOf,
@@ -26,13 +19,13 @@ import {
   optional,
   port,
   required,
-  type Schema,
   seconds,
   text,
 } from '../../schema.js';
 import type { Tags } from '../../tags.js';
 import { peer } from '../security/rules.js';
 import type { Attributes } from './attributes.js';
+import { CONDITION_FIELDS, type Conditions, checkedConditions } from './conditions.js';
 
 export const PREDEFINED_POLICY_PREFIX = 'ELBSecurityPolicy-';
 
@@ -46,25 +39,19 @@ export const isHttp = (name: string): boolean => name === 'http' || name === 'ht
 
 export const isSecure = (name: string): boolean => name === 'tls' || name === 'https';
 
-export interface Forward<Group = string> {
+export interface Forward<Group = Id> {
   /** Sorted by group. A lone group has weight 1. */
   forward: { targetGroup: Group; weight: number }[];
-  /** Seconds. On a network load balancer AWS sets the duration, and it is only on or off. */
+  /** Seconds. On a network load balancer AWS sets the duration, so stickiness is only on or off. */
   stickiness?: number | true | undefined;
 }
 
-export type ListenerAction<Group = string> =
+export type ListenerAction<Group = Id> =
   | Forward<Group>
   | { redirect: Decoded<typeof redirect> }
   | { respond: Decoded<typeof respond> }
   /** Made by something else, and beyond what a manifest can say. */
   | { unsupported: string };
-
-export type Conditions = DecodedProperties<typeof CONDITION_FIELDS> & {
-  /** What the rule matches that no manifest can say: in words, and as AWS gave it. */
-  unsupported?: string;
-  verbatim?: RuleCondition[];
-};
 
 /** What a listener or a rule has that no manifest can say, in AWS's own form. */
 export interface Extras {
@@ -73,12 +60,12 @@ export interface Extras {
   transforms?: RuleTransform[] | undefined;
   mutualTls?: MutualAuthenticationAttributes | undefined;
   alpn?: string[] | undefined;
-  /** These two are read only when they are about to be lost. */
+  /** Attributes and tags take reads of their own, which are made only when they are about to be lost. */
   attributes?: Attributes | undefined;
   tags?: Tags | undefined;
 }
 
-export interface ListenerRule<Group = string> {
+export interface ListenerRule<Group = Id> {
   name?: string | undefined;
   conditions: Conditions;
   action: ListenerAction<Group>;
@@ -97,6 +84,16 @@ export interface Listener {
   extras?: Extras | undefined;
 }
 
+export type LiveRule = ListenerRule & { arn: Id; priority: number };
+
+/** A listener as it is in AWS, with the ARNs that calls know the listener and its rules by. */
+export interface LiveListener extends Listener {
+  arn: Id;
+  rules: LiveRule[];
+  /** AWS's list beside the default certificate. It may hold the default one too. */
+  extraCertificates: string[];
+}
+
 export const actionsOf = <Group>(listener: { action: ListenerAction<Group>; rules: ListenerRule<Group>[] }) => [
   listener.action,
   ...listener.rules.map((rule) => rule.action),
@@ -105,28 +102,22 @@ export const actionsOf = <Group>(listener: { action: ListenerAction<Group>; rule
 export const forwardsOf = <Group>(action: ListenerAction<Group>) => ('forward' in action ? action.forward : []);
 
 /** The groups that an action names, at any weight. */
-export const groupsNamedBy = (action: ListenerAction): string[] => forwardsOf(action).map((to) => to.targetGroup);
+export const groupsNamedBy = (action: ListenerAction): Id[] => forwardsOf(action).map((to) => to.targetGroup);
+
+/** The groups that a listener or any of its rules names. */
+export const targetGroupsIn = (listener: Listener): Id[] => actionsOf(listener).flatMap(groupsNamedBy);
 
 /** The groups that an action sends traffic to: those with a weight above 0. */
-export const activeGroupsOf = (action: ListenerAction): string[] =>
+export const activeGroupsOf = (action: ListenerAction): Id[] =>
   forwardsOf(action).flatMap((to) => (to.weight > 0 ? [to.targetGroup] : []));
 
 /** Each target group that gets traffic from these listeners. */
-export const activeGroupsBehind = (listeners: Listener[]): string[] =>
+export const activeGroupsBehind = (listeners: Listener[]): Id[] =>
   sortedSet(listeners.flatMap(actionsOf).flatMap(activeGroupsOf));
 
+/** The first certificate is the default one, and the order of the others means nothing. */
 export const certificateOrder = ([first, ...others]: string[]): string[] =>
   first ? [first, ...sortedSet(others).filter((other) => other !== first)] : [];
-
-export function normalConditions({ headers, query, unsupported, verbatim, ...lists }: Conditions): Conditions {
-  const sorted = (record: Record<string, string[] | undefined> = {}) => {
-    const entries = sortedEntries(record).flatMap(([key, values]) =>
-      values?.length ? [[key, sortedSet(values)]] : [],
-    );
-    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-  };
-  return canonical({ ...sorted(lists), headers: sorted(headers), query: sorted(query), unsupported, verbatim });
-}
 
 const redirect = decoded(
   object({
@@ -198,69 +189,10 @@ function actionOf(given: DecodedProperties<typeof ACTION_FIELDS>): ListenerActio
   return action;
 }
 
-const values = (item: Schema<string>) => oneOrMany(item, { minItems: 1, maxItems: 3 });
-const pattern = text({ minLength: 1, maxLength: 128 });
-
-// AWS's reference allows only letters after the last dot, but wildcards are known to work there too.
-const host = constrained(
-  pattern,
-  { pattern: '\\.[A-Za-z*?]+$' },
-  {
-    cause: 'AWS cannot match the host {value}.',
-    fix: 'Give a name with a dot, only letters after the last one, and no port.',
-  },
-);
-
-const method = decoded(
-  constrained(
-    pattern,
-    { pattern: '^[A-Za-z_-]{1,40}$' },
-    { cause: '{value} is not an HTTP method.', fix: 'Give one such as GET, with no wildcard.' },
-  ),
-  (name) => name.toUpperCase(),
-);
-
-const headers = decoded(mapOf(values(pattern)), (given) => {
-  for (const name of Object.keys(given)) {
-    if (name.toLowerCase() === 'host') throw new InvalidValue('AWS cannot match Host as a header.', 'Use hosts.');
-    if (!/^[\w!#$%&'+.^`|~-]{1,40}$/.test(name))
-      throw new InvalidValue(
-        `AWS cannot match the header "${name}".`,
-        'Give a name of up to 40 characters, with no wildcard.',
-      );
-  }
-  return given;
-});
-
-/** AWS's table of quotas gives this, and its older pages one fewer. */
-export const MOST_WILDCARDS = 6;
-
-export const wildcardsIn = (conditions: Conditions): number =>
-  stringsIn(conditions).join('').replace(/[^*?]/g, '').length;
-
-const CONDITION_FIELDS = {
-  hosts: optional(values(host), 'Host names, with `*` and `?`.'),
-  paths: optional(values(pattern), 'Paths, with `*` and `?`.'),
-  methods: optional(values(method), 'HTTP methods.'),
-  sourceIps: optional(values(cidr), 'Client ranges.'),
-  headers: optional(headers, 'Header names, each with the values that match.'),
-  query: optional(mapOf(values(pattern)), 'Query parameters, each with the values that match.'),
-};
-
 const rule = decoded(
   object({ name: optional(text(), 'Names the rule in plans.'), ...CONDITION_FIELDS, ...ACTION_FIELDS }),
   ({ name, forward, stickiness, redirect, respond, ...given }): ListenerRule<Reference<'TargetGroup'>> => {
-    const { headers = {}, query = {}, ...lists } = given;
-    const count = [lists, headers, query].flatMap((record) => Object.values(record).flat()).length;
-    if (count === 0) throw new InvalidValue('This rule has no condition.', 'Add one, such as hosts or paths.');
-    if (count > 5) throw new InvalidValue(`This rule matches ${count} values, and AWS takes 5.`, 'Split it in two.');
-    const wildcards = wildcardsIn(given);
-    if (wildcards > MOST_WILDCARDS)
-      throw new InvalidValue(
-        `This rule has ${wildcards} wildcards, and AWS takes ${MOST_WILDCARDS}.`,
-        'Split it in two.',
-      );
-    return { name, conditions: normalConditions(given), action: actionOf({ forward, stickiness, redirect, respond }) };
+    return { name, conditions: checkedConditions(given), action: actionOf({ forward, stickiness, redirect, respond }) };
   },
 );
 

@@ -1,5 +1,7 @@
+import type { CreateLoadBalancerInput, LoadBalancer } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { ipAddress } from '../../cidr.js';
 import { repeats } from '../../collections.js';
+import type { Id } from '../../id.js';
 import { canonicalJson } from '../../json.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
@@ -19,6 +21,7 @@ import {
   seconds,
   text,
 } from '../../schema.js';
+import { settingsIn } from '../../setting.js';
 import { peer } from '../security/rules.js';
 import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
 import { balancerAttributes } from './attribute-tables.js';
@@ -26,44 +29,44 @@ import { type Attributes, attributes, checkAttributes } from './attributes.js';
 import { actionsOf, isHttp, isSecure, type Listener, type ListenerSpec, listener, type Protocol } from './listeners.js';
 
 export interface SubnetMapping {
-  subnet: string;
+  subnet: Id;
   zone: string;
-  elasticIp?: string | undefined;
+  elasticIp?: Id | undefined;
   privateIp?: string | undefined;
 }
 
+/** The zone of a subnet that has not been read yet. No plan ever holds it. */
+export const UNKNOWN_ZONE = '';
+
 export interface LoadBalancerFields {
-  vpc: string;
-  type: string;
-  scheme: 'internal' | 'internet-facing';
+  vpc: Id;
   /** Sorted by zone. */
   subnets: SubnetMapping[];
   /** Sorted by port. */
   listeners: Listener[];
-  securityGroups?: string[] | undefined;
-  ipAddressType: string;
+  securityGroups?: Id[] | undefined;
   accessLogs?: { bucket: string; prefix: string } | undefined;
   deletionProtection?: boolean | undefined;
   attributes?: Attributes | undefined;
   extras?: BalancerExtras | undefined;
 }
 
-/** What no manifest can say. It is sent again wherever AWS would reset it, and to a successor that can take it. */
+/** Settings that no manifest can express. They are sent again wherever AWS would reset them, and to a successor. */
 export interface BalancerExtras {
   /** Traffic from PrivateLink endpoints is exempt from the rules of its security groups. */
   exemptsPrivateLink?: true | undefined;
   sourceNat?: true | undefined;
   ipamPool?: string | undefined;
   customerOwnedPool?: string | undefined;
-  /** By subnet, where it has either. */
+  /** By subnet, for those that have an address or a prefix. */
   ipv6?: Record<string, { address?: string | undefined; sourceNatPrefix?: string | undefined }> | undefined;
 }
 
-/** What AWS calls a listener and its rules, in the order of the listener's fields. */
+/** The ARNs of a listener and of its rules, which are in the same order as in the listener's fields. */
 export interface ListenerIds {
-  arn: string;
-  rules: { arn: string; priority: number }[];
-  /** The list beside the default certificate, which may hold that one too. */
+  arn: Id;
+  rules: { arn: Id; priority: number }[];
+  /** AWS's list beside the default certificate. It may hold the default one too. */
   extraCertificates: string[];
 }
 
@@ -175,14 +178,19 @@ function checkListener(spec: ListenerSpec, type: string, at: string, refuse: Ref
   }
 }
 
+const setting = settingsIn<LoadBalancer, CreateLoadBalancerInput>();
+
 export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()({
   summary: 'A network or application load balancer, with its listeners and their rules.',
   ownedBy: { tags: 'elbv2', type: 'loadbalancer' },
   inVpc: 'implied',
   awsName: ELB_NAME,
   fields: {
-    type: required(oneOf('network', 'application'), 'Its type.', { change: 'replace' }),
-    scheme,
+    type: setting(required(oneOf('network', 'application'), 'Its type.', { change: 'replace' }), {
+      at: 'Type',
+      awsDefault: 'application',
+    }),
+    scheme: setting(scheme, { at: 'Scheme', awsDefault: 'internal' }),
     subnets: required(
       oneOrMany(subnetMapping, { minItems: 1 }),
       'One a zone. Of several that a lookup finds in a zone, the one in use is taken, else the lowest id.',
@@ -200,7 +208,10 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
       ({ type }: { type: string }) => (type === 'network' ? undefined : DEFAULT_IDLE_TIMEOUT),
     ),
     accessLogs,
-    ipAddressType: defaulted(oneOf('ipv4', 'dualstack', 'dualstack-without-public-ipv4'), 'ipv4', 'Its addresses.'),
+    ipAddressType: setting(
+      defaulted(oneOf('ipv4', 'dualstack', 'dualstack-without-public-ipv4'), 'ipv4', 'Its addresses.'),
+      { at: 'IpAddressType', awsDefault: 'ipv4' },
+    ),
     deletionProtection,
     attributes,
   },

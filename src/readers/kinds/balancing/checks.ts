@@ -1,11 +1,12 @@
 /** The reads that only serve to check a change of a load balancer. */
 import { listBy } from '../../../aws/filters.js';
 import { listListenerRules, listSubnets } from '../../../aws/listings.js';
+import type { Id } from '../../../model/id.js';
 import type { Answer } from '../../../model/snapshot.js';
 import type { Reading } from '../../reader.js';
 import { fromAwsAttributes, readElbv2Tags } from './listings.js';
 
-export async function readSubnetRoom(ids: string[], { aws }: Reading): Promise<Answer<'subnetRoom'>[]> {
+export async function readSubnetRoom(ids: Id[], { aws }: Reading): Promise<Answer<'subnetRoom'>[]> {
   const subnets = await listBy('subnet-id', ids, (filters) => listSubnets(aws, filters));
   return ids.map((id) => {
     const found = subnets.find(({ SubnetId }) => SubnetId === id);
@@ -18,7 +19,7 @@ export async function readSubnetRoom(ids: string[], { aws }: Reading): Promise<A
   });
 }
 
-export async function readHaveInternetGateways(vpcs: string[], { aws }: Reading): Promise<boolean[]> {
+export async function readHaveInternetGateways(vpcs: Id[], { aws }: Reading): Promise<boolean[]> {
   const gateways = await listBy('attachment.vpc-id', vpcs, (Filters) =>
     aws.list('ec2:DescribeInternetGateways', { Filters, MaxResults: 1000 }, (page) => page.InternetGateways),
   );
@@ -26,29 +27,29 @@ export async function readHaveInternetGateways(vpcs: string[], { aws }: Reading)
   return vpcs.map((vpc) => attached.includes(vpc));
 }
 
-export async function readListenerTags(arns: string[], reading: Reading): Promise<Answer<'listenerTags'>[]> {
+export async function readListenerTags(arns: Id[], reading: Reading): Promise<Answer<'listenerTags'>[]> {
   const tags = await readElbv2Tags(reading, arns);
   return arns.map((arn) => tags.get(arn) ?? {});
 }
 
-export const readListenerAttributes = async (ListenerArn: string, { aws }: Reading) =>
+export const readListenerAttributes = async (ListenerArn: Id, { aws }: Reading) =>
   fromAwsAttributes((await aws.call('elbv2:DescribeListenerAttributes', { ListenerArn })).Attributes);
 
-export const readRulePriorities = async (listener: string, { aws }: Reading) =>
+export const readRulePriorities = async (listener: Id, { aws }: Reading) =>
   (await listListenerRules(aws, listener))
     .flatMap(({ IsDefault, Priority }) => (IsDefault ? [] : Number(Priority)))
     .sort((left, right) => left - right);
 
-export const readWebAcl = async (ResourceArn: string, { aws }: Reading) =>
+export const readWebAcl = async (ResourceArn: Id, { aws }: Reading) =>
   (await aws.call('wafv2:GetWebACLForResource', { ResourceArn })).WebACL?.ARN ?? null;
 
-export async function readReservedCapacity(LoadBalancerArn: string, { aws }: Reading): Promise<number> {
+export async function readReservedCapacity(LoadBalancerArn: Id, { aws }: Reading): Promise<number> {
   const { MinimumLoadBalancerCapacity } = await aws.call('elbv2:DescribeCapacityReservation', { LoadBalancerArn });
   return MinimumLoadBalancerCapacity?.CapacityUnits ?? 0;
 }
 
 /** AWS has no filter for a service's load balancers. */
-export async function readEndpointServices(arns: string[], { aws }: Reading): Promise<string[][]> {
+export async function readEndpointServices(arns: Id[], { aws }: Reading): Promise<string[][]> {
   const services = await aws.list(
     'ec2:DescribeVpcEndpointServiceConfigurations',
     {},
@@ -56,8 +57,8 @@ export async function readEndpointServices(arns: string[], { aws }: Reading): Pr
   );
   return arns.map((arn) =>
     services
-      .flatMap(({ ServiceId = '', NetworkLoadBalancerArns }) =>
-        NetworkLoadBalancerArns?.includes(arn) ? ServiceId : [],
+      .flatMap(({ ServiceId, NetworkLoadBalancerArns }) =>
+        ServiceId && NetworkLoadBalancerArns?.includes(arn) ? ServiceId : [],
       )
       .sort(),
   );

@@ -1,55 +1,61 @@
-import type { HealthCheck, PolicyDescription } from '@aws-sdk/client-elastic-load-balancing';
+import type { HealthCheck, ListenerDescription, PolicyDescription } from '@aws-sdk/client-elastic-load-balancing';
 import { listBy } from '../../../aws/filters.js';
-import { listHealth, listSubnets } from '../../../aws/listings.js';
+import { type Listed, listHealth, listSubnets } from '../../../aws/listings.js';
+import { having } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
+import { asId, type Id } from '../../../model/id.js';
 import {
+  CLASSIC_ATTRIBUTES,
+  CLASSIC_SETTINGS,
   type ClassicHealthCheck,
+  type ClassicListener,
   type ClassicPolicies,
   type ClassicPolicy,
   classicName,
   DESYNC_MODE_KEY,
+  usualInstanceProtocol,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
 import { PREDEFINED_POLICY_PREFIX } from '../../../model/kinds/balancing/listeners.js';
-import { DEFAULT_IDLE_TIMEOUT } from '../../../model/kinds/balancing/load-balancer.js';
+import { UNKNOWN_ZONE } from '../../../model/kinds/balancing/load-balancer.js';
+import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { listClassicBalancers, readTagsInBatches } from './listings.js';
 
-const DEFAULT_DRAINING_SECONDS = 300;
+type AwsBalancer = Listed<typeof listClassicBalancers>;
 
-type Listed = Awaited<ReturnType<typeof listClassicBalancers>>[number];
-
-function toHealthCheck(check: HealthCheck | undefined): ClassicHealthCheck | undefined {
-  const [, protocol, port, path] = /^(\w+):(\d+)(.*)$/.exec(check?.Target ?? '') ?? [];
-  if (!check || !protocol) return undefined;
+function toHealthCheck(found: HealthCheck | undefined): ClassicHealthCheck | undefined {
+  const [, protocol, port, path] = found?.Target?.match(/^(\w+):(\d+)(.*)$/) ?? [];
+  if (!protocol) return undefined;
+  const check = having(found, 'Interval', 'Timeout', 'HealthyThreshold', 'UnhealthyThreshold');
   return {
     protocol: protocol.toLowerCase(),
     port: Number(port),
     path: path || undefined,
-    interval: check.Interval ?? 0,
-    timeout: check.Timeout ?? 0,
-    healthyThreshold: check.HealthyThreshold ?? 0,
-    unhealthyThreshold: check.UnhealthyThreshold ?? 0,
+    interval: check.Interval,
+    timeout: check.Timeout,
+    healthyThreshold: check.HealthyThreshold,
+    unhealthyThreshold: check.UnhealthyThreshold,
   };
 }
 
-function toBalancer(found: Listed, tags: Tags): Found<'ClassicLoadBalancer'> {
-  const {
-    VPCId = '',
-    Subnets = [],
-    SecurityGroups = [],
-    ListenerDescriptions = [],
-    BackendServerDescriptions = [],
-  } = found;
-  const scheme = found.Scheme === 'internal' ? 'internal' : 'internet-facing';
-  const listeners = ListenerDescriptions.map(({ Listener }) => ({
-    port: Listener?.LoadBalancerPort ?? 0,
-    protocol: Listener?.Protocol?.toLowerCase() ?? '',
-    instancePort: Listener?.InstancePort ?? 0,
-    instanceProtocol: Listener?.InstanceProtocol?.toLowerCase() ?? '',
-    certificate: Listener?.SSLCertificateId?.startsWith('arn:') ? Listener.SSLCertificateId : undefined,
-  }));
+function toListener({ Listener }: ListenerDescription): ClassicListener {
+  const found = having(Listener, 'LoadBalancerPort', 'Protocol', 'InstancePort');
+  const protocol = found.Protocol.toLowerCase();
+  return {
+    port: found.LoadBalancerPort,
+    protocol,
+    instancePort: found.InstancePort,
+    instanceProtocol: found.InstanceProtocol?.toLowerCase() ?? usualInstanceProtocol(protocol),
+    certificate: found.SSLCertificateId?.startsWith('arn:') ? found.SSLCertificateId : undefined,
+  };
+}
+
+function toBalancer(found: AwsBalancer, tags: Tags): Found<'ClassicLoadBalancer'> {
+  const { VPCId, Instances = [], ListenerDescriptions = [], BackendServerDescriptions = [] } = found;
+  const [subnets, securityGroups] = [(found.Subnets ?? []).map(asId), (found.SecurityGroups ?? []).map(asId)];
+  const settings = readSettings(CLASSIC_SETTINGS, found);
   const policies: ClassicPolicies = {
     defined: {},
     onListeners: Object.fromEntries(
@@ -66,30 +72,27 @@ function toBalancer(found: Listed, tags: Tags): Found<'ClassicLoadBalancer'> {
     tags,
     fields: {
       vpc: VPCId,
-      scheme,
-      subnets: sortedSet(Subnets).map((subnet) => ({ subnet, zone: '' })),
-      listeners: sortBy(listeners, ({ port }) => port),
-      securityGroups: sortedSet(SecurityGroups),
-      instances: sortedSet((found.Instances ?? []).map(({ InstanceId = '' }) => InstanceId)).map((id) => ({ id })),
+      ...settings,
+      subnets: sortedSet(subnets).map((subnet) => ({ subnet, zone: UNKNOWN_ZONE })),
+      listeners: sortBy(ListenerDescriptions.map(toListener), ({ port }) => port),
+      securityGroups: sortedSet(securityGroups),
+      instances: sortedSet(Instances.flatMap(({ InstanceId }) => InstanceId ?? [])).map((id) => ({ id })),
       healthCheck: toHealthCheck(found.HealthCheck),
       proxyProtocol: [],
     },
-    facts: { dnsName: found.DNSName ?? '', hostedZoneId: found.CanonicalHostedZoneNameID ?? '', policies },
-    holds: [...Subnets, ...SecurityGroups, ...(scheme === 'internal' ? [] : [internetOf(VPCId)])],
+    facts: { dnsName: found.DNSName, hostedZoneId: found.CanonicalHostedZoneNameID, policies },
+    holds: [...subnets, ...securityGroups, ...(settings.scheme === 'internal' ? [] : [internetOf(VPCId)])],
     createdAt: found.CreatedTime?.toISOString(),
   };
 }
 
 /** AWS reads back what was left unset as these, such as a cipher that is off or a cookie with no expiry. */
-const UNSET = ['', 'false', '0'];
+const UNSET = ['false', '0'];
 
-function toPolicy({
-  PolicyName,
-  PolicyTypeName = '',
-  PolicyAttributeDescriptions = [],
-}: PolicyDescription): ClassicPolicy {
-  const attributes = PolicyAttributeDescriptions.map(
-    ({ AttributeName = '', AttributeValue = '' }): [string, string] => [AttributeName, AttributeValue],
+function toPolicy(found: PolicyDescription): ClassicPolicy {
+  const { PolicyName, PolicyTypeName, PolicyAttributeDescriptions = [] } = having(found, 'PolicyTypeName');
+  const attributes = PolicyAttributeDescriptions.flatMap(({ AttributeName, AttributeValue }): [string, string][] =>
+    AttributeName && AttributeValue ? [[AttributeName, AttributeValue]] : [],
   );
   const setting = (name: string) => attributes.find(([key]) => key === name)?.[1];
   const recipe = {
@@ -109,17 +112,13 @@ function toPolicy({
   return proxy ? { type: proxy === 'true' ? 'proxy' : 'other' } : { type: 'other', recipe };
 }
 
-async function completeOne(
-  { aws }: Reading,
-  balancer: Found<'ClassicLoadBalancer'>,
-  zoneOf: Promise<Map<unknown, string>>,
-) {
+async function completeOne({ aws }: Reading, balancer: Found<'ClassicLoadBalancer'>, zoneOf: Promise<Map<Id, string>>) {
   const { awsName: LoadBalancerName, fields, facts } = balancer;
   const { onListeners, onBackends } = facts.policies;
   const hasPolicies = [facts.policies.defined, ...Object.values(onListeners), ...Object.values(onBackends)].some(
     (names) => Object.keys(names).length > 0,
   );
-  const [{ LoadBalancerAttributes: attributes }, described, zones] = await Promise.all([
+  const [{ LoadBalancerAttributes: attributes = {} }, described, zones] = await Promise.all([
     aws.call('elb:DescribeLoadBalancerAttributes', { LoadBalancerName }),
     hasPolicies ? aws.call('elb:DescribeLoadBalancerPolicies', { LoadBalancerName }) : undefined,
     zoneOf,
@@ -128,14 +127,14 @@ async function completeOne(
     (described?.PolicyDescriptions ?? []).map((one) => [one.PolicyName, toPolicy(one)]),
   );
   const ofType = (type: string, names: string[] = []) => names.find((name) => defined[name]?.type === type);
-  const { AccessLog: logs, ConnectionDraining: draining } = attributes ?? {};
-  const desyncMode = attributes?.AdditionalAttributes?.find(({ Key }) => Key === DESYNC_MODE_KEY)?.Value;
+  const logs = attributes.AccessLog;
+  const desyncMode = attributes.AdditionalAttributes?.find(({ Key }) => Key === DESYNC_MODE_KEY)?.Value;
   return {
     ...balancer,
     fields: {
       ...fields,
       subnets: sortBy(
-        fields.subnets.map(({ subnet }) => ({ subnet, zone: zones.get(subnet) ?? '' })),
+        fields.subnets.map(({ subnet }) => ({ subnet, zone: zones.get(subnet) ?? UNKNOWN_ZONE })),
         ({ zone }) => zone,
       ),
       listeners: fields.listeners.map((listener) => {
@@ -145,12 +144,10 @@ async function completeOne(
       proxyProtocol: Object.entries(onBackends).flatMap(([port, names]) =>
         ofType('proxy', names) ? [Number(port)] : [],
       ),
-      crossZone: attributes?.CrossZoneLoadBalancing?.Enabled ?? false,
-      idleTimeout: attributes?.ConnectionSettings?.IdleTimeout ?? DEFAULT_IDLE_TIMEOUT,
-      connectionDraining: draining?.Enabled ? (draining.Timeout ?? DEFAULT_DRAINING_SECONDS) : 0,
+      ...readSettings(CLASSIC_ATTRIBUTES, attributes),
       accessLogs: logs?.Enabled
         ? {
-            bucket: logs.S3BucketName ?? '',
+            bucket: having(logs, 'S3BucketName').S3BucketName,
             prefix: logs.S3BucketPrefix ?? '',
             interval: (logs.EmitInterval ?? 60) * 60,
           }
@@ -183,7 +180,7 @@ export const classicLoadBalancer: Reader<'ClassicLoadBalancer'> = {
   complete(reading, balancers) {
     const ids = balancers.flatMap(({ fields }) => fields.subnets.map(({ subnet }) => subnet));
     const zones = listBy('subnet-id', ids, (filters) => listSubnets(reading.aws, filters)).then(
-      (subnets) => new Map(subnets.map(({ SubnetId, AvailabilityZone = '' }) => [SubnetId, AvailabilityZone])),
+      (subnets) => new Map(subnets.map(({ SubnetId, AvailabilityZone }) => [SubnetId, AvailabilityZone])),
     );
     return Promise.all(balancers.map((balancer) => completeOne(reading, balancer, zones)));
   },

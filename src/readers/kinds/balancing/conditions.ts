@@ -3,22 +3,23 @@ import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { canonicalCidr } from '../../../model/cidr.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
 import { canonicalJson } from '../../../model/json.js';
-import { type Conditions, normalConditions } from '../../../model/kinds/balancing/listeners.js';
+import { type Conditions, normalConditions } from '../../../model/kinds/balancing/conditions.js';
 
-const keysOf = ({ QueryStringConfig }: RuleCondition) =>
-  sortedSet(QueryStringConfig?.Values?.map(({ Key = '' }) => Key) ?? []);
+/** A value may have no key, and then matches any parameter. */
+const keysOf = ({ QueryStringConfig }: RuleCondition) => [...new Set(QueryStringConfig?.Values?.map(({ Key }) => Key))];
 
-/** The header or query parameter that it is about. */
-const subjectOf = (condition: RuleCondition) => condition.HttpHeaderConfig?.HttpHeaderName ?? keysOf(condition)[0];
+/** The header or query parameter that a condition is about. */
+const subjectOf = (condition: RuleCondition) =>
+  condition.HttpHeaderConfig?.HttpHeaderName ?? keysOf(condition).sort()[0];
 
 /** A manifest joins headers and parameters by "and", each of them once, and the values of one by "or". */
 function whyUnsupported(condition: RuleCondition, all: RuleCondition[]): string | undefined {
   const { Field, HostHeaderConfig, PathPatternConfig, HttpHeaderConfig } = condition;
   if ([condition, HostHeaderConfig, PathPatternConfig, HttpHeaderConfig].some((one) => one?.RegexValues?.length))
     return 'a regular expression';
-  if (keysOf(condition).length > 1 || keysOf(condition).includes('')) return 'a choice of query parameters';
-  const twins = all.filter((other) => other.Field === Field && subjectOf(other) === subjectOf(condition));
-  return twins.length > 1 ? `two conditions on ${subjectOf(condition)}` : undefined;
+  if (keysOf(condition).length > 1 || keysOf(condition).some((key) => !key)) return 'a choice of query parameters';
+  const alike = all.filter((other) => other.Field === Field && subjectOf(other) === subjectOf(condition));
+  return alike.length > 1 ? `two conditions on ${subjectOf(condition)}` : undefined;
 }
 
 /** AWS reads a host or path condition back in two forms, and takes only one. */

@@ -1,5 +1,6 @@
-import type { Action, Listener as AwsListener, Certificate } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { listListenerRules } from '../../../aws/listings.js';
+import type { Action, Certificate } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { type Listed, listListenerRules, type listListeners } from '../../../aws/listings.js';
+import { having, type Reply } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
 import {
   certificateOrder,
@@ -14,12 +15,13 @@ import type { Reading } from '../../reader.js';
 import { toConditions } from './conditions.js';
 import { ifAnySet } from './listings.js';
 
+type AwsListener = Listed<typeof listListeners>;
 type Respond = Extract<ListenerAction, { respond: unknown }>['respond'];
 
-function toForward({ TargetGroupArn, ForwardConfig }: Action, protocol: Protocol): ListenerAction {
-  const groups = ForwardConfig?.TargetGroups?.length ? ForwardConfig.TargetGroups : [{ TargetGroupArn }];
-  const forward = groups.map(({ TargetGroupArn = '', Weight = 1 }: { TargetGroupArn?: string; Weight?: number }) => ({
-    targetGroup: TargetGroupArn,
+function toForward({ TargetGroupArn, ForwardConfig }: Reply<Action>, protocol: Protocol): ListenerAction {
+  const groups = ForwardConfig?.TargetGroups?.length ? ForwardConfig.TargetGroups : [{ TargetGroupArn, Weight: 1 }];
+  const forward = groups.map(({ Weight = 1, ...group }) => ({
+    targetGroup: having(group, 'TargetGroupArn').TargetGroupArn,
     weight: groups.length === 1 ? Math.min(Weight, 1) : Weight,
   }));
   const { Enabled, DurationSeconds } = ForwardConfig?.TargetGroupStickinessConfig ?? {};
@@ -42,16 +44,19 @@ function toLogins(actions: Action[] = []): Action[] | undefined {
   return logins.length > 0 ? logins : undefined;
 }
 
-function toAction(protocol: Protocol, actions: Action[] = []): ListenerAction {
+function toAction(protocol: Protocol, actions: Reply<Action>[] = []): ListenerAction {
   const [action, second] = actions.filter((one) => !isLogin(one));
-  if (!action || second) return { unsupported: sortedSet(actions.map(({ Type = '' }) => Type)).join(' and ') };
+  const unsupported = (all: Action[]) => ({
+    unsupported: sortedSet(all.flatMap(({ Type }) => Type ?? [])).join(' and '),
+  });
+  if (!action || second) return unsupported(actions);
   if (action.Type === 'forward') return toForward(action, protocol);
   if (action.Type === 'redirect') {
     const { Protocol, Port, Host, Path, Query, StatusCode } = action.RedirectConfig ?? {};
     const changed = (part: string | undefined, kept: string) => (part === kept ? undefined : part);
     return {
       redirect: {
-        protocol: changed(Protocol, '#{protocol}')?.toLowerCase() as 'http' | 'https' | undefined,
+        protocol: (['http', 'https'] as const).find((name) => name === Protocol?.toLowerCase()),
         port: Number(Port) || undefined,
         host: changed(Host, '#{host}'),
         path: changed(Path, '/#{path}'),
@@ -60,7 +65,7 @@ function toAction(protocol: Protocol, actions: Action[] = []): ListenerAction {
       },
     };
   }
-  if (action.Type !== 'fixed-response') return { unsupported: action.Type ?? '' };
+  if (action.Type !== 'fixed-response') return unsupported([action]);
   const { StatusCode, MessageBody = '', ContentType = 'text/plain' } = action.FixedResponseConfig ?? {};
   return {
     respond: { status: Number(StatusCode), body: MessageBody, contentType: ContentType as Respond['contentType'] },
@@ -81,7 +86,7 @@ export async function readListener(
   { aws }: Reading,
   found: AwsListener,
 ): Promise<{ listener: Listener; ids: ListenerIds }> {
-  const { ListenerArn = '', Certificates = [] } = found;
+  const { ListenerArn, Certificates = [] } = found;
   const protocol = found.Protocol?.toLowerCase() as Protocol;
   const [allRules, extras] = await Promise.all([
     isHttp(protocol) ? listListenerRules(aws, ListenerArn) : [],
@@ -93,10 +98,11 @@ export async function readListener(
     allRules.filter(({ IsDefault }) => !IsDefault),
     ({ Priority }) => Number(Priority),
   );
-  const arnsOf = (certificates: Certificate[]) => certificates.map(({ CertificateArn = '' }) => CertificateArn);
+  const arnsOf = (certificates: Certificate[]) => certificates.flatMap(({ CertificateArn }) => CertificateArn ?? []);
   const extraCertificates = sortedSet(arnsOf(extras.filter(({ IsDefault }) => !IsDefault)));
   return {
     listener: {
+      // A Gateway Load Balancer's listener has neither a port nor a protocol.
       port: found.Port ?? 0,
       protocol,
       certificates: isSecure(protocol) ? certificateOrder([...arnsOf(Certificates), ...extraCertificates]) : [],
@@ -115,7 +121,7 @@ export async function readListener(
     ids: {
       arn: ListenerArn,
       extraCertificates,
-      rules: rules.map(({ RuleArn = '', Priority }) => ({ arn: RuleArn, priority: Number(Priority) })),
+      rules: rules.map(({ RuleArn, Priority }) => ({ arn: RuleArn, priority: Number(Priority) })),
     },
   };
 }

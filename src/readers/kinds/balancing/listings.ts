@@ -1,6 +1,7 @@
 /** The load balancing APIs have no filters and give no tags in lists, so everything is listed and its tags read. */
 import { hasCode } from '../../../aws/errors.js';
 import { chunks, isDefined } from '../../../model/collections.js';
+import { asId } from '../../../model/id.js';
 import { canonical } from '../../../model/json.js';
 import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../../../model/tags.js';
@@ -9,7 +10,10 @@ import type { Reading } from '../../reader.js';
 const MOST_TAG_READS = 20;
 
 export const listBalancers = ({ aws }: Reading) =>
-  aws.list('elbv2:DescribeLoadBalancers', { PageSize: 400 }, (page) => page.LoadBalancers);
+  aws.list('elbv2:DescribeLoadBalancers', { PageSize: 400 }, (page) => page.LoadBalancers, [
+    'LoadBalancerArn',
+    'VpcId',
+  ]);
 
 export const listTargetGroups = ({ aws }: Reading) =>
   aws.list('elbv2:DescribeTargetGroups', { PageSize: 400 }, (page) => page.TargetGroups);
@@ -18,12 +22,16 @@ export const listTargetGroups = ({ aws }: Reading) =>
 export async function listClassicBalancers({ aws }: Reading) {
   const [prefix, found] = await Promise.all([
     aws.arn('elasticloadbalancing', 'loadbalancer/'),
-    aws.list('elb:DescribeLoadBalancers', { PageSize: 400 }, (page) => page.LoadBalancerDescriptions),
+    aws.list('elb:DescribeLoadBalancers', { PageSize: 400 }, (page) => page.LoadBalancerDescriptions, [
+      'LoadBalancerName',
+      'VPCId',
+      'DNSName',
+    ]),
   ]);
-  return found.map((balancer) => ({ ...balancer, arn: prefix + balancer.LoadBalancerName }));
+  return found.map((balancer) => ({ ...balancer, arn: asId(prefix + balancer.LoadBalancerName) }));
 }
 
-/** Tags by id. An id that has vanished since it was listed sinks its batch, which is then halved until it is alone. */
+/** Tags by id. One id that has vanished since it was listed fails its whole batch, which is then halved to find that id. */
 export async function readTagsInBatches(
   ids: string[],
   read: (batch: string[]) => Promise<[string, AwsTag[] | undefined][]>,

@@ -1,17 +1,20 @@
-import type { LoadBalancer } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { listListeners } from '../../../aws/listings.js';
+import { type Listed, listListeners } from '../../../aws/listings.js';
+import { having } from '../../../aws/replies.js';
 import { isDefined, sortBy, sortedSet } from '../../../model/collections.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { actionsOf, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
-import type { BalancerExtras } from '../../../model/kinds/balancing/load-balancer.js';
+import { type BalancerExtras, loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { fieldTable } from '../../../model/kinds/index.js';
+import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { readListener } from './listeners.js';
 import { fromAwsAttributes, ifAnySet, listBalancers, readElbv2Tags } from './listings.js';
 
-function toExtras(found: LoadBalancer): BalancerExtras | undefined {
+type AwsBalancer = Listed<typeof listBalancers>;
+
+function toExtras(found: AwsBalancer): BalancerExtras | undefined {
   const ipv6 = (found.AvailabilityZones ?? []).map(({ SubnetId, LoadBalancerAddresses, SourceNatIpv6Prefixes }) => [
     SubnetId,
     ifAnySet({
@@ -28,30 +31,30 @@ function toExtras(found: LoadBalancer): BalancerExtras | undefined {
   });
 }
 
-function toBalancer(found: LoadBalancer, tags: Tags): Found<'LoadBalancer'> {
-  const { VpcId = '', Scheme = 'internal', AvailabilityZones = [], SecurityGroups = [] } = found;
-  const subnets = AvailabilityZones.map(({ SubnetId = '', ZoneName = '', LoadBalancerAddresses = [] }) => ({
+function toBalancer(found: AwsBalancer, tags: Tags): Found<'LoadBalancer'> {
+  const { VpcId, Scheme, AvailabilityZones = [], SecurityGroups = [] } = found;
+  const zones = AvailabilityZones.map((zone) => having(zone, 'SubnetId', 'ZoneName'));
+  const subnets = zones.map(({ SubnetId, ZoneName, LoadBalancerAddresses = [] }) => ({
     subnet: SubnetId,
     zone: ZoneName,
     elasticIp: LoadBalancerAddresses.find(({ AllocationId }) => AllocationId)?.AllocationId,
     privateIp: LoadBalancerAddresses.find(({ PrivateIPv4Address }) => PrivateIPv4Address)?.PrivateIPv4Address,
   }));
   return {
-    id: found.LoadBalancerArn ?? '',
+    id: found.LoadBalancerArn,
     awsName: found.LoadBalancerName,
     tags,
     fields: {
       vpc: VpcId,
-      type: found.Type ?? 'application',
-      scheme: Scheme,
+      ...readSettings(model.fields, found),
       subnets: sortBy(subnets, ({ zone }) => zone),
       listeners: [],
       securityGroups: sortedSet(SecurityGroups),
-      ipAddressType: found.IpAddressType ?? 'ipv4',
       extras: toExtras(found),
     },
     facts: {
       state: found.State?.Code ?? 'active',
+      // A Gateway Load Balancer has no name in DNS, and snapshots store that as empty text.
       dnsName: found.DNSName ?? '',
       hostedZoneId: found.CanonicalHostedZoneId ?? '',
       listeners: {},
@@ -88,10 +91,10 @@ export const loadBalancer: Reader<'LoadBalancer'> = {
     const balancers = await listBalancers(reading);
     const tagsByArn = await readElbv2Tags(
       reading,
-      balancers.map(({ LoadBalancerArn = '' }) => LoadBalancerArn),
+      balancers.map(({ LoadBalancerArn }) => LoadBalancerArn),
     );
     return balancers.flatMap((found) => {
-      const tags = tagsByArn.get(found.LoadBalancerArn ?? '');
+      const tags = tagsByArn.get(found.LoadBalancerArn);
       return tags ? [toBalancer(found, tags)] : [];
     });
   },

@@ -5,7 +5,7 @@ import type { Fields } from '../../../../model/kinds/index.js';
 
 type Balancer = Fields<'LoadBalancer'>;
 
-/** Those that AWS takes on the successor. An address in a subnet is the predecessor's until that one is gone. */
+/** The extras that AWS takes on the successor. IPv6 addresses are not among them: the predecessor still has those. */
 export function inheritExtras({ extras = {}, type, scheme }: Balancer, successor: Balancer): BalancerExtras {
   if (type !== successor.type) return {};
   const { exemptsPrivateLink, sourceNat, ipamPool, customerOwnedPool } = extras;

@@ -1,16 +1,20 @@
-/** Whether revoking rules shuts a load balancer out of its targets, where it leaves those rules to the user. */
+/** Whether revoking rules shuts a load balancer out of its targets, where the user writes those rules and not `openTargets`. */
+
 import { cidrContains, looksLikeAddress } from '../../../../model/cidr.js';
 import { sortedSet, without } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { Rule, Traffic } from '../../../../model/kinds/security/rules.js';
+import type { Reason } from '../../../contract/draft.js';
 import type { DeclaredNode } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { launchedMachine } from '../../pools/versions.js';
 import { groupsAt } from '../targets/backends.js';
 import { isHealthy, targetsIn } from '../targets/health.js';
-import { opensTargets, trafficOn } from './wiring.js';
+import { rangesOf } from './subnets.js';
+import { checkTraffic, classicTraffic, opensTargets, trafficOn } from './wiring.js';
 
 type Balancer = DeclaredNode<'LoadBalancer'> | DeclaredNode<'ClassicLoadBalancer'>;
 
@@ -21,25 +25,24 @@ interface Flow {
 }
 
 function flowsOf(node: Balancer, scope: Scope): Flow[] {
-  const healthyIn = (id: string) => targetsIn(id, scope).filter(isHealthy);
+  const healthyIn = (id: Id) => targetsIn(id, scope).filter(isHealthy);
   if (node.kind === 'ClassicLoadBalancer') {
-    const { listeners = [], healthCheck } = node.wanted ?? {};
-    const ports = [...listeners.map(({ instancePort }) => instancePort), healthCheck?.port ?? []].flat();
-    return healthyIn(node.id).map((target) => ({ target, traffic: ports.flatMap((port) => trafficOn(port)) }));
+    const traffic = node.wanted ? classicTraffic(node.wanted) : [];
+    return healthyIn(node.id).map((target) => ({ target, traffic }));
   }
   return activeGroupsBehind(node.wanted?.listeners ?? []).flatMap((id) => {
     const group = scope.withId('TargetGroup', id)?.fields;
     if (!group) return [];
-    const { healthCheck, preserveClientIp, protocol } = group;
+    const { preserveClientIp, protocol } = group;
     return healthyIn(id).map((target) => {
-      const checks = trafficOn(healthCheck.port === 'traffic-port' ? target.port : healthCheck.port);
+      const checks = checkTraffic(group, target.port);
       return { target, traffic: preserveClientIp ? checks : [...checks, ...trafficOn(target.port, protocol)] };
     });
   });
 }
 
 /** The security groups that a target, or whatever its pool launches in its place, ends up with. */
-function groupsOf({ id }: Target, vpc: string, scope: Scope): string[] {
+function groupsOf({ id }: Target, vpc: Id, scope: Scope): Id[] {
   if (scope.graph.isRetiring(id)) return [];
   const name = !looksLikeAddress(id) && scope.withId('Instance', id)?.live?.facts.pool;
   const pool = name ? scope.graph.withId<'AutoScalingGroup'>(poolId(name)) : undefined;
@@ -47,8 +50,8 @@ function groupsOf({ id }: Target, vpc: string, scope: Scope): string[] {
   return (pool.wanted && launchedMachine(pool.wanted, scope)?.securityGroups) ?? [];
 }
 
-/** What the manifests want in a group, and what it has if it is someone else's. */
-function rulesIn(group: string, { graph }: Scope): Rule[] {
+/** The ingress rules that the manifests want in a group and, in someone else's group, also those that are there. */
+function rulesIn(group: Id, { graph }: Scope): Rule[] {
   const own = graph.withId<'SecurityGroup'>(group);
   if (own) return own.wanted?.ingress ?? [];
   const [found] = graph.inquiry.find('full', { kind: 'SecurityGroup' as const, key: group });
@@ -68,15 +71,15 @@ function admits(rule: Rule, { protocol, fromPort }: Traffic, groups: string[], r
 }
 
 /** Why it is downtime to revoke these ingress rules, which leaves `group` with `remaining`. */
-export function lockoutBy(revoked: Rule[], remaining: Rule[], group: string, scope: Scope): string | false {
+export function lockoutBy(revoked: Rule[], remaining: Rule[], group: Id, scope: Scope): Reason {
   const { graph } = scope;
-  const rulesAfter = (id: string) =>
+  const rulesAfter = (id: Id) =>
     id === group ? [...remaining, ...without(rulesIn(id, scope), revoked)] : rulesIn(id, scope);
 
   function portsClosedTo(node: Balancer): string[] {
     const { current, wanted, declared } = node;
     if (!current || !wanted || opensTargets(declared.spec)) return [];
-    const ranges = wanted.subnets.flatMap(({ subnet }) => scope.withId('Subnet', subnet)?.fields?.cidr ?? []);
+    const ranges = rangesOf(wanted.subnets, scope);
     const [before, after] = [current.fields.securityGroups ?? [], wanted.securityGroups ?? []];
     return flowsOf(node, scope).flatMap(({ target, traffic }) => {
       const touched = traffic.filter((one) => revoked.some((rule) => admits(rule, one, before, ranges)));

@@ -1,18 +1,20 @@
-/** What AWS asks of the network that a load balancer is put into. Only what is new to it is checked. */
+/** What AWS asks of the network that a load balancer is put into. Only what the plan changes is checked. */
 
 import { cidrContains } from '../../../../model/cidr.js';
+import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import { retireesOf } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
+import { rangeOf } from './subnets.js';
 
 /** A Classic load balancer has neither a type nor an address type. */
 interface Placed {
-  vpc: string;
+  vpc: Id;
   scheme: string;
   subnets: SubnetMapping[];
-  securityGroups?: string[] | undefined;
+  securityGroups?: Id[] | undefined;
   type?: string;
   ipAddressType?: string;
 }
@@ -23,11 +25,10 @@ const MOST_SECURITY_GROUPS = 5;
 
 const hasIpv6 = (balancer?: Placed) => (balancer?.ipAddressType ?? 'ipv4') !== 'ipv4';
 
-const roomIn = (subnet: string, scope: Scope) =>
-  isPlaceholder(subnet) ? undefined : scope.check('subnetRoom', subnet);
+const roomIn = (subnet: Id, scope: Scope) => (isPlaceholder(subnet) ? undefined : scope.check('subnetRoom', subnet));
 
-/** Any but a network one scales by taking more addresses. */
-function checkRoom(subnet: string, cidr: string, scope: Scope): void {
+/** An application or Classic load balancer scales by taking more addresses. */
+function checkRoom(subnet: Id, cidr: string, scope: Scope): void {
   const name = scope.label(subnet);
   if (Number(cidr.split('/')[1]) > LONGEST_PREFIX)
     scope.warn(`${name} is ${cidr}. AWS asks for a /${LONGEST_PREFIX} or more, and may refuse it.`);
@@ -39,7 +40,7 @@ function checkRoom(subnet: string, cidr: string, scope: Scope): void {
   else scope.refuse('/spec/subnets', cause, 'Free some, or use another subnet.');
 }
 
-function checkGateway(vpc: string, scope: Scope): void {
+function checkGateway(vpc: Id, scope: Scope): void {
   const gateways = scope.graph.declaredOf('InternetGateway');
   if (gateways.some(({ wanted }) => wanted?.vpc === vpc)) return;
   if (!isPlaceholder(vpc) && scope.check('hasInternetGateway', vpc) !== false) return;
@@ -56,7 +57,7 @@ export function checkPlacement(wanted: Placed, live: Placed | undefined, scope: 
   }
 
   for (const { subnet, privateIp } of wanted.subnets) {
-    const cidr = scope.withId('Subnet', subnet)?.fields?.cidr;
+    const cidr = rangeOf(subnet, scope);
     const name = scope.label(subnet);
     const isJoining = !live?.subnets.some((one) => one.subnet === subnet);
     if (cidr && isJoining && wanted.type !== 'network') checkRoom(subnet, cidr, scope);

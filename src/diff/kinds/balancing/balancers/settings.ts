@@ -1,13 +1,14 @@
 /** The steps that change a network or application load balancer itself, apart from its listeners. */
-import type { IpAddressType } from '@aws-sdk/client-elastic-load-balancing-v2';
+
 import { chunks } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
+import { differs } from '../../../../model/json.js';
 import { describeIpv6 } from '../../../../model/kinds/balancing/balancer-extras.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { swapGroups } from '../../security/group-swap.js';
 import { attributesToSet } from '../attributes.js';
-import { callsTo } from './calls.js';
 import { privateLinkInput } from './extras.js';
 import { moveSubnets } from './subnet-moves.js';
 
@@ -23,7 +24,7 @@ function awaitActive(steps: Steps): Draft | undefined {
 }
 
 function setAddressType(existing: Balancer, wanted: Balancer, steps: Steps, after: Relations['after']): Draft {
-  const IpAddressType = wanted.ipAddressType as IpAddressType;
+  const IpAddressType = wanted.ipAddressType;
   if (IpAddressType === 'ipv4' && existing.extras?.sourceNat) {
     steps.refuse('/spec/ipAddressType', 'It uses source NAT, which needs IPv6.', 'Turn that off in AWS first.');
   }
@@ -35,38 +36,46 @@ function setAddressType(existing: Balancer, wanted: Balancer, steps: Steps, afte
   });
 }
 
-/** While it has IPv6 addresses, each of its subnets needs an IPv6 range. So it gives them up first, and gets them last. */
-export function moveAddresses(existing: Balancer, wanted: Balancer, steps: Steps): void {
+/**
+ * While a load balancer has IPv6 addresses, each of its subnets needs an IPv6 range. So it gives those addresses up
+ * before it moves, and gets them afterwards. Returns the step that changes the address type, if any does.
+ */
+export function moveAddresses(existing: Balancer, wanted: Balancer, steps: Steps): Draft | undefined {
   const active = awaitActive(steps);
-  const isRetyped = existing.ipAddressType !== wanted.ipAddressType;
-  const first = isRetyped && wanted.ipAddressType === 'ipv4' && setAddressType(existing, wanted, steps, [active]);
-  moveSubnets(existing, wanted, steps, first || active);
-  if (isRetyped && !first) setAddressType(existing, wanted, steps, callsTo('elbv2:SetSubnets', steps));
+  const move = (ready?: Draft) => steps.changing('subnets', () => moveSubnets(existing, wanted, steps, ready));
+  const retype = (after: Relations['after']) =>
+    existing.ipAddressType === wanted.ipAddressType
+      ? undefined
+      : steps.changing('ipAddressType', () => setAddressType(existing, wanted, steps, after));
+  if (wanted.ipAddressType !== 'ipv4') return retype(move(active));
+  const retyped = retype([active]);
+  move(retyped ?? active);
+  return retyped;
 }
 
+/** Every call repeats the exemption of PrivateLink traffic, so that it is not reset. No create call can give it. */
 export function setSecurityGroups(existing: Balancer, wanted: Balancer, steps: Steps): void {
   const extras = wanted.extras?.exemptsPrivateLink ? wanted.extras : existing.extras;
-  const set = (summary: string, SecurityGroups: string[] | undefined, relations: Relations) => {
+  const set = (summary: string, SecurityGroups: Id[] | undefined, relations: Relations) => {
     const input = { LoadBalancerArn: steps.id, SecurityGroups, ...privateLinkInput(extras) };
     return steps.call(summary, 'elbv2:SetSecurityGroups', input, relations);
   };
-  swapGroups(existing.securityGroups ?? [], wanted.securityGroups ?? [], steps, set);
-  const isOwed = extras?.exemptsPrivateLink && !existing.extras?.exemptsPrivateLink;
-  if (isOwed && callsTo('elbv2:SetSecurityGroups', steps).length === 0)
+  if (differs(existing.securityGroups, wanted.securityGroups))
+    swapGroups(existing.securityGroups ?? [], wanted.securityGroups ?? [], steps, set);
+  else if (extras?.exemptsPrivateLink && !existing.extras?.exemptsPrivateLink)
     set('exempt PrivateLink traffic', wanted.securityGroups, { stage: 'open' });
 }
 
-export function setAttributes(existing: Balancer, wanted: Balancer, steps: Steps): void {
+export function setAttributes(existing: Balancer, wanted: Balancer, steps: Steps, retyped: Draft | undefined): void {
   const changed = attributesToSet(existing, wanted, steps);
-  // AWS takes the keys under ipv6 only once it has such addresses.
-  const after = changed.some(({ Key }) => Key.startsWith('ipv6.')) ? callsTo('elbv2:SetIpAddressType', steps) : [];
-  for (const Attributes of chunks(changed, MOST_ATTRIBUTES_A_CALL)) {
-    const input = { LoadBalancerArn: steps.id, Attributes };
+  // AWS takes the keys under ipv6 only once the load balancer has such addresses.
+  const needsIpv6 = retyped && changed.some(({ Key }) => Key.startsWith('ipv6.'));
+  const relations: Relations = needsIpv6 ? { after: [retyped] } : { stage: 'join' };
+  for (const Attributes of chunks(changed, MOST_ATTRIBUTES_A_CALL))
     steps.call(
       'set attributes',
       'elbv2:ModifyLoadBalancerAttributes',
-      input,
-      after.length > 0 ? { after } : { stage: 'join' },
+      { LoadBalancerArn: steps.id, Attributes },
+      relations,
     );
-  }
 }

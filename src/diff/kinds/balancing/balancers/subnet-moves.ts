@@ -1,25 +1,97 @@
-/** Moves a network or application load balancer between subnets. */
+/** Moves a load balancer of either generation between subnets. */
 
-import { filterKeys, sortBy } from '../../../../model/collections.js';
+import { filterKeys, sortBy, without } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import { describeIpv6 } from '../../../../model/kinds/balancing/balancer-extras.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { BalancerExtras, SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Fields } from '../../../../model/kinds/index.js';
-import type { Draft, Relations } from '../../../contract/draft.js';
+import { addHazard, type Draft, type Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { diffSet } from '../../../sets/diff-set.js';
+import { planSubnetMoves, type SubnetMove } from '../../../sets/subnets.js';
+import { classicNameOf } from '../targets/registry.js';
 import { sourceNatInput } from './extras.js';
-import { awaitInterfaces, heldBy, orderSubnets } from './subnets.js';
+import { rangeOf } from './subnets.js';
 import { joiningLate, leavingEarly, leavingZones } from './zones.js';
 
 type Balancer = Fields<'LoadBalancer'>;
 
-export const elasticIpsOf = (subnets: SubnetMapping[]): string[] => subnets.flatMap(({ elasticIp }) => elasticIp ?? []);
+interface Moving {
+  type: 'network' | 'application' | 'classic';
+  /** The registries that get traffic once the plan has run, and those of them that get it now too. */
+  wantedRegistries: Id[];
+  keptRegistries: Id[];
+  /** Drafts the call for one move. */
+  send(summary: string, move: SubnetMove, relations: Relations): Draft;
+}
+
+const idsOf = (subnets: SubnetMapping[]): Id[] => subnets.map(({ subnet }) => subnet);
+
+export const elasticIpsOf = (subnets: SubnetMapping[]): Id[] => subnets.flatMap(({ elasticIp }) => elasticIp ?? []);
+
+const heldBy = (subnets: SubnetMapping[]): Id[] => [...idsOf(subnets), ...elasticIpsOf(subnets)];
+
+/** AWS removes a load balancer's interfaces some time after it has left their subnet. */
+function awaitInterfaces(left: SubnetMapping[], leaving: Draft, steps: Drafter): Draft | undefined {
+  const holders = left.flatMap(({ subnet }) => steps.ask('holders', subnet) ?? []);
+  const values = holders.flatMap(({ ids: [networkInterface, owner] }) =>
+    networkInterface && owner === steps.id ? [networkInterface] : [],
+  );
+  if (values.length === 0) return undefined;
+  const input = { by: 'network-interface-id', values } as const;
+  return steps.wait('wait for its old interfaces to go', 'interfacesGone', input, {
+    after: [leaving],
+    releases: heldBy(left),
+  });
+}
+
+/** Drafts each move after the one before, and returns their calls. */
+function draftMoves(
+  existing: SubnetMapping[],
+  wanted: SubnetMapping[],
+  moving: Moving,
+  steps: Drafter,
+  ready?: Draft,
+): Draft[] {
+  const { type, wantedRegistries, keptRegistries } = moving;
+  function relationsFor({ purpose, joining, leaving }: SubnetMove): Relations {
+    if (purpose === 'join') return { stage: 'join' };
+    if (purpose === 'make room') return leavingEarly(keptRegistries, existing, leaving, steps);
+    if (purpose === 'join late') return joiningLate(wantedRegistries, joining, steps);
+    return purpose === 'leave' ? leavingZones(keptRegistries, existing, wanted, steps) : {};
+  }
+  const moves = planSubnetMoves(existing, wanted, {
+    fewestZones: type === 'application' ? 2 : 1,
+    swapsInPlace: type === 'application',
+    rangeOf: (subnet) => rangeOf(subnet, steps),
+  });
+
+  let last = ready;
+  return moves.map((move) => {
+    const { purpose, joining, leaving } = move;
+    const zones = (joining.length > 0 ? joining : leaving).map(({ zone }) => zone).join(' and ');
+    const verb = purpose === 'swap' ? 'change subnets in' : joining.length > 0 ? 'join' : 'leave';
+    const call = moving.send(`${verb} ${zones}`, move, {
+      ...relationsFor(move),
+      after: [last],
+      releases: heldBy(leaving),
+      takes: elasticIpsOf(joining),
+    });
+    if (type === 'network' && leaving.length > 0) addHazard(call, 'downtime', `cuts the connections through ${zones}`);
+    if (purpose === 'leave to return')
+      addHazard(call, 'downtime', `stops serving ${zones} until it has returned there`);
+    const fixed = leaving.flatMap(({ elasticIp, privateIp }) => elasticIp ?? privateIp ?? []);
+    if (fixed.length > 0)
+      addHazard(call, 'address-change', `gives up ${fixed.map((one) => steps.label(one)).join(' and ')}`);
+    last = awaitInterfaces(leaving, call, steps) ?? call;
+    return call;
+  });
+}
 
 export function subnetInput(subnets: SubnetMapping[], extras: BalancerExtras | undefined) {
   const ipv6 = extras?.ipv6 ?? {};
   if (!subnets.some(({ subnet, elasticIp, privateIp }) => elasticIp || privateIp || ipv6[subnet]))
-    return { ...sourceNatInput(extras), Subnets: subnets.map(({ subnet }) => subnet) };
+    return { ...sourceNatInput(extras), Subnets: idsOf(subnets) };
   return {
     ...sourceNatInput(extras),
     SubnetMappings: subnets.map(({ subnet, elasticIp, privateIp }) => ({
@@ -32,56 +104,37 @@ export function subnetInput(subnets: SubnetMapping[], extras: BalancerExtras | u
   };
 }
 
-/** New zones come first and old ones go last. A network one must leave a zone before it can return to it. */
-export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter<'LoadBalancer'>, ready?: Draft): void {
-  const isNetwork = wanted.type === 'network';
-  const { added, blocking, blocked, removed, swapped } = orderSubnets(
-    existing.subnets,
-    wanted.subnets,
-    isNetwork ? 1 : 2,
+/** Each call of a network or application load balancer lists every subnet that it is to have. */
+export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter, ready?: Draft): Draft[] {
+  let subnets = existing.subnets;
+  let extras = wanted.ipAddressType === 'ipv4' ? undefined : existing.extras;
+  function send(summary: string, { joining, leaving }: SubnetMove, relations: Relations): Draft {
+    subnets = sortBy([...without(subnets, leaving), ...joining], ({ zone }) => zone);
+    const input = { LoadBalancerArn: steps.id, ...subnetInput(subnets, extras) };
+    const drops = describeIpv6(extras, idsOf(leaving));
+    // An IPv6 address goes with its subnet, and is not asked for again if the subnet returns.
+    extras &&= { ...extras, ipv6: filterKeys(extras.ipv6 ?? {}, (id) => subnets.some(({ subnet }) => subnet === id)) };
+    return steps.call(summary, 'elbv2:SetSubnets', input, { ...relations, drops });
+  }
+  const wantedRegistries = activeGroupsBehind(wanted.listeners);
+  const active = new Set(activeGroupsBehind(existing.listeners));
+  const keptRegistries = wantedRegistries.filter((group) => active.has(group));
+  const moving = { type: wanted.type, wantedRegistries, keptRegistries, send };
+  return draftMoves(existing.subnets, wanted.subnets, moving, steps, ready);
+}
+
+/** A Classic load balancer is its own registry, and its calls list only the subnets that come or go. */
+export function moveClassicSubnets(existing: SubnetMapping[], wanted: SubnetMapping[], steps: Drafter): Draft[] {
+  function send(summary: string, { joining, leaving }: SubnetMove, relations: Relations): Draft {
+    const input = { LoadBalancerName: classicNameOf(steps.id), Subnets: idsOf([...joining, ...leaving]) };
+    const call = joining.length > 0 ? 'elb:AttachLoadBalancerToSubnets' : 'elb:DetachLoadBalancerFromSubnets';
+    return steps.call(summary, call, input, relations);
+  }
+  const registries = [steps.id];
+  return draftMoves(
+    existing,
+    wanted,
+    { type: 'classic', wantedRegistries: registries, keptRegistries: registries, send },
     steps,
   );
-  const groups = diffSet(activeGroupsBehind(existing.listeners), activeGroupsBehind(wanted.listeners)).kept.map(
-    (pair) => pair.wanted,
-  );
-  let current = existing.subnets;
-  let last = ready;
-  let extras = wanted.ipAddressType === 'ipv4' ? undefined : existing.extras;
-
-  function move(joining: SubnetMapping[], left: SubnetMapping[], relations: Relations): void {
-    if (joining.length + left.length === 0) return;
-    current = sortBy([...current.filter((one) => !left.includes(one)), ...joining], ({ zone }) => zone);
-    const zones = (joining.length > 0 ? joining : left).map(({ zone }) => zone).join(' and ');
-    const fixed = left.flatMap(({ elasticIp, privateIp }) => elasticIp ?? privateIp ?? []);
-    const hazards = {
-      downtime:
-        relations.hazards?.downtime || (isNetwork && left.length > 0 && `cuts the connections through ${zones}`),
-      'address-change': fixed.length > 0 && `gives up ${fixed.map((address) => steps.label(address)).join(' and ')}`,
-    };
-    const summary = `${left.length === 0 ? 'join' : joining.length === 0 ? 'leave' : 'change subnets in'} ${zones}`;
-    const input = { LoadBalancerArn: steps.id, ...subnetInput(current, extras) };
-    last = steps.call(summary, 'elbv2:SetSubnets', input, {
-      ...relations,
-      after: [last],
-      releases: left.flatMap(heldBy),
-      takes: elasticIpsOf(joining),
-      drops: describeIpv6(
-        extras,
-        left.map(({ subnet }) => subnet),
-      ),
-      hazards,
-    });
-    extras &&= { ...extras, ipv6: filterKeys(extras.ipv6 ?? {}, (id) => current.some(({ subnet }) => subnet === id)) };
-    last = awaitInterfaces(left, steps, { after: [last] }) ?? last;
-  }
-
-  move(added, [], { stage: 'join' });
-  if (blocking.length > 0) move([], blocking, leavingEarly(groups, existing.subnets, blocking, steps));
-  const fed = activeGroupsBehind(wanted.listeners);
-  move(blocked, [], joiningLate(fed, blocked, steps));
-  for (const pair of swapped) {
-    if (isNetwork) move([], [pair.existing], {});
-    move([pair.wanted], isNetwork ? [] : [pair.existing], isNetwork ? joiningLate(fed, [pair.wanted], steps) : {});
-  }
-  if (removed.length > 0) move([], removed, leavingZones(groups, existing.subnets, wanted.subnets, steps));
 }

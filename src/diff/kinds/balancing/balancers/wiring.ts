@@ -1,16 +1,14 @@
-/** The security groups and rules that follow from a load balancer's `allowFrom`. */
+/** A load balancer's security groups, among them the one of its own that follows from `allowFrom`. */
 
 import { addressOf } from '../../../../model/address.js';
+import { isDefined, sortedSet } from '../../../../model/collections.js';
 import type { Declared } from '../../../../model/desired.js';
-import type { CommonSpec } from '../../../../model/kind.js';
-import { PLAIN_LIFECYCLE } from '../../../../model/kind.js';
+import type { Id } from '../../../../model/id.js';
+import { type CommonSpec, PLAIN_LIFECYCLE } from '../../../../model/kind.js';
+import type { Fields } from '../../../../model/kinds/index.js';
 import type { Peer, Traffic } from '../../../../model/kinds/security/rules.js';
 import type { Reference } from '../../../../model/reference.js';
-import type { Opening } from '../../../contract/kind.js';
 import type { Scope } from '../../../contract/scope.js';
-import type { Backend } from '../targets/backends.js';
-
-const CLUSTER_TAG = 'kubernetes.io/cluster/';
 
 /** What every kind of load balancer says about who may reach it. */
 interface WiredSpec extends CommonSpec {
@@ -30,10 +28,20 @@ export function trafficOn(port: number, protocol = 'tcp'): Traffic[] {
   return transports.map((transport) => ({ protocol: transport, fromPort: port, toPort: port }));
 }
 
-const frontGroupAddress = (balancer: string) => addressOf('SecurityGroup', balancer);
+/** What a load balancer sends to check the health of a target on `port`. */
+export const checkTraffic = ({ healthCheck }: Fields<'TargetGroup'>, port: number): Traffic[] =>
+  trafficOn(healthCheck.port === 'traffic-port' ? port : healthCheck.port);
+
+/** All that a Classic load balancer sends to an instance. */
+export const classicTraffic = ({ listeners, healthCheck }: Fields<'ClassicLoadBalancer'>): Traffic[] =>
+  [...listeners.map(({ instancePort }) => instancePort), healthCheck?.port]
+    .filter(isDefined)
+    .flatMap((port) => trafficOn(port));
+
+const ownGroupAddress = (balancer: string) => addressOf('SecurityGroup', balancer);
 
 /** The load balancer's own group, open to its clients on its listeners' ports. */
-export function frontGroup({
+export function ownGroup({
   kind,
   name,
   address,
@@ -50,21 +58,23 @@ export function frontGroup({
   return {
     kind: 'SecurityGroup',
     name: `${name}-lb`,
-    address: frontGroupAddress(address),
+    address: ownGroupAddress(address),
     spec: { ingress, otherRules: 'remove', tags: spec.tags, lifecycle },
   };
 }
 
 /** The load balancer's security groups: its own, if it has one, then those that it names. */
-export function groupsOfBalancer(spec: WiredSpec, scope: Scope): string[] {
-  const own = scope.graph.at(frontGroupAddress(scope.node.address));
+export function groupsOfBalancer(spec: WiredSpec, scope: Scope): Id[] {
+  const own = scope.graph.at(ownGroupAddress(scope.node.address));
   return [...(own?.declared ? [own.id] : []), ...scope.ids(spec.securityGroups ?? [])];
 }
 
-export function checkWiring(spec: WiredSpec, vpc: string, scope: Scope): void {
+/** Like `groupsOfBalancer`, but checked and sorted. */
+export function resolveGroups(spec: WiredSpec, vpc: Id, scope: Scope): Id[] {
+  const groups = groupsOfBalancer(spec, scope);
   scope.requireInVpc(vpc, scope.all(spec.securityGroups ?? []), '/spec/securityGroups');
-  const hadFrontGroup = scope.graph.at(frontGroupAddress(scope.node.address))?.candidates.length;
-  if (hadFrontGroup && !hasAllowFrom(spec) && !spec.securityGroups) {
+  const hadOwnGroup = scope.graph.at(ownGroupAddress(scope.node.address))?.candidates.length;
+  if (hadOwnGroup && !hasAllowFrom(spec) && !spec.securityGroups) {
     const cause = 'Without allowFrom it loses its security group, and its targets no longer admit it.';
     scope.refuse(
       '',
@@ -72,40 +82,8 @@ export function checkWiring(spec: WiredSpec, vpc: string, scope: Scope): void {
       'Put allowFrom back, or give securityGroups, which may be [], and open the targets yourself.',
     );
   }
-  if (spec.openTargets && !hasAllowFrom(spec) && groupsOfBalancer(spec, scope).length === 0) {
+  if (spec.openTargets && !hasAllowFrom(spec) && groups.length === 0) {
     scope.refuse('/spec/openTargets', 'There is nobody to open the targets to.', 'Add allowFrom or securityGroups.');
   }
-}
-
-function groupToOpen({ name, groups }: Backend, openOn: string | undefined, scope: Scope): string | undefined {
-  if (groups.length === 0 || (groups.length === 1 && !openOn)) return groups[0];
-  const only = (test: (id: string) => unknown) => {
-    const [first, second] = groups.filter(test);
-    return second ? undefined : first;
-  };
-  const tagsOf = (id: string) => Object.keys(scope.withId('SecurityGroup', id)?.live?.tags ?? {});
-  const chosen = openOn
-    ? only((id) => id === openOn)
-    : (only((id) => scope.graph.withId(id)) ?? only((id) => tagsOf(id).some((key) => key.startsWith(CLUSTER_TAG))));
-  if (!chosen) {
-    const cause = `The target ${name} has the security groups ${groups.map((id) => scope.label(id)).join(', ')}, and it is not clear which to open.`;
-    scope.refuse('/spec/allowFrom', cause, 'Name one of them in openOn, or set openTargets: false.');
-  }
-  return chosen;
-}
-
-/** Lets each peer send its traffic to a backend. An address with no interface in the VPC has nothing to open. */
-export function openBackend(
-  backend: Backend,
-  openOn: string | undefined,
-  flows: { traffic: Traffic[]; peers: string[] }[],
-  scope: Scope,
-): Opening[] {
-  const group = groupToOpen(backend, openOn, scope);
-  if (!group) return [];
-  return flows.flatMap(({ traffic, peers }) =>
-    traffic.flatMap((one) =>
-      peers.map((peer) => ({ group, rule: { ...one, peer, description: '', isDerived: true } })),
-    ),
-  );
+  return sortedSet(groups);
 }

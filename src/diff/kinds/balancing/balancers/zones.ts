@@ -1,6 +1,8 @@
 /** A load balancer reaches only the targets in its zones, so leaving a zone is like deregistering those there. */
+
 import { cidrContains, looksLikeAddress } from '../../../../model/cidr.js';
 import { sortedSet } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
@@ -14,9 +16,9 @@ import { poolsByRegistry } from '../targets/attachments.js';
 import { isHealthy, targetsIn } from '../targets/health.js';
 import { registryWithId } from '../targets/registry.js';
 
-/** An address is placed only if it lies in one of `known`. */
+/** The zone of a target that is an IP address is known only if the address lies in one of `known`. */
 function zoneOf({ id }: Target, known: SubnetMapping[], scope: Scope): string | undefined {
-  const subnetWith = (subnet = '') => scope.withId('Subnet', subnet)?.fields;
+  const subnetWith = (subnet: Id | undefined) => scope.withId('Subnet', subnet)?.fields;
   if (!looksLikeAddress(id)) {
     const machine = scope.withId('Instance', id);
     return machine?.live?.facts.zone ?? subnetWith(machine?.fields?.subnet)?.zone;
@@ -24,7 +26,7 @@ function zoneOf({ id }: Target, known: SubnetMapping[], scope: Scope): string | 
   return known.map(({ subnet }) => subnetWith(subnet)).find((subnet) => subnet && cidrContains(subnet.cidr, id))?.zone;
 }
 
-/** AWS checks no target outside the load balancer's zones, so there is no waiting for those while there are others. */
+/** AWS checks no target outside the load balancer's zones, so a wait leaves those out, unless there are no others. */
 export function withinReach(targets: Target[], subnets: SubnetMapping[], scope: Scope): Target[] {
   const reached = targets.filter((target) => {
     const zone = zoneOf(target, subnets, scope);
@@ -42,7 +44,7 @@ export function warnOfOtherZones(pool: Node<'AutoScalingGroup'>, subnets: Subnet
 }
 
 /** By registry, the subnets in the zones that its load balancer leaves. */
-function subnetsLeft(graph: Graph): Map<string, SubnetMapping[]> {
+function subnetsLeft(graph: Graph): Map<Id, SubnetMapping[]> {
   const leftBy = ({ current, wanted }: Node<'LoadBalancer' | 'ClassicLoadBalancer'>) =>
     current?.fields.subnets.filter(({ zone }) => !wanted?.subnets.some((mapping) => mapping.zone === zone)) ?? [];
   return new Map([
@@ -54,34 +56,29 @@ function subnetsLeft(graph: Graph): Map<string, SubnetMapping[]> {
 }
 
 /** The targets in zones that are being left, whose health says nothing of the others. None, if there are no others. */
-export function inZonesLeft(registry: string, scope: Scope): string[] {
+export function inZonesLeft(registry: Id, scope: Scope): Id[] {
   const left = scope.graph.index(subnetsLeft).get(registry) ?? [];
   const found = left.length > 0 ? targetsIn(registry, scope) : [];
   const behind = found.filter((target) => left.some(({ zone }) => zone === zoneOf(target, left, scope)));
   return behind.length < found.length ? behind.map(({ id }) => id) : [];
 }
 
-/** For a step that joins zones too late for the stage of joining. AWS checks the targets there only after it. */
-export function joiningLate(registries: string[], joined: SubnetMapping[], scope: Scope): Relations {
+/** Relations for a step that joins zones too late for the stage `join`. AWS checks the targets there only after that step. */
+export function joiningLate(registries: Id[], joined: SubnetMapping[], scope: Scope): Relations {
   const isThere = (target: Target) => joined.some(({ zone }) => zone === zoneOf(target, joined, scope));
   const launchesThere = ({ wanted }: Node<'AutoScalingGroup'>) =>
     joined.some(({ subnet }) => wanted?.subnets.includes(subnet));
-  const hasTargetThere = (id: string) =>
+  const hasTargetThere = (id: Id) =>
     registryWithId(id, scope)?.targets?.some(isThere) ||
     scope.graph.index(poolsByRegistry).get(id)?.some(launchesThere);
   return { readies: registries.filter(hasTargetThere).map(checksRunning) };
 }
 
 /**
- * For the step that leaves zones. It waits for each registry that would keep no healthy target, and for no other, so
+ * Relations for the step that leaves zones. The step waits for each registry that would keep no healthy target, and for no other, so
  * that a failing zone can be left at once.
  */
-export function leavingZones(
-  registries: string[],
-  from: SubnetMapping[],
-  to: SubnetMapping[],
-  steps: Drafter,
-): Relations {
+export function leavingZones(registries: Id[], from: SubnetMapping[], to: SubnetMapping[], steps: Drafter): Relations {
   const stays = (target: Target) => {
     const zone = zoneOf(target, [...from, ...to], steps);
     return zone === undefined ? undefined : to.some((mapping) => mapping.zone === zone);
@@ -106,9 +103,9 @@ export function leavingZones(
   };
 }
 
-/** For a step that has to leave zones before their successors can be joined, so that there is nothing to wait for. */
+/** Relations for a step that has to leave zones before their successors can be joined, so that there is nothing to wait for. */
 export function leavingEarly(
-  registries: string[],
+  registries: Id[],
   from: SubnetMapping[],
   left: SubnetMapping[],
   steps: Drafter,

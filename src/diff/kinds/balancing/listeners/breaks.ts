@@ -1,27 +1,29 @@
 /** The changes to a listener that cannot be made without a gap. Each keeps the gap as narrow as AWS allows. */
+
+import { without } from '../../../../model/collections.js';
 import { differs } from '../../../../model/json.js';
+import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import {
-  actionsOf,
   forwardsOf,
   groupsNamedBy,
   isHttp,
   type Listener,
   type ListenerAction,
   type ListenerRule,
+  type LiveListener,
+  type LiveRule,
 } from '../../../../model/kinds/balancing/listeners.js';
-import type { Draft } from '../../../contract/draft.js';
+import type { Draft, Reason } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';
-import { serves } from '../targets/health.js';
+import { deleteRule, inRuleOrder, setAction } from './calls.js';
 import { isServing, releasingGroups } from './handover.js';
-import { setAction } from './input.js';
-import { holderOf, type LiveListener, type LiveRule } from './live.js';
-import { mayOverlap, overlapping } from './overlap.js';
+import { hasClients } from './live.js';
 import { ruleName } from './text.js';
 
 export const UNAVAILABLE: ListenerAction = { respond: { status: 503, body: '', contentType: 'text/plain' } };
 
-/** The action without the groups that have to go first. Undefined if that leaves none to serve. */
+/** The action without the groups whose successors need their names. Undefined if that leaves none to serve. */
 function remainderOf(action: ListenerAction, scope: Scope): ListenerAction | undefined {
   const left = forwardsOf(action).filter(({ targetGroup }) => !scope.graph.holdsWantedName(targetGroup));
   if (left.length === forwardsOf(action).length) return action;
@@ -34,6 +36,7 @@ const suitsOneProtocol = (action: ListenerAction, scope: Scope) =>
   'redirect' in action ||
   groupsNamedBy(action).some((id) => scope.withId('TargetGroup', id)?.fields?.protocolVersion !== 'http1');
 
+/** Whether the listener has to be deleted before anything is made, and then created again if it is wanted. */
 export function mustBeRemade(listener: Listener, all: Listener[], scope: Scope): boolean {
   // A network listener has no answer of its own to give while it has no group.
   if (!isHttp(listener.protocol)) return !remainderOf(listener.action, scope);
@@ -44,8 +47,11 @@ export function mustBeRemade(listener: Listener, all: Listener[], scope: Scope):
   return [...listener.rules, ...wanted.rules].some(({ action }) => suitsOneProtocol(action, scope));
 }
 
-/** Takes the groups that have to go first out of their actions, and leaves the other actions serving. */
-export function evict(listener: LiveListener, steps: Drafter): { listener: LiveListener; drafts: Draft[] } {
+/** Takes the groups whose successors need their names out of their actions, and leaves the other actions serving. */
+export function releaseWantedNames(
+  listener: LiveListener,
+  steps: Drafter,
+): { listener: LiveListener; drafts: Draft[] } {
   const drafts: Draft[] = [];
   function vacate(rule?: LiveRule): ListenerAction {
     const { action } = rule ?? listener;
@@ -55,7 +61,7 @@ export function evict(listener: LiveListener, steps: Drafter): { listener: LiveL
     const names = leaving.map((group) => steps.label(group)).join(' and ');
     const isCutting = leaving.some((group) => isServing(group, steps));
     drafts.push(
-      setAction(`take ${names} off listener ${listener.port}`, holderOf(listener, rule), remainder, steps, {
+      setAction(`take ${names} off listener ${listener.port}`, { listener, rule }, remainder, steps, {
         ...releasingGroups([action], steps, remainder),
         hazards: { downtime: isCutting && `${names} has to go before its successor can take its awsName` },
       }),
@@ -76,23 +82,18 @@ export function withoutRules(
 ) {
   const { port, rules } = listener;
   const isNew = ({ conditions }: ListenerRule) => rules.every((live) => differs(live.conditions, conditions));
-  const deleted = new Map<ListenerRule, Draft>();
-  for (const rule of rules.filter((one) => leaving.has(one)).reverse()) {
-    const heirs = all
-      .find((one) => one.port === port)
-      ?.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
+  const wantedRules = all.find((one) => one.port === port)?.rules ?? [];
+  const lastFirst = rules.flatMap((rule) => (leaving.has(rule) ? { rule } : [])).reverse();
+  const deleted = inRuleOrder(lastFirst, ({ rule }, earlier) => {
+    const hasSuccessor = wantedRules.some((one) => mayOverlap(one.conditions, rule.conditions) && isNew(one));
     const downtime =
-      heirs?.some(isNew) && `it has no room for more rules, so ${ruleName(rule, port)} goes before its successor comes`;
-    const relations = {
+      hasSuccessor && `it has no room for more rules, so ${ruleName(rule, port)} goes before its successor comes`;
+    return deleteRule(rule, port, steps, {
       ...releasingGroups([rule.action], steps),
-      after: [...after, ...overlapping(rule, deleted)],
+      after: [...after, ...earlier],
       hazards: { downtime },
-    };
-    deleted.set(
-      rule,
-      steps.call(`delete ${ruleName(rule, port)}`, 'elbv2:DeleteRule', { RuleArn: rule.arn }, relations),
-    );
-  }
+    });
+  });
   return { listener: { ...listener, rules: rules.filter((one) => !leaving.has(one)) }, drafts: [...deleted.values()] };
 }
 
@@ -100,8 +101,7 @@ export function withoutRules(
 const spokenTo = ({ protocol }: Listener) => protocol.replace('tls', 'tcp').split('_');
 
 /** Why a change of protocol means downtime, if it does. */
-export function lossOfClients(existing: Listener, wanted: Listener, scope: Scope): string | false {
-  const [lost] = spokenTo(existing).filter((protocol) => !spokenTo(wanted).includes(protocol));
-  const hasClients = lost !== undefined && actionsOf(existing).some((action) => serves(action, scope));
-  return hasClients && `port ${existing.port} stops answering ${lost}`;
+export function lossOfClients(existing: Listener, wanted: Listener, scope: Scope): Reason {
+  const [lost] = without(spokenTo(existing), spokenTo(wanted));
+  return lost && hasClients([existing], scope) && `port ${existing.port} stops answering ${lost}`;
 }

@@ -1,12 +1,13 @@
 /** The certificates beside a listener's default one. AWS takes one a call. */
-import type { Listener } from '../../../../model/kinds/balancing/listeners.js';
-import type { Draft } from '../../../contract/draft.js';
-import type { Drafter } from '../../../contract/drafter.js';
-import { diffSet } from '../../../sets/diff-set.js';
-import { callsTo } from '../balancers/calls.js';
-import type { LiveListener } from './live.js';
 
-export function addCertificates(ListenerArn: string, port: number, arns: string[], steps: Drafter): Draft[] {
+import type { Action } from '../../../../model/actions.js';
+import type { Id } from '../../../../model/id.js';
+import type { Listener, LiveListener } from '../../../../model/kinds/balancing/listeners.js';
+import { type Draft, relate } from '../../../contract/draft.js';
+import type { Drafter } from '../../../contract/drafter.js';
+import { diffCertificates } from '../../../sets/listeners.js';
+
+export function addCertificates(ListenerArn: Id, port: number, arns: string[], steps: Drafter): Draft[] {
   return arns.map((CertificateArn) =>
     steps.call(`add a certificate to listener ${port}`, 'elbv2:AddListenerCertificates', {
       ListenerArn,
@@ -15,36 +16,36 @@ export function addCertificates(ListenerArn: string, port: number, arns: string[
   );
 }
 
-/** They come before the listener is `modified` and go after it, so that no name is ever without one. */
-export function diffCertificates(
+/** Certificates come before the listener is `modified` and go after that, so that no host name is ever without one. */
+export function changeCertificates(
   existing: LiveListener,
-  { port, certificates: [first, ...others] }: Listener,
+  wanted: Listener,
   modified: Draft | undefined,
   steps: Drafter,
 ): void {
-  // A listener that stops being secure loses them by itself.
-  if (!first) return;
-  const extras = diffSet(
-    existing.extraCertificates.filter((arn) => arn !== first),
-    others,
-  );
-  const added = addCertificates(existing.arn, port, extras.added, steps);
-  if (existing.certificates.length === 0) for (const draft of added) draft.after = [modified];
-  else if (modified) modified.after = [...(modified.after ?? []), ...added];
+  const { arn, port } = existing;
+  const { added, removed } = diffCertificates(existing.extraCertificates, wanted.certificates);
+  const additions = addCertificates(arn, port, added, steps);
+  // A listener takes extra certificates only once it is secure.
+  if (existing.certificates.length === 0) for (const addition of additions) relate(addition, { after: [modified] });
+  else if (modified) relate(modified, { after: additions });
 
-  for (const CertificateArn of extras.removed) {
-    const input = { ListenerArn: existing.arn, Certificates: [{ CertificateArn }] };
+  for (const CertificateArn of removed) {
+    const input = { ListenerArn: arn, Certificates: [{ CertificateArn }] };
     steps.call(`remove a certificate from listener ${port}`, 'elbv2:RemoveListenerCertificates', input, {
-      after: [modified, ...added],
+      after: [modified, ...additions],
     });
   }
 }
 
-/** Moves `count` removals ahead of the additions, which also wait for the steps that `madeRoom`. */
+const callsTo = (action: Action, { drafts }: Drafter): Draft[] =>
+  drafts.filter(({ work }) => 'call' in work && work.call === action);
+
+/** To stay within the quota, moves `count` removals ahead of the additions. Those also wait for the steps that `madeRoom`. */
 export function fitCertificates(count: number, madeRoom: Draft[], steps: Drafter): void {
   const early = callsTo('elbv2:RemoveListenerCertificates', steps).slice(0, count);
   const downtime = 'it has no room for more certificates, so some go before their successors come';
   for (const removal of early) Object.assign(removal, { after: [], hazards: { downtime } });
   for (const addition of callsTo('elbv2:AddListenerCertificates', steps))
-    addition.after = [...(addition.after ?? []), ...madeRoom, ...early];
+    relate(addition, { after: [...madeRoom, ...early] });
 }

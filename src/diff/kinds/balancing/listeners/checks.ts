@@ -1,14 +1,13 @@
-/** What AWS would refuse of a listener, or do with it that its author is unlikely to mean. */
+/** Refuses the listeners that AWS would refuse, and warns of those that AWS treats otherwise than people expect. */
+
 import { CLASSIC_SSL_POLICY } from '../../../../model/kinds/balancing/classic-load-balancer.js';
+import { MOST_WILDCARDS, wildcardsIn } from '../../../../model/kinds/balancing/conditions.js';
 import {
-  actionsOf,
   forwardsOf,
-  groupsNamedBy,
   isHttp,
   type Listener,
-  MOST_WILDCARDS,
   PREDEFINED_POLICY_PREFIX,
-  wildcardsIn,
+  targetGroupsIn,
 } from '../../../../model/kinds/balancing/listeners.js';
 import type { Spec } from '../../../../model/kinds/index.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -27,8 +26,9 @@ function checkAddressType(listener: Listener, at: string, ipAddressType: string,
   const { port, protocol } = listener;
   const found = scope.node.candidates.map(({ fields }) => fields);
   if (ipAddressType === 'ipv4') {
-    const groups = actionsOf(listener).flatMap(groupsNamedBy);
-    for (const id of groups.filter((one) => scope.withId('TargetGroup', one)?.live?.fields.extras?.ipv6))
+    for (const id of targetGroupsIn(listener).filter(
+      (one) => scope.withId('TargetGroup', one)?.live?.fields.extras?.ipv6,
+    ))
       scope.refuse(at, `${scope.label(id)} has IPv6 targets.`, 'Set ipAddressType: dualstack.');
     return;
   }

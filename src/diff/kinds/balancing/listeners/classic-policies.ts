@@ -1,5 +1,6 @@
 /** The policies on the two sides of a Classic listener. AWS sets a port's policies whole, so other people's are set again. */
-import { sortedSet } from '../../../../model/collections.js';
+
+import { isDefined, sortedSet } from '../../../../model/collections.js';
 import {
   type ClassicFields,
   type ClassicListener,
@@ -36,22 +37,21 @@ function authenticationBehind({ port, instanceProtocol }: ClassicListener, balan
   return names.filter((name) => defined[name]?.recipe);
 }
 
+/** The policies with the public keys that a policy for authentication names. */
 const keysIn = (recipe: Recipe | undefined) =>
   recipe?.attributes.flatMap(([name, value]) => (name === 'PublicKeyPolicyName' ? value : [])) ?? [];
 
-/** The policies that no manifest can describe, and that its successor has no place for. */
+/** The policies that no manifest can describe, and that the successor has no place for. */
 export function uninheritedPolicies(predecessor: Balancer, { listeners }: ClassicFields): string[] {
   const { defined } = predecessor.facts.policies;
   const inherited = listeners
-    .flatMap((one) => [
-      one.sslPolicy ?? '',
-      ...stickinessOn(one, predecessor),
-      ...authenticationBehind(one, predecessor),
-    ])
+    .flatMap((one) => [one.sslPolicy, ...stickinessOn(one, predecessor), ...authenticationBehind(one, predecessor)])
+    .filter(isDefined)
     .flatMap((name) => [name, ...keysIn(defined[name]?.recipe)]);
   return Object.keys(defined).filter((name) => defined[name]?.recipe && !inherited.includes(name));
 }
 
+/** Drafts the calls on one load balancer's policies, and tracks which are in use so that trueup's others can go. */
 export class Policies {
   readonly #live: ClassicPolicies;
   /** The load balancer whose policies are to be kept: the one that is being replaced, or else this one. */
@@ -79,7 +79,7 @@ export class Policies {
     return leading.flatMap((one) => authenticationBehind(one, this.#source));
   }
 
-  /** Returns the steps that create it, unless it is there. By default it is a copy of the source's. */
+  /** Returns the step that creates a policy, unless the policy exists. By default it is a copy of the source's. */
   #ensure(PolicyName: string, recipe = this.#source?.facts.policies.defined[PolicyName]?.recipe): Draft[] {
     this.#inUse.add(PolicyName);
     if (recipe && !this.#live.defined[PolicyName] && !this.#made.has(PolicyName)) {
@@ -130,8 +130,8 @@ export class Policies {
 
   updateListener(existing: ClassicListener, wanted: ClassicListener): void {
     const present = this.#live.onListeners[wanted.port] ?? [];
-    const isOwed = this.#stickinessOf(wanted).some((name) => !present.includes(name));
-    if (isOwed || existing.sslPolicy !== wanted.sslPolicy) this.setOnListener(wanted);
+    const lacksStickiness = this.#stickinessOf(wanted).some((name) => !present.includes(name));
+    if (lacksStickiness || existing.sslPolicy !== wanted.sslPolicy) this.setOnListener(wanted);
     else for (const name of present) this.#inUse.add(name);
   }
 

@@ -1,5 +1,6 @@
 /** A Classic load balancer's listeners. */
 import type { Listener } from '@aws-sdk/client-elastic-load-balancing';
+import type { Id } from '../../../../model/id.js';
 import {
   type ClassicFields,
   type ClassicListener,
@@ -7,11 +8,14 @@ import {
 } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
 import type { Drafter } from '../../../contract/drafter.js';
+import { defineSlot } from '../../../contract/keys.js';
 import { diffSet } from '../../../sets/diff-set.js';
-import { checksRunning, targetsHealthy } from '../keys.js';
+import { diffClassicListeners } from '../../../sets/listeners.js';
+import { checksRunning, portSlot, targetsHealthy } from '../keys.js';
 import { isHealthy, targetsIn } from '../targets/health.js';
 import { classicNameOf } from '../targets/registry.js';
 import { Policies, stickinessOn } from './classic-policies.js';
+import { quotaFor } from './quotas.js';
 
 type Steps = Drafter<'ClassicLoadBalancer'>;
 
@@ -25,19 +29,14 @@ export const toAwsListener = (listener: ClassicListener): Listener => ({
   SSLCertificateId: listener.certificate,
 });
 
-/** All that cannot change without deleting the listener. */
-const shapeOf = ({ port, protocol, instancePort, instanceProtocol }: ClassicListener) =>
-  `${port} ${protocol} ${instancePort} ${instanceProtocol}`;
-
 /** Listeners that share an instance port must agree on encrypting it. */
-const backendSlot = (steps: Steps, instancePort: number, encrypted: boolean) =>
-  `${steps.id} to ${instancePort} ${encrypted}`;
+const backendSlot = defineSlot<[balancer: Id, instancePort: number, isEncrypted: boolean]>('instance port', 3);
 
-export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFields, steps: Steps): void {
+export function changeClassicListeners(existing: ClassicFields, wanted: ClassicFields, steps: Steps): void {
   const LoadBalancerName = classicNameOf(steps.id);
   const start = steps.drafts.length;
   const policies = new Policies(steps);
-  const { added, removed, kept } = diffSet(existing.listeners, wanted.listeners, shapeOf);
+  const { added, removed, kept, reopened } = diffClassicListeners(existing.listeners, wanted.listeners);
   const proxied = diffSet(existing.proxyProtocol, wanted.proxyProtocol);
   // A backend that expects the header gets it from its first connection to its last.
   const prepared = [...new Set([...proxied.added, ...policies.unauthenticatedPorts(wanted.listeners)])].map((port) => {
@@ -48,18 +47,13 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
     return policies.setOnBackend(summary, port, isProxied, wanted.listeners);
   });
   // Where the old and the new listeners do not fit side by side, the old ones go first.
-  const isFull =
-    new Set([...existing.listeners, ...added].map(({ port }) => port)).size >
-    Math.max(MOST_LISTENERS, existing.listeners.length, wanted.listeners.length);
-  if (wanted.listeners.length > Math.max(MOST_LISTENERS, existing.listeners.length))
-    steps.warn(
-      `It will have ${wanted.listeners.length} listeners. AWS allows ${MOST_LISTENERS}, unless that quota has been raised.`,
-    );
+  const excess = quotaFor('listeners', MOST_LISTENERS, existing.listeners.length, wanted.listeners.length, steps);
+  const isFull = excess(existing.listeners.length + added.length - reopened.size) > 0;
 
   const deletions = removed.map((listener) => {
     const { port, instancePort, instanceProtocol } = listener;
     const isServing = targetsIn(steps.id, steps).some(isHealthy);
-    const returns = added.find((one) => one.port === port);
+    const returns = reopened.get(port);
     const lost = returns && isHttp(returns.protocol) ? [] : stickinessOn(listener, steps.live);
     const reason = returns
       ? `closes port ${port} for a moment: AWS cannot change a Classic listener`
@@ -72,7 +66,7 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
         stage: isFull ? undefined : returns ? 'switch' : 'leave',
         after: prepared,
         gatedBy: isServing && !returns && !isFull && added.length > 0 ? [targetsHealthy(steps.id)] : [],
-        frees: [`${steps.id}:${port}`, backendSlot(steps, instancePort, isEncrypted(instanceProtocol))],
+        frees: [portSlot(steps.id, port), backendSlot(steps.id, instancePort, isEncrypted(instanceProtocol))],
         drops: lost.map((name) => `the policy ${name} of listener ${port}`),
         hazards: { downtime: isServing && reason },
       },
@@ -80,7 +74,7 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
   });
   for (const listener of added) {
     const { port, instancePort, instanceProtocol } = listener;
-    const returns = removed.some((old) => old.port === port);
+    const returns = reopened.has(port);
     const created = steps.call(
       `create listener ${port}`,
       'elb:CreateLoadBalancerListeners',
@@ -89,7 +83,7 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
         stage: returns ? 'switch' : 'join',
         after: isFull ? [...prepared, ...deletions] : prepared,
         readies: returns ? [] : [checksRunning(steps.id)],
-        occupies: [`${steps.id}:${port}`, backendSlot(steps, instancePort, !isEncrypted(instanceProtocol))],
+        occupies: [portSlot(steps.id, port), backendSlot(steps.id, instancePort, !isEncrypted(instanceProtocol))],
       },
     );
     policies.setOnListener(listener, created);
@@ -101,6 +95,8 @@ export function diffClassicListeners(existing: ClassicFields, wanted: ClassicFie
       steps.call(`change the certificate of listener ${port}`, 'elb:SetLoadBalancerListenerSSLCertificate', input);
     }
     policies.updateListener(pair.existing, pair.wanted);
+    // Listeners that are left as found may lack a policy, and a successor's then keep the one that AWS gives them.
+    if (pair.existing.sslPolicy && !pair.wanted.sslPolicy) steps.needsNoStep('listeners');
   }
 
   for (const port of proxied.removed)

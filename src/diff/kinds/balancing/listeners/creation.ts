@@ -1,23 +1,32 @@
 /** New listeners and rules, with whatever they take over from those of a predecessor. */
+
+import type { Id } from '../../../../model/id.js';
 import type { Attributes } from '../../../../model/kinds/balancing/attributes.js';
-import type { Extras, Listener, ListenerAction, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import type {
+  Extras,
+  Listener,
+  ListenerAction,
+  ListenerRule,
+  LiveListener,
+} from '../../../../model/kinds/balancing/listeners.js';
 import { placeholder } from '../../../../model/placeholder.js';
 import { toAwsTags } from '../../../../model/tags.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { changedEntries } from '../../../sets/diff-set.js';
+import { layOutRules } from '../../../sets/listener-rules.js';
+import { portSlot } from '../keys.js';
 import { UNAVAILABLE } from './breaks.js';
+import { inRuleOrder, setAction } from './calls.js';
 import { addCertificates } from './certificates.js';
 import type { Handover } from './handover.js';
-import { setAction, toActions, toConditions, toSettings } from './input.js';
-import { overlapping } from './overlap.js';
-import { layOutRules } from './rules.js';
+import { toActions, toConditions, toSettings } from './input.js';
 import { ruleName } from './text.js';
 
 const tagsOf = ({ tags = {} }: Extras = {}) => (Object.keys(tags).length > 0 ? toAwsTags(tags) : undefined);
 
 export function createRule(
-  { arn, port, protocol }: Pick<Listener, 'port' | 'protocol'> & { arn: string },
+  { arn, port, protocol }: Pick<LiveListener, 'arn' | 'port' | 'protocol'>,
   { rule, priority }: { rule: ListenerRule; priority: number },
   steps: Drafter,
   relations: Relations,
@@ -35,9 +44,9 @@ export function createRule(
   return steps.call(`create ${ruleName(rule, port)}`, 'elbv2:CreateRule', input, { produces, ...relations });
 }
 
-/** A listener takes its attributes only once it exists, so a run that stopped in between still owes them. */
-export function passOnAttributes(
-  ListenerArn: string,
+/** A listener takes its attributes only once it exists, so a run that stopped in between has left them unset. */
+export function setListenerAttributes(
+  ListenerArn: Id,
   { port, extras }: Listener,
   found: Attributes,
   steps: Drafter,
@@ -48,7 +57,7 @@ export function passOnAttributes(
   return [steps.call(summary, 'elbv2:ModifyListenerAttributes', { ListenerArn, Attributes }, { stage: 'join' })];
 }
 
-/** Until its rules are there it serves nothing, or its own action would get the requests that they keep from it. */
+/** A new listener answers 503 until its rules are there, or its own action would get the requests that are meant for them. */
 export function createListener(listener: Listener, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
   const { port, action, certificates, rules, extras } = listener;
   const arn = placeholder(`${steps.node.address}:${port}`);
@@ -68,17 +77,15 @@ export function createListener(listener: Listener, handover: Handover, steps: Dr
     stage: 'join',
     after,
     readies,
-    occupies: [...occupies, `${steps.id}:${port}`],
+    occupies: [...occupies, portSlot(steps.id, port)],
   });
   addCertificates(arn, port, certificates.slice(1), steps);
   const joining = (to: ListenerAction, after: Draft[]): Relations => ({ stage: 'join', after, ...handover.naming(to) });
-  const made = new Map<ListenerRule, Draft>();
-  for (const one of layOutRules([], rules, new Map()).wanted) {
-    const relations = joining(one.rule.action, overlapping(one.rule, made));
-    made.set(one.rule, createRule({ ...listener, arn }, one, steps, relations));
-  }
-  const drafts = [created, ...made.values(), ...passOnAttributes(arn, listener, {}, steps)];
+  const made = inRuleOrder(layOutRules([], rules, new Map()).wanted, (one, earlier) =>
+    createRule({ ...listener, arn }, one, steps, joining(one.rule.action, earlier)),
+  );
+  const drafts = [created, ...made.values(), ...setListenerAttributes(arn, listener, {}, steps)];
   if (first === action) return drafts;
-  const holder = { ...listener, listener: arn };
-  return [...drafts, setAction(`open listener ${port}`, holder, action, steps, joining(action, drafts))];
+  const owner = { listener: { ...listener, arn } };
+  return [...drafts, setAction(`open listener ${port}`, owner, action, steps, joining(action, drafts))];
 }

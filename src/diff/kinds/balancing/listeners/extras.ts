@@ -3,14 +3,20 @@
 import { sortBy, sortedSet } from '../../../../model/collections.js';
 import { differs, stringsIn } from '../../../../model/json.js';
 import { describeExtras, guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
-import type { Extras, Listener, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import { covers, mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
+import type {
+  Extras,
+  Listener,
+  ListenerRule,
+  LiveListener,
+  LiveRule,
+} from '../../../../model/kinds/balancing/listeners.js';
 import type { Resource } from '../../../../model/snapshot.js';
-import type { Draft } from '../../../contract/draft.js';
+import { addHazard, type Draft, relate } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
 import { inheritedTags } from '../../../contract/tags.js';
-import { inFull, type LiveListener, type LiveRule, liveListeners, withTags } from './live.js';
-import { findOrigins, type Origins, unkept } from './origins.js';
-import { covers, mayOverlap } from './overlap.js';
+import { type Origins, removedRules } from '../../../sets/listener-rules.js';
+import { inFull, liveListeners, originsOf, withTags } from './live.js';
 import { ruleName } from './text.js';
 
 export interface Losses {
@@ -24,13 +30,13 @@ export interface Losses {
 interface Succession {
   before: LiveListener;
   after?: Listener | undefined;
-  /** Of the rules of `after`. */
+  /** The rule of `before` that each rule of `after` comes from. */
   origins: Origins;
 }
 
-function lossBetween(before: Extras | undefined, after: Extras | undefined, holder: string): Losses {
+function lossBetween(before: Extras | undefined, after: Extras | undefined, owner: string): Losses {
   const lost = (describe: typeof guardsIn) =>
-    describe(before).flatMap((noun) => (describe(after).includes(noun) ? [] : [`${noun} of ${holder}`]));
+    describe(before).flatMap((noun) => (describe(after).includes(noun) ? [] : [`${noun} of ${owner}`]));
   return { drops: lost(describeExtras), exposures: lost(guardsIn).map((noun) => `removes ${noun}`) };
 }
 
@@ -44,8 +50,8 @@ function bypasses({ before, after, origins }: Succession): string[] {
     const origin = origins.get(rule);
     const isEdited = origin && differs(origin.conditions, rule.conditions);
     if (isEdited && rule.extras?.logins && !covers(rule.conditions, origin.conditions)) {
-      const heirs = rules.filter((other) => mayOverlap(other.conditions, origin.conditions));
-      return [after, ...heirs].some(isOpen)
+      const takingOver = rules.filter((other) => mayOverlap(other.conditions, origin.conditions));
+      return [after, ...takingOver].some(isOpen)
         ? [`some requests of ${ruleName(origin, port)} may no longer meet its login`]
         : [];
     }
@@ -68,7 +74,7 @@ function lossesIn(successions: Succession[]): Losses {
     return [
       lossBetween(before.extras, after?.extras, `listener ${before.port}`),
       ...[...origins].map(([rule, live]) => lossBetween(live.extras, rule.extras, ruleName(live, before.port))),
-      ...unkept(before.rules, origins).map((live) => lossBetween(live.extras, {}, ruleName(live, before.port))),
+      ...removedRules(before.rules, origins).map((live) => lossBetween(live.extras, {}, ruleName(live, before.port))),
       { drops: [], exposures: bypasses(succession) },
     ];
   });
@@ -87,9 +93,9 @@ function continuing(
   const origins = new Map<ListenerRule, LiveRule>();
   const rules = wanted.rules.map((rule) => {
     const origin = found.get(rule);
-    const heir = { ...rule, extras: keep(origin?.extras) };
-    if (origin) origins.set(heir, origin);
-    return heir;
+    const successor = { ...rule, extras: keep(origin?.extras) };
+    if (origin) origins.set(successor, origin);
+    return successor;
   });
   const { mutualTls, alpn, ...others } = before.extras ?? {};
   const extras = keep(before.protocol === wanted.protocol ? before.extras : others);
@@ -105,28 +111,28 @@ export function lossesInPlace(
 ): Losses {
   const hasNewListener = wanted.some(({ port }) => !originsByPort.has(port));
   const successions = existing.map((listener) => {
-    const heir = wanted.find(({ port }) => port === listener.port);
+    const successor = wanted.find(({ port }) => port === listener.port);
     const origins = originsByPort.get(listener.port);
-    if (!heir || !origins) return ending(hasNewListener ? inFull(listener, scope) : listener);
-    const replaced = heir.rules.length > origins.size ? unkept(listener.rules, origins) : [];
+    if (!successor || !origins) return ending(hasNewListener ? inFull(listener, scope) : listener);
+    const replaced = successor.rules.length > origins.size ? removedRules(listener.rules, origins) : [];
     const rules = listener.rules.map((rule) => (replaced.includes(rule) ? withTags(rule, scope) : rule));
-    return continuing({ ...listener, rules }, heir, origins);
+    return continuing({ ...listener, rules }, successor, origins);
   });
   return lossesIn(successions);
 }
 
 export function showLosses(draft: Draft, { drops, exposures }: Losses): void {
-  draft.drops = [...(draft.drops ?? []), ...drops];
-  draft.hazards = { ...draft.hazards, exposure: exposures.join('; ') };
+  relate(draft, { drops });
+  addHazard(draft, 'exposure', exposures.join('; '));
 }
 
-/** That right shows the secrets of any user pool's clients, so `iam-policy` does not grant it. */
+/** Sending a Cognito login takes a permission that shows the secrets of any user pool's clients, so `iam-policy` omits it. */
 export function warnOfCognito(calls: Draft[], scope: Scope): void {
   if (calls.some(({ work }) => stringsIn(work.input).includes('authenticate-cognito')))
     scope.warn('To keep its Cognito login, these credentials need cognito-idp:DescribeUserPoolClient.');
 }
 
-/** No read returns the client secret of an OIDC login, so AWS cannot be asked for another like it. */
+/** No read returns the client secret of an OIDC login, so such a login cannot be copied. */
 function copyable({ logins = [], tags = {}, ...others }: Extras = {}): Extras {
   const copies = logins.filter(({ AuthenticateOidcConfig }) => !AuthenticateOidcConfig);
   return { ...others, logins: copies.length > 0 ? copies : undefined, tags: inheritedTags(tags) };
@@ -141,7 +147,7 @@ function withCurrentGroups<T extends Listener | ListenerRule>(one: T, { graph }:
   return { ...one, action: { ...one.action, forward: sortBy(forward, ({ targetGroup }) => targetGroup) } };
 }
 
-/** From the listeners of a load balancer to those of its successor that have their port and protocol. */
+/** Gives each listener of a successor the extras of the predecessor's listener with the same port and protocol. */
 export function passOnListeners(predecessor: Resource<'LoadBalancer'>, listeners: Listener[], scope: Scope) {
   // Listeners that are left as found still name the target groups that are replaced along with it.
   const wanted = listeners.map((listener) => ({
@@ -150,9 +156,9 @@ export function passOnListeners(predecessor: Resource<'LoadBalancer'>, listeners
   }));
   const successions = liveListeners(predecessor).map((listener) => {
     const before = inFull(listener, scope);
-    const heir = wanted.find(({ port, protocol }) => port === before.port && protocol === before.protocol);
-    return heir ? continuing(before, heir, findOrigins(before.rules, heir.rules, scope), copyable) : ending(before);
+    const successor = wanted.find(({ port, protocol }) => port === before.port && protocol === before.protocol);
+    return successor ? continuing(before, successor, originsOf(before, successor, scope), copyable) : ending(before);
   });
-  const heirOf = (listener: Listener) => successions.find(({ after }) => after?.port === listener.port)?.after;
-  return { listeners: wanted.map((listener) => heirOf(listener) ?? listener), ...lossesIn(successions) };
+  const successorOf = (listener: Listener) => successions.find(({ after }) => after?.port === listener.port)?.after;
+  return { listeners: wanted.map((listener) => successorOf(listener) ?? listener), ...lossesIn(successions) };
 }

@@ -1,14 +1,7 @@
-/** Listeners in normal form as AWS takes them. */
-import type { Action, ProtocolEnum, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import type {
-  Conditions,
-  Extras,
-  Listener,
-  ListenerAction,
-  Protocol,
-} from '../../../../model/kinds/balancing/listeners.js';
-import type { Draft, Relations } from '../../../contract/draft.js';
-import type { Drafter } from '../../../contract/drafter.js';
+/** Turns listeners in normal form into the input of AWS's calls. */
+import type { Action, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Conditions } from '../../../../model/kinds/balancing/conditions.js';
+import type { Extras, Listener, ListenerAction, Protocol } from '../../../../model/kinds/balancing/listeners.js';
 
 function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
   if ('forward' in action) {
@@ -51,13 +44,13 @@ function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
 }
 
 /** The listener or rule that an action is for. */
-export interface ActionHolder {
+interface ActionOwner {
   protocol: Protocol;
   extras?: Extras | undefined;
 }
 
-/** AWS replaces a list of actions whole, so the logins are sent again. It keeps a client secret when told to. */
-export function toActions(action: ListenerAction, { protocol, extras }: ActionHolder): Action[] {
+/** AWS replaces a list of actions whole, so the logins are sent again. AWS keeps a client secret when told to. */
+export function toActions(action: ListenerAction, { protocol, extras }: ActionOwner): Action[] {
   const routing = toRouting(action, protocol);
   if (!extras?.logins) return routing;
   const logins = extras.logins.map(({ AuthenticateOidcConfig: oidc, ...login }) => ({
@@ -94,21 +87,7 @@ export function toConditions({
 }
 
 export const toSettings = ({ protocol, certificates: [CertificateArn], sslPolicy }: Listener) => ({
-  Protocol: protocol.toUpperCase() as ProtocolEnum,
+  Protocol: protocol.toUpperCase() as Uppercase<Protocol>,
   Certificates: CertificateArn ? [{ CertificateArn }] : undefined,
   SslPolicy: sslPolicy,
 });
-
-/** Sets a rule's action or, with no rule, the listener's own. */
-export function setAction(
-  summary: string,
-  holder: ActionHolder & { listener: string; rule?: string | undefined },
-  action: ListenerAction,
-  steps: Drafter,
-  relations: Relations,
-): Draft {
-  const actions = toActions(action, holder);
-  return holder.rule
-    ? steps.call(summary, 'elbv2:ModifyRule', { RuleArn: holder.rule, Actions: actions }, relations)
-    : steps.call(summary, 'elbv2:ModifyListener', { ListenerArn: holder.listener, DefaultActions: actions }, relations);
-}

@@ -1,26 +1,34 @@
 /** A load balancer's listeners and rules as they are in AWS, each with its ARN. */
+
 import { LISTENER_ATTRIBUTES } from '../../../../model/kinds/balancing/attribute-tables.js';
 import { unusualAttributes } from '../../../../model/kinds/balancing/attributes.js';
-import type { Listener, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import {
+  actionsOf,
+  type Listener,
+  type LiveListener,
+  type LiveRule,
+} from '../../../../model/kinds/balancing/listeners.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Scope } from '../../../contract/scope.js';
-
-export type LiveRule = ListenerRule & { arn: string; priority: number };
-
-export interface LiveListener extends Listener {
-  arn: string;
-  rules: LiveRule[];
-  /** The list beside the default certificate, which may hold that one too. */
-  extraCertificates: string[];
-}
+import { findOrigins, type Origins } from '../../../sets/listener-rules.js';
+import { serves } from '../targets/health.js';
 
 export function liveListeners({ fields, facts }: Resource<'LoadBalancer'>): LiveListener[] {
-  return fields.listeners.map((listener) => {
-    const { arn = '', rules = [], extraCertificates = [] } = facts.listeners[listener.port] ?? {};
-    const withId = (rule: ListenerRule, index: number) => ({ ...rule, arn: '', priority: 0, ...rules[index] });
-    return { ...listener, arn, extraCertificates, rules: listener.rules.map(withId) };
+  return fields.listeners.flatMap((listener) => {
+    const ids = facts.listeners[listener.port];
+    if (!ids) return [];
+    const rules = listener.rules.flatMap((rule, index) => (ids.rules[index] ? { ...rule, ...ids.rules[index] } : []));
+    return { ...listener, ...ids, rules };
   });
 }
+
+/** Whether any action of these listeners sends traffic to a healthy target. */
+export const hasClients = (listeners: Listener[], scope: Scope): boolean =>
+  listeners.flatMap(actionsOf).some((action) => serves(action, scope));
+
+/** Which live rule each wanted one comes from. A target group and its successor have one address, so count as one. */
+export const originsOf = (existing: LiveListener, wanted: Listener, { graph }: Scope, isShortOfRoom = false): Origins =>
+  findOrigins(existing.rules, wanted.rules, { isShortOfRoom, nameOf: (id) => graph.withId(id)?.address ?? id });
 
 /** Tags take a read of their own, which is worth making only for what is about to go. */
 export const withTags = <T extends LiveRule | LiveListener>(one: T, scope: Scope): T => ({
@@ -28,17 +36,9 @@ export const withTags = <T extends LiveRule | LiveListener>(one: T, scope: Scope
   extras: { ...one.extras, tags: scope.check('listenerTags', one.arn) },
 });
 
-/** With its attributes and its tags, and those of its rules. */
+/** Adds the listener's attributes and tags, and the tags of its rules. */
 export function inFull(listener: LiveListener, scope: Scope): LiveListener {
   const attributes = unusualAttributes(scope.check('listenerAttributes', listener.arn), LISTENER_ATTRIBUTES);
   const rules = listener.rules.map((rule) => withTags(rule, scope));
   return withTags({ ...listener, rules, extras: { ...listener.extras, attributes } }, scope);
 }
-
-/** For a call that sets the action of a rule or, with no rule, the listener's own. */
-export const holderOf = (listener: LiveListener, rule?: LiveRule) => ({
-  listener: listener.arn,
-  rule: rule?.arn,
-  protocol: listener.protocol,
-  extras: (rule ?? listener).extras,
-});

@@ -2,19 +2,26 @@
  * Making before breaking needs room for the old and the new at once. Where a load balancer's quota lacks that room,
  * rules are edited in place, and failing that something goes first.
  */
-import { actionsOf, groupsNamedBy, isHttp, type Listener } from '../../../../model/kinds/balancing/listeners.js';
+
+import {
+  isHttp,
+  type Listener,
+  type LiveListener,
+  type LiveRule,
+  targetGroupsIn,
+} from '../../../../model/kinds/balancing/listeners.js';
 import type { Scope } from '../../../contract/scope.js';
-import { diffSet } from '../../../sets/diff-set.js';
-import type { LiveListener, LiveRule } from './live.js';
-import { findOrigins, type Origins, unkept } from './origins.js';
+import { type Origins, removedRules } from '../../../sets/listener-rules.js';
+import { diffCertificates, diffListeners } from '../../../sets/listeners.js';
+import { originsOf } from './live.js';
 
 /** AWS's defaults for one load balancer. An account can have them raised. */
-const QUOTAS = { listeners: 50, rules: 100, 'extra certificates': 25 };
+const QUOTAS = { listeners: 50, rules: 100, certificates: 25 };
 
-/** For an application load balancer. It cannot be raised. */
+/** The target groups of one application load balancer. This quota cannot be raised. */
 const MOST_GROUPS = 100;
 
-export interface Room {
+interface Room {
   /** For the rules of each listener that stays, by port. */
   origins: Map<number, Origins>;
   /** What has to go before anything is made. */
@@ -27,21 +34,19 @@ export interface Room {
 
 const total = <T>(items: T[], count: (item: T) => number) => items.reduce((sum, item) => sum + count(item), 0);
 
-/** Gives a function that says by how much a peak is over the quota, which is at least what is there or wanted. */
-function quotaFor(noun: keyof typeof QUOTAS, existing: number, wanted: number, scope: Scope): (peak: number) => number {
-  if (wanted > Math.max(QUOTAS[noun], existing))
-    scope.warn(`It will have ${wanted} ${noun}. AWS allows ${QUOTAS[noun]}, unless that quota has been raised.`);
-  return (peak) => Math.max(0, peak - Math.max(QUOTAS[noun], existing, wanted));
+/**
+ * Gives a function that says by how much a peak is over a quota. A count that exists or is wanted is taken to fit, since
+ * the quota may have been raised.
+ */
+export function quotaFor(noun: string, quota: number, existing: number, wanted: number, scope: Scope) {
+  if (wanted > Math.max(quota, existing))
+    scope.warn(`It will have ${wanted} ${noun}. AWS allows ${quota}, unless that quota has been raised.`);
+  return (peak: number) => Math.max(0, peak - Math.max(quota, existing, wanted));
 }
 
 function checkGroupCount(existing: Listener[], wanted: Listener[], scope: Scope): void {
   const countIn = (all: Listener[]) =>
-    new Set(
-      all
-        .filter(({ protocol }) => isHttp(protocol))
-        .flatMap(actionsOf)
-        .flatMap(groupsNamedBy),
-    ).size;
+    new Set(all.filter(({ protocol }) => isHttp(protocol)).flatMap(targetGroupsIn)).size;
   const peak = countIn([...existing, ...wanted]);
   if (peak <= Math.max(MOST_GROUPS, countIn(existing))) return;
   const isPassing = countIn(wanted) <= MOST_GROUPS;
@@ -56,25 +61,26 @@ function checkGroupCount(existing: Listener[], wanted: Listener[], scope: Scope)
 export function planRoom(remade: LiveListener[], standing: LiveListener[], wanted: Listener[], scope: Scope): Room {
   const existing = [...remade, ...standing];
   checkGroupCount(standing, wanted, scope);
-  const { added, removed, kept } = diffSet<Listener, LiveListener>(standing, wanted, ({ port }) => port);
+  const { added, removed, kept } = diffListeners(standing, wanted);
   const rulesIn = (listeners: Listener[]) => total(listeners, ({ rules }) => rules.length);
   const certificatesIn = (listeners: LiveListener[]) => total(listeners, (one) => one.extraCertificates.length);
   const newCertificates = total(wanted, ({ port, certificates }) => {
     const present = standing.find((one) => one.port === port)?.extraCertificates ?? [];
-    return certificates.slice(1).filter((arn) => !present.includes(arn)).length;
+    return diffCertificates(present, certificates).added.length;
   });
   const wantedCertificates = total(wanted, ({ certificates }) => certificates.slice(1).length);
-  const excessListeners = quotaFor('listeners', existing.length, wanted.length, scope);
-  const excessRules = quotaFor('rules', rulesIn(existing), rulesIn(wanted), scope);
-  const excessCertificates = quotaFor('extra certificates', certificatesIn(existing), wantedCertificates, scope);
+  const excessListeners = quotaFor('listeners', QUOTAS.listeners, existing.length, wanted.length, scope);
+  const excessRules = quotaFor('rules', QUOTAS.rules, rulesIn(existing), rulesIn(wanted), scope);
+  const excessCertificates = quotaFor(
+    'extra certificates',
+    QUOTAS.certificates,
+    certificatesIn(existing),
+    wantedCertificates,
+    scope,
+  );
 
   const originsIf = (isShortOfRoom: boolean) =>
-    new Map(
-      kept.map(({ existing: { port, rules }, wanted }) => [
-        port,
-        findOrigins(rules, wanted.rules, scope, { isShortOfRoom }),
-      ]),
-    );
+    new Map(kept.map((pair) => [pair.wanted.port, originsOf(pair.existing, pair.wanted, scope, isShortOfRoom)]));
   const excessWith = (origins: Room['origins'], present: LiveListener[]) => ({
     listeners: excessListeners(present.length + added.length),
     rules: excessRules(rulesIn(present) + rulesIn(wanted) - total([...origins.values()], ({ size }) => size)),
@@ -86,7 +92,7 @@ export function planRoom(remade: LiveListener[], standing: LiveListener[], wante
 
   const staying = kept.map((pair) => pair.existing);
   const excess = excessWith(origins, staying);
-  const leavingRules = staying.flatMap(({ port, rules }) => unkept(rules, origins.get(port) ?? new Map()));
+  const leavingRules = staying.flatMap(({ port, rules }) => removedRules(rules, origins.get(port) ?? new Map()));
   return {
     origins,
     listeners: isShortWith(standing) ? removed : [],

@@ -1,5 +1,5 @@
-/** A load balancer's listeners in normal form, checked against the target groups that they name. */
 import { repeats, sortBy } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import {
   certificateOrder,
   DEFAULT_SSL_POLICY,
@@ -13,7 +13,7 @@ import {
 import { protocolOf } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Spec } from '../../../../model/kinds/index.js';
 import type { Reference } from '../../../../model/reference.js';
-import type { Graph } from '../../../contract/graph.js';
+import { defineSlot } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
 import { checkListener } from './checks.js';
 
@@ -26,10 +26,10 @@ const GROUP_PROTOCOLS: Record<Protocol, Protocol[]> = {
   https: ['http', 'https'],
 };
 
-/** The first load balancer to name each group, by the group's address or id. */
-const firstNamers = (_: Graph) => new Map<string, string>();
+/** A target group serves one load balancer. A group of the stack's own goes by its address, since its id may change. */
+const groupSlot = defineSlot<[addressOrId: string]>('target group');
 
-function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, vpc: string, scope: Scope): string {
+function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, vpc: Id, scope: Scope): Id {
   const group = scope.one(reference);
   const { id, fields, live, node } = group;
   if (!fields) return id;
@@ -50,17 +50,10 @@ function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, v
     );
   }
 
-  const namers = scope.graph.memo(firstNamers);
-  const key = node?.address ?? id;
-  if (!namers.has(key)) namers.set(key, scope.node.address);
-  const rival = live?.facts.balancers.find((balancer) => !scope.graph.withId(balancer)) ?? namers.get(key);
-  if (rival !== scope.node.address) {
-    scope.refuse(
-      reference.at,
-      `${name} already serves ${rival}, and a group can serve only one.`,
-      'Declare a second group.',
-    );
-  }
+  const isTakenBy = (rival: string) => `${name} already serves ${rival}, and a group can serve only one.`;
+  const stranger = live?.facts.balancers.find((balancer) => !scope.graph.withId(balancer));
+  if (stranger) scope.refuse(reference.at, isTakenBy(stranger), 'Declare a second group.');
+  else scope.claim(groupSlot(node?.address ?? id), reference.at, isTakenBy, 'Declare a second group.');
   return id;
 }
 
@@ -80,38 +73,39 @@ function checkSharing({ forward, stickiness }: Forward, protocol: Protocol, at: 
   }
 }
 
-export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: string, scope: Scope<'LoadBalancer'>): Listener[] {
+function resolveAction(
+  action: ListenerAction<Reference<'TargetGroup'>>,
+  protocol: Protocol,
+  vpc: Id,
+  scope: Scope,
+): ListenerAction {
+  if (!('forward' in action)) return action;
+  const groups = action.forward.map(({ targetGroup, weight }) => ({
+    id: resolveGroup(targetGroup, protocol, vpc, scope),
+    at: targetGroup.at,
+    weight,
+  }));
+  for (const [{ id, at }] of repeats(groups, (group) => group.id))
+    if (id) scope.refuse(at, 'This group is listed twice.', 'Add up its weights.');
+  const [first, second] = groups;
+  const resolved: Forward = {
+    forward: sortBy(groups, ({ id }) => id).map(({ id, weight }) => ({ targetGroup: id, weight: second ? weight : 1 })),
+    stickiness: isHttp(protocol) || !action.stickiness ? action.stickiness : true,
+  };
+  if (first && second) checkSharing(resolved, protocol, first.at, scope);
+  return resolved;
+}
+
+export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: Id, scope: Scope<'LoadBalancer'>): Listener[] {
   const listeners = spec.listeners.map((listener): Listener => {
     const protocol = protocolOf(listener, spec.type);
-    const resolve = (action: ListenerAction<Reference<'TargetGroup'>>): ListenerAction => {
-      if (!('forward' in action)) return action;
-      const forward = action.forward.map(({ targetGroup, weight }) => ({
-        targetGroup: resolveGroup(targetGroup, protocol, vpc, scope),
-        weight: action.forward.length === 1 ? 1 : weight,
-      }));
-      for (const [{ targetGroup }, index] of repeats(forward, (to) => to.targetGroup)) {
-        if (targetGroup)
-          scope.refuse(
-            action.forward[index]?.targetGroup.at ?? '',
-            'This group is listed twice.',
-            'Add up its weights.',
-          );
-      }
-      const stickiness = action.stickiness && (isHttp(protocol) ? action.stickiness : true);
-      const resolved = {
-        forward: sortBy(forward, ({ targetGroup }) => targetGroup),
-        stickiness: stickiness || undefined,
-      };
-      if (forward.length > 1) checkSharing(resolved, protocol, action.forward[0]?.targetGroup.at ?? '', scope);
-      return resolved;
-    };
     return {
       port: listener.port,
       protocol,
       certificates: certificateOrder(listener.certificates),
       sslPolicy: isSecure(protocol) ? (listener.sslPolicy ?? DEFAULT_SSL_POLICY) : undefined,
-      action: resolve(listener.action),
-      rules: listener.rules.map((rule) => ({ ...rule, action: resolve(rule.action) })),
+      action: resolveAction(listener.action, protocol, vpc, scope),
+      rules: listener.rules.map((rule) => ({ ...rule, action: resolveAction(rule.action, protocol, vpc, scope) })),
     };
   });
   for (const [index, listener] of listeners.entries()) checkListener(listener, `/spec/listeners/${index}`, spec, scope);

@@ -2,51 +2,60 @@
  * The steps from one set of listeners to another, in five waves: new listeners and parked groups, new rules, the new
  * order, changed actions, deletions. So a group is named in its new place before it leaves the old one.
  */
+
+import { without } from '../../../../model/collections.js';
 import { differs } from '../../../../model/json.js';
 import {
   actionsOf,
   activeGroupsOf,
   groupsNamedBy,
   type Listener,
+  type LiveListener,
+  targetGroupsIn,
 } from '../../../../model/kinds/balancing/listeners.js';
-import { type Draft, isCall, type Relations } from '../../../contract/draft.js';
+import { type Draft, isCall, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { diffSet } from '../../../sets/diff-set.js';
-import { serves } from '../targets/health.js';
-import { evict, lossOfClients, mustBeRemade, withoutRules } from './breaks.js';
-import { diffCertificates, fitCertificates } from './certificates.js';
-import { createListener, passOnAttributes } from './creation.js';
+import { diffListeners } from '../../../sets/listeners.js';
+import { mayTurnSticky } from '../keys.js';
+import { lossOfClients, mustBeRemade, releaseWantedNames, withoutRules } from './breaks.js';
+import { deleteListener, setAction } from './calls.js';
+import { changeCertificates, fitCertificates } from './certificates.js';
+import { createListener, setListenerAttributes } from './creation.js';
 import { lossesInPlace, showLosses, warnOfCognito } from './extras.js';
 import { Handover, releasingGroups } from './handover.js';
-import { setAction, toActions, toSettings } from './input.js';
-import { holderOf, type LiveListener, liveListeners } from './live.js';
-import { hasMoved, leaving, type Pair, pairUp, planHandovers, slotsOf, switching } from './pairs.js';
+import { toActions, toSettings } from './input.js';
+import { liveListeners } from './live.js';
+import { actionChangesOf, deleting, mustSwitch, type Pair, pairUp, planHandovers, switching } from './pairs.js';
 import { planRoom } from './quotas.js';
 import { addAndOrderRules, deleteRules, modifyRules } from './rule-steps.js';
-import { readyForStickiness } from './stickiness.js';
 
 type Steps = Drafter<'LoadBalancer'>;
 
+/** Adds the groups that the handover parks, at weight 0, so that AWS starts to check their targets. */
 function park(
   { existing: listener, main, rules, removed }: Pair,
   handover: Handover,
   steps: Steps,
   after: Draft[],
 ): Draft[] {
-  const hosts = [{ slot: main, rule: undefined }, ...rules.map(({ slot, live }) => ({ slot, rule: live })), ...removed];
-  return hosts.flatMap(({ slot: { existing, parked }, rule }) => {
+  const places = [
+    { change: main, rule: undefined },
+    ...rules.map(({ change, live }) => ({ change, rule: live })),
+    ...removed,
+  ];
+  return places.flatMap(({ change: { existing, parked }, rule }) => {
     if (!parked || !existing) return [];
-    const guests = groupsNamedBy(parked).filter((group) => !groupsNamedBy(existing).includes(group));
-    const summary = `add ${guests.map((group) => steps.label(group)).join(' and ')} to listener ${listener.port} at weight 0`;
+    const arriving = without(groupsNamedBy(parked), groupsNamedBy(existing));
+    const summary = `add ${arriving.map((group) => steps.label(group)).join(' and ')} to listener ${listener.port} at weight 0`;
     const relations = { stage: 'join' as const, after, ...handover.naming(parked) };
-    return setAction(summary, holderOf(listener, rule), parked, steps, relations);
+    return setAction(summary, { listener, rule }, parked, steps, relations);
   });
 }
 
 function modifyListener({ existing, wanted, main }: Pair, handover: Handover, steps: Steps, after: Draft[]): Draft[] {
   const { port, protocol, action, extras } = wanted;
   const settings = differs(toSettings(existing), toSettings(wanted)) ? toSettings(wanted) : undefined;
-  const isSwitching = hasMoved(main);
+  const isSwitching = mustSwitch(main);
   const input = {
     ListenerArn: existing.arn,
     ...settings,
@@ -60,62 +69,65 @@ function modifyListener({ existing, wanted, main }: Pair, handover: Handover, st
           hazards: { downtime: relations.hazards?.downtime ?? lossOfClients(existing, wanted, steps) },
         })
       : undefined;
-  diffCertificates(existing, wanted, modified, steps);
-  const isOwed = Object.keys(extras?.attributes ?? {}).length > 0;
-  if (isOwed) passOnAttributes(existing.arn, wanted, steps.check('listenerAttributes', existing.arn) ?? {}, steps);
+  changeCertificates(existing, wanted, modified, steps);
+  const inheritsAttributes = Object.keys(extras?.attributes ?? {}).length > 0;
+  if (inheritsAttributes)
+    setListenerAttributes(existing.arn, wanted, steps.check('listenerAttributes', existing.arn) ?? {}, steps);
   return modified ? [modified] : [];
-}
-
-function deleteListener(listener: LiveListener, steps: Steps, relations: Relations): Draft {
-  const { port, arn } = listener;
-  const isServing = actionsOf(listener).some((action) => serves(action, steps));
-  return steps.call(
-    `delete listener ${port}`,
-    'elbv2:DeleteListener',
-    { ListenerArn: arn },
-    {
-      ...relations,
-      frees: [...(relations.frees ?? []), `${steps.id}:${port}`],
-      hazards: { downtime: isServing && `closes port ${port}, which serves traffic` },
-    },
-  );
 }
 
 /** Takes away what has to go before anything is made: for a name, a protocol or a quota. */
 function clearTheWay(existing: LiveListener[], wanted: Listener[], steps: Steps) {
   const remade = existing.filter((listener) => mustBeRemade(listener, wanted, steps));
-  const evictions = existing.filter((one) => !remade.includes(one)).map((one) => evict(one, steps));
-  const evicted = evictions.flatMap(({ drafts }) => drafts);
-  const left = evictions.map(({ listener }) => listener);
+  const releases = existing.filter((one) => !remade.includes(one)).map((one) => releaseWantedNames(one, steps));
+  const released = releases.flatMap(({ drafts }) => drafts);
+  const left = releases.map(({ listener }) => listener);
   const room = planRoom(remade, left, wanted, steps);
   const closed = [...remade, ...room.listeners].map((listener) =>
     deleteListener(listener, steps, {
       ...releasingGroups(actionsOf(listener), steps),
-      after: room.isShort ? evicted : [],
+      after: room.isShort ? released : [],
     }),
   );
   const thinnings = left
     .filter((one) => !room.listeners.includes(one))
-    .map((one) => withoutRules(one, room.rules, wanted, steps, evicted));
+    .map((one) => withoutRules(one, room.rules, wanted, steps, released));
   const madeRoom = room.isShort ? [...closed, ...thinnings.flatMap(({ drafts }) => drafts)] : [];
-  return { ...room, standing: thinnings.map(({ listener }) => listener), evicted, madeRoom };
+  return { ...room, standing: thinnings.map(({ listener }) => listener), released, madeRoom };
 }
 
-export function diffListeners(wanted: Listener[], steps: Steps): void {
+/** AWS lets a target group turn sticky only once it shares no action that is not. Any of the `calls` may change one. */
+function readyForStickiness(existing: Listener[], calls: Draft[]): void {
+  const readies = existing
+    .flatMap(actionsOf)
+    .filter((action) => 'forward' in action && action.forward.length > 1 && !action.stickiness)
+    .flatMap(groupsNamedBy)
+    .map((group) => mayTurnSticky(group));
+  for (const call of calls) relate(call, { readies });
+}
+
+/** What AWS and a manifest both know of listeners: AWS has no names for rules, and a manifest no extras. */
+export const comparable = (listeners: Listener[]): Listener[] =>
+  listeners.map(({ extras, rules, ...listener }) => ({
+    ...listener,
+    rules: rules.map(({ conditions, action }) => ({ conditions, action })),
+  }));
+
+export function changeListeners(wanted: Listener[], steps: Steps): void {
   const start = steps.drafts.length;
   const existing = steps.live ? liveListeners(steps.live) : [];
-  const { standing, evicted, madeRoom, origins, certificateCount } = clearTheWay(existing, wanted, steps);
-  const { added, removed, kept } = diffSet<Listener, LiveListener>(standing, wanted, ({ port }) => port);
+  const { standing, released, madeRoom, origins, certificateCount } = clearTheWay(existing, wanted, steps);
+  const { added, removed, kept } = diffListeners(standing, wanted);
   const pairs = kept.map((pair) => pairUp(pair.existing, pair.wanted, origins.get(pair.wanted.port) ?? new Map()));
-  const slots = [
-    ...pairs.flatMap(slotsOf),
+  const changes = [
+    ...pairs.flatMap(actionChangesOf),
     ...removed.flatMap((one) => actionsOf(one).map((action) => ({ protocol: one.protocol, existing: action }))),
   ];
-  const handover = new Handover(slots, added.flatMap(actionsOf).flatMap(groupsNamedBy), steps);
+  const handover = new Handover(changes, added.flatMap(targetGroupsIn), steps);
   for (const pair of pairs) planHandovers(pair, handover);
-  for (const slot of slots) handover.anchor(slot);
+  for (const change of changes) handover.anchor(change);
 
-  const cleared = [...evicted, ...madeRoom];
+  const cleared = [...released, ...madeRoom];
   const opened = [
     ...cleared,
     ...added.flatMap((one) => createListener(one, handover, steps, madeRoom)),
@@ -132,18 +144,18 @@ export function diffListeners(wanted: Listener[], steps: Steps): void {
   for (const listener of removed) {
     // A run that stopped half way has already made the new listener, but its groups still name their predecessors.
     const actions = actionsOf(listener);
-    const successors = actions
+    const ofRetirees = actions
       .flatMap(activeGroupsOf)
       .filter((id) => steps.graph.isRetiring(id))
       .flatMap((id) => steps.graph.withId(id)?.id ?? []);
-    const heirs = [...handover.withoutTraffic(added.flatMap(actionsOf)), ...successors];
-    deleteListener(listener, steps, { ...leaving(actions, heirs, steps), after });
+    const successors = [...handover.withoutTraffic(added.flatMap(actionsOf)), ...ofRetirees];
+    deleteListener(listener, steps, { ...deleting(actions, successors, steps), after });
   }
   fitCertificates(certificateCount, madeRoom, steps);
 
   const calls = steps.drafts.slice(start).filter(isCall);
   readyForStickiness(existing, calls);
   warnOfCognito(calls, steps);
-  // While a predecessor stands, what counts is what that one loses.
+  // While a predecessor stands, the step that deletes the predecessor shows the losses.
   if (calls[0] && !steps.node.predecessor) showLosses(calls[0], lossesInPlace(existing, wanted, origins, steps));
 }

@@ -1,11 +1,8 @@
 /** Listeners as people read them. */
 import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import type {
-  Conditions,
-  Listener,
-  ListenerAction,
-  ListenerRule,
-} from '../../../../model/kinds/balancing/listeners.js';
+import type { ClassicListener } from '../../../../model/kinds/balancing/classic-load-balancer.js';
+import type { Conditions } from '../../../../model/kinds/balancing/conditions.js';
+import type { Listener, ListenerAction, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
 
 export function describeAction(action: ListenerAction): string {
   if ('forward' in action) {
@@ -73,5 +70,14 @@ export const showListeners = (listeners: Listener[]): Record<string, unknown> =>
         `listener ${port} rules`,
         rules.map((rule) => `${describeConditions(rule.conditions)}: ${describeAction(rule.action)}`),
       ],
+    ]),
+  );
+
+export const showClassicListeners = (listeners: ClassicListener[]): Record<string, unknown> =>
+  Object.fromEntries(
+    listeners.flatMap(({ port, protocol, instancePort, instanceProtocol, certificate, sslPolicy }) => [
+      [`listener ${port}`, `${protocol}, to ${instanceProtocol} ${instancePort}`],
+      [`listener ${port} certificate`, certificate],
+      [`listener ${port} sslPolicy`, sslPolicy],
     ]),
   );

@@ -3,7 +3,7 @@
 import type { TargetDescription } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { append, chunks, countOf } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import { classicName } from '../../../../model/kinds/balancing/classic-load-balancer.js';
+import { type ClassicFields, classicName } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
@@ -39,13 +39,21 @@ export const registryKind = (id: Id): RegistryKind =>
 /** What the Classic calls take in place of an id. */
 export const classicNameOf = (id: Id): string => (isPlaceholder(id) ? outputOf(id, 'name') : classicName(id));
 
+export const classicRegistry = (id: Id, { vpc, instances, pools }: ClassicFields): Registry => ({
+  id,
+  vpc,
+  port: 0,
+  targets: instances,
+  pools,
+});
+
 export function registryWithId(id: Id, scope: Scope): Registry | undefined {
   if (registryKind(id) === 'TargetGroup') {
     const group = scope.withId('TargetGroup', id)?.fields;
     return group && { ...group, id };
   }
   const balancer = scope.withId('ClassicLoadBalancer', id)?.fields;
-  return balancer && { id, vpc: balancer.vpc, port: 0, targets: balancer.instances, pools: balancer.pools };
+  return balancer && classicRegistry(id, balancer);
 }
 
 /** The stack's registries that exist and stay, as they are wanted. */

@@ -1,4 +1,4 @@
-/** What other services have put on a load balancer that is about to be deleted. */
+/** What a network or application load balancer has that its successor will lack. */
 
 import { sortedSet } from '../../../../model/collections.js';
 import { guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
@@ -9,14 +9,7 @@ import { type Losses, passOnListeners } from '../listeners/extras.js';
 
 type Steps = Drafter<'LoadBalancer'>;
 
-export function refuseIfPublished({ id, fields, facts }: Resource<'LoadBalancer'>, steps: Steps): void {
-  const services = fields.type === 'network' ? (steps.check('endpointServices', id) ?? []) : [];
-  if (services.length === 0) return;
-  const cause = `This plan would delete ${facts.dnsName}, which AWS refuses while the endpoint service ${services.join(' and ')} uses it.`;
-  steps.refuse('/spec', cause, 'Take it out of that service first.');
-}
-
-/** trueup has no right to associate a web ACL, since that is also the right to swap one for a weaker. */
+/** trueup has no permission to associate a web ACL, since that would also let it swap one for a weaker. */
 function lostWebAcl({ id, fields }: Resource<'LoadBalancer'>, steps: Steps): string[] {
   const acl = fields.type === 'application' && steps.check('webAcl', id);
   const { current } = steps.node;

@@ -1,0 +1,92 @@
+/** Deletes a load balancer of either generation, once its successor's targets are healthy. */
+
+import type { Id } from '../../../../model/id.js';
+import { actionsOf, activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
+import { DELETION_PROTECTION } from '../../../../model/kinds/balancing/load-balancer.js';
+import type { Resource } from '../../../../model/snapshot.js';
+import { toAwsTags } from '../../../../model/tags.js';
+import type { Draft, Relations } from '../../../contract/draft.js';
+import type { Drafter } from '../../../contract/drafter.js';
+import { targetsHealthy } from '../keys.js';
+import { showLosses } from '../listeners/extras.js';
+import { isServing, releasingGroups } from '../listeners/handover.js';
+import { hasClients } from '../listeners/live.js';
+import { isHealthy, targetsIn } from '../targets/health.js';
+import { detachPools } from '../targets/members.js';
+import { classicNameOf } from '../targets/registry.js';
+import { lossesOfPredecessor } from './losses.js';
+
+type Steps = Drafter<'LoadBalancer'>;
+
+function refuseIfPublished({ id, fields, facts }: Resource<'LoadBalancer'>, steps: Steps): void {
+  const services = fields.type === 'network' ? (steps.check('endpointServices', id) ?? []) : [];
+  if (services.length === 0) return;
+  const cause = `This plan would delete ${facts.dnsName}, which AWS refuses while the endpoint service ${services.join(' and ')} uses it.`;
+  steps.refuse('/spec', cause, 'Take it out of that service first.');
+}
+
+/** Only a manifest that says `deletionProtection: false` lifts it. */
+function liftProtection({ id, fields, facts }: Resource<'LoadBalancer'>, steps: Steps): Draft | undefined {
+  if (!fields.deletionProtection) return undefined;
+  if (steps.node.declared?.spec.deletionProtection === false) {
+    const input = { LoadBalancerArn: id, Attributes: toAwsTags({ [DELETION_PROTECTION]: 'false' }) };
+    return steps.call('lift deletion protection', 'elbv2:ModifyLoadBalancerAttributes', input);
+  }
+  const cause = `This plan would delete ${facts.dnsName}, which has deletion protection.`;
+  steps.refuse('/spec/deletionProtection', cause, 'To go ahead, apply it with "deletionProtection: false".');
+  return undefined;
+}
+
+/** Relations for a delete call. Where clients are served, it waits for the registries that take over from this one. */
+const cuttingOff = (dnsName: string, isServing: boolean, successors: Id[], isNameInUse = true): Relations => ({
+  stage: 'leave',
+  gatedBy: isServing ? successors.map((registry) => targetsHealthy(registry)) : [],
+  hazards: {
+    downtime: isServing && `clients of ${dnsName} are cut off`,
+    'address-change': isNameInUse && `${dnsName} goes away`,
+  },
+});
+
+/** A load balancer's interfaces outlast it for a while. Their description is all that ties them to it. */
+function awaitInterfaces(arn: Id, deleted: Draft, steps: Drafter): void {
+  const values = [`ELB ${arn.split(':loadbalancer/')[1]}`];
+  steps.wait('wait for its interfaces to go', 'interfacesGone', { by: 'description', values }, { after: [deleted] });
+}
+
+export function deleteBalancer(live: Resource<'LoadBalancer'>, steps: Steps): void {
+  const { id, fields, facts } = live;
+  const { wanted, current, predecessor } = steps.node;
+  refuseIfPublished(live, steps);
+  const unprotected = liftProtection(live, steps);
+  // A group that serves nobody now must not hold up the replacement for good.
+  const idle = activeGroupsBehind(fields.listeners).filter((group) => !isServing(group, steps));
+  const successors = activeGroupsBehind(wanted?.listeners ?? []).filter(
+    (successor) => !idle.some((group) => steps.graph.withId(group)?.id === successor),
+  );
+  // Beside the current load balancer, one that never had a listener has had no clients.
+  const isNameInUse = fields.listeners.length > 0 || !current;
+  const relations = {
+    ...cuttingOff(facts.dnsName, hasClients(fields.listeners, steps), successors, isNameInUse),
+    ...releasingGroups(fields.listeners.flatMap(actionsOf), steps),
+    after: [unprotected],
+  };
+  const deleted = steps.call('delete', 'elbv2:DeleteLoadBalancer', { LoadBalancerArn: id }, relations);
+  if (live === predecessor) showLosses(deleted, lossesOfPredecessor(live, steps));
+  awaitInterfaces(id, deleted, steps);
+}
+
+export function deleteClassicBalancer(
+  live: Resource<'ClassicLoadBalancer'>,
+  steps: Drafter<'ClassicLoadBalancer'>,
+): void {
+  const { id, facts } = live;
+  detachPools(live, steps);
+  const targets = targetsIn(id, steps);
+  const relations = {
+    ...cuttingOff(facts.dnsName, targets.some(isHealthy), [steps.node.id]),
+    deletes: [id],
+    releases: targets.map((target) => target.id),
+  };
+  const deleted = steps.call('delete', 'elb:DeleteLoadBalancer', { LoadBalancerName: classicNameOf(id) }, relations);
+  awaitInterfaces(id, deleted, steps);
+}

@@ -1,0 +1,135 @@
+/** The conditions of a listener's rule: how a manifest writes them, and how those of two rules relate. */
+import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { cidr } from '../../cidr.js';
+import { sortedEntries, sortedSet } from '../../collections.js';
+import { canonical, stringsIn } from '../../json.js';
+import {
+  constrained,
+  type DecodedProperties,
+  decoded,
+  InvalidValue,
+  mapOf,
+  oneOrMany,
+  optional,
+  type Schema,
+  text,
+} from '../../schema.js';
+
+export type Conditions = DecodedProperties<typeof CONDITION_FIELDS> & {
+  /** What the rule matches that no manifest can say: in words, and as AWS gave it. */
+  unsupported?: string;
+  verbatim?: RuleCondition[];
+};
+
+const values = (item: Schema<string>) => oneOrMany(item, { minItems: 1, maxItems: 3 });
+const pattern = text({ minLength: 1, maxLength: 128 });
+
+// AWS's reference allows only letters after the last dot, but wildcards are known to work there too.
+const host = constrained(
+  pattern,
+  { pattern: '\\.[A-Za-z*?]+$' },
+  {
+    cause: 'AWS cannot match the host {value}.',
+    fix: 'Give a name with a dot, only letters after the last one, and no port.',
+  },
+);
+
+const method = decoded(
+  constrained(
+    pattern,
+    { pattern: '^[A-Za-z_-]{1,40}$' },
+    { cause: '{value} is not an HTTP method.', fix: 'Give one such as GET, with no wildcard.' },
+  ),
+  (name) => name.toUpperCase(),
+);
+
+const headers = decoded(mapOf(values(pattern)), (given) => {
+  for (const name of Object.keys(given)) {
+    if (name.toLowerCase() === 'host') throw new InvalidValue('AWS cannot match Host as a header.', 'Use hosts.');
+    if (!/^[\w!#$%&'+.^`|~-]{1,40}$/.test(name))
+      throw new InvalidValue(
+        `AWS cannot match the header "${name}".`,
+        'Give a name of up to 40 characters, with no wildcard.',
+      );
+  }
+  return given;
+});
+
+/** In one rule, by AWS's table of quotas. Its older pages allow one fewer. */
+export const MOST_WILDCARDS = 6;
+
+export const wildcardsIn = (conditions: Conditions): number =>
+  stringsIn(conditions).join('').replace(/[^*?]/g, '').length;
+
+export const CONDITION_FIELDS = {
+  hosts: optional(values(host), 'Host names, with `*` and `?`.'),
+  paths: optional(values(pattern), 'Paths, with `*` and `?`.'),
+  methods: optional(values(method), 'HTTP methods.'),
+  sourceIps: optional(values(cidr), 'Client ranges.'),
+  headers: optional(headers, 'Header names, each with the values that match.'),
+  query: optional(mapOf(values(pattern)), 'Query parameters, each with the values that match.'),
+};
+
+export function normalConditions({ headers, query, unsupported, verbatim, ...lists }: Conditions): Conditions {
+  const sorted = (record: Record<string, string[] | undefined> = {}) => {
+    const entries = sortedEntries(record).flatMap(([key, values]) =>
+      values?.length ? [[key, sortedSet(values)]] : [],
+    );
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  return canonical({ ...sorted(lists), headers: sorted(headers), query: sorted(query), unsupported, verbatim });
+}
+
+/** A manifest's conditions in normal form, if they are within AWS's limits for one rule. */
+export function checkedConditions(given: Conditions): Conditions {
+  const { length } = stringsIn(given);
+  if (length === 0) throw new InvalidValue('This rule has no condition.', 'Add one, such as hosts or paths.');
+  if (length > 5) throw new InvalidValue(`This rule matches ${length} values, and AWS takes 5.`, 'Split it in two.');
+  const wildcards = wildcardsIn(given);
+  if (wildcards > MOST_WILDCARDS)
+    throw new InvalidValue(
+      `This rule has ${wildcards} wildcards, and AWS takes ${MOST_WILDCARDS}.`,
+      'Split it in two.',
+    );
+  return normalConditions(given);
+}
+
+const WILDCARD = /[*?]/;
+
+/** Only the text before the first wildcard and after the last is compared, so a doubtful pair counts as overlapping. */
+function patternsMayOverlap(left: string, right: string): boolean {
+  const [one, other] = [left.toLowerCase(), right.toLowerCase()];
+  if (!WILDCARD.test(one + other)) return one === other;
+  const headOf = (glob: string) => glob.replace(/[*?].*/s, '');
+  const tailOf = (glob: string) => glob.replace(/^.*[*?]/s, '');
+  return (
+    (headOf(one).startsWith(headOf(other)) || headOf(other).startsWith(headOf(one))) &&
+    (tailOf(one).endsWith(tailOf(other)) || tailOf(other).endsWith(tailOf(one)))
+  );
+}
+
+/** False only where no request can match both. */
+export const mayOverlap = (left: Conditions, right: Conditions): boolean =>
+  (['hosts', 'paths', 'methods'] as const).every((field) => {
+    const [ours, theirs] = [left[field], right[field]];
+    return !ours || !theirs || ours.some((one) => theirs.some((other) => patternsMayOverlap(one, other)));
+  });
+
+/** The values that match, by what they are compared with. */
+export function valuesBySubject({ headers = {}, query = {}, unsupported, verbatim, ...lists }: Conditions) {
+  const entries = Object.entries({ '': lists, header: headers, query }).flatMap(([prefix, record]) =>
+    Object.entries(record).map(([name, values = []]) => [`${prefix} ${name}`, values] as const),
+  );
+  return new Map(entries);
+}
+
+/** True only where `wide` matches every request that `narrow` does. */
+export function covers(wide: Conditions, narrow: Conditions): boolean {
+  const narrowValues = valuesBySubject(narrow);
+  return (
+    !wide.unsupported &&
+    [...valuesBySubject(wide)].every(([subject, values]) =>
+      narrowValues.get(subject)?.every((value) => values.includes(value)),
+    )
+  );
+}
