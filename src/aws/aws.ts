@@ -1,4 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { asId, type Id } from '../model/id.js';
+import type { Service } from '../model/sdk.js';
 import { backoffMs, type Clock, systemClock } from './clock.js';
 import { AwsError } from './errors.js';
 import { isRead, Pacer } from './pacing.js';
@@ -12,7 +14,7 @@ import {
   type Page,
   type SdkClient,
   SERVICES,
-  type Service,
+  serviceOf,
 } from './services.js';
 
 /** An AWS that answers inside this process. */
@@ -39,9 +41,13 @@ export interface SendOptions {
   isUrgent?: boolean | undefined;
 }
 
+interface Command {
+  input: unknown;
+}
+
 interface Connection {
   exports: Record<string, unknown>;
-  client: { send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown> };
+  client: { send(command: Command, options: { abortSignal: AbortSignal }): Promise<unknown> };
   limit: LimitFunction;
 }
 
@@ -72,7 +78,7 @@ export class Aws {
     this.#pacer = new Pacer(this.clock);
   }
 
-  /** With no region given, takes the SDK's. Undefined if it has none either. */
+  /** With no region given, takes the SDK's. Undefined if the SDK has none either. */
   static async connect(options: AwsOptions): Promise<Aws | undefined> {
     // The clients are pinned to releases that support this Node, so the notice is not for trueup's users.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
@@ -84,7 +90,7 @@ export class Aws {
     return aws;
   }
 
-  /** The same way to AWS for one look at it: a read that was made before gets the same reply. */
+  /** A copy for taking one snapshot, in which a read that is repeated gets its first reply again. */
   remembering(): Aws {
     const aws = new Aws(this.region, this.options);
     aws.#pacer = this.#pacer;
@@ -95,22 +101,22 @@ export class Aws {
   }
 
   identity(): Promise<{ account: string; partition: string }> {
-    this.#identity ??= this.call('sts:GetCallerIdentity', {}).then(({ Account = '', Arn = '' }) => ({
-      account: Account,
-      partition: Arn.split(':')[1] ?? 'aws',
+    this.#identity ??= this.call('sts:GetCallerIdentity', {}).then((reply) => ({
+      account: having(reply, 'Account').Account,
+      partition: reply.Arn?.split(':')[1] ?? 'aws',
     }));
     return this.#identity;
   }
 
-  async arn(service: string, resource: string): Promise<string> {
+  async arn(service: string, resource: string): Promise<Id> {
     const { account, partition } = await this.identity();
-    return `arn:${partition}:${service}:${this.region}:${account}:${resource}`;
+    return asId(`arn:${partition}:${service}:${this.region}:${account}:${resource}`);
   }
 
   async call<C extends Call>(call: C, input: Input<C>, options?: SendOptions): Promise<Output<C>> {
     const connection = await this.#connectionFor(call);
-    const Command = connection.exports[`${call.split(':')[1]}Command`] as new (input: unknown) => unknown;
-    return (await this.#send(connection, call, new Command(input), options)) as Output<C>;
+    const SdkCommand = connection.exports[`${call.split(':')[1]}Command`] as new (input: unknown) => Command;
+    return (await this.#send(connection, call, new SdkCommand(input), options)) as Output<C>;
   }
 
   /** Every item of every page, each checked for the keys that AWS always sends. */
@@ -126,22 +132,22 @@ export class Aws {
       input: unknown,
     ) => AsyncIterable<Page<L>>;
     // The paginator gets the real client with this class's `send`, so that each page is paced and retried.
-    const send = (command: unknown) => this.#send(connection, listing, command);
+    const send = (command: Command) => this.#send(connection, listing, command);
     const client = Object.create(connection.client, { send: { value: send } });
     const pages: T[][] = [];
     for await (const page of paginate({ client }, { ...input })) pages.push(itemsOf(page) ?? []);
     return pages.flat().map((item) => having(item, ...keys));
   }
 
-  #send(connection: Connection, call: string, command: unknown, options?: SendOptions): Promise<unknown> {
+  #send(connection: Connection, call: string, command: Command, options?: SendOptions): Promise<unknown> {
     if (!this.#replies) return this.#attempt(connection, call, command, options);
-    const key = call + JSON.stringify((command as { input: unknown }).input);
+    const key = call + JSON.stringify(command.input);
     const reply = this.#replies.get(key) ?? this.#attempt(connection, call, command, options);
     this.#replies.set(key, reply);
     return reply;
   }
 
-  async #attempt({ client, limit }: Connection, call: string, command: unknown, options: SendOptions = {}) {
+  async #attempt({ client, limit }: Connection, call: string, command: Command, options: SendOptions = {}) {
     const { beforeSend, signal, isUrgent } = options;
     const request = () => {
       beforeSend?.();
@@ -151,7 +157,7 @@ export class Aws {
     };
     for (let attempt = 1; ; attempt++) {
       try {
-        const reply = await (isUrgent ? request() : this.#inTurn(call, limit, request, signal));
+        const reply = await (isUrgent ? request() : this.#paced(call, limit, request, signal));
         this.options.onRequest?.(call);
         return reply;
       } catch (error) {
@@ -165,8 +171,8 @@ export class Aws {
     }
   }
 
-  /** A call that was queued before AWS began to throttle goes back for a turn, or it would be throttled too. */
-  async #inTurn(call: string, limit: LimitFunction, request: () => Promise<unknown>, signal?: AbortSignal) {
+  /** A call that was queued before AWS began to throttle goes back to the pacer, or it would be throttled too. */
+  async #paced(call: string, limit: LimitFunction, request: () => Promise<unknown>, signal?: AbortSignal) {
     for (;;) {
       const isPaced = this.#pacer.isSlowed(call);
       await this.#pacer.awaitTurn(call, signal);
@@ -176,7 +182,7 @@ export class Aws {
   }
 
   #connectionFor(call: string): Promise<Connection> {
-    const service = call.split(':')[0] as Service;
+    const service = serviceOf(call);
     const connection = this.#connections.get(service) ?? this.#open(service);
     this.#connections.set(service, connection);
     return connection;

@@ -1,8 +1,8 @@
 interface SdkError {
   name?: string;
-  message?: string;
+  message?: string | undefined;
   /** The code on the wire. For ELB and Auto Scaling, `name` is a class name instead. */
-  Code?: string;
+  Code?: string | undefined;
   /** Node's, for a network fault. */
   code?: string;
   $metadata?: { httpStatusCode?: number };
@@ -29,7 +29,7 @@ const NETWORK_FAULT =
 export class AwsError extends Error {
   override readonly name = 'AwsError';
   readonly code: string;
-  /** AWS refused the call for its rate, so it had no effect. */
+  /** AWS refused the call for coming too fast, so the call had no effect. */
   readonly isThrottled: boolean;
   /** A fault of the server or the network: the call may have had its effect, or not. */
   readonly isUncertain: boolean;
@@ -38,9 +38,9 @@ export class AwsError extends Error {
 
   constructor(
     readonly call: string,
-    error: unknown,
+    error: SdkError,
   ) {
-    const { name = 'Error', message = '', Code, code, $metadata } = error as SdkError;
+    const { name = 'Error', message, Code, code, $metadata } = error;
     const wireCode = Code ?? (name === 'TimeoutError' || name === 'AbortError' ? name : (code ?? name));
     super(`${call} failed with ${wireCode}${message ? `: ${message}` : ''}`);
     this.code = wireCode;
@@ -51,6 +51,8 @@ export class AwsError extends Error {
     this.isUncertain = !this.isThrottled && (status >= 500 || status < 300 || NETWORK_FAULT.test(wireCode));
   }
 }
+
+export const isDenial = (error: unknown): boolean => error instanceof AwsError && error.isDenied;
 
 export const hasCode = (error: unknown, ...codes: readonly string[]): boolean =>
   error instanceof AwsError && codes.includes(error.code);

@@ -1,10 +1,12 @@
-/** The lists that both readers and executors need, each with the largest page that AWS gives. */
+/** The lists that both readers and executors need. Those that can be long ask for the largest page that AWS gives. */
 import type { Aws } from './aws.js';
 import type { Filter } from './filters.js';
 import { having } from './replies.js';
 
 /** One item of a listing, such as `Listed<typeof listVpcs>`. */
 export type Listed<List extends (...args: never) => Promise<unknown[]>> = Awaited<ReturnType<List>>[number];
+
+export type FilteredList<T> = (aws: Aws, filters: Filter[]) => Promise<T[]>;
 
 export const listVpcs = (aws: Aws, Filters: Filter[]) =>
   aws.list('ec2:DescribeVpcs', { Filters, MaxResults: 1000 }, (page) => page.Vpcs, ['VpcId', 'CidrBlock']);
@@ -89,10 +91,21 @@ export const listListeners = (aws: Aws, LoadBalancerArn: string | undefined) =>
 export const listListenerRules = (aws: Aws, ListenerArn: string | undefined) =>
   aws.list('elbv2:DescribeRules', { ListenerArn, PageSize: 400 }, (page) => page.Rules, ['RuleArn']);
 
+export const listPoolsNamed = (aws: Aws, AutoScalingGroupNames: string[]) =>
+  aws.list('autoscaling:DescribeAutoScalingGroups', { AutoScalingGroupNames }, (page) => page.AutoScalingGroups);
+
+export const listRefreshes = (aws: Aws, AutoScalingGroupName: string, InstanceRefreshIds?: string[]) =>
+  aws.list(
+    'autoscaling:DescribeInstanceRefreshes',
+    { AutoScalingGroupName, InstanceRefreshIds },
+    (page) => page.InstanceRefreshes,
+    ['InstanceRefreshId'],
+  );
+
 async function listTargetHealth(aws: Aws, TargetGroupArn: string) {
   const { TargetHealthDescriptions = [] } = await aws.call('elbv2:DescribeTargetHealth', { TargetGroupArn });
   return TargetHealthDescriptions.map(({ Target, TargetHealth }) => ({
-    id: Target?.Id ?? '',
+    id: having(Target, 'Id').Id,
     port: Target?.Port ?? 0,
     state: TargetHealth?.State ?? 'unavailable',
     reason: TargetHealth?.Description ?? TargetHealth?.Reason,
@@ -100,22 +113,23 @@ async function listTargetHealth(aws: Aws, TargetGroupArn: string) {
 }
 
 /** The Classic API has two states, and tells the others only in words. */
+function classicState(state: string | undefined, description: string) {
+  if (/deregistration.*in progress/i.test(description)) return 'draining';
+  if (/registration.*in progress/i.test(description)) return 'initial';
+  if (state === 'InService') return 'healthy';
+  return /availability zone|stopped|terminated/i.test(description) ? 'unused' : 'unhealthy';
+}
+
 async function listInstanceHealth(aws: Aws, LoadBalancerName: string | undefined) {
   const { InstanceStates = [] } = await aws.call('elb:DescribeInstanceHealth', { LoadBalancerName });
-  return InstanceStates.map(({ InstanceId = '', State, Description = '' }) => {
-    const progress = /(de)?registration.*in progress/i.exec(Description);
-    const settled =
-      State === 'InService'
-        ? 'healthy'
-        : /availability zone|stopped|terminated/i.test(Description)
-          ? 'unused'
-          : 'unhealthy';
-    const state = progress ? (progress[1] ? 'draining' : 'initial') : settled;
+  return InstanceStates.map((member) => {
+    const { InstanceId, State, Description = '' } = having(member, 'InstanceId');
+    const state = classicState(State, Description);
     return { id: InstanceId, port: 0, state, reason: state === 'healthy' ? undefined : Description };
   });
 }
 
-/** The members of a target group or a Classic load balancer, in the words of the former. */
+/** The members of a target group or a Classic load balancer, with the states that a target group gives. */
 export async function listHealth(aws: Aws, arn: string) {
   const members = await (arn.includes(':targetgroup/')
     ? listTargetHealth(aws, arn)

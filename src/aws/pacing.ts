@@ -1,4 +1,5 @@
 import type { Clock } from './clock.js';
+import { serviceOf } from './services.js';
 
 type Rate = [bucket: string, perSecond: number];
 
@@ -19,7 +20,7 @@ function elbRates(service: string, call: string): Rate[] {
 
 /** The documented refill rates of the token buckets that a call drains, narrowest first. */
 function ratesOf(call: string): Rate[] {
-  const [service = ''] = call.split(':');
+  const service = serviceOf(call);
   if (service === 'ec2') return [[call, ec2Rate(call)]];
   if (service === 'elb' || service === 'elbv2') return elbRates(service, call);
   // The other services publish no figures.

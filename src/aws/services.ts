@@ -1,6 +1,7 @@
+import type { Service } from '../model/sdk.js';
 import type { Reply } from './replies.js';
 
-/** Each service file names the calls that trueup makes, so the bundle holds no others. Each loads on first use. */
+/** The generated files name only the calls that trueup makes, so the bundle holds no others. Each loads on first use. */
 export const SERVICES = {
   ec2: () => import('./services/ec2.js'),
   elbv2: () => import('./services/elbv2.js'),
@@ -12,7 +13,7 @@ export const SERVICES = {
   wafv2: () => import('./services/wafv2.js'),
 };
 
-export type Service = keyof typeof SERVICES;
+export const serviceOf = (call: string) => call.split(':')[0] as Service;
 
 type Exports = { [S in Service]: Awaited<ReturnType<(typeof SERVICES)[S]>> };
 

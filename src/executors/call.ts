@@ -1,11 +1,11 @@
 /** Makes one call of a plan, for as long as its errors mean "not yet". */
 import { backoffMs } from '../aws/clock.js';
-import { AwsError } from '../aws/errors.js';
-import type { Input } from '../aws/services.js';
+import { AwsError, isDenial } from '../aws/errors.js';
 import type { Action } from '../model/actions.js';
+import type { Id } from '../model/id.js';
 import { digest } from '../model/json.js';
 import { type Job, StepError, stopwatch } from './job.js';
-import { isAmong, type Outputs, type Policy } from './policy.js';
+import { type Find, isAmong, type Outputs, type Policy } from './policy.js';
 import { policyFor } from './services/index.js';
 import { TAG_LAG_SECONDS, write } from './write.js';
 
@@ -18,31 +18,54 @@ const LONGEST_PAUSE_MS = 10_000;
 export interface CallJob extends Job {
   /** This run has just put the owner tags on something, and IAM may not know them yet. */
   hasNewTags: boolean;
-  /** An attempt went unanswered, so it may have had its effect. */
+  /** Hears of each attempt that went unanswered, and so may have had its effect. */
   onLostReply(): void;
   warn(text: string): void;
 }
 
-const isDenial = (error: unknown) => error instanceof AwsError && error.isDenied;
-
-// Load balancing and Auto Scaling say some of this only in words.
+// Load balancing and Auto Scaling sometimes say "not found" only in the message.
 const isNotFound = ({ code, message }: AwsError) =>
   /NotFound|^InvalidSecurityGroup$|^InvalidSubnet$|^InvalidTarget$/.test(code) ||
   (code === 'ValidationError' && /not found|does not exist|may not be valid/i.test(message)) ||
   /One or more security groups/.test(message);
 
 /** A new resource can be missing from reads for a while, so one look proves nothing. */
-async function search(policy: Policy<unknown>, input: unknown, job: Job): Promise<Outputs | undefined> {
+async function search(find: Find<object>, input: object, job: Job): Promise<Outputs | undefined> {
   const { elapsed } = stopwatch(job);
   for (let attempt = 0; ; attempt++) {
-    const found = await policy.find?.(job.aws, input);
+    const found = await find(job.aws, input);
     if (found || job.retries === false || elapsed() >= SEARCH_SECONDS) return found;
     job.report('looking for what an earlier attempt may have made');
     await job.aws.clock.sleep(backoffMs(attempt, LONGEST_PAUSE_MS), { signal: job.signal });
   }
 }
 
-async function withHolders(error: AwsError, id: string | undefined, job: Job): Promise<Error> {
+interface Failure {
+  error: AwsError;
+  /** This attempt may have had its effect. */
+  isLost: boolean;
+  /** An earlier attempt of this step may have. */
+  followsLostReply: boolean;
+}
+
+/** The result of an attempt that got through unanswered, if the failure points to one. */
+function recover(policy: Policy, input: object, { error, isLost, followsLostReply }: Failure, job: Job) {
+  switch (policy.resend) {
+    case 'safe':
+    case 'same reply':
+      return undefined;
+    case 'refused':
+      if (!followsLostReply || !isAmong(error, policy.refusals)) return undefined;
+      return policy.find ? search(policy.find, input, job) : {};
+    case 'after a search':
+      return isLost ? search(policy.find, input, job) : undefined;
+    case 'conflicts':
+    case 'with a token':
+      return policy.find && isAmong(error, policy.exists) ? search(policy.find, input, job) : undefined;
+  }
+}
+
+async function withHolders(error: AwsError, id: Id | undefined, job: Job): Promise<Error> {
   const holders = id ? await job.describeHolders?.(id).catch(() => undefined) : undefined;
   return holders?.length ? new StepError(`${error.message} It is held by ${holders.join(', ')}.`) : error;
 }
@@ -50,17 +73,17 @@ async function withHolders(error: AwsError, id: string | undefined, job: Job): P
 async function callPatiently(call: Action, input: object, job: CallJob): Promise<Outputs> {
   const { aws, signal, beforeWrite } = job;
   const policy = policyFor(call);
-  const { token, notYet = [] } = policy;
-  const lasting = typeof token === 'object' ? token : undefined;
+  const token = policy.resend === 'with a token' ? policy.token : undefined;
+  const lasting = token === 'per run' ? undefined : token;
   const { hasTime } = stopwatch(job);
   let sinceDenied: ReturnType<typeof stopwatch> | undefined;
-  let hasLostReply = false;
+  let followsLostReply = false;
   let lostInARow = 0;
   let spentTokens = 0;
 
   for (let attempt = 0; spentTokens < MOST_TOKENS; attempt++) {
     const ClientToken = token && digest([call, input, lasting ? spentTokens : job.runId], 48);
-    const request = (ClientToken ? { ...input, ClientToken } : input) as Input<Action>;
+    const request = ClientToken ? { ...input, ClientToken } : input;
     const reply = await write(aws, call, request, { beforeSend: beforeWrite, signal }).catch((error) => {
       if (error instanceof AwsError) return error;
       throw error;
@@ -71,27 +94,24 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
     }
     if (!(reply instanceof AwsError)) return policy.outputs?.(reply, input, aws) ?? {};
 
-    const isEcho = hasLostReply && isAmong(reply, policy.doneOnResend);
-    if (isAmong(reply, policy.done) || (isEcho && !policy.find)) return policy.outputs?.({}, input, aws) ?? {};
-    const passing = [notYet].flat().find(({ errors }) => isAmong(reply, errors));
-    const isExpected = passing !== undefined;
-    const isLost = reply.isUncertain && !isExpected;
+    const error = reply;
+    if (isAmong(error, policy.done)) return {};
+    const passing = [policy.notYet ?? []].flat().find(({ errors }) => isAmong(error, errors));
+    const isLost = error.isUncertain && !passing;
     if (isLost) job.onLostReply();
-    if (isEcho || isAmong(reply, policy.exists) || (isLost && policy.duplicates)) {
-      const found = await search(policy, input, job);
-      if (found) return found;
-    }
-    hasLostReply ||= isLost;
+    const recovered = await recover(policy, input, { error, isLost, followsLostReply }, job);
+    if (recovered) return recovered;
+
+    followsLostReply ||= isLost;
     lostInARow = isLost ? lostInARow + 1 : 0;
-    if (reply.isDenied) sinceDenied ??= stopwatch(job);
+    if (error.isDenied) sinceDenied ??= stopwatch(job);
     const mayPass =
       (isLost && lostInARow < MOST_LOST_REPLIES) ||
-      (isExpected && hasTime(passing.seconds)) ||
-      (job.hasNewId && isNotFound(reply) && hasTime(LAG_SECONDS)) ||
-      (job.hasNewTags && reply.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
-    if (!mayPass || job.retries === false)
-      throw await withHolders(reply, isExpected ? policy.deletes?.(input) : undefined, job);
-    job.report(`retrying after ${reply.code}`);
+      (passing && hasTime(passing.seconds)) ||
+      (job.hasNewId && isNotFound(error) && hasTime(LAG_SECONDS)) ||
+      (job.hasNewTags && error.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
+    if (!mayPass || job.retries === false) throw await withHolders(error, passing && policy.deletes?.(input), job);
+    job.report(`retrying after ${error.code}`);
     await aws.clock.sleep(backoffMs(attempt - spentTokens, LONGEST_PAUSE_MS), { signal });
   }
   throw new StepError(`${call} answered ${MOST_TOKENS} client tokens in a row with a resource that is gone.`);
@@ -104,7 +124,7 @@ async function callInAnyForm(call: Action, input: object, job: CallJob): Promise
     const forms = isDenial(denial) ? await policyFor(call).ifDenied?.(job.aws, input) : undefined;
     for (const form of forms ?? []) {
       try {
-        const outputs = await callPatiently(call, form.input as object, job);
+        const outputs = await callPatiently(call, form.input, job);
         if (form.warning) job.warn(form.warning);
         return outputs;
       } catch (error) {

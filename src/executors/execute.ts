@@ -1,5 +1,4 @@
 /** Runs a plan's steps, each as soon as those before it are done. */
-
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Aws } from '../aws/aws.js';
@@ -16,7 +15,7 @@ import type { Made } from './unlisted.js';
 import { performWait } from './waits.js';
 
 interface RunOptions extends ExecuteOptions {
-  /** Once it aborts no step starts, waits end, and calls under way finish. */
+  /** Once this aborts no step starts, waits end, and calls under way finish. */
   signal: AbortSignal;
   onProgress?: ((event: Progress) => void) | undefined;
 }
@@ -28,23 +27,23 @@ function scrub(message: string, secrets: Secrets): string {
 }
 
 /**
- * `created` maps each placeholder to what it came to stand for, unless a wait saw that go wrong. With `isInDoubt`, a
- * create went unanswered and was not followed up.
+ * `created` maps each placeholder to its value, but for resources that a wait saw fail. `isInDoubt` says that a create
+ * went unanswered and that its result was never found.
  */
 export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: RunOptions) {
   const { signal, onProgress } = options;
   const outcome: Outcome = { done: [], failed: [], skipped: [], warnings: [] };
   const created = new Map<string, string>();
   const made: Made[] = [];
-  const ruined = new Set<string>();
+  const failedToAppear = new Set<string>();
   const unanswered = new Set<Step>();
   const isAdopting = plan.changes.some(({ action }) => action === 'adopt');
   const shared = { ...options, aws, polls: createPolls(aws), runId: randomUUID() };
   setMaxListeners(0, signal);
 
-  function fill(gap: string): string {
-    const value = created.get(gap) ?? secrets.get(gap);
-    if (value === undefined) throw new StepError(`AWS's reply gave nothing for ${gap}.`);
+  function fill(placeholder: string): string {
+    const value = created.get(placeholder) ?? secrets.get(placeholder);
+    if (value === undefined) throw new StepError(`AWS's reply gave nothing for ${placeholder}.`);
     return value;
   }
 
@@ -58,7 +57,7 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
   async function perform(step: Step): Promise<void> {
     const job: Job = {
       ...shared,
-      hasNewId: placeholdersIn(step.input).some((gap) => created.has(gap)),
+      hasNewId: placeholdersIn(step.input).some((placeholder) => created.has(placeholder)),
       report: (detail, secondsLeft) =>
         onProgress?.({ type: 'waiting', step, detail, ...(secondsLeft && { secondsLeft }) }),
     };
@@ -78,22 +77,23 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
     }
   }
 
-  async function run(step: Step, predecessors: (Promise<boolean> | undefined)[]): Promise<boolean> {
+  /** Resolves to whether the steps after this one may start. */
+  async function run(step: Step, earlier: (Promise<boolean> | undefined)[]): Promise<boolean> {
     const { id, address, summary } = step;
-    if ((await Promise.all(predecessors)).includes(false) || signal.aborted) return false;
+    if ((await Promise.all(earlier)).includes(false) || signal.aborted) return false;
     const start = aws.clock.now();
     onProgress?.({ type: 'started', step });
     try {
       await perform(step);
     } catch (error) {
       const detail = scrub(messageOf(error), secrets);
-      if (signal.aborted && (error === signal.reason || (error as Error).name === 'AbortError')) {
+      if (signal.aborted && (error === signal.reason || (error instanceof Error && error.name === 'AbortError'))) {
         onProgress?.({ type: 'failed', step, detail: 'stopped' });
         return false;
       }
       if (!(error instanceof StepTimeout && 'advisory' in step)) {
         if ('wait' in step && error instanceof StepError && !(error instanceof StepTimeout))
-          for (const gap of placeholdersIn(step.input)) ruined.add(gap);
+          for (const placeholder of placeholdersIn(step.input)) failedToAppear.add(placeholder);
         outcome.failed.push({ step: id, address, summary, error: detail });
         onProgress?.({ type: 'failed', step, detail });
         return false;
@@ -107,14 +107,10 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
 
   await checkPermissions(plan, aws);
   const results = new Map<number, Promise<boolean>>();
-  for (const step of plan.steps)
-    results.set(
-      step.id,
-      run(
-        step,
-        step.after.map((id) => results.get(id)),
-      ),
-    );
+  for (const step of plan.steps) {
+    const earlier = step.after.map((id) => results.get(id));
+    results.set(step.id, run(step, earlier));
+  }
   await Promise.all(results.values());
 
   const ended = new Set([...outcome.done, ...outcome.failed.map(({ step }) => step)]);
@@ -122,6 +118,6 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
   outcome.done.sort((left, right) => left - right);
   outcome.failed.sort((left, right) => left.step - right.step);
   if (signal.aborted && outcome.skipped.length > 0) outcome.stopped = messageOf(signal.reason);
-  for (const gap of ruined) created.delete(gap);
+  for (const placeholder of failedToAppear) created.delete(placeholder);
   return { outcome, created, made, isInDoubt: unanswered.size > 0 };
 }

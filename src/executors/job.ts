@@ -1,8 +1,9 @@
 import type { Aws } from '../aws/aws.js';
+import type { Id } from '../model/id.js';
 import type { Polls } from './polls.js';
 
 export interface ExecuteOptions {
-  /** The longest that any one step waits. By default each has a limit that suits it. */
+  /** The longest that any one step waits. By default each sort of step has a limit of its own. */
   timeoutSeconds?: number | undefined;
   /** The length of every wait for traffic to settle, in place of the plan's. */
   settleSeconds?: number | undefined;
@@ -10,7 +11,7 @@ export interface ExecuteOptions {
   retries?: boolean | undefined;
   /** Throws to hold back a write. */
   beforeWrite?(): void;
-  describeHolders?(id: string): Promise<string[]>;
+  describeHolders?(id: Id): Promise<string[]>;
 }
 
 /** What one step has at hand while it runs. */
@@ -19,7 +20,7 @@ export interface Job extends ExecuteOptions {
   polls: Polls;
   signal: AbortSignal;
   runId: string;
-  /** Its input holds an id that this run created, which AWS may not know everywhere yet. */
+  /** The step's input holds an id that this run created, which AWS may not know everywhere yet. */
   hasNewId: boolean;
   /** Says what holds the step up, and for how long if that is known. */
   report(detail: string, secondsLeft?: number): void;

@@ -8,6 +8,7 @@ import type { Aws } from '../aws/aws.js';
 import { AwsError, hasCode, ignoring } from '../aws/errors.js';
 import { equalTo } from '../aws/filters.js';
 import { listLaunchTemplates } from '../aws/listings.js';
+import type { Id } from '../model/id.js';
 import { messageOf, TrueupError } from '../model/problem.js';
 import { fromAwsTags, toAwsTags } from '../model/tags.js';
 import { TAG_LAG_SECONDS, write } from './write.js';
@@ -36,10 +37,10 @@ async function findLock(aws: Aws, stack: string) {
   const [found] = await listLaunchTemplates(aws, [equalTo('launch-template-name', [lockName(stack)])]);
   const tags = fromAwsTags(found?.Tags);
   const holder = tags[HOLDER_TAG] ?? 'an unknown run';
-  return found && { id: found.LaunchTemplateId ?? '', holder, run: tags[RUN_TAG], heartbeat: tags[HEARTBEAT_TAG] };
+  return found && { id: found.LaunchTemplateId, holder, run: tags[RUN_TAG], heartbeat: tags[HEARTBEAT_TAG] };
 }
 
-async function remove(aws: Aws, LaunchTemplateId: string): Promise<void> {
+async function remove(aws: Aws, LaunchTemplateId: Id): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       await write(aws, 'ec2:DeleteLaunchTemplate', { LaunchTemplateId }, { isUrgent: true }).catch(ignoring(...GONE));
@@ -51,8 +52,8 @@ async function remove(aws: Aws, LaunchTemplateId: string): Promise<void> {
   }
 }
 
-/** Undefined if the name is taken, or if the reply was lost: the tags then say whose it is. */
-async function create(aws: Aws, stack: string, run: string): Promise<string | undefined> {
+/** Undefined if the name is taken, or if the reply was lost: the tags then say whose the lock is. */
+async function create(aws: Aws, stack: string, run: string): Promise<Id | undefined> {
   const tags = { [HOLDER_TAG]: `process ${process.pid} on ${hostname()}`, [RUN_TAG]: run, [HEARTBEAT_TAG]: '0' };
   try {
     const { LaunchTemplate } = await aws.call('ec2:CreateLaunchTemplate', {
@@ -70,11 +71,11 @@ async function create(aws: Aws, stack: string, run: string): Promise<string | un
 }
 
 /** Clocks differ, so a holder is judged dead only by watching its heartbeat stand still for two leases. */
-async function contend(aws: Aws, stack: string, { waitSeconds, signal, onNotice }: LockOptions): Promise<string> {
+async function contend(aws: Aws, stack: string, { waitSeconds, signal, onNotice }: LockOptions): Promise<Id> {
   const { clock } = aws;
   const run = randomUUID();
   const start = clock.now();
-  let seen: { beat: string; id: string; since: number } | undefined;
+  let seen: { beat: string; id: Id; since: number } | undefined;
   let id = await create(aws, stack, run);
 
   while (!id) {
@@ -111,7 +112,7 @@ export class Lock {
 
   private constructor(
     private readonly aws: Aws,
-    private readonly id: string,
+    private readonly id: Id,
   ) {}
 
   static async acquire(aws: Aws, stack: string, options: LockOptions): Promise<Lock> {
@@ -136,7 +137,7 @@ export class Lock {
     return this.#lost.signal;
   }
 
-  /** For just before each write. */
+  /** Throws if the lock is lost. To be called just before each write. */
   check(): void {
     if (this.aws.clock.now() >= this.#deadline) this.#lose('it was not renewed in time');
     if (this.#wallTime() >= this.#wallDeadline) this.#lose('this machine was asleep, or its clock has jumped');
@@ -182,7 +183,7 @@ export class Lock {
     this.#wallDeadline = wallDeadline;
   }
 
-  /** A heartbeat that stalls must not use up the lease, so the next one goes without it. A late reply still counts. */
+  /** A heartbeat that stalls must not use up the lease, so the next one does not wait for it. A late reply still counts. */
   async #renewPromptly(): Promise<void> {
     const over = new AbortController();
     const { signal } = over;

@@ -1,10 +1,13 @@
+/** What the executor has to know of an action: whether it may be sent again, and what AWS's answers to it mean. */
 import type { Aws } from '../aws/aws.js';
 import type { AwsError } from '../aws/errors.js';
-import type { Call, Input, Output } from '../aws/services.js';
+import type { Output } from '../aws/services.js';
 import type { Action } from '../model/actions.js';
+import type { Id } from '../model/id.js';
+import type { Sent } from './sent.js';
 
 /** What a create gives later steps: its id, and anything else by name. */
-export type Outputs = { id?: string | undefined; [name: string]: string | undefined };
+export type Outputs = { id?: Id | undefined; [name: string]: string | undefined };
 
 /** An error code, or a pattern for the whole message, which holds the code. */
 type ErrorMatch = string | RegExp;
@@ -12,43 +15,84 @@ type ErrorMatch = string | RegExp;
 export const isAmong = (error: AwsError, matches: readonly ErrorMatch[] = []): boolean =>
   matches.some((match) => (typeof match === 'string' ? error.code === match : match.test(error.message)));
 
-interface Passing {
+/** Looks for the result of an earlier attempt. */
+export type Find<In> = (aws: Aws, input: In) => Promise<Outputs | undefined>;
+
+/** A token that a later run can work out again. It outlives its resource, so once it is spent the next one is tried. */
+interface LastingToken<In, Out> {
+  spent: ErrorMatch[];
+  isSpent?(reply: Out, input: In): boolean;
+}
+
+/** The ways in which a call whose reply was lost gets its result, and takes effect only once. */
+type Recovery<In, Out> =
+  /** AWS answers a second call with what the first one made. */
+  | { resend: 'same reply' }
+  /** AWS refuses a second call with one of `refusals`. After a lost reply, that leads to `find`. */
+  | { resend: 'refused'; refusals: ErrorMatch[]; find: Find<In> }
+  /** AWS refuses a second call with one of `exists`. That leads to `find` even if another run made the first. */
+  | { resend: 'conflicts'; exists: ErrorMatch[]; find: Find<In> }
+  /** A second call would make a second resource, so `find` comes first. */
+  | { resend: 'after a search'; find: Find<In> }
+  /** AWS knows a second call by its client token. That is `per run` where AWS gives no sign of a spent one. */
+  | { resend: 'with a token'; token: 'per run' | LastingToken<In, Out>; exists?: ErrorMatch[]; find?: Find<In> };
+
+/** Two more ways, which give no result and so will not do for a create. */
+type Repetition =
+  /** A second call changes nothing more. */
+  | { resend: 'safe' }
+  /** AWS refuses a second call with one of `refusals`. After a lost reply, that means that the first got through. */
+  | { resend: 'refused'; refusals: ErrorMatch[]; find?: undefined };
+
+interface PassingErrors {
   errors: ErrorMatch[];
   seconds: number;
 }
 
-/** What AWS's answers to one action mean. With no entry, an action is safe to resend and every error is final. */
-export interface Policy<In = never, Out = never> {
-  /** With a `doneOnResend` error and no `find`, it gets an empty reply. */
+/** An error that none of these names is final. */
+interface Handling<In, Out> {
   outputs?(reply: Out, input: In, aws: Aws): Outputs | Promise<Outputs>;
   /** Errors that pass by themselves, and the seconds to give them. */
-  notYet?: Passing | Passing[];
+  notYet?: PassingErrors | PassingErrors[];
   /** For a delete: the id whose holders are named if it stays in use. */
-  deletes?(input: In): string | undefined;
+  deletes?(input: In): Id | undefined;
   /** Errors that say the goal is already reached. */
   done?: ErrorMatch[];
-  /** Errors that say so only if an earlier attempt may have got through. */
-  doneOnResend?: ErrorMatch[];
-  /** Looks for the result of an earlier attempt, by this run or another. */
-  find?(aws: Aws, input: In): Promise<Outputs | undefined>;
-  /** Errors that send the executor to `find`. */
-  exists?: ErrorMatch[];
-  /** A resend would make a second one, so after a lost reply it is looked for first. */
-  duplicates?: true;
-  /**
-   * A `lasting` token can be recomputed by a later run. It outlives its resource, so it is stepped on `spent` errors and
-   * on replies that `isSpent`. Where AWS gives no sign of that, the token is for this run only.
-   */
-  token?: 'per run' | { spent: ErrorMatch[]; isSpent?(reply: Out, input: In): boolean };
-  /** Other forms of the request, which are sent in turn if it is denied. `warning` goes with the one that passes. */
+  /** Other forms of the request, tried one by one if it is denied. `warning` goes with the form that passes. */
   ifDenied?(aws: Aws, input: In): Promise<{ input: In; warning?: string | undefined }[]>;
   /** What the user can do about an error that ends the step. */
   advice?: [error: ErrorMatch, fix: string][];
-  /** Its permission is checked before a plan that both destroys and creates. */
+  /** The permission is checked before a plan that both destroys and creates. */
   dryRun?: true;
 }
 
-/** For a call that removes tags. Once the owner tag is off, a policy that asks for it denies the same call. */
-export const UNTAGGING = { doneOnResend: ['UnauthorizedOperation', 'AccessDenied'] };
+export type Policy<In = object, Out = object> = Handling<In, Out> & (Recovery<In, Out> | Repetition);
 
-export type Policies<A extends Action> = { [C in A & Call]?: Policy<Input<C>, Output<C>> };
+type CreatePolicy<In, Out> = Handling<In, Out> & Required<Pick<Handling<In, Out>, 'outputs'>> & Recovery<In, Out>;
+
+/** The actions that make something with an id. They are told by their verb, so a new one counts unless it is excepted. */
+export type Create = Exclude<
+  Extract<
+    Action,
+    | `${string}:${'Create' | 'Run' | 'Allocate' | 'Copy' | 'Import' | 'Request'}${string}`
+    | 'autoscaling:StartInstanceRefresh'
+  >,
+  `${string}Tags` | 'ec2:CreateRoute' | 'elb:CreateLoadBalancerListeners' | 'elb:CreateLoadBalancerPolicy'
+>;
+
+export type PolicyOf<A extends Action> = A extends Create
+  ? CreatePolicy<Sent<A>, Output<A>>
+  : Policy<Sent<A>, Output<A>>;
+
+export type Policies<Actions extends Action = Action> = { [A in Actions]: PolicyOf<A> };
+
+/** For a call that sets a value or a state, or removes what AWS does not mind being absent. */
+export const SAFE = { resend: 'safe' } as const;
+
+/** For a removal that fails with these errors once there is nothing to remove. */
+export const doneOn = (...done: ErrorMatch[]) => ({ ...SAFE, done });
+
+export const refusedOnResend = (...refusals: ErrorMatch[]) => ({ resend: 'refused' as const, refusals });
+
+/** For a call that removes tags. Once the owner tag is off, an IAM policy that asks for it denies the same call. */
+export const UNTAGGING = refusedOnResend('UnauthorizedOperation', 'AccessDenied');

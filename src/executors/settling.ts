@@ -2,8 +2,8 @@ import type { Job } from './job.js';
 
 const TICK_SECONDS = 5;
 
-/** Lets the whole time pass, whatever the timeout: stopping short would cut the traffic that it is there to keep. */
-export async function letSettle(plannedSeconds: number, job: Job): Promise<void> {
+/** Lets the whole time pass, whatever the timeout: stopping short would cut the traffic that this wait protects. */
+export async function letSettle(plannedSeconds: number, job: Job): Promise<undefined> {
   const { clock } = job.aws;
   const end = clock.now() + (job.settleSeconds ?? plannedSeconds) * 1000;
   for (let left = end - clock.now(); left > 0; left = end - clock.now()) {

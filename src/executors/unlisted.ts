@@ -1,10 +1,11 @@
 /** Rules and routes have no tags to be found by, and are missing from reads at first like anything else. */
-import type { CreateRouteRequest } from '@aws-sdk/client-ec2';
+import type { Route } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/aws.js';
 import { listBy } from '../aws/filters.js';
 import { listRouteTables, listSecurityGroupRules } from '../aws/listings.js';
 import type { Action } from '../model/actions.js';
 import type { Outputs } from './policy.js';
+import { isCallTo } from './sent.js';
 
 /** A call that succeeded, as it was sent. */
 export interface Made {
@@ -13,12 +14,11 @@ export interface Made {
   outputs: Outputs;
 }
 
-const destinationOf = (route: Omit<CreateRouteRequest, 'RouteTableId'>) =>
-  route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+const destinationOf = (route: Route) => route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
 
 async function lacksRoute(aws: Aws, made: Made[]): Promise<boolean> {
-  const routes = made.flatMap(({ call, input }) => (call === 'ec2:CreateRoute' ? [input as CreateRouteRequest] : []));
-  const ids = routes.map(({ RouteTableId = '' }) => RouteTableId);
+  const routes = made.flatMap((one) => (isCallTo(one, 'ec2:CreateRoute') ? [one.input] : []));
+  const ids = routes.map(({ RouteTableId }) => RouteTableId);
   const tables = await listBy('route-table-id', ids, (filters) => listRouteTables(aws, filters));
   const shown = new Set(
     tables.flatMap(({ RouteTableId, Routes = [] }) => Routes.map((route) => `${RouteTableId} ${destinationOf(route)}`)),
@@ -28,7 +28,7 @@ async function lacksRoute(aws: Aws, made: Made[]): Promise<boolean> {
 
 async function lacksRule(aws: Aws, made: Made[]): Promise<boolean> {
   const rules = made.flatMap(({ call, outputs }) => (call.startsWith('ec2:Authorize') && outputs.id ? [outputs] : []));
-  const groups = rules.map(({ group = '' }) => group);
+  const groups = rules.flatMap(({ group }) => group ?? []);
   const found = await listBy('group-id', groups, (filters) => listSecurityGroupRules(aws, filters));
   const shown = new Set(found.map(({ SecurityGroupRuleId }) => SecurityGroupRuleId));
   return rules.some(({ id }) => id && !shown.has(id));

@@ -9,27 +9,32 @@ import type { Watches } from './watches/watch.js';
 
 const ADVISORY_SECONDS = 300;
 
-type Watched = Exclude<Wait, 'settled'>;
+const WATCHES: Watches<Wait> = {
+  ...EC2_WATCHES,
+  ...BALANCER_WATCHES,
+  ...POOL_WATCHES,
+  ...ATTACHMENT_WATCHES,
+  settled: { seconds: 0, pending: ({ seconds }, job) => letSettle(seconds, job) },
+};
 
-const WATCHES: Watches<Watched> = { ...EC2_WATCHES, ...BALANCER_WATCHES, ...POOL_WATCHES, ...ATTACHMENT_WATCHES };
-
-async function watch<W extends Watched>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<void> {
+export async function performWait<W extends Wait>(
+  wait: W,
+  input: Waits[W],
+  isAdvisory: boolean,
+  job: Job,
+): Promise<void> {
   const { clock } = job.aws;
   const { elapsed } = stopwatch(job);
-  const { seconds, leastSeconds, advice = '' } = WATCHES[wait];
+  const { seconds, leastSeconds, advice } = WATCHES[wait];
   const limit = job.timeoutSeconds ?? Math.max(isAdvisory ? ADVISORY_SECONDS : seconds, leastSeconds?.(input) ?? 0);
   for (;;) {
     const pending = await WATCHES[wait].pending(input, job);
     if (!pending) return;
-    if (elapsed() >= limit) throw new StepTimeout(`After ${Math.round(elapsed())} s, ${pending}. ${advice}`.trim());
+    if (elapsed() >= limit)
+      throw new StepTimeout(`After ${Math.round(elapsed())} s, ${pending}.${advice ? ` ${advice}` : ''}`);
     job.report(pending);
-    // On a common beat, so that waits look at the same moment.
+    // On a common beat, so that the polls of several waits can share one call.
     const beat = elapsed() < 30 ? 2000 : 6000;
     await clock.sleep(beat - (clock.now() % beat), { signal: job.signal });
   }
 }
-
-export const performWait = <W extends Wait>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<void> =>
-  wait === 'settled'
-    ? letSettle((input as Waits['settled']).seconds, job)
-    : watch(wait as Watched, input as Waits[Watched], isAdvisory, job);

@@ -1,6 +1,7 @@
+import { listRefreshes } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
-import { type Policies, UNTAGGING } from '../policy.js';
+import { doneOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
 
 // Auto Scaling has one code, ValidationError, for nearly everything, so its errors are told apart by their words.
 const LAGGING = [
@@ -9,22 +10,30 @@ const LAGGING = [
 
 const contended = { errors: ['ResourceContention', 'ScalingActivityInProgress', ...LAGGING], seconds: 120 };
 const removal = {
+  ...doneOn(/ValidationError.*(not found|No Lifecycle Hook found|not part of the group)/i),
   notYet: contended,
-  done: [/ValidationError.*(not found|No Lifecycle Hook found|not part of the group)/i],
 };
 
 const attachment = {
-  // Ten attachments of a group can be under way at once, and one that is being removed stays so while its members drain.
+  ...SAFE,
+  // Ten attachments of a group can be under way at once, and a removal counts as one until its members have drained.
   notYet: [contended, { errors: [/Trying to update too many/i], seconds: 3900 }],
 };
 
+const named = ({ AutoScalingGroupName: name }: { AutoScalingGroupName: string }) => ({ id: poolId(name), name });
+
 export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
+  'autoscaling:CreateOrUpdateTags': SAFE,
+  'autoscaling:DeleteTags': UNTAGGING,
   'autoscaling:CreateAutoScalingGroup': {
-    outputs: (_, { AutoScalingGroupName: name = '' }) => ({ id: poolId(name), name }),
+    resend: 'refused',
+    outputs: (_, input) => named(input),
     notYet: { ...contended, errors: [...contended.errors, /pending delete/i] },
-    doneOnResend: [/AlreadyExists(?!.*pending delete)/i],
+    refusals: [/AlreadyExists(?!.*pending delete)/i],
+    find: async (_, input) => named(input),
   },
   'autoscaling:UpdateAutoScalingGroup': {
+    ...SAFE,
     // A refresh of a group that has just been emptied ends by itself.
     notYet: { ...contended, errors: [...contended.errors, /active instance refresh/i] },
   },
@@ -33,25 +42,24 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:DetachLoadBalancerTargetGroups': { ...removal, ...attachment },
   'autoscaling:DetachLoadBalancers': { ...removal, ...attachment },
   'autoscaling:DetachTrafficSources': { ...removal, ...attachment },
+  'autoscaling:PutLifecycleHook': SAFE,
   'autoscaling:DeleteLifecycleHook': removal,
-  'autoscaling:DeleteTags': UNTAGGING,
+  'autoscaling:PutScalingPolicy': SAFE,
   'autoscaling:DeletePolicy': removal,
+  'autoscaling:PutScheduledUpdateGroupAction': SAFE,
   'autoscaling:DeleteScheduledAction': removal,
   'autoscaling:StartInstanceRefresh': {
+    resend: 'refused',
     outputs: ({ InstanceRefreshId }) => ({ id: InstanceRefreshId }),
     notYet: contended,
-    doneOnResend: ['InstanceRefreshInProgress'],
+    refusals: ['InstanceRefreshInProgress'],
     async find(aws, { AutoScalingGroupName }) {
-      const all = await aws.list(
-        'autoscaling:DescribeInstanceRefreshes',
-        { AutoScalingGroupName },
-        (page) => page.InstanceRefreshes,
-      );
+      const all = await listRefreshes(aws, AutoScalingGroupName);
       const found = all.find(({ Status }) => Status === 'Pending' || Status === 'InProgress');
       return found && { id: found.InstanceRefreshId };
     },
   },
-  'autoscaling:CancelInstanceRefresh': { done: ['ActiveInstanceRefreshNotFound'] },
+  'autoscaling:CancelInstanceRefresh': doneOn('ActiveInstanceRefreshNotFound'),
   'autoscaling:DeleteAutoScalingGroup': {
     ...removal,
     notYet: { errors: ['ResourceInUse', ...contended.errors], seconds: 600 },

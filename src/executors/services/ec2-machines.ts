@@ -1,17 +1,20 @@
 import { listAddresses, listLaunchTemplates } from '../../aws/listings.js';
-import type { ActionOf } from '../../model/actions.js';
-import type { Policies } from '../policy.js';
+import { having } from '../../aws/replies.js';
+import { asId } from '../../model/id.js';
+import { doneOn, type Policies, refusedOnResend, SAFE } from '../policy.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
 
 const NEW_PROFILE = /Invalid IAM Instance Profile|has no associated IAM Roles/i;
 const MISMATCH = 'IdempotentParameterMismatch';
-const isDead = (state: string | undefined) => /^(terminated|shutting-down|delet|error|failed)/.test(state ?? '');
+const isDead = (state: string | undefined) =>
+  state !== undefined && /^(terminated|shutting-down|delet|error|failed)/.test(state);
 
-const settling = { errors: ['IncorrectInstanceState', 'IncorrectState'], seconds: 300 };
+const changingState = { errors: ['IncorrectInstanceState', 'IncorrectState'], seconds: 300 };
 const newProfile = { errors: [NEW_PROFILE], seconds: 120 };
 
-export const EC2_MACHINES: Policies<ActionOf<'ec2'>> = {
+export const EC2_MACHINES = {
   'ec2:RunInstances': {
+    resend: 'with a token',
     outputs: ({ Instances: [found] = [] }) => ({
       id: found?.InstanceId,
       interface: found?.NetworkInterfaces?.find(({ Attachment }) => Attachment?.DeviceIndex === 0)?.NetworkInterfaceId,
@@ -36,83 +39,92 @@ export const EC2_MACHINES: Policies<ActionOf<'ec2'>> = {
     ],
     dryRun: true,
   },
-  'ec2:ModifyInstanceAttribute': { notYet: settling, dryRun: true },
-  'ec2:ModifyInstanceMetadataOptions': { notYet: settling },
-  'ec2:AssociateIamInstanceProfile': { notYet: newProfile, doneOnResend: [/existing association/] },
+  'ec2:ModifyInstanceAttribute': { ...SAFE, notYet: changingState, dryRun: true },
+  'ec2:ModifyInstanceMetadataOptions': { ...SAFE, notYet: changingState },
+  'ec2:MonitorInstances': SAFE,
+  'ec2:UnmonitorInstances': SAFE,
+  'ec2:AssociateIamInstanceProfile': { ...refusedOnResend(/existing association/), notYet: newProfile },
   'ec2:ReplaceIamInstanceProfileAssociation': {
+    ...refusedOnResend('InvalidAssociationID.NotFound', 'IncorrectState'),
     notYet: newProfile,
-    doneOnResend: ['InvalidAssociationID.NotFound', 'IncorrectState'],
   },
-  'ec2:DisassociateIamInstanceProfile': { done: ['InvalidAssociationID.NotFound'] },
-  'ec2:StopInstances': { notYet: settling, dryRun: true },
+  'ec2:DisassociateIamInstanceProfile': doneOn('InvalidAssociationID.NotFound'),
+  'ec2:StopInstances': { ...SAFE, notYet: changingState, dryRun: true },
   'ec2:StartInstances': {
-    notYet: { ...settling, errors: [...settling.errors, 'InsufficientInstanceCapacity'] },
+    ...SAFE,
+    notYet: { ...changingState, errors: [...changingState.errors, 'InsufficientInstanceCapacity'] },
     dryRun: true,
   },
-  'ec2:TerminateInstances': { done: ['InvalidInstanceID.NotFound'], dryRun: true },
+  'ec2:TerminateInstances': { ...doneOn('InvalidInstanceID.NotFound'), dryRun: true },
 
   'ec2:CreateVolume': {
+    resend: 'with a token',
     outputs: ({ VolumeId }) => ({ id: VolumeId }),
     token: { spent: [MISMATCH], isSpent: ({ State, Tags }, input) => isDead(State) || hasOtherOwner(Tags, input) },
     dryRun: true,
   },
-  'ec2:ModifyVolume': { doneOnResend: ['IncorrectModificationState'], dryRun: true },
-  'ec2:AttachVolume': { notYet: settling, doneOnResend: ['VolumeInUse'], dryRun: true },
+  'ec2:ModifyVolume': { ...refusedOnResend('IncorrectModificationState'), dryRun: true },
+  'ec2:AttachVolume': { ...refusedOnResend('VolumeInUse'), notYet: changingState, dryRun: true },
   'ec2:DetachVolume': {
+    ...refusedOnResend('IncorrectState'),
     done: ['InvalidAttachment.NotFound', /IncorrectState.*available/],
-    doneOnResend: ['IncorrectState'],
     dryRun: true,
   },
   'ec2:DeleteVolume': {
+    ...refusedOnResend('IncorrectState'),
     notYet: { errors: ['VolumeInUse'], seconds: 300 },
     done: ['InvalidVolume.NotFound'],
-    doneOnResend: ['IncorrectState'],
     dryRun: true,
   },
 
   'ec2:CreateNetworkInterface': {
+    resend: 'with a token',
     outputs: ({ NetworkInterface }) => ({ id: NetworkInterface?.NetworkInterfaceId }),
     token: 'per run',
     dryRun: true,
   },
-  'ec2:AssignPrivateIpAddresses': {
-    doneOnResend: ['InvalidParameterValue', 'InvalidIPAddress.InUse', 'PrivateIpAddressInUse'],
-  },
-  'ec2:UnassignPrivateIpAddresses': { doneOnResend: ['InvalidParameterValue'] },
+  'ec2:ModifyNetworkInterfaceAttribute': SAFE,
+  'ec2:AssignPrivateIpAddresses': refusedOnResend(
+    'InvalidParameterValue',
+    'InvalidIPAddress.InUse',
+    'PrivateIpAddressInUse',
+  ),
+  'ec2:UnassignPrivateIpAddresses': refusedOnResend('InvalidParameterValue'),
   'ec2:AttachNetworkInterface': {
-    notYet: settling,
-    doneOnResend: ['InvalidNetworkInterface.InUse', 'InvalidParameterValue'],
+    ...refusedOnResend('InvalidNetworkInterface.InUse', 'InvalidParameterValue'),
+    notYet: changingState,
     dryRun: true,
   },
-  'ec2:DetachNetworkInterface': { done: ['InvalidAttachmentID.NotFound'], dryRun: true },
+  'ec2:DetachNetworkInterface': { ...doneOn('InvalidAttachmentID.NotFound'), dryRun: true },
   'ec2:DeleteNetworkInterface': {
+    ...doneOn('InvalidNetworkInterfaceID.NotFound'),
     notYet: { errors: ['InvalidNetworkInterface.InUse', /currently in use/], seconds: 300 },
-    done: ['InvalidNetworkInterfaceID.NotFound'],
     dryRun: true,
   },
 
   'ec2:AllocateAddress': {
+    resend: 'after a search',
     outputs: ({ AllocationId }) => ({ id: AllocationId }),
-    find: findByTags(listAddresses, ({ AllocationId }) => AllocationId),
-    duplicates: true,
+    find: findByTags(listAddresses, 'AllocationId'),
     dryRun: true,
   },
   'ec2:AssociateAddress': {
+    ...refusedOnResend('Resource.AlreadyAssociated'),
     notYet: { errors: [/pending.instance/i, 'IncorrectInstanceState'], seconds: 300 },
-    doneOnResend: ['Resource.AlreadyAssociated'],
     dryRun: true,
   },
-  'ec2:DisassociateAddress': { done: ['InvalidAssociationID.NotFound'], dryRun: true },
+  'ec2:DisassociateAddress': { ...doneOn('InvalidAssociationID.NotFound'), dryRun: true },
   'ec2:ReleaseAddress': {
+    ...refusedOnResend('AuthFailure'),
     deletes: ({ AllocationId }) => AllocationId,
     // For a while the address can still name the interface of a NAT gateway that is gone.
     notYet: { errors: ['InvalidIPAddress.InUse', 'AuthFailure', 'InvalidNetworkInterfaceID.NotFound'], seconds: 300 },
     done: ['InvalidAllocationID.NotFound', 'InvalidAddressID.NotFound'],
-    doneOnResend: ['AuthFailure'],
     dryRun: true,
   },
 
   'ec2:CreateNatGateway': {
+    resend: 'with a token',
     outputs: ({ NatGateway }) => ({ id: NatGateway?.NatGatewayId }),
     token: {
       spent: [MISMATCH],
@@ -120,19 +132,23 @@ export const EC2_MACHINES: Policies<ActionOf<'ec2'>> = {
     },
     dryRun: true,
   },
-  'ec2:DeleteNatGateway': { done: ['NatGatewayNotFound', 'InvalidNatGatewayID.NotFound'] },
+  'ec2:DeleteNatGateway': doneOn('NatGatewayNotFound', 'InvalidNatGatewayID.NotFound'),
 
   'ec2:CreateLaunchTemplate': {
+    resend: 'with a token',
     outputs: ({ LaunchTemplate }) => ({ id: LaunchTemplate?.LaunchTemplateId }),
     exists: ['InvalidLaunchTemplateName.AlreadyExistsException'],
-    find: findByTags(listLaunchTemplates, ({ LaunchTemplateId }) => LaunchTemplateId),
+    find: findByTags(listLaunchTemplates, 'LaunchTemplateId'),
     token: 'per run',
     dryRun: true,
   },
   'ec2:CreateLaunchTemplateVersion': {
-    outputs: ({ LaunchTemplateVersion }) => ({ id: LaunchTemplateVersion?.VersionNumber?.toString() }),
+    resend: 'with a token',
+    outputs: ({ LaunchTemplateVersion }) => ({
+      id: asId(String(having(LaunchTemplateVersion, 'VersionNumber').VersionNumber)),
+    }),
     token: { spent: [MISMATCH] },
     dryRun: true,
   },
-  'ec2:DeleteLaunchTemplate': { done: ['InvalidLaunchTemplateId.NotFound'], dryRun: true },
-};
+  'ec2:DeleteLaunchTemplate': { ...doneOn('InvalidLaunchTemplateId.NotFound'), dryRun: true },
+} satisfies Partial<Policies>;

@@ -1,8 +1,3 @@
-import type {
-  AuthorizeSecurityGroupIngressRequest,
-  AuthorizeSecurityGroupIngressResult,
-  CreateRouteRequest,
-} from '@aws-sdk/client-ec2';
 import type { Aws } from '../../aws/aws.js';
 import { equalTo } from '../../aws/filters.js';
 import {
@@ -13,14 +8,13 @@ import {
   listSubnets,
   listVpcs,
 } from '../../aws/listings.js';
-import type { ActionOf } from '../../model/actions.js';
 import { stringsIn } from '../../model/json.js';
 import { internetOf } from '../../model/snapshot.js';
-import { StepError } from '../job.js';
-import { type Policies, type Policy, UNTAGGING } from '../policy.js';
+import { doneOn, type Policies, type Policy, type PolicyOf, refusedOnResend, SAFE, UNTAGGING } from '../policy.js';
+import type { Sent } from '../sent.js';
 import { findByTags } from './owner-tags.js';
 
-async function findRoute(aws: Aws, { RouteTableId = '', ...wanted }: CreateRouteRequest) {
+async function findRoute(aws: Aws, { RouteTableId, ...wanted }: Sent<'ec2:CreateRoute'>) {
   const tables = await listRouteTables(aws, [equalTo('route-table-id', [RouteTableId])]);
   const isSame = (route: object) => Object.entries(wanted).every(([key, value]) => Reflect.get(route, key) === value);
   return tables.some(({ Routes = [] }) => Routes.some(isSame)) ? {} : undefined;
@@ -30,25 +24,22 @@ const inUse = (seconds: number) => ({ errors: ['DependencyViolation', 'InvalidGr
 
 /** A call adds all its rules or none, so the first stands for them all. */
 const authorize = (isEgress: boolean) => ({
-  outputs: ({ SecurityGroupRules: [rule] = [] }: AuthorizeSecurityGroupIngressResult) => ({
-    id: rule?.SecurityGroupRuleId,
-    group: rule?.GroupId,
-  }),
-  doneOnResend: ['InvalidPermission.Duplicate'],
-  async find(aws: Aws, { GroupId: group = '', IpPermissions: [sent] = [] }: AuthorizeSecurityGroupIngressRequest) {
-    const peers = stringsIn(sent);
-    const found = (await listSecurityGroupRules(aws, [equalTo('group-id', [group])])).find(
-      (rule) =>
-        rule.IsEgress === isEgress &&
-        (rule.FromPort ?? -1) === (sent?.FromPort ?? -1) &&
-        peers.includes(rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId ?? ''),
-    );
+  resend: 'refused',
+  outputs: ({ SecurityGroupRules: [rule] = [] }) => ({ id: rule?.SecurityGroupRuleId, group: rule?.GroupId }),
+  refusals: ['InvalidPermission.Duplicate'],
+  async find(aws, { GroupId: group, IpPermissions: [sent] = [] }) {
+    const rules = group ? await listSecurityGroupRules(aws, [equalTo('group-id', [group])]) : [];
+    const found = rules.find((rule) => {
+      const peer = rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId;
+      const isSamePort = (rule.FromPort ?? -1) === (sent?.FromPort ?? -1);
+      return rule.IsEgress === isEgress && isSamePort && peer && stringsIn(sent).includes(peer);
+    });
     return found && { id: found.SecurityGroupRuleId, group };
   },
-  dryRun: true as const,
-});
+  dryRun: true,
+}) satisfies PolicyOf<'ec2:AuthorizeSecurityGroupIngress'>;
 
-const revoke = { doneOnResend: ['InvalidPermission.NotFound', 'InvalidSecurityGroupRuleId.NotFound'] };
+const revoke = refusedOnResend('InvalidPermission.NotFound', 'InvalidSecurityGroupRuleId.NotFound');
 
 const NO_ENDPOINT = 'InvalidVpcEndpointId.NotFound';
 
@@ -56,42 +47,41 @@ const guardDutyAdvice: Policy['advice'] = [
   ['UnauthorizedOperation', "Give the role what iam-policy prints, or remove GuardDuty's endpoint yourself."],
 ];
 
-export const EC2_NETWORKS: Policies<ActionOf<'ec2'>> = {
+export const EC2_NETWORKS = {
+  'ec2:CreateTags': SAFE,
   'ec2:DeleteTags': UNTAGGING,
 
   'ec2:CreateVpc': {
+    resend: 'after a search',
     outputs: ({ Vpc }) => ({ id: Vpc?.VpcId }),
-    find: findByTags(listVpcs, ({ VpcId }) => VpcId),
-    duplicates: true,
+    find: findByTags(listVpcs, 'VpcId'),
   },
-  'ec2:DeleteVpc': { deletes: ({ VpcId }) => VpcId, notYet: inUse(300), done: ['InvalidVpcID.NotFound'] },
+  'ec2:ModifyVpcAttribute': SAFE,
+  'ec2:DeleteVpc': { ...doneOn('InvalidVpcID.NotFound'), deletes: ({ VpcId }) => VpcId, notYet: inUse(300) },
 
-  'ec2:ModifyVpcEndpoint': { done: [NO_ENDPOINT], doneOnResend: ['InvalidParameter'], advice: guardDutyAdvice },
-  'ec2:DeleteVpcEndpoints': {
-    // The call succeeds whatever becomes of the endpoint.
-    outputs({ Unsuccessful: [{ Error: error } = {}] = [] }) {
-      if (!error || error.Code?.endsWith('NotFound')) return {};
-      throw new StepError(`AWS could not delete the endpoint (${error.Code}): ${error.Message}`);
-    },
-    done: [NO_ENDPOINT],
-    advice: guardDutyAdvice,
-  },
+  'ec2:ModifyVpcEndpoint': { ...refusedOnResend('InvalidParameter'), done: [NO_ENDPOINT], advice: guardDutyAdvice },
+  'ec2:DeleteVpcEndpoints': { ...doneOn(NO_ENDPOINT, 'InvalidVpcEndpoint.NotFound'), advice: guardDutyAdvice },
 
   'ec2:CreateInternetGateway': {
+    resend: 'after a search',
     outputs: ({ InternetGateway }) => ({ id: InternetGateway?.InternetGatewayId }),
-    find: findByTags(listInternetGateways, ({ InternetGatewayId }) => InternetGatewayId),
-    duplicates: true,
+    find: findByTags(listInternetGateways, 'InternetGatewayId'),
   },
-  'ec2:AttachInternetGateway': { doneOnResend: ['Resource.AlreadyAssociated'] },
+  'ec2:AttachInternetGateway': refusedOnResend('Resource.AlreadyAssociated'),
   'ec2:DetachInternetGateway': {
-    deletes: ({ VpcId = '' }) => internetOf(VpcId),
+    ...doneOn('Gateway.NotAttached', 'InvalidInternetGatewayID.NotFound'),
+    deletes: ({ VpcId }) => internetOf(VpcId),
     notYet: inUse(1200),
-    done: ['Gateway.NotAttached', 'InvalidInternetGatewayID.NotFound'],
   },
-  'ec2:DeleteInternetGateway': { notYet: inUse(300), done: ['InvalidInternetGatewayID.NotFound'] },
+  'ec2:DeleteInternetGateway': { ...doneOn('InvalidInternetGatewayID.NotFound'), notYet: inUse(300) },
 
-  'ec2:CreateRouteTable': { outputs: ({ RouteTable }) => ({ id: RouteTable?.RouteTableId }), token: 'per run' },
+  'ec2:CreateRouteTable': {
+    resend: 'with a token',
+    outputs: ({ RouteTable }) => ({ id: RouteTable?.RouteTableId }),
+    token: 'per run',
+  },
   'ec2:CreateRoute': {
+    resend: 'conflicts',
     notYet: [
       { errors: ['InvalidParameterException'], seconds: 300 },
       // A gateway that was attached a moment ago can still count as outside the VPC.
@@ -100,43 +90,49 @@ export const EC2_NETWORKS: Policies<ActionOf<'ec2'>> = {
     exists: ['RouteAlreadyExists'],
     find: findRoute,
   },
-  'ec2:DeleteRoute': { done: ['InvalidRoute.NotFound'] },
+  'ec2:ReplaceRoute': SAFE,
+  'ec2:DeleteRoute': doneOn('InvalidRoute.NotFound'),
   'ec2:DeleteRouteTable': {
+    ...doneOn('InvalidRouteTableID.NotFound'),
     deletes: ({ RouteTableId }) => RouteTableId,
     notYet: inUse(300),
-    done: ['InvalidRouteTableID.NotFound'],
   },
 
   'ec2:CreateSubnet': {
+    resend: 'conflicts',
     outputs: ({ Subnet }) => ({ id: Subnet?.SubnetId }),
     exists: ['InvalidSubnet.Conflict'],
-    find: findByTags(listSubnets, ({ SubnetId }) => SubnetId),
+    find: findByTags(listSubnets, 'SubnetId'),
     dryRun: true,
   },
-  'ec2:AssociateRouteTable': { doneOnResend: ['Resource.AlreadyAssociated'] },
-  'ec2:ReplaceRouteTableAssociation': { doneOnResend: ['InvalidAssociationID.NotFound'] },
-  'ec2:DisassociateRouteTable': { done: ['InvalidAssociationID.NotFound'] },
+  'ec2:ModifySubnetAttribute': SAFE,
+  'ec2:AssociateRouteTable': refusedOnResend('Resource.AlreadyAssociated'),
+  'ec2:ReplaceRouteTableAssociation': refusedOnResend('InvalidAssociationID.NotFound'),
+  'ec2:DisassociateRouteTable': doneOn('InvalidAssociationID.NotFound'),
   'ec2:DeleteSubnet': {
+    ...doneOn('InvalidSubnetID.NotFound'),
     deletes: ({ SubnetId }) => SubnetId,
     notYet: inUse(1200),
-    done: ['InvalidSubnetID.NotFound'],
     dryRun: true,
   },
 
   'ec2:CreateSecurityGroup': {
+    resend: 'conflicts',
     outputs: ({ GroupId }) => ({ id: GroupId }),
     exists: ['InvalidGroup.Duplicate'],
-    find: findByTags(listSecurityGroups, ({ GroupId }) => GroupId),
+    find: findByTags(listSecurityGroups, 'GroupId'),
     dryRun: true,
   },
   'ec2:AuthorizeSecurityGroupIngress': authorize(false),
   'ec2:AuthorizeSecurityGroupEgress': authorize(true),
+  'ec2:UpdateSecurityGroupRuleDescriptionsIngress': SAFE,
+  'ec2:UpdateSecurityGroupRuleDescriptionsEgress': SAFE,
   'ec2:RevokeSecurityGroupIngress': revoke,
   'ec2:RevokeSecurityGroupEgress': revoke,
   'ec2:DeleteSecurityGroup': {
+    ...doneOn('InvalidGroup.NotFound'),
     deletes: ({ GroupId }) => GroupId,
     notYet: inUse(900),
-    done: ['InvalidGroup.NotFound'],
     dryRun: true,
   },
-};
+} satisfies Partial<Policies>;

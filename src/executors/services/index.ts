@@ -7,6 +7,11 @@ import { ELB } from './elb.js';
 import { ELBV2 } from './elbv2.js';
 import { S3 } from './s3.js';
 
-const POLICIES: Policies<Action> = { ...EC2_NETWORKS, ...EC2_MACHINES, ...ELBV2, ...ELB, ...AUTO_SCALING, ...S3 };
+/** There is no default, since a create that is resent blindly makes a second resource. */
+const POLICIES: Policies = { ...EC2_NETWORKS, ...EC2_MACHINES, ...ELBV2, ...ELB, ...AUTO_SCALING, ...S3 };
 
-export const policyFor = (action: Action) => (POLICIES[action] ?? {}) as Policy<unknown, unknown>;
+export function policyFor(action: Action): Policy {
+  const policy = POLICIES[action] as Policy | undefined;
+  if (!policy) throw new Error(`${action} has no entry in executors/services.`);
+  return policy;
+}

@@ -1,7 +1,9 @@
 /** Tells what a create call made by the owner tags that it carried. */
 import type { TagSpecification } from '@aws-sdk/client-ec2';
 import type { Aws } from '../../aws/aws.js';
-import { equalTo, type Filter } from '../../aws/filters.js';
+import { equalTo } from '../../aws/filters.js';
+import type { FilteredList } from '../../aws/listings.js';
+import type { Id } from '../../model/id.js';
 import { isOwnerTag, ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
 
@@ -11,17 +13,15 @@ interface Tagged {
 
 /** The owner tags include the generation, so they match no predecessor. */
 export const findByTags =
-  <T>(list: (aws: Aws, filters: Filter[]) => Promise<T[]>, idOf: (found: T) => string | undefined) =>
+  <Key extends string>(list: FilteredList<Record<NoInfer<Key>, Id>>, idKey: Key) =>
   async (aws: Aws, { TagSpecifications }: Tagged) => {
     const tags = Object.entries(fromAwsTags(TagSpecifications?.[0]?.Tags)).filter(([key]) => isOwnerTag(key));
-    const [found] = await list(
-      aws,
-      tags.map(([key, value]) => equalTo(`tag:${key}`, [value])),
-    );
-    return found && { id: idOf(found) };
+    const filters = tags.map(([key, value]) => equalTo(`tag:${key}`, [value]));
+    const [found] = await list(aws, filters);
+    return found && { id: found[idKey] };
   };
 
-/** A token's resource may since have been renamed or released. */
+/** The resource that an old token returns may since have been renamed or released. */
 export const hasOtherOwner = (tags: Parameters<typeof fromAwsTags>[0], { TagSpecifications }: Tagged) =>
   tags !== undefined &&
   tags.length > 0 &&

@@ -1,9 +1,9 @@
 import type { Aws } from '../../aws/aws.js';
 import { ignoring } from '../../aws/errors.js';
-import type { Input } from '../../aws/services.js';
 import type { ActionOf } from '../../model/actions.js';
 import { OBJECT_METADATA } from '../../model/ownership.js';
-import type { Policies } from '../policy.js';
+import { type Policies, SAFE } from '../policy.js';
+import type { Sent } from '../sent.js';
 
 const GRANT_KEY = 'If the bucket has a KMS key, grant kms:GenerateDataKey on it and s3:GetEncryptionConfiguration.';
 
@@ -11,7 +11,7 @@ const GRANT_KEY = 'If the bucket has a KMS key, grant kms:GenerateDataKey on it 
  * A bucket's policy can deny a put that does not name its default encryption. AES256 comes last, since it needs no
  * permission beyond those that `iam-policy` prints.
  */
-async function namingEncryption(aws: Aws, input: Input<'s3:PutObject'>) {
+async function namingEncryption(aws: Aws, input: Sent<'s3:PutObject'>) {
   const found = await aws.call('s3:GetBucketEncryption', { Bucket: input.Bucket }).catch(ignoring('AccessDenied'));
   const byDefault = found?.ServerSideEncryptionConfiguration?.Rules?.[0]?.ApplyServerSideEncryptionByDefault;
   const withS3Key = { ...input, ServerSideEncryption: 'AES256' as const };
@@ -27,11 +27,12 @@ async function namingEncryption(aws: Aws, input: Input<'s3:PutObject'>) {
 
 export const S3: Policies<ActionOf<'s3'>> = {
   's3:PutObject': {
+    resend: 'refused',
     notYet: { errors: ['ConditionalRequestConflict'], seconds: 60 },
     ifDenied: namingEncryption,
     advice: [['AccessDenied', GRANT_KEY]],
     // A conditional put that is sent again loses to its own first attempt.
-    doneOnResend: ['PreconditionFailed'],
+    refusals: ['PreconditionFailed'],
     async find(aws, { Bucket, Key, Metadata }) {
       const found = await aws.call('s3:HeadObject', { Bucket, Key }).catch(ignoring('NotFound'));
       return Object.values(OBJECT_METADATA).every((name) => found?.Metadata?.[name] === Metadata?.[name])
@@ -39,4 +40,5 @@ export const S3: Policies<ActionOf<'s3'>> = {
         : undefined;
     },
   },
+  's3:DeleteObject': SAFE,
 };

@@ -9,14 +9,14 @@ const isGroup = (registry: string) => registry.includes(':targetgroup/');
 /** The target groups' ARNs and the Classic load balancers' names that a pool has, in any state. */
 async function attachmentsOf({ pool, registries, trafficSources = [] }: Waits['detached'], aws: Aws) {
   const input = { AutoScalingGroupName: pool };
-  const older = registries.filter((one) => !trafficSources.includes(one));
+  const forOlderCalls = registries.filter((one) => !trafficSources.includes(one));
   const found = await Promise.all([
-    older.some(isGroup)
+    forOlderCalls.some(isGroup)
       ? aws.list('autoscaling:DescribeLoadBalancerTargetGroups', input, (page) =>
           page.LoadBalancerTargetGroups?.map((one) => one.LoadBalancerTargetGroupARN),
         )
       : [],
-    older.every(isGroup)
+    forOlderCalls.every(isGroup)
       ? []
       : aws.list('autoscaling:DescribeLoadBalancers', input, (page) =>
           page.LoadBalancers?.map((one) => one.LoadBalancerName),
@@ -30,7 +30,7 @@ async function attachmentsOf({ pool, registries, trafficSources = [] }: Waits['d
   return found.flat();
 }
 
-/** A role from the first release may not read these, and a pool that is gone has none. The members drain either way. */
+/** A role from the first release may not read attachments, and a pool that is gone has none. The members drain either way. */
 function noneIfUnreadable(error: unknown): never[] {
   if (error instanceof AwsError && (error.isDenied || /ValidationError.*not found/i.test(error.message))) return [];
   throw error;
@@ -38,7 +38,7 @@ function noneIfUnreadable(error: unknown): never[] {
 
 export const ATTACHMENT_WATCHES: Watches<'detached'> = {
   detached: {
-    // It lasts as long as its members drain, and the longest deregistration delay is an hour.
+    // A removal lasts as long as the pool's members drain, and the longest deregistration delay is an hour.
     seconds: 3900,
     async pending(input, { aws }) {
       const attached: unknown[] = await attachmentsOf(input, aws).catch(noneIfUnreadable);

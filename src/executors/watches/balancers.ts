@@ -44,8 +44,8 @@ export const BALANCER_WATCHES: Watches<'balancerActive' | 'checked' | 'healthy' 
       if (awaited.length === 0) return 'it has no target';
       const others = awaited.filter(({ id }) => !except.includes(id));
       // AWS never checks a target that is stopped, or outside the load balancer's zones.
-      const sparesUnused = !targets && others.some(({ state }) => state === 'healthy');
-      const failing = others.filter(({ state }) => state !== 'healthy' && !(sparesUnused && state === 'unused'));
+      const ignoresUnused = !targets && others.some(({ state }) => state === 'healthy');
+      const failing = others.filter(({ state }) => state !== 'healthy' && !(ignoresUnused && state === 'unused'));
       return listed(failing.map(describeHealth));
     },
   },

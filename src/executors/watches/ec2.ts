@@ -17,9 +17,10 @@ type Ec2Wait =
 
 const BAD_KEY = 'AWS drops a new volume if its KMS key is disabled, missing or not for this role';
 
-/** Reads of something new can miss it after they have shown it, for a while. */
+/** For this long, a read can miss a new resource that an earlier read has shown. */
 const FLICKER_MS = 60_000;
 
+/** For each wait, when it last saw its volume. */
 const lastSeenBy = new WeakMap<Job, number>();
 
 function hasVanished(found: object | undefined, job: Job): boolean {
@@ -94,21 +95,16 @@ export const EC2_WATCHES: Watches<Ec2Wait> = {
   interfacesGone: {
     seconds: 2100,
     async pending({ by, values }, { polls }) {
-      const found = await Promise.all(values.map(polls[by]));
-      return listed(
-        found
-          .flat()
-          .map(({ NetworkInterfaceId, Description }) => `${NetworkInterfaceId} (${Description}) is still there`),
-      );
+      const left = (await Promise.all(values.map(polls[by]))).flat();
+      return listed(left.map((one) => `${one.NetworkInterfaceId} (${one.Description}) is still there`));
     },
   },
 
   claimsUnchanged: {
     seconds: 0,
     async pending({ group, claimants }, { aws }) {
-      for (const { SecurityGroupRuleId: id = '', Tags } of await listSecurityGroupRules(aws, [
-        equalTo('group-id', [group]),
-      ])) {
+      const rules = await listSecurityGroupRules(aws, [equalTo('group-id', [group])]);
+      for (const { SecurityGroupRuleId: id, Tags } of rules) {
         const newcomer = Object.keys(claimsOf(fromAwsTags(Tags))).find(
           (stack) => claimants[id]?.includes(stack) === false,
         );

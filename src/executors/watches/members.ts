@@ -1,8 +1,9 @@
 /** Follows a pool's members from one look to the next, to tell one that is starting from one that has failed. */
-
 import type { AutoScalingGroup, Instance } from '@aws-sdk/client-auto-scaling';
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
+import { type Having, having, type Reply } from '../../aws/replies.js';
+import type { Id } from '../../model/id.js';
 import type { TargetHealth } from '../../model/kinds/balancing/targets.js';
 import type { MemberChecks } from '../../model/waits.js';
 import type { Job } from '../job.js';
@@ -10,39 +11,43 @@ import type { Job } from '../job.js';
 const RECENT_ACTIVITIES = 10;
 const RECENT_MS = 600_000;
 
-/** For each wait, its members that do not pass yet: since when, and why each fails if it does. */
-const histories = new WeakMap<Job, Map<string, { since: number; fault: string | undefined }>>();
+type Member = Having<Reply<Instance>, 'InstanceId'>;
 
-export const inService = ({ Instances = [] }: AutoScalingGroup): Instance[] =>
-  Instances.filter(({ LifecycleState }) => LifecycleState === 'InService');
+/** The members that do not pass yet: since when, and why each fails if it does. */
+type History = Map<Id, { since: number; fault: string | undefined }>;
 
-export const capacityOf = (members: Instance[]): number =>
+/** One for each wait. */
+const histories = new WeakMap<Job, History>();
+
+export const inService = ({ Instances = [] }: Reply<AutoScalingGroup>): Member[] =>
+  Instances.filter(({ LifecycleState }) => LifecycleState === 'InService').map((one) => having(one, 'InstanceId'));
+
+export const capacityOf = (members: Member[]): number =>
   members.reduce((sum, { WeightedCapacity }) => sum + (Number(WeightedCapacity) || 1), 0);
 
 /** Where no listener sends traffic, AWS checks nothing. */
 const passes = (target: TargetHealth | undefined) => target?.state === 'healthy' || target?.state === 'unused';
 
-/** `failure` names a member that is still unhealthy after its grace, or that left the pool unhealthy. */
-export async function checkMembers(members: Instance[], { registries, grace }: MemberChecks, job: Job) {
+/** `failure` names a member that is still unhealthy after its grace period, or that left the pool unhealthy. */
+export async function checkMembers(members: Member[], { registries, grace }: MemberChecks, job: Job) {
   const reports = await Promise.all(registries.map((registry) => listHealth(job.aws, registry)));
-  const history = histories.get(job) ?? new Map();
+  const history: History = histories.get(job) ?? new Map();
   histories.set(job, history);
   const now = job.aws.clock.now();
-  const passing = members.filter(({ InstanceId: id = '' }) => {
+  for (const { InstanceId: id } of members) {
     const targets = reports.map((report) => report.find((target) => target.id === id));
-    if (targets.every(passes)) return history.delete(id) || true;
-    const sick = targets.find((target) => target?.state === 'unhealthy');
-    const { since = now, fault = undefined } = history.get(id) ?? {};
-    history.set(id, { since, fault: sick ? (sick.reason ?? sick.state) : fault });
-    return false;
-  });
-  const isGone = (id: string) => !members.some(({ InstanceId }) => InstanceId === id);
-  const [id, { fault } = { fault: undefined }] =
-    [...history].find(([one, { since, fault }]) => fault && (isGone(one) || now - since >= grace * 1000)) ?? [];
-  return {
-    passing,
-    failure: id && `The new member ${id} fails its load balancer's health check (${fault?.replace(/\.$/, '')}).`,
-  };
+    const unhealthy = targets.find((target) => target?.state === 'unhealthy');
+    const { since = now, fault } = history.get(id) ?? {};
+    if (targets.every(passes)) history.delete(id);
+    else history.set(id, { since, fault: unhealthy ? (unhealthy.reason ?? unhealthy.state) : fault });
+  }
+  const isGone = (id: Id) => !members.some(({ InstanceId }) => InstanceId === id);
+  const [failure] = [...history].flatMap(([id, { since, fault }]) =>
+    fault && (isGone(id) || now - since >= grace * 1000)
+      ? `The new member ${id} fails its load balancer's health check (${fault.replace(/\.$/, '')}).`
+      : [],
+  );
+  return { passing: members.filter(({ InstanceId }) => !history.has(InstanceId)), failure };
 }
 
 /** Why the pool has lately failed to launch a member, or has replaced one. Only its activities tell. */

@@ -1,4 +1,5 @@
 import type { InstanceRefresh } from '@aws-sdk/client-auto-scaling';
+import { listRefreshes } from '../../aws/listings.js';
 import type { MemberChecks } from '../../model/waits.js';
 import { type Job, StepError, StepTimeout } from '../job.js';
 import { capacityOf, checkMembers, inService, recentTrouble } from './members.js';
@@ -12,7 +13,7 @@ const withReason = (progress: string, reason: string | undefined) => (reason ? `
 async function checkNewMembers(pool: string, refresh: InstanceRefresh, checks: MemberChecks, job: Job) {
   const [found] = await job.polls.pool(pool);
   const all = found ? inService(found) : [];
-  const machines = await Promise.all(all.map(({ InstanceId = '' }) => job.polls.instance(InstanceId)));
+  const machines = await Promise.all(all.map(({ InstanceId }) => job.polls.instance(InstanceId)));
   const members = all.filter((_, index) => !(Number(machines[index]?.[0]?.LaunchTime) < Number(refresh.StartTime)));
   const { passing, failure } = await checkMembers(members, checks, job);
   if (failure) {
@@ -51,7 +52,7 @@ export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'>
       if (!found) return 'it is not listed yet';
       const { DesiredCapacity = 0 } = found;
       const { passing, failure } = await checkMembers(inService(found), { registries: [registry], grace }, job);
-      // A service that is being set up may get its software later, so there this is a warning unless a step needs it.
+      // A service that is being set up may get its software later, so its failure is only a warning unless a step waits for it.
       if (failure) throw isNew ? new StepTimeout(failure) : new StepError(failure);
       const count = capacityOf(passing);
       if (count >= DesiredCapacity) return undefined;
@@ -62,12 +63,7 @@ export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'>
   refreshEnded: {
     seconds: 4 * 3600,
     async pending({ pool, refresh, mustSucceed, checks }, job) {
-      const input = { AutoScalingGroupName: pool, InstanceRefreshIds: [refresh] };
-      const [found = {}] = await job.aws.list(
-        'autoscaling:DescribeInstanceRefreshes',
-        input,
-        (page) => page.InstanceRefreshes,
-      );
+      const [found = {}]: InstanceRefresh[] = await listRefreshes(job.aws, pool, [refresh]);
       const { Status = 'Pending', StatusReason, PercentageComplete = 0, RollbackDetails } = found;
       if (Status === 'RollbackInProgress') return withReason('it is rolling back', RollbackDetails?.RollbackReason);
       if (ENDED.includes(Status) && !mustSucceed) return undefined;

@@ -4,7 +4,7 @@ import type { Job } from '../job.js';
 /** What a wait looks at, and for how long. */
 interface Watch<Input> {
   seconds: number;
-  /** For an input that needs more time than that, or than an advisory wait has. */
+  /** For an input that needs more time than `seconds`, or than an advisory wait has. */
   leastSeconds?(input: Input): number;
   /** What to do when the time runs out. */
   advice?: string;
@@ -14,6 +14,7 @@ interface Watch<Input> {
 
 export type Watches<W extends Wait> = { [Name in W]: Watch<Waits[Name]> };
 
+/** The first few items as one phrase, or undefined if there are none. */
 export const listed = (items: string[]): string | undefined =>
   items.length === 0
     ? undefined
