@@ -23,21 +23,22 @@ async function findRoute(aws: Aws, { RouteTableId, ...wanted }: Sent<'ec2:Create
 const inUse = (seconds: number) => ({ errors: ['DependencyViolation', 'InvalidGroup.InUse'], seconds });
 
 /** A call adds all its rules or none, so the first stands for them all. */
-const authorize = (isEgress: boolean) => ({
-  resend: 'refused',
-  outputs: ({ SecurityGroupRules: [rule] = [] }) => ({ id: rule?.SecurityGroupRuleId, group: rule?.GroupId }),
-  refusals: ['InvalidPermission.Duplicate'],
-  async find(aws, { GroupId: group, IpPermissions: [sent] = [] }) {
-    const rules = group ? await listSecurityGroupRules(aws, [equalTo('group-id', [group])]) : [];
-    const found = rules.find((rule) => {
-      const peer = rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId;
-      const isSamePort = (rule.FromPort ?? -1) === (sent?.FromPort ?? -1);
-      return rule.IsEgress === isEgress && isSamePort && peer && stringsIn(sent).includes(peer);
-    });
-    return found && { id: found.SecurityGroupRuleId, group };
-  },
-  dryRun: true,
-}) satisfies PolicyOf<'ec2:AuthorizeSecurityGroupIngress'>;
+const authorize = (isEgress: boolean) =>
+  ({
+    resend: 'refused',
+    outputs: ({ SecurityGroupRules: [rule] = [] }) => ({ id: rule?.SecurityGroupRuleId, group: rule?.GroupId }),
+    refusals: ['InvalidPermission.Duplicate'],
+    async find(aws, { GroupId: group, IpPermissions: [sent] = [] }) {
+      const rules = group ? await listSecurityGroupRules(aws, [equalTo('group-id', [group])]) : [];
+      const found = rules.find((rule) => {
+        const peer = rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId;
+        const isSamePort = (rule.FromPort ?? -1) === (sent?.FromPort ?? -1);
+        return rule.IsEgress === isEgress && isSamePort && peer && stringsIn(sent).includes(peer);
+      });
+      return found && { id: found.SecurityGroupRuleId, group };
+    },
+    dryRun: true,
+  }) satisfies PolicyOf<'ec2:AuthorizeSecurityGroupIngress'>;
 
 const revoke = refusedOnResend('InvalidPermission.NotFound', 'InvalidSecurityGroupRuleId.NotFound');
 

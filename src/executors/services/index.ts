@@ -1,5 +1,6 @@
 import type { Action } from '../../model/actions.js';
-import type { Policies, Policy } from '../policy.js';
+import { settingCalls } from '../../model/kinds/index.js';
+import { type Policies, type Policy, SAFE } from '../policy.js';
 import { AUTO_SCALING } from './autoscaling.js';
 import { EC2_MACHINES } from './ec2-machines.js';
 import { EC2_NETWORKS } from './ec2-networks.js';
@@ -11,7 +12,8 @@ import { S3 } from './s3.js';
 const POLICIES: Policies = { ...EC2_NETWORKS, ...EC2_MACHINES, ...ELBV2, ...ELB, ...AUTO_SCALING, ...S3 };
 
 export function policyFor(action: Action): Policy {
-  const policy = POLICIES[action] as Policy | undefined;
-  if (!policy) throw new Error(`${action} has no entry in executors/services.`);
-  return policy;
+  if (action in POLICIES) return POLICIES[action] as Policy;
+  // A setting's own call overwrites a value.
+  if (settingCalls().includes(action)) return SAFE;
+  throw new Error(`${action} has no entry in executors/services, and is no setting's call.`);
 }

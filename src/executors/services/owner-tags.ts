@@ -7,7 +7,7 @@ import type { Id } from '../../model/id.js';
 import { isOwnerTag, ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
 
-interface Tagged {
+export interface Tagged {
   TagSpecifications?: TagSpecification[] | undefined;
 }
 
