@@ -1,6 +1,7 @@
 import type { Aws } from '../../aws/aws.js';
 import { ignoring } from '../../aws/errors.js';
 import type { ActionOf } from '../../model/actions.js';
+import { asId } from '../../model/id.js';
 import { OBJECT_METADATA } from '../../model/ownership.js';
 import { type Policies, SAFE } from '../policy.js';
 import type { Sent } from '../sent.js';
@@ -19,10 +20,8 @@ async function namingEncryption(aws: Aws, input: Sent<'s3:PutObject'>) {
   const warning = `The bucket ${input.Bucket} denied a put with its default encryption, so the object has AES256.`;
   const fallback = { input: withS3Key, warning: `${warning} ${GRANT_KEY}` };
   if (!byDefault) return [fallback];
-  return [
-    { input: { ...input, ServerSideEncryption: byDefault.SSEAlgorithm, SSEKMSKeyId: byDefault.KMSMasterKeyID } },
-    fallback,
-  ];
+  const SSEKMSKeyId = byDefault.KMSMasterKeyID ? asId(byDefault.KMSMasterKeyID) : undefined;
+  return [{ input: { ...input, ServerSideEncryption: byDefault.SSEAlgorithm, SSEKMSKeyId } }, fallback];
 }
 
 export const S3: Policies<ActionOf<'s3'>> = {
