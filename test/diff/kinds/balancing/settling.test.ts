@@ -129,7 +129,7 @@ test('the only machine of a group is not kept down for longer', async () => {
   assert.equal(waitsOf(plan), []);
 });
 
-test('a machine leaves the group that it serves alone only when its turn in the others has come', async () => {
+test('a machine leaves the group that it serves alone only once it has drained from the others', async () => {
   const both = listening(alb, { port: 80, forward: 'blue' }, { port: 81, forward: 'green' })
     .with('TargetGroup/green', { targets: ['web-b'] })
     .without('TargetGroup/red');

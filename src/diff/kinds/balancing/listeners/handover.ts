@@ -20,9 +20,9 @@ import type { Drafter } from '../../../contract/drafter.js';
 import type { State } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
 import { attachmentSlot, checksPassed, checksRunning, targetsHealthy } from '../keys.js';
+import { ownPoolsOf } from '../targets/attachments.js';
 import { groupsGettingTraffic, isServing, serves, targetsIn } from '../targets/health.js';
-import { registerLostMembers } from '../targets/lost-members.js';
-import { balancersOf, isNetworkGroup, secondsToPass } from '../targets/registry.js';
+import { balancersOf, changeMembers, isNetworkGroup, registryWithId, secondsToPass } from '../targets/registry.js';
 import { healthWaitRelations } from '../targets/settling.js';
 
 const MOST_GROUPS_AN_ACTION = 5;
@@ -58,6 +58,19 @@ function isLeftUnchecked(group: Id, scope: Scope): boolean {
 function awaitChecks(group: Id, steps: Drafter): void {
   const relations = { stage: 'verify' as const, uses: [checksRunning(group)], readies: [checksRunning(group)] };
   steps.wait(`wait until AWS checks ${steps.label(group)}`, 'checked', { registry: group }, relations);
+}
+
+/**
+ * Auto Scaling never registers a member again that someone has deregistered. Where that has emptied a target group which
+ * is about to get traffic, the wait for its health could not end.
+ */
+function registerLostMembers(group: Id, steps: Drafter): void {
+  const members = ownPoolsOf(group, steps)
+    .flatMap(({ current }) => (current?.fields.targetGroups.includes(group) ? current.facts.members : []))
+    .flatMap(({ id, state }) => (state === 'InService' ? [{ id }] : []));
+  const registry = members.length > 0 && targetsIn(group, steps).length === 0 && registryWithId(group, steps);
+  if (!registry || steps.drafts.some(({ touches }) => touches?.includes(group))) return;
+  changeMembers('register', members, registry, steps, () => ({ stage: 'join', touches: [group] }));
 }
 
 /** Follows which target groups one load balancer's actions name, while their steps are drafted. */

@@ -4,10 +4,9 @@
  * gives `settles` for a step that takes such a thing away: the longest settle time of the registries concerned.
  */
 import type { Kind } from '../../../../model/address.js';
-import { looksLikeAddress } from '../../../../model/cidr.js';
 import { sortedSet } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import type { Direction, Rule } from '../../../../model/kinds/security/rules.js';
+import { type Direction, isGroupPeer, type Rule } from '../../../../model/kinds/security/rules.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -45,8 +44,9 @@ type LiveRegistry = ReturnType<typeof liveRegistries>[number];
 const settleTimeOfAll = (registries: LiveRegistry[], scope: Scope, senders: Balancer[] = []) =>
   longest([...senders.map(lagOfBalancer), ...registries.map(({ id }) => settleTimeOf(id, scope))]);
 
-const balancersWithGroup = (group: Id, { graph }: Scope) =>
-  graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.includes(group));
+/** `peer` may also be an address range, which is no load balancer's group. */
+const balancersWithGroup = (peer: string, { graph }: Scope) =>
+  graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.some((group) => group === peer));
 
 /** The registries on these load balancers, and those on none, which may have been on one a moment ago. */
 const registriesOn = (balancers: Balancer[], { graph }: Scope): LiveRegistry[] =>
@@ -61,7 +61,7 @@ function registriesAdmittedBy({ peer, protocol, fromPort, toPort }: Rule, scope:
   const senders = balancersWithGroup(peer, scope);
   if (senders.length > 0) return registriesOn(senders, scope);
   // A security group of the stack's that no load balancer has lets in only other machines.
-  if (!looksLikeAddress(peer) && scope.graph.withId(peer)) return [];
+  if (isGroupPeer(peer) && scope.graph.withId(peer)) return [];
   const isOpen = (port: unknown) =>
     protocol === '-1' || (typeof port === 'number' && fromPort <= port && port <= toPort);
   return scope.graph.index(liveRegistries).filter(({ ports }) => ports.some(isOpen));
