@@ -3,15 +3,16 @@
 import type { Id } from '../../../../model/id.js';
 import { actionsOf, activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import { DELETION_PROTECTION } from '../../../../model/kinds/balancing/load-balancer.js';
+import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import { toAwsTags } from '../../../../model/tags.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { targetsHealthy } from '../keys.js';
 import { showLosses } from '../listeners/extras.js';
-import { isServing, releasingGroups } from '../listeners/handover.js';
+import { releasingGroups } from '../listeners/handover.js';
 import { hasClients } from '../listeners/live.js';
-import { isHealthy, targetsIn } from '../targets/health.js';
+import { isServing, targetsIn } from '../targets/health.js';
 import { detachPools } from '../targets/members.js';
 import { classicNameOf } from '../targets/registry.js';
 import { lossesOfPredecessor } from './losses.js';

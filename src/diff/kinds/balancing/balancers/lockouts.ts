@@ -5,6 +5,7 @@ import { sortedSet, without } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { Rule, Traffic } from '../../../../model/kinds/security/rules.js';
 import type { Reason } from '../../../contract/draft.js';
@@ -12,7 +13,7 @@ import type { DeclaredNode } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { launchedMachine } from '../../pools/versions.js';
 import { groupsAt } from '../targets/backends.js';
-import { isHealthy, targetsIn } from '../targets/health.js';
+import { targetsIn } from '../targets/health.js';
 import { rangesOf } from './subnets.js';
 import { checkTraffic, classicTraffic, opensTargets, trafficOn } from './wiring.js';
 

@@ -6,15 +6,16 @@ import type { Id } from '../../../../model/id.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
 import type { Target } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Graph, Node } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { checksRunning } from '../keys.js';
-import { healthGates } from '../listeners/handover.js';
 import { poolsByRegistry } from '../targets/attachments.js';
-import { isHealthy, targetsIn } from '../targets/health.js';
+import { targetsIn } from '../targets/health.js';
 import { registryWithId } from '../targets/registry.js';
+import { healthGates } from '../targets/targets.js';
 
 /** The zone of a target that is an IP address is known only if the address lies in one of `known`. */
 function zoneOf({ id }: Target, known: SubnetMapping[], scope: Scope): string | undefined {

@@ -16,8 +16,9 @@ import {
 import type { Draft, Reason } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';
+import { isServing } from '../targets/health.js';
 import { deleteRule, inRuleOrder, setAction } from './calls.js';
-import { isServing, releasingGroups } from './handover.js';
+import { releasingGroups } from './handover.js';
 import { hasClients } from './live.js';
 import { ruleName } from './text.js';
 

@@ -7,12 +7,13 @@ import {
   isEncrypted,
 } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
+import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { defineSlot } from '../../../contract/keys.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { diffClassicListeners } from '../../../sets/listeners.js';
 import { checksRunning, portSlot, targetsHealthy } from '../keys.js';
-import { isHealthy, targetsIn } from '../targets/health.js';
+import { targetsIn } from '../targets/health.js';
 import { classicNameOf } from '../targets/registry.js';
 import { Policies, stickinessOn } from './classic-policies.js';
 import { quotaFor } from './quotas.js';

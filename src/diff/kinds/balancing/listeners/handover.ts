@@ -17,13 +17,12 @@ import {
 import { isUnused } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import type { State } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
-import { attachmentSlot, checksPassed, checksRunning, targetsHealthy } from '../keys.js';
+import { attachmentSlot, checksRunning } from '../keys.js';
 import { ownPoolsOf } from '../targets/attachments.js';
 import { groupsGettingTraffic, isServing, serves, targetsIn } from '../targets/health.js';
-import { balancersOf, changeMembers, isNetworkGroup, registryWithId, secondsToPass } from '../targets/registry.js';
-import { healthWaitRelations } from '../targets/settling.js';
+import { balancersOf, changeMembers, isNetworkGroup, registryWithId } from '../targets/registry.js';
+import { healthGates } from '../targets/targets.js';
 
 const MOST_GROUPS_AN_ACTION = 5;
 
@@ -44,8 +43,6 @@ function shareOf(group: Id, action: ListenerAction | undefined): number {
   const own = forward.find(({ targetGroup }) => targetGroup === group)?.weight;
   return own ? own / forward.reduce((sum, { weight }) => sum + weight, 0) : 0;
 }
-
-export { isServing };
 
 /** Whether a network load balancer checks a group at weight 0 is not documented, so its targets have to tell. */
 function isLeftUnchecked(group: Id, scope: Scope): boolean {
@@ -171,23 +168,6 @@ export class Handover {
     this.#anchored.add(group);
     return true;
   }
-}
-
-/** The gates of a step that relies on these groups. Drafts the waits for other people's; the stack's draft their own. */
-export function healthGates(groups: Id[], steps: Drafter): State[] {
-  for (const group of groups.filter((one) => !steps.graph.withId(one))) {
-    if (steps.drafts.some(({ readies }) => readies?.includes(targetsHealthy(group)))) continue;
-    steps.wait(
-      `wait for healthy targets in ${group}`,
-      'healthy',
-      { registry: group, within: secondsToPass(group, steps) },
-      {
-        ...healthWaitRelations(group, steps),
-        readies: [targetsHealthy(group), checksPassed(group)],
-      },
-    );
-  }
-  return groups.map(targetsHealthy);
 }
 
 /** Relations for a step that removes these actions: it releases their target groups, but for those that `kept` names. */

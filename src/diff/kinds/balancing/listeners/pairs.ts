@@ -8,7 +8,8 @@ import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { layOutRules, type Origins } from '../../../sets/listener-rules.js';
 import { serves } from '../targets/health.js';
-import { type ActionChange, type Handover, healthGates, releasingGroups } from './handover.js';
+import { healthGates } from '../targets/targets.js';
+import { type ActionChange, type Handover, releasingGroups } from './handover.js';
 
 export function pairUp(existing: LiveListener, wanted: Listener, origins: Origins) {
   const layout = layOutRules(existing.rules, wanted.rules, origins);

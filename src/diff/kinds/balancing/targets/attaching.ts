@@ -10,12 +10,11 @@ import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { orNothing } from '../../machines/input.js';
 import { checksPassed, targetsHealthy } from '../keys.js';
-import { healthGates } from '../listeners/handover.js';
 import { attachedTo, ownPoolsOf, poolNamed } from './attachments.js';
 import { targetsIn } from './health.js';
 import { changeMembers, classicNameOf, registryKind, registryWithId } from './registry.js';
 import { afterTrafficStops, isLosingTraffic } from './settling.js';
-import { awaitDrained } from './targets.js';
+import { awaitDrained, healthGates } from './targets.js';
 
 type Pool = Resource<'AutoScalingGroup'>;
 

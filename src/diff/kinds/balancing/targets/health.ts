@@ -23,8 +23,6 @@ export const targetIdsOf = ({ id, fields, facts }: Resource<'Instance'>): Id[] =
 export const targetsIn = (group: Id, scope: Scope): TargetHealth[] =>
   isPlaceholder(group) ? [] : (scope.ask('health', { kind: registryKind(group), id: group }) ?? []);
 
-export { isHealthy };
-
 export const isServing = (group: Id, scope: Scope): boolean => targetsIn(group, scope).some(isHealthy);
 
 /** Whether the action sends traffic to a healthy target. */

@@ -12,6 +12,7 @@ import {
 } from '../../../../model/kinds/balancing/targets.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
+import type { State } from '../../../contract/keys.js';
 import type { Referent } from '../../../contract/references.js';
 import type { Scope } from '../../../contract/scope.js';
 import { diffTargets, type TargetsDiff, targetSet } from '../../../sets/targets.js';
@@ -143,6 +144,11 @@ export function changeTargets(
   return diff.added.length > 0;
 }
 
+const provingHealth = (registry: Id, scope: Scope): Relations => ({
+  ...healthWaitRelations(registry, scope),
+  readies: [targetsHealthy(registry), checksPassed(registry)],
+});
+
 /** Always drafted, since a resumed run may have nothing left to do but the step that it gates. Linking drops it if unneeded. */
 export function awaitHealth(registry: Registry, leaving: Id[], hasNewTargets: boolean, steps: Drafter): Draft {
   const { id, targets } = registry;
@@ -159,14 +165,16 @@ export function awaitHealth(registry: Registry, leaving: Id[], hasNewTargets: bo
         except: orNothing(sortedSet([...unhealthy, ...leaving])),
         ...(leaving.length > 0 && { needsOthers: true as const }),
       };
-  return steps.wait(
-    'wait for healthy targets',
-    'healthy',
-    { ...input, within: secondsToPass(id, steps) },
-    {
-      ...healthWaitRelations(id, steps),
-      readies: [targetsHealthy(id), checksPassed(id)],
-      keep: hasNewTargets ? 'advisory' : undefined,
-    },
-  );
+  const relations: Relations = { ...provingHealth(id, steps), keep: hasNewTargets ? 'advisory' : undefined };
+  return steps.wait('wait for healthy targets', 'healthy', { ...input, within: secondsToPass(id, steps) }, relations);
+}
+
+/** The gates of a step that relies on these groups. Drafts the waits for other people's; the stack's draft their own. */
+export function healthGates(groups: Id[], steps: Drafter): State[] {
+  for (const group of groups.filter((one) => !steps.graph.withId(one))) {
+    if (steps.drafts.some(({ readies }) => readies?.includes(targetsHealthy(group)))) continue;
+    const input = { registry: group, within: secondsToPass(group, steps) };
+    steps.wait(`wait for healthy targets in ${group}`, 'healthy', input, provingHealth(group, steps));
+  }
+  return groups.map(targetsHealthy);
 }
