@@ -1,7 +1,7 @@
 /** The load balancing APIs have no filters and give no tags in lists, so everything is listed and its tags read. */
 import { hasCode } from '../../../aws/errors.js';
 import { chunks, isDefined } from '../../../model/collections.js';
-import { asId } from '../../../model/id.js';
+import { asId, type Id } from '../../../model/id.js';
 import { canonical } from '../../../model/json.js';
 import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../../../model/tags.js';
@@ -32,11 +32,11 @@ export async function listClassicBalancers({ aws }: Reading) {
 }
 
 /** Tags by id. One id that has vanished since it was listed fails its whole batch, which is then halved to find that id. */
-export async function readTagsInBatches(
-  ids: string[],
-  read: (batch: string[]) => Promise<[string, AwsTag[] | undefined][]>,
-): Promise<Map<string, Tags>> {
-  const readSurvivors = (batch: string[]): ReturnType<typeof read> =>
+export async function readTagsInBatches<Key extends string>(
+  ids: Key[],
+  read: (batch: Key[]) => Promise<[Key, AwsTag[] | undefined][]>,
+): Promise<Map<Key, Tags>> {
+  const readSurvivors = (batch: Key[]): ReturnType<typeof read> =>
     read(batch).catch(async (error) => {
       if (!hasCode(error, 'LoadBalancerNotFound', 'TargetGroupNotFound', 'ListenerNotFound', 'RuleNotFound'))
         throw error;
@@ -47,7 +47,7 @@ export async function readTagsInBatches(
   return new Map(found.flat().map(([id, tags]) => [id, fromAwsTags(tags)]));
 }
 
-export const readElbv2Tags = ({ aws }: Reading, arns: string[]) =>
+export const readElbv2Tags = ({ aws }: Reading, arns: Id[]) =>
   readTagsInBatches(arns, async (ResourceArns) => {
     const { TagDescriptions = [] } = await aws.call('elbv2:DescribeTags', { ResourceArns });
     const tags = new Map(TagDescriptions.map(({ ResourceArn, Tags }) => [ResourceArn, Tags]));

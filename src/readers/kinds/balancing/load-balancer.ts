@@ -1,6 +1,7 @@
 import { type Listed, listListeners } from '../../../aws/listings.js';
 import { having } from '../../../aws/replies.js';
 import { isDefined, sortBy, sortedSet } from '../../../model/collections.js';
+import { asId } from '../../../model/id.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { actionsOf, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
 import { type BalancerExtras, loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
@@ -32,7 +33,8 @@ function toExtras(found: AwsBalancer): BalancerExtras | undefined {
 }
 
 function toBalancer(found: AwsBalancer, tags: Tags): Found<'LoadBalancer'> {
-  const { VpcId, Scheme, AvailabilityZones = [], SecurityGroups = [] } = found;
+  const { VpcId, Scheme, AvailabilityZones = [] } = found;
+  const securityGroups = (found.SecurityGroups ?? []).map(asId);
   const zones = AvailabilityZones.map((zone) => having(zone, 'SubnetId', 'ZoneName'));
   const subnets = zones.map(({ SubnetId, ZoneName, LoadBalancerAddresses = [] }) => ({
     subnet: SubnetId,
@@ -49,7 +51,7 @@ function toBalancer(found: AwsBalancer, tags: Tags): Found<'LoadBalancer'> {
       ...readSettings(model.fields, found),
       subnets: sortBy(subnets, ({ zone }) => zone),
       listeners: [],
-      securityGroups: sortedSet(SecurityGroups),
+      securityGroups: sortedSet(securityGroups),
       extras: toExtras(found),
     },
     facts: {
@@ -61,7 +63,7 @@ function toBalancer(found: AwsBalancer, tags: Tags): Found<'LoadBalancer'> {
     },
     holds: [
       ...subnets.flatMap(({ subnet, elasticIp }) => [subnet, elasticIp].filter(isDefined)),
-      ...SecurityGroups,
+      ...securityGroups,
       ...(Scheme === 'internet-facing' ? [internetOf(VpcId)] : []),
     ],
     createdAt: found.CreatedTime?.toISOString(),
