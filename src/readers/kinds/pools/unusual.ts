@@ -1,6 +1,5 @@
 /** Cuts a part of a reply down to its extras. */
 import equal from 'fast-deep-equal';
-import { filterKeys } from '../../../model/collections.js';
 
 const isEmpty = (value: unknown) =>
   value === undefined || (typeof value === 'object' && JSON.stringify(value).length <= 2);
@@ -10,6 +9,3 @@ export function unusual<T extends object>(found: T, defaults: Record<string, unk
   const kept = Object.entries(found).filter(([key, value]) => !isEmpty(value) && !equal(value, defaults[key]));
   return kept.length > 0 ? (Object.fromEntries(kept) as T) : undefined;
 }
-
-export const omitting = <T extends object>(found: T | undefined, keys: string[]) =>
-  filterKeys({ ...found } as Record<string, unknown>, (key) => !keys.includes(key)) as T;
