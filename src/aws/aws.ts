@@ -139,6 +139,13 @@ export class Aws {
     return pages.flat().map((item) => having(item, ...keys));
   }
 
+  /** For a read that is named only at run time: each of its pages, or its one reply. */
+  async replies(read: string, input: object): Promise<unknown[]> {
+    const { exports } = await this.#connectionFor(read);
+    if (`paginate${read.split(':')[1]}` in exports) return this.list(read as Listing, input, (page) => [page]);
+    return [await this.call(read as Call, input)];
+  }
+
   #send(connection: Connection, call: string, command: Command, options?: SendOptions): Promise<unknown> {
     if (!this.#replies) return this.#attempt(connection, call, command, options);
     const key = call + JSON.stringify(command.input);

@@ -53,7 +53,8 @@ export interface Whereabouts<Value = unknown, Reply extends string = string, Req
   request?: Request;
   /** Its key among the attributes of a load balancer or a target group. */
   attribute?: string;
-  read?: OwnRead<Value>;
+  /** The SDK types some of AWS's fixed words as free text. */
+  read?: OwnRead<Value extends string ? string : Value>;
   /** Without one, a change in place is left to the kind's `update`. */
   write?: OwnWrite<NonNullable<Value>>;
   spelling?: Spelling<NonNullable<Value>>;

@@ -1,7 +1,7 @@
 /** Reads the settings that take a call of their own. */
 import { AwsError } from '../aws/errors.js';
 import type { Kind } from '../model/address.js';
-import { chunks, groupBy } from '../model/collections.js';
+import { chunks, groupBy, isDefined } from '../model/collections.js';
 import type { Id } from '../model/id.js';
 import { settingsOfKind } from '../model/kinds/index.js';
 import { awsDefaultOf, misfitOf, type OwnRead, type Setting } from '../model/setting.js';
@@ -10,9 +10,9 @@ import type { Found, Reading } from './reader.js';
 
 async function readValues(read: OwnRead, ids: Id[], { aws }: Reading): Promise<Map<Id, unknown>> {
   const batches = chunks(ids, read.batch).map(async (batch) => {
-    // The row has checked the input and the reply against its call.
-    const reply = await aws.call(read.call as never, read.input(batch) as never);
-    return batch.map((id) => [id, read.value(reply, id)] as const);
+    const replies = await aws.replies(read.call, read.input(batch));
+    // The row has checked the reply's type against its call.
+    return batch.map((id) => [id, replies.map((reply) => read.value(reply as never, id)).find(isDefined)] as const);
   });
   return new Map((await Promise.all(batches)).flat());
 }

@@ -33,7 +33,14 @@ import {
 } from './interfaces.js';
 import { instanceComplete, stoppedForGood } from './keys.js';
 import { leftOnInstance } from './left-behind.js';
-import { machineOf, observeProfile, otherImageLookup, resolveMachine, showMachine, withOptionsOf } from './machine.js';
+import {
+  machineOf,
+  observeProfile,
+  otherImageLookup,
+  resolveMachine,
+  showMachine,
+  withoutOmittedSettings,
+} from './machine.js';
 import { awaitState, bringToState, stop } from './power.js';
 import { changeInPlace } from './settings.js';
 import { fixedAddressesOf, ownAddressesOf, type Succession, successionOf } from './succession.js';
@@ -133,7 +140,7 @@ export const instance: KindDiff<'Instance'> = {
     const hasSharedPrimary = primaryOf(wanted) && primaryOf({ networkInterfaces });
     const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
     return {
-      ...withOptionsOf(fields, wanted),
+      ...withoutOmittedSettings(fields, wanted),
       securityGroups,
       sourceDestCheck,
       instanceProfile: observeProfile(fields, wanted),

@@ -48,12 +48,12 @@ export function sourceMachine(source: MachineSource, at: string, scope: Scope): 
 
 /** What a template will launch: the stack's own as it will be, and any other in its default version. */
 export function machineOf({ id, node, fields }: Referent<'LaunchTemplate'>, scope: Scope): Machine | undefined {
-  if (node || !id) return fields && withOptionsOf(fields, node?.declared?.spec ?? {});
+  if (node || !id) return fields && withoutOmittedSettings(fields, node?.declared?.spec ?? {});
   return sourceMachine({ from: 'launchTemplate', name: id }, '/spec/launchTemplate', scope);
 }
 
-/** A machine without the settings that may be left as found, but for those that `other` has a value for. */
-export function withOptionsOf<M extends Machine>(machine: M, other: object): M {
+/** Clears each setting that may be left as found and that `other` omits. A successor gets those as extras. */
+export function withoutOmittedSettings<M extends Machine>(machine: M, other: object): M {
   const omitted = SETTINGS.filter(([name, { leftAsFound }]) => leftAsFound && valueAt(other, name) === undefined);
   return { ...machine, ...Object.fromEntries(omitted.map(([name]) => [name, undefined])) };
 }

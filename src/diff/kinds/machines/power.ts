@@ -1,8 +1,6 @@
 /** Stops and starts an instance, and changes what can only change in between. */
 
 import type { Id } from '../../../model/id.js';
-import { differs, valueAt } from '../../../model/json.js';
-import { settingsOfKind } from '../../../model/kinds/index.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
@@ -14,7 +12,7 @@ import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import { checkUnprotected } from './instance-checks.js';
 import { typeNamed } from './launchable.js';
-import { restartOf } from './restart-order.js';
+import { changesWhileStopped, restartOf } from './restart-order.js';
 import { leaveAndRejoin } from './restarts.js';
 
 type Steps = Drafter<'Instance'>;
@@ -57,12 +55,6 @@ export function stop(
     phase === 'stopping' ? undefined : steps.call('stop', 'ec2:StopInstances', { InstanceIds: [steps.id] }, order());
   return awaitState('stopped', steps, { ...relations, after: [stopped], keep: stopped && 'required' });
 }
-
-/** The settings that differ, of those that AWS changes only on a stopped instance. */
-export const changesWhileStopped = (existing: InstanceFields, wanted: InstanceFields): string[] =>
-  settingsOfKind('Instance').flatMap(([name, { change }]) =>
-    change === 'while stopped' && differs(valueAt(existing, name), valueAt(wanted, name)) ? [name] : [],
-  );
 
 /** Returns the step after which the instance has settled in its wanted state, if it has not yet. */
 export function bringToState(existing: InstanceFields, wanted: InstanceFields, steps: Steps): Draft | undefined {

@@ -1,11 +1,17 @@
 /**
- * Which instances go out of service and come back in this plan: those that stop to change their type, and those whose
+ * Which instances go out of service and come back in this plan: those that stop to change a setting, and those whose
  * predecessor has to stop before they start. The instances of one registry do so one after the other, by address.
  */
 import { append } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
+import { differs, valueAt } from '../../../model/json.js';
+import { settingsOfKind } from '../../../model/kinds/index.js';
+import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Graph, Node } from '../../contract/graph.js';
+import { Scope } from '../../contract/scope.js';
+import { askForSettings } from '../../contract/settings.js';
 import { registriesByTarget } from '../balancing/targets/registry.js';
+import { withoutOmittedSettings } from './machine.js';
 import { successionOf } from './succession.js';
 
 interface Restart {
@@ -14,9 +20,20 @@ interface Restart {
   returning: Id;
 }
 
-export function restartOf({ id, wanted, current, predecessor }: Node<'Instance'>, graph: Graph): Restart | undefined {
+/** The settings that differ, of those that AWS changes only on a stopped instance. */
+export const changesWhileStopped = (existing: InstanceFields, wanted: InstanceFields): string[] =>
+  settingsOfKind('Instance').flatMap(([name, { change }]) =>
+    change === 'while stopped' && differs(valueAt(existing, name), valueAt(wanted, name)) ? [name] : [],
+  );
+
+export function restartOf(node: Node<'Instance'>, graph: Graph): Restart | undefined {
+  const { id, wanted, current, predecessor } = node;
   if (wanted?.state !== 'running') return undefined;
-  if (current && current.fields.type !== wanted.type) return { leaving: id, returning: id };
+  const existing = current && {
+    ...withoutOmittedSettings(current.fields, wanted),
+    ...askForSettings(current, wanted, new Scope(graph, node)),
+  };
+  if (existing && changesWhileStopped(existing, wanted).length > 0) return { leaving: id, returning: id };
   const isLaunching = !current || (current.fields.state === 'running' && current.facts.phase !== 'running');
   if (!isLaunching || !predecessor || successionOf(predecessor, graph) === 'launch first') return undefined;
   return { leaving: predecessor.id, returning: id };
