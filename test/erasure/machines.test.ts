@@ -165,6 +165,10 @@ const instance = {
     instanceProfile: { to: 'app', changes: /^IamInstanceProfile/ },
     publicIp: { to: true },
     monitoring: { to: true, changes: /^Monitoring/ },
+    cpuCredits: [
+      { to: 'unlimited', changes: /^CpuCredits/ },
+      { stack: editingApp({ cpuCredits: 'unlimited', userData: 'new' }), changes: /^(CpuCredits|UserData)/ },
+    ],
     spot: { to: true, changes: /^(InstanceLifecycle|SpotInstanceRequestId)/ },
     imds: [
       { to: { tokens: 'optional' }, changes: /HttpTokens/ },

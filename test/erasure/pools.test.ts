@@ -82,6 +82,7 @@ const template = {
     instanceProfile: { to: 'app', changes: /^IamInstanceProfile/ },
     publicIp: { to: false, changes: /AssociatePublicIpAddress/ },
     monitoring: { to: true, changes: /^Monitoring/ },
+    cpuCredits: { to: 'unlimited', changes: /^CreditSpecification/ },
     spot: [
       { to: { maxPrice: '0.05' }, changes: /MaxPrice/ },
       {

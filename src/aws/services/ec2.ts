@@ -47,6 +47,7 @@ export {
   DisassociateIamInstanceProfileCommand,
   DisassociateRouteTableCommand,
   ModifyInstanceAttributeCommand,
+  ModifyInstanceCreditSpecificationCommand,
   ModifyInstanceMetadataOptionsCommand,
   ModifyNetworkInterfaceAttributeCommand,
   ModifySubnetAttributeCommand,

@@ -24,6 +24,7 @@ import {
 import {
   asWords,
   nested,
+  readBy,
   readSettings,
   refuseMisfits,
   type Setting,
@@ -132,6 +133,32 @@ export const MACHINE_FIELDS = {
     request: 'Monitoring.Enabled',
     awsDefault: false,
   }),
+  cpuCredits: setting(
+    optional(oneOf('standard', 'unlimited'), 'For a burstable type: whether it may pay to burst beyond its credits.', {
+      leftAsFound: true,
+    }),
+    {
+      request: 'CreditSpecification.CpuCredits',
+      read: readBy(
+        'ec2:DescribeInstanceCreditSpecifications',
+        (InstanceIds) => ({ InstanceIds }),
+        (reply, id) => reply.InstanceCreditSpecifications?.find(({ InstanceId }) => InstanceId === id)?.CpuCredits,
+        100,
+      ),
+      write: writeBy('ec2:ModifyInstanceCreditSpecification', (InstanceId, CpuCredits) => ({
+        InstanceCreditSpecifications: [{ InstanceId, CpuCredits }],
+      })),
+      awsDefault: ({ type }: MachineBasics) => (type.startsWith('t2.') ? 'standard' : 'unlimited'),
+      misfit: ({ type }: Partial<MachineBasics>) =>
+        type && !/^t[2-9]/.test(type)
+          ? {
+              cause: `${type} is not burstable, so it has no CPU credits.`,
+              fix: 'Remove cpuCredits, or choose a T type.',
+            }
+          : undefined,
+      noun: 'the CPU credits',
+    },
+  ),
   spot: optional(spot, 'Run as a one-time spot instance.', { change: 'replace' }),
   imds: setting(optional(object(IMDS_FIELDS), 'The instance metadata service.'), {
     at: 'MetadataOptions',
