@@ -37,7 +37,7 @@ export function leftOnInstance(live: Resource<'Instance'>, scope: Scope<'Instanc
   const disks = ownDisks(live, scope.check('disks', live.id) ?? [], scope).flatMap((disk) => {
     const inSlot = ({ device }: Disk) => slotOf(device) === slotOf(disk.device);
     const listed = wanted.disks.find(inSlot);
-    // The plan shows a recorded disk going as a change of `disks`. Without the image, root is taken to be as it says.
+    // The plan shows a recorded disk going as a change of `disks`. If the image is unknown, so is its root disk.
     if (!listed && (isRecorded(live.tags, diskPart(disk)) || (!image && disk.device === 'root'))) return [];
     return changesTo(disk, listed, image?.disks.find(inSlot), scope);
   });

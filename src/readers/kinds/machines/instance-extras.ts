@@ -24,7 +24,7 @@ import { listInstanceTypes } from './offerings.js';
 const instancesWithIds = listWithIds(listInstances, 'instance-id', 'i');
 
 /** The interfaces that go when their instance does. */
-export const interfacesBornWith = async (...args: Parameters<Search>) =>
+export const inlineInterfacesOf = async (...args: Parameters<Search>) =>
   (await listWithIds(listNetworkInterfaces, 'attachment.instance-id', 'i')(...args)).filter(
     ({ Attachment }) => Attachment?.DeleteOnTermination,
   );
@@ -109,7 +109,7 @@ export const hasTimeouts = ({ ConnectionTrackingConfiguration = {} }: NetworkInt
   Object.values(ConnectionTrackingConfiguration).some(Boolean);
 
 export const ownInterfaces: Search = async (ids, reading) =>
-  (await interfacesBornWith(ids, reading)).map((found) => {
+  (await inlineInterfacesOf(ids, reading)).map((found) => {
     const { Attachment, Description, PrivateIpAddresses = [] } = found;
     const name = `its interface ${Attachment?.DeviceIndex}`;
     const isPrimary = Attachment?.DeviceIndex === 0;
@@ -130,7 +130,7 @@ export const ownInterfaces: Search = async (ids, reading) =>
 export const tagsOnParts: Search = async (ids, reading) => {
   const [instances, interfaces, volumes] = await Promise.all([
     instancesWithIds(ids, reading),
-    interfacesBornWith(ids, reading),
+    inlineInterfacesOf(ids, reading),
     listWithIds(listVolumes, 'attachment.instance-id', 'i')(ids, reading),
   ]);
   const tagsOf = new Map<string | undefined, Record<string, string>>(

@@ -12,7 +12,7 @@ import {
 import type { Id } from '../../../model/id.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
-import { interfacesBornWith } from '../machines/instance-extras.js';
+import { inlineInterfacesOf } from '../machines/instance-extras.js';
 
 const FIRST_FIXED_ACL_ENTRY = 32767;
 
@@ -121,7 +121,7 @@ export const natGateways: Search = async (ids, reading) =>
   );
 
 export const flowLogs: Search = async (ids, reading) => {
-  const interfaces = await interfacesBornWith(ids, reading);
+  const interfaces = await inlineInterfacesOf(ids, reading);
   const instanceOf = new Map(
     interfaces.map(({ NetworkInterfaceId, Attachment }) => [NetworkInterfaceId, Attachment?.InstanceId]),
   );

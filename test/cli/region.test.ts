@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { scratchFile, trueup } from '../../../support/command.js';
-import { Stack } from '../../../support/stack.js';
+import { scratchFile, trueup } from '../support/command.js';
+import { Stack } from '../support/stack.js';
 
 const test = suite('the region');
 
