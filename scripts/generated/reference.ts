@@ -13,7 +13,8 @@ const INTRODUCTION = `# Reference
 The fields of each kind's \`spec\`. [Manifests](manifests.md) explains documents, references and the lifecycle.
 
 An omitted field means its default, so deleting a line undoes it. The exceptions say _left as found_: omitted, they keep
-whatever AWS has. \`rules[].port\` is the \`port\` of each item of \`rules\`. A nested field is _required_ only where its
+whatever AWS has, unless they say _until set_: once trueup has set such a field, deleting its line undoes it.
+\`rules[].port\` is the \`port\` of each item of \`rules\`. A nested field is _required_ only where its
 parent is given in that form, and changes as its parent does unless it says otherwise.`;
 
 const WAYS_OF_CHANGE = [
@@ -61,9 +62,9 @@ function pluralOf(schema: Schema): string {
   return { text: 'text', 'an object': 'objects' }[one] ?? `values, each ${one}`;
 }
 
-function defaultOf({ isOptional, leftAsFound, default: fallback }: Schema): string {
+function defaultOf({ isOptional, leftAsFound, default: fallback, aws }: Schema & { aws?: object }): string {
   if (!isOptional) return '_required_';
-  if (leftAsFound) return '_left as found_';
+  if (leftAsFound) return aws ? '_left as found until set_' : '_left as found_';
   const written = typeof fallback === 'string' ? fallback : JSON.stringify(fallback);
   return written && written !== '{}' ? `\`${written}\`` : '';
 }

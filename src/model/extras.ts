@@ -40,7 +40,7 @@ export const EXTRA_TOPICS = {
 
 export type ExtraTopic = keyof typeof EXTRA_TOPICS;
 
-const TOPICS_BY_KIND: { [K in Kind]?: ExtraTopic[] } = {
+const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   Vpc: ['settings', 'flowLogs', 'networkAcls', 'vpcOptions'],
   Subnet: ['settings', 'flowLogs', 'networkAcls'],
   RouteTable: ['settings'],
@@ -50,7 +50,16 @@ const TOPICS_BY_KIND: { [K in Kind]?: ExtraTopic[] } = {
   NetworkInterface: ['settings', 'flowLogs'],
   Volume: ['settings'],
   Instance: ['settings', 'cpuSettings', 'shutdownBehaviour', 'registrations', 'flowLogs'],
+  InternetGateway: [],
+  RouteSet: [],
+  SecurityGroupRules: [],
+  // The extras of these come with their descriptions, and their own `leftBehind` tells them.
+  LaunchTemplate: [],
+  TargetGroup: [],
+  LoadBalancer: [],
+  ClassicLoadBalancer: [],
+  AutoScalingGroup: [],
 };
 
 /** Each is asked about a resource's id. */
-export const extraTopicsOf = (kind: Kind): ExtraTopic[] => TOPICS_BY_KIND[kind] ?? [];
+export const extraTopicsOf = (kind: Kind): ExtraTopic[] => TOPICS_BY_KIND[kind];

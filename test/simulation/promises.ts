@@ -1,7 +1,10 @@
 /** The checks. They read the sandbox's state and the calls that reached it, and take nothing on trueup's word but its plan. */
+
 import { isDeepStrictEqual } from 'node:util';
+import { diff } from '../../src/diff/index.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { healthOf } from '../../src/sandbox/health.js';
+import { REVERSED_KINDS } from '../support/kinds.js';
 import { tagOf } from './drift.js';
 
 /** `what` stays the same while a case is shrunk. */
@@ -121,4 +124,12 @@ export function checkTraffic(watch, plans) {
   const shown = plans.slice(0, -1).map((plan) => renderPlanText(plan, { steps: true }));
   const what = `requests lost ${cause.replace(/i-\w+|shop-[\w-]+|\d+/g, 'X')}`;
   throw new Broken(what, [cause, JSON.stringify(entrance), ...shown].join('\n'), plans.at(-1));
+}
+
+/** No plan depends on the order in which the passes take the kinds. */
+export function checkAnyOrder({ desired }, planned, options) {
+  const { plan, ...blocked } = diff(desired, planned.snapshot, options, REVERSED_KINDS);
+  if (isDeepStrictEqual(plan, planned.plan)) return planned;
+  const other = plan ? renderPlanText(plan, { steps: true }) : JSON.stringify(blocked);
+  throw new Broken('the order of the kinds changes the plan', other, planned.plan);
 }

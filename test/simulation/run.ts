@@ -1,8 +1,10 @@
 /** One trueup process, with its own faulty line to the sandbox. */
+
 import { awsError } from '../../src/sandbox/index.js';
 import { applyStack } from '../../src/workflows/apply.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
+import { checkAnyOrder } from './promises.js';
 
 const STALL_MS = 100_000;
 const MOST_FAULTS_IN_A_ROW = 2;
@@ -87,7 +89,8 @@ export class Run {
     try {
       const session = await this.session(manifests);
       this.world.role.widen(manifests.desired);
-      this.outcome = (await applyStack(session, { ...options, review, lockWaitSeconds: 7200 })).outcome;
+      const planner = async () => checkAnyOrder(manifests, await makePlan(session, options), options);
+      this.outcome = (await applyStack(session, { ...options, review, lockWaitSeconds: 7200 }, planner)).outcome;
     } catch (error) {
       this.error = error;
     }

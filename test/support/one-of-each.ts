@@ -9,5 +9,21 @@ export const surroundingsOfEach = surroundings
   .with('SecurityGroup/nodes', { tags: { role: 'nodes' } })
   .with('Subnet/private-a', { tags: { ...surroundings.spec('Subnet/private-a').tags, place: 'inner-a' } });
 
-/** The first release's kinds come from its fixture. A later kind is added here. */
-export const oneOfEach = new Stack(loadAll(readFileSync('test/fixtures/v1/every-kind/stack.yaml', 'utf8')));
+const firstRelease = new Stack(loadAll(readFileSync('test/fixtures/v1/every-kind/stack.yaml', 'utf8')));
+
+const inner = { tags: { place: 'inner-a' } };
+const machine = { image: 'ami-12c6146b', type: 't3.micro' };
+
+/** Each of these stands alone, so that an edit of any one field is likely to be accepted. A new kind is added here. */
+export const oneOfEach = firstRelease
+  .with('ElasticIp/spare')
+  .with('Subnet/spare', { vpc: 'side', cidr: '10.2.64.0/24', zone: 'us-east-1a' })
+  .with('SecurityGroup/spare')
+  .with('Instance/plain', { ...machine, subnet: 'side' })
+  .with('NetworkInterface/plain', { subnet: 'side' })
+  .with('Volume/plain', { size: 100, zone: 'us-east-1a' })
+  .with('LaunchTemplate/plain', machine)
+  .with('AutoScalingGroup/plain', { launchTemplate: 'plain', subnets: 'side', size: { min: 0, max: 2 } })
+  .with('TargetGroup/tcp', { protocol: 'tcp', port: 9000 })
+  .with('TargetGroup/http', { protocol: 'http', port: 9001 })
+  .with('LoadBalancer/tcp', { type: 'network', subnets: inner });
