@@ -30,7 +30,7 @@ for (const [folder, allowed] of Object.entries(MAY_IMPORT)) {
 
 test('no pass names a kind', () => {
   const name = new RegExp(`\\b(${KIND_NAMES.join('|')})\\b`);
-  const code = (file) => readFileSync(file, 'utf8').replace(/\/\*\*[^]*?\*\/|\/\/ .*/g, '');
+  const code = (file) => readFileSync(file, 'utf8').replace(/\/\*\*.*?\*\/|\/\/ [^\n]*/gs, '');
   assert.equal(
     filesIn('src/diff/passes').filter((file) => name.test(code(file))),
     [],

@@ -1,4 +1,5 @@
 /** Holds every field of every kind to the contract, with no case written for any of them. */
+import { differs } from '../../../src/model/json.js';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { diff } from '../../../src/diff/index.js';
@@ -22,10 +23,13 @@ test.before(async () => {
   survey = new Survey(aws, desired);
 });
 
-/** Undefined if the manifests are invalid. */
+const UNEDITED = oneOfEach.load().desired;
+
+/** Undefined if the manifests are invalid, or say the same as before in other words. */
 async function outcomeOf(stack, kinds) {
   try {
     const { desired } = stack.load();
+    if (!differs(desired, UNEDITED)) return undefined;
     for (let questions = []; ; ) {
       const result = diff(desired, await survey.ask(questions), {}, kinds);
       if (!result.questions) return result;
@@ -44,7 +48,8 @@ const MOST_PLANS = 3;
 
 /**
  * Tries other values in turn, and says whether any leads to steps. The diff itself throws at a difference that no step
- * resolves. A field that takes a replacement may also be refused, which shows that it was compared.
+ * resolves. A field that takes a replacement may also be refused, which shows that it was compared, and so may one for
+ * which AWS would take no other value here.
  */
 async function isAnyEditNoticed(kind, field, kinds = KINDS) {
   const schema = MODELS[kind].fields[field];
@@ -53,13 +58,14 @@ async function isAnyEditNoticed(kind, field, kinds = KINDS) {
     .flatMap((address) =>
       otherValues(oneOfEach, address, field, schema).map((value) => oneOfEach.with(address, { [field]: value })),
     );
-  let noticed = 0;
+  const seen = { steps: 0, empty: 0, refused: 0 };
   for (const edited of edits) {
     const { plan, problems } = (await outcomeOf(edited, kinds)) ?? {};
-    if (plan?.steps.length > 0 || (problems && /replace|never/.test(schema.change))) noticed++;
-    if (noticed === MOST_PLANS) break;
+    if (plan) seen[plan.steps.length > 0 ? 'steps' : 'empty']++;
+    if (problems) seen.refused++;
+    if (seen.steps === MOST_PLANS) break;
   }
-  return noticed > 0;
+  return seen.steps > 0 || (seen.refused > 0 && (seen.empty === 0 || /replace|never/.test(schema.change)));
 }
 
 for (const kind of KIND_NAMES) {

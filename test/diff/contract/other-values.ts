@@ -45,9 +45,10 @@ function valuesFor(schema, value, namesOf) {
   if (schema.title?.startsWith('a reference')) return texts(schema, namesOf).filter((name) => name !== value);
   if (schema.anyOf) return schema.anyOf.flatMap((choice) => valuesFor(choice, value, namesOf));
   const { minimum = 1, maximum = 1000 } = schema;
+  const middle = Math.round(Math.sqrt((minimum || 1) * maximum));
   const byType = {
     boolean: () => [true, false],
-    integer: () => [...(Number.isInteger(value) ? [value + 1] : []), Math.min(minimum + 10, maximum), minimum, maximum],
+    integer: () => [...(Number.isInteger(value) ? [value + 1] : []), middle, minimum, maximum],
     string: () => texts(schema, namesOf),
     object: () => objects(schema, value, namesOf),
     array: () => lists(schema, value, namesOf),
