@@ -1,10 +1,11 @@
 /** Holds every field of every kind to the contract, with no case written for any of them. */
-import { differs } from '../../../src/model/json.js';
+
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { diff } from '../../../src/diff/index.js';
 import { KINDS } from '../../../src/diff/kinds/index.js';
 import { KIND_NAMES } from '../../../src/model/address.js';
+import { differs } from '../../../src/model/json.js';
 import { MODELS } from '../../../src/model/kinds/index.js';
 import { TrueupError } from '../../../src/model/problem.js';
 import { Survey } from '../../../src/readers/survey.js';
