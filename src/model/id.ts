@@ -4,7 +4,7 @@ import { KIND_NAMES, type Kind } from './address.js';
  * What AWS knows a resource by, or a placeholder for that. Plain text is no `Id`, so neither an empty string nor a
  * misspelt key can pass for one.
  */
-export type Id = string;
+export type Id = string & { readonly brand: 'Id' };
 
 /** For the few places where an id enters other than in a reply: a manifest, a tag, or a name that serves as an id. */
 export const asId = (text: string) => text as Id;
@@ -13,9 +13,9 @@ export const asId = (text: string) => text as Id;
 export const BLANK = asId('');
 
 /** `none` is for a kind that a manifest cannot refer to by id. */
-export type IdForm = { prefix: string } | { arn: RegExp } | 'none';
+type IdForm = { prefix: string } | { arn: RegExp } | 'none';
 
-export const ID_FORMS: Record<Kind, IdForm> = {
+const ID_FORMS: Record<Kind, IdForm> = {
   Vpc: { prefix: 'vpc' },
   InternetGateway: { prefix: 'igw' },
   RouteTable: { prefix: 'rtb' },

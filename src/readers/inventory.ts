@@ -2,7 +2,7 @@
 import type { Aws } from '../aws/aws.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
 import { listNetworkInterfaces } from '../aws/listings.js';
-import { KIND_NAMES, type Kind } from '../model/address.js';
+import { isKind, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Inventory } from '../model/inventory.js';
@@ -97,34 +97,35 @@ const templates: Finder<'LaunchTemplate'> = async (kind, vpc, reading) => {
 };
 
 /** `if held` is for a kind that is in no VPC: it belongs to one where something else holds it. */
-export const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
+const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
   Vpc: inVpc,
-  InternetGateway: (kind, vpc, reading) => inVpc(kind, vpc, reading, 'attachment.vpc-id'),
-  RouteTable: inVpc,
-  RouteSet: 'never',
   Subnet: inVpc,
   SecurityGroup: inVpc,
-  SecurityGroupRules: 'never',
-  ElasticIp: 'if held',
-  NatGateway: inVpc,
-  NetworkInterface: interfaces,
-  LaunchTemplate: templates,
   Instance: instances,
-  Volume: volumes,
+  NetworkInterface: interfaces,
+  AutoScalingGroup: pools,
+  InternetGateway: (kind, vpc, reading) => inVpc(kind, vpc, reading, 'attachment.vpc-id'),
+  RouteTable: inVpc,
+  NatGateway: inVpc,
   TargetGroup: inVpc,
   LoadBalancer: inVpc,
   ClassicLoadBalancer: inVpc,
-  AutoScalingGroup: pools,
+  LaunchTemplate: templates,
+  Volume: volumes,
+  ElasticIp: 'if held',
+  RouteSet: 'never',
+  SecurityGroupRules: 'never',
 };
+
+/** `import` lists what it skips in this order. */
+const KINDS = Object.keys(FINDERS).filter(isKind);
 
 async function findAll(vpc: Id, reading: Reading): Promise<Resource[]> {
   const find = <K extends Kind>(kind: K, finder: (typeof FINDERS)[K]) =>
     typeof finder === 'function' ? finder(kind, vpc, reading) : [];
-  const found: Resource[] = (await Promise.all(KIND_NAMES.map((kind) => find(kind, FINDERS[kind])))).flat();
+  const found: Resource[] = (await Promise.all(KINDS.map((kind) => find(kind, FINDERS[kind])))).flat();
   const held = new Set(found.flatMap(({ holds }) => holds));
-  const heldKinds = KIND_NAMES.filter(
-    (kind) => FINDERS[kind] === 'if held' && [...held].some((id) => isIdOf(kind, id)),
-  );
+  const heldKinds = KINDS.filter((kind) => FINDERS[kind] === 'if held' && [...held].some((id) => isIdOf(kind, id)));
   const reads = heldKinds.map(async (kind) => {
     const listed = (await list(kind, reading)).filter(({ id }) => held.has(id));
     return complete(kind, listed, reading);

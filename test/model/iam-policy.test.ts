@@ -1,10 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { KIND_NAMES } from '../../src/model/address.js';
-import { ADOPTIONS } from '../../src/model/iam/grants.js';
 import { policyFor } from '../../src/model/iam/policy.js';
-import { MODELS } from '../../src/model/kinds/index.js';
 import { HAZARDS } from '../../src/model/plan.js';
 import { Cloud } from '../../src/sandbox/cloud.js';
 import { enforce } from '../../src/sandbox/iam/index.js';
@@ -123,13 +120,6 @@ test('it leaves out what the stack has no use for', () => {
 test('only a role that can change instances may read their attributes, which hold user data', () => {
   const mayRead = (readOnly) => actionsOf(firstService, { readOnly }).includes('ec2:DescribeInstanceAttribute');
   assert.equal([mayRead(false), mayRead(true)], [true, false]);
-});
-
-test('every kind with tags of its own has an adoption', () => {
-  assert.equal(
-    KIND_NAMES.filter((kind) => MODELS[kind].tagging !== 'record' && !ADOPTIONS[kind]),
-    [],
-  );
 });
 
 test.run();

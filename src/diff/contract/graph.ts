@@ -162,8 +162,4 @@ export class Graph {
     if (!this.#indexes.has(build)) this.#indexes.set(build, build(this));
     return this.#indexes.get(build) as Index<T>;
   }
-
-  memo<T>(build: (graph: Graph) => T): T {
-    return this.index(build) as T;
-  }
 }

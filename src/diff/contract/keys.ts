@@ -5,10 +5,10 @@
 import type { Id } from '../../model/id.js';
 
 /** Something that is so once a step is done, such as "the targets of this group are healthy". */
-export type State = string;
+export type State = string & { readonly brand: 'State' };
 
 /** A place that holds one thing at a time, such as a port of a load balancer. */
-export type Slot = string;
+export type Slot = string & { readonly brand: 'Slot' };
 
 type Subject = string | number | boolean;
 

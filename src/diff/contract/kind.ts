@@ -106,7 +106,6 @@ export interface KindDiff<K extends Kind>
     Showing<K> {
   /** Drafts a turndown or a turnup, and says what that changes. */
   turn?(way: 'down' | 'up', live: Resource<K>, wanted: Fields<K>, steps: Drafter<K>): FieldChange[];
-  isUnchecked?: true;
 }
 
 export type Kinds = { [K in Kind]: KindDiff<K> };

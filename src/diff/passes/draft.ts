@@ -21,7 +21,6 @@ const MOST_TAGS = 50;
 function converge<K extends Kind>(kind: KindDiff<K>, existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>) {
   kind.update?.(existing, wanted, steps);
   changeSettings(existing, wanted, steps);
-  if (kind.isUnchecked) return [];
   steps.needsNoStep(kind.uncompared ?? []);
   const table = fieldTable(steps.node.kind);
   // Matching has seen to the fields that only a replacement changes.

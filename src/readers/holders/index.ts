@@ -29,7 +29,7 @@ const pools: Search = async (ids, reading) => {
  * For each kind, the searches that show a stranger's resource of that kind holding something. A kind that can be held in
  * a way which no search here shows lists a search for that too.
  */
-export const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
+const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   Vpc: 'holds nothing',
   InternetGateway: [gateways],
   RouteTable: [routeTables],
