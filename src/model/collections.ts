@@ -21,6 +21,13 @@ export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, [
   return groups;
 }
 
+/** Like `groupBy`, for items that belong to several groups. */
+export function groupByEach<T, K>(items: Iterable<T>, keys: (item: T) => Iterable<K>): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) for (const key of keys(item)) append(groups, key, item);
+  return groups;
+}
+
 export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
   const group = groups.get(key);
   if (group) group.push(item);

@@ -78,6 +78,9 @@ export const isCall = (draft: Draft): boolean => 'call' in draft.work;
 /** Whether the step is its resource's own work, and not a wait on behalf of others. */
 export const isWork = (draft: Draft): boolean => isCall(draft) || draft.keep === 'required';
 
+/** Relations for the wait that completes a call. If an earlier run made the call, the wait stays only where needed. */
+export const completing = (call: Draft | undefined): Relations => ({ after: [call], keep: call && 'required' });
+
 /** Adds to a draft's relations. */
 export function relate(draft: Draft, more: Lists): Draft {
   const lists = Object.entries(more).map(([name, added = []]) => [

@@ -40,6 +40,16 @@ export class Drafter<K extends Kind = Kind> extends Scope<K> {
     return this.add(summary, { call, input } as Draft['work'], relations);
   }
 
+  /** The call whose reply gives the resource its id. */
+  create<A extends Action>(call: A, input: ActionInput<A>, relations?: Relations): Draft {
+    return this.call('create', call, input, { produces: this.id, ...relations });
+  }
+
+  /** The call that ends the resource. It follows the steps drafted so far, and those that let go of the resource. */
+  delete<A extends Action>(call: A, input: ActionInput<A>, relations?: Relations): Draft {
+    return this.call('delete', call, input, { deletes: [this.id], after: [...this.drafts], ...relations });
+  }
+
   wait<W extends Wait>(summary: string, wait: W, input: Waits[W], relations?: Relations): Draft {
     return this.add(summary, { wait, input }, relations);
   }

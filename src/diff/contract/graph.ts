@@ -55,6 +55,10 @@ export const isDeclared = <K extends Kind>(node: Node<K>): node is DeclaredNode<
 export const retireesOf = <K extends Kind>({ candidates, current }: Node<K>): Resource<K>[] =>
   candidates.filter((one) => one !== current);
 
+/** The resource whose extras carry on: the one that stays, or else the one that is being replaced. */
+export const continuedIn = <K extends Kind>({ current, predecessor }: Node<K>): Resource<K> | undefined =>
+  current ?? predecessor;
+
 /** Whether a candidate can be the current one, or a predecessor. */
 export const mayStay = ({ isGoing, tags }: Resource): boolean => !isGoing && !isLeftover(tags);
 
@@ -102,6 +106,14 @@ export class Graph {
 
   declaredOf<K extends Kind>(kind: K): DeclaredNode<K>[] {
     return this.nodesOf(kind).filter(isDeclared);
+  }
+
+  candidatesOf<K extends Kind>(kind: K): Resource<K>[] {
+    return this.nodesOf(kind).flatMap(({ candidates }) => candidates);
+  }
+
+  retiringIdsOf(...kinds: Kind[]): Id[] {
+    return kinds.flatMap((kind) => this.nodesOf(kind).flatMap(retireesOf)).map(({ id }) => id);
   }
 
   at<K extends Kind>(address: string): Node<K> | undefined {

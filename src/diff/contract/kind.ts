@@ -66,7 +66,7 @@ interface Replacing<K extends Kind> {
   /** Adds what a successor takes over, where copying the omitted fields is not enough. */
   inherit?(predecessor: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
   /** The predecessor's extras that its successor will lack, each as a noun. */
-  leftBehind?(predecessor: Resource<K>, scope: Scope<K>): string[];
+  leftBehind?(predecessor: Resource<K>, wanted: Fields<K>, scope: Scope<K>): string[];
 }
 
 /** For the kinds whose traffic needs rules in security groups, and the two that keep such rules. */
@@ -90,6 +90,8 @@ interface Clearing<K extends Kind> {
 interface Showing<K extends Kind> {
   /** Fields that people read in another form than their own. Ids have already given way to addresses. */
   show?(fields: Fields<K>): Record<string, unknown>;
+  /** Fields that a plan does not show. Those that are `uncompared` need no mention. */
+  hidden?: FieldName<K>[];
   /** The names of the shown lists that are no sets. */
   ordered?: RegExp;
   /** Why the resource has work to do although no field differs, where its steps do not tell. */

@@ -1,5 +1,5 @@
 import { addressOf, type Kind } from '../../model/address.js';
-import { append, sortBy } from '../../model/collections.js';
+import { groupByEach, sortBy } from '../../model/collections.js';
 import { BLANK, type Id } from '../../model/id.js';
 import type { CommonFields } from '../../model/kind.js';
 import type { Fields } from '../../model/kinds/index.js';
@@ -8,7 +8,7 @@ import { isPlaceholder } from '../../model/placeholder.js';
 import { describeTags, type Lookup, matchesTags, type Reference } from '../../model/reference.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
-import { type DeclaredNode, type Graph, isDeclared, type Node } from './graph.js';
+import { type Graph, isDeclared, type Node } from './graph.js';
 import { plannedTags } from './tags.js';
 
 /** What a reference leads to, as it will be once the plan has run. */
@@ -49,15 +49,11 @@ export function referentWithId<K extends Kind>(graph: Graph, kind: K, id: Id): R
 export const vpcIn = (fields: CommonFields | undefined): Id | undefined => fields?.vpc;
 
 /** Each node under every tag that it may end up with, so that a lookup need not try them all. */
-function nodesByTag(graph: Graph): Map<string, DeclaredNode[]> {
-  const index = new Map<string, DeclaredNode[]>();
-  for (const node of graph.nodes.filter(isDeclared)) {
+const nodesByTag = (graph: Graph) =>
+  groupByEach(graph.nodes.filter(isDeclared), (node) => {
     const tags = [plannedTags(graph, node), ...node.candidates.map((one) => one.tags)].flatMap(Object.entries);
-    const keys = new Set([node.kind, ...tags.map(([key, value]) => `${node.kind} ${key}=${value}`)]);
-    for (const key of keys) append(index, key, node);
-  }
-  return index;
-}
+    return new Set([node.kind, ...tags.map(([key, value]) => `${node.kind} ${key}=${value}`)]);
+  });
 
 function lookUp<K extends Kind>(graph: Graph, kind: K, { tags, cluster }: Lookup): Referent<K>[] {
   const exact = Object.entries(tags).filter(([, value]) => !value.includes('*'));

@@ -94,6 +94,15 @@ export class Scope<K extends Kind = Kind> {
     }
   }
 
+  /** The VPC of a resource that has to have subnets, all in one VPC. */
+  vpcOf(subnets: readonly Referent<'Subnet'>[]): Id {
+    if (subnets.length === 0 && !this.graph.inquiry.isBlocked)
+      this.refuse('/spec/subnets', 'It has no subnet.', 'Give at least one.');
+    const vpc = subnets[0]?.fields?.vpc ?? BLANK;
+    this.requireInVpc(vpc, subnets, '/spec/subnets');
+    return vpc;
+  }
+
   requireInRegion(zone: string, at: string): void {
     const { region } = this.graph.inquiry.snapshot;
     if (zone.startsWith(region) && !/\d/.test(zone.charAt(region.length))) return;

@@ -1,7 +1,7 @@
 /** What the steps mean, for people. */
 
 import type { Kind } from '../../model/address.js';
-import { groupBy, isDefined, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
+import { filterKeys, groupBy, isDefined, isRecord, sortedEntries, sortedSet } from '../../model/collections.js';
 import { differs, digest, mapStrings } from '../../model/json.js';
 import { type Fields, fieldTable, inTableOrder, settingsOfKind } from '../../model/kinds/index.js';
 import { notesOf } from '../../model/ownership.js';
@@ -47,7 +47,12 @@ const tagLines = (tags: Tags) => sortedEntries(tags).map(([key, value]) => `${ke
 
 function linesOf<K extends Kind>(kind: KindDiff<K>, fields: Fields<K>, scope: Scope<K>, common: object): Lines {
   const labelled = mapStrings(fields, (text) => scope.label(text));
-  return flatten({ ...inTableOrder(scope.node.kind, labelled), ...kind.show?.(labelled), ...common });
+  const hidden: string[] = [...(kind.hidden ?? []), ...(kind.uncompared ?? [])];
+  const shown = filterKeys<unknown>(
+    { ...inTableOrder(scope.node.kind, labelled), ...kind.show?.(labelled) },
+    (name) => !hidden.includes(name),
+  );
+  return flatten({ ...shown, ...common });
 }
 
 function fieldChanges<K extends Kind>(

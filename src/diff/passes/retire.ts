@@ -78,9 +78,10 @@ export function retire<K extends Kind>(kind: KindDiff<K>, live: Resource<K>, ste
   if (last) relate(last, { releases: live.holds.filter((id) => !released.has(id)), frees: [live.id] });
   // A wait may be dropped from the plan, so a call has to show what is lost.
   const lastCall = live === node.predecessor && drafts.findLast(isCall);
-  if (lastCall) {
+  if (lastCall && node.wanted) {
     dropExtras(live, lastCall, steps);
-    relate(lastCall, { drops: [...describeUninheritedTags(live.tags), ...(kind.leftBehind?.(live, steps) ?? [])] });
+    const leftBehind = kind.leftBehind?.(live, node.wanted, steps) ?? [];
+    relate(lastCall, { drops: [...describeUninheritedTags(live.tags), ...leftBehind] });
   }
   warnOfManager(live, steps);
   return steps;

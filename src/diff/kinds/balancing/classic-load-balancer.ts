@@ -6,13 +6,13 @@ import {
   fullClassicCheck,
   isEncrypted,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
-import { targetKey } from '../../../model/kinds/balancing/targets.js';
 import { readSettings, writeSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
+import { orNothing } from '../machines/input.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { setClassicAttributes, setHealthCheck } from './balancers/classic-settings.js';
 import { deleteClassicBalancer } from './balancers/deletion.js';
@@ -25,7 +25,7 @@ import { checkClassicListeners } from './listeners/checks.js';
 import { changeClassicListeners, toAwsListener } from './listeners/classic.js';
 import { uninheritedPolicies } from './listeners/classic-policies.js';
 import { showClassicListeners } from './listeners/text.js';
-import { keptPools, observePools, poolPart, resolvePools, withoutMembers } from './targets/attachments.js';
+import { observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
 import { diffMembers } from './targets/members.js';
 import { classicNameOf, classicRegistry } from './targets/registry.js';
 import { inheritTargets, resolveTargets } from './targets/targets.js';
@@ -78,7 +78,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     pools: wanted.pools && observePools(live, wanted.pools, scope),
   }),
 
-  parts: ({ pools }, scope) => (pools ?? keptPools(scope)).map(poolPart),
+  parts: poolParts,
 
   forces: ({ fields }, wanted) => (swapsOnlyZone(fields.subnets, wanted.subnets) ? ['subnets'] : []),
 
@@ -94,8 +94,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     };
   },
 
-  leftBehind: (predecessor, { node: { wanted } }) =>
-    (wanted ? uninheritedPolicies(predecessor, wanted) : []).map((name) => `the policy ${name}`),
+  leftBehind: (predecessor, wanted) => uninheritedPolicies(predecessor, wanted).map((name) => `the policy ${name}`),
 
   openings: openInstances,
 
@@ -104,12 +103,11 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
       LoadBalancerName: steps.awsName,
       ...writeSettings(CLASSIC_SETTINGS, wanted),
       Subnets: wanted.subnets.map(({ subnet }) => subnet),
-      SecurityGroups: wanted.securityGroups.length > 0 ? wanted.securityGroups : undefined,
+      SecurityGroups: orNothing(wanted.securityGroups),
       Listeners: wanted.listeners.map(toAwsListener),
       Tags: toAwsTags(steps.tags),
     };
-    steps.call('create', 'elb:CreateLoadBalancer', input, {
-      produces: steps.id,
+    steps.create('elb:CreateLoadBalancer', input, {
       uses: wanted.scheme === 'internal' ? [] : [internetOf(wanted.vpc)],
     });
     return {
@@ -142,15 +140,11 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
 
   delete: deleteClassicBalancer,
 
-  show: ({ subnets, listeners, instances, pools = [], proxyProtocol }) => ({
-    vpc: undefined,
-    openOn: undefined,
-    desyncMode: undefined,
+  show: ({ subnets, listeners, instances, pools, proxyProtocol }) => ({
     subnets: showSubnets(subnets),
-    instances: [...(instances ?? []).map(targetKey), ...pools.map((name) => `the Auto Scaling group ${name}`)],
-    pools: undefined,
+    instances: showMembers(instances, pools),
     proxyProtocol: proxyProtocol.map((port) => `to port ${port}`),
-    listeners: undefined,
     ...showClassicListeners(listeners),
   }),
+  hidden: ['vpc', 'openOn', 'pools', 'listeners'],
 };

@@ -96,11 +96,10 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     extras: inheritExtras(predecessor.fields, wanted),
   }),
 
-  leftBehind({ fields }, { node: { wanted } }) {
-    if (!wanted) return [];
-    const extras = diffSet(describeBalancerExtras(fields.extras), describeBalancerExtras(wanted.extras));
-    return [...passOnAttributes(fields, wanted).lost, ...extras.removed];
-  },
+  leftBehind: ({ fields }, wanted) => [
+    ...passOnAttributes(fields, wanted).lost,
+    ...diffSet(describeBalancerExtras(fields.extras), describeBalancerExtras(wanted.extras)).removed,
+  ],
 
   openings: openTargets,
 
@@ -117,8 +116,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const inTheWay = steps.node.candidates.filter(({ fields }) =>
       fields.subnets.some(({ privateIp }) => privateIp && addresses.has(privateIp)),
     );
-    steps.call('create', 'elbv2:CreateLoadBalancer', input, {
-      produces: steps.id,
+    steps.create('elbv2:CreateLoadBalancer', input, {
       uses: wanted.scheme === 'internet-facing' ? [internetOf(wanted.vpc)] : [],
       takes: elasticIpsOf(wanted.subnets),
       occupies: inTheWay.map(({ id }) => id),
@@ -141,12 +139,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
 
   delete: deleteBalancer,
 
-  show: ({ subnets, listeners }) => ({
-    vpc: undefined,
-    extras: undefined,
-    subnets: showSubnets(subnets),
-    listeners: undefined,
-    ...showListeners(listeners),
-  }),
+  show: ({ subnets, listeners }) => ({ subnets: showSubnets(subnets), ...showListeners(listeners) }),
+  hidden: ['vpc', 'listeners'],
   ordered: / rules$/,
 };

@@ -10,7 +10,6 @@ import {
   HEALTH_CHECK_FIELDS,
   targetGroup as model,
 } from '../../../model/kinds/balancing/target-group.js';
-import { targetKey } from '../../../model/kinds/balancing/targets.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { writeSettings } from '../../../model/setting.js';
 import { toAwsTags } from '../../../model/tags.js';
@@ -22,7 +21,7 @@ import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { mayTurnSticky } from './keys.js';
-import { hasPools, keptPools, observePools, poolPart, resolvePools, withoutMembers } from './targets/attachments.js';
+import { hasPools, observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
 import { groupsGettingTraffic, targetsIn } from './targets/health.js';
 import { detachPools, diffMembers } from './targets/members.js';
 import { goesWithItsBalancer, lagOf } from './targets/settling.js';
@@ -121,7 +120,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     attributes: givenAttributes(live.fields.attributes, wanted.attributes, targetGroupAttributes(live.fields)),
   }),
 
-  parts: ({ pools }, scope) => (pools ?? keptPools(scope)).map(poolPart),
+  parts: poolParts,
 
   // A group serves one load balancer, and the old one needs it until the new one is healthy.
   forces({ facts }, _, { graph, node }) {
@@ -152,14 +151,13 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     };
   },
 
-  leftBehind({ fields }, { node: { wanted } }) {
-    if (!wanted) return [];
-    const extras = diffSet(describeGroupExtras(fields), describeGroupExtras(wanted));
-    return [...passOnAttributes(fields, wanted).lost, ...extras.removed];
-  },
+  leftBehind: ({ fields }, wanted) => [
+    ...passOnAttributes(fields, wanted).lost,
+    ...diffSet(describeGroupExtras(fields), describeGroupExtras(wanted)).removed,
+  ],
 
   create(wanted, steps) {
-    const input = {
+    steps.create('elbv2:CreateTargetGroup', {
       Name: steps.awsName,
       VpcId: wanted.vpc,
       ...writeSettings(model.fields, wanted),
@@ -167,8 +165,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       TargetControlPort: wanted.extras?.controlPort,
       ...healthCheckInput(wanted),
       Tags: toAwsTags(steps.tags),
-    };
-    steps.call('create', 'elbv2:CreateTargetGroup', input, { produces: steps.id });
+    });
     return { ...withAttributes(model.fields, wanted), targets: wanted.targets && [], pools: wanted.pools && [] };
   },
 
@@ -186,18 +183,9 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     const mayHaveConnections = !steps.graph.options.destroy && !goesWithItsBalancer(id, steps);
     const drained = mayHaveConnections ? deregisterAll({ ...fields, id }, steps) : undefined;
     const releases = mayHaveConnections ? [] : targetsIn(id, steps).map((target) => target.id);
-    steps.call(
-      'delete',
-      'elbv2:DeleteTargetGroup',
-      { TargetGroupArn: id },
-      { stage: 'leave', deletes: [id], releases, after: [drained] },
-    );
+    steps.delete('elbv2:DeleteTargetGroup', { TargetGroupArn: id }, { stage: 'leave', releases, after: [drained] });
   },
 
-  show: ({ targets, pools = [] }) => ({
-    targets: [...(targets ?? []).map(targetKey), ...pools.map((name) => `the Auto Scaling group ${name}`)],
-    pools: undefined,
-    extras: undefined,
-    openOn: undefined,
-  }),
+  show: ({ targets, pools }) => ({ targets: showMembers(targets, pools) }),
+  hidden: ['pools', 'openOn'],
 };

@@ -63,17 +63,9 @@ export function needsNewDisks(live: Instance, wanted: Disk[], scope: Scope): boo
   );
 }
 
-export function setDeleteOnTermination(
-  InstanceId: Id,
-  DeviceName: string,
-  value: boolean,
-  steps: Drafter,
-  after?: Draft,
-): Draft {
+export function setDeleteOnTermination(InstanceId: Id, DeviceName: string, value: boolean, steps: Drafter): Draft {
   const input = { InstanceId, BlockDeviceMappings: [{ DeviceName, Ebs: { DeleteOnTermination: value } }] };
-  return steps.call(`${value ? 'delete' : 'keep'} ${DeviceName} on termination`, 'ec2:ModifyInstanceAttribute', input, {
-    after: [after],
-  });
+  return steps.call(`${value ? 'delete' : 'keep'} ${DeviceName} on termination`, 'ec2:ModifyInstanceAttribute', input);
 }
 
 const markOn = (live: Instance, device: string, isKept = false) => ({
@@ -83,16 +75,14 @@ const markOn = (live: Instance, device: string, isKept = false) => ({
 /** With the mark still on, a disk that someone detaches later would pass for one that a crash left behind. */
 function unmark(id: Id, device: string, volume: VolumeSteps, steps: Drafter): void {
   const input = { Resources: [id], Tags: [{ Key: LOOSE_DISK_TAG }] };
-  volume.last = steps.call(`mark the disk ${device} as settled`, 'ec2:DeleteTags', input, { after: [volume.last] });
+  volume.follow(steps.call(`mark the disk ${device} as settled`, 'ec2:DeleteTags', input));
 }
 
 function remove(live: Instance, disk: LiveDisk, volume: VolumeSteps, steps: Drafter): void {
   const isDeleted = disk.deleteOnTermination || disk.state === 'loose' || disk.mark === 'discard';
   if (isDeleted && !disk.mark) {
     const input = { Resources: [disk.id], Tags: toAwsTags(markOn(live, disk.device)) };
-    volume.last = steps.call(`mark the disk ${disk.device} for removal`, 'ec2:CreateTags', input, {
-      after: [volume.last],
-    });
+    volume.follow(steps.call(`mark the disk ${disk.device} for removal`, 'ec2:CreateTags', input));
   }
   if (disk.state === 'attaching') volume.await('attached');
   if (!isDeleted && disk.mark) unmark(disk.id, disk.device, volume, steps);
@@ -115,7 +105,7 @@ export function diffDisks(live: Instance, wanted: Disk[], steps: Drafter<'Instan
     const volume = stepsFor(id, disk);
     volume.create(live.facts.zone, disk, { ...steps.tags, ...markOn(live, disk.device, !disk.deleteOnTermination) });
     volume.attach(live.id, disk.device);
-    if (disk.deleteOnTermination) volume.last = setDeleteOnTermination(live.id, disk.device, true, steps, volume.last);
+    if (disk.deleteOnTermination) volume.follow(setDeleteOnTermination(live.id, disk.device, true, steps));
     unmark(id, disk.device, volume, steps);
   }
   for (const { existing, wanted: disk } of kept) {
@@ -130,7 +120,7 @@ export function diffDisks(live: Instance, wanted: Disk[], steps: Drafter<'Instan
     if (isOff) volume.attach(live.id, device);
     const { deleteOnTermination } = disk;
     if (deleteOnTermination !== undefined && deleteOnTermination !== (!isOff && found.deleteOnTermination))
-      volume.last = setDeleteOnTermination(live.id, device, deleteOnTermination, steps, volume.last);
+      volume.follow(setDeleteOnTermination(live.id, device, deleteOnTermination, steps));
     if (existing.mark) unmark(existing.id, device, volume, steps);
   }
 }
@@ -144,7 +134,7 @@ export function removeLooseDisks(live: Instance, steps: Drafter): Draft[] {
     if (state === 'loose' || state === 'detaching') remove(live, disk, volume, steps);
     else if (mark === 'discard' && !deleteOnTermination && !live.isGoing) {
       if (state === 'attaching') volume.await('attached');
-      return setDeleteOnTermination(live.id, device, true, steps, volume.last);
+      volume.follow(setDeleteOnTermination(live.id, device, true, steps));
     }
     return volume.last ?? [];
   });

@@ -2,10 +2,10 @@ import { isDefined } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
-import { type Draft, relate } from '../../contract/draft.js';
+import { alsoIgnoring } from '../../contract/declaring.js';
+import { completing, type Draft, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { retireesOf } from '../../contract/graph.js';
-import { alsoIgnoring } from '../../contract/ignoring.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
@@ -13,7 +13,7 @@ import { tagSpecifications } from '../../contract/tags.js';
 import { targetDrained } from '../balancing/keys.js';
 import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
-import { ADDRESS_PART, observeAddress, resolveAddress } from '../network/exclusive.js';
+import { ADDRESS_PART, giveUpAddress, observeAddress, resolveAddress } from '../network/exclusive.js';
 import { addressSlots } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { launchFrom } from '../pools/versions.js';
@@ -74,22 +74,16 @@ function launchInput(wanted: InstanceFields, steps: Steps) {
 
 /** Stops the instance, and takes off it what its successor needs. Its volumes see to themselves. */
 function handOver(live: Resource<'Instance'>, steps: Steps): (Draft | undefined)[] {
-  const { id, fields, facts, holds } = live;
+  const { id, fields, holds } = live;
   const stopped = stop(live, 'stops it before its successor starts', steps, { readies: [stoppedForGood(id)] });
   const interfaces = (steps.node.wanted?.networkInterfaces ?? []).flatMap((one) =>
     one.id && holds.includes(one.id) ? [one.id] : [],
   );
   const address = fields.elasticIp === steps.node.wanted?.elasticIp ? fields.elasticIp : undefined;
-  const input = { AssociationId: facts.addressAssociation };
   return [
     stopped,
     ...interfaces.map((one) => detachInterface(live, one, steps, { after: [stopped] })),
-    address
-      ? steps.call(`give up ${steps.label(address)}`, 'ec2:DisassociateAddress', input, {
-          after: [stopped],
-          releases: [address],
-        })
-      : undefined,
+    address ? giveUpAddress(address, steps, { after: [stopped] }) : undefined,
   ];
 }
 
@@ -242,22 +236,19 @@ export const instance: KindDiff<'Instance'> = {
     const terminated = isGoing
       ? undefined
       : steps.call('terminate', 'ec2:TerminateInstances', { InstanceIds: [id] }, { ...order, after, hazards });
-    awaitState('terminated', steps, {
-      after: [terminated],
-      frees: addressSlots(fields.vpc, ownAddressesOf(live, steps.graph)),
-      keep: terminated && 'required',
-    });
+    const frees = addressSlots(fields.vpc, ownAddressesOf(live, steps.graph));
+    awaitState('terminated', steps, { ...completing(terminated), frees });
   },
 
   reason: otherImageLookup,
 
   show: (fields) => ({
     ...showMachine(fields),
-    vpc: undefined,
     ...(primaryOf(fields) && { sourceDestCheck: undefined }),
     networkInterfaces: fields.networkInterfaces.map(
       ({ index, id, subnet, privateIp, securityGroups = [] }) =>
         `${index}: ${id ?? [subnet, privateIp, ...securityGroups].filter(Boolean).join(', ')}`,
     ),
   }),
+  hidden: ['vpc'],
 };

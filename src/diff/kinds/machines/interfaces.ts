@@ -7,7 +7,7 @@ import type { Spec } from '../../../model/kinds/index.js';
 import type { InstanceFields, InstanceInterface } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
-import type { Draft, Relations } from '../../contract/draft.js';
+import { completing, type Draft, type Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
@@ -121,13 +121,9 @@ export function detachInterface(
   const detached = isDetaching
     ? undefined
     : steps.call(`detach ${name}`, 'ec2:DetachNetworkInterface', { AttachmentId: attachment }, relations);
-  const freed = {
-    after: [detached],
-    releases: [id],
-    frees: index === undefined ? [] : [interfaceSlot(instance, index)],
-  };
-  const input = { networkInterface: id };
-  return steps.wait(`wait until ${name} is free`, 'interfaceFree', input, { ...freed, keep: detached && 'required' });
+  const frees = index === undefined ? [] : [interfaceSlot(instance, index)];
+  const freed = { ...completing(detached), releases: [id], frees };
+  return steps.wait(`wait until ${name} is free`, 'interfaceFree', { networkInterface: id }, freed);
 }
 
 export function diffInterfaces(existing: Network, wanted: Network, steps: Drafter<'Instance'>, ready?: Draft): void {

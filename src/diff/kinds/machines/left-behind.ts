@@ -1,7 +1,8 @@
 /** What others attached to an instance, or changed on its disks, and its successor will lack. */
+
 import { differs } from '../../../model/json.js';
 import { type Disk, type LiveDisk, normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
-import type { InstanceInterface } from '../../../model/kinds/machines/instance.js';
+import type { InstanceFields, InstanceInterface } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
@@ -30,9 +31,7 @@ function changesTo(disk: LiveDisk, listed: Disk | undefined, inImage: Disk | und
   ];
 }
 
-export function leftOnInstance(live: Resource<'Instance'>, scope: Scope<'Instance'>): string[] {
-  const { wanted } = scope.node;
-  if (!wanted) return [];
+export function leftOnInstance(live: Resource<'Instance'>, wanted: InstanceFields, scope: Scope): string[] {
   const image = imageWithId(wanted.image, scope);
   const disks = ownDisks(live, scope.check('disks', live.id) ?? [], scope).flatMap((disk) => {
     const inSlot = ({ device }: Disk) => slotOf(device) === slotOf(disk.device);

@@ -10,7 +10,14 @@ import { ec2Tags } from '../../contract/ownership.js';
 import { changeSettings } from '../../contract/settings.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { diffSet } from '../../sets/diff-set.js';
-import { ADDRESS_PART, moveAddress, observeAddress, othersAddress, resolveAddress } from '../network/exclusive.js';
+import {
+  ADDRESS_PART,
+  giveUpAddress,
+  moveAddress,
+  observeAddress,
+  othersAddress,
+  resolveAddress,
+} from '../network/exclusive.js';
 import { addressSlots, checkNewAddresses } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { orDefaultGroup } from '../security/group-swap.js';
@@ -54,17 +61,13 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
   resolve(spec, scope) {
     const subnet = scope.one(spec.subnet);
     const vpc = subnet.fields?.vpc ?? BLANK;
-    const groups = scope.all(spec.securityGroups ?? []);
-    scope.requireInVpc(vpc, groups, '/spec/securityGroups');
+    const groups = spec.securityGroups ?? [];
+    scope.requireInVpc(vpc, scope.all(groups), '/spec/securityGroups');
     return {
       vpc,
       subnet: subnet.id,
       secondaryIps: sortedSet(spec.secondaryIps),
-      securityGroups: orDefaultGroup(
-        groups.map(({ id }) => id),
-        vpc,
-        scope,
-      ),
+      securityGroups: orDefaultGroup(scope.ids(groups), vpc, scope),
       elasticIp: resolveAddress(spec.elasticIp, scope),
       sourceDestCheck: spec.sourceDestCheck ?? !isRoutedThrough(scope),
     };
@@ -76,7 +79,7 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
     elasticIp: observeAddress(live, wanted, scope),
   }),
 
-  leftBehind: (live, scope) => (scope.node.wanted ? othersAddress(live, scope.node.wanted, scope) : []),
+  leftBehind: othersAddress,
 
   parts: ({ elasticIp }) => (elasticIp ? [ADDRESS_PART] : []),
 
@@ -88,25 +91,20 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
       Groups: orNothing(wanted.securityGroups),
       TagSpecifications: tagSpecifications(steps.tags, 'network-interface'),
     };
-    steps.call('create', 'ec2:CreateNetworkInterface', input, {
-      produces: steps.id,
-      occupies: addressSlots(wanted.vpc, [wanted.privateIp]),
-    });
+    steps.create('ec2:CreateNetworkInterface', input, { occupies: addressSlots(wanted.vpc, [wanted.privateIp]) });
     return { secondaryIps: [], elasticIp: undefined, sourceDestCheck: true };
   },
 
   update(existing, wanted, steps) {
     const { id, live } = steps;
-    const { vpc, sourceDestCheck, securityGroups, elasticIp } = wanted;
+    const { sourceDestCheck, securityGroups } = wanted;
     const holder = { NetworkInterfaceId: id };
     steps.changing('secondaryIps', () => changeSecondaryIps(existing.secondaryIps, wanted, steps));
     changeSettings(existing, wanted, steps);
     if (existing.sourceDestCheck !== sourceDestCheck)
       steps.changing('sourceDestCheck', () => setSourceDestCheck(holder, sourceDestCheck, steps));
     steps.changing('securityGroups', () => setGroups(id, existing.securityGroups, securityGroups, steps));
-    const association = live?.facts.addressAssociation;
-    const change = { existing: existing.elasticIp, wanted: elasticIp, association, vpc, holder };
-    const taken = steps.changing('elasticIp', () => moveAddress(change, steps));
+    const taken = steps.changing('elasticIp', () => moveAddress(existing.elasticIp, wanted, holder, steps));
     // An interface takes no Elastic IP while an instance launches with it, so the launch waits.
     if (taken && !live?.facts.instance) relate(taken, { readies: [id] });
   },
@@ -115,25 +113,11 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
     if (facts.instance && !steps.graph.withId(facts.instance)) {
       steps.refuse('', `${id} has to go, but is still used by instance ${facts.instance}.`, 'Detach it there first.');
     }
-    if (fields.elasticIp) {
-      const input = { AssociationId: facts.addressAssociation };
-      steps.call(`give up ${steps.label(fields.elasticIp)}`, 'ec2:DisassociateAddress', input, {
-        deletes: [id],
-        releases: [fields.elasticIp],
-      });
-    }
-    steps.call(
-      'delete',
-      'ec2:DeleteNetworkInterface',
-      { NetworkInterfaceId: id },
-      {
-        deletes: [id],
-        after: [...steps.drafts],
-        frees: addressSlots(fields.vpc, [fields.privateIp, ...fields.secondaryIps]),
-        hazards: { 'address-change': `gives up ${fields.privateIp}` },
-      },
-    );
+    if (fields.elasticIp) giveUpAddress(fields.elasticIp, steps, { deletes: [id] });
+    const frees = addressSlots(fields.vpc, [fields.privateIp, ...fields.secondaryIps]);
+    const hazards = { 'address-change': `gives up ${fields.privateIp}` };
+    steps.delete('ec2:DeleteNetworkInterface', { NetworkInterfaceId: id }, { frees, hazards });
   },
 
-  show: () => ({ vpc: undefined }),
+  hidden: ['vpc'],
 };

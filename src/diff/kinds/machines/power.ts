@@ -3,7 +3,7 @@
 import type { Id } from '../../../model/id.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Resource } from '../../../model/snapshot.js';
-import type { Draft, Relations } from '../../contract/draft.js';
+import { completing, type Draft, type Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { changeSettings } from '../../contract/settings.js';
@@ -53,7 +53,7 @@ export function stop(
   });
   const stopped =
     phase === 'stopping' ? undefined : steps.call('stop', 'ec2:StopInstances', { InstanceIds: [steps.id] }, order());
-  return awaitState('stopped', steps, { ...relations, after: [stopped], keep: stopped && 'required' });
+  return awaitState('stopped', steps, { ...relations, ...completing(stopped) });
 }
 
 /** Returns the step after which the instance has settled in its wanted state, if it has not yet. */
@@ -76,7 +76,7 @@ export function bringToState(existing: InstanceFields, wanted: InstanceFields, s
   for (const name of changes) last = changeSettings(existing, wanted, steps, { after: [last] }, [name])[0] ?? last;
   if (wanted.state === 'stopped') return last;
   const started = steps.call('start', 'ec2:StartInstances', { InstanceIds: [id] }, { after: [last] });
-  const running = awaitState('running', steps, { after: [started], readies: [id], keep: 'required' });
+  const running = awaitState('running', steps, { ...completing(started), readies: [id] });
   leaveAndRejoin(running, steps);
   return running;
 }

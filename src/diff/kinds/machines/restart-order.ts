@@ -2,7 +2,7 @@
  * Which instances go out of service and come back in this plan: those that stop to change a setting, and those whose
  * predecessor has to stop before they start. The instances of one registry do so one after the other, by address.
  */
-import { append } from '../../../model/collections.js';
+import { groupByEach } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs, valueAt } from '../../../model/json.js';
 import { settingsOfKind } from '../../../model/kinds/index.js';
@@ -40,10 +40,15 @@ export function restartOf(node: Node<'Instance'>, graph: Graph): Restart | undef
 }
 
 function restartsByRegistry(graph: Graph): Map<Id, Restart[]> {
-  const restarts = new Map<Id, Restart[]>();
-  for (const restart of graph.declaredOf('Instance').flatMap((node) => restartOf(node, graph) ?? []))
-    for (const { id } of graph.index(registriesByTarget).get(restart.returning) ?? []) append(restarts, id, restart);
-  return restarts;
+  const restarts = graph.declaredOf('Instance').flatMap((node) => restartOf(node, graph) ?? []);
+  return groupByEach(
+    restarts,
+    ({ returning }) =>
+      graph
+        .index(registriesByTarget)
+        .get(returning)
+        ?.map(({ id }) => id) ?? [],
+  );
 }
 
 /** In the order in which they happen. */

@@ -1,12 +1,13 @@
 /** An instance that restarts leaves its registries first, once the others there are healthy, and rejoins afterwards. */
+
 import { sortBy } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
-import { isDraining, isHealthy, targetKey } from '../../../model/kinds/balancing/targets.js';
+import { isHealthy, targetKey } from '../../../model/kinds/balancing/targets.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
 import { checksRunning, rejoined } from '../balancing/keys.js';
-import { groupsGettingTraffic, targetsIn } from '../balancing/targets/health.js';
+import { groupsGettingTraffic, notDrainingIn, targetsIn } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import {
   changeMembers,
@@ -51,8 +52,8 @@ function awaitOthers(leaving: Id, registry: Registry, steps: Steps, relations: R
 }
 
 function rejoin(leaving: Id, registry: Registry, steps: Steps, relations: Relations): void {
-  const found = targetsIn(registry.id, steps);
-  const present = new Set(leaving === steps.id ? [] : found.filter((one) => !isDraining(one)).map(targetKey));
+  const found = notDrainingIn(registry.id, steps);
+  const present = new Set(leaving === steps.id ? [] : found.map(targetKey));
   const joining = withPorts(registry.targets ?? [], registry).filter(
     (target) => target.id === steps.id && !present.has(targetKey(target)),
   );

@@ -1,11 +1,11 @@
 /** What changes on an instance while it runs. */
-import type { Id } from '../../../model/id.js';
+
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import { outputOf } from '../../../model/placeholder.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { changeSettings } from '../../contract/settings.js';
-import { moveAddress } from '../network/exclusive.js';
+import { type Addressee, moveAddress } from '../network/exclusive.js';
 import { profileInput } from './input.js';
 
 type Steps = Drafter<'Instance'>;
@@ -37,12 +37,7 @@ function setMonitoring(isOn: boolean, steps: Steps, ready?: Draft): void {
 }
 
 /** A route through the instance or the interface waits until the check is off. */
-export function setSourceDestCheck(
-  target: { InstanceId: Id } | { NetworkInterfaceId: Id },
-  Value: boolean,
-  steps: Drafter,
-  ready?: Draft,
-): void {
+export function setSourceDestCheck(target: Addressee, Value: boolean, steps: Drafter, ready?: Draft): void {
   const summary = `turn the source/destination check ${Value ? 'on' : 'off'}`;
   const input = { ...target, SourceDestCheck: { Value } };
   const relations = { after: [ready], readies: Value ? [] : [steps.id] };
@@ -53,7 +48,7 @@ export function setSourceDestCheck(
 /** `ready` is the step after which the instance is running or stopped, and so takes changes. */
 export function changeInPlace(existing: InstanceFields, wanted: InstanceFields, steps: Steps, ready?: Draft): void {
   const { id: InstanceId, live } = steps;
-  const { instanceProfile, monitoring, sourceDestCheck, elasticIp, vpc } = wanted;
+  const { instanceProfile, monitoring, sourceDestCheck } = wanted;
   if (existing.instanceProfile !== instanceProfile)
     steps.changing('instanceProfile', () => changeProfile(existing.instanceProfile, instanceProfile, steps, ready));
   if (existing.monitoring !== monitoring) steps.changing('monitoring', () => setMonitoring(monitoring, steps, ready));
@@ -65,7 +60,5 @@ export function changeInPlace(existing: InstanceFields, wanted: InstanceFields, 
   const holder = hasSeveral ? { NetworkInterfaceId } : { InstanceId };
   if (existing.sourceDestCheck !== sourceDestCheck)
     steps.changing('sourceDestCheck', () => setSourceDestCheck(holder, sourceDestCheck, steps, ready));
-  const association = live?.facts.addressAssociation;
-  const change = { existing: existing.elasticIp, wanted: elasticIp, association, vpc, holder };
-  steps.changing('elasticIp', () => moveAddress(change, steps, ready));
+  steps.changing('elasticIp', () => moveAddress(existing.elasticIp, wanted, holder, steps, ready));
 }

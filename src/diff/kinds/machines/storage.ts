@@ -63,7 +63,7 @@ export class VolumeSteps {
 
   await(state: 'available' | 'attached' | 'deleted', relations?: Relations): void {
     const summary = `wait until ${this.#disk ?? 'it'} is ${state}`;
-    this.#follow(this.steps.wait(summary, 'volumeState', { volume: this.id, state }, relations));
+    this.follow(this.steps.wait(summary, 'volumeState', { volume: this.id, state }, relations));
   }
 
   /** Whether a modification that is under way gives the volume what is wanted. It shows only some time after it began. */
@@ -119,14 +119,15 @@ export class VolumeSteps {
   #awaitModification(until: 'usable' | 'completed', relations?: Relations): void {
     const summary =
       until === 'usable' ? `wait until ${this.#disk ?? 'it'} is modified` : 'wait for the previous modification to end';
-    this.#follow(this.steps.wait(summary, 'volumeModified', { volume: this.id, until }, relations));
+    this.follow(this.steps.wait(summary, 'volumeModified', { volume: this.id, until }, relations));
   }
 
   #call<A extends Action>(order: string, call: A, input: ActionInput<A>, relations?: Relations): void {
-    this.#follow(this.steps.call(this.#disk ? `${order} ${this.#disk}` : order, call, input, relations));
+    this.follow(this.steps.call(this.#disk ? `${order} ${this.#disk}` : order, call, input, relations));
   }
 
-  #follow(draft: Draft): void {
+  /** Makes the draft the next of the volume's steps. */
+  follow(draft: Draft): void {
     this.last = relate(draft, { after: [this.last] });
   }
 }

@@ -2,10 +2,10 @@ import type { Fields } from '../../../model/kinds/index.js';
 import { normalPerformance, PERFORMANCE, slotOf } from '../../../model/kinds/machines/disks.js';
 import { notesOf } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
+import { alsoIgnoring } from '../../contract/declaring.js';
 import { type Draft, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
-import type { Graph, Node } from '../../contract/graph.js';
-import { alsoIgnoring } from '../../contract/ignoring.js';
+import { continuedIn, type Graph, type Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { Scope } from '../../contract/scope.js';
@@ -24,10 +24,13 @@ function devices(graph: Graph): Map<string, string> {
   const wishes = graph
     .declaredOf('Volume')
     .flatMap((node) => (node.wanted?.attachTo ? [{ node, ...node.wanted.attachTo }] : []));
+  type Wish = (typeof wishes)[number];
+  const refuse = ({ node }: Wish, cause: string, fix: string) =>
+    new Scope(graph, node).refuse('/spec/attachTo', cause, fix);
   const chosen = new Map<string, string>();
   const taken = new Set<string>();
 
-  function assign({ node, instance }: (typeof wishes)[number], device: string | undefined): boolean {
+  function assign({ node, instance }: Wish, device: string | undefined): boolean {
     if (!device || chosen.has(node.address)) return chosen.has(node.address);
     const machine = new Scope(graph, node).withId('Instance', instance);
     const strangers = Object.entries(machine?.live?.facts.volumes ?? {}).filter(([, volume]) => !graph.withId(volume));
@@ -40,26 +43,17 @@ function devices(graph: Graph): Map<string, string> {
   }
 
   for (const wish of wishes.filter(({ device }) => device)) {
-    if (assign(wish, wish.device)) continue;
-    new Scope(graph, wish.node).refuse(
-      '/spec/attachTo',
-      `The instance already has a disk at ${wish.device}.`,
-      'Choose another device, or leave it out.',
-    );
+    if (!assign(wish, wish.device))
+      refuse(wish, `The instance already has a disk at ${wish.device}.`, 'Choose another device, or leave it out.');
   }
   const open = wishes.filter(({ device }) => !device);
-  const isInPlace = (wish: (typeof wishes)[number]) => wish.node.current?.fields.attachTo?.instance === wish.instance;
+  const isInPlace = (wish: Wish) => wish.node.current?.fields.attachTo?.instance === wish.instance;
   for (const wish of [...open.filter(isInPlace), ...open]) {
-    const former = wish.node.current ?? wish.node.predecessor;
+    const former = continuedIn(wish.node);
     assign(wish, former && (former.fields.attachTo?.device ?? notesOf(former.tags).device));
   }
-  for (const wish of open.filter((one) => !USUAL_SLOTS.some((slot) => assign(one, `/dev/sd${slot}`)))) {
-    new Scope(graph, wish.node).refuse(
-      '/spec/attachTo',
-      'The instance has no free device from /dev/sdf to /dev/sdp.',
-      'Give a device.',
-    );
-  }
+  for (const wish of open.filter((one) => !USUAL_SLOTS.some((slot) => assign(one, `/dev/sd${slot}`))))
+    refuse(wish, 'The instance has no free device from /dev/sdf to /dev/sdp.', 'Give a device.');
   return chosen;
 }
 
@@ -68,8 +62,12 @@ const isAttachedByOthers = ({ declared }: Node<'Volume'>) => declared?.spec.life
 /** A volume that its instance was launched with, or that was set so by hand, would otherwise go with the instance. */
 function outliveInstance({ facts: { attachment } }: Resource<'Volume'>, steps: Drafter, after?: Draft) {
   if (!attachment?.isDeletedWithInstance || steps.withId('Instance', attachment.instance)?.live?.isGoing) return after;
-  const kept = setDeleteOnTermination(attachment.instance, attachment.device, false, steps, after);
-  return relate(kept, { releases: [attachment.instance], readies: [targetDrained(attachment.instance)] });
+  const kept = setDeleteOnTermination(attachment.instance, attachment.device, false, steps);
+  return relate(kept, {
+    after: [after],
+    releases: [attachment.instance],
+    readies: [targetDrained(attachment.instance)],
+  });
 }
 
 /** A volume is not taken from under an instance that is about to stop or go anyway. */
@@ -135,15 +133,13 @@ export const volume: KindDiff<'Volume'> = {
     attachTo: observeAttachment(fields.attachTo, wanted.attachTo?.device),
   }),
 
-  leftBehind({ fields }, scope) {
-    const { wanted, declared } = scope.node;
-    const source = wanted?.snapshot && !wanted.size ? scope.check('snapshotSize', wanted.snapshot) : undefined;
+  leftBehind({ fields }, wanted, scope) {
+    const { adopt } = scope.node.declared?.spec.lifecycle ?? {};
+    const source = wanted.snapshot && !wanted.size ? scope.check('snapshotSize', wanted.snapshot) : undefined;
     return [
-      ...unlistedEncryption(fields, wanted ?? {}, 'the volume', scope),
+      ...unlistedEncryption(fields, wanted, 'the volume', scope),
       ...(source && (fields.size ?? 0) > source ? [`its size of ${fields.size} GiB`] : []),
-      ...(declared?.spec.lifecycle.adopt && fields.snapshot && !wanted?.snapshot
-        ? [`its start from ${fields.snapshot}`]
-        : []),
+      ...(adopt && fields.snapshot && !wanted.snapshot ? [`its start from ${fields.snapshot}`] : []),
     ];
   },
 

@@ -1,9 +1,10 @@
 /** Elastic IPs and network interfaces, which one resource has at a time. */
+
 import type { Id } from '../../../model/id.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Reference } from '../../../model/reference.js';
 import { type Holder, internetOf, isResourceOf, type Resource } from '../../../model/snapshot.js';
-import type { Draft } from '../../contract/draft.js';
+import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
 import { defineSlot } from '../../contract/keys.js';
@@ -55,48 +56,38 @@ export function othersAddress(live: Addressed, wanted: Addressed['fields'], scop
   return live.fields.elasticIp && !observeAddress(live, wanted, scope) ? [`the Elastic IP ${live.facts.publicIp}`] : [];
 }
 
-interface AddressChange {
-  existing: Id | undefined;
-  wanted: Id | undefined;
-  association: Id | undefined;
-  vpc: Id;
-  holder: { InstanceId: Id } | { NetworkInterfaceId: Id };
+type AddressSteps = Drafter<'Instance' | 'NetworkInterface'>;
+
+/** How a call names an instance, or one of its interfaces. */
+export type Addressee = { InstanceId: Id } | { NetworkInterfaceId: Id };
+
+export function giveUpAddress(address: Id, steps: AddressSteps, relations: Relations): Draft {
+  const input = { AssociationId: steps.live?.facts.addressAssociation };
+  const draft = steps.call(`give up ${steps.label(address)}`, 'ec2:DisassociateAddress', input, relations);
+  return relate(draft, { releases: [address] });
 }
 
 /** Returns the step that takes the wanted address. */
 export function moveAddress(
-  { existing, wanted, association, vpc, holder }: AddressChange,
-  steps: Drafter,
+  existing: Id | undefined,
+  { elasticIp: wanted, vpc }: Addressed['fields'],
+  holder: Addressee,
+  steps: AddressSteps,
   after?: Draft,
 ): Draft | undefined {
   if (existing === wanted) return undefined;
   const dropped = existing
-    ? steps.call(
-        `give up ${steps.label(existing)}`,
-        'ec2:DisassociateAddress',
-        { AssociationId: association },
-        {
-          after: [after],
-          // An account has few Elastic IPs, so the old one stays until the new one has been allocated.
-          uses: wanted ? [wanted] : [],
-          releases: [existing, internetOf(vpc)],
-          hazards: {
-            'address-change': `loses ${steps.withId('ElasticIp', existing)?.live?.facts.publicIp ?? existing}`,
-          },
-        },
-      )
+    ? giveUpAddress(existing, steps, {
+        after: [after],
+        // An account has few Elastic IPs, so the old one stays until the new one has been allocated.
+        uses: wanted ? [wanted] : [],
+        releases: [internetOf(vpc)],
+        hazards: { 'address-change': `loses ${steps.withId('ElasticIp', existing)?.live?.facts.publicIp ?? existing}` },
+      })
     : undefined;
   if (!wanted) return undefined;
   requireGateway(vpc, steps);
-  return steps.call(
-    `take ${steps.label(wanted)}`,
-    'ec2:AssociateAddress',
-    { AllocationId: wanted, ...holder, AllowReassociation: false },
-    {
-      stage: 'join',
-      after: [dropped, after],
-      uses: [internetOf(vpc)],
-      takes: [wanted],
-    },
-  );
+  const input = { AllocationId: wanted, ...holder, AllowReassociation: false };
+  const relations: Relations = { stage: 'join', after: [dropped, after], uses: [internetOf(vpc)], takes: [wanted] };
+  return steps.call(`take ${steps.label(wanted)}`, 'ec2:AssociateAddress', input, relations);
 }

@@ -30,8 +30,7 @@ export const internetGateway: KindDiff<'InternetGateway'> = {
     !fields.vpc && node.candidates.some((other) => other.fields.vpc === vpc) ? ['vpc'] : [],
 
   create(_, steps) {
-    const TagSpecifications = tagSpecifications(steps.tags, 'internet-gateway');
-    steps.call('create', 'ec2:CreateInternetGateway', { TagSpecifications }, { produces: steps.id });
+    steps.create('ec2:CreateInternetGateway', { TagSpecifications: tagSpecifications(steps.tags, 'internet-gateway') });
     return { state: 'detached' };
   },
 
@@ -44,14 +43,10 @@ export const internetGateway: KindDiff<'InternetGateway'> = {
     const hasSuccessor = steps.graph
       .declaredOf('InternetGateway')
       .some((one) => !one.current?.fields.vpc && one.wanted?.vpc === vpc);
-    const detached = vpc
-      ? steps.call(
-          'detach',
-          'ec2:DetachInternetGateway',
-          { InternetGatewayId: id, VpcId: vpc },
-          { deletes: [...(hasSuccessor ? [] : [id]), internetOf(vpc)], frees: [internetOf(vpc)] },
-        )
-      : undefined;
-    steps.call('delete', 'ec2:DeleteInternetGateway', { InternetGatewayId: id }, { deletes: [id], after: [detached] });
+    if (vpc) {
+      const relations = { deletes: [...(hasSuccessor ? [] : [id]), internetOf(vpc)], frees: [internetOf(vpc)] };
+      steps.call('detach', 'ec2:DetachInternetGateway', { InternetGatewayId: id, VpcId: vpc }, relations);
+    }
+    steps.delete('ec2:DeleteInternetGateway', { InternetGatewayId: id });
   },
 };

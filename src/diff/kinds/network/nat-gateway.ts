@@ -1,9 +1,11 @@
 import { addressOf } from '../../../model/address.js';
 import { BLANK } from '../../../model/id.js';
-import { PLAIN_LIFECYCLE } from '../../../model/kind.js';
 import { natGateway as model } from '../../../model/kinds/network/nat-gateway.js';
 import { writeSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
+import { companionSpec } from '../../contract/declaring.js';
+import { completing, type Relations } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
@@ -12,14 +14,17 @@ import { requireGateway } from './requirements.js';
 
 const ownAddressOf = (gateway: string) => addressOf('ElasticIp', gateway);
 
+const awaitState = (state: 'available' | 'deleted', steps: Drafter, relations: Relations) =>
+  steps.wait(`wait until it is ${state}`, 'natGatewayState', { gateway: steps.id, state }, relations);
+
 export const natGateway: KindDiff<'NatGateway'> = {
   ownership: ec2Tags,
 
-  companions({ kind, name, address, spec: { elasticIp, tags, lifecycle } }) {
-    if (elasticIp || lifecycle.ignore.includes('elasticIp')) return [];
-    const renamedFrom = lifecycle.renamedFrom && addressOf(kind, lifecycle.renamedFrom);
-    const spec = { tags, lifecycle: { ...PLAIN_LIFECYCLE, onRemove: lifecycle.onRemove, renamedFrom } };
-    return [{ kind: 'ElasticIp', name: `${name}-nat`, address: ownAddressOf(address), spec }];
+  companions({ kind, name, address, spec }) {
+    if (spec.elasticIp || spec.lifecycle.ignore.includes('elasticIp')) return [];
+    return [
+      { kind: 'ElasticIp', name: `${name}-nat`, address: ownAddressOf(address), spec: companionSpec(kind, spec) },
+    ];
   },
 
   resolve(spec, scope) {
@@ -40,23 +45,14 @@ export const natGateway: KindDiff<'NatGateway'> = {
       ConnectivityType: elasticIp ? undefined : ('private' as const),
       TagSpecifications: tagSpecifications(steps.tags, 'natgateway'),
     };
-    steps.call('create', 'ec2:CreateNatGateway', input, {
-      produces: steps.id,
-      uses: [internetOf(vpc)],
-      takes: elasticIp ? [elasticIp] : [],
-    });
+    steps.create('ec2:CreateNatGateway', input, { uses: [internetOf(vpc)], takes: elasticIp ? [elasticIp] : [] });
     return {};
   },
 
   update(_, __, steps) {
     const { id, live } = steps;
-    if (live?.facts.phase === 'available') return;
-    steps.wait(
-      'wait until it is available',
-      'natGatewayState',
-      { gateway: id, state: 'available' },
-      { readies: [id], keep: live ? undefined : 'required' },
-    );
+    if (live?.facts.phase !== 'available')
+      awaitState('available', steps, { readies: [id], keep: live ? undefined : 'required' });
   },
 
   delete({ id, fields, isGoing }, steps) {
@@ -68,13 +64,8 @@ export const natGateway: KindDiff<'NatGateway'> = {
       ? { hazards: { downtime: 'cuts the way out until its successor has the address' } }
       : { deletes: [id] };
     const deleted = isGoing ? undefined : steps.call('delete', 'ec2:DeleteNatGateway', { NatGatewayId: id }, relations);
-    steps.wait(
-      'wait until it is deleted',
-      'natGatewayState',
-      { gateway: id, state: 'deleted' },
-      { after: [deleted], keep: deleted && 'required' },
-    );
+    awaitState('deleted', steps, completing(deleted));
   },
 
-  show: () => ({ vpc: undefined }),
+  hidden: ['vpc'],
 };

@@ -21,8 +21,10 @@ export const routeTable: KindDiff<'RouteTable'> = {
     rangesIn(tags).map(({ stack, within }) => `the routes within ${within}, which the stack "${stack}" keeps in it`),
 
   create({ vpc }, steps) {
-    const input = { VpcId: vpc, TagSpecifications: tagSpecifications(steps.tags, 'route-table') };
-    steps.call('create', 'ec2:CreateRouteTable', input, { produces: steps.id });
+    steps.create('ec2:CreateRouteTable', {
+      VpcId: vpc,
+      TagSpecifications: tagSpecifications(steps.tags, 'route-table'),
+    });
     return { routes: [] };
   },
 
@@ -30,9 +32,7 @@ export const routeTable: KindDiff<'RouteTable'> = {
     steps.changing('routes', () => changeRoutes({ table: steps.id, existing, wanted }, steps));
   },
 
-  delete({ id }, steps) {
-    steps.call('delete', 'ec2:DeleteRouteTable', { RouteTableId: id }, { deletes: [id] });
-  },
+  delete: ({ id }, steps) => steps.delete('ec2:DeleteRouteTable', { RouteTableId: id }),
 
   show: ({ routes }) => ({ routes: describeRoutes(routes) }),
 };

@@ -25,7 +25,7 @@ function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): 
     if (address === steps.node.address || wanted?.vpc !== vpc || !cidrsOverlap(wanted.cidr, cidr)) continue;
     steps.refuse('/spec/cidr', `${cidr} overlaps ${address}.`, 'Give each subnet a range of its own.');
   }
-  const ours = steps.graph.nodesOf('Subnet').flatMap(({ candidates }) => candidates);
+  const ours = steps.graph.candidatesOf('Subnet');
   for (const taken of (network?.live && steps.check('subnetRanges', vpc)) ?? []) {
     if (!cidrsOverlap(taken, cidr) || ours.some(({ fields }) => fields.vpc === vpc && fields.cidr === taken)) continue;
     const cause = `${cidr} overlaps ${taken}, a subnet that is not this stack's.`;
@@ -77,11 +77,7 @@ export const subnet: KindDiff<'Subnet'> = {
       cause: `${wanted.cidr} overlaps ${occupies.join(', ')}, which is in use until this subnet exists.`,
       fix: 'Give it a free range, and take this one in a second apply if you need it.',
     };
-    steps.call('create', 'ec2:CreateSubnet', input, {
-      produces: steps.id,
-      occupies,
-      ifStuck: occupies.length > 0 ? ifStuck : undefined,
-    });
+    steps.create('ec2:CreateSubnet', input, { occupies, ifStuck: occupies.length > 0 ? ifStuck : undefined });
     return { routeTable: undefined };
   },
 
@@ -99,6 +95,6 @@ export const subnet: KindDiff<'Subnet'> = {
         releases: [routeTable],
       });
     }
-    steps.call('delete', 'ec2:DeleteSubnet', { SubnetId: id }, { deletes: [id], after: [...steps.drafts] });
+    steps.delete('ec2:DeleteSubnet', { SubnetId: id });
   },
 };

@@ -12,7 +12,7 @@ export const vpc: KindDiff<'Vpc'> = {
 
   create(wanted, steps) {
     const input = { ...writeSettings(model.fields, wanted), TagSpecifications: tagSpecifications(steps.tags, 'vpc') };
-    steps.call('create', 'ec2:CreateVpc', input, { produces: steps.id });
+    steps.create('ec2:CreateVpc', input);
     return {};
   },
 
@@ -21,7 +21,7 @@ export const vpc: KindDiff<'Vpc'> = {
       const fix = 'Delete that first, or leave the VPC in AWS with lifecycle.onRemove: retain.';
       steps.refuse('', `${id} has to go, but is still used by network ACL ${acl}.`, fix);
     }
-    steps.call('delete', 'ec2:DeleteVpc', { VpcId: id }, { deletes: [id] });
+    steps.delete('ec2:DeleteVpc', { VpcId: id });
   },
 
   eviction: guardDutyEviction,

@@ -3,9 +3,7 @@
 import { without } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { isRecorded } from '../../../model/ownership.js';
-import type { Resource } from '../../../model/snapshot.js';
 import type { Draft } from '../../contract/draft.js';
-import { retireesOf } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { attach, awaitDetached, detach } from '../balancing/targets/attaching.js';
@@ -30,9 +28,8 @@ export function othersAttachments(pool: Pool, wanted: PoolFields | undefined, sc
 
 /** The registries that are to be deleted, and that the pool has or, by its record, has only just let go of. */
 const retiringRegistries = (live: Pool, scope: Scope): Id[] =>
-  [...scope.graph.nodesOf('TargetGroup'), ...scope.graph.nodesOf('ClassicLoadBalancer')]
-    .flatMap((node): Resource[] => retireesOf(node))
-    .map(({ id }) => id)
+  scope.graph
+    .retiringIdsOf('TargetGroup', 'ClassicLoadBalancer')
     .filter((id) => live.holds.includes(id) || isRecorded(live.tags, attachmentPart(id, scope)));
 
 /** Attaches before it detaches, but for a registry that has to free its name for the new one. */

@@ -1,11 +1,10 @@
 import { countOf, isDefined, sortBy, without } from '../../../model/collections.js';
-import { BLANK } from '../../../model/id.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import { internetOf } from '../../../model/snapshot.js';
-import { type Draft, type Reason, relate } from '../../contract/draft.js';
+import { completing, type Draft, type Reason, relate } from '../../contract/draft.js';
 import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
 import { MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
@@ -40,12 +39,9 @@ import { poolLaunchFrom } from './versions.js';
 /** Where the members run, and what they stand behind. The subnets say which VPC that is. */
 function resolveNetwork(spec: Spec<'AutoScalingGroup'>, scope: Scope) {
   const subnets = scope.all(spec.subnets);
-  const vpc = subnets[0]?.fields?.vpc ?? BLANK;
   const targetGroups = scope.all(spec.targetGroups);
   const classics = scope.all(spec.classicLoadBalancers);
-  if (subnets.length === 0 && !scope.graph.inquiry.isBlocked)
-    scope.refuse('/spec/subnets', 'It has no subnet.', 'Give at least one.');
-  scope.requireInVpc(vpc, subnets, '/spec/subnets');
+  const vpc = scope.vpcOf(subnets);
   scope.requireInVpc(vpc, [...targetGroups, ...classics], '/spec/targetGroups');
   for (const { id } of targetGroups.filter(({ fields }) => fields && fields.targetType !== 'instance'))
     scope.refuse('/spec/targetGroups', `${scope.label(id)} does not take instances.`, 'Give it targetType: instance.');
@@ -71,7 +67,7 @@ function downtimeOfDeleting(live: Pool, steps: Steps): Reason {
 
 function awaitDeleted(steps: Steps, deleted?: Draft): void {
   const input = { pool: poolNameIn(steps), state: 'deleted' } as const;
-  steps.wait('wait until it is deleted', 'poolState', input, { after: [deleted], keep: deleted && 'required' });
+  steps.wait('wait until it is deleted', 'poolState', input, completing(deleted));
 }
 
 function describeSize({ min, max, count }: Size): number | string {
@@ -127,9 +123,9 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   // Only this pool's tags remember where its definition is, so the definition has to go with the pool.
   forces: ({ fields }, wanted) => (fields.kops && fields.kops !== wanted.kops ? ['kops'] : []),
 
-  leftBehind: (predecessor, scope) => [
-    ...lostBySuccessor(predecessor, scope),
-    ...othersAttachments(predecessor, scope.node.wanted, scope).map((id) => `the attachment to ${scope.label(id)}`),
+  leftBehind: (predecessor, wanted, scope) => [
+    ...lostBySuccessor(predecessor, wanted, scope),
+    ...othersAttachments(predecessor, wanted, scope).map((id) => `the attachment to ${scope.label(id)}`),
   ],
 
   notes: ({ kops }) => ({ kops }),
@@ -157,7 +153,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
       Tags: tagInput(tags, awsName, predecessor),
     };
     const uses = [...wanted.subnets, ...(wanted.vpc ? [internetOf(wanted.vpc)] : [])];
-    steps.call('create', 'autoscaling:CreateAutoScalingGroup', input, { produces: steps.id, stage: 'join', uses });
+    steps.create('autoscaling:CreateAutoScalingGroup', input, { stage: 'join', uses });
     return { targetGroups, classicLoadBalancers, scaling: {}, turndown: {} };
   },
 
@@ -208,7 +204,6 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   turn: turnDownOrUp,
 
   show: ({ launchTemplate: { id, version }, size, scaling, hooks, turndown: { down, up }, mix }) => ({
-    vpc: undefined,
     launchTemplate: id && `${id}, ${isPlaceholder(version) ? 'the new version' : `version ${version}`}`,
     size: describeSize(size),
     scaling: { ...scaling, requestsTo: undefined },
@@ -218,4 +213,5 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     ),
     turndown: { down: down && describeSchedule(down), up: up && describeSchedule(up) },
   }),
+  hidden: ['vpc'],
 };

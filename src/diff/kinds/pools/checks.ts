@@ -6,10 +6,11 @@ import { differs } from '../../../model/json.js';
 import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
 import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
+import { continuedIn } from '../../contract/graph.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { checkLaunch, checkTypes } from '../machines/launchable.js';
 import { carriedMix } from './mix.js';
-import { continuedPool, type Pool, type PoolFields, type Steps } from './pool.js';
+import type { Pool, PoolFields, Steps } from './pool.js';
 import { launchedBy, settingsOf } from './versions.js';
 
 const TEMPLATE = '/spec/launchTemplate';
@@ -28,7 +29,7 @@ function unfitForPools({ extras }: LaunchSettings): string[] {
 
 function checkTemplate(settings: LaunchSettings, wanted: PoolFields, steps: Steps): void {
   const { machine, extras } = settings;
-  const pool = continuedPool(steps);
+  const pool = continuedIn(steps.node);
   const unfit = unfitForPools(settings);
   const before = pool && unfit.length > 0 ? launchedBy(pool, steps) : undefined;
   // A trait that the pool already launches with is one that AWS accepts.
@@ -58,7 +59,9 @@ function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: S
   const { launchTemplate, mix, subnets } = wanted;
   const zones = sortedSet(subnets.flatMap((id) => steps.withId('Subnet', id)?.fields?.zone ?? []));
   // A type with a template of its own may run another image.
-  const overridden = carriedMix(continuedPool(steps), mix).Overrides?.filter((one) => one.LaunchTemplateSpecification);
+  const overridden = carriedMix(continuedIn(steps.node), mix).Overrides?.filter(
+    (one) => one.LaunchTemplateSpecification,
+  );
   const types = mix?.types.filter((type) => !overridden?.some(({ InstanceType }) => InstanceType === type));
   // A version that this plan writes is checked with its template, but for the zones and the mix.
   const check = isPlaceholder(launchTemplate.id) || isPlaceholder(launchTemplate.version) ? checkTypes : checkLaunch;
@@ -67,7 +70,7 @@ function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: S
 }
 
 function checkMix({ mix }: PoolFields, steps: Steps): void {
-  const pool = continuedPool(steps);
+  const pool = continuedIn(steps.node);
   const { Overrides = [] } = carriedMix(pool, mix);
   const isWeighted = pool?.facts.extras?.mix?.Overrides?.some(({ WeightedCapacity }) => WeightedCapacity);
   const unweighted = Overrides.filter(({ WeightedCapacity }) => !WeightedCapacity).flatMap(
@@ -92,7 +95,7 @@ function checkMix({ mix }: PoolFields, steps: Steps): void {
 
 /** AWS accepts a pool with a tag that the instance metadata cannot hold, and then fails every launch. */
 function checkTagsFitMetadata({ machine }: LaunchSettings, steps: Steps): void {
-  const { extras } = continuedPool(steps)?.facts ?? {};
+  const { extras } = continuedIn(steps.node)?.facts ?? {};
   const keys = Object.keys({ ...steps.live?.tags, ...steps.tags }).filter((key) => !/^(aws|trueup):/.test(key));
   const unfit = keys.find((key) => /[^\w+=,.@:-]/.test(key) && !extras?.unpropagatedTags?.includes(key));
   if (!machine.imds.tags || !unfit) return;

@@ -30,8 +30,8 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
 
   observe: observeTemplate,
 
-  leftBehind: (predecessor, { node: { wanted } }) => [
-    ...(wanted ? lostExtras(predecessor, wanted) : []),
+  leftBehind: (predecessor, wanted) => [
+    ...lostExtras(predecessor, wanted),
     ...(predecessor.facts.latestVersion > 1 ? [`the versions before ${predecessor.facts.latestVersion}`] : []),
   ],
 
@@ -49,12 +49,11 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
 
   create(wanted, steps) {
     checkVersion(wanted, steps);
-    const input = {
+    steps.create('ec2:CreateLaunchTemplate', {
       LaunchTemplateName: steps.awsName,
       LaunchTemplateData: templateData(wanted, steps),
       TagSpecifications: tagSpecifications(steps.tags, 'launch-template'),
-    };
-    steps.call('create', 'ec2:CreateLaunchTemplate', input, { produces: steps.id });
+    });
     return {};
   },
 
@@ -80,13 +79,8 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   },
 
   delete(live, steps) {
-    const deletes = [live.id];
-    steps.call(
-      'delete',
-      'ec2:DeleteLaunchTemplate',
-      { LaunchTemplateId: live.id },
-      { deletes, after: removeUserData(live, steps, { deletes }) },
-    );
+    removeUserData(live, steps, { deletes: [live.id] });
+    steps.delete('ec2:DeleteLaunchTemplate', { LaunchTemplateId: live.id });
   },
 
   reason: otherImageLookup,

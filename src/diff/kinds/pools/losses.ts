@@ -36,10 +36,8 @@ function lostHooks(pool: Pool, wanted: PoolFields, scope: Scope): string[] {
 }
 
 /** Automation is bound to the old pool's name or ARN, and much of it takes permissions that trueup does not ask for. */
-export function lostBySuccessor(predecessor: Pool, scope: Scope<'AutoScalingGroup'>): string[] {
+export function lostBySuccessor(predecessor: Pool, wanted: PoolFields, scope: Scope): string[] {
   const { facts } = predecessor;
-  const { wanted } = scope.node;
-  if (!wanted) return [];
   return [
     ...describeAutomation(facts.extras),
     ...(facts.extras?.schedules ?? []).flatMap(({ name }) => lostEndOf(name, predecessor)),

@@ -32,8 +32,7 @@ export function checkOpened(added: Id[], wanted: PoolFields, steps: Steps): void
 /** A target group's first traffic waits for the rollout, since old members may pass its check on another, open port. */
 export function holdBackTraffic(rollout: Draft, wanted: PoolFields, steps: Steps): void {
   const { graph } = steps;
-  const balancers = graph.nodesOf('LoadBalancer').flatMap(({ candidates }) => candidates);
-  const inUse = balancers.flatMap(({ fields }) => activeGroupsBehind(fields.listeners));
+  const inUse = graph.candidatesOf('LoadBalancer').flatMap(({ fields }) => activeGroupsBehind(fields.listeners));
   const gaining = wanted.targetGroups.filter((id) => graph.index(groupsGettingTraffic).has(id) && !inUse.includes(id));
   if (gaining.length > 0 && hasUnreachableMembers(wanted, steps))
     relate(rollout, { readies: gaining.map(targetsHealthy) });

@@ -1,22 +1,18 @@
 /** The calls of which a rollout is made. AWS's word for one is an instance refresh. */
+
 import type { Spec } from '../../../model/kinds/index.js';
 import type { LaunchGoal, Refresh } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import { checkRollout } from './checks.js';
 import { launchInput } from './mix.js';
-import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { type Pool, type PoolFields, poolNameIn, type Steps, updatePool } from './pool.js';
 import { latestVersionSlot, launchedBy, settingsOf } from './versions.js';
 
 type RolloutSettings = Exclude<Spec<'AutoScalingGroup'>['rollout'], false>;
 
 /** Changes what new members launch from, and leaves the present ones alone. */
 export const relaunch = (summary: string, goal: LaunchGoal, steps: Steps, relations: Relations) =>
-  steps.call(
-    summary,
-    'autoscaling:UpdateAutoScalingGroup',
-    { AutoScalingGroupName: poolNameIn(steps), ...launchInput(goal, steps.live) },
-    relations,
-  );
+  updatePool(summary, launchInput(goal, steps.live), steps, relations);
 
 export function cancelRefresh({ id, state }: Refresh, steps: Steps): Draft {
   const input = { AutoScalingGroupName: poolNameIn(steps) };

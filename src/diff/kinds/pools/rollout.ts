@@ -1,4 +1,5 @@
 /** Brings a pool's members to its template and its subnets, by an instance refresh. */
+
 import { countOf } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
@@ -6,7 +7,7 @@ import { isOutsideMix, type LaunchGoal, type Member } from '../../../model/kinds
 import { placeholder } from '../../../model/placeholder.js';
 import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
-import { registriesOf } from '../balancing/targets/attachments.js';
+import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
 import { lostAtLaunch } from './losses.js';
 import { overridingTemplates } from './mix.js';
@@ -28,10 +29,7 @@ export function staleMembers(pool: Pool, { launchTemplate, mix }: LaunchGoal): M
 }
 
 /** The security groups and subnets that the plan deletes, any of which a member may hold. */
-const retiringNetwork = (graph: Graph) =>
-  [...graph.nodesOf('SecurityGroup'), ...graph.nodesOf('Subnet')].flatMap(({ candidates }) =>
-    candidates.map(({ id }) => id).filter((id) => graph.isRetiring(id)),
-  );
+const retiringNetwork = (graph: Graph) => graph.retiringIdsOf('SecurityGroup', 'Subnet');
 
 /** The subnet of each member that is in one which the pool leaves. */
 const subnetsLeft = ({ facts }: Pool, { subnets }: PoolFields): Id[] =>
@@ -55,13 +53,10 @@ function hasTypesOfMix({ fields, facts }: Pool, wanted: PoolFields, steps: Steps
 /** Members that are on their way out still hold their subnets and security groups. */
 function awaitLeavers(leavers: Id[], steps: Steps, after?: Draft): void {
   const releases = steps.graph.index(retiringNetwork);
-  for (const instance of releases.length > 0 ? leavers : [])
-    steps.wait(
-      `wait until ${instance} is terminated`,
-      'instanceState',
-      { instance, state: 'terminated' },
-      { releases, after: [after] },
-    );
+  for (const instance of releases.length > 0 ? leavers : []) {
+    const input = { instance, state: 'terminated' } as const;
+    steps.wait(`wait until ${instance} is terminated`, 'instanceState', input, { releases, after: [after] });
+  }
 }
 
 const droppedTemplate = ({ launchTemplate: { id } }: LaunchGoal, wanted: LaunchGoal): Id[] =>
@@ -99,12 +94,7 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   // A range at 0 is not emptied: its autoscaler may keep the present members after all.
   const isEmptied = capacityAfter(node, wanted.size).max === 0;
   awaitLeavers(live.facts.leavers, steps);
-  if (isEmptied)
-    awaitLeavers(
-      live.facts.members.map(({ id }) => id),
-      steps,
-      resized,
-    );
+  if (isEmptied) awaitLeavers(memberIdsOf(live), steps, resized);
 
   const { rollout, lifecycle } = node.declared.spec;
   const settings = lifecycle.ignore.includes('launchTemplate') ? false : rollout;

@@ -1,14 +1,16 @@
 /** A pool's target tracking policies. */
+
 import type { Id } from '../../../model/id.js';
 import { actionsOf, groupsNamedBy, isHttp } from '../../../model/kinds/balancing/listeners.js';
 import { metricLabel } from '../../../model/kinds/balancing/targets.js';
 import { othersOf, POLICY_NAMES } from '../../../model/kinds/pools/pool-extras.js';
 import { isPlaceholder, outputOf } from '../../../model/placeholder.js';
 import type { Draft } from '../../contract/draft.js';
+import { continuedIn } from '../../contract/graph.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 import { checksRunning } from '../balancing/keys.js';
-import { continuedPool, type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { type PoolFields, poolNameIn, type Steps } from './pool.js';
 
 const labelOf = (id: Id) => (isPlaceholder(id) ? outputOf(id, 'label') : metricLabel(id));
 
@@ -42,7 +44,7 @@ function putPolicy(metric: Metric, { scaling, targetGroups }: PoolFields, steps:
     steps.refuse(`/spec/scaling/${metric}`, cause, 'Delete that policy in AWS, or remove this field.');
   }
   // AWS replaces the whole policy, so what others have set on it is sent again.
-  const found = continuedPool(steps)?.facts.extras?.policies?.find(({ name }) => name === POLICY_NAMES[metric]);
+  const found = continuedIn(steps.node)?.facts.extras?.policies?.find(({ name }) => name === POLICY_NAMES[metric]);
   const TargetValue = scaling[metric];
   const input = {
     AutoScalingGroupName: poolNameIn(steps),

@@ -1,10 +1,11 @@
 /** What CreateAutoScalingGroup and UpdateAutoScalingGroup both take: the subnets, the health check and the rows. */
+
 import { filterKeys, without } from '../../../model/collections.js';
 import { differs, merged, valueAt } from '../../../model/json.js';
 import { autoScalingGroup as model } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { readSettings, requestedSettings, settingsOf, writeSettings } from '../../../model/setting.js';
 import type { Draft } from '../../contract/draft.js';
-import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { type Pool, type PoolFields, type Steps, updatePool } from './pool.js';
 
 /** AWS takes the whole list at once. `EC2` is always on, and is named only to clear the list. */
 function healthCheckTypes({ type }: PoolFields['healthCheck'], pool: Pool | undefined): string {
@@ -38,9 +39,6 @@ const FIELDS = ['subnets', 'healthCheck', ...requestedSettings(model.fields)] as
 export function changePoolSettings(existing: PoolFields, wanted: PoolFields, steps: Steps, after: Draft[]) {
   const settings = settingsInput(existing, wanted, steps.live);
   if (!differs(settingsInput(existing, existing, steps.live), settings)) return undefined;
-  const input = { AutoScalingGroupName: poolNameIn(steps), ...settings };
   const relations = { after, uses: wanted.subnets, releases: without(existing.subnets, wanted.subnets) };
-  return steps.changing(FIELDS, () =>
-    steps.call('change its settings', 'autoscaling:UpdateAutoScalingGroup', input, relations),
-  );
+  return steps.changing(FIELDS, () => updatePool('change its settings', settings, steps, relations));
 }

@@ -1,4 +1,5 @@
 /** A pool's size, which a turndown sets aside without changing what is wanted. */
+
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
@@ -15,10 +16,10 @@ import type { Tags } from '../../../model/tags.js';
 import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Node } from '../../contract/graph.js';
 import { targetsHealthy } from '../balancing/keys.js';
-import { poolsByRegistry, registriesOf } from '../balancing/targets/attachments.js';
+import { ownPoolsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { afterTrafficStops, settlingToShrink } from '../balancing/targets/settling.js';
 import { lostEndOf } from './losses.js';
-import { type Pool, type PoolFields, poolNameIn, protectedMembers, type Steps } from './pool.js';
+import { type Pool, type PoolFields, poolNameIn, protectedMembers, type Steps, updatePool } from './pool.js';
 import { poolTags } from './tags.js';
 
 type PoolNode = Node<'AutoScalingGroup'>;
@@ -82,11 +83,7 @@ function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relati
   if (max >= facts.members.length) return {};
   const touches = registriesOf(fields);
   if (max > 0) return { stage: 'leave', touches, settles: settlingToShrink(touches, steps) };
-  const isShared = (id: Id) =>
-    steps.graph
-      .index(poolsByRegistry)
-      .get(id)
-      ?.some(({ wanted }) => wanted?.size.max);
+  const isShared = (id: Id) => ownPoolsOf(id, steps).some(({ wanted }) => wanted?.size.max);
   const gatedBy = touches.filter(isShared).map(targetsHealthy);
   return {
     stage: 'leave',
@@ -102,8 +99,7 @@ function resize(size: Size, steps: Steps, relations: Relations): Draft {
     size.min === size.max
       ? `resize to ${size.min}`
       : `keep between ${size.min} and ${size.max}${size.count === undefined ? '' : `, now ${size.count}`}`;
-  const input = { AutoScalingGroupName: poolNameIn(steps), ...sizeInput(size) };
-  return steps.call(summary, 'autoscaling:UpdateAutoScalingGroup', input, relations);
+  return updatePool(summary, sizeInput(size), steps, relations);
 }
 
 function changeSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps, after?: Draft): void {

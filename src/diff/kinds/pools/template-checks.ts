@@ -1,14 +1,16 @@
 /** What a plan checks before it writes a version of a launch template. AWS stores any body, and fails only at launch. */
+
 import type { Machine } from '../../../model/kinds/machines/machine.js';
 import { describeExtras } from '../../../model/kinds/pools/template-extras.js';
 import type { Drafter } from '../../contract/drafter.js';
+import { continuedIn } from '../../contract/graph.js';
 import { checkLaunch } from '../machines/launchable.js';
 import { carriedExtras, describeUnmanaged } from './template-data.js';
 
 type Steps = Drafter<'LaunchTemplate'>;
 
 function checkNetwork(wanted: Machine, steps: Steps): void {
-  const { NetworkInterfaces = [], SecurityGroups = [] } = carriedExtras(steps.live ?? steps.node.predecessor, wanted);
+  const { NetworkInterfaces = [], SecurityGroups = [] } = carriedExtras(continuedIn(steps.node), wanted);
   if (wanted.publicIp && NetworkInterfaces.some(({ DeviceIndex }) => DeviceIndex)) {
     const cause = 'The template has several network interfaces, and AWS gives such a machine no public address.';
     steps.refuse('/spec/publicIp', cause, 'Remove publicIp.');
@@ -22,7 +24,7 @@ function checkNetwork(wanted: Machine, steps: Steps): void {
 function warnOfUncopied(wanted: Machine, steps: Steps): void {
   const source = steps.node.declared?.spec.copyFrom;
   if (!source) return;
-  const template = steps.live ?? steps.node.predecessor;
+  const template = continuedIn(steps.node);
   const present = describeExtras(carriedExtras(template, wanted));
   const theirs = describeUnmanaged(steps.check('launchSettings', source)?.extras ?? {}, template, wanted);
   const missing = theirs.filter((line) => !present.includes(line));

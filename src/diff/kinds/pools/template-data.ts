@@ -16,6 +16,7 @@ import { isRecorded } from '../../../model/ownership.js';
 import { misfitOf, readSettings, withoutSettings, writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
+import { continuedIn } from '../../contract/graph.js';
 import { settingPart } from '../../contract/settings.js';
 import { machineInput, orNothing } from '../machines/input.js';
 
@@ -97,7 +98,7 @@ function stillUnset(template: Template | undefined, { imds }: Machine) {
 }
 
 export function templateData(wanted: Machine, steps: Drafter<'LaunchTemplate'>): RequestLaunchTemplateData {
-  const template = steps.live ?? steps.node.predecessor;
+  const template = continuedIn(steps.node);
   const extras = carriedExtras(template, wanted);
   const { BlockDeviceMappings: mappings = [], InstanceMarketOptions: market } = extras;
   const { BlockDeviceMappings: disks = [], InstanceMarketOptions: spot, ...machine } = machineInput(wanted, steps);

@@ -49,9 +49,7 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
 
   observe: (live, wanted, scope) => ({ ...live.fields, ...observeRules(viewOf(live, wanted, scope), wanted) }),
 
-  leftBehind(live, scope) {
-    const { wanted } = scope.node;
-    if (!wanted) return [];
+  leftBehind(live, wanted, scope) {
     const { description } = live.fields;
     const isLost = description && description !== wanted.description && !GENERATED_DESCRIPTION.test(description);
     const foreign = DIRECTIONS.flatMap(
@@ -66,14 +64,13 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
   withOpenings: (wanted, rules) => ({ ...wanted, ingress: ruleSet([...wanted.ingress, ...rules]) }),
 
   create(wanted, steps) {
-    const input = {
+    steps.create('ec2:CreateSecurityGroup', {
       ...writeSettings(model.fields, wanted),
       GroupName: steps.awsName,
       Description: wanted.description,
       VpcId: wanted.vpc,
       TagSpecifications: tagSpecifications(steps.tags, 'security-group'),
-    };
-    steps.call('create', 'ec2:CreateSecurityGroup', input, { produces: steps.id });
+    });
     return observeRules(viewOf(undefined, wanted, steps), wanted);
   },
 
@@ -86,8 +83,9 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
       const revoked = present.filter(({ peer }) => peer !== id && steps.graph.isRetiring(peer));
       addAndRevoke({ group: id, direction, present, added: [], revoked }, steps);
     }
-    steps.call('delete', 'ec2:DeleteSecurityGroup', { GroupId: id }, { deletes: [id], after: [...steps.drafts] });
+    steps.delete('ec2:DeleteSecurityGroup', { GroupId: id });
   },
 
-  show: (fields) => ({ ...showRules(fields), description: undefined, otherRules: undefined }),
+  show: showRules,
+  hidden: ['description', 'otherRules'],
 };

@@ -41,7 +41,7 @@ function liftProtection({ id, fields, facts }: Resource<'LoadBalancer'>, steps: 
 /** Relations for a delete call. Where clients are served, it waits for the registries that take over from this one. */
 const cuttingOff = (dnsName: string, isServing: boolean, successors: Id[], isNameInUse = true): Relations => ({
   stage: 'leave',
-  gatedBy: isServing ? successors.map((registry) => targetsHealthy(registry)) : [],
+  gatedBy: isServing ? successors.map(targetsHealthy) : [],
   hazards: {
     downtime: isServing && `clients of ${dnsName} are cut off`,
     'address-change': isNameInUse && `${dnsName} goes away`,

@@ -1,7 +1,7 @@
 /** The subnets of a load balancer: one a zone. */
 
 import { groupBy, sortBy } from '../../../../model/collections.js';
-import { BLANK, type Id } from '../../../../model/id.js';
+import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
 import { type SubnetMapping, UNKNOWN_ZONE } from '../../../../model/kinds/balancing/load-balancer.js';
 import { clusterFit } from '../../../../model/managers.js';
@@ -43,21 +43,8 @@ export function resolveSubnets(specs: MappingSpec[], scope: Scope): { vpc: Id; s
       scope.refuse(at, `It already has a subnet in ${first.mapping.zone}.`, 'Give one subnet a zone.');
     }
   }
-  if (chosen.length === 0 && !scope.graph.inquiry.isBlocked)
-    scope.refuse('/spec/subnets', 'It has no subnet.', 'Give at least one.');
-  const vpc = chosen[0]?.referent.fields?.vpc ?? BLANK;
-  scope.requireInVpc(
-    vpc,
-    chosen.map(({ referent }) => referent),
-    '/spec/subnets',
-  );
-  return {
-    vpc,
-    subnets: sortBy(
-      byZone.map(([{ mapping }]) => mapping),
-      ({ zone }) => zone,
-    ),
-  };
+  const mappings = byZone.map(([{ mapping }]) => mapping);
+  return { vpc: scope.vpcOf(chosen.map(({ referent }) => referent)), subnets: sortBy(mappings, ({ zone }) => zone) };
 }
 
 export const showSubnets = (subnets: SubnetMapping[]): string[] =>

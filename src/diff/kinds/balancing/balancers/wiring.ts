@@ -4,10 +4,11 @@ import { addressOf } from '../../../../model/address.js';
 import { isDefined, sortedSet } from '../../../../model/collections.js';
 import type { Declared } from '../../../../model/desired.js';
 import type { Id } from '../../../../model/id.js';
-import { type CommonSpec, PLAIN_LIFECYCLE } from '../../../../model/kind.js';
+import type { CommonSpec } from '../../../../model/kind.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Peer, Traffic } from '../../../../model/kinds/security/rules.js';
 import type { Reference } from '../../../../model/reference.js';
+import { companionSpec } from '../../../contract/declaring.js';
 import type { Scope } from '../../../contract/scope.js';
 
 /** What every kind of load balancer says about who may reach it. */
@@ -46,20 +47,18 @@ export function ownGroup({
   name,
   address,
   spec,
-}: Pick<Declared, 'kind' | 'name' | 'address'> & { spec: WiredSpec }): Declared {
-  const { renamedFrom, onRemove } = spec.lifecycle;
+}: Declared<'LoadBalancer'> | Declared<'ClassicLoadBalancer'>): Declared {
   const ingress = spec.listeners.map(({ port, protocol, allowFrom = spec.allowFrom ?? [] }) => ({
     traffic: trafficOn(port, protocol),
     peers: allowFrom,
     description: '',
     isDerived: true as const,
   }));
-  const lifecycle = { ...PLAIN_LIFECYCLE, onRemove, renamedFrom: renamedFrom && addressOf(kind, renamedFrom) };
   return {
     kind: 'SecurityGroup',
     name: `${name}-lb`,
     address: ownGroupAddress(address),
-    spec: { ingress, otherRules: 'remove', tags: spec.tags, lifecycle },
+    spec: { ingress, otherRules: 'remove', ...companionSpec(kind, spec) },
   };
 }
 

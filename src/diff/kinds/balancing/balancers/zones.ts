@@ -5,14 +5,13 @@ import { sortedSet } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
-import type { Target } from '../../../../model/kinds/balancing/targets.js';
-import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy, type Target } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Graph, Node } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { checksRunning } from '../keys.js';
-import { poolsByRegistry } from '../targets/attachments.js';
+import { ownPoolsOf } from '../targets/attachments.js';
 import { targetsIn } from '../targets/health.js';
 import { registryWithId } from '../targets/registry.js';
 import { healthGates } from '../targets/targets.js';
@@ -70,8 +69,7 @@ export function joiningLate(registries: Id[], joined: SubnetMapping[], scope: Sc
   const launchesThere = ({ wanted }: Node<'AutoScalingGroup'>) =>
     joined.some(({ subnet }) => wanted?.subnets.includes(subnet));
   const hasTargetThere = (id: Id) =>
-    registryWithId(id, scope)?.targets?.some(isThere) ||
-    scope.graph.index(poolsByRegistry).get(id)?.some(launchesThere);
+    registryWithId(id, scope)?.targets?.some(isThere) || ownPoolsOf(id, scope).some(launchesThere);
   return { readies: registries.filter(hasTargetThere).map(checksRunning) };
 }
 
@@ -93,13 +91,11 @@ export function leavingZones(registries: Id[], from: SubnetMapping[], to: Subnet
     if (healthy.length === 0 || healthy.some(survives)) return [];
     return [{ id, isStranded: wanted.every((target) => stays(target) === false) }];
   });
-  const stranded = atRisk.flatMap(({ id, isStranded }) => (isStranded ? [steps.label(id)] : []));
+  const stranded = atRisk.filter(({ isStranded }) => isStranded).map(({ id }) => steps.label(id));
+  const awaited = atRisk.filter(({ isStranded }) => !isStranded).map(({ id }) => id);
   return {
     stage: 'leave',
-    gatedBy: healthGates(
-      atRisk.flatMap(({ id, isStranded }) => (isStranded ? [] : [id])),
-      steps,
-    ),
+    gatedBy: healthGates(awaited, steps),
     hazards: { downtime: stranded.length > 0 && `the zones that remain hold no target of ${stranded.join(' or ')}` },
   };
 }

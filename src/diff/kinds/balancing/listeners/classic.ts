@@ -1,4 +1,5 @@
 /** A Classic load balancer's listeners. */
+
 import type { Listener } from '@aws-sdk/client-elastic-load-balancing';
 import type { Id } from '../../../../model/id.js';
 import {
@@ -7,13 +8,12 @@ import {
   isEncrypted,
 } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
-import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { defineSlot } from '../../../contract/keys.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { diffClassicListeners } from '../../../sets/listeners.js';
 import { checksRunning, portSlot, targetsHealthy } from '../keys.js';
-import { targetsIn } from '../targets/health.js';
+import { isServing } from '../targets/health.js';
 import { classicNameOf } from '../targets/registry.js';
 import { Policies, stickinessOn } from './classic-policies.js';
 import { quotaFor } from './quotas.js';
@@ -53,7 +53,7 @@ export function changeClassicListeners(existing: ClassicFields, wanted: ClassicF
 
   const deletions = removed.map((listener) => {
     const { port, instancePort, instanceProtocol } = listener;
-    const isServing = targetsIn(steps.id, steps).some(isHealthy);
+    const hasClients = isServing(steps.id, steps);
     const returns = reopened.get(port);
     const lost = returns && isHttp(returns.protocol) ? [] : stickinessOn(listener, steps.live);
     const reason = returns
@@ -66,10 +66,10 @@ export function changeClassicListeners(existing: ClassicFields, wanted: ClassicF
       {
         stage: isFull ? undefined : returns ? 'switch' : 'leave',
         after: prepared,
-        gatedBy: isServing && !returns && !isFull && added.length > 0 ? [targetsHealthy(steps.id)] : [],
+        gatedBy: hasClients && !returns && !isFull && added.length > 0 ? [targetsHealthy(steps.id)] : [],
         frees: [portSlot(steps.id, port), backendSlot(steps.id, instancePort, isEncrypted(instanceProtocol))],
         drops: lost.map((name) => `the policy ${name} of listener ${port}`),
-        hazards: { downtime: isServing && reason },
+        hazards: { downtime: hasClients && reason },
       },
     );
   });

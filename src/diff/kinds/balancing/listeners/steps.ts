@@ -102,7 +102,7 @@ function readyForStickiness(existing: Listener[], calls: Draft[]): void {
     .flatMap(actionsOf)
     .filter((action) => 'forward' in action && action.forward.length > 1 && !action.stickiness)
     .flatMap(groupsNamedBy)
-    .map((group) => mayTurnSticky(group));
+    .map(mayTurnSticky);
   for (const call of calls) relate(call, { readies });
 }
 

@@ -10,8 +10,8 @@ import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { orNothing } from '../../machines/input.js';
 import { checksPassed, targetsHealthy } from '../keys.js';
-import { attachedTo, ownPoolsOf, poolNamed } from './attachments.js';
-import { targetsIn } from './health.js';
+import { attachedTo, memberIdsOf, ownPoolsOf, poolNamed } from './attachments.js';
+import { notDrainingIn, targetsIn } from './health.js';
 import { changeMembers, classicNameOf, registryKind, registryWithId } from './registry.js';
 import { afterTrafficStops, isLosingTraffic } from './settling.js';
 import { awaitDrained, healthGates } from './targets.js';
@@ -47,13 +47,8 @@ function change(
     const relations = relationsOf(batch);
     const keys = kind === 'TargetGroup' ? batch : batch.map(classicNameOf);
     if (trafficSources.includes(first)) {
-      const TrafficSources = keys.map((Identifier) => ({ Identifier }));
-      return steps.call(
-        summary,
-        'autoscaling:DetachTrafficSources',
-        { AutoScalingGroupName, TrafficSources },
-        relations,
-      );
+      const input = { AutoScalingGroupName, TrafficSources: keys.map((Identifier) => ({ Identifier })) };
+      return steps.call(summary, 'autoscaling:DetachTrafficSources', input, relations);
     }
     return kind === 'TargetGroup'
       ? steps.call(summary, groupCall, { AutoScalingGroupName, TargetGroupARNs: keys }, relations)
@@ -82,11 +77,7 @@ export function attach(name: string, pool: Pool | undefined, registries: Id[], s
     .filter((id) => steps.graph.withId(id))
     .flatMap((id) => {
       const registry = registryWithId(id, steps);
-      const present = new Set(
-        targetsIn(id, steps)
-          .filter(({ state }) => state !== 'draining')
-          .map((target) => target.id),
-      );
+      const present = new Set(notDrainingIn(id, steps).map((target) => target.id));
       const missing = members.filter((member) => !present.has(member.id)).map((member) => ({ id: member.id }));
       return registry ? changeMembers('register', missing, registry, steps, () => ({ stage: 'join' })) : [];
     });
@@ -100,7 +91,7 @@ export function attach(name: string, pool: Pool | undefined, registries: Id[], s
 /** Returns the steps after which the members have drained. */
 export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draft[]): Draft[] {
   const { graph } = steps;
-  const members = new Set(pool.facts.members.map(({ id }) => id));
+  const members = new Set(memberIdsOf(pool));
   const membersIn = (id: Id) =>
     members.size === 0 ? [] : targetsIn(id, steps).filter((target) => members.has(target.id));
   const isServing = (id: Id) => !graph.isRetiring(id) && membersIn(id).some(isHealthy);
@@ -117,27 +108,21 @@ export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draf
     return successor?.declared && membersIn(id).some(isHealthy) ? [successor.id] : [];
   };
 
-  const detached = change(
-    'detach',
-    poolName(pool.id),
-    registries,
-    steps,
-    (batch) => {
-      const emptied = batch.filter((id) => isServing(id) && isLast(id) && !isLosingTraffic(id, steps));
-      return {
-        stage: 'leave',
-        after,
-        releases: batch,
-        onBehalfOf: pool.id,
-        ...(members.size > 0 && afterTrafficStops(batch, steps)),
-        gatedBy: healthGates(batch.flatMap(nextRegistryOf), steps),
-        hazards: {
-          downtime: emptied.length > 0 && `leaves ${emptied.map((id) => steps.label(id)).join(' and ')} with no target`,
-        },
-      };
-    },
-    pool.facts.trafficSources,
-  );
+  function leaving(batch: Id[]): Relations {
+    const emptied = batch.filter((id) => isServing(id) && isLast(id) && !isLosingTraffic(id, steps));
+    const names = emptied.map((id) => steps.label(id)).join(' and ');
+    return {
+      stage: 'leave',
+      after,
+      releases: batch,
+      onBehalfOf: pool.id,
+      ...(members.size > 0 && afterTrafficStops(batch, steps)),
+      gatedBy: healthGates(batch.flatMap(nextRegistryOf), steps),
+      hazards: { downtime: emptied.length > 0 && `leaves ${names} with no target` },
+    };
+  }
+
+  const detached = change('detach', poolName(pool.id), registries, steps, leaving, pool.facts.trafficSources);
   const drained = registries.flatMap((id) => {
     const registry = graph.isRetiring(id) ? undefined : registryWithId(id, steps);
     return (registry && awaitDrained(membersIn(id), registry, steps, { stage: 'leave', after: detached })) ?? [];

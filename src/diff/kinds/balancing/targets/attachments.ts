@@ -1,13 +1,13 @@
 /** Auto Scaling groups behind target groups and Classic load balancers, whichever side declares it. */
 
-import { append, sortedSet } from '../../../../model/collections.js';
+import { groupByEach, isDefined, sortedSet } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import type { Target, TargetSpec } from '../../../../model/kinds/balancing/targets.js';
+import { type Target, type TargetSpec, targetKey } from '../../../../model/kinds/balancing/targets.js';
 import { poolId, poolName } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import { isRecorded, recordsMoreThan } from '../../../../model/ownership.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import type { Resource } from '../../../../model/snapshot.js';
-import type { DeclaredNode, Graph } from '../../../contract/graph.js';
+import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import type { Registry } from './registry.js';
 
@@ -18,13 +18,11 @@ export const registriesOf = ({ targetGroups, classicLoadBalancers }: Pool['field
   ...classicLoadBalancers,
 ];
 
+export const memberIdsOf = ({ facts }: Pool): Id[] => facts.members.map(({ id }) => id);
+
 /** The stack's own pools that want each registry. */
-export function poolsByRegistry(graph: Graph): Map<Id, DeclaredNode<'AutoScalingGroup'>[]> {
-  const pools = new Map<Id, DeclaredNode<'AutoScalingGroup'>[]>();
-  for (const node of graph.declaredOf('AutoScalingGroup'))
-    for (const id of node.wanted ? registriesOf(node.wanted) : []) append(pools, id, node);
-  return pools;
-}
+const poolsByRegistry = (graph: Graph) =>
+  groupByEach(graph.declaredOf('AutoScalingGroup'), ({ wanted }) => (wanted ? registriesOf(wanted) : []));
 
 export const ownPoolsOf = (registry: Id, { graph }: Scope) => graph.index(poolsByRegistry).get(registry) ?? [];
 
@@ -34,9 +32,7 @@ export const hasPools = ({ id, pools = [] }: Registry, scope: Scope): boolean =>
 
 /** The pools that are attached to a registry now, whoever owns them. */
 export const attachedTo = (registry: Id, { graph }: Scope): Pool[] =>
-  isPlaceholder(registry)
-    ? []
-    : (graph.inquiry.resources<'AutoScalingGroup'>(graph.inquiry.ask('pools', registry)) ?? []);
+  isPlaceholder(registry) ? [] : graph.inquiry.resources(graph.inquiry.ask('pools', registry));
 
 /** The name of the pool that launched a target, if one did. */
 export const poolOfTarget = (id: Id, scope: Scope): string | undefined =>
@@ -55,7 +51,7 @@ export function withoutMembers(found: Target[], registry: Registry, scope: Scope
   });
 }
 
-export const poolPart = (name: string): string => `pool ${name}`;
+const poolPart = (name: string): string => `pool ${name}`;
 
 export const poolNamed = (name: string, { graph }: Scope): Pool | undefined =>
   graph.inquiry.find('name', { kind: 'AutoScalingGroup' as const, name }).find(({ isGoing }) => !isGoing);
@@ -80,15 +76,25 @@ export function observePools({ id, tags }: Resource, wanted: string[], scope: Sc
 }
 
 /** A registry that leaves its targets as found also keeps the record of the pools that it once attached. */
-export const keptPools = (scope: Scope): string[] =>
-  scope.node.current ? observePools(scope.node.current, [], scope) : [];
+export function poolParts({ pools }: Pick<Registry, 'pools'>, scope: Scope): string[] {
+  const { current } = scope.node;
+  return (pools ?? (current ? observePools(current, [], scope) : [])).map(poolPart);
+}
+
+export const showMembers = (targets: Target[] = [], pools: string[] = []): string[] => [
+  ...targets.map(targetKey),
+  ...pools.map((name) => `the Auto Scaling group ${name}`),
+];
 
 /** The members that the pools which want a registry have now. */
 export function stayingMembers({ id, pools = [] }: Registry, scope: Scope): Id[] {
   const own = ownPoolsOf(id, scope).map(({ current }) => current);
   const staying = [...own, ...pools.map((name) => poolNamed(name, scope))];
-  return staying.flatMap((pool) => pool?.facts.members.map((member) => member.id) ?? []);
+  return staying.filter(isDefined).flatMap(memberIdsOf);
 }
+
+const livePoolsByRegistry = (graph: Graph) =>
+  groupByEach(graph.candidatesOf('AutoScalingGroup'), ({ fields }) => registriesOf(fields));
 
 /** The members of pools that are leaving a registry, whose health is no reason to trust it with traffic. */
 export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): Id[] {
@@ -100,13 +106,5 @@ export function leavingMembers({ id, pools = [] }: Registry, scope: Scope): Id[]
     ...own.filter((pool) => !staying.includes(pool.id)),
     ...dropped.flatMap((name) => poolNamed(name, scope) ?? []),
   ];
-  return leaving.flatMap(({ facts }) => facts.members.map((member) => member.id));
-}
-
-function livePoolsByRegistry(graph: Graph): Map<Id, Pool[]> {
-  const pools = new Map<Id, Pool[]>();
-  for (const pool of graph.nodesOf('AutoScalingGroup').flatMap(({ candidates }) => candidates)) {
-    for (const id of registriesOf(pool.fields)) append(pools, id, pool);
-  }
-  return pools;
+  return leaving.flatMap(memberIdsOf);
 }

@@ -35,28 +35,20 @@ export function groupsAt(id: Id, vpc: Id, scope: Scope): Id[] | undefined {
   return scope.graph.index(groupsByAddress).get(`${vpc} ${id}`) ?? scope.ask('groupsAtAddress', { vpc, ip: id });
 }
 
+const refuseUnopenable = (cause: string, scope: Scope) =>
+  scope.refuse('/spec/allowFrom', cause, 'Give it securityGroups, or set openTargets: false.');
+
 function backendAt({ id, port }: Target, vpc: Id, scope: Scope): Backend {
   const groups = groupsAt(id, vpc, scope);
-  if (groups?.length === 0 && !looksLikeAddress(id)) {
-    const cause = `${scope.label(id)} has no security group of its own to open.`;
-    scope.refuse('/spec/allowFrom', cause, 'Give it securityGroups, or set openTargets: false.');
-  }
+  if (groups?.length === 0 && !looksLikeAddress(id))
+    refuseUnopenable(`${scope.label(id)} has no security group of its own to open.`, scope);
   return { name: scope.label(id), port, groups: groups ?? [] };
 }
 
-function poolBackend(
-  { address, declared, current, wanted }: DeclaredNode<'AutoScalingGroup'>,
-  vpc: Id,
-  scope: Scope,
-): Backend[] {
+function poolBackend(pool: DeclaredNode<'AutoScalingGroup'>, vpc: Id, scope: Scope): Backend[] {
+  const { address, declared, current, wanted } = pool;
   const groups = wanted && launchedMachine(wanted, scope)?.securityGroups;
-  if (groups?.length === 0) {
-    scope.refuse(
-      '/spec/allowFrom',
-      `The template of ${address} has no security group to open.`,
-      'Give it securityGroups, or set openTargets: false.',
-    );
-  }
+  if (groups?.length === 0) refuseUnopenable(`The template of ${address} has no security group to open.`, scope);
   // Members that this plan does not see replaced keep the groups that they were launched with.
   const { rollout } = declared.spec;
   const isReplaced = groups && rollout !== false && rollout.wait;

@@ -7,7 +7,7 @@ import {
   activeGroupsOf,
   type ListenerAction,
 } from '../../../../model/kinds/balancing/listeners.js';
-import { isHealthy, type TargetHealth } from '../../../../model/kinds/balancing/targets.js';
+import { isDraining, isHealthy, type TargetHealth } from '../../../../model/kinds/balancing/targets.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Graph } from '../../../contract/graph.js';
@@ -22,6 +22,9 @@ export const targetIdsOf = ({ id, fields, facts }: Resource<'Instance'>): Id[] =
 
 export const targetsIn = (group: Id, scope: Scope): TargetHealth[] =>
   isPlaceholder(group) ? [] : (scope.ask('health', { kind: registryKind(group), id: group }) ?? []);
+
+export const notDrainingIn = (group: Id, scope: Scope): TargetHealth[] =>
+  targetsIn(group, scope).filter((target) => !isDraining(target));
 
 export const isServing = (group: Id, scope: Scope): boolean => targetsIn(group, scope).some(isHealthy);
 

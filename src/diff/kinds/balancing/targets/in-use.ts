@@ -28,13 +28,11 @@ function liveRegistries(graph: Graph) {
       ports: [fields.port, fields.healthCheck.port, ...(wanted?.targets ?? []).map(({ port }) => port)],
     })),
   );
-  const classics = graph.nodesOf('ClassicLoadBalancer').flatMap(({ candidates }) =>
-    candidates.map(({ id, fields }) => ({
-      id,
-      balancers: [id],
-      ports: [...fields.listeners.map(({ instancePort }) => instancePort), fields.healthCheck?.port],
-    })),
-  );
+  const classics = graph.candidatesOf('ClassicLoadBalancer').map(({ id, fields }) => ({
+    id,
+    balancers: [id],
+    ports: [...fields.listeners.map(({ instancePort }) => instancePort), fields.healthCheck?.port],
+  }));
   return [...groups, ...classics];
 }
 
@@ -75,11 +73,8 @@ export function settlingToClose(group: Id, rules: Rule[], direction: Direction, 
   // A load balancer's ingress faces its clients, not its targets.
   if (own.length > 0) return 0;
   const senders = rules.flatMap(({ peer }) => balancersWithGroup(peer, scope));
-  return settleTimeOfAll(
-    rules.flatMap((rule) => registriesAdmittedBy(rule, scope)),
-    scope,
-    senders,
-  );
+  const admitted = rules.flatMap((rule) => registriesAdmittedBy(rule, scope));
+  return settleTimeOfAll(admitted, scope, senders);
 }
 
 /** The registries that may reach a machine in these security groups. Someone else's group is taken to let in all. */

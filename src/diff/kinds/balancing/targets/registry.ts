@@ -1,7 +1,7 @@
 /** A registry is a target group or a Classic load balancer. Both keep a list of targets, and differ only in the calls. */
 
 import type { TargetDescription } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { append, chunks, countOf } from '../../../../model/collections.js';
+import { chunks, countOf, groupByEach } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { type ClassicFields, classicName } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../../../model/kinds/balancing/listeners.js';
@@ -64,12 +64,8 @@ export const stayingRegistries = (graph: Graph) =>
   });
 
 /** For each instance or address, the staying registries whose manifests list it. */
-export function registriesByTarget(graph: Graph) {
-  const found = new Map<Id, ReturnType<typeof stayingRegistries>>();
-  for (const registry of graph.index(stayingRegistries))
-    for (const id of new Set(registry.targets?.map((target) => target.id))) append(found, id, registry);
-  return found;
-}
+export const registriesByTarget = (graph: Graph) =>
+  groupByEach(graph.index(stayingRegistries), ({ targets }) => new Set(targets?.map(({ id }) => id)));
 
 /** The load balancers whose listeners name this target group now. */
 export const balancersOf = (group: Id, scope: Scope): Id[] =>
@@ -120,12 +116,8 @@ export function changeMembers(
     const placed = verb === 'register' ? subnetsFirst(ids, registry.vpc, steps) : [];
     const relations = { ...given, uses: [...(given.uses ?? []), ...placed] };
     if (registryKind(registry.id) === 'TargetGroup') {
-      return steps.call(
-        summary,
-        call,
-        { TargetGroupArn: registry.id, Targets: describeTargets(batch, registry, steps) },
-        relations,
-      );
+      const Targets = describeTargets(batch, registry, steps);
+      return steps.call(summary, call, { TargetGroupArn: registry.id, Targets }, relations);
     }
     const Instances = ids.map((InstanceId) => ({ InstanceId }));
     return steps.call(summary, classicCall, { LoadBalancerName: classicNameOf(registry.id), Instances }, relations);

@@ -19,7 +19,7 @@ import { diffTargets, type TargetsDiff, targetSet } from '../../../sets/targets.
 import { orNothing } from '../../machines/input.js';
 import { restartsIn } from '../../machines/restart-order.js';
 import { checksPassed, targetDrained, targetsHealthy } from '../keys.js';
-import { targetsIn } from './health.js';
+import { notDrainingIn, targetsIn } from './health.js';
 import { changeMembers, type Registry, secondsToPass, withPorts } from './registry.js';
 import { afterTrafficStops, healthWaitRelations, lagOfDraining } from './settling.js';
 
@@ -43,10 +43,7 @@ export function resolveTargets(specs: TargetSpec[], { vpc, port }: Omit<Registry
 
 /** A draining target counts as gone. */
 export const registeredIn = (registry: Id, port: number, scope: Scope): Target[] =>
-  targetSet(
-    targetsIn(registry, scope).filter((target) => !isDraining(target)),
-    port,
-  );
+  targetSet(notDrainingIn(registry, scope), port);
 
 /** Of the targets found in a predecessor, those that its successor can take. */
 export function inheritTargets(found: Target[], port: number, scope: Scope): Target[] {
