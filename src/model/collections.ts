@@ -46,6 +46,9 @@ export function chunks<T>(items: readonly T[], size: number): [T, ...T[]][] {
 
 export const isDefined = <T>(value: T | undefined | null): value is T => value !== undefined && value !== null;
 
+/** For a list that is to be left out of a call where it is empty. */
+export const orNothing = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
+
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 

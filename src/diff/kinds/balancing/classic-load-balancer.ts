@@ -1,20 +1,24 @@
-import { sortBy } from '../../../model/collections.js';
+import type { LoadBalancerAttributes } from '@aws-sdk/client-elastic-load-balancing';
+import { orNothing, sortBy } from '../../../model/collections.js';
+import { differs, valueAt } from '../../../model/json.js';
 import {
   CLASSIC_ATTRIBUTES,
   CLASSIC_SETTINGS,
   CLASSIC_SSL_POLICY,
+  type ClassicHealthCheck,
+  DESYNC_MODE_KEY,
   fullClassicCheck,
   isEncrypted,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
-import { readSettings, writeSettings } from '../../../model/setting.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import { readSettings, requestedSettings, writeSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
+import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
-import { orNothing } from '../machines/input.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
-import { setClassicAttributes, setHealthCheck } from './balancers/classic-settings.js';
 import { deleteClassicBalancer } from './balancers/deletion.js';
 import { openInstances } from './balancers/openings.js';
 import { checkPlacement } from './balancers/placement.js';
@@ -28,7 +32,46 @@ import { showClassicListeners } from './listeners/text.js';
 import { observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
 import { diffMembers } from './targets/members.js';
 import { classicNameOf, classicRegistry } from './targets/registry.js';
+import { lagOf } from './targets/settling.js';
 import { inheritTargets, resolveTargets } from './targets/targets.js';
+
+type Balancer = Fields<'ClassicLoadBalancer'>;
+
+function setHealthCheck(existing: ClassicHealthCheck | undefined, wanted: ClassicHealthCheck, steps: Drafter): void {
+  if (!differs(existing, wanted)) return;
+  const HealthCheck = {
+    Target: [`${wanted.protocol.toUpperCase()}:${wanted.port}`, wanted.path].join(''),
+    Interval: wanted.interval,
+    Timeout: wanted.timeout,
+    HealthyThreshold: wanted.healthyThreshold,
+    UnhealthyThreshold: wanted.unhealthyThreshold,
+  };
+  const input = { LoadBalancerName: classicNameOf(steps.id), HealthCheck };
+  const lags = existing && existing.port !== wanted.port ? lagOf(steps.id, steps) : undefined;
+  steps.call('set the health check', 'elb:ConfigureHealthCheck', input, { stage: 'join', lags });
+}
+
+const attributesOf = ({ accessLogs, desyncMode, ...settings }: Balancer): LoadBalancerAttributes => ({
+  ...writeSettings(CLASSIC_ATTRIBUTES, settings),
+  AccessLog: {
+    Enabled: accessLogs !== undefined,
+    S3BucketName: accessLogs?.bucket,
+    S3BucketPrefix: accessLogs?.prefix,
+    EmitInterval: accessLogs && accessLogs.interval / 60,
+  },
+  ...(desyncMode && { AdditionalAttributes: [{ Key: DESYNC_MODE_KEY, Value: desyncMode }] }),
+});
+
+/** One call sets every attribute that differs. AWS leaves those that the call omits as they are. */
+function setAttributes(existing: Balancer, wanted: Balancer, steps: Drafter<'ClassicLoadBalancer'>): void {
+  const before = attributesOf(existing);
+  const changed = Object.entries(attributesOf(wanted)).filter(([name, value]) => differs(valueAt(before, name), value));
+  if (changed.length === 0) return;
+  const input = { LoadBalancerName: classicNameOf(steps.id), LoadBalancerAttributes: Object.fromEntries(changed) };
+  steps.changing([...requestedSettings(CLASSIC_ATTRIBUTES), 'accessLogs'], () =>
+    steps.call('set attributes', 'elb:ModifyLoadBalancerAttributes', input, { stage: 'join' }),
+  );
+}
 
 export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   ownership: ownTags({
@@ -133,7 +176,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
       ),
     );
     if (healthCheck) steps.changing('healthCheck', () => setHealthCheck(existing.healthCheck, healthCheck, steps));
-    setClassicAttributes(existing, wanted, steps);
+    setAttributes(existing, wanted, steps);
     steps.changing(['listeners', 'proxyProtocol'], () => changeClassicListeners(existing, wanted, steps));
     diffMembers(classicRegistry(steps.id, existing), { ...classicRegistry(steps.id, wanted), subnets }, true, steps);
   },

@@ -1,24 +1,27 @@
+import { chunks, orNothing } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { balancerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
-import { describeBalancerExtras } from '../../../model/kinds/balancing/balancer-extras.js';
+import { describeBalancerExtras, describeIpv6 } from '../../../model/kinds/balancing/balancer-extras.js';
 import { loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { type Fields, fieldTable, type Spec } from '../../../model/kinds/index.js';
 import { writeSettings } from '../../../model/setting.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
+import type { Draft, Relations } from '../../contract/draft.js';
+import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
-import { orDefaultGroup } from '../security/group-swap.js';
-import { checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
+import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
+import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { deleteBalancer } from './balancers/deletion.js';
-import { inheritExtras, poolInput } from './balancers/extras.js';
+import { inheritExtras, poolInput, privateLinkInput } from './balancers/extras.js';
 import { openTargets } from './balancers/openings.js';
 import { checkPlacement } from './balancers/placement.js';
-import { moveAddresses, setAttributes, setSecurityGroups } from './balancers/settings.js';
-import { elasticIpsOf, subnetInput } from './balancers/subnet-moves.js';
+import { elasticIpsOf, moveSubnets, subnetInput } from './balancers/subnet-moves.js';
 import { resolveSubnets, showSubnets } from './balancers/subnets.js';
 import { hasAllowFrom, ownGroup, resolveGroups } from './balancers/wiring.js';
 import { passOnListeners } from './listeners/extras.js';
@@ -28,6 +31,9 @@ import { showListeners } from './listeners/text.js';
 import { lagOfListeners } from './targets/settling.js';
 
 type Balancer = Fields<'LoadBalancer'>;
+type Steps = Drafter<'LoadBalancer'>;
+
+const MOST_ATTRIBUTES_A_CALL = 20;
 
 /** A network load balancer can have no group at all, which `securityGroups: []` asks for. */
 const hasOwnGroup = (spec: Spec<'LoadBalancer'>) =>
@@ -44,6 +50,66 @@ const observe = ({ fields }: Resource<'LoadBalancer'>, wanted: Balancer): Balanc
   ),
   attributes: givenAttributes(fields.attributes, wanted.attributes, balancerAttributes(fields)),
 });
+
+function awaitActive(steps: Steps): Draft | undefined {
+  if (steps.live && steps.live.facts.state !== 'provisioning') return undefined;
+  const keep = steps.live ? undefined : 'required';
+  return steps.wait('wait until it is active', 'balancerActive', { balancer: steps.id }, { stage: 'join', keep });
+}
+
+function setAddressType(existing: Balancer, wanted: Balancer, steps: Steps, after: Relations['after']): Draft {
+  const IpAddressType = wanted.ipAddressType;
+  if (IpAddressType === 'ipv4' && existing.extras?.sourceNat) {
+    steps.refuse('/spec/ipAddressType', 'It uses source NAT, which needs IPv6.', 'Turn that off in AWS first.');
+  }
+  const input = { LoadBalancerArn: steps.id, IpAddressType };
+  return steps.call(`serve ${IpAddressType}`, 'elbv2:SetIpAddressType', input, {
+    after,
+    drops: IpAddressType === 'ipv4' ? describeIpv6(existing.extras) : [],
+    hazards: { 'address-change': IpAddressType !== 'dualstack' && `keeps only the addresses of ${IpAddressType}` },
+  });
+}
+
+/**
+ * While a load balancer has IPv6 addresses, each of its subnets needs an IPv6 range. So it gives those addresses up
+ * before it moves, and gets them afterwards. Returns the step that changes the address type, if any does.
+ */
+function moveAddresses(existing: Balancer, wanted: Balancer, steps: Steps): Draft | undefined {
+  const active = awaitActive(steps);
+  const move = (ready?: Draft) => steps.changing('subnets', () => moveSubnets(existing, wanted, steps, ready));
+  const retype = (after: Relations['after']) =>
+    existing.ipAddressType === wanted.ipAddressType
+      ? undefined
+      : steps.changing('ipAddressType', () => setAddressType(existing, wanted, steps, after));
+  if (wanted.ipAddressType !== 'ipv4') return retype(move(active));
+  const retyped = retype([active]);
+  move(retyped ?? active);
+  return retyped;
+}
+
+/** Every call repeats the exemption of PrivateLink traffic, so that it is not reset. No create call can give it. */
+function setSecurityGroups(existing: Balancer, wanted: Balancer, steps: Steps): void {
+  const extras = wanted.extras?.exemptsPrivateLink ? wanted.extras : existing.extras;
+  const set = (summary: string, SecurityGroups: Id[] | undefined, relations: Relations) => {
+    const input = { LoadBalancerArn: steps.id, SecurityGroups, ...privateLinkInput(extras) };
+    return steps.call(summary, 'elbv2:SetSecurityGroups', input, relations);
+  };
+  if (differs(existing.securityGroups, wanted.securityGroups))
+    swapGroups(existing.securityGroups ?? [], wanted.securityGroups ?? [], steps, set);
+  else if (extras?.exemptsPrivateLink && !existing.extras?.exemptsPrivateLink)
+    set('exempt PrivateLink traffic', wanted.securityGroups, { stage: 'open' });
+}
+
+function setAttributes(existing: Balancer, wanted: Balancer, steps: Steps, retyped: Draft | undefined): void {
+  const changed = attributesToSet(existing, wanted, steps);
+  // AWS takes the keys under ipv6 only once the load balancer has such addresses.
+  const needsIpv6 = retyped && changed.some(({ Key }) => Key.startsWith('ipv6.'));
+  const relations: Relations = needsIpv6 ? { after: [retyped] } : { stage: 'join' };
+  for (const Attributes of chunks(changed, MOST_ATTRIBUTES_A_CALL)) {
+    const input = { LoadBalancerArn: steps.id, Attributes };
+    steps.call('set attributes', 'elbv2:ModifyLoadBalancerAttributes', input, relations);
+  }
+}
 
 export const loadBalancer: KindDiff<'LoadBalancer'> = {
   ownership: elbv2Tags,
@@ -109,7 +175,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       ...writeSettings(model.fields, wanted),
       ...subnetInput(wanted.subnets, wanted.extras),
       ...poolInput(wanted.extras),
-      SecurityGroups: wanted.securityGroups?.length ? wanted.securityGroups : undefined,
+      SecurityGroups: orNothing(wanted.securityGroups ?? []),
       Tags: toAwsTags(steps.tags),
     };
     const addresses = new Set(wanted.subnets.flatMap(({ privateIp }) => privateIp ?? []));

@@ -18,7 +18,6 @@ import { addressSlots } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { launchFrom } from '../pools/versions.js';
 import { diffDisks, diskPart, needsNewDisks, observeDisks, removeLooseDisks } from './disks.js';
-import { machineInput } from './input.js';
 import { checkChangedInstance, checkNewInstance, checkUnprotected } from './instance-checks.js';
 import {
   detachInterface,
@@ -34,6 +33,7 @@ import {
 import { instanceComplete, stoppedForGood } from './keys.js';
 import { leftOnInstance } from './left-behind.js';
 import {
+  machineInput,
   machineOf,
   observeProfile,
   otherImageLookup,

@@ -1,6 +1,7 @@
 /** An instance's network interfaces. Those that it did not record, such as a Kubernetes node's, are left alone. */
 
 import type { InstanceNetworkInterfaceSpecification } from '@aws-sdk/client-ec2';
+import { orNothing } from '../../../model/collections.js';
 import { BLANK, type Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
@@ -13,7 +14,6 @@ import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { claimExclusive } from '../network/exclusive.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
-import { orNothing } from './input.js';
 import { interfaceSlot } from './keys.js';
 import { takenFromRunning } from './power.js';
 

@@ -1,8 +1,8 @@
-/** The machine fields, which instances and launch templates share. */
+/** The machine fields, which instances and launch templates share: resolved, as AWS takes them, and as people read them. */
 
-import { countOf, sortBy } from '../../../model/collections.js';
+import { countOf, orNothing, sortBy } from '../../../model/collections.js';
 import { digest, valueAt } from '../../../model/json.js';
-import { type Disk, normalPerformance } from '../../../model/kinds/machines/disks.js';
+import { type Disk, normalPerformance, STORAGE_FIELDS, type Storage } from '../../../model/kinds/machines/disks.js';
 import {
   type ImageLookup,
   MACHINE_FIELDS,
@@ -15,11 +15,12 @@ import {
 } from '../../../model/kinds/machines/machine.js';
 import type { UserData } from '../../../model/kinds/machines/user-data.js';
 import { type Notes, notesOf } from '../../../model/ownership.js';
-import { misfitOf, settingsOf } from '../../../model/setting.js';
+import { misfitOf, settingsOf, writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
+import type { Drafter } from '../../contract/drafter.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
-import { keepSecret } from './user-data.js';
+import { keepSecret, userDataInput } from './user-data.js';
 
 type MachineScope = Scope<'Instance' | 'LaunchTemplate'>;
 
@@ -90,6 +91,39 @@ export const observeProfile = (found: Machine, wanted: Machine): string | undefi
   profileName(found.instanceProfile) === profileName(wanted.instanceProfile)
     ? wanted.instanceProfile
     : found.instanceProfile;
+
+/** AWS takes a key only beside the order to encrypt. */
+export const encryptionOf = ({ encrypted, kmsKey }: Storage) => encrypted ?? (kmsKey ? true : undefined);
+
+export const profileInput = (profile: string) => (profile.startsWith('arn:') ? { Arn: profile } : { Name: profile });
+
+function diskInput({ image, disks }: Machine, steps: Drafter) {
+  const root = disks.some(({ device }) => device === 'root') ? steps.ask('rootDevice', image) : undefined;
+  if (root === null) steps.refuse('/spec/image', `There is no image ${image}.`, 'Check it, and the region.');
+  return disks.map(({ size, ...disk }) => ({
+    DeviceName: disk.device === 'root' ? (root ?? undefined) : disk.device,
+    Ebs: {
+      VolumeSize: size,
+      ...writeSettings(STORAGE_FIELDS, disk),
+      Encrypted: encryptionOf(disk),
+      DeleteOnTermination: disk.deleteOnTermination,
+    },
+  }));
+}
+
+/** All but the network, which a launch and a template say differently. */
+export function machineInput(machine: Machine, steps: Drafter) {
+  const { image, instanceProfile, spot, userData } = machine;
+  const SpotOptions = { SpotInstanceType: 'one-time' as const, MaxPrice: spot === 'market' ? undefined : spot };
+  return {
+    ...writeSettings(MACHINE_FIELDS, machine),
+    ImageId: image || undefined,
+    IamInstanceProfile: instanceProfile ? profileInput(instanceProfile) : undefined,
+    InstanceMarketOptions: spot ? { MarketType: 'spot' as const, SpotOptions } : undefined,
+    UserData: userDataInput(userData, steps),
+    BlockDeviceMappings: orNothing(diskInput(machine, steps)),
+  };
+}
 
 export function describeDisk(disk: Disk): string {
   const { device, size, type, iops, throughput, encrypted, kmsKey, snapshot, deleteOnTermination } = disk;

@@ -1,4 +1,4 @@
-import { sortedSet } from '../../../model/collections.js';
+import { orNothing, sortedSet } from '../../../model/collections.js';
 import { BLANK } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { networkInterface as model } from '../../../model/kinds/machines/network-interface.js';
@@ -21,7 +21,6 @@ import {
 import { addressSlots, checkNewAddresses } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { orDefaultGroup } from '../security/group-swap.js';
-import { orNothing } from './input.js';
 import { checkAddressCount } from './instance-checks.js';
 import { setGroups } from './interfaces.js';
 import { setSourceDestCheck } from './settings.js';

@@ -6,7 +6,7 @@ import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { changeSettings } from '../../contract/settings.js';
 import { type Addressee, moveAddress } from '../network/exclusive.js';
-import { profileInput } from './input.js';
+import { profileInput } from './machine.js';
 
 type Steps = Drafter<'Instance'>;
 

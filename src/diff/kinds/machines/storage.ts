@@ -11,8 +11,8 @@ import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { encryptionOf } from './input.js';
 import { deviceSlot } from './keys.js';
+import { encryptionOf } from './machine.js';
 import { checkPerformance, checkVolume } from './volume-limits.js';
 
 /** Cuts what was found to what is wanted. An account can force encryption on, and reads a key's alias back as an ARN. */

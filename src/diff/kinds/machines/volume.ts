@@ -106,12 +106,10 @@ export const volume: KindDiff<'Volume'> = {
     },
   },
 
-  expand: (declared) =>
-    alsoIgnoring(
-      declared,
-      'type',
-      (['iops', 'throughput'] as const).filter((field) => !declared.spec[field]),
-    ),
+  expand(declared) {
+    const omitted = (['iops', 'throughput'] as const).filter((field) => !declared.spec[field]);
+    return alsoIgnoring(declared, 'type', omitted);
+  },
 
   resolve({ attachTo, ...spec }, scope) {
     const machine = attachTo && scope.maybe(attachTo.instance);

@@ -14,22 +14,19 @@ import { internetCutFrom, leadsToInternet } from './routes.js';
 function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): void {
   const network = steps.withId('Vpc', vpc);
   const ranges = rangesOf(network);
+  const at = '/spec/cidr';
   if (ranges.length > 0 && !ranges.some((range) => cidrContains(range, cidr))) {
-    steps.refuse(
-      '/spec/cidr',
-      `${cidr} is outside ${steps.label(vpc)}.`,
-      `Choose a range within ${ranges.join(' or ')}.`,
-    );
+    steps.refuse(at, `${cidr} is outside ${steps.label(vpc)}.`, `Choose a range within ${ranges.join(' or ')}.`);
   }
   for (const { address, wanted } of steps.graph.declaredOf('Subnet')) {
     if (address === steps.node.address || wanted?.vpc !== vpc || !cidrsOverlap(wanted.cidr, cidr)) continue;
-    steps.refuse('/spec/cidr', `${cidr} overlaps ${address}.`, 'Give each subnet a range of its own.');
+    steps.refuse(at, `${cidr} overlaps ${address}.`, 'Give each subnet a range of its own.');
   }
   const ours = steps.graph.candidatesOf('Subnet');
   for (const taken of (network?.live && steps.check('subnetRanges', vpc)) ?? []) {
     if (!cidrsOverlap(taken, cidr) || ours.some(({ fields }) => fields.vpc === vpc && fields.cidr === taken)) continue;
     const cause = `${cidr} overlaps ${taken}, a subnet that is not this stack's.`;
-    steps.refuse('/spec/cidr', cause, 'Choose a free range, or take that subnet over with lifecycle.adopt.');
+    steps.refuse(at, cause, 'Choose a free range, or take that subnet over with lifecycle.adopt.');
   }
 }
 

@@ -1,4 +1,4 @@
-import { countOf, isDefined, sortBy, without } from '../../../model/collections.js';
+import { countOf, isDefined, orNothing, sortBy, without } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
@@ -11,7 +11,6 @@ import { MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToEmpty } from '../balancing/targets/in-use.js';
 import { classicNameOf } from '../balancing/targets/registry.js';
-import { orNothing } from '../machines/input.js';
 import { attachmentPart, changeAttachments, drainMembers, othersAttachments } from './attachments.js';
 import { checkDeletable, checkPool } from './checks.js';
 import { changeHooks, hookInput, hookPart, observeHooks } from './hooks.js';

@@ -1,20 +1,65 @@
 import { differs } from '../../../model/json.js';
 import type { FieldName } from '../../../model/kinds/index.js';
-import { TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
+import { type Machine, TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
 import { locationOf } from '../../../model/kinds/machines/user-data.js';
+import { describeExtras } from '../../../model/kinds/pools/template-extras.js';
 import { notesOf } from '../../../model/ownership.js';
+import type { Drafter } from '../../contract/drafter.js';
+import { continuedIn } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { checkLaunch } from '../machines/launchable.js';
 import { otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { instanceGroupOf } from './kops.js';
-import { checkVersion } from './template-checks.js';
-import { lostExtras, templateData } from './template-data.js';
+import { carriedExtras, describeUnmanaged, lostExtras, templateData } from './template-data.js';
 import { latestVersionSlot, nextVersionOf, observeTemplate } from './versions.js';
 
 /** A new version says every field again. */
 const VERSIONED = ['imageLookup', ...Object.keys(TEMPLATE_FIELDS)] as FieldName<'LaunchTemplate'>[];
+
+type Steps = Drafter<'LaunchTemplate'>;
+
+function checkNetwork(wanted: Machine, steps: Steps): void {
+  const { NetworkInterfaces = [], SecurityGroups = [] } = carriedExtras(continuedIn(steps.node), wanted);
+  if (wanted.publicIp && NetworkInterfaces.some(({ DeviceIndex }) => DeviceIndex)) {
+    const cause = 'The template has several network interfaces, and AWS gives such a machine no public address.';
+    steps.refuse('/spec/publicIp', cause, 'Remove publicIp.');
+  }
+  if (wanted.publicIp !== undefined && SecurityGroups.length > 0) {
+    const cause = `The template gives security groups by name (${SecurityGroups.join(', ')}), which AWS does not take beside publicIp.`;
+    steps.refuse('/spec/publicIp', cause, 'List them in securityGroups.');
+  }
+}
+
+function warnOfUncopied(wanted: Machine, steps: Steps): void {
+  const source = steps.node.declared?.spec.copyFrom;
+  if (!source) return;
+  const template = continuedIn(steps.node);
+  const present = describeExtras(carriedExtras(template, wanted));
+  const theirs = describeUnmanaged(steps.check('launchSettings', source)?.extras ?? {}, template, wanted);
+  const missing = theirs.filter((line) => !present.includes(line));
+  if (missing.length > 0) steps.warn(`copyFrom takes only the machine fields, and not ${missing.join(', ')}.`);
+}
+
+/** The stack's own pools are pinned first. Anyone else's take a new version unasked. */
+function warnOfFollowers(steps: Steps): void {
+  const { live, graph } = steps;
+  const users = live && graph.inquiry.resources<'AutoScalingGroup'>(steps.check('pools', live.id));
+  for (const { id, awsName, fields } of users ?? []) {
+    if (fields.launchTemplate.version === '$Latest' && !graph.withId(id))
+      steps.warn(`The Auto Scaling group ${awsName} follows $Latest, and will launch the new version too.`);
+  }
+}
+
+/** AWS stores any body of a version, and fails only at launch. */
+function checkVersion(wanted: Machine, steps: Steps): void {
+  checkLaunch(wanted, steps);
+  checkNetwork(wanted, steps);
+  warnOfUncopied(wanted, steps);
+  warnOfFollowers(steps);
+}
 
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   ownership: ec2Tags,

@@ -1,21 +1,27 @@
-/** Brings a pool's members to its template and its subnets, by an instance refresh. */
+/** Brings a pool's members to its template and its subnets, by a rollout. AWS's word for one is an instance refresh. */
 
 import { countOf } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import { isOutsideMix, type LaunchGoal, type Member } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { Spec } from '../../../model/kinds/index.js';
+import {
+  isOutsideMix,
+  type LaunchGoal,
+  type Member,
+  type Refresh,
+} from '../../../model/kinds/pools/auto-scaling-group.js';
 import { placeholder } from '../../../model/placeholder.js';
 import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
 import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
+import { checkRollout } from './checks.js';
 import { lostAtLaunch } from './losses.js';
-import { overridingTemplates } from './mix.js';
-import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
-import { cancelRefresh, pinVersion, relaunch, startRefresh } from './refresh.js';
+import { launchInput, overridingTemplates } from './mix.js';
+import { type Pool, type PoolFields, poolNameIn, type Steps, updatePool } from './pool.js';
 import { memberChecks } from './serving.js';
 import { capacityAfter } from './size.js';
-import { isAlias, keepsOlderVersion, launchedMachine } from './versions.js';
+import { isAlias, keepsOlderVersion, latestVersionSlot, launchedBy, launchedMachine, settingsOf } from './versions.js';
 
 const GOAL_FIELDS = ['launchTemplate', 'mix'] as const;
 
@@ -70,6 +76,69 @@ function awaitRollout(refresh: Id, existing: PoolFields, wanted: PoolFields, ste
     releases: [...droppedTemplate(existing, wanted), ...steps.graph.index(retiringNetwork)],
     keep: wait ? 'required' : undefined,
   });
+}
+
+type RolloutSettings = Exclude<Spec<'AutoScalingGroup'>['rollout'], false>;
+
+/** Changes what new members launch from, and leaves the present ones alone. */
+const relaunch = (summary: string, goal: LaunchGoal, steps: Steps, relations: Relations) =>
+  updatePool(summary, launchInput(goal, steps.live), steps, relations);
+
+function cancelRefresh({ id, state }: Refresh, steps: Steps): Draft {
+  const input = { AutoScalingGroupName: poolNameIn(steps) };
+  const cancelled =
+    state === 'running'
+      ? steps.call('cancel the obsolete rollout', 'autoscaling:CancelInstanceRefresh', input)
+      : undefined;
+  const awaited = { pool: poolNameIn(steps), refresh: id, mustSucceed: false };
+  return steps.wait('wait for the obsolete rollout to end', 'refreshEnded', awaited, { after: [cancelled] });
+}
+
+/** AWS rolls back only to a numbered version. */
+function pinVersion(
+  { launchTemplate: { id, version }, mix }: LaunchGoal,
+  steps: Steps,
+  cleared: Draft | undefined,
+): Draft {
+  const { latestVersion, defaultVersion } = steps.withId('LaunchTemplate', id)?.live?.facts ?? {};
+  const launchTemplate = { id, version: String(version === '$Latest' ? latestVersion : defaultVersion) };
+  return relaunch(`pin version ${launchTemplate.version} in place of ${version}`, { launchTemplate, mix }, steps, {
+    after: [cleared],
+    frees: [latestVersionSlot(id)],
+  });
+}
+
+/** AWS cannot roll back from or to a template that names its image by an SSM parameter. */
+function canRollBack(live: Pool, { launchTemplate }: LaunchGoal, steps: Steps): boolean {
+  const images = [launchedBy(live, steps), settingsOf(launchTemplate, steps)].map((one) => one?.machine.image);
+  const parameter = images.find((image) => image?.startsWith('resolve:ssm:'));
+  if (parameter) steps.warn(`AWS cannot roll this rollout back if it fails, because of the image ${parameter}.`);
+  return !parameter;
+}
+
+/** The pool itself takes the new template only when the refresh succeeds, so one that fails leaves the change still to be made. */
+function startRefresh(
+  live: Pool,
+  goal: PoolFields,
+  settings: RolloutSettings,
+  SkipMatching: boolean,
+  steps: Steps,
+  relations: Relations,
+): void {
+  checkRollout(live, goal, steps);
+  const input = {
+    AutoScalingGroupName: poolNameIn(steps),
+    Strategy: 'Rolling' as const,
+    DesiredConfiguration: launchInput(goal, live),
+    Preferences: {
+      MinHealthyPercentage: settings.minHealthyPercent,
+      MaxHealthyPercentage: settings.maxHealthyPercent,
+      InstanceWarmup: settings.warmup,
+      SkipMatching,
+      AutoRollback: canRollBack(live, goal, steps) || undefined,
+    },
+  };
+  steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
 }
 
 /** The steps that come before members are replaced. */

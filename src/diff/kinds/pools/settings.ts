@@ -17,14 +17,12 @@ function settingsInput(existing: object, wanted: PoolFields, pool: Pool | undefi
   const unsent = settingsOf(model.fields)
     .filter(([name, { leftAsFound }]) => leftAsFound && !differs(valueAt(existing, name), valueAt(wanted, name)))
     .map(([name]) => name);
+  const sent = filterKeys<unknown>({ ...wanted }, (name) => !unsent.includes(name));
   return {
     VPCZoneIdentifier: wanted.subnets.join(','),
     HealthCheckType: healthCheckTypes(wanted.healthCheck, pool),
     HealthCheckGracePeriod: wanted.healthCheck.grace,
-    ...writeSettings(
-      model.fields,
-      filterKeys<unknown>({ ...wanted }, (name) => !unsent.includes(name)),
-    ),
+    ...writeSettings(model.fields, sent),
   };
 }
 

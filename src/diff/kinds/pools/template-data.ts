@@ -1,7 +1,7 @@
 /** The body of a launch template's next version: the manifest's fields, and whatever else the latest version says. */
 
 import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
-import { filterKeys } from '../../../model/collections.js';
+import { filterKeys, orNothing } from '../../../model/collections.js';
 import { differs, merged, valueAt } from '../../../model/json.js';
 import { slotOf } from '../../../model/kinds/machines/disks.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
@@ -18,7 +18,7 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { continuedIn } from '../../contract/graph.js';
 import { settingPart } from '../../contract/settings.js';
-import { machineInput, orNothing } from '../machines/input.js';
+import { machineInput } from '../machines/machine.js';
 
 type Template = Resource<'LaunchTemplate'>;
 

@@ -131,10 +131,6 @@ export function moveClassicSubnets(existing: SubnetMapping[], wanted: SubnetMapp
     return steps.call(summary, call, input, relations);
   }
   const registries = [steps.id];
-  return draftMoves(
-    existing,
-    wanted,
-    { type: 'classic', wantedRegistries: registries, keptRegistries: registries, send },
-    steps,
-  );
+  const moving: Moving = { type: 'classic', wantedRegistries: registries, keptRegistries: registries, send };
+  return draftMoves(existing, wanted, moving, steps);
 }

@@ -1,5 +1,6 @@
 /** Refuses the listeners that AWS would refuse, and warns of those that AWS treats otherwise than people expect. */
 
+import type { Id } from '../../../../model/id.js';
 import { CLASSIC_SSL_POLICY } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { MOST_WILDCARDS, wildcardsIn } from '../../../../model/kinds/balancing/conditions.js';
 import {
@@ -26,9 +27,8 @@ function checkAddressType(listener: Listener, at: string, ipAddressType: string,
   const { port, protocol } = listener;
   const found = scope.node.candidates.map(({ fields }) => fields);
   if (ipAddressType === 'ipv4') {
-    for (const id of targetGroupsIn(listener).filter(
-      (one) => scope.withId('TargetGroup', one)?.live?.fields.extras?.ipv6,
-    ))
+    const hasIpv6Targets = (id: Id) => scope.withId('TargetGroup', id)?.live?.fields.extras?.ipv6;
+    for (const id of targetGroupsIn(listener).filter(hasIpv6Targets))
       scope.refuse(at, `${scope.label(id)} has IPv6 targets.`, 'Set ipAddressType: dualstack.');
     return;
   }

@@ -53,6 +53,7 @@ export function uninheritedPolicies(predecessor: Balancer, { listeners }: Classi
 
 /** Drafts the calls on one load balancer's policies, and tracks which are in use so that trueup's others can go. */
 export class Policies {
+  readonly #balancer: { LoadBalancerName: string };
   readonly #live: ClassicPolicies;
   /** The load balancer whose policies are to be kept: the one that is being replaced, or else this one. */
   readonly #source: Balancer | undefined;
@@ -60,6 +61,7 @@ export class Policies {
   readonly #inUse = new Set<string>();
 
   constructor(private readonly steps: Drafter<'ClassicLoadBalancer'>) {
+    this.#balancer = { LoadBalancerName: classicNameOf(steps.id) };
     this.#live = steps.live?.facts.policies ?? NO_POLICIES;
     this.#source = steps.node.predecessor ?? steps.live;
   }
@@ -83,20 +85,16 @@ export class Policies {
   #ensure(PolicyName: string, recipe = this.#source?.facts.policies.defined[PolicyName]?.recipe): Draft[] {
     this.#inUse.add(PolicyName);
     if (recipe && !this.#live.defined[PolicyName] && !this.#made.has(PolicyName)) {
-      const input = {
-        LoadBalancerName: classicNameOf(this.steps.id),
-        PolicyName,
-        PolicyTypeName: recipe.typeName,
-        PolicyAttributes: recipe.attributes.map(([AttributeName, AttributeValue]) => ({
-          AttributeName,
-          AttributeValue,
-        })),
-      };
+      const PolicyAttributes = recipe.attributes.map(([AttributeName, AttributeValue]) => ({
+        AttributeName,
+        AttributeValue,
+      }));
+      const input = { ...this.#balancer, PolicyName, PolicyTypeName: recipe.typeName, PolicyAttributes };
       const after = keysIn(recipe).flatMap((key) => this.#ensure(key));
-      this.#made.set(
-        PolicyName,
-        this.steps.call(`create the policy ${PolicyName}`, 'elb:CreateLoadBalancerPolicy', input, { after }),
-      );
+      const draft = this.steps.call(`create the policy ${PolicyName}`, 'elb:CreateLoadBalancerPolicy', input, {
+        after,
+      });
+      this.#made.set(PolicyName, draft);
     }
     const made = this.#made.get(PolicyName);
     return made ? [made] : [];
@@ -121,7 +119,7 @@ export class Policies {
     const ssl = sslPolicy ? this.#sslPolicyFor(sslPolicy) : undefined;
     const PolicyNames = ssl ? [...sticky, ssl.name] : sticky;
     if (PolicyNames.length === 0) return;
-    const input = { LoadBalancerName: classicNameOf(this.steps.id), LoadBalancerPort: port, PolicyNames };
+    const input = { ...this.#balancer, LoadBalancerPort: port, PolicyNames };
     this.steps.call(`set the policies of listener ${port}`, 'elb:SetLoadBalancerPoliciesOfListener', input, {
       ...(!created && this.#copying),
       after: [created, ...(ssl?.made ?? []), ...sticky.flatMap((name) => this.#ensure(name))],
@@ -157,11 +155,7 @@ export class Policies {
       ...others.flatMap((name) => this.#ensure(name)),
       ...(isProxied ? this.#ensure(PROXY_POLICY, PROXY_RECIPE) : []),
     ];
-    const input = {
-      LoadBalancerName: classicNameOf(this.steps.id),
-      InstancePort,
-      PolicyNames: isProxied ? [...others, PROXY_POLICY] : others,
-    };
+    const input = { ...this.#balancer, InstancePort, PolicyNames: isProxied ? [...others, PROXY_POLICY] : others };
     return this.steps.call(summary, 'elb:SetLoadBalancerPoliciesForBackendServer', input, {
       ...(after.length === 0 && this.#copying),
       after: [...made, ...after],
@@ -175,7 +169,7 @@ export class Policies {
   deleteUnused(after: Draft[]): void {
     for (const PolicyName of Object.keys(this.#live.defined)) {
       if (!PolicyName.startsWith(POLICY_PREFIX) || this.#inUse.has(PolicyName)) continue;
-      const input = { LoadBalancerName: classicNameOf(this.steps.id), PolicyName };
+      const input = { ...this.#balancer, PolicyName };
       this.steps.call(`delete the policy ${PolicyName}`, 'elb:DeleteLoadBalancerPolicy', input, { after });
     }
   }

@@ -1,5 +1,6 @@
 /** New listeners and rules, with whatever they take over from those of a predecessor. */
 
+import { orNothing } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import type { Attributes } from '../../../../model/kinds/balancing/attributes.js';
 import type {
@@ -23,7 +24,7 @@ import type { Handover } from './handover.js';
 import { toActions, toConditions, toSettings } from './input.js';
 import { ruleName } from './text.js';
 
-const tagsOf = ({ tags = {} }: Extras = {}) => (Object.keys(tags).length > 0 ? toAwsTags(tags) : undefined);
+const tagsOf = ({ tags = {} }: Extras = {}) => orNothing(toAwsTags(tags));
 
 export function createRule(
   { arn, port, protocol }: Pick<LiveListener, 'arn' | 'port' | 'protocol'>,

@@ -34,17 +34,14 @@ function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, v
   const { id, fields, live, node } = group;
   if (!fields) return id;
   const name = scope.label(id);
-  scope.requireInVpc(vpc, [group], reference.at);
+  const { at } = reference;
+  scope.requireInVpc(vpc, [group], at);
   if (!GROUP_PROTOCOLS[protocol].includes(fields.protocol)) {
     const fix = `Give the group the protocol ${GROUP_PROTOCOLS[protocol].join(' or ')}.`;
-    scope.refuse(
-      reference.at,
-      `A ${protocol} listener cannot forward to ${name}, which speaks ${fields.protocol}.`,
-      fix,
-    );
+    scope.refuse(at, `A ${protocol} listener cannot forward to ${name}, which speaks ${fields.protocol}.`, fix);
   } else if (protocol === 'http' && fields.protocolVersion !== 'http1') {
     scope.refuse(
-      reference.at,
+      at,
       `${name} speaks ${fields.protocolVersion}, which AWS serves only over https.`,
       'Use an https listener.',
     );
@@ -52,8 +49,8 @@ function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, v
 
   const isTakenBy = (rival: string) => `${name} already serves ${rival}, and a group can serve only one.`;
   const stranger = live?.facts.balancers.find((balancer) => !scope.graph.withId(balancer));
-  if (stranger) scope.refuse(reference.at, isTakenBy(stranger), 'Declare a second group.');
-  else scope.claim(groupSlot(node?.address ?? id), reference.at, isTakenBy, 'Declare a second group.');
+  if (stranger) scope.refuse(at, isTakenBy(stranger), 'Declare a second group.');
+  else scope.claim(groupSlot(node?.address ?? id), at, isTakenBy, 'Declare a second group.');
   return id;
 }
 

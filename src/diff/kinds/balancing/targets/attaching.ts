@@ -1,6 +1,6 @@
 /** The steps that attach an Auto Scaling group to target groups and Classic load balancers, and detach it. */
 
-import { chunks, countOf, groupBy } from '../../../../model/collections.js';
+import { chunks, countOf, groupBy, orNothing } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import { poolName } from '../../../../model/kinds/pools/auto-scaling-group.js';
@@ -8,7 +8,6 @@ import type { Resource } from '../../../../model/snapshot.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
-import { orNothing } from '../../machines/input.js';
 import { checksPassed, targetsHealthy } from '../keys.js';
 import { attachedTo, memberIdsOf, ownPoolsOf, poolNamed } from './attachments.js';
 import { notDrainingIn, targetsIn } from './health.js';

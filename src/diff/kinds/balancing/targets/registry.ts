@@ -1,6 +1,7 @@
 /** A registry is a target group or a Classic load balancer. Both keep a list of targets, and differ only in the calls. */
 
 import type { TargetDescription } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { cidrContains, isIpv6, looksLikeAddress } from '../../../../model/cidr.js';
 import { chunks, countOf, groupByEach } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { type ClassicFields, classicName } from '../../../../model/kinds/balancing/classic-load-balancer.js';
@@ -12,7 +13,6 @@ import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Graph } from '../../../contract/graph.js';
 import { Scope } from '../../../contract/scope.js';
-import { isInNoSubnet, subnetsFirst } from './addresses.js';
 
 const MOST_TARGETS_A_CALL = 100;
 const BOOT_SECONDS = 300;
@@ -85,6 +85,26 @@ export function secondsToPass(id: Id, scope: Scope): number {
 
 export const withPorts = (targets: Target[], registry: Pick<Registry, 'port'>) =>
   targets.map(({ id, port = registry.port }) => ({ id, port }));
+
+const isIpv4 = (id: string) => looksLikeAddress(id) && !isIpv6(id);
+
+/** The stack's own subnet that will hold the address. */
+const ownSubnetAt = (ip: string, vpc: Id, { graph }: Scope) =>
+  graph.declaredOf('Subnet').find(({ wanted }) => wanted?.vpc === vpc && cidrContains(wanted.cidr, ip));
+
+/** AWS wants the zone `all` for an IP target in none of the VPC's subnets, and refuses it for any other. */
+function isInNoSubnet(id: string, vpc: Id, scope: Scope): boolean {
+  if (!isIpv4(id) || ownSubnetAt(id, vpc, scope)) return false;
+  if (isPlaceholder(vpc)) return true;
+  const ranges = scope.withId('Vpc', vpc)?.live?.facts.ranges;
+  if (ranges && !ranges.some((range) => cidrContains(range, id))) return true;
+  // Where the subnets cannot be read, an address in the VPC's range is most likely in one.
+  return scope.check('subnetRanges', vpc)?.every((range) => !cidrContains(range, id)) ?? false;
+}
+
+/** The subnets that have to exist before these targets are registered. */
+const subnetsFirst = (ids: string[], vpc: Id, scope: Scope): Id[] =>
+  ids.filter(isIpv4).flatMap((ip) => ownSubnetAt(ip, vpc, scope)?.id ?? []);
 
 function describeTargets(targets: Target[], registry: Registry, scope: Scope): TargetDescription[] {
   return withPorts(targets, registry).map(({ id, port }) => ({

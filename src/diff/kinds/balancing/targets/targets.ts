@@ -1,7 +1,7 @@
 /** The targets that a registry lists: resolving them, and the steps by which they join and leave. */
 
 import { looksLikeAddress } from '../../../../model/cidr.js';
-import { countOf, sortedSet } from '../../../../model/collections.js';
+import { countOf, orNothing, sortedSet } from '../../../../model/collections.js';
 import { asId, type Id } from '../../../../model/id.js';
 import {
   isDraining,
@@ -16,7 +16,6 @@ import type { State } from '../../../contract/keys.js';
 import type { Referent } from '../../../contract/references.js';
 import type { Scope } from '../../../contract/scope.js';
 import { diffTargets, type TargetsDiff, targetSet } from '../../../sets/targets.js';
-import { orNothing } from '../../machines/input.js';
 import { restartsIn } from '../../machines/restart-order.js';
 import { checksPassed, targetDrained, targetsHealthy } from '../keys.js';
 import { notDrainingIn, targetsIn } from './health.js';
