@@ -5,17 +5,7 @@ import { backoffMs, type Clock, systemClock } from './clock.js';
 import { AwsError } from './errors.js';
 import { isRead, Pacer } from './pacing.js';
 import { type Having, having, type KeyOf } from './replies.js';
-import {
-  type Call,
-  type Input,
-  type Listing,
-  type ListingInput,
-  type Output,
-  type Page,
-  type SdkClient,
-  SERVICES,
-  serviceOf,
-} from './services.js';
+import { type Call, type Input, type Listing, type Output, type SdkClient, SERVICES, serviceOf } from './services.js';
 
 /** An AWS that answers inside this process. */
 interface Emulator {
@@ -122,15 +112,15 @@ export class Aws {
   /** Every item of every page, each checked for the keys that AWS always sends. */
   async list<L extends Listing, T, Key extends KeyOf<T> = never>(
     listing: L,
-    input: ListingInput<L>,
-    itemsOf: (page: Page<L>) => T[] | undefined,
+    input: Input<L>,
+    itemsOf: (page: Output<L>) => T[] | undefined,
     keys: Key[] = [],
   ): Promise<Having<T, NoInfer<Key>>[]> {
     const connection = await this.#connectionFor(listing);
     const paginate = connection.exports[`paginate${listing.split(':')[1]}`] as (
       config: { client: unknown },
       input: unknown,
-    ) => AsyncIterable<Page<L>>;
+    ) => AsyncIterable<Output<L>>;
     // The paginator gets the real client with this class's `send`, so that each page is paced and retried.
     const send = (command: Command) => this.#send(connection, listing, command);
     const client = Object.create(connection.client, { send: { value: send } });

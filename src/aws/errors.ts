@@ -52,6 +52,9 @@ export class AwsError extends Error {
   }
 }
 
+/** The message with a full stop, so that advice can follow. */
+export const asSentence = ({ message }: Error): string => message.replace(/\.?$/, '.');
+
 export const isDenial = (error: unknown): boolean => error instanceof AwsError && error.isDenied;
 
 export const hasCode = (error: unknown, ...codes: readonly string[]): boolean =>

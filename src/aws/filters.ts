@@ -1,3 +1,5 @@
+import { chunks, sortedSet } from '../model/collections.js';
+
 export interface Filter {
   Name: string;
   Values: string[];
@@ -24,8 +26,6 @@ export async function listBy<T>(
   values: readonly string[],
   list: (filters: Filter[]) => Promise<T[]>,
 ): Promise<T[]> {
-  const unique = [...new Set(values)].sort();
-  const reads: Promise<T[]>[] = [];
-  while (unique.length > 0) reads.push(list([equalTo(name, unique.splice(0, MOST_FILTER_VALUES))]));
+  const reads = chunks(sortedSet(values), MOST_FILTER_VALUES).map((some) => list([equalTo(name, some)]));
   return (await Promise.all(reads)).flat();
 }

@@ -1,4 +1,8 @@
 /** The lists that both readers and executors need. Those that can be long ask for the largest page that AWS gives. */
+
+import { sortBy } from '../model/collections.js';
+import { classicName } from '../model/kinds/balancing/classic-load-balancer.js';
+import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import type { Aws } from './aws.js';
 import type { Filter } from './filters.js';
 import { having } from './replies.js';
@@ -120,7 +124,7 @@ function classicState(state: string | undefined, description: string) {
   return /availability zone|stopped|terminated/i.test(description) ? 'unused' : 'unhealthy';
 }
 
-async function listInstanceHealth(aws: Aws, LoadBalancerName: string | undefined) {
+async function listInstanceHealth(aws: Aws, LoadBalancerName: string) {
   const { InstanceStates = [] } = await aws.call('elb:DescribeInstanceHealth', { LoadBalancerName });
   return InstanceStates.map((member) => {
     const { InstanceId, State, Description = '' } = having(member, 'InstanceId');
@@ -129,12 +133,11 @@ async function listInstanceHealth(aws: Aws, LoadBalancerName: string | undefined
   });
 }
 
+export const isTargetGroup = (arn: string): boolean => arn.includes(':targetgroup/');
+
 /** The members of a target group or a Classic load balancer, with the states that a target group gives. */
 export async function listHealth(aws: Aws, arn: string) {
-  const members = await (arn.includes(':targetgroup/')
-    ? listTargetHealth(aws, arn)
-    : listInstanceHealth(aws, arn.split('/').at(-1)));
-  return members.sort(
-    (left, right) => Number(left.id > right.id) - Number(left.id < right.id) || left.port - right.port,
-  );
+  const members = await (isTargetGroup(arn) ? listTargetHealth(aws, arn) : listInstanceHealth(aws, classicName(arn)));
+  const byPort = sortBy<TargetHealth>(members, ({ port }) => port);
+  return sortBy(byPort, ({ id }) => id);
 }

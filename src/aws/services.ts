@@ -1,4 +1,4 @@
-import type { Service } from '../model/sdk.js';
+import type { CallInput, CallOutput, Service } from '../model/sdk.js';
 import type { Reply } from './replies.js';
 
 /** The generated files name only the calls that trueup makes, so the bundle holds no others. Each loads on first use. */
@@ -17,42 +17,18 @@ export const serviceOf = (call: string) => call.split(':')[0] as Service;
 
 type Exports = { [S in Service]: Awaited<ReturnType<(typeof SERVICES)[S]>> };
 
-type Calls<S extends Service> = {
-  [Name in keyof Exports[S] as Name extends `${infer Action}Command`
-    ? `${S}:${Action}`
-    : never]: Exports[S][Name] extends new (
-    ...args: infer Args
-  ) => { resolveMiddleware(...args: never): (...args: never) => Promise<{ output: infer Out }> }
-    ? { input: NonNullable<Args[0]>; output: Out }
-    : never;
-};
+type CallIn<Export> = Export extends `${infer Name}Command` ? Name : never;
+type ListingIn<Export> = Export extends `paginate${infer Name}` ? Name : never;
 
-type Listings<S extends Service> = {
-  [Name in keyof Exports[S] as Name extends `paginate${infer Action}`
-    ? `${S}:${Action}`
-    : never]: Exports[S][Name] extends (config: never, input: infer In, ...rest: never) => AsyncIterable<infer Page>
-    ? { input: In; page: Page }
-    : never;
-};
-
-type AllCalls = Calls<'ec2'> &
-  Calls<'elbv2'> &
-  Calls<'elb'> &
-  Calls<'autoscaling'> &
-  Calls<'s3'> &
-  Calls<'ssm'> &
-  Calls<'sts'> &
-  Calls<'wafv2'>;
-type AllListings = Listings<'ec2'> & Listings<'elbv2'> & Listings<'elb'> & Listings<'autoscaling'> & Listings<'s3'>;
-
-/** Such as `ec2:CreateVpc`. */
-export type Call = keyof AllCalls;
-export type Input<C extends Call> = AllCalls[C]['input'];
-export type Output<C extends Call> = Reply<AllCalls[C]['output']>;
+/** A call that trueup makes, such as `ec2:CreateVpc`. */
+export type Call = { [S in Service]: `${S}:${CallIn<keyof Exports[S]>}` }[Service];
 
 /** A read that comes in pages. */
-export type Listing = keyof AllListings;
-export type ListingInput<L extends Listing> = AllListings[L]['input'];
-export type Page<L extends Listing> = Reply<AllListings[L]['page']>;
+export type Listing = { [S in Service]: `${S}:${ListingIn<keyof Exports[S]>}` }[Service];
+
+export type Input<C extends Call | Listing> = CallInput<C> & object;
+
+/** A call's reply, or one page of a listing. */
+export type Output<C extends Call | Listing> = Reply<CallOutput<C>> & object;
 
 export type SdkClient = InstanceType<Exports[Service]['Client']>;

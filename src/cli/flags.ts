@@ -10,11 +10,8 @@ import type { ConnectOptions } from '../workflows/connect.js';
 import type { Session } from '../workflows/session.js';
 import { err } from './streams.js';
 
-export interface FormatFlags {
+export interface ManifestFlags {
   format: string;
-}
-
-export interface ManifestFlags extends FormatFlags {
   stack?: string;
   region?: string;
   baseDir?: string;

@@ -7,7 +7,7 @@ import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { renderFailure, renderResult } from '../report/outcome-text.js';
 import { renderPlanText } from '../report/plan-text.js';
 import type { ApplyOptions } from '../workflows/apply.js';
-import { type AwsFlags, formatFlag, forWriting, inSession, repeatable, seconds } from './flags.js';
+import { type AwsFlags, formatFlag, repeatable, seconds } from './flags.js';
 import { interruption } from './interrupt.js';
 import { confirm, err, out, printResult, requireTerminal } from './streams.js';
 
@@ -43,7 +43,7 @@ export const writesToAws = (command: Command): Command =>
     .option('--steps', 'also list the AWS calls, in order')
     .addOption(formatFlag());
 
-interface Consent {
+export interface Consent {
   question: string;
   /** The hazards that asking for this command already accepts. */
   implied?: readonly Allowance[];
@@ -73,17 +73,4 @@ export async function runWrite(
   if (succeeded(outcome)) return;
   err.write(`\n${renderFailure(applied, err.colors)}`);
   process.exitCode = 1;
-}
-
-/** `wanted` says what kind of apply this is, such as one that destroys. */
-export async function applyManifests(
-  paths: string[],
-  flags: WriteFlags,
-  consent: Consent,
-  wanted: Partial<ApplyOptions>,
-): Promise<void> {
-  const { applyStack } = await import('../workflows/apply.js');
-  await inSession(paths, forWriting(flags), (session) =>
-    runWrite(flags, consent, (options) => applyStack(session, { ...options, ...wanted })),
-  );
 }

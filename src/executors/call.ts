@@ -1,6 +1,6 @@
 /** Makes one call of a plan, for as long as its errors mean "not yet". */
 import { backoffMs } from '../aws/clock.js';
-import { AwsError, isDenial } from '../aws/errors.js';
+import { AwsError, asSentence, isDenial } from '../aws/errors.js';
 import type { Action } from '../model/actions.js';
 import type { Id } from '../model/id.js';
 import { digest } from '../model/json.js';
@@ -15,7 +15,7 @@ const LAG_SECONDS = 300;
 const SEARCH_SECONDS = 90;
 const LONGEST_PAUSE_MS = 10_000;
 
-export interface CallJob extends Job {
+interface CallJob extends Job {
   /** This run has just put the owner tags on something, and IAM may not know them yet. */
   hasNewTags: boolean;
   /** Hears of each attempt that went unanswered, and so may have had its effect. */
@@ -66,7 +66,7 @@ function recover(policy: Policy, input: object, { error, isLost, followsLostRepl
 }
 
 async function withHolders(error: AwsError, id: Id | undefined, job: Job): Promise<Error> {
-  const holders = id ? await job.describeHolders?.(id).catch(() => undefined) : undefined;
+  const holders = id ? await job.describeHolders(id).catch(() => undefined) : undefined;
   return holders?.length ? new StepError(`${error.message} It is held by ${holders.join(', ')}.`) : error;
 }
 
@@ -139,6 +139,6 @@ export function performCall(call: Action, input: object, job: CallJob): Promise<
   const { advice = [] } = policyFor(call);
   return callInAnyForm(call, input, job).catch((error) => {
     const [, fix] = advice.find(([match]) => error instanceof AwsError && isAmong(error, [match])) ?? [];
-    throw fix ? new StepError(`${error.message.replace(/\.?$/, '.')} ${fix}`) : error;
+    throw fix ? new StepError(`${asSentence(error)} ${fix}`) : error;
   });
 }

@@ -8,13 +8,13 @@ import type { Plan, Secrets, Step } from '../model/plan.js';
 import { messageOf } from '../model/problem.js';
 import type { Outcome, Progress } from '../model/progress.js';
 import { performCall } from './call.js';
-import { type ExecuteOptions, type Job, StepError, StepTimeout } from './job.js';
+import { type Job, StepError, type StepOptions, StepTimeout } from './job.js';
 import { createPolls } from './polls.js';
 import { checkPermissions } from './preflight.js';
 import type { Made } from './unlisted.js';
 import { performWait } from './waits.js';
 
-interface RunOptions extends ExecuteOptions {
+interface RunOptions extends StepOptions, Pick<Job, 'beforeWrite' | 'describeHolders'> {
   /** Once this aborts no step starts, waits end, and calls under way finish. */
   signal: AbortSignal;
   onProgress?: ((event: Progress) => void) | undefined;

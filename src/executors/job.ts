@@ -2,20 +2,17 @@ import type { Aws } from '../aws/aws.js';
 import type { Id } from '../model/id.js';
 import type { Polls } from './polls.js';
 
-export interface ExecuteOptions {
+export interface StepOptions {
   /** The longest that any one step waits. By default each sort of step has a limit of its own. */
   timeoutSeconds?: number | undefined;
   /** The length of every wait for traffic to settle, in place of the plan's. */
   settleSeconds?: number | undefined;
   /** Off in ordering tests, since a retry hides a missing edge. */
   retries?: boolean | undefined;
-  /** Throws to hold back a write. */
-  beforeWrite?(): void;
-  describeHolders?(id: Id): Promise<string[]>;
 }
 
 /** What one step has at hand while it runs. */
-export interface Job extends ExecuteOptions {
+export interface Job extends StepOptions {
   aws: Aws;
   polls: Polls;
   signal: AbortSignal;
@@ -24,6 +21,9 @@ export interface Job extends ExecuteOptions {
   hasNewId: boolean;
   /** Says what holds the step up, and for how long if that is known. */
   report(detail: string, secondsLeft?: number): void;
+  /** Throws to hold back a write. */
+  beforeWrite(): void;
+  describeHolders(id: Id): Promise<string[]>;
 }
 
 /** A step that ended without reaching its goal, other than by an error of AWS. */

@@ -42,9 +42,7 @@ const ROUTE_TABLE = byFilter('rtb', 'InvalidRouteTableID.NotFound', 'route-table
 const SECURITY_GROUP = byFilter('sg', 'InvalidGroup.NotFound', 'group-id', listings.listSecurityGroups);
 
 /** For each kind, the lookup of its own id, and then those of its attachments and the like. */
-export type Lookups = Record<Kind, [Lookup, ...Lookup[]]>;
-
-const LOOKUPS: Lookups = {
+const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
   Vpc: [
     byFilter('vpc', 'InvalidVpcID.NotFound', 'vpc-id', listings.listVpcs),
     byFilter('vpce', 'InvalidVpcEndpointId.NotFound', 'vpc-endpoint-id', listings.listVpcEndpoints),

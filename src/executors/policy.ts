@@ -1,10 +1,21 @@
 /** What the executor has to know of an action: whether it may be sent again, and what AWS's answers to it mean. */
+
 import type { Aws } from '../aws/aws.js';
 import type { AwsError } from '../aws/errors.js';
+import type { Reply } from '../aws/replies.js';
 import type { Output } from '../aws/services.js';
-import type { Action } from '../model/actions.js';
+import type { Action, ActionInput } from '../model/actions.js';
 import type { Id } from '../model/id.js';
-import type { Sent } from './sent.js';
+
+type Filled<Input> = { [Key in keyof Input]: Exclude<Input[Key], undefined> };
+
+/** A call's input as a plan holds it: with ids typed, and with a value for each key that the SDK requires. */
+export type Sent<A extends Action> = Reply<Filled<ActionInput<A>>>;
+
+export const isCallTo = <A extends Action>(
+  one: { call: Action; input: object },
+  call: A,
+): one is { call: A; input: Sent<A> } => one.call === call;
 
 /** What a create gives later steps: its id, and anything else by name. */
 export type Outputs = { id?: Id | undefined; [name: string]: string | undefined };

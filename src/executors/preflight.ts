@@ -1,12 +1,12 @@
 /** Tries permissions first, so that a missing one cannot leave a machine terminated with no successor. */
 
 import type { Aws } from '../aws/aws.js';
-import { AwsError } from '../aws/errors.js';
+import { AwsError, asSentence } from '../aws/errors.js';
 import { mapStrings, stringsIn } from '../model/json.js';
 import { isPlaceholder, placeholdersIn } from '../model/placeholder.js';
 import type { CallStep, Plan } from '../model/plan.js';
 import { type Problem, TrueupError } from '../model/problem.js';
-import { isCallTo } from './sent.js';
+import { isCallTo } from './policy.js';
 import { policyFor } from './services/index.js';
 import { write } from './write.js';
 
@@ -20,17 +20,10 @@ async function dryRun({ address, call, input }: CallStep, aws: Aws): Promise<Pro
   const error = await write(aws, call, request).catch((thrown) => thrown);
   if (!(error instanceof AwsError)) return [];
   if (LASTING_ERRORS.test(error.code))
-    return [
-      { address, cause: error.message.replace(/\.?$/, '.'), fix: 'Nothing was changed. Correct it, and apply again.' },
-    ];
+    return [{ address, cause: asSentence(error), fix: 'Nothing was changed. Correct it, and apply again.' }];
   if (error.code !== 'UnauthorizedOperation') return [];
-  return [
-    {
-      address,
-      cause: `These credentials may not call ${call}, which this plan needs.`,
-      fix: 'Nothing was changed. Grant it, and apply again.',
-    },
-  ];
+  const cause = `These credentials may not call ${call}, which this plan needs.`;
+  return [{ address, cause, fix: 'Nothing was changed. Grant it, and apply again.' }];
 }
 
 /** A policy may allow calls on these ids only once the plan has tagged them. */

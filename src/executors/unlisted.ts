@@ -4,8 +4,7 @@ import type { Aws } from '../aws/aws.js';
 import { listBy } from '../aws/filters.js';
 import { listRouteTables, listSecurityGroupRules } from '../aws/listings.js';
 import type { Action } from '../model/actions.js';
-import type { Outputs } from './policy.js';
-import { isCallTo } from './sent.js';
+import { isCallTo, type Outputs } from './policy.js';
 
 /** A call that succeeded, as it was sent. */
 export interface Made {

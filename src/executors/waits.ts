@@ -1,7 +1,6 @@
 import type { Wait, Waits } from '../model/waits.js';
 import { type Job, StepTimeout, stopwatch } from './job.js';
 import { letSettle } from './settling.js';
-import { ATTACHMENT_WATCHES } from './watches/attachments.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
 import { EC2_WATCHES } from './watches/ec2.js';
 import { POOL_WATCHES } from './watches/pools.js';
@@ -9,11 +8,10 @@ import type { Watches } from './watches/watch.js';
 
 const ADVISORY_SECONDS = 300;
 
-const WATCHES: Watches<Wait> = {
+const WATCHES: Watches = {
   ...EC2_WATCHES,
   ...BALANCER_WATCHES,
   ...POOL_WATCHES,
-  ...ATTACHMENT_WATCHES,
   settled: { seconds: 0, pending: ({ seconds }, job) => letSettle(seconds, job) },
 };
 

@@ -6,7 +6,7 @@ export interface MemberChecks {
   grace: number;
 }
 
-interface Patience {
+export interface Patience {
   /** Seconds that a new target may need to pass its health check. */
   within: number;
 }

@@ -1,5 +1,6 @@
 import type { DiffOptions } from '../diff/index.js';
 import { execute } from '../executors/execute.js';
+import type { StepOptions } from '../executors/job.js';
 import type { Plan } from '../model/plan.js';
 import { TrueupError } from '../model/problem.js';
 import { type Applied, succeeded } from '../model/progress.js';
@@ -12,14 +13,11 @@ import type { Session } from './session.js';
 
 const LAG_NOTICE = 'Keeping the lock until AWS lists what was just made.';
 
-export interface ApplyOptions extends DiffOptions, LockingOptions {
+export interface ApplyOptions extends DiffOptions, LockingOptions, StepOptions {
   /** Sees the plan, which was made under the lock, and throws to refuse it. */
   review(plan: Plan): void | Promise<void>;
   /** Refuse a plan with any other digest. */
   expect?: string | undefined;
-  timeoutSeconds?: number | undefined;
-  settleSeconds?: number | undefined;
-  retries?: boolean | undefined;
 }
 
 export function checkDigest({ digest }: Plan, expected = digest): void {

@@ -1,4 +1,4 @@
-import { AwsError } from '../aws/errors.js';
+import { AwsError, asSentence } from '../aws/errors.js';
 import { type Problem, TrueupError } from '../model/problem.js';
 
 const FIXES: [RegExp, string][] = [
@@ -15,5 +15,5 @@ export function problemsOf(error: unknown): readonly Problem[] | undefined {
   if (error instanceof TrueupError) return error.problems;
   if (error instanceof Error && error.name === 'AbortError') return problemsOf(error.cause);
   if (!(error instanceof AwsError)) return undefined;
-  return [{ cause: error.message.replace(/\.?$/, '.'), fix: FIXES.find(([code]) => code.test(error.code))?.[1] }];
+  return [{ cause: asSentence(error), fix: FIXES.find(([code]) => code.test(error.code))?.[1] }];
 }

@@ -28,10 +28,7 @@ export async function openSession(manifests: Manifests, options: Omit<AwsOptions
 
 /** Why the region seems not to exist. Undefined if EC2 answers there, even with a refusal. */
 async function doubtAboutRegion(aws: Aws): Promise<string | undefined> {
-  const error = await aws.call('ec2:DescribeAddresses', {}).then(
-    () => undefined,
-    (thrown) => thrown,
-  );
+  const error = await aws.call('ec2:DescribeAddresses', {}).catch((thrown) => thrown);
   if (!(error instanceof AwsError) || /Credential|Auth|Unauthorized|Expired/.test(error.code)) return undefined;
   return `EC2 does not answer there (${error.code})`;
 }

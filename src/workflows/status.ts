@@ -1,4 +1,4 @@
-import { compareAddresses, type Kind } from '../model/address.js';
+import { compareAddresses, type Kind, nameOf } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import type { Details } from '../model/kind.js';
@@ -36,7 +36,7 @@ export function endpointsIn(snapshot: Snapshot, desired: Desired): Endpoint[] {
 
 /** trueup adds `SecurityGroup/LoadBalancer/web` for `LoadBalancer/web`, and `SecurityGroupRules/sg-…` for rules in others' groups. */
 const isDerived = (address: string, declared: Set<string>) =>
-  declared.has(address.slice(address.indexOf('/') + 1)) || /^SecurityGroupRules\/sg-[0-9a-f]{8,}$/.test(address);
+  declared.has(nameOf(address)) || /^SecurityGroupRules\/sg-[0-9a-f]{8,}$/.test(address);
 
 export async function readStatus(session: Session): Promise<Status> {
   const { aws, desired } = session;

@@ -41,7 +41,7 @@ function abandonable<T>(reads: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 async function runRound(session: Session, options: WatchOptions): Promise<Finding> {
-  const { apply, allowed, signal, onApply, timeoutSeconds, settleSeconds, lockWaitSeconds, onProgress } = options;
+  const { apply, allowed, signal, onApply } = options;
   let { plan } = await abandonable(makePlan(session), signal);
   if (plan.changes.length === 0) return { result: 'in-sync', plan, problems: [] };
   if (!apply) return { result: 'drifted', plan, problems: [] };
@@ -60,14 +60,7 @@ async function runRound(session: Session, options: WatchOptions): Promise<Findin
       check(latest);
       onApply?.(latest);
     };
-    const { outcome } = await applyStack(session, {
-      review,
-      signal,
-      timeoutSeconds,
-      settleSeconds,
-      lockWaitSeconds,
-      onProgress,
-    });
+    const { outcome } = await applyStack(session, { ...options, review });
     if (succeeded(outcome)) return { result: plan.changes.length > 0 ? 'corrected' : 'in-sync', plan, problems: [] };
     const failures = outcome.failed.map(({ address, summary, error }) => ({ address, cause: `${summary}: ${error}` }));
     return { result: 'failed', plan, problems: outcome.stopped ? [...failures, { cause: outcome.stopped }] : failures };

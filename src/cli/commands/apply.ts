@@ -1,8 +1,11 @@
+/** The commands that make a plan and run it. */
 import { Command, Option } from 'commander';
+import { HAZARDS } from '../../model/plan.js';
 import { TrueupError } from '../../model/problem.js';
 import type { Steering } from '../../model/saved-plan.js';
-import { example, forWriting, readsManifests, steersPlan, talksToAws } from '../flags.js';
-import { applyManifests, runWrite, type WriteFlags, writesToAws } from '../writing.js';
+import type { ApplyOptions } from '../../workflows/apply.js';
+import { example, forWriting, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
+import { type Consent, runWrite, type WriteFlags, writesToAws } from '../writing.js';
 
 interface Flags extends Steering, WriteFlags {
   plan?: string;
@@ -10,6 +13,19 @@ interface Flags extends Steering, WriteFlags {
 }
 
 const CONSENT = { question: 'Apply these changes?' };
+
+/** `wanted` says what kind of apply this is, such as one that destroys. */
+async function applyManifests(
+  paths: string[],
+  flags: WriteFlags,
+  consent: Consent,
+  wanted: Partial<ApplyOptions>,
+): Promise<void> {
+  const { applyStack } = await import('../../workflows/apply.js');
+  await inSession(paths, forWriting(flags), (session) =>
+    runWrite(flags, consent, (options) => applyStack(session, { ...options, ...wanted })),
+  );
+}
 
 async function applySaved(file: string, flags: Flags): Promise<void> {
   const { applyPlanFile, readPlanFile } = await import('../../workflows/saved-plan.js');
@@ -46,3 +62,23 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
       fix: 'Give either paths or --plan FILE.',
     });
   });
+
+export const destroy = writesToAws(talksToAws(readsManifests(new Command('destroy'))))
+  .description('remove everything that the stack owns')
+  .addHelpText('after', example('destroy stack/ --yes --allow data-loss'))
+  .action((paths: string[], flags: WriteFlags) => {
+    const implied = ['downtime', 'address-change', 'exposure'] as const;
+    return applyManifests(paths, flags, { question: 'Destroy all of this?', implied }, { destroy: true });
+  });
+
+const turnCommand = (turn: 'down' | 'up', description: string): Command =>
+  writesToAws(talksToAws(readsManifests(new Command(`turn${turn}`))))
+    .description(description)
+    .addHelpText('after', example(`turn${turn} stack/ --yes`))
+    .action((paths: string[], flags: WriteFlags) =>
+      applyManifests(paths, flags, { question: `Turn these groups ${turn}?`, implied: HAZARDS }, { turn }),
+    );
+
+export const turndown = turnCommand('down', "shrink the stack's Auto Scaling groups now");
+
+export const turnup = turnCommand('up', 'restore the groups that were turned down');

@@ -10,8 +10,16 @@ import {
 } from '../../aws/listings.js';
 import { stringsIn } from '../../model/json.js';
 import { internetOf } from '../../model/snapshot.js';
-import { doneOn, type Policies, type Policy, type PolicyOf, refusedOnResend, SAFE, UNTAGGING } from '../policy.js';
-import type { Sent } from '../sent.js';
+import {
+  doneOn,
+  type Policies,
+  type Policy,
+  type PolicyOf,
+  refusedOnResend,
+  SAFE,
+  type Sent,
+  UNTAGGING,
+} from '../policy.js';
 import { findByTags } from './owner-tags.js';
 
 async function findRoute(aws: Aws, { RouteTableId, ...wanted }: Sent<'ec2:CreateRoute'>) {

@@ -1,7 +1,6 @@
 import type { Aws } from '../../aws/aws.js';
 import type { ActionOf } from '../../model/actions.js';
-import { doneOn, type Policies, refusedOnResend, SAFE, UNTAGGING } from '../policy.js';
-import type { Sent } from '../sent.js';
+import { doneOn, type Policies, refusedOnResend, SAFE, type Sent, UNTAGGING } from '../policy.js';
 import { NEW_CERTIFICATE } from './elbv2.js';
 
 /** The reply to a create has no id, so the name is made into the ARN that the readers use. */

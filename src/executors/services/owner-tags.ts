@@ -5,7 +5,7 @@ import { equalTo } from '../../aws/filters.js';
 import type { FilteredList } from '../../aws/listings.js';
 import type { Id } from '../../model/id.js';
 import { isOwnerTag, ownerOf } from '../../model/ownership.js';
-import { fromAwsTags } from '../../model/tags.js';
+import { type AwsTag, fromAwsTags } from '../../model/tags.js';
 
 export interface Tagged {
   TagSpecifications?: TagSpecification[] | undefined;
@@ -22,7 +22,7 @@ export const findByTags =
   };
 
 /** The resource that an old token returns may since have been renamed or released. */
-export const hasOtherOwner = (tags: Parameters<typeof fromAwsTags>[0], { TagSpecifications }: Tagged) =>
+export const hasOtherOwner = (tags: AwsTag[] | undefined, { TagSpecifications }: Tagged) =>
   tags !== undefined &&
   tags.length > 0 &&
   JSON.stringify(ownerOf(fromAwsTags(tags))) !== JSON.stringify(ownerOf(fromAwsTags(TagSpecifications?.[0]?.Tags)));

@@ -3,8 +3,7 @@ import { ignoring } from '../../aws/errors.js';
 import type { ActionOf } from '../../model/actions.js';
 import { asId } from '../../model/id.js';
 import { OBJECT_METADATA } from '../../model/ownership.js';
-import { type Policies, SAFE } from '../policy.js';
-import type { Sent } from '../sent.js';
+import { type Policies, SAFE, type Sent } from '../policy.js';
 
 const GRANT_KEY = 'If the bucket has a KMS key, grant kms:GenerateDataKey on it and s3:GetEncryptionConfiguration.';
 

@@ -10,7 +10,7 @@ const describeHealth = (target: TargetHealth) =>
 const healthIn = async (registry: string, { aws }: Job) =>
   (await listHealth(aws, registry).catch(ignoring('TargetGroupNotFound', 'LoadBalancerNotFound'))) ?? [];
 
-export const BALANCER_WATCHES: Watches<'balancerActive' | 'checked' | 'healthy' | 'drained'> = {
+export const BALANCER_WATCHES = {
   balancerActive: {
     seconds: 900,
     async pending({ balancer }, { polls }) {
@@ -55,10 +55,8 @@ export const BALANCER_WATCHES: Watches<'balancerActive' | 'checked' | 'healthy' 
     seconds: 3900,
     async pending({ registry, targets }, job) {
       const leaving = new Set(targets.map(targetKey));
-      const left = (await healthIn(registry, job)).filter(
-        (one) => leaving.has(targetKey(one)) && one.state !== 'unused',
-      );
+      const left = (await healthIn(registry, job)).filter((one) => leaving.has(targetKey(one)) && !isUnused(one));
       return listed(left.map(describeHealth));
     },
   },
-};
+} satisfies Partial<Watches>;

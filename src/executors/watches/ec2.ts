@@ -6,15 +6,6 @@ import { fromAwsTags } from '../../model/tags.js';
 import { type Job, StepError } from '../job.js';
 import { listed, type Watches } from './watch.js';
 
-type Ec2Wait =
-  | 'instanceState'
-  | 'volumeState'
-  | 'volumeModified'
-  | 'natGatewayState'
-  | 'interfaceFree'
-  | 'interfacesGone'
-  | 'claimsUnchanged';
-
 const BAD_KEY = 'AWS drops a new volume if its KMS key is disabled, missing or not for this role';
 
 /** For this long, a read can miss a new resource that an earlier read has shown. */
@@ -29,7 +20,7 @@ function hasVanished(found: object | undefined, job: Job): boolean {
   return now - (lastSeenBy.get(job) ?? now) >= FLICKER_MS;
 }
 
-export const EC2_WATCHES: Watches<Ec2Wait> = {
+export const EC2_WATCHES = {
   instanceState: {
     seconds: 600,
     async pending({ instance, state }, { polls }) {
@@ -113,4 +104,4 @@ export const EC2_WATCHES: Watches<Ec2Wait> = {
       return undefined;
     },
   },
-};
+} satisfies Partial<Watches>;

@@ -1,9 +1,12 @@
 import type { InstanceRefresh } from '@aws-sdk/client-auto-scaling';
-import { listRefreshes } from '../../aws/listings.js';
-import type { MemberChecks } from '../../model/waits.js';
+import type { Aws } from '../../aws/aws.js';
+import { AwsError } from '../../aws/errors.js';
+import { isTargetGroup, listRefreshes } from '../../aws/listings.js';
+import { classicName } from '../../model/kinds/balancing/classic-load-balancer.js';
+import type { MemberChecks, Waits } from '../../model/waits.js';
 import { type Job, StepError, StepTimeout } from '../job.js';
 import { capacityOf, checkMembers, inService, recentTrouble } from './members.js';
-import type { Watches } from './watch.js';
+import { listed, type Watches } from './watch.js';
 
 const ENDED = ['Successful', 'Failed', 'Cancelled', 'RollbackFailed', 'RollbackSuccessful'];
 
@@ -29,7 +32,37 @@ function describeEnd({ Status, StatusReason, RollbackDetails }: InstanceRefresh)
   return `The rollout ${ending}${reason ? `: ${reason}` : '.'}`;
 }
 
-export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'> = {
+/** The target groups' ARNs and the Classic load balancers' names that a pool has, in any state. */
+async function attachmentsOf({ pool, registries, trafficSources = [] }: Waits['detached'], aws: Aws) {
+  const input = { AutoScalingGroupName: pool };
+  const forOlderCalls = registries.filter((one) => !trafficSources.includes(one));
+  const found = await Promise.all([
+    forOlderCalls.some(isTargetGroup)
+      ? aws.list('autoscaling:DescribeLoadBalancerTargetGroups', input, (page) =>
+          page.LoadBalancerTargetGroups?.map((one) => one.LoadBalancerTargetGroupARN),
+        )
+      : [],
+    forOlderCalls.every(isTargetGroup)
+      ? []
+      : aws.list('autoscaling:DescribeLoadBalancers', input, (page) =>
+          page.LoadBalancers?.map((one) => one.LoadBalancerName),
+        ),
+    trafficSources.length > 0
+      ? aws.list('autoscaling:DescribeTrafficSources', input, (page) =>
+          page.TrafficSources?.map((one) => one.Identifier),
+        )
+      : [],
+  ]);
+  return found.flat();
+}
+
+/** A role from the first release may not read attachments, and a pool that is gone has none. The members drain either way. */
+function noneIfUnreadable(error: unknown): never[] {
+  if (error instanceof AwsError && (error.isDenied || /ValidationError.*not found/i.test(error.message))) return [];
+  throw error;
+}
+
+export const POOL_WATCHES = {
   poolState: {
     seconds: 1800,
     async pending({ pool, state }, job) {
@@ -60,6 +93,16 @@ export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'>
     },
   },
 
+  detached: {
+    // A removal lasts as long as the pool's members drain, and the longest deregistration delay is an hour.
+    seconds: 3900,
+    async pending(input, { aws }) {
+      const attached: unknown[] = await attachmentsOf(input, aws).catch(noneIfUnreadable);
+      const left = input.registries.filter((one) => attached.includes(isTargetGroup(one) ? one : classicName(one)));
+      return listed(left.map((one) => `${one.split('/')[1]} is still being removed`));
+    },
+  },
+
   refreshEnded: {
     seconds: 4 * 3600,
     async pending({ pool, refresh, mustSucceed, checks }, job) {
@@ -73,4 +116,4 @@ export const POOL_WATCHES: Watches<'poolState' | 'poolServing' | 'refreshEnded'>
       return withReason(`it is ${PercentageComplete}% done`, StatusReason);
     },
   },
-};
+} satisfies Partial<Watches>;

@@ -12,7 +12,7 @@ interface Watch<Input> {
   pending(input: Input, job: Job): Promise<string | undefined>;
 }
 
-export type Watches<W extends Wait> = { [Name in W]: Watch<Waits[Name]> };
+export type Watches = { [Name in Wait]: Watch<Waits[Name]> };
 
 /** The first few items as one phrase, or undefined if there are none. */
 export const listed = (items: string[]): string | undefined =>

@@ -1,10 +1,10 @@
 /** The Classic load balancer that the Kubernetes AWS cloud provider makes, with its defaults. */
-import { CLASSIC_SSL_POLICY } from '../../model/kinds/balancing/classic-load-balancer.js';
+import { CLASSIC_SSL_POLICY, isEncrypted } from '../../model/kinds/balancing/classic-load-balancer.js';
 import { isHttp } from '../../model/kinds/balancing/listeners.js';
 import { unless, type Written } from '../write.js';
 import { type Check, healthCheckOf, localCheckOf } from './health-check.js';
 import { annotation, type KubeObject } from './kube-object.js';
-import { backendOf, portsOf, type ServicePort, sslPolicyOf } from './ports.js';
+import { backendOf, endsTls, portsOf, type ServicePort, sslPolicyOf } from './ports.js';
 import {
   accessLogsOf,
   type Context,
@@ -27,9 +27,7 @@ const USUAL_CHECK: Check = {
 };
 const USUAL_DRAINING = 300;
 
-const isEncrypted = (backend: string | undefined) => backend === 'https' || backend === 'ssl';
-
-function protocolsOf({ certificates: [certificate] }: ServicePort, backend = 'tcp') {
+function protocolsOf({ certificates: [certificate] }: ServicePort, backend: string) {
   if (!certificate) return { protocol: backend === 'http' ? 'http' : 'tcp' };
   const instanceProtocol = isEncrypted(backend) ? backend : undefined;
   return { protocol: isHttp(backend) ? 'https' : 'ssl', instanceProtocol, certificate };
@@ -71,7 +69,7 @@ export function classicBalancer(service: KubeObject, preferredName: string, cont
       port: one.port,
       instancePort: one.nodePort,
       ...protocolsOf(one, backend),
-      sslPolicy: one.certificates.length > 0 ? sslPolicy : undefined,
+      sslPolicy: endsTls(one) ? sslPolicy : undefined,
     })),
     instances: nodesOf(service, context.cluster),
     healthCheck: { ...check, port: check.port === 'traffic-port' ? first.nodePort : check.port },

@@ -23,13 +23,6 @@ interface ConvertOptions {
   region?: string | undefined;
 }
 
-interface Conversion {
-  yaml: string;
-  /** The documents of `yaml`, as plain values. */
-  documents: unknown[];
-  warnings: Problem[];
-}
-
 /** The part of a Service that each part of a manifest comes from. A pattern matches the kind followed by a pointer. */
 const ORIGINS: [RegExp, Path][] = [
   [/certificate/, annotation('ssl-cert')],
@@ -98,7 +91,8 @@ function checkResult(yaml: string, origins: Map<string, KubeObject>): void {
   }
 }
 
-export function convertSources(sources: Source[], options: ConvertOptions, unread: Problem[] = []): Conversion {
+/** The result has the manifests twice: as `yaml`, and as plain values in `documents`. */
+export function convertSources(sources: Source[], options: ConvertOptions, unread: Problem[] = []) {
   const findings = new Findings([...unread, ...checkOverrides(options)]);
   const warnings: Problem[] = [];
   const reporter = {
@@ -136,7 +130,7 @@ export function convertSources(sources: Source[], options: ConvertOptions, unrea
   return { yaml, documents: documents.map(toDocument), warnings: advised };
 }
 
-export async function convertFiles(paths: readonly string[], options: ConvertOptions): Promise<Conversion> {
+export async function convertFiles(paths: readonly string[], options: ConvertOptions) {
   const { sources, problems } = await readSources(paths);
   return convertSources(sources, options, problems);
 }

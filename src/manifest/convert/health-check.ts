@@ -11,7 +11,7 @@ export interface Check {
   unhealthyThreshold: number;
 }
 
-const setting = (name: string) => annotation(`healthcheck-${name}`);
+const checkAnnotation = (name: string) => annotation(`healthcheck-${name}`);
 
 /** Under `externalTrafficPolicy: Local`, kube-proxy reports on a port of its own whether a node has a pod. */
 export function localCheckOf(service: KubeObject): Pick<Check, 'protocol' | 'port' | 'path'> | undefined {
@@ -25,9 +25,9 @@ export function localCheckOf(service: KubeObject): Pick<Check, 'protocol' | 'por
 
 /** A number, or the name of one of the Service's ports. */
 function checkPortOf(service: KubeObject, ports: ServicePort[]): Check['port'] | undefined {
-  const given = service.text(setting('port'));
+  const given = service.text(checkAnnotation('port'));
   if (given === undefined || given === 'traffic-port') return given;
-  return ports.find(({ name }) => name === given)?.nodePort ?? service.integer(setting('port'));
+  return ports.find(({ name }) => name === given)?.nodePort ?? service.integer(checkAnnotation('port'));
 }
 
 /** The annotations over the controller's defaults. `margin` is how far AWS wants the timeout below the interval. */
@@ -38,15 +38,15 @@ export function healthCheckOf(
   protocols: string[],
   margin: number,
 ): Check {
-  const protocol = service.choice(setting('protocol'), ...protocols) ?? usual.protocol;
-  const interval = service.integer(setting('interval')) ?? usual.interval;
+  const protocol = service.choice(checkAnnotation('protocol'), ...protocols) ?? usual.protocol;
+  const interval = service.integer(checkAnnotation('interval')) ?? usual.interval;
   return {
     protocol,
     port: checkPortOf(service, ports) ?? usual.port,
-    path: protocol.startsWith('http') ? (service.text(setting('path')) ?? usual.path) : undefined,
+    path: protocol.startsWith('http') ? (service.text(checkAnnotation('path')) ?? usual.path) : undefined,
     interval,
-    timeout: service.integer(setting('timeout')) ?? Math.min(usual.timeout, interval - margin),
-    healthyThreshold: service.integer(setting('healthy-threshold')) ?? usual.healthyThreshold,
-    unhealthyThreshold: service.integer(setting('unhealthy-threshold')) ?? usual.unhealthyThreshold,
+    timeout: service.integer(checkAnnotation('timeout')) ?? Math.min(usual.timeout, interval - margin),
+    healthyThreshold: service.integer(checkAnnotation('healthy-threshold')) ?? usual.healthyThreshold,
+    unhealthyThreshold: service.integer(checkAnnotation('unhealthy-threshold')) ?? usual.unhealthyThreshold,
   };
 }

@@ -18,7 +18,7 @@ export const parseFlag = (text: string): boolean | undefined =>
 
 export const parseInteger = (text: string): number | undefined => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
 
-export interface Reporter {
+interface Reporter {
   refuse(problem: Problem): void;
   warn(problem: Problem): void;
 }

@@ -7,7 +7,7 @@ import { balancerAttributesOf, groupAttributesOf } from './attributes.js';
 import type { Controller } from './controller.js';
 import { type Check, healthCheckOf, localCheckOf } from './health-check.js';
 import { annotation, type KubeObject } from './kube-object.js';
-import { backendOf, portsOf, type ServicePort, sslPolicyOf } from './ports.js';
+import { backendOf, endsTls, portsOf, type ServicePort, sslPolicyOf } from './ports.js';
 import {
   type Context,
   hostnameOf,
@@ -53,8 +53,6 @@ function networkCheckOf(service: KubeObject, ports: ServicePort[], controller: C
     timeout: unless(check.timeout, Math.min(TCP_CHECK.timeout, check.interval - 1)),
   };
 }
-
-const endsTls = ({ certificates }: ServicePort) => certificates.length > 0;
 
 /** A listener has its port to itself, so TCP and UDP share one only if they also share the node port. */
 function joinProtocols(service: KubeObject, ports: ServicePort[]): ServicePort[] {
@@ -119,7 +117,7 @@ function awsNameOf(service: KubeObject): string | undefined {
 }
 
 function isBackendSecure(service: KubeObject, ports: ServicePort[]): boolean {
-  const backend = backendOf(service) ?? 'tcp';
+  const backend = backendOf(service);
   const isSecure = backend === 'ssl' && ports.some(endsTls);
   if (backend !== 'tcp' && !isSecure) {
     const cause = 'backend-protocol is not carried over: a network load balancer knows only ssl, behind a certificate.';

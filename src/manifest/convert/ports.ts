@@ -15,6 +15,8 @@ export interface ServicePort {
   certificates: string[];
 }
 
+export const endsTls = ({ certificates }: ServicePort): boolean => certificates.length > 0;
+
 /** Stands for a fix until the whole input is read, and one command can be given for all Services. */
 export const ASK_THE_CLUSTER = 'Ask the cluster.';
 
@@ -65,10 +67,10 @@ export function portsOf(service: KubeObject, protocols: string[], controller: Co
 }
 
 export const backendOf = (service: KubeObject) =>
-  service.choice(annotation('backend-protocol'), 'http', 'https', 'ssl', 'tcp');
+  service.choice(annotation('backend-protocol'), 'http', 'https', 'ssl', 'tcp') ?? 'tcp';
 
 export function sslPolicyOf(service: KubeObject, ports: ServicePort[], usual: string): string | undefined {
-  if (ports.every(({ certificates }) => certificates.length === 0)) return undefined;
+  if (!ports.some(endsTls)) return undefined;
   const policy = service.text(annotation('ssl-negotiation-policy'));
   if (policy) return unless(policy, usual);
   const cause = `With no SSL policy given, it gets ${usual}, which is stricter than AWS's default.`;

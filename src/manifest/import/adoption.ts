@@ -7,6 +7,7 @@ import type { Inventory, Omission } from '../../model/inventory.js';
 import { valueAt } from '../../model/json.js';
 import { fieldTable, inTableOrder, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
+import { controllerOf, describeManagement } from '../../model/managers.js';
 import { notesOf } from '../../model/ownership.js';
 import { matchesTags } from '../../model/reference.js';
 import { awsDefaultOf } from '../../model/setting.js';
@@ -18,7 +19,6 @@ import { instance, networkInterface, volume } from './kinds/machines.js';
 import { natGateway, routeTable, subnet } from './kinds/network.js';
 import { autoScalingGroup, launchTemplate } from './kinds/pools.js';
 import { isGuardDutyGroup, securityGroup } from './kinds/security.js';
-import { describeManager } from './managers.js';
 import { chooseNames } from './names.js';
 import type { SpecWriter, Writing } from './writer.js';
 
@@ -103,6 +103,16 @@ function reasonToSkip(resource: Resource, stack: string): string | undefined {
   return undefined;
 }
 
+/** What to tell someone who imports a resource that another tool manages. */
+function describeManager(tags: Tags): string | undefined {
+  const key = controllerOf(tags);
+  const management = describeManagement(tags) ?? (key && `A Kubernetes controller manages it (${key}=${tags[key]})`);
+  if (!management) return undefined;
+  return 'aws:cloudformation:stack-name' in tags
+    ? `${management}. Remove it there first, with DeletionPolicy: Retain.`
+    : `${management}, and the two would undo each other's changes.`;
+}
+
 /** An ARN says no more than the name in it. */
 const adoptionKey = ({ kind, id, awsName = id }: Resource) =>
   taggingServiceOf(kind) === 'ec2' || looksLikeId(awsName) ? id : awsName;
@@ -136,9 +146,7 @@ export class Adoption {
       if (reason) this.#skip(resource, reason);
       return !reason;
     });
-    const names = chooseNames(chosen, destination.stack);
-    const entries = chosen.map((resource): Entry => {
-      const name = names.get(resource.id) ?? '';
+    const entries = Array.from(chooseNames(chosen, destination.stack), ([resource, name]): Entry => {
       return { resource, name, address: addressOf(resource.kind, name), left: new Map() };
     });
     for (const entry of entries.sort((left, right) => compareAddresses(left.address, right.address))) {
@@ -155,10 +163,10 @@ export class Adoption {
     if (!entry) return false;
     const { resource, left } = entry;
     const table = fieldTable(resource.kind);
-    const isNew = (field = '') => field !== 'lifecycle' && Object.hasOwn(table, field) && !left.has(field);
-    const untried = faults.filter(({ field }) => isNew(field));
-    for (const { field = '', reason } of untried) if (!left.has(field)) left.set(field, reason);
-    if (untried.length > 0) return true;
+    const isUntried = (field: string) => field !== 'lifecycle' && Object.hasOwn(table, field) && !left.has(field);
+    const triedBefore = left.size;
+    for (const { field, reason } of faults) if (field && isUntried(field)) left.set(field, reason);
+    if (left.size > triedBefore) return true;
     this.#entries.delete(resource.id);
     this.#skip(resource, [...new Set([...left.values(), ...faults.map(({ reason }) => reason)])].join(' '));
     return true;

@@ -24,18 +24,18 @@ function describe(resource: Resource, all: Resource[]): string {
 const givenName = ({ kind, tags, awsName }: Resource): string | undefined =>
   tags.Name || (kind === 'Instance' || kind === 'ElasticIp' ? undefined : awsName);
 
-/** Names by id. What the stack already owns keeps its name. */
-export function chooseNames(resources: Resource[], stack: string): Map<string, string> {
+/** What the stack already owns keeps its name. */
+export function chooseNames(resources: Resource[], stack: string): Map<Resource, string> {
   const namer = new Namer();
-  const names = new Map<string, string>();
-  for (const { id, kind, owner } of resources) {
-    const name = owner?.stack === stack ? nameOf(owner.address) : '';
-    if (new RegExp(NAME_PATTERN).test(name)) names.set(id, namer.reserve(kind, name));
+  const names = new Map<Resource, string>();
+  for (const resource of resources) {
+    const name = resource.owner?.stack === stack && nameOf(resource.owner.address);
+    if (name && new RegExp(NAME_PATTERN).test(name)) names.set(resource, namer.reserve(resource.kind, name));
   }
   for (const resource of sortBy(resources, ({ kind }) => KIND_NAMES.indexOf(kind))) {
-    if (names.has(resource.id)) continue;
+    if (names.has(resource)) continue;
     const wish = givenName(resource) ?? describe(resource, resources);
-    names.set(resource.id, namer.take(resource.kind, wish.startsWith(`${stack}-`) ? wish.slice(stack.length) : wish));
+    names.set(resource, namer.take(resource.kind, wish.startsWith(`${stack}-`) ? wish.slice(stack.length) : wish));
   }
   return names;
 }

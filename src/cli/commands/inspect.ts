@@ -1,8 +1,20 @@
+/** The commands that report or record what AWS has. */
 import { Command } from 'commander';
 import { countOf } from '../../model/collections.js';
+import { renderStatus } from '../../report/status-text.js';
 import { heading, inert } from '../../report/terminal.js';
 import { type AwsFlags, checkOut, example, formatFlag, inSession, readsManifests, talksToAws } from '../flags.js';
-import { printResult } from '../streams.js';
+import { out, printResult } from '../streams.js';
+
+export const status = talksToAws(readsManifests(new Command('status')))
+  .description('show ids, DNS names, addresses and target health')
+  .addOption(formatFlag())
+  .addHelpText('after', example('status stack/ --format json'))
+  .action(async (paths: string[], flags: AwsFlags) => {
+    const { readStatus } = await import('../../workflows/status.js');
+    const result = await inSession(paths, flags, readStatus);
+    printResult(flags, result, renderStatus(result, out.colors));
+  });
 
 export const snapshot = talksToAws(readsManifests(new Command('snapshot')))
   .description('save what a plan would read, for plan --snapshot')

@@ -1,0 +1,49 @@
+/** The commands that read the manifests alone, with no access to AWS. */
+import { Command } from 'commander';
+import { loadManifests } from '../../manifest/load.js';
+import { countOf } from '../../model/collections.js';
+import { describeProblem } from '../../model/problem.js';
+import { manifestWarnings } from '../../model/warnings.js';
+import { renderMermaid } from '../../report/mermaid.js';
+import { renderWarnings } from '../../report/problem-text.js';
+import { renderJson } from '../../report/terminal.js';
+import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
+import { err, out, printResult } from '../streams.js';
+
+export const validate = readsManifests(new Command('validate'))
+  .description('check manifests, with no access to AWS')
+  .addOption(formatFlag())
+  .addHelpText('after', example('validate stack/'))
+  .action(async (paths: string[], flags: ManifestFlags) => {
+    const { desired, locate } = await loadManifests(paths, flags);
+    const { stack, resources } = desired;
+    err.write(renderWarnings(manifestWarnings(desired).map(locate).map(describeProblem)));
+    const result = { formatVersion: 1, stack: stack.name, resources: resources.map(({ address }) => address) };
+    printResult(flags, result, `Stack ${stack.name} is valid: ${countOf(resources, 'resource')}.\n`);
+  });
+
+export const graph = readsManifests(new Command('graph'))
+  .description('draw the paths from clients to targets in Mermaid, with no access to AWS')
+  .addOption(formatFlag())
+  .addHelpText('after', example('graph stack/ > paths.mmd'))
+  .action(async (paths: string[], flags: ManifestFlags) => {
+    const { tracePaths } = await import('../../workflows/graph.js');
+    const traced = tracePaths((await loadManifests(paths, flags)).desired);
+    printResult(flags, traced, renderMermaid(traced));
+  });
+
+/** Of a role's inline policies, not counting white space. */
+const MOST_CHARACTERS = 10_240;
+
+export const iamPolicy = readsManifests(new Command('iam-policy'))
+  .description('print the IAM policy that the stack needs, with no access to AWS')
+  .option('--read-only', 'only what plan, status and snapshot need')
+  .addOption(formatFlag())
+  .addHelpText('after', example('iam-policy stack/ --read-only > plan-policy.json'))
+  .action(async (paths: string[], flags: ManifestFlags & { readOnly?: boolean }) => {
+    const { policyFor } = await import('../../model/iam/policy.js');
+    const policy = policyFor((await loadManifests(paths, flags)).desired, flags);
+    out.write(renderJson(policy));
+    if (JSON.stringify(policy).length <= MOST_CHARACTERS) return;
+    err.write('Warning: this is too long to go inline in a role. Split its statements over managed policies.\n');
+  });
