@@ -6,7 +6,7 @@ import { addInterface, releaseLater } from './ec2/interface-lifecycle.js';
 import { follow, peek } from './ec2/resources.js';
 import type { Subnet } from './ec2/state.js';
 import { freeAddressCount } from './ec2/subnets.js';
-import type { BalancerNode } from './elbv2/state.js';
+import type { Balancer, BalancerNode } from './elbv2/state.js';
 import { checkRange, invalid, misconfigured, refuse } from './errors.js';
 import { paginate } from './paging.js';
 
@@ -83,12 +83,6 @@ export function checkGroups(cloud: Cloud, vpcId: string, ids: string[]): string[
   return unique(ids);
 }
 
-interface Balancer {
-  scheme: string;
-  groupIds: string[];
-  nodes: BalancerNode[];
-}
-
 /** `path` is the end of the load balancer's ARN: `name`, `app/name/id` or `net/name/id`. */
 export function addNode(
   cloud: Cloud,
@@ -119,10 +113,10 @@ export function removeNodes(
   balancer.nodes = balancer.nodes.filter((node) => !isRemoved(node));
 }
 
-export function setGroups(cloud: Cloud, balancer: Balancer, groupIds: string[]): void {
-  balancer.groupIds = groupIds;
+export function setGroups(cloud: Cloud, balancer: Balancer, ids: string[]): void {
+  balancer.groupIds = checkGroups(cloud, balancer.vpcId, ids);
   const interfaceIds = balancer.nodes.map((node) => node.interfaceId);
-  for (const eni of rowsOf(cloud.state.networkInterfaces, interfaceIds)) eni.groupIds = [...groupIds];
+  for (const eni of rowsOf(cloud.state.networkInterfaces, interfaceIds)) eni.groupIds = [...balancer.groupIds];
 }
 
 export function dnsName(cloud: Cloud, name: string, scheme: string): string {

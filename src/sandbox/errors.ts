@@ -1,5 +1,4 @@
-import type { Table } from './data.js';
-import { isBetween, lookup } from './data.js';
+import { isBetween, lookup, type Table } from './data.js';
 import type { Service } from './request.js';
 
 export interface AwsError extends Error {

@@ -1,16 +1,11 @@
-import type { Table, Tags } from './data.js';
-import { lookup } from './data.js';
+import type { Filter } from '@aws-sdk/client-ec2';
+import { lookup, type Table, type Tags } from './data.js';
 import { badValue, refuse, unsupported } from './errors.js';
 
 type Scalar = string | number | boolean | undefined;
 
 /** How to read each filter's value, or values, from a row. */
 export type FilterFields<Row> = Table<(row: Row) => Scalar | Scalar[]>;
-
-export interface Filter {
-  Name?: string;
-  Values?: string[];
-}
 
 export const isLiteral = (pattern: string): boolean => !/[*?\\]/.test(pattern);
 

@@ -9,7 +9,7 @@ export interface Endpoint {
   groupIds: readonly string[];
 }
 
-export interface Flow {
+interface Flow {
   protocol: 'tcp' | 'udp';
   port: number;
 }

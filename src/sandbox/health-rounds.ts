@@ -1,18 +1,17 @@
+import { wakeGroupOf } from './autoscaling/resources.js';
 import type { Group } from './autoscaling/state.js';
-import { wakeGroupOf } from './autoscaling/waking.js';
 import type { Cloud } from './cloud.js';
-import type { Table } from './data.js';
-import { lookup, rowsOf } from './data.js';
+import { lookup, rowsOf, type Table } from './data.js';
 import type { ClassicLoadBalancer } from './elb/state.js';
 import type { LoadBalancer, TargetGroup } from './elbv2/state.js';
-import { type Checked, type Checker, check } from './health.js';
+import { type Checked, type Checker, check, everyTarget, type Ports } from './health.js';
 import { updateNodes } from './nodes.js';
 
 function checkAll<Target extends Checked>(
   cloud: Cloud,
   checker: Checker,
   targets: Table<Target>,
-  portsOf: (target: Target) => { traffic: number; check: number },
+  portsOf: (target: Target) => Ports,
 ): void {
   for (const [key, target] of Object.entries(targets)) {
     const instance = cloud.state.instances[target.id];
@@ -34,11 +33,8 @@ function isChecked(cloud: Cloud, balancer: LoadBalancer, group: string): boolean
 
 /** Time has to stop at the next change of any target's health, for the nodes to follow it. */
 function scheduleNextChange(cloud: Cloud): void {
-  const { targetGroups, classicLoadBalancers, transitions, now } = cloud.state;
-  const next = [
-    ...Object.values(targetGroups).flatMap(({ targets }) => Object.values(targets)),
-    ...Object.values(classicLoadBalancers).flatMap(({ instances }) => Object.values(instances)),
-  ]
+  const { transitions, now } = cloud.state;
+  const next = everyTarget(cloud.state)
     .flatMap(({ health }) => health.timeline)
     .reduce((earliest, { at }) => (at > now ? Math.min(earliest, at) : earliest), Infinity);
   if (next < (transitions[0]?.at ?? Infinity)) cloud.schedule('healthChanges', '', (next - now) / 1000);

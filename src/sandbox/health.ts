@@ -1,6 +1,6 @@
 import { lookup, rowsOf, type Table } from './data.js';
 import type { Instance } from './ec2/state.js';
-import type { BalancerNode, Health, HealthReport, Target } from './elbv2/state.js';
+import type { BalancerNode, CheckTiming, Health, HealthReport, Target } from './elbv2/state.js';
 import { connects, type Endpoint } from './firewall.js';
 import type { SandboxState, TargetMatch } from './state.js';
 
@@ -11,12 +11,17 @@ export interface Checker {
   vpcId: string;
   /** Absent while no load balancer uses the group. */
   balancer?: { nodes: BalancerNode[]; ready: boolean };
-  healthCheck: { interval: number; healthyThreshold: number; unhealthyThreshold: number };
+  healthCheck: CheckTiming;
 }
 
 export type Checked = Omit<Target, 'port'>;
 
 export const unchecked = (): Health => ({ finding: '', timeline: [] });
+
+export const everyTarget = ({ targetGroups, classicLoadBalancers }: SandboxState): Checked[] => [
+  ...Object.values(targetGroups).flatMap(({ targets }) => Object.values(targets)),
+  ...Object.values(classicLoadBalancers).flatMap(({ instances }) => Object.values(instances)),
+];
 
 export function healthOf(target: Checked, now: number): HealthReport {
   if (target.drainedAt !== undefined) return { state: 'draining', reason: 'Target.DeregistrationInProgress' };
@@ -31,15 +36,18 @@ export function machineOf(
   target: Checked,
 ): { endpoint: Endpoint; instance?: Instance } | undefined {
   if (target.zone === 'all') return { endpoint: { privateIp: target.id, groupIds: [] } };
-  const interfaceId = target.id.startsWith('i-')
-    ? state.instances[target.id]?.interfaceIds[0]
-    : Object.values(state.subnets).find((subnet) => subnet.vpcId === vpcId && subnet.leases[target.id])?.leases[
-        target.id
-      ];
+  const isInstance = target.id.startsWith('i-');
+  const subnet = () => Object.values(state.subnets).find((one) => one.vpcId === vpcId && one.leases[target.id]);
+  const interfaceId = isInstance ? state.instances[target.id]?.interfaceIds[0] : subnet()?.leases[target.id];
   const found = lookup(state.networkInterfaces, interfaceId);
   if (!found?.attachment) return undefined;
-  const privateIp = target.id.startsWith('i-') ? found.privateIp : target.id;
+  const privateIp = isInstance ? found.privateIp : target.id;
   return { endpoint: { privateIp, groupIds: found.groupIds }, instance: state.instances[found.attachment.instanceId] };
+}
+
+export interface Ports {
+  traffic: number;
+  check: number;
 }
 
 type Finding = HealthReport & { slowSeconds?: number };
@@ -52,26 +60,16 @@ function examine(state: SandboxState, checker: Checker, target: Checked, ports: 
   const running = machine && (machine.instance?.state ?? 'running') === 'running';
   if (!running && target.id.startsWith('i-')) return { state: 'unused', reason: 'Target.InvalidState' };
   if (!balancer?.ready) return { state: 'initial', reason: 'Elb.RegistrationInProgress' };
-  const sources = rowsOf(
-    state.networkInterfaces,
-    nodes.map((node) => node.interfaceId),
-  );
-  if (
-    !running ||
-    !sources.some((from) => connects(state, from, machine.endpoint, { protocol: 'tcp', port: ports.check }))
-  ) {
+  const interfaceIds = nodes.map((node) => node.interfaceId);
+  const sources = rowsOf(state.networkInterfaces, interfaceIds);
+  const flow = { protocol: 'tcp', port: ports.check } as const;
+  if (!running || !sources.some((from) => connects(state, from, machine.endpoint, flow)))
     return { state: 'unhealthy', reason: 'Target.Timeout' };
-  }
   const fault = state.hooks.ailingTargets.findLast(({ match }) =>
     matches(match, { id: target.id, targetGroup: checker.owner, imageId: machine.instance?.imageId }, ports),
   );
   if (fault && fault.seconds === undefined) return { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };
   return { state: 'healthy', slowSeconds: fault?.seconds };
-}
-
-interface Ports {
-  traffic: number;
-  check: number;
 }
 
 function matches(match: TargetMatch, target: TargetMatch, ports: Ports): boolean {

@@ -1,6 +1,5 @@
 import type { Cloud } from './cloud.js';
-import type { Table } from './data.js';
-import { isAmong, lookup } from './data.js';
+import { isAmong, lookup, type Table } from './data.js';
 import { badCombination, badValue, refuse } from './errors.js';
 
 /** The sandbox has no IAM or ACM, so what no hook mentions exists. */

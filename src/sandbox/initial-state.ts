@@ -67,11 +67,8 @@ export function addPublicImages(cloud: Cloud): void {
   addImage(cloud, { id: 'ami-12c6146b', name: 'amzn-ami-hvm-2017.09.1.20171103-x86_64-gp2' }, Date.UTC(2017, 10, 3));
   for (const architecture of ['x86_64', 'arm64'] as const) {
     for (const edition of ['al2023-ami', 'al2023-ami-minimal']) {
-      const id = addImage(
-        cloud,
-        { name: `${edition}-2023.9.20251208.0-kernel-6.1-${architecture}`, architecture },
-        START - 28 * DAY,
-      );
+      const name = `${edition}-2023.9.20251208.0-kernel-6.1-${architecture}`;
+      const id = addImage(cloud, { name, architecture }, START - 28 * DAY);
       for (const kernel of ['default', '6.1']) {
         setParameter(cloud, `/aws/service/ami-amazon-linux-latest/${edition}-kernel-${kernel}-${architecture}`, id);
       }

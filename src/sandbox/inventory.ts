@@ -1,7 +1,6 @@
 import { Cloud } from './cloud.js';
-import type { Table } from './data.js';
-import { copy } from './data.js';
-import { unchecked } from './health.js';
+import { copy, type Table } from './data.js';
+import { everyTarget, unchecked } from './health.js';
 import type { SandboxState } from './state.js';
 import { SECONDS } from './timings.js';
 import { passTime } from './transitions.js';
@@ -11,11 +10,7 @@ export type Inventory = Table<Table<unknown>>;
 
 /** Drops what changes with time alone, and what only records the past. */
 function forgetHistory(state: SandboxState): void {
-  const targets = [
-    ...Object.values(state.targetGroups).flatMap((group) => Object.values(group.targets)),
-    ...Object.values(state.classicLoadBalancers).flatMap((balancer) => Object.values(balancer.instances)),
-  ];
-  for (const target of targets) target.health = unchecked();
+  for (const target of everyTarget(state)) target.health = unchecked();
   Object.assign(state, { routings: undefined, services: undefined });
   for (const prefixList of Object.values(state.prefixLists))
     Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });

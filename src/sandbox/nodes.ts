@@ -15,8 +15,9 @@ const LONGEST_CONNECTION_MS = 3_600_000;
 
 const lagOf = (isNetwork: boolean): number => 1000 * (isNetwork ? SECONDS.networkNodesFollow : SECONDS.nodesFollow);
 
-export const routingKey = (balancer: LoadBalancer | ClassicLoadBalancer): string =>
-  'arn' in balancer ? balancer.arn : balancer.name;
+/** The key of a load balancer's routings, or of a target group's services. */
+export const routingKey = (owner: LoadBalancer | ClassicLoadBalancer | TargetGroup): string =>
+  'arn' in owner ? owner.arn : owner.name;
 
 /** How long a connection to one of the registry's targets may stay open, in milliseconds. */
 export function connectionTimeOf(registry: TargetGroup | ClassicLoadBalancer): number {
@@ -66,7 +67,7 @@ function servicesOf({ services, now }: SandboxState, registry: TargetGroup | Cla
   const byKey = new Map(targets.map((target) => [keyOf(target), target]));
   const isHealthy = (target: Checked | undefined) => target && healthOf(target, now).state === 'healthy';
 
-  const known = lookup(services, 'arn' in registry ? registry.arn : registry.name) ?? [];
+  const known = lookup(services, routingKey(registry)) ?? [];
   for (const service of known.filter(({ until }) => !until)) {
     const target = byKey.get(keyOf(service));
     if (isHealthy(target)) byKey.delete(keyOf(service));
@@ -85,7 +86,7 @@ export function updateNodes(state: SandboxState): void {
   const next: NodeState = { routings: {}, services: {} };
   for (const balancer of [...Object.values(state.loadBalancers), ...classics])
     store(next.routings, routingKey(balancer), routingsOf(state, balancer));
-  for (const group of Object.values(state.targetGroups)) store(next.services, group.arn, servicesOf(state, group));
-  for (const balancer of classics) store(next.services, balancer.name, servicesOf(state, balancer));
+  for (const registry of [...Object.values(state.targetGroups), ...classics])
+    store(next.services, routingKey(registry), servicesOf(state, registry));
   Object.assign(state, next);
 }

@@ -1,8 +1,7 @@
 import type * as S3 from '@aws-sdk/client-s3';
 import { type Actions, action, type Given } from './action.js';
 import type { Cloud } from './cloud.js';
-import type { Tags } from './data.js';
-import { digest, fromPairs, lookup, store, toPairs } from './data.js';
+import { digest, fromPairs, lookup, store, type Tags, toPairs } from './data.js';
 import { refuse, unsupported } from './errors.js';
 import { bucketExists } from './identities.js';
 import { paginate } from './paging.js';
@@ -10,11 +9,7 @@ import type { S3Object } from './state.js';
 
 const LOCATION = ['Bucket!', 'Key!', 'ExpectedBucketOwner'] as const;
 
-interface Location {
-  Bucket: string;
-  Key: string;
-  ExpectedBucketOwner?: string;
-}
+type Location = Given<Pick<S3.GetObjectRequest, 'Bucket' | 'Key' | 'ExpectedBucketOwner'>>;
 
 function pathOf(cloud: Cloud, { Bucket, Key, ExpectedBucketOwner = cloud.state.account }: Location): string {
   if (!bucketExists(cloud, Bucket)) refuse('NoSuchBucket', 'The specified bucket does not exist', 404);

@@ -1,6 +1,5 @@
 import type { SandboxOptions } from './cloud.js';
-import type { Table } from './data.js';
-import { copy, isRecord } from './data.js';
+import { copy, isRecord, type Table } from './data.js';
 import { emptyState } from './initial-state.js';
 import type { SandboxState } from './state.js';
 import { TRANSITIONS } from './transitions.js';
@@ -65,13 +64,8 @@ function checkShape(value: unknown, shape: string, where: string): asserts value
 /** What an older file lacks takes its default. */
 function withDefaults<Value extends object>(saved: unknown, defaults: Value, where: string): Value {
   const value = isRecord(saved) ? { ...defaults, ...saved } : damaged(where);
-  checkShape(
-    value,
-    Object.entries(defaults)
-      .map(([field, item]) => field + markOf(item))
-      .join(' '),
-    where,
-  );
+  const shape = Object.entries(defaults).map(([field, item]) => field + markOf(item));
+  checkShape(value, shape.join(' '), where);
   return value;
 }
 

@@ -1,5 +1,4 @@
-import type { Tags } from './data.js';
-import { fromPairs, hasRepeats, type Pair } from './data.js';
+import { fromPairs, hasRepeats, type Pair, type Tags } from './data.js';
 import { invalid, refuse } from './errors.js';
 
 export interface TagRules {

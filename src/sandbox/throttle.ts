@@ -1,16 +1,11 @@
 import { awsError } from './errors.js';
 import type { Service } from './request.js';
 
-interface Bucket {
-  name: string;
-  size: number;
-  refillPerSecond: number;
-  cost: number;
-}
-
+/** A call takes `cost` tokens from each of its buckets. */
+type Bucket = ReturnType<typeof bucket>;
 type Input = Record<string, unknown>;
 
-const bucket = (name: string, size: number, refillPerSecond: number, cost = 1): Bucket => ({
+const bucket = (name: string, size: number, refillPerSecond: number, cost = 1) => ({
   name,
   size,
   refillPerSecond,

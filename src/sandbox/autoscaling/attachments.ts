@@ -1,15 +1,91 @@
+/** The target groups and Classic load balancers attached to a group, and its members as their targets. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { type Actions, action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, store, unique } from '../data.js';
+import type { Instance } from '../ec2/state.js';
+import { deregisterInstance, registerInstance } from '../elb/instances.js';
 import { lagKey } from '../elb/resources.js';
+import type { HealthReport } from '../elbv2/state.js';
+import { deregister, register, targetKey } from '../elbv2/targets.js';
 import { invalid, refuse, unsupported } from '../errors.js';
-import { healthOf } from '../health.js';
+import { type Checked, healthOf } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
-import { ATTACHMENT_KINDS, type AttachmentKind, attachmentsOf, registryOf } from './registrations.js';
-import { findGroup, findLiveGroup, GROUP, PAGING, pageOf } from './resources.js';
+import { findGroup, findLiveGroup, GROUP, PAGING, pageOf, wake } from './resources.js';
 import type { Attachment, Group } from './state.js';
-import { wake } from './waking.js';
+
+const ATTACHMENT_KINDS = ['targetGroups', 'classicLoadBalancers'] as const;
+type AttachmentKind = (typeof ATTACHMENT_KINDS)[number];
+
+/** A target group or a Classic load balancer. */
+interface Registry {
+  find(id: string): Checked | undefined;
+  add(instance: Instance): void;
+  remove(id: string): void;
+}
+
+/** Undefined if the target group or load balancer has been deleted. */
+function registryOf(cloud: Cloud, kind: AttachmentKind, key: string): Registry | undefined {
+  if (kind === 'classicLoadBalancers') {
+    const balancer = lookup(cloud.state.classicLoadBalancers, key);
+    return (
+      balancer && {
+        find: (id) => balancer.instances[id],
+        add: (instance) => registerInstance(balancer, instance),
+        remove: (id) => deregisterInstance(cloud, balancer, id),
+      }
+    );
+  }
+  const group = lookup(cloud.state.targetGroups, key);
+  return (
+    group && {
+      find: (id) => group.targets[targetKey({ id, port: group.port })],
+      add: ({ id, zone }) => register(group, { id, zone, port: group.port }),
+      remove: (id) => deregister(cloud, group, { id, port: group.port }),
+    }
+  );
+}
+
+export function attachmentsOf(cloud: Cloud, group: Group) {
+  return ATTACHMENT_KINDS.flatMap((kind) =>
+    Object.entries(group[kind]).map(([key, attachment]) => ({
+      kind,
+      key,
+      attachment,
+      registry: registryOf(cloud, kind, key),
+    })),
+  );
+}
+
+export function registriesOf(cloud: Cloud, group: Group, ...states: Attachment['state'][]): Registry[] {
+  return attachmentsOf(cloud, group).flatMap(({ attachment, registry }) =>
+    registry && states.includes(attachment.state) ? [registry] : [],
+  );
+}
+
+/** The member's registrations that count towards its health: none unless the group uses ELB health checks. */
+export function checkedTargets(cloud: Cloud, group: Group, id: string): Checked[] {
+  if (!group.settings.HealthCheckType?.includes('ELB')) return [];
+  return registriesOf(cloud, group, 'Added').flatMap((registry) => registry.find(id) ?? []);
+}
+
+export function reportsOn(cloud: Cloud, group: Group, id: string): HealthReport['state'][] {
+  return checkedTargets(cloud, group, id).map((target) => healthOf(target, cloud.now).state);
+}
+
+export function settleAttachments(cloud: Cloud, group: Group): void {
+  for (const { kind, key, attachment, registry } of attachmentsOf(cloud, group)) {
+    if (attachment.state === 'Adding') {
+      attachment.state = 'Added';
+      for (const { id, state } of group.members) {
+        const instance = cloud.state.instances[id];
+        if (instance && state === 'InService') registry?.add(instance);
+      }
+    }
+    const isDraining = () => group.members.some(({ id }) => registry?.find(id)?.drainedAt !== undefined);
+    if (attachment.state === 'Removing' && !isDraining()) delete group[kind][key];
+  }
+}
 
 const NOUNS = { targetGroups: 'Target Groups', classicLoadBalancers: 'Load Balancers' };
 const SOURCE_TYPES = { targetGroups: 'elbv2', classicLoadBalancers: 'elb' };
@@ -66,7 +142,7 @@ function changeBatch(
   kind: AttachmentKind,
   keys: string[],
   origin?: Origin,
-): object {
+): void {
   const group = findLiveGroup(cloud, input);
   if (keys.length === 0 || keys.length > MOST_IN_FLIGHT)
     invalid(`From 1 to ${MOST_IN_FLIGHT} ${NOUNS[kind]} can be given in one call`);
@@ -77,15 +153,14 @@ function changeBatch(
     invalid(`Trying to update too many Load Balancers/Target Groups at once. The limit is ${MOST_IN_FLIGHT}`);
   change(cloud, group, kind, keys, origin);
   wake(cloud, group);
-  return {};
 }
 
-function changeSources(cloud: Cloud, input: Given<Scaling.AttachTrafficSourcesType>, change: typeof attach): object {
+function changeSources(cloud: Cloud, input: Given<Scaling.AttachTrafficSourcesType>, change: typeof attach): void {
   const keys = input.TrafficSources.map(({ Identifier }) => need(Identifier, 'Identifier'));
   if (keys.some((key) => key.includes(':vpc-lattice:'))) unsupported('a VPC Lattice target group');
   const kinds = unique(keys.map((key) => (key.startsWith('arn:') ? 'targetGroups' : 'classicLoadBalancers')));
   if (kinds.length > 1) unsupported('traffic sources of two types in one call');
-  return changeBatch(cloud, input, change, kinds[0] ?? 'targetGroups', keys, { isTrafficSource: true });
+  changeBatch(cloud, input, change, kinds[0] ?? 'targetGroups', keys, { isTrafficSource: true });
 }
 
 function statesOf(cloud: Cloud, group: Group) {

@@ -6,9 +6,9 @@ import { peek } from '../ec2/resources.js';
 import { invalid, refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { attach, attachedKeys, renderTrafficSources } from './attachments.js';
-import { renderMember } from './instances.js';
 import { putHook } from './lifecycle-hooks.js';
-import { retire } from './members.js';
+import { renderMember, retire } from './members.js';
+import { activeRefresh, endRefresh } from './refreshes.js';
 import {
   activeMembers,
   findGroup,
@@ -20,15 +20,12 @@ import {
   newestFirst,
   PAGING,
   pageOf,
+  wake,
 } from './resources.js';
-import { activeRefresh, endRefresh } from './rollout.js';
 import { mergeSizes, resize, sizesIn } from './sizes.js';
-import { namesSource, readSource, SOURCE_FIELDS } from './sources.js';
-import type { Group, GroupSettings } from './state.js';
-import { GROUP_SETTINGS } from './state.js';
+import { checkFitsWarmPool, namesSource, readSource } from './sources.js';
+import { GROUP_SETTINGS, type Group, type GroupSettings, SOURCE_FIELDS } from './state.js';
 import { addTags, plainTags, renderTags } from './tags.js';
-import { wake } from './waking.js';
-import { checkFitsWarmPool } from './warm-pools.js';
 
 const CHANGEABLE = [...GROUP_SETTINGS, ...SOURCE_FIELDS, 'DesiredCapacity', 'VPCZoneIdentifier'] as const;
 
@@ -163,12 +160,8 @@ export const groupActions = {
     (cloud, input) => {
       const isNamed = namedIn(input.AutoScalingGroupNames, Math.max(50, input.MaxRecords ?? 0));
       const passes = compileFilters<Group>(input.Filters, {}, { tagsOf: plainTags, wildcards: false });
-      const page = pageOf(
-        cloud,
-        groupsInScope(cloud, {}).filter((group) => isNamed(group.name) && passes(group)),
-        ({ name }) => name,
-        input,
-      );
+      const groups = groupsInScope(cloud, {}).filter((group) => isNamed(group.name) && passes(group));
+      const page = pageOf(cloud, groups, ({ name }) => name, input);
       const shown = page.items.map((group) => (input.IncludeInstances === false ? { ...group, members: [] } : group));
       return { AutoScalingGroups: shown.map((group) => render(cloud, group)), NextToken: page.token };
     },

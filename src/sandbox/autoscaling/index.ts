@@ -1,15 +1,13 @@
 import { attachmentActions } from './attachments.js';
+import { featureActions } from './features.js';
 import { groupActions } from './groups.js';
-import { instanceActions } from './instances.js';
 import { launchConfigurationActions } from './launch-configurations.js';
 import { lifecycleHookActions } from './lifecycle-hooks.js';
-import { monitoringActions } from './monitoring.js';
+import { instanceActions } from './members.js';
 import { policyActions } from './policies.js';
-import { processActions } from './processes.js';
 import { refreshActions } from './refreshes.js';
 import { scheduledActionActions } from './scheduled-actions.js';
 import { tagActions } from './tags.js';
-import { warmPoolActions } from './warm-pools.js';
 
 export const autoScalingActions = {
   ...attachmentActions,
@@ -17,11 +15,9 @@ export const autoScalingActions = {
   ...instanceActions,
   ...launchConfigurationActions,
   ...lifecycleHookActions,
-  ...monitoringActions,
   ...policyActions,
-  ...processActions,
+  ...featureActions,
   ...refreshActions,
   ...scheduledActionActions,
   ...tagActions,
-  ...warmPoolActions,
 };

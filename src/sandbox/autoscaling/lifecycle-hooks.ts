@@ -3,9 +3,8 @@ import { type Actions, action, need } from '../action.js';
 import { lookup, store } from '../data.js';
 import { checkRange, invalid } from '../errors.js';
 import { LAUNCHING, proceed, TERMINATING } from './members.js';
-import { findGroup, findLiveGroup, GROUP, namedIn } from './resources.js';
+import { findGroup, findLiveGroup, GROUP, namedIn, wake } from './resources.js';
 import type { Group } from './state.js';
-import { wake } from './waking.js';
 
 function checkResult(result: string): void {
   if (result !== 'CONTINUE' && result !== 'ABANDON')

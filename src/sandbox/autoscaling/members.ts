@@ -1,16 +1,30 @@
-/** A member's states, from its launch through the lifecycle hooks to its termination. */
+/** A group's members: their states, from launch through the lifecycle hooks to termination, and the calls on them. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { rowsOf, without } from '../data.js';
 import { terminate } from '../ec2/instance-lifecycle.js';
 import { launch } from '../ec2/launch.js';
 import { invalid, refusalOf } from '../errors.js';
 import { SECONDS } from '../timings.js';
-import { attachmentsOf, registriesOf, reportsOn } from './registrations.js';
-import { activeMembers, isLeaving, isSuspended, recordActivity } from './resources.js';
+import { attachmentsOf, registriesOf, reportsOn } from './attachments.js';
+import {
+  activeMembers,
+  findLiveGroup,
+  GROUP,
+  GROUP_NAME_TAG,
+  groupsInScope,
+  isLeaving,
+  isSuspended,
+  namedIn,
+  PAGING,
+  pageOf,
+  recordActivity,
+  wake,
+} from './resources.js';
+import { resize } from './sizes.js';
 import { launchRequest, pinnedTemplate, weightOf } from './sources.js';
 import type { Group, LaunchSource, Member } from './state.js';
-import { GROUP_NAME_TAG } from './waking.js';
 
 export const LAUNCHING = 'autoscaling:EC2_INSTANCE_LAUNCHING';
 export const TERMINATING = 'autoscaling:EC2_INSTANCE_TERMINATING';
@@ -48,10 +62,8 @@ function emptiestSubnet(cloud: Cloud, group: Group): string | undefined {
 function addMember(cloud: Cloud, group: Group, source: LaunchSource): void {
   const lost = attachmentsOf(cloud, group).find(({ registry }) => !registry);
   if (lost) invalid(`'${lost.key}' not found. Validating load balancer configuration failed.`);
-  const instance = launch(
-    cloud,
-    launchRequest(cloud, source, emptiestSubnet(cloud, group), nextIsSpot(cloud, group, source)),
-  );
+  const request = launchRequest(cloud, source, emptiestSubnet(cloud, group), nextIsSpot(cloud, group, source));
+  const instance = launch(cloud, request);
   const propagated = Object.entries(group.tags).flatMap(([key, { value, propagate }]) =>
     propagate ? [[key, value]] : [],
   );
@@ -135,3 +147,57 @@ export function advanceMember(cloud: Cloud, group: Group, member: Member): void 
       replace(cloud, group, member, 'an ELB system health check failure');
   }
 }
+
+export function renderMember(cloud: Cloud, member: Member): Scaling.Instance {
+  const instance = cloud.state.instances[member.id];
+  return {
+    InstanceId: member.id,
+    InstanceType: instance?.type,
+    AvailabilityZone: instance?.zone,
+    LifecycleState: member.state,
+    HealthStatus: instance?.state === 'running' || instance?.state === 'pending' ? 'Healthy' : 'Unhealthy',
+    LaunchTemplate: member.template,
+    LaunchConfigurationName: member.launchConfiguration,
+    ProtectedFromScaleIn: member.protected,
+    ImageId: instance?.imageId,
+    WeightedCapacity: member.weight,
+  };
+}
+
+const allMembers = (cloud: Cloud) =>
+  groupsInScope(cloud, {}).flatMap((group) => group.members.map((member) => ({ group, member })));
+
+export const instanceActions = {
+  DescribeAutoScalingInstances: action(['InstanceIds', ...PAGING], (cloud, input) => {
+    const isNamed = namedIn(input.InstanceIds);
+    const named = allMembers(cloud).filter(({ member }) => isNamed(member.id));
+    const page = pageOf(cloud, named, ({ member }) => member.id, input, { most: 50 });
+    const AutoScalingInstances = page.items.map(({ group, member }) => {
+      const rendered = renderMember(cloud, member);
+      // Unlike DescribeAutoScalingGroups, this call gives the health in capitals.
+      return { ...rendered, HealthStatus: rendered.HealthStatus?.toUpperCase(), AutoScalingGroupName: group.name };
+    });
+    return { AutoScalingInstances, NextToken: page.token };
+  }),
+
+  SetInstanceProtection: action([GROUP, 'InstanceIds!', 'ProtectedFromScaleIn!'], (cloud, input) => {
+    const group = findLiveGroup(cloud, input);
+    const members = input.InstanceIds.map(
+      (id) =>
+        group.members.find((member) => member.id === id && !isLeaving(member)) ??
+        invalid(`The instance ${id} is not part of Auto Scaling group ${group.name}.`),
+    );
+    for (const member of members) member.protected = input.ProtectedFromScaleIn;
+    wake(cloud, group);
+  }),
+
+  TerminateInstanceInAutoScalingGroup: action(['InstanceId!', 'ShouldDecrementDesiredCapacity!'], (cloud, input) => {
+    const { group, member } =
+      allMembers(cloud).find((each) => each.member.id === input.InstanceId) ??
+      invalid(`Instance Id not found - No managed instance found for instance ID: ${input.InstanceId}`);
+    resize(cloud, group, {
+      desired: group.desired - Number(input.ShouldDecrementDesiredCapacity && !isLeaving(member)),
+    });
+    retire(cloud, group, member);
+  }),
+} satisfies Actions<Scaling.AutoScaling>;

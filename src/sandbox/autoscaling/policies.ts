@@ -53,12 +53,9 @@ export const policyActions = {
       else if (PolicyType === 'PredictiveScaling')
         need(input.PredictiveScalingConfiguration, 'PredictiveScalingConfiguration');
       else need(input.AdjustmentType, 'AdjustmentType');
+      const path = `autoScalingGroupName/${group.name}:policyName/${name}`;
       const PolicyARN =
-        lookup(group.policies, name)?.PolicyARN ??
-        cloud.arn(
-          'autoscaling',
-          `scalingPolicy:${cloud.newUuid()}:autoScalingGroupName/${group.name}:policyName/${name}`,
-        );
+        lookup(group.policies, name)?.PolicyARN ?? cloud.arn('autoscaling', `scalingPolicy:${cloud.newUuid()}:${path}`);
       const TargetTrackingConfiguration = tracking && { DisableScaleIn: false, ...tracking };
       store(group.policies, name, {
         Enabled: true,

@@ -2,13 +2,12 @@ import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import { healthOf } from '../health.js';
 import { runHealthChecksFor } from '../health-rounds.js';
+import { attachmentsOf, checkedTargets, settleAttachments } from './attachments.js';
 import { advanceMember, launchMember, retire } from './members.js';
-import { attachmentsOf, checkedTargets, settleAttachments } from './registrations.js';
-import { activeMembers, isSuspended } from './resources.js';
-import { activeRefresh, headcountOf, sourceToLaunch, stepRefresh } from './rollout.js';
+import { activeRefresh, headcountOf, sourceToLaunch, stepRefresh } from './refreshes.js';
+import { activeMembers, isSuspended, wake } from './resources.js';
 import { matchesSource } from './sources.js';
 import type { Group, Member } from './state.js';
-import { wake } from './waking.js';
 
 function scaleTo(cloud: Cloud, group: Group, size: number): void {
   const source = sourceToLaunch(group);

@@ -1,7 +1,10 @@
+import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import type { Cloud } from '../cloud.js';
 import { isAmong, lookup } from '../data.js';
+import type { Instance } from '../ec2/state.js';
 import { checkRange, invalid } from '../errors.js';
 import { paginate } from '../paging.js';
+import { SECONDS } from '../timings.js';
 import type { Activity, Group, Member } from './state.js';
 
 export const GROUP = 'AutoScalingGroupName!';
@@ -30,10 +33,7 @@ export function groupsInScope(cloud: Cloud, input: { AutoScalingGroupName?: stri
   return Object.values(cloud.state.autoScalingGroups).filter(({ name }) => cloud.sees(lagKey(name)));
 }
 
-interface Paged {
-  MaxRecords?: number;
-  NextToken?: string;
-}
+type Paged = Pick<Scaling.AutoScalingGroupNamesType, (typeof PAGING)[number]>;
 
 export function pageOf<Item>(
   cloud: Cloud,
@@ -67,3 +67,18 @@ export function recordActivity(cloud: Cloud, group: Group, activity: Omit<Activi
 
 export const isSuspended = (group: Group, ...processes: string[]): boolean =>
   processes.some((process) => group.suspendedProcesses?.includes(process));
+
+export const GROUP_NAME_TAG = 'aws:autoscaling:groupName';
+
+/** Has the group look at its members soon. A group with nothing to do sleeps, so long waits stay cheap. */
+export function wake(cloud: Cloud, group: Group, seconds: number = SECONDS.groupReconciliation): void {
+  const at = cloud.now + seconds * 1000;
+  if (group.reconcileAt !== undefined && group.reconcileAt <= at) return;
+  group.reconcileAt = at;
+  cloud.schedule('groupReconciles', group.name, seconds);
+}
+
+export function wakeGroupOf(cloud: Cloud, instance: Instance): void {
+  const group = lookup(cloud.state.autoScalingGroups, instance.tags[GROUP_NAME_TAG]);
+  if (group) wake(cloud, group);
+}

@@ -55,11 +55,8 @@ function put(cloud: Cloud, group: Group, input: Scaling.ScheduledUpdateGroupActi
   if (others.some(([, other]) => other.startAt === startAt))
     refuse('AlreadyExists', 'Scheduled action with this scheduled start time already exists');
   if (others.length >= 125) refuse('LimitExceeded', 'A group can have at most 125 scheduled actions');
-  scheduleRun(
-    cloud,
-    group,
-    store(group.scheduledActions, name, { ...sizes, recurrence, timeZone, startAt, endAt: input.EndTime?.getTime() }),
-  );
+  const scheduled = { ...sizes, recurrence, timeZone, startAt, endAt: input.EndTime?.getTime() };
+  scheduleRun(cloud, group, store(group.scheduledActions, name, scheduled));
 }
 
 function remove(group: Group, name: string): void {

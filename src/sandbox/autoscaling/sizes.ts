@@ -1,7 +1,7 @@
 import type { Cloud } from '../cloud.js';
 import { checkRange, invalid } from '../errors.js';
+import { wake } from './resources.js';
 import type { Group } from './state.js';
-import { wake } from './waking.js';
 
 type Sizes = Pick<Group, 'min' | 'max' | 'desired'>;
 

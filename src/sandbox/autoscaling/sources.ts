@@ -7,9 +7,7 @@ import { copy, hasRepeats, isAmong, lookup } from '../data.js';
 import { type LaunchRequest, planLaunch } from '../ec2/launch.js';
 import { findTemplate, findVersion } from '../ec2/launch-templates.js';
 import { checkRange, invalid, Refusal } from '../errors.js';
-import type { LaunchSource, Member } from './state.js';
-
-export const SOURCE_FIELDS = ['LaunchTemplate', 'MixedInstancesPolicy', 'LaunchConfigurationName'] as const;
+import { type Group, type LaunchSource, type Member, SOURCE_FIELDS } from './state.js';
 
 export const namesSource = (input: LaunchSource): boolean => SOURCE_FIELDS.some((field) => input[field] !== undefined);
 
@@ -18,16 +16,13 @@ export const templateOf = (source: LaunchSource): Scaling.LaunchTemplateSpecific
 
 const overridesOf = (source: LaunchSource) => source.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
 
-const typesOf = (source: LaunchSource): string[] =>
-  overridesOf(source).flatMap(({ InstanceType }) => InstanceType ?? []);
-
 /** Of a mix, the sandbox always launches the first override, which may have a template and a weight of its own. */
 const launchedTemplateOf = (source: LaunchSource, override = overridesOf(source)[0]) =>
   override?.LaunchTemplateSpecification ?? templateOf(source);
 
 export const weightOf = (source: LaunchSource): string | undefined => overridesOf(source)[0]?.WeightedCapacity;
 
-export function templateDataOf(cloud: Cloud, specification: Scaling.LaunchTemplateSpecification | undefined) {
+function templateDataOf(cloud: Cloud, specification: Scaling.LaunchTemplateSpecification | undefined) {
   const template = lookup(cloud.state.launchTemplates, specification?.LaunchTemplateId);
   return template && findVersion(template, specification?.Version).version.data;
 }
@@ -90,22 +85,14 @@ function readMix(
     ...given.InstancesDistribution,
   };
   checkRange('OnDemandPercentageAboveBaseCapacity', distribution.OnDemandPercentageAboveBaseCapacity, 0, 100);
-  if (
-    !/^(lowest-price|capacity-optimized(-prioritized)?|price-capacity-optimized)$/.test(
-      distribution.SpotAllocationStrategy,
-    )
-  ) {
-    invalid(`The spot allocation strategy '${distribution.SpotAllocationStrategy}' is not valid`);
-  }
-  if (
-    hasRequirements &&
-    /prioritized/.test(distribution.OnDemandAllocationStrategy + distribution.SpotAllocationStrategy)
-  )
+  const { OnDemandAllocationStrategy: onDemandStrategy, SpotAllocationStrategy: spotStrategy } = distribution;
+  if (!/^(lowest-price|capacity-optimized(-prioritized)?|price-capacity-optimized)$/.test(spotStrategy))
+    invalid(`The spot allocation strategy '${spotStrategy}' is not valid`);
+  if (hasRequirements && /prioritized/.test(onDemandStrategy + spotStrategy))
     invalid('A prioritized allocation strategy cannot be used with InstanceRequirements');
-  if (given.InstancesDistribution?.SpotInstancePools && distribution.SpotAllocationStrategy !== 'lowest-price')
+  if (given.InstancesDistribution?.SpotInstancePools && spotStrategy !== 'lowest-price')
     invalid('SpotInstancePools option is only available with the lowest-price allocation strategy');
-  const SpotInstancePools =
-    distribution.SpotAllocationStrategy === 'lowest-price' ? (distribution.SpotInstancePools ?? 2) : undefined;
+  const SpotInstancePools = spotStrategy === 'lowest-price' ? (distribution.SpotInstancePools ?? 2) : undefined;
   const template = given.LaunchTemplate?.LaunchTemplateSpecification
     ? readTemplate(cloud, given.LaunchTemplate.LaunchTemplateSpecification)
     : need(LaunchTemplateSpecification, 'LaunchTemplateSpecification');
@@ -207,11 +194,18 @@ export function pinnedTemplate(cloud: Cloud, source: LaunchSource): Scaling.Laun
 
 export function matchesSource(cloud: Cloud, member: Member, source: LaunchSource): boolean {
   const template = pinnedTemplate(cloud, source);
-  const types = typesOf(source);
+  const types = overridesOf(source).flatMap(({ InstanceType }) => InstanceType ?? []);
   return (
     member.launchConfiguration === source.LaunchConfigurationName &&
     member.template?.LaunchTemplateId === template?.LaunchTemplateId &&
     member.template?.Version === template?.Version &&
     (types.length === 0 || isAmong(types, cloud.state.instances[member.id]?.type))
   );
+}
+
+export function checkFitsWarmPool(cloud: Cloud, warmPool: Group['warmPool'], source: LaunchSource): void {
+  if (!warmPool) return;
+  const onDemand = source.MixedInstancesPolicy?.InstancesDistribution?.OnDemandPercentageAboveBaseCapacity ?? 100;
+  if (onDemand < 100 || templateDataOf(cloud, templateOf(source))?.InstanceMarketOptions || weightOf(source))
+    invalid('An Auto Scaling group with a warm pool cannot request Spot Instances or use instance weights');
 }

@@ -14,12 +14,10 @@ export interface Member {
   weight?: string;
 }
 
+export const SOURCE_FIELDS = ['LaunchTemplate', 'MixedInstancesPolicy', 'LaunchConfigurationName'] as const;
+
 /** What a group launches: exactly one of the three. */
-export interface LaunchSource {
-  LaunchTemplate?: Scaling.LaunchTemplateSpecification;
-  MixedInstancesPolicy?: Scaling.MixedInstancesPolicy;
-  LaunchConfigurationName?: string;
-}
+export type LaunchSource = Pick<Scaling.AutoScalingGroup, (typeof SOURCE_FIELDS)[number]>;
 
 export interface Refresh {
   id: string;

@@ -1,8 +1,7 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
-import { lookup, store } from '../data.js';
+import { lookup, store, type Tags } from '../data.js';
 import { invalid } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { mergeTags, type TagRules } from '../tag-rules.js';
@@ -70,12 +69,8 @@ export const tagActions = {
       },
       { wildcards: false },
     );
-    const page = pageOf(
-      cloud,
-      groupsInScope(cloud, {}).flatMap(renderTags).filter(passes),
-      (tag) => `${tag.ResourceId} ${tag.Key}`,
-      input,
-    );
+    const tags = groupsInScope(cloud, {}).flatMap(renderTags).filter(passes);
+    const page = pageOf(cloud, tags, (tag) => `${tag.ResourceId} ${tag.Key}`, input);
     return { Tags: page.items, NextToken: page.token };
   }),
 } satisfies Actions<Scaling.AutoScaling>;

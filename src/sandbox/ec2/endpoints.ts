@@ -2,9 +2,9 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { rowsOf, toPairs, without } from '../data.js';
+import { toPairs, without } from '../data.js';
 import { refuse } from '../errors.js';
-import { addInterface, releaseLater } from './interface-lifecycle.js';
+import { addInterface, interfacesOf, releaseLater } from './interface-lifecycle.js';
 import { LISTING, list } from './listing.js';
 import { find, follow, insert, KINDS, peek } from './resources.js';
 import { addSecurityGroup } from './security-groups.js';
@@ -32,9 +32,6 @@ export function addGuardDuty(cloud: Cloud, subnetIds: string[]): string {
     );
   return endpoint.id;
 }
-
-const interfacesOf = (cloud: Cloud, { interfaceIds }: VpcEndpoint) =>
-  rowsOf(cloud.state.networkInterfaces, interfaceIds);
 
 const render = (cloud: Cloud, endpoint: VpcEndpoint): Ec2.VpcEndpoint => ({
   VpcEndpointId: endpoint.id,
@@ -77,13 +74,13 @@ export const endpointActions = {
     const Unsuccessful: Ec2.UnsuccessfulItem[] = [];
     for (const ResourceId of input.VpcEndpointIds) {
       const endpoint = peek(cloud, 'vpcEndpoints', ResourceId);
-      const error = {
-        Code: KINDS.vpcEndpoints.notFound,
-        Message: `The Vpc Endpoint Id '${ResourceId}' does not exist`,
-      };
-      if (!endpoint) Unsuccessful.push({ ResourceId, Error: error });
-      for (const id of endpoint?.interfaceIds ?? []) releaseLater(cloud, id);
-      if (endpoint) delete cloud.state.vpcEndpoints[ResourceId];
+      if (endpoint) {
+        for (const id of endpoint.interfaceIds) releaseLater(cloud, id);
+        delete cloud.state.vpcEndpoints[ResourceId];
+      } else {
+        const Message = `The Vpc Endpoint Id '${ResourceId}' does not exist`;
+        Unsuccessful.push({ ResourceId, Error: { Code: KINDS.vpcEndpoints.notFound, Message } });
+      }
     }
     return { Unsuccessful };
   }),

@@ -1,7 +1,5 @@
 import { endpointServiceActions } from '../elbv2/associations.js';
 import { addressActions } from './addresses.js';
-import { creditActions } from './credits.js';
-import { dhcpActions } from './dhcp-options.js';
 import { endpointActions } from './endpoints.js';
 import { flowLogActions } from './flow-logs.js';
 import { imageActions } from './images.js';
@@ -11,6 +9,7 @@ import { instanceActions } from './instances.js';
 import { interfaceActions } from './interfaces.js';
 import { internetGatewayActions } from './internet-gateways.js';
 import { keyPairActions } from './key-pairs.js';
+import { creditActions } from './launch-options.js';
 import { launchTemplateActions } from './launch-templates.js';
 import { natGatewayActions } from './nat-gateways.js';
 import { aclActions } from './network-acls.js';
@@ -23,7 +22,6 @@ import { subnetActions } from './subnets.js';
 import { tagActions } from './tags.js';
 import { volumeActions } from './volumes.js';
 import { vpcActions } from './vpcs.js';
-import { zoneActions } from './zones.js';
 
 export const ec2Actions = {
   ...aclActions,
@@ -31,7 +29,6 @@ export const ec2Actions = {
   ...creditActions,
   ...endpointServiceActions,
   ...endpointActions,
-  ...dhcpActions,
   ...flowLogActions,
   ...imageActions,
   ...instanceActions,
@@ -51,5 +48,4 @@ export const ec2Actions = {
   ...tagActions,
   ...volumeActions,
   ...vpcActions,
-  ...zoneActions,
 };

@@ -1,10 +1,10 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { wakeGroupOf } from '../autoscaling/waking.js';
+import { wakeGroupOf } from '../autoscaling/resources.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, rowsOf } from '../data.js';
 import { refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
-import { detachInterface, removeInterface, renewPublicIp } from './interface-lifecycle.js';
+import { detachInterface, interfacesOf, removeInterface, renewPublicIp } from './interface-lifecycle.js';
 import type { Instance } from './state.js';
 import { finishDetaching, settleVolumeAttachment } from './volume-lifecycle.js';
 
@@ -42,7 +42,7 @@ export function terminate(cloud: Cloud, instance: Instance): void {
 }
 
 export function renewPublicIps(cloud: Cloud, instance: Instance): void {
-  for (const eni of rowsOf(cloud.state.networkInterfaces, instance.interfaceIds)) renewPublicIp(cloud, eni);
+  for (const eni of interfacesOf(cloud, instance)) renewPublicIp(cloud, eni);
 }
 
 export function settleInstance(cloud: Cloud, idAndState: string): void {
@@ -60,7 +60,7 @@ export function settleInstance(cloud: Cloud, idAndState: string): void {
 
 function releaseAttachments(cloud: Cloud, instance: Instance): void {
   const { state } = cloud;
-  for (const eni of rowsOf(state.networkInterfaces, instance.interfaceIds)) {
+  for (const eni of interfacesOf(cloud, instance)) {
     const isRemoved = eni.attachment?.deleteOnTermination;
     detachInterface(cloud, eni);
     if (isRemoved) removeInterface(cloud, eni.id);

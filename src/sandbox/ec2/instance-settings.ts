@@ -5,17 +5,16 @@ import { lookup, rowsOf } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { instanceProfileArn } from '../identities.js';
-import { keepCredits } from './credits.js';
 import { checkState, checkSteady } from './instance-lifecycle.js';
 import { checkInstanceType } from './instance-types.js';
 import { blockDeviceMappings, findInstances, primaryInterface } from './instances.js';
 import { groupIdentifiers } from './interfaces.js';
 import { checkMetadataOptions } from './launch.js';
+import { checkUserData, keepCredits } from './launch-options.js';
 import { LISTING, pageOf } from './listing.js';
 import { all, checkOneAttribute, find, findAssociated, follow } from './resources.js';
 import { groupsForInterface } from './security-groups.js';
 import type { Instance } from './state.js';
-import { checkUserData } from './user-data.js';
 
 function attributesOf(cloud: Cloud, instance: Instance): Record<string, Ec2.InstanceAttribute> {
   const primary = primaryInterface(cloud, instance);

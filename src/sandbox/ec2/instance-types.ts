@@ -2,10 +2,9 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { lookup, unique } from '../data.js';
+import { lookup, type Table, unique } from '../data.js';
 import { badCombination, badValue, refuse, unsupported } from '../errors.js';
-import { compileFilters, type Filter } from '../filters.js';
+import { compileFilters } from '../filters.js';
 import { LISTING, pageOf } from './listing.js';
 import type { Image } from './state.js';
 
@@ -97,7 +96,7 @@ export function checkInterfacesFit(type: string, addressCounts: number[]): void 
     refuse('PrivateIpAddressLimitExceeded', 'Number of private addresses will exceed limit.');
 }
 
-function typesInFilteredFamilies(filters: Filter[] = []): string[] {
+function typesInFilteredFamilies(filters: Ec2.Filter[] = []): string[] {
   const patterns = filters.find(({ Name }) => Name === 'instance-type')?.Values ?? unsupported('listing every type');
   return unique(patterns.map((pattern) => pattern.replace(/\..*/s, '')))
     .flatMap((family) => Object.keys(sizesOf(family)).map((size) => `${family}.${size}`))

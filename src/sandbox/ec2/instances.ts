@@ -6,7 +6,7 @@ import { badValue, refuse } from '../errors.js';
 import { checkAccountMayLaunch } from '../identities.js';
 import { checkState, enterState, isShutDown, renewPublicIps, terminate } from './instance-lifecycle.js';
 import { checkInterfacesFit, checkOffered } from './instance-types.js';
-import { addressCountsOf } from './interface-lifecycle.js';
+import { addressCountsOf, interfacesOf } from './interface-lifecycle.js';
 import { groupIdentifiers, privateDnsName, publicDnsName, renderForInstance } from './interfaces.js';
 import { launch, MACHINE_FIELDS, requestedZone, withTemplate } from './launch.js';
 import { renderLaunchOptions } from './launch-options.js';
@@ -35,7 +35,7 @@ export function blockDeviceMappings(cloud: Cloud, instance: Instance): Ec2.Insta
 
 function render(cloud: Cloud, instance: Instance): Ec2.Instance {
   const isBare = instance.state === 'shutting-down' && cloud.state.hooks.dyingInstances === 'bare';
-  const interfaces = isBare ? [] : rowsOf(cloud.state.networkInterfaces, instance.interfaceIds);
+  const interfaces = isBare ? [] : interfacesOf(cloud, instance);
   const [primary] = interfaces;
   const image = follow(cloud, 'images', instance.imageId);
   return {
@@ -126,7 +126,7 @@ export const instanceActions = {
 
   DescribeInstances: action([...LISTING, 'InstanceIds'], (cloud, input) => {
     const primary = (instance: Instance) => primaryInterface(cloud, instance);
-    const interfaces = (instance: Instance) => rowsOf(cloud.state.networkInterfaces, instance.interfaceIds);
+    const interfaces = (instance: Instance) => interfacesOf(cloud, instance);
     const page = list(cloud, 'instances', input, {
       ids: input.InstanceIds,
       filters: {
@@ -139,10 +139,7 @@ export const instanceActions = {
         'subnet-id': (instance) => primary(instance)?.subnetId,
         'ip-address': (instance) => primary(instance)?.publicIp,
         'private-ip-address': (instance) => primary(instance)?.privateIp,
-        'private-dns-name': (instance) =>
-          interfaces(instance)
-            .slice(0, 1)
-            .map((eni) => privateDnsName(cloud, eni.privateIp)),
+        'private-dns-name': (instance) => interfaces(instance).map((eni) => privateDnsName(cloud, eni.privateIp))[0],
         'instance.group-id': (instance) => primary(instance)?.groupIds,
         'network-interface.group-id': (instance) => interfaces(instance).flatMap((eni) => eni.groupIds),
         'network-interface.network-interface-id': (instance) => instance.interfaceIds,

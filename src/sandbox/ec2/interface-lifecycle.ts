@@ -95,8 +95,12 @@ export function disassociate(cloud: Cloud, eni: NetworkInterface): void {
   renewPublicIp(cloud, eni);
 }
 
-export const addressCountsOf = (cloud: Cloud, { interfaceIds }: Instance): number[] =>
-  rowsOf(cloud.state.networkInterfaces, interfaceIds).map(({ secondaryIps }) => 1 + secondaryIps.length);
+/** The interfaces of an instance or of an endpoint. */
+export const interfacesOf = (cloud: Cloud, { interfaceIds }: { interfaceIds: string[] }): NetworkInterface[] =>
+  rowsOf(cloud.state.networkInterfaces, interfaceIds);
+
+export const addressCountsOf = (cloud: Cloud, instance: Instance): number[] =>
+  interfacesOf(cloud, instance).map(({ secondaryIps }) => 1 + secondaryIps.length);
 
 export function attachInterface(
   cloud: Cloud,

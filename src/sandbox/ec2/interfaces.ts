@@ -12,6 +12,7 @@ import {
   checkAddressesFree,
   detachInterface,
   type InterfaceFields,
+  interfacesOf,
   pickAddresses,
   removeInterface,
 } from './interface-lifecycle.js';
@@ -235,7 +236,7 @@ export const interfaceActions = {
           'You may not attach a network interface to an instance if they are not in the same availability zone',
         );
       }
-      const attached = rowsOf(cloud.state.networkInterfaces, instance.interfaceIds);
+      const attached = interfacesOf(cloud, instance);
       if (attached.some(({ attachment }) => attachment?.deviceIndex === DeviceIndex)) {
         badValue(`Instance '${InstanceId}' already has an interface attached at device index '${DeviceIndex}'.`);
       }

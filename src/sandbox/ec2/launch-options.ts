@@ -1,10 +1,44 @@
-/** Settings of a launch that the sandbox checks against the type, keeps and reports, and that change nothing else. */
+/** Settings of a launch that the sandbox checks, keeps and reports, and that change nothing else. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { badValue } from '../errors.js';
-import { checkTakesCredits, readCredits } from './credits.js';
+import { type Actions, action, need } from '../action.js';
+import { badValue, refusalOf, refuse } from '../errors.js';
+import { checkSteady } from './instance-lifecycle.js';
 import { typeNamed } from './instance-types.js';
-import type { Instance, LaunchOptions } from './state.js';
-import { LAUNCH_OPTIONS } from './state.js';
+import { LISTING, list } from './listing.js';
+import { find, kindOfId } from './resources.js';
+import { type Instance, LAUNCH_OPTIONS, type LaunchOptions } from './state.js';
+
+type Machine = { type: string; options?: LaunchOptions };
+
+/** The sandbox keeps and reports the CPU credit option of a burstable instance, and counts no credits. */
+function defaultCredits({ type, options }: Machine): string | undefined {
+  if (!typeNamed(type).isBurstable) return undefined;
+  return /^t[12]\./.test(type) || options?.Placement?.Tenancy === 'host' ? 'standard' : 'unlimited';
+}
+
+const creditsOf = (machine: Machine) => machine.options?.CreditSpecification?.CpuCredits ?? defaultCredits(machine);
+
+function setCredits(instance: Instance, CpuCredits: string | undefined): void {
+  instance.options = { ...instance.options, CreditSpecification: { CpuCredits } };
+}
+
+function readCredits({ CpuCredits }: Partial<Ec2.CreditSpecificationRequest>): string {
+  const credits = need(CpuCredits, 'CpuCredits');
+  if (credits !== 'standard' && credits !== 'unlimited')
+    refuse('InvalidCpuCredits.Malformed', `The CPU credit option '${credits}' must be standard or unlimited.`);
+  return credits;
+}
+
+function checkTakesCredits({ type, options }: Machine, credits: string): void {
+  if (!typeNamed(type).isBurstable || (credits === 'unlimited' && options?.Placement?.Tenancy === 'host'))
+    refuse('InstanceCreditSpecification.NotSupported', `This ${type} instance does not support ${credits} credits.`);
+}
+
+/** An instance keeps its credit option through a change of type, even while the type is not burstable. */
+export function keepCredits(instance: Instance, newType: string): void {
+  const credits = creditsOf(instance);
+  if (credits && credits !== creditsOf({ ...instance, type: newType })) setCredits(instance, credits);
+}
 
 export function readLaunchOptions(request: LaunchOptions, type: string): LaunchOptions | undefined {
   if (request.CreditSpecification)
@@ -34,3 +68,49 @@ export function renderLaunchOptions({ options = {}, type, zone }: Instance): Ec2
     },
   };
 }
+
+export function checkUserData(encoded: string | undefined): void {
+  if (encoded === undefined) return;
+  if (!/^[A-Za-z0-9+/]*={0,2}$/.test(encoded) || encoded.length % 4 !== 0) {
+    refuse('InvalidUserData.Malformed', 'Invalid BASE64 encoding of user data.');
+  }
+  if (Buffer.byteLength(encoded, 'base64') > 16384) badValue('User data is limited to 16384 bytes');
+}
+
+export const creditActions = {
+  DescribeInstanceCreditSpecifications: action([...LISTING, 'InstanceIds'], (cloud, input) => {
+    const isNamed = Boolean(input.InstanceIds?.length);
+    const page = list(cloud, 'instances', input, {
+      ids: input.InstanceIds,
+      tagFilters: false,
+      where: (instance) => isNamed || creditsOf(instance) === 'unlimited',
+    });
+    const InstanceCreditSpecifications = page.items.map((instance) => ({
+      InstanceId: instance.id,
+      CpuCredits: isNamed && !typeNamed(instance.type).isBurstable ? 'standard' : creditsOf(instance),
+    }));
+    return { InstanceCreditSpecifications, NextToken: page.token };
+  }),
+
+  /** The call succeeds even if no instance could be changed: each failure is listed in the reply. */
+  ModifyInstanceCreditSpecification: action(['InstanceCreditSpecifications!', 'ClientToken'], (cloud, input) => {
+    const changes = input.InstanceCreditSpecifications.map((change) => ({
+      InstanceId: need(change.InstanceId, 'InstanceId'),
+      credits: readCredits(change),
+    }));
+    const changed: { InstanceId: string }[] = [];
+    const failed: { InstanceId: string; Error: { Code: string; Message: string } }[] = [];
+    for (const { InstanceId, credits } of changes) {
+      const refusal = refusalOf(() => {
+        if (kindOfId(InstanceId) !== 'instances') refuse('InvalidInstanceID.Malformed', `Invalid id: ${InstanceId}`);
+        const instance = find(cloud, 'instances', InstanceId);
+        checkSteady(instance);
+        checkTakesCredits(instance, credits);
+        setCredits(instance, credits);
+      });
+      if (refusal) failed.push({ InstanceId, Error: { Code: refusal.code, Message: refusal.message } });
+      else changed.push({ InstanceId });
+    }
+    return { SuccessfulInstanceCreditSpecifications: changed, UnsuccessfulInstanceCreditSpecifications: failed };
+  }),
+} satisfies Actions<Ec2.EC2>;

@@ -3,19 +3,16 @@ import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs, unique } from '../data.js';
 import { badCombination, badValue, refuse } from '../errors.js';
+import { checkUserData } from './launch-options.js';
 import { LISTING, list, pageOf } from './listing.js';
 import { all, createOnce, find, insert, oncePerToken } from './resources.js';
 import type { LaunchTemplate, LaunchTemplateVersion } from './state.js';
 import { tagsOnCreate } from './tags.js';
-import { checkUserData } from './user-data.js';
 
 const IDENTITY = ['LaunchTemplateId', 'LaunchTemplateName'] as const;
 const PAGE_LIMITS = { least: 1, most: 200 };
 
-interface TemplateIdentity {
-  LaunchTemplateId?: string;
-  LaunchTemplateName?: string;
-}
+type TemplateIdentity = Pick<Ec2.LaunchTemplateSpecification, (typeof IDENTITY)[number]>;
 
 export function findTemplate(
   cloud: Cloud,
@@ -32,10 +29,7 @@ export function findTemplate(
   );
 }
 
-export function findVersion(
-  template: LaunchTemplate,
-  name = '$Default',
-): { number: number; version: LaunchTemplateVersion } {
+export function findVersion(template: LaunchTemplate, name = '$Default') {
   const number = { $Default: template.defaultVersion, $Latest: template.versions.length }[name] ?? Number(name);
   const version =
     template.versions[number - 1] ??
@@ -165,13 +159,8 @@ export const launchTemplateActions = {
     (cloud, input) => {
       const newestFirst = ({ LaunchTemplateId, VersionNumber = 0 }: Ec2.LaunchTemplateVersion) =>
         `${LaunchTemplateId} ${9e6 - VersionNumber}`;
-      const page = pageOf(
-        cloud,
-        selectVersions(cloud, input),
-        newestFirst,
-        { MaxResults: PAGE_LIMITS.most, ...input },
-        PAGE_LIMITS,
-      );
+      const paging = { MaxResults: PAGE_LIMITS.most, ...input };
+      const page = pageOf(cloud, selectVersions(cloud, input), newestFirst, paging, PAGE_LIMITS);
       return { LaunchTemplateVersions: page.items, NextToken: page.token };
     },
   ),

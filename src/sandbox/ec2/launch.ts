@@ -1,8 +1,7 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
-import { fromPairs, hasRepeats, isBetween, lookup, toPairs, unique } from '../data.js';
+import { fromPairs, hasRepeats, isBetween, lookup, type Tags, toPairs, unique } from '../data.js';
 import { badCombination, badValue, refuse, unsupported } from '../errors.js';
 import { instanceProfileArn } from '../identities.js';
 import { enterState } from './instance-lifecycle.js';
@@ -10,13 +9,11 @@ import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from '
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';
 import { checkUnattached, INTERFACE_FIELDS, readInterfaceRequest } from './interfaces.js';
 import { checkKeyPair } from './key-pairs.js';
-import { readLaunchOptions } from './launch-options.js';
+import { checkUserData, readLaunchOptions } from './launch-options.js';
 import { findTemplate, findVersion } from './launch-templates.js';
 import { find, follow, insert } from './resources.js';
-import type { Image, Instance } from './state.js';
-import { LAUNCH_OPTIONS } from './state.js';
+import { type Image, type Instance, LAUNCH_OPTIONS } from './state.js';
 import { checkKeysFitMetadata, tagsByType } from './tags.js';
-import { checkUserData } from './user-data.js';
 import { attachmentPoint, checkDeviceName, readVolumeRequest, VOLUME_FIELDS } from './volume-lifecycle.js';
 
 export type LaunchRequest = Omit<Ec2.RunInstancesRequest, 'MinCount' | 'MaxCount'>;
@@ -104,21 +101,12 @@ function interfaceSpecifications(request: LaunchRequest): Ec2.InstanceNetworkInt
   return NetworkInterfaces.toSorted((left, right) => (left.DeviceIndex ?? 0) - (right.DeviceIndex ?? 0));
 }
 
+const PLACEMENT_FIELDS = ['DeviceIndex', 'NetworkInterfaceId', 'SubnetId', 'DeleteOnTermination'] as const;
+
 function planInterfaces(cloud: Cloud, request: LaunchRequest) {
   const specifications = interfaceSpecifications(request);
   return specifications.map((each) => {
-    acceptOnly(
-      each,
-      [
-        'DeviceIndex',
-        'NetworkInterfaceId',
-        'SubnetId',
-        ...INTERFACE_FIELDS,
-        'AssociatePublicIpAddress',
-        'DeleteOnTermination',
-      ],
-      'NetworkInterfaces',
-    );
+    acceptOnly(each, [...PLACEMENT_FIELDS, ...INTERFACE_FIELDS, 'AssociatePublicIpAddress'], 'NetworkInterfaces');
     const deviceIndex = each.DeviceIndex ?? 0;
     if (each.NetworkInterfaceId) {
       const existing = find(cloud, 'networkInterfaces', each.NetworkInterfaceId);
@@ -197,66 +185,49 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   }
   const disks = planDisks(cloud, image, request.BlockDeviceMappings);
   const profileArn = request.IamInstanceProfile && instanceProfileArn(cloud, request.IamInstanceProfile);
-  return {
-    request,
-    awsTags,
-    image,
+  const settings = {
+    clientToken: request.ClientToken,
+    imageId: image.id,
     type,
     options,
-    spot,
-    tagsFor,
-    metadataOptions,
-    interfaces,
-    subnet,
-    disks,
-    profileArn,
-  };
-}
-
-export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud.newId('r')): Instance {
-  const { request, subnet, tagsFor, profileArn, ...plan } = planLaunch(cloud, given);
-  const instance = insert(cloud, 'instances', {
-    state: 'pending',
-    reservationId,
-    clientToken: request.ClientToken,
-    launchedAt: cloud.now,
-    imageId: plan.image.id,
-    type: plan.type,
-    options: plan.options,
     vpcId: subnet.vpcId,
     subnetId: subnet.id,
     zone: subnet.zone,
-    interfaceIds: [],
-    volumeIds: [],
     keyName: request.KeyName,
     userData: request.UserData || undefined,
-    profile: profileArn ? { arn: profileArn, associationId: cloud.newId('iip-assoc') } : undefined,
     monitoring: request.Monitoring?.Enabled ?? false,
-    metadataOptions: plan.metadataOptions,
+    metadataOptions,
     ebsOptimized: request.EbsOptimized ?? false,
     terminationProtection: request.DisableApiTermination ?? false,
     stopProtection: request.DisableApiStop || undefined,
     shutdownBehavior: request.InstanceInitiatedShutdownBehavior ?? 'stop',
-    spotRequestId: plan.spot ? `sir-${cloud.newHex(8)}` : undefined,
-    tags: { ...tagsFor('instance'), ...plan.awsTags },
+    tags: { ...tagsFor('instance'), ...awsTags },
+  } satisfies Partial<Instance>;
+  return { settings, spot, profileArn, interfaces, disks, tagsFor };
+}
+
+export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud.newId('r')): Instance {
+  const { settings, spot, profileArn, interfaces, disks, tagsFor } = planLaunch(cloud, given);
+  const instance = insert(cloud, 'instances', {
+    ...settings,
+    state: 'pending',
+    reservationId,
+    launchedAt: cloud.now,
+    interfaceIds: [],
+    volumeIds: [],
+    profile: profileArn ? { arn: profileArn, associationId: cloud.newId('iip-assoc') } : undefined,
+    spotRequestId: spot ? `sir-${cloud.newHex(8)}` : undefined,
   });
-  for (const { existing, fields, subnet: home, ...placement } of plan.interfaces) {
-    const eni = existing ?? addInterface(cloud, home, { ...fields, tags: tagsFor('network-interface') });
+  for (const { existing, fields, subnet, ...placement } of interfaces) {
+    const eni = existing ?? addInterface(cloud, subnet, { ...fields, tags: tagsFor('network-interface') });
     attachInterface(cloud, eni, instance, placement);
   }
-  for (const { device, fields, deleteOnTermination } of plan.disks) {
-    const attachment = {
-      instanceId: instance.id,
-      device,
-      state: 'attached' as const,
-      deleteOnTermination,
-      attachedAt: cloud.now,
-    };
+  for (const { fields, ...placement } of disks) {
     const volume = insert(cloud, 'volumes', {
       ...fields,
-      zone: subnet.zone,
+      zone: instance.zone,
       state: 'available',
-      attachment,
+      attachment: { ...placement, instanceId: instance.id, state: 'attached', attachedAt: cloud.now },
       tags: tagsFor('volume'),
     });
     instance.volumeIds.push(volume.id);

@@ -1,17 +1,15 @@
+import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
 import { isBetween, rowsOf, unique } from '../data.js';
 import { badCombination, badValue } from '../errors.js';
-import { compileFilters, type Filter, type FilterFields, isLiteral } from '../filters.js';
+import { compileFilters, type FilterFields, isLiteral } from '../filters.js';
 import { type Page, paginate } from '../paging.js';
 import { all, find, KINDS, type Kind, tableOf } from './resources.js';
 import type { Ec2Rows } from './state.js';
 
 export const LISTING = ['Filters', 'MaxResults', 'NextToken'] as const;
 
-interface PagedInput {
-  MaxResults?: number;
-  NextToken?: string;
-}
+type PagedInput = Pick<Ec2.DescribeVpcsRequest, 'MaxResults' | 'NextToken'>;
 
 interface PageLimits {
   least?: number;
@@ -43,7 +41,7 @@ interface Listing<Row> extends PageLimits {
 export function select<K extends Kind>(
   cloud: Cloud,
   kind: K,
-  filters: Filter[] | undefined,
+  filters: Ec2.Filter[] | undefined,
   listing: Listing<Ec2Rows[K]>,
 ): Ec2Rows[K][] {
   const { idFilter } = KINDS[kind];
@@ -63,7 +61,7 @@ export function select<K extends Kind>(
 export function list<K extends Kind>(
   cloud: Cloud,
   kind: K,
-  input: PagedInput & { Filters?: Filter[] },
+  input: PagedInput & { Filters?: Ec2.Filter[] },
   listing: Listing<Ec2Rows[K]>,
 ): Page<Ec2Rows[K]> {
   if (listing.ids?.length && input.MaxResults !== undefined) {

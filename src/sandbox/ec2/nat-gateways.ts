@@ -101,19 +101,15 @@ export const natGatewayActions = {
 
   // This call alone spells its parameter `Filter`.
   DescribeNatGateways: action(['Filter', 'MaxResults', 'NextToken', 'NatGatewayIds'], (cloud, input) => {
-    const page = list(
-      cloud,
-      'natGateways',
-      { ...input, Filters: input.Filter },
-      {
-        ids: input.NatGatewayIds,
-        filters: {
-          'vpc-id': (gateway) => gateway.vpcId,
-          'subnet-id': (gateway) => gateway.subnetId,
-          state: (gateway) => gateway.state,
-        },
+    const request = { ...input, Filters: input.Filter };
+    const page = list(cloud, 'natGateways', request, {
+      ids: input.NatGatewayIds,
+      filters: {
+        'vpc-id': (gateway) => gateway.vpcId,
+        'subnet-id': (gateway) => gateway.subnetId,
+        state: (gateway) => gateway.state,
       },
-    );
+    });
     return { NatGateways: page.items.map((gateway) => render(cloud, gateway)), NextToken: page.token };
   }),
 

@@ -1,27 +1,19 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { canonical, digest, lookup, store } from '../data.js';
+import { canonical, digest, lookup, store, type Table } from '../data.js';
 import { badCombination, badValue, refuse } from '../errors.js';
 import type { Ec2Rows, Ec2State } from './state.js';
 
 export type Kind = keyof Ec2Rows;
 
-interface KindFacts {
-  prefix: string;
-  type: Ec2.ResourceType;
-  idFilter: string;
-  notFound: string;
-}
-
-const facts = (prefix: string, type: Ec2.ResourceType, notFound: string, idFilter = `${type}-id`): KindFacts => ({
+const facts = (prefix: string, type: Ec2.ResourceType, notFound: string, idFilter = `${type}-id`) => ({
   prefix,
   type,
   idFilter,
   notFound,
 });
 
-export const KINDS: Record<Kind, KindFacts> = {
+export const KINDS: Record<Kind, ReturnType<typeof facts>> = {
   vpcs: facts('vpc', 'vpc', 'InvalidVpcID.NotFound'),
   subnets: facts('subnet', 'subnet', 'InvalidSubnetID.NotFound'),
   networkAcls: facts('acl', 'network-acl', 'InvalidNetworkAclID.NotFound'),

@@ -1,8 +1,7 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
-import { toPairs } from '../data.js';
+import { type Tags, toPairs } from '../data.js';
 import { badValue, refuse } from '../errors.js';
 import { blocksOf } from './blocks.js';
 import { LISTING, list } from './listing.js';

@@ -1,13 +1,12 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, type Given, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
-import { hasRepeats, rowsOf, toPairs, without } from '../data.js';
+import { hasRepeats, rowsOf, type Tags, toPairs, without } from '../data.js';
 import { badCombination, badValue, refuse, unsupported } from '../errors.js';
 import { LISTING, list } from './listing.js';
 import { fromIpPermission, fromRuleRequest, identityOf, peerKind } from './permissions.js';
 import { checkListExists, quotaUse } from './prefix-list-references.js';
-import { find, insert } from './resources.js';
+import { find, insert, notFound } from './resources.js';
 import type { Permission, SecurityGroup, SecurityGroupRule } from './state.js';
 import { tagsOnCreate } from './tags.js';
 
@@ -75,7 +74,7 @@ function checkCanJoin(cloud: Cloud, group: SecurityGroup, existing: Permission[]
 function findRule(cloud: Cloud, group: SecurityGroup, id: string, egress?: boolean): SecurityGroupRule {
   const rule = find(cloud, 'securityGroupRules', id);
   if (rule.groupId !== group.id || rule.egress !== (egress ?? rule.egress)) {
-    refuse('InvalidSecurityGroupRuleId.NotFound', `The security group rule ID '${id}' does not exist`);
+    notFound('securityGroupRules', id);
   }
   return rule;
 }

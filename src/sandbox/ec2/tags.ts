@@ -1,8 +1,7 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
-import { hasRepeats, toPairs } from '../data.js';
+import { hasRepeats, type Tags, toPairs } from '../data.js';
 import { badValue, refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { isReservedKey, mergeTags, type TagRules } from '../tag-rules.js';

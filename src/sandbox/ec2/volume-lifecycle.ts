@@ -1,7 +1,6 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { digest, isAmong, isBetween, lookup, without } from '../data.js';
+import { digest, isAmong, isBetween, lookup, type Table, without } from '../data.js';
 import { badCombination, badValue, refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { find, follow } from './resources.js';
@@ -51,7 +50,7 @@ function keyArn(cloud: Cloud, key = 'alias/aws/ebs'): string {
   return cloud.arn('kms', `key/${digest(alias).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5')}`);
 }
 
-export type VolumeFields = Omit<Volume, 'id' | 'tags' | 'zone' | 'state'>;
+type VolumeFields = Omit<Volume, 'id' | 'tags' | 'zone' | 'state'>;
 
 /** What CreateVolume and a launch's disk have in common. */
 export const VOLUME_FIELDS = ['VolumeType', 'Iops', 'Throughput', 'Encrypted', 'KmsKeyId', 'SnapshotId'] as const;

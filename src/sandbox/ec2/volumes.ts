@@ -8,6 +8,7 @@ import { checkSteady } from './instance-lifecycle.js';
 import { LISTING, list, pageOf } from './listing.js';
 import { all, createOnce, find, follow, insert, tokenMismatch } from './resources.js';
 import type { Volume } from './state.js';
+import { checkZone } from './subnets.js';
 import { tagsOnCreate } from './tags.js';
 import {
   attachmentPoint,
@@ -18,7 +19,6 @@ import {
   takesIops,
   VOLUME_FIELDS,
 } from './volume-lifecycle.js';
-import { checkZone } from './zones.js';
 
 const DAY = 24 * 3600 * 1000;
 
@@ -99,25 +99,20 @@ export const volumeActions = {
 
   DescribeVolumes: action([...LISTING, 'VolumeIds'], (cloud, input) => {
     // AWS cuts a larger page down to 500 instead of refusing it.
-    const MaxResults = input.MaxResults && Math.min(input.MaxResults, 500);
-    const page = list(
-      cloud,
-      'volumes',
-      { ...input, MaxResults },
-      {
-        ids: input.VolumeIds,
-        filters: {
-          'availability-zone': (volume) => volume.zone,
-          'volume-type': (volume) => volume.type,
-          'snapshot-id': (volume) => volume.snapshotId,
-          'attachment.instance-id': (volume) => volume.attachment?.instanceId,
-          'attachment.device': (volume) => volume.attachment?.device,
-          'attachment.status': (volume) => volume.attachment?.state,
-          'attachment.delete-on-termination': (volume) => volume.attachment?.deleteOnTermination,
-          status: statusOf,
-        },
+    const request = { ...input, MaxResults: input.MaxResults && Math.min(input.MaxResults, 500) };
+    const page = list(cloud, 'volumes', request, {
+      ids: input.VolumeIds,
+      filters: {
+        'availability-zone': (volume) => volume.zone,
+        'volume-type': (volume) => volume.type,
+        'snapshot-id': (volume) => volume.snapshotId,
+        'attachment.instance-id': (volume) => volume.attachment?.instanceId,
+        'attachment.device': (volume) => volume.attachment?.device,
+        'attachment.status': (volume) => volume.attachment?.state,
+        'attachment.delete-on-termination': (volume) => volume.attachment?.deleteOnTermination,
+        status: statusOf,
       },
-    );
+    });
     return { Volumes: page.items.map(render), NextToken: page.token };
   }),
 

@@ -3,15 +3,32 @@ import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { badValue, unsupported } from '../errors.js';
+import { compileFilters } from '../filters.js';
 import { blocksOf, ipv6Associations, networkBlock, newIpv6Block } from './blocks.js';
-import { REGIONAL_DHCP_OPTIONS } from './dhcp-options.js';
-import { LISTING, list } from './listing.js';
+import { LISTING, list, pageOf } from './listing.js';
 import { all, checkOneAttribute, dependencyViolation, find, follow, insert, inVpc } from './resources.js';
 import { addRouteTable } from './route-tables.js';
 import { addRule, EVERYTHING } from './rules.js';
 import { addSecurityGroup, removeSecurityGroup } from './security-groups.js';
-import type { Vpc } from './state.js';
+import type { DhcpOptions, Vpc } from './state.js';
 import { tagsOnCreate } from './tags.js';
+
+/** The set that AWS gives every new VPC of the region. */
+const REGIONAL_DHCP_OPTIONS = 'dopt-0a1b2c3d';
+
+function regionalOptions({ state: { region } }: Cloud): DhcpOptions {
+  const domain = region === 'us-east-1' ? 'ec2.internal' : `${region}.compute.internal`;
+  const values = { 'domain-name': [domain], 'domain-name-servers': ['AmazonProvidedDNS'] };
+  return { id: REGIONAL_DHCP_OPTIONS, values, tags: {} };
+}
+
+const renderDhcpOptions = ({ id, values }: DhcpOptions): Ec2.DhcpOptions => ({
+  DhcpOptionsId: id,
+  DhcpConfigurations: Object.entries(values).map(([Key, texts]) => ({
+    Key,
+    Values: texts.map((Value) => ({ Value })),
+  })),
+});
 
 function render(cloud: Cloud, vpc: Vpc): Ec2.Vpc {
   return {
@@ -117,5 +134,23 @@ export const vpcActions = {
     removeSecurityGroup(cloud, follow(cloud, 'securityGroups', vpc.defaultGroupId));
     delete cloud.state.routeTables[vpc.mainRouteTableId];
     delete cloud.state.vpcs[VpcId];
+  }),
+
+  CreateDhcpOptions: action(['DhcpConfigurations!'], (cloud, input) => {
+    const values = Object.fromEntries(input.DhcpConfigurations.map(({ Key, Values = [] }) => [Key, Values]));
+    return { DhcpOptions: renderDhcpOptions(insert(cloud, 'dhcpOptions', { values, tags: {} })) };
+  }),
+
+  AssociateDhcpOptions: action(['DhcpOptionsId!', 'VpcId!'], (cloud, { DhcpOptionsId, VpcId }) => {
+    // `default` stands for no options at all.
+    const id = DhcpOptionsId === 'default' ? DhcpOptionsId : find(cloud, 'dhcpOptions', DhcpOptionsId).id;
+    find(cloud, 'vpcs', VpcId).dhcpOptionsId = id;
+  }),
+
+  DescribeDhcpOptions: action(LISTING, (cloud, input) => {
+    const passes = compileFilters<DhcpOptions>(input.Filters, { 'dhcp-options-id': ({ id }) => id });
+    const sets = [regionalOptions(cloud), ...all(cloud, 'dhcpOptions')].filter(passes);
+    const page = pageOf(cloud, sets, ({ id }) => id, input);
+    return { DhcpOptions: page.items.map(renderDhcpOptions), NextToken: page.token };
   }),
 } satisfies Actions<Ec2.EC2>;

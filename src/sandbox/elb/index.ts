@@ -3,7 +3,6 @@ import { listenerActions } from './listeners.js';
 import { loadBalancerActions } from './load-balancers.js';
 import { policyActions } from './policies.js';
 import { settingActions } from './settings.js';
-import { tagActions } from './tags.js';
 
 export const classicActions = {
   ...instanceActions,
@@ -11,5 +10,4 @@ export const classicActions = {
   ...loadBalancerActions,
   ...policyActions,
   ...settingActions,
-  ...tagActions,
 };

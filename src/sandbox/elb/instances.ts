@@ -44,11 +44,13 @@ function findInstance(cloud: Cloud, balancer: ClassicLoadBalancer, id: string): 
     : refuse('InvalidInstance', `EC2 instance ${id} is not in the VPC of the load balancer`);
 }
 
-function healthFields(
-  cloud: Cloud,
-  balancer: ClassicLoadBalancer,
-  id: string,
-): [state: string, reasonCode: string, description: string] {
+const NOT_IN_ZONE =
+  'Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to route traffic to.';
+const FAILED_CHECKS = 'Instance has failed at least the UnhealthyThreshold number of health checks consecutively.';
+
+type HealthFields = [state: string, reasonCode: string, description: string];
+
+function healthFields(cloud: Cloud, balancer: ClassicLoadBalancer, id: string): HealthFields {
   const instance = lookup(balancer.instances, id);
   if (!instance) {
     findInstance(cloud, balancer, id);
@@ -58,19 +60,9 @@ function healthFields(
   if (state === 'healthy') return ['InService', 'N/A', 'N/A'];
   if (state === 'draining') return ['InService', 'N/A', 'Instance deregistration currently in progress.'];
   if (state === 'initial') return ['OutOfService', 'ELB', 'Instance registration is still in progress.'];
-  if (state === 'unhealthy')
-    return [
-      'OutOfService',
-      'Instance',
-      'Instance has failed at least the UnhealthyThreshold number of health checks consecutively.',
-    ];
-  return reason === 'Target.NotInUse'
-    ? [
-        'OutOfService',
-        'ELB',
-        'Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to route traffic to.',
-      ]
-    : ['OutOfService', 'Instance', `Instance is in ${cloud.state.instances[id]?.state} state.`];
+  if (state === 'unhealthy') return ['OutOfService', 'Instance', FAILED_CHECKS];
+  if (reason === 'Target.NotInUse') return ['OutOfService', 'ELB', NOT_IN_ZONE];
+  return ['OutOfService', 'Instance', `Instance is in ${cloud.state.instances[id]?.state} state.`];
 }
 
 export const instanceActions = {

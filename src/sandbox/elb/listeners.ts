@@ -46,13 +46,8 @@ export function withListeners(cloud: Cloud, current: ClassicListener[], added: E
     if (existing && canonical({ ...existing, policyNames: listener.policyNames }) !== canonical(listener)) {
       refuse('DuplicateListener', `A listener already exists for port ${listener.port}, with different settings`);
     }
-    if (
-      listeners.some(
-        (other) =>
-          other.instancePort === listener.instancePort &&
-          isSecure(other.instanceProtocol) !== isSecure(listener.instanceProtocol),
-      )
-    ) {
+    const sharers = listeners.filter(({ instancePort }) => instancePort === listener.instancePort);
+    if (sharers.some(({ instanceProtocol }) => isSecure(instanceProtocol) !== isSecure(listener.instanceProtocol))) {
       misconfigured(`Listeners that share instance port ${listener.instancePort} must agree on whether it is secure`);
     }
     if (!existing) listeners.push(listener);

@@ -18,10 +18,10 @@ import {
   subnetIdsOf,
 } from '../balancers.js';
 import type { Cloud } from '../cloud.js';
-import { canonical, lookup, sameSet, store, unique, without } from '../data.js';
+import { canonical, lookup, sameSet, store, toPairs, unique, without } from '../data.js';
 import { follow } from '../ec2/resources.js';
 import { invalid, misconfigured, refuse } from '../errors.js';
-import { readElbTags } from '../tag-rules.js';
+import { ELB_TAG_RULES, mergeTags, readElbTags } from '../tag-rules.js';
 import { renderInstances } from './instances.js';
 import { setListeners, withListeners } from './listeners.js';
 import { renderPolicyNames } from './policies.js';
@@ -122,6 +122,15 @@ function create(cloud: Cloud, input: Given<Elb.CreateAccessPointInput>): Classic
   return balancer;
 }
 
+function findOnly(
+  cloud: Cloud,
+  { LoadBalancerNames: [name, ...others], Tags }: { LoadBalancerNames: string[]; Tags: unknown[] },
+) {
+  if (!name || others.length > 0 || Tags.length === 0)
+    invalid('Exactly one load balancer and at least one tag must be specified');
+  return findClassic(cloud, name);
+}
+
 export const loadBalancerActions = {
   CreateLoadBalancer: action(
     ['LoadBalancerName!', 'Listeners!', 'Subnets', 'SecurityGroups', 'Scheme', 'Tags'],
@@ -169,7 +178,7 @@ export const loadBalancerActions = {
   ApplySecurityGroupsToLoadBalancer: action(['LoadBalancerName!', 'SecurityGroups!'], (cloud, input) => {
     const balancer = findClassic(cloud, input.LoadBalancerName);
     if (input.SecurityGroups.length === 0) invalid('At least one security group must be specified');
-    setGroups(cloud, balancer, checkGroups(cloud, balancer.vpcId, input.SecurityGroups));
+    setGroups(cloud, balancer, input.SecurityGroups);
     return { SecurityGroups: balancer.groupIds };
   }),
 
@@ -177,5 +186,25 @@ export const loadBalancerActions = {
     const balancer = lookup(cloud.state.classicLoadBalancers, name);
     if (balancer) removeNodes(cloud, balancer);
     delete cloud.state.classicLoadBalancers[name];
+  }),
+
+  AddTags: action(['LoadBalancerNames!', 'Tags!'], (cloud, input) => {
+    const balancer = findOnly(cloud, input);
+    balancer.tags = mergeTags(ELB_TAG_RULES, balancer.tags, input.Tags);
+  }),
+
+  RemoveTags: action(['LoadBalancerNames!', 'Tags!'], (cloud, input) => {
+    const { tags } = findOnly(cloud, input);
+    for (const { Key } of input.Tags) if (Key) delete tags[Key];
+  }),
+
+  DescribeTags: action(['LoadBalancerNames!'], (cloud, { LoadBalancerNames: names }) => {
+    if (names.length === 0) invalid('At least one load balancer must be specified');
+    return {
+      TagDescriptions: atMost20(names).map((name) => ({
+        LoadBalancerName: name,
+        Tags: toPairs(findClassic(cloud, name).tags),
+      })),
+    };
   }),
 } satisfies Actions<Elb.ElasticLoadBalancing>;

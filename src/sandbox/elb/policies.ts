@@ -1,7 +1,6 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import { type Actions, action } from '../action.js';
-import type { Table } from '../data.js';
-import { fromPairs, lookup, store, unique } from '../data.js';
+import { fromPairs, hasRepeats, lookup, store, type Table, unique } from '../data.js';
 import { invalid, misconfigured, refuse, unsupported } from '../errors.js';
 import { findClassic, findListener, isSecure } from './resources.js';
 import type { ClassicLoadBalancer } from './state.js';
@@ -42,12 +41,11 @@ function readPolicy(balancer: ClassicLoadBalancer, type: string, attributes: Tab
   return type === SSL && attributes[REFERENCE] ? predefinedPolicy(attributes[REFERENCE]) : { type, attributes };
 }
 
-function addPolicy(balancer: ClassicLoadBalancer, name: string, policy: Policy): object {
+function addPolicy(balancer: ClassicLoadBalancer, name: string, policy: Policy): void {
   if (!/^[a-zA-Z0-9-]+$/.test(name)) invalid('A policy name takes only letters, digits and hyphens');
   if (lookup(balancer.policies, name))
     refuse('DuplicatePolicyName', `Policy '${name}' already exists for '${balancer.name}'`);
   store(balancer.policies, name, policy);
-  return {};
 }
 
 function findPolicy(balancer: ClassicLoadBalancer, name: string | undefined): Policy {
@@ -80,7 +78,7 @@ export const policyActions = {
         input.PolicyAttributes?.map((each) => ({ Key: each.AttributeName, Value: each.AttributeValue })),
       );
       const balancer = findClassic(cloud, input.LoadBalancerName);
-      return addPolicy(balancer, input.PolicyName, readPolicy(balancer, input.PolicyTypeName, attributes));
+      addPolicy(balancer, input.PolicyName, readPolicy(balancer, input.PolicyTypeName, attributes));
     },
   ),
 
@@ -128,7 +126,7 @@ export const policyActions = {
         ...(isSecure(listener.protocol) ? [SSL] : []),
         ...(listener.protocol.startsWith('HTTP') ? [LB_COOKIE, APP_COOKIE] : []),
       ];
-      if (types.some((type) => !fitting.includes(type)) || unique(types).length < types.length) {
+      if (types.some((type) => !fitting.includes(type)) || hasRepeats(types)) {
         misconfigured(`These policies cannot be set together on a ${listener.protocol} listener`);
       }
       listener.policyNames = unique(input.PolicyNames);

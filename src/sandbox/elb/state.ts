@@ -1,6 +1,6 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
-import type { Table, Tags } from '../data.js';
-import type { BalancerNode, Target } from '../elbv2/state.js';
+import type { Table } from '../data.js';
+import type { Balancer, CheckTiming, Target } from '../elbv2/state.js';
 
 export interface ClassicListener {
   port: number;
@@ -11,23 +11,9 @@ export interface ClassicListener {
   policyNames: string[];
 }
 
-export interface ClassicLoadBalancer {
-  name: string;
-  tags: Tags;
-  scheme: string;
-  dnsName: string;
-  vpcId: string;
-  createdAt: number;
-  nodes: BalancerNode[];
-  groupIds: string[];
+export interface ClassicLoadBalancer extends Balancer {
   listeners: ClassicListener[];
-  healthCheck: {
-    target: string;
-    interval: number;
-    timeout: number;
-    healthyThreshold: number;
-    unhealthyThreshold: number;
-  };
+  healthCheck: CheckTiming & { target: string };
   attributes: Elb.LoadBalancerAttributes;
   policies: Table<{ type: string; attributes: Table<string> }>;
   /** Policy names by instance port. */

@@ -43,14 +43,8 @@ export const endpointServiceActions = {
 
   DescribeVpcEndpointServiceConfigurations: action([], ({ state }, _) => {
     const balancers = Object.values(state.loadBalancers);
-    const ServiceConfigurations = unique(balancers.flatMap(({ endpointServiceId }) => endpointServiceId ?? [])).map(
-      (ServiceId) => ({
-        ServiceId,
-        NetworkLoadBalancerArns: balancers.flatMap(({ arn, endpointServiceId }) =>
-          endpointServiceId === ServiceId ? arn : [],
-        ),
-      }),
-    );
-    return { ServiceConfigurations };
+    const ServiceIds = unique(balancers.flatMap(({ endpointServiceId }) => endpointServiceId ?? []));
+    const arnsOf = (id: string) => balancers.filter((one) => one.endpointServiceId === id).map(({ arn }) => arn);
+    return { ServiceConfigurations: ServiceIds.map((id) => ({ ServiceId: id, NetworkLoadBalancerArns: arnsOf(id) })) };
   }),
 } satisfies Actions<Ec2.EC2>;

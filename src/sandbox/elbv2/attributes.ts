@@ -1,8 +1,7 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { fromPairs, hasRepeats, isBetween, lookup, toPairs } from '../data.js';
+import { fromPairs, hasRepeats, isBetween, lookup, type Table, toPairs } from '../data.js';
 import { invalid, misconfigured } from '../errors.js';
 import { bucketExists } from '../identities.js';
 import { findBalancer, findListener, findTargetGroup, isHttp } from './resources.js';

@@ -6,9 +6,8 @@ import { canonical, unique, without } from '../data.js';
 import { checkRange, invalid, misconfigured, refuse } from '../errors.js';
 import { checkCertificate } from '../identities.js';
 import { readElbTags } from '../tag-rules.js';
-import { renderActions } from './logins.js';
 import { findBalancer, findListener, newRuleArn, PROTOCOLS } from './resources.js';
-import { changeRouting, readActions } from './routing.js';
+import { changeRouting, readActions, renderActions } from './routing.js';
 import type { Listener, LoadBalancer } from './state.js';
 
 const SETTINGS = [

@@ -69,29 +69,23 @@ function create(cloud: Cloud, input: Given<Elb.CreateLoadBalancerInput>): LoadBa
   const tags = readElbTags(input);
   const existing = balancerNamed(cloud, name);
   if (existing) {
+    const subnetIds = mappings.map(({ subnet }) => subnet.id);
     const isAlike =
       existing.type === type &&
       existing.scheme === settings.scheme &&
-      sameSet(
-        subnetIdsOf(existing),
-        mappings.map(({ subnet }) => subnet.id),
-      ) &&
+      sameSet(subnetIdsOf(existing), subnetIds) &&
       (SecurityGroups.length === 0 || sameSet(existing.groupIds, SecurityGroups));
-    return isAlike
-      ? existing
-      : refuse(
-          'DuplicateLoadBalancerName',
-          `A load balancer with the same name '${name}' exists, but with different settings`,
-        );
+    if (isAlike) return existing;
+    refuse(
+      'DuplicateLoadBalancerName',
+      `A load balancer with the same name '${name}' exists, but with different settings`,
+    );
   }
   const vpcId = checkMappings(cloud, settings, mappings);
   const groupIds = checkGroups(cloud, vpcId, SecurityGroups);
   if (type === 'application' && groupIds.length === 0) groupIds.push(follow(cloud, 'vpcs', vpcId).defaultGroupId);
-  cloud.checkRegionalQuota(
-    () => Object.values(cloud.state.loadBalancers).filter((other) => other.type === type).length,
-    50,
-    'TooManyLoadBalancers',
-  );
+  const countOfType = () => Object.values(cloud.state.loadBalancers).filter((other) => other.type === type).length;
+  cloud.checkRegionalQuota(countOfType, 50, 'TooManyLoadBalancers');
   const balancer: LoadBalancer = {
     ...settings,
     arn: cloud.arn('elasticloadbalancing', `loadbalancer/${type.slice(0, 3)}/${name}/${cloud.newHex(16)}`),
@@ -175,7 +169,7 @@ export const loadBalancerActions = {
       if (input.SecurityGroups.length === 0) invalid('At least one security group must be specified');
       const enforces = input.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic;
       if (enforces && balancer.type !== 'network') invalid('Only network load balancers have PrivateLink traffic');
-      setGroups(cloud, balancer, checkGroups(cloud, balancer.vpcId, input.SecurityGroups));
+      setGroups(cloud, balancer, input.SecurityGroups);
       // The reference gives enforcement a default of on, so a call that omits it is taken to reset it.
       balancer.enforcesOnPrivateLink = enforces;
       return { SecurityGroupIds: balancer.groupIds };

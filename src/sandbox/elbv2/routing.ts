@@ -2,12 +2,45 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { hasRepeats, rowsOf, unique, without } from '../data.js';
+import { hasRepeats, rowsOf, type Table, unique, without } from '../data.js';
 import { checkRange, invalid, misconfigured, refuse, unsupported } from '../errors.js';
-import { isLogin, readLogin } from './logins.js';
 import { findTargetGroup } from './resources.js';
 import type { Listener, LoadBalancer, TargetGroup } from './state.js';
+
+const SESSION_DEFAULTS = {
+  Scope: 'openid',
+  SessionTimeout: 604800,
+  SessionCookieName: 'AWSELBAuthSessionCookie',
+  OnUnauthenticatedRequest: 'authenticate',
+} as const;
+
+/** Such actions authenticate a request before the last action routes it. */
+const isLogin = ({ Type }: Elb.Action): boolean =>
+  Type === 'authenticate-oidc' || Type === 'authenticate-cognito' || Type === 'jwt-validation';
+
+/** `current` are the actions that these replace, which may hold the secret to keep. */
+function readLogin(action: Elb.Action, current: Elb.Action[]): Elb.Action {
+  if (action.Type === 'jwt-validation')
+    return { ...action, JwtValidationConfig: need(action.JwtValidationConfig, 'JwtValidationConfig') };
+  if (action.Type === 'authenticate-cognito') {
+    const config = need(action.AuthenticateCognitoConfig, 'AuthenticateCognitoConfig');
+    return { ...action, AuthenticateCognitoConfig: { ...SESSION_DEFAULTS, ...config } };
+  }
+  const { UseExistingClientSecret, ...config } = need(action.AuthenticateOidcConfig, 'AuthenticateOidcConfig');
+  if (UseExistingClientSecret && config.ClientSecret) invalid('Give a client secret or use the existing one, not both');
+  const source = UseExistingClientSecret
+    ? current.find(({ Type }) => Type === action.Type)?.AuthenticateOidcConfig
+    : config;
+  const ClientSecret = source?.ClientSecret ?? invalid('A client secret must be specified');
+  return { ...action, AuthenticateOidcConfig: { ...SESSION_DEFAULTS, ...config, ClientSecret } };
+}
+
+/** No read returns a client secret. */
+export const renderActions = (actions: Elb.Action[]): Elb.Action[] =>
+  actions.map(({ AuthenticateOidcConfig: config, ...action }) => ({
+    ...action,
+    AuthenticateOidcConfig: config && { ...config, ClientSecret: undefined },
+  }));
 
 type ListenerPort = Pick<Listener, 'protocol' | 'port'>;
 

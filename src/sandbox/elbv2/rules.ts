@@ -5,9 +5,8 @@ import { hasRepeats } from '../data.js';
 import { checkRange, invalid, refuse } from '../errors.js';
 import { readElbTags } from '../tag-rules.js';
 import { readConditions, readTransforms } from './conditions.js';
-import { renderActions } from './logins.js';
 import { findListener, findRule, newRuleArn } from './resources.js';
-import { changeRouting, readActions } from './routing.js';
+import { changeRouting, readActions, renderActions } from './routing.js';
 import type { Rule } from './state.js';
 
 function render(rule: Rule): Elb.Rule & { Priority: string } {

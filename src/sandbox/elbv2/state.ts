@@ -38,19 +38,23 @@ export interface BalancerNode {
   sourceNatPrefix?: string;
 }
 
-export interface LoadBalancer {
-  arn: string;
+/** What every load balancer has, a Classic one included. */
+export interface Balancer {
   name: string;
   tags: Tags;
-  type: 'application' | 'network';
   scheme: Elb.LoadBalancerSchemeEnum;
-  state: 'provisioning' | 'active';
   dnsName: string;
   vpcId: string;
-  ipAddressType: Elb.IpAddressType;
   createdAt: number;
   nodes: BalancerNode[];
   groupIds: string[];
+}
+
+export interface LoadBalancer extends Balancer {
+  arn: string;
+  type: 'application' | 'network';
+  state: 'provisioning' | 'active';
+  ipAddressType: Elb.IpAddressType;
   attributes: Table<string>;
   listeners: Listener[];
   enforcesOnPrivateLink?: 'on' | 'off';
@@ -83,15 +87,18 @@ export interface Target {
   drainedAt?: number;
 }
 
-export interface HealthCheck {
-  protocol: Elb.ProtocolEnum;
-  port: string;
-  path?: string;
-  matcher?: Elb.Matcher;
+export interface CheckTiming {
   interval: number;
   timeout: number;
   healthyThreshold: number;
   unhealthyThreshold: number;
+}
+
+export interface HealthCheck extends CheckTiming {
+  protocol: Elb.ProtocolEnum;
+  port: string;
+  path?: string;
+  matcher?: Elb.Matcher;
 }
 
 export interface TargetGroup {

@@ -7,15 +7,9 @@ import { associate, checkAddressesFree } from '../ec2/interface-lifecycle.js';
 import { follow, peek } from '../ec2/resources.js';
 import type { Subnet } from '../ec2/state.js';
 import { invalid, misconfigured, refusalOf, refuse } from '../errors.js';
-import type { LoadBalancer } from './state.js';
+import type { BalancerNode, LoadBalancer } from './state.js';
 
-interface Mapping {
-  subnet: Subnet;
-  allocationId?: string;
-  privateIp?: string;
-  ipv6Address?: string;
-  sourceNatPrefix?: string;
-}
+type Mapping = Omit<BalancerNode, 'zone' | 'subnetId' | 'interfaceId'> & { subnet: Subnet };
 
 type Placed = Pick<LoadBalancer, 'type' | 'scheme' | 'nodes' | 'ipAddressType' | 'sourceNat'> & { vpcId?: string };
 
@@ -111,20 +105,14 @@ export function applyMappings(cloud: Cloud, balancer: LoadBalancer, mappings: Ma
 }
 
 export function renderZones(cloud: Cloud, balancer: LoadBalancer): Elb.AvailabilityZone[] {
-  return balancer.nodes.map(({ zone, subnetId, allocationId, privateIp, ipv6Address, sourceNatPrefix }) => ({
-    ZoneName: zone,
-    SourceNatIpv6Prefixes: sourceNatPrefix ? [sourceNatPrefix] : undefined,
-    SubnetId: subnetId,
-    LoadBalancerAddresses:
-      allocationId || privateIp || ipv6Address
-        ? [
-            {
-              AllocationId: allocationId,
-              IpAddress: lookup(cloud.state.addresses, allocationId)?.publicIp,
-              PrivateIPv4Address: privateIp,
-              IPv6Address: ipv6Address,
-            },
-          ]
-        : [],
-  }));
+  return balancer.nodes.map(({ zone, subnetId, allocationId, privateIp, ipv6Address, sourceNatPrefix }) => {
+    const IpAddress = lookup(cloud.state.addresses, allocationId)?.publicIp;
+    const address = { AllocationId: allocationId, IpAddress, PrivateIPv4Address: privateIp, IPv6Address: ipv6Address };
+    return {
+      ZoneName: zone,
+      SourceNatIpv6Prefixes: sourceNatPrefix ? [sourceNatPrefix] : undefined,
+      SubnetId: subnetId,
+      LoadBalancerAddresses: allocationId || privateIp || ipv6Address ? [address] : [],
+    };
+  });
 }

@@ -68,11 +68,8 @@ function create(cloud: Cloud, input: Given<Elb.CreateTargetGroupInput>): TargetG
       `A target group with the same name '${name}' exists, but with different settings`,
     );
   cloud.checkRegionalQuota(() => Object.keys(cloud.state.targetGroups).length, 3000, 'TooManyTargetGroups');
-  const arn = store(
-    cloud.state.targetGroupArns,
-    name,
-    cloud.arn('elasticloadbalancing', `targetgroup/${name}/${cloud.newHex(16)}`),
-  );
+  const arn = cloud.arn('elasticloadbalancing', `targetgroup/${name}/${cloud.newHex(16)}`);
+  store(cloud.state.targetGroupArns, name, arn);
   const group: TargetGroup = { ...settings, arn, name, tags, attributes: {}, targets: {} };
   group.attributes = initialAttributes(group);
   cloud.startLag(arn);
@@ -112,12 +109,8 @@ export const targetGroupActions = {
       const groups = LoadBalancerArn
         ? rowsOf(targetGroups, groupArnsOf(findBalancer(cloud, LoadBalancerArn)))
         : Object.values(targetGroups);
-      const page = markerPage(
-        cloud,
-        groups.filter(({ arn }) => cloud.sees(arn)),
-        ({ name }) => name,
-        input,
-      );
+      const visible = groups.filter(({ arn }) => cloud.sees(arn));
+      const page = markerPage(cloud, visible, ({ name }) => name, input);
       return { TargetGroups: page.items.map(render), NextMarker: page.token };
     },
   ),

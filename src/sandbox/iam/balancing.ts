@@ -1,8 +1,7 @@
 /** What IAM is asked about a write to either generation of load balancing, which it knows as one service. */
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Cloud } from '../cloud.js';
-import type { Tags } from '../data.js';
-import { lookup } from '../data.js';
+import { lookup, type Tags } from '../data.js';
 import { lagKey } from '../elb/resources.js';
 import { balancerAt } from '../elbv2/resources.js';
 import { linkingRole, requestTagKeys, resourceTagKeys } from './keys.js';

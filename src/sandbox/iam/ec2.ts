@@ -1,8 +1,7 @@
 /** What IAM is asked about a call to EC2, by the resource types that the Service Authorization Reference lists for it. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { lookup, unique } from '../data.js';
+import { lookup, type Table, unique } from '../data.js';
 import { type LaunchRequest, withTemplate } from '../ec2/launch.js';
 import { all, KINDS, kindOfId, peek } from '../ec2/resources.js';
 import { linkingRole, passingProfile, requestTagKeys, resourceTagKeys } from './keys.js';

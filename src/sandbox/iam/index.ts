@@ -1,8 +1,7 @@
 /** Holds a client's call to an identity policy, and words the refusal as AWS does. */
 import type * as S3 from '@aws-sdk/client-s3';
 import type { Cloud } from '../cloud.js';
-import type { Table } from '../data.js';
-import { lookup } from '../data.js';
+import { lookup, type Table } from '../data.js';
 import { refuse } from '../errors.js';
 import type { Request, Service } from '../request.js';
 import { keyForPut } from '../s3.js';

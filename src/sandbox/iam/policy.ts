@@ -1,6 +1,5 @@
 /** IAM's evaluation of one identity policy: nothing is allowed unless a statement says so, and a Deny wins. */
-import type { Table } from '../data.js';
-import { lookup } from '../data.js';
+import { lookup, type Table } from '../data.js';
 import { unsupported } from '../errors.js';
 
 type OneOrMany<Item> = Item | Item[];
