@@ -6,13 +6,15 @@ import { canonical } from '../model/json.js';
 import { STACK_TAG } from '../model/ownership.js';
 import { matchesTags } from '../model/reference.js';
 import type { Setting } from '../model/setting.js';
-import type { Resource } from '../model/snapshot.js';
+import type { About, Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
 import { type Found, ownerOfFound, type Reading } from './reader.js';
 import { withOwnReads } from './settings.js';
 
 const idsOf = (found: { id: Id }[] = []) => sortedSet(found.map(({ id }) => id));
+
+const keysOf = (tags: Tags) => Object.keys(tags).sort();
 
 /** By default, a setting that may be left as found and takes a read of its own waits until the diff asks for it. */
 export async function readInFull<K extends Kind>(
@@ -47,15 +49,18 @@ export class ResourceFinder {
     });
   }
 
-  async byId(kind: Kind, ids: Id[]): Promise<Id[][]> {
+  async byId(kind: Kind, questions: About<'id'>[]): Promise<Id[][]> {
+    const ids = questions.map(({ id }) => id);
     return this.#answer(kind, await this.#matching(kind, 'id', ids));
   }
 
-  async byName(kind: Kind, names: string[]): Promise<Id[][]> {
+  async byName(kind: Kind, questions: About<'name'>[]): Promise<Id[][]> {
+    const names = questions.map(({ name }) => name);
     return this.#answer(kind, await this.#matching(kind, 'name', names));
   }
 
-  async inFull(kind: Kind, keys: string[]): Promise<Id[][]> {
+  async inFull(kind: Kind, questions: About<'full'>[]): Promise<Id[][]> {
+    const keys = questions.map(({ key }) => key);
     const [byId, byName] = await Promise.all([
       this.#matching(kind, 'id', keys, looksLikeId),
       this.#matching(kind, 'name', keys, (key) => !looksLikeId(key)),
@@ -67,34 +72,25 @@ export class ResourceFinder {
   /** For a kind that is listed whole. */
   async holding(kind: Kind, ids: Id[]): Promise<Id[][]> {
     const all = await this.#list(kind, []);
-    return this.#answer(
-      kind,
-      ids.map((id) => all.filter(({ holds }) => holds.includes(id))),
-    );
+    const holders = ids.map((id) => all.filter(({ holds }) => holds.includes(id)));
+    return this.#answer(kind, holders);
   }
 
   /** Lookups on the same keys share a call: their values are joined by "or", and the reply is sifted here. */
-  async byTags(kind: Kind, lookups: Tags[]): Promise<Id[][]> {
-    const found = new Map<Tags, Found<Kind>[]>();
-    const reads = [...groupBy(lookups, (tags) => JSON.stringify(Object.keys(tags).sort())).values()].flatMap(
-      (alike) => {
-        const keys = Object.keys(alike[0]).sort();
-        return chunks(alike, Math.ceil(MOST_FILTER_VALUES / keys.length / 2)).map(async (batch) => {
-          const filters = keys.map((key) => like(`tag:${key}`, sortedSet(batch.flatMap((tags) => tags[key] ?? []))));
-          const listed = await this.#list(kind, filters);
-          for (const tags of batch)
-            found.set(
-              tags,
-              listed.filter((one) => matchesTags(one.tags, tags)),
-            );
-        });
-      },
-    );
+  async byTags(kind: Kind, questions: About<'tags'>[]): Promise<Id[][]> {
+    const lookups = questions.map(({ tags }) => tags);
+    const listed = new Map<Tags, Found<Kind>[]>();
+    const reads = [...groupBy(lookups, (tags) => JSON.stringify(keysOf(tags))).values()].flatMap((alike) => {
+      const keys = keysOf(alike[0]);
+      return chunks(alike, Math.ceil(MOST_FILTER_VALUES / keys.length / 2)).map(async (batch) => {
+        const filters = keys.map((key) => like(`tag:${key}`, sortedSet(batch.flatMap((tags) => tags[key] ?? []))));
+        const reply = await this.#list(kind, filters);
+        for (const tags of batch) listed.set(tags, reply);
+      });
+    });
     await Promise.all(reads);
-    return this.#answer(
-      kind,
-      lookups.map((tags) => found.get(tags) ?? []),
-    );
+    const matches = lookups.map((tags) => listed.get(tags)?.filter((one) => matchesTags(one.tags, tags)) ?? []);
+    return this.#answer(kind, matches);
   }
 
   async #matching(kind: Kind, by: 'id' | 'name', values: string[], isSought: (value: string) => boolean = Boolean) {

@@ -28,8 +28,7 @@ import { readProfileAssociations, readProtections, readUserData } from './kinds/
 import { readAddressUsers, readGroupsAtAddresses } from './kinds/machines/interfaces.js';
 import { readLaunchSettings, readMachineSource } from './kinds/machines/machine-sources.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './kinds/machines/offerings.js';
-import { readReverseDns } from './kinds/network/addresses.js';
-import { readAttachedGateways, readPrefixLists, readZones } from './kinds/network/checks.js';
+import { readAttachedGateways, readPrefixLists, readReverseDns, readZones } from './kinds/network/checks.js';
 import { readCustomAcls } from './kinds/network/extras.js';
 import { readSubnetRanges } from './kinds/network/subnet.js';
 import { readHooks, readNotifications, readRefresh } from './kinds/pools/pools.js';
@@ -44,15 +43,12 @@ type Answerer<T extends Topic> = (batch: About<T>[], reading: Reading, finder: R
 
 /** Answers the questions about each kind in one search. */
 const perKind =
-  <Q extends { kind: Kind }, Key>(
-    keyOf: (question: Q) => Key,
-    find: (finder: ResourceFinder, kind: Kind, keys: Key[]) => Promise<Id[][]>,
-  ) =>
+  <Q extends { kind: Kind }>(find: (finder: ResourceFinder, kind: Kind, questions: Q[]) => Promise<Id[][]>) =>
   async (batch: Q[], _: Reading, finder: ResourceFinder) => {
     const searches = Array.from(
       groupBy(batch, ({ kind }) => kind),
       async ([kind, questions]) => {
-        const found = await find(finder, kind, questions.map(keyOf));
+        const found = await find(finder, kind, questions);
         return questions.map((question, index) => [question, found[index]] as const);
       },
     );
@@ -69,22 +65,10 @@ const each =
 const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   owned: (kinds, _, finder) => Promise.all(kinds.map((kind) => finder.owned(kind))),
   services: each(readServiceNotes),
-  id: perKind(
-    ({ id }) => id,
-    (finder, kind, ids) => finder.byId(kind, ids),
-  ),
-  name: perKind(
-    ({ name }) => name,
-    (finder, kind, names) => finder.byName(kind, names),
-  ),
-  tags: perKind(
-    ({ tags }) => tags,
-    (finder, kind, lookups) => finder.byTags(kind, lookups),
-  ),
-  full: perKind(
-    ({ key }) => key,
-    (finder, kind, keys) => finder.inFull(kind, keys),
-  ),
+  id: perKind((finder, kind, questions) => finder.byId(kind, questions)),
+  name: perKind((finder, kind, questions) => finder.byName(kind, questions)),
+  tags: perKind((finder, kind, questions) => finder.byTags(kind, questions)),
+  full: perKind((finder, kind, questions) => finder.inFull(kind, questions)),
   setting: answerSettings,
   holders: readHolders,
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),
@@ -115,7 +99,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   notifications: each(readNotifications),
   refresh: each(readRefresh),
   subnetRoom: balancers.readSubnetRoom,
-  hasInternetGateway: balancers.readHaveInternetGateways,
+  hasInternetGateway: async (vpcs, reading) => (await readAttachedGateways(vpcs, reading)).map(Boolean),
   webAcl: each(balancers.readWebAcl),
   reservedCapacity: each(balancers.readReservedCapacity),
   endpointServices: balancers.readEndpointServices,

@@ -1,4 +1,5 @@
 import type { Tag } from '@aws-sdk/client-ec2';
+import equal from 'fast-deep-equal';
 import type { Aws } from '../../aws/aws.js';
 import { type Filter, listBy } from '../../aws/filters.js';
 import type { Extra } from '../../model/extras.js';
@@ -31,4 +32,13 @@ export function tagsOnPart(part: string, given: Tag[] | undefined, copied: Tags 
   return Object.entries(tags)
     .filter(([key, value]) => !Object.hasOwn(ours, key) && copied[key] !== value && !/^(trueup:|aws:|Name$)/.test(key))
     .map((tag) => `the tag ${tag.join('=')} on ${part}`);
+}
+
+const isEmpty = (value: unknown) =>
+  value === undefined || (typeof value === 'object' && JSON.stringify(value).length <= 2);
+
+/** Without the entries that are empty or at their default. Undefined if none is left. */
+export function unusual<T extends object>(found: T, defaults: Record<string, unknown> = {}): T | undefined {
+  const kept = Object.entries(found).filter(([key, value]) => !isEmpty(value) && !equal(value, defaults[key]));
+  return kept.length > 0 ? (Object.fromEntries(kept) as T) : undefined;
 }

@@ -6,7 +6,7 @@ import { internetOf, vpcOfInternet } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { listBalancers, listClassicBalancers } from '../kinds/balancing/listings.js';
 import { POOL_TAG } from '../kinds/machines/instance.js';
-import { listAddresses } from '../kinds/network/addresses.js';
+import { listAddresses } from '../kinds/network/elastic-ip.js';
 import type { Reading } from '../reader.js';
 import { guardDutyBehind } from './guardduty.js';
 import { type Holding, idsOf, listHolding, type Search } from './search.js';
@@ -25,7 +25,7 @@ async function balancerOf(
     : (await listClassicBalancers(reading))
         .filter(({ Subnets = [] }) => Subnets.includes(SubnetId))
         .map(({ arn }) => arn);
-  return { path, arn: arns.find((arn) => arn?.endsWith(`:loadbalancer/${path}`)) };
+  return { path, arn: arns.find((arn) => arn.endsWith(`:loadbalancer/${path}`)) };
 }
 
 export const interfaces: Search = async (ids, reading) => {
@@ -33,9 +33,8 @@ export const interfaces: Search = async (ids, reading) => {
   const kinds = { 'group-id': 'SecurityGroup', 'subnet-id': 'Subnet' } as const;
   const losingInternet = ids.flatMap((id) => vpcOfInternet(id) ?? []);
   // An interface itself shows only the Elastic IP of its primary address.
-  const addresses = (idsOf('ElasticIp', ids).length > 0 ? await listAddresses(reading) : []).filter(
-    ({ AllocationId }) => ids.some((id) => id === AllocationId),
-  );
+  const allAddresses = idsOf('ElasticIp', ids).length > 0 ? await listAddresses(reading) : [];
+  const addresses = allAddresses.filter(({ AllocationId }) => ids.includes(AllocationId));
   const list = (filters: Filter[]) => listNetworkInterfaces(aws, filters);
   const addressed = addresses.flatMap(({ NetworkInterfaceId }) => NetworkInterfaceId || []);
   const found = (
@@ -85,7 +84,7 @@ export const interfaces: Search = async (ids, reading) => {
         };
       }
       const machine = Attachment?.InstanceId ? machinesById.get(Attachment.InstanceId) : undefined;
-      if (!machine?.InstanceId) {
+      if (!machine) {
         return { ids: [id], description: `network interface ${id}${Description ? ` (${Description})` : ''}`, holds };
       }
       const pool = fromAwsTags(machine.Tags)[POOL_TAG];

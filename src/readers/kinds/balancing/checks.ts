@@ -19,14 +19,6 @@ export async function readSubnetRoom(ids: Id[], { aws }: Reading): Promise<Answe
   });
 }
 
-export async function readHaveInternetGateways(vpcs: Id[], { aws }: Reading): Promise<boolean[]> {
-  const gateways = await listBy('attachment.vpc-id', vpcs, (Filters) =>
-    aws.list('ec2:DescribeInternetGateways', { Filters, MaxResults: 1000 }, (page) => page.InternetGateways),
-  );
-  const attached = gateways.flatMap(({ Attachments = [] }) => Attachments.map(({ VpcId }) => VpcId));
-  return vpcs.map((vpc) => attached.includes(vpc));
-}
-
 export async function readListenerTags(arns: Id[], reading: Reading): Promise<Answer<'listenerTags'>[]> {
   const tags = await readElbv2Tags(reading, arns);
   return arns.map((arn) => tags.get(arn) ?? {});

@@ -11,7 +11,6 @@ import {
   type ClassicListener,
   type ClassicPolicies,
   type ClassicPolicy,
-  classicName,
   DESYNC_MODE_KEY,
   usualInstanceProtocol,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
@@ -95,13 +94,8 @@ function toPolicy(found: PolicyDescription): ClassicPolicy {
     AttributeName && AttributeValue ? [[AttributeName, AttributeValue]] : [],
   );
   const setting = (name: string) => attributes.find(([key]) => key === name)?.[1];
-  const recipe = {
-    typeName: PolicyTypeName,
-    attributes: sortBy(
-      attributes.filter(([, value]) => !UNSET.includes(value)),
-      String,
-    ),
-  };
+  const given = attributes.filter(([, value]) => !UNSET.includes(value));
+  const recipe = { typeName: PolicyTypeName, attributes: sortBy(given, String) };
   if (PolicyTypeName === 'SSLNegotiationPolicyType') {
     const basedOn = setting('Reference-Security-Policy');
     return basedOn || PolicyName?.startsWith(PREDEFINED_POLICY_PREFIX)
@@ -161,18 +155,14 @@ async function completeOne({ aws }: Reading, balancer: Found<'ClassicLoadBalance
 export const classicLoadBalancer: Reader<'ClassicLoadBalancer'> = {
   async list(reading) {
     const balancers = await listClassicBalancers(reading);
-    const tagsByName = await readTagsInBatches(
-      balancers.map(({ arn }) => classicName(arn)),
-      async (LoadBalancerNames) => {
-        const { TagDescriptions = [] } = await reading.aws.call('elb:DescribeTags', { LoadBalancerNames });
-        return LoadBalancerNames.map((name) => [
-          name,
-          TagDescriptions.find((one) => one.LoadBalancerName === name)?.Tags,
-        ]);
-      },
-    );
+    const names = balancers.map(({ LoadBalancerName }) => LoadBalancerName);
+    const tagsByName = await readTagsInBatches(names, async (LoadBalancerNames) => {
+      const { TagDescriptions = [] } = await reading.aws.call('elb:DescribeTags', { LoadBalancerNames });
+      const tags = new Map(TagDescriptions.map(({ LoadBalancerName, Tags }) => [LoadBalancerName, Tags]));
+      return LoadBalancerNames.map((name) => [name, tags.get(name)]);
+    });
     return balancers.flatMap((found) => {
-      const tags = tagsByName.get(classicName(found.arn));
+      const tags = tagsByName.get(found.LoadBalancerName);
       return tags ? [toBalancer(found, tags)] : [];
     });
   },

@@ -11,9 +11,9 @@ import {
   type Protocol,
 } from '../../../model/kinds/balancing/listeners.js';
 import type { ListenerIds } from '../../../model/kinds/balancing/load-balancer.js';
+import { unusual } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
 import { toConditions } from './conditions.js';
-import { ifAnySet } from './listings.js';
 
 type AwsListener = Listed<typeof listListeners>;
 type Respond = Extract<ListenerAction, { respond: unknown }>['respond'];
@@ -34,15 +34,11 @@ const LOGINS: unknown[] = ['authenticate-oidc', 'authenticate-cognito', 'jwt-val
 const isLogin = ({ Type }: Action) => LOGINS.includes(Type);
 
 /** AWS returns no client secret, but an emulator may. */
-function toLogins(actions: Action[] = []): Action[] | undefined {
-  const logins = sortBy(actions.filter(isLogin), ({ Order = 0 }) => Order).map(
-    ({ AuthenticateOidcConfig: oidc, ...login }) => ({
-      ...login,
-      AuthenticateOidcConfig: oidc && { ...oidc, ClientSecret: undefined, UseExistingClientSecret: undefined },
-    }),
-  );
-  return logins.length > 0 ? logins : undefined;
-}
+const toLogins = (actions: Action[] = []): Action[] =>
+  sortBy(actions.filter(isLogin), ({ Order = 0 }) => Order).map(({ AuthenticateOidcConfig: oidc, ...login }) => ({
+    ...login,
+    AuthenticateOidcConfig: oidc && { ...oidc, ClientSecret: undefined, UseExistingClientSecret: undefined },
+  }));
 
 function toAction(protocol: Protocol, actions: Reply<Action>[] = []): ListenerAction {
   const [action, second] = actions.filter((one) => !isLogin(one));
@@ -74,7 +70,7 @@ function toAction(protocol: Protocol, actions: Reply<Action>[] = []): ListenerAc
 
 function toListenerExtras({ DefaultActions, MutualAuthentication = {}, AlpnPolicy = [] }: AwsListener) {
   const { TrustStoreAssociationStatus, ...mutualTls } = MutualAuthentication;
-  return ifAnySet({
+  return unusual({
     logins: toLogins(DefaultActions),
     mutualTls: (mutualTls.Mode ?? 'off') === 'off' ? undefined : mutualTls,
     alpn: AlpnPolicy.some((name) => name !== 'None') ? AlpnPolicy : undefined,
@@ -112,10 +108,7 @@ export async function readListener(
       rules: rules.map((rule) => ({
         conditions: toConditions(rule.Conditions),
         action: toAction(protocol, rule.Actions),
-        extras: ifAnySet({
-          logins: toLogins(rule.Actions),
-          transforms: rule.Transforms?.length ? rule.Transforms : undefined,
-        }),
+        extras: unusual({ logins: toLogins(rule.Actions), transforms: rule.Transforms }),
       })),
     },
     ids: {

@@ -1,8 +1,7 @@
 /** The load balancing APIs have no filters and give no tags in lists, so everything is listed and its tags read. */
 import { hasCode } from '../../../aws/errors.js';
-import { chunks, isDefined } from '../../../model/collections.js';
+import { chunks } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';
-import { canonical } from '../../../model/json.js';
 import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../../../model/tags.js';
 import type { Reading } from '../../reader.js';
@@ -16,7 +15,7 @@ export const listBalancers = ({ aws }: Reading) =>
   ]);
 
 export const listTargetGroups = ({ aws }: Reading) =>
-  aws.list('elbv2:DescribeTargetGroups', { PageSize: 400 }, (page) => page.TargetGroups);
+  aws.list('elbv2:DescribeTargetGroups', { PageSize: 400 }, (page) => page.TargetGroups, ['TargetGroupArn']);
 
 /** The Classic API knows only names, so each is given the ARN that IAM knows it by. */
 export async function listClassicBalancers({ aws }: Reading) {
@@ -53,10 +52,6 @@ export const readElbv2Tags = ({ aws }: Reading, arns: Id[]) =>
     const tags = new Map(TagDescriptions.map(({ ResourceArn, Tags }) => [ResourceArn, Tags]));
     return ResourceArns.map((arn) => [arn, tags.get(arn)]);
   });
-
-/** Leaves out what is not set, and is itself undefined if nothing is. */
-export const ifAnySet = <T extends object>(settings: T): T | undefined =>
-  Object.values(settings).some(isDefined) ? canonical(settings) : undefined;
 
 /** Attributes have the shape of tags. */
 export const fromAwsAttributes = (attributes: AwsTag[] | undefined): Attributes => fromAwsTags(attributes);

@@ -2,33 +2,34 @@ import { type Listed, listListeners } from '../../../aws/listings.js';
 import { having } from '../../../aws/replies.js';
 import { isDefined, sortBy, sortedSet } from '../../../model/collections.js';
 import { asId } from '../../../model/id.js';
+import { canonical } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { actionsOf, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
 import { type BalancerExtras, loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
-import { fieldTable } from '../../../model/kinds/index.js';
 import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import type { Tags } from '../../../model/tags.js';
+import { unusual } from '../../extras/extra.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { readListener } from './listeners.js';
-import { fromAwsAttributes, ifAnySet, listBalancers, readElbv2Tags } from './listings.js';
+import { fromAwsAttributes, listBalancers, readElbv2Tags } from './listings.js';
 
 type AwsBalancer = Listed<typeof listBalancers>;
 
 function toExtras(found: AwsBalancer): BalancerExtras | undefined {
   const ipv6 = (found.AvailabilityZones ?? []).map(({ SubnetId, LoadBalancerAddresses, SourceNatIpv6Prefixes }) => [
     SubnetId,
-    ifAnySet({
+    unusual({
       address: LoadBalancerAddresses?.find(({ IPv6Address }) => IPv6Address)?.IPv6Address,
       sourceNatPrefix: SourceNatIpv6Prefixes?.[0],
     }),
   ]);
-  return ifAnySet({
+  return unusual({
     exemptsPrivateLink: found.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic === 'off' || undefined,
     sourceNat: found.EnablePrefixForIpv6SourceNat === 'on' || undefined,
     ipamPool: found.IpamPools?.Ipv4IpamPoolId,
     customerOwnedPool: found.CustomerOwnedIpv4Pool,
-    ipv6: ifAnySet(Object.fromEntries(ipv6)),
+    ipv6: canonical(Object.fromEntries(ipv6)),
   });
 }
 
@@ -76,13 +77,10 @@ async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): P
     reading.aws.call('elbv2:DescribeLoadBalancerAttributes', { LoadBalancerArn: id }),
     listListeners(reading.aws, id).then((all) => Promise.all(all.map((one) => readListener(reading, one)))),
   ]);
-  const listeners = sortBy(
-    found.map(({ listener }) => listener),
-    ({ port }) => port,
-  );
+  const listeners = sortBy(found, ({ listener }) => listener.port).map(({ listener }) => listener);
   return {
     ...balancer,
-    fields: withAttributes(fieldTable('LoadBalancer'), { ...fields, listeners }, fromAwsAttributes(Attributes)),
+    fields: withAttributes(model.fields, { ...fields, listeners }, fromAwsAttributes(Attributes)),
     facts: { ...facts, listeners: Object.fromEntries(found.map(({ listener, ids }) => [listener.port, ids])) },
     holds: [...holds, ...listeners.flatMap(actionsOf).flatMap(groupsNamedBy)],
   };
@@ -91,10 +89,8 @@ async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): P
 export const loadBalancer: Reader<'LoadBalancer'> = {
   async list(reading) {
     const balancers = await listBalancers(reading);
-    const tagsByArn = await readElbv2Tags(
-      reading,
-      balancers.map(({ LoadBalancerArn }) => LoadBalancerArn),
-    );
+    const arns = balancers.map(({ LoadBalancerArn }) => LoadBalancerArn);
+    const tagsByArn = await readElbv2Tags(reading, arns);
     return balancers.flatMap((found) => {
       const tags = tagsByArn.get(found.LoadBalancerArn);
       return tags ? [toBalancer(found, tags)] : [];

@@ -60,16 +60,10 @@ export async function readDisks(instances: Id[], { aws }: Reading): Promise<Live
     listBy('attachment.instance-id', instances, (filters) => listVolumes(aws, filters)),
     listVolumes(aws, [equalTo('tag-key', [LOOSE_DISK_TAG])]),
   ]);
-  const found = groupBy(
-    [...attached, ...marked.filter((one) => !attachmentOf(one))].flatMap(toDisks),
-    ({ instance }) => instance,
-  );
-  return instances.map((id) =>
-    sortBy(
-      (found.get(id) ?? []).map(({ disk }) => disk),
-      (disk) => `${disk.device} ${disk.id}`,
-    ),
-  );
+  const all = [...attached, ...marked.filter((one) => !attachmentOf(one))].flatMap(toDisks);
+  const inOrder = sortBy(all, ({ disk }) => `${disk.device} ${disk.id}`);
+  const byInstance = groupBy(inOrder, ({ instance }) => instance);
+  return instances.map((id) => (byInstance.get(id) ?? []).map(({ disk }) => disk));
 }
 
 export async function readModifications(volumes: Id[], { aws }: Reading): Promise<(Modification | null)[]> {

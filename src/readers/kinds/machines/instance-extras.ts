@@ -16,6 +16,8 @@ import { familyOf } from '../../../model/kinds/machines/offerings.js';
 import { rangesIn } from '../../../model/kinds/network/routes.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
+import type { Reading } from '../../reader.js';
+import { answerSettings } from '../../settings.js';
 import { listClassicBalancers, listTargetGroups } from '../balancing/listings.js';
 import { findImages } from './images.js';
 import { ignoreUnlisted } from './instance-details.js';
@@ -82,10 +84,8 @@ function launchSettingsOf(found: Instance, usualHopLimit: number): Finding[] {
 
 export const launchSettings: Search = async (ids, reading) => {
   const instances = await instancesWithIds(ids, reading);
-  const images = await findImages(
-    instances.map(({ ImageId }) => ImageId),
-    reading,
-  );
+  const imageIds = instances.map(({ ImageId }) => ImageId);
+  const images = await findImages(imageIds, reading);
   // An image that asks for IMDSv2 also raises the hop limit.
   return instances.map((one, index) => [one.InstanceId, launchSettingsOf(one, images[index]?.ImdsSupport ? 2 : 1)]);
 };
@@ -169,39 +169,27 @@ export const routesThrough: Search = async (ids, reading) => {
   });
 };
 
+async function cpuSettingsOf(found: Listed<typeof listInstances>, reading: Reading): Promise<Finding[]> {
+  const { InstanceId: id, InstanceType, CpuOptions = {} } = found;
+  const family = familyOf(InstanceType);
+  const type = (await listInstanceTypes(family, reading)).find((one) => one.InstanceType === InstanceType);
+  const answers = type?.BurstablePerformanceSupported
+    ? await answerSettings([{ kind: 'Instance', id, name: 'cpuCredits' }], reading).catch(ignoreUnlisted)
+    : [];
+  const CpuCredits = answers?.[0] ?? undefined;
+  const hasOtherCredits = CpuCredits && CpuCredits !== (/^t[12]$/.test(family) ? 'standard' : 'unlimited');
+  const { DefaultCores, DefaultThreadsPerCore } = type?.VCpuInfo ?? {};
+  const { CoreCount = DefaultCores, ThreadsPerCore = DefaultThreadsPerCore, ...features } = CpuOptions;
+  const isResized = DefaultCores && (CoreCount !== DefaultCores || ThreadsPerCore !== DefaultThreadsPerCore);
+  return [
+    hasOtherCredits && carried(`${CpuCredits} CPU credits`, { CreditSpecification: { CpuCredits } }, 'type'),
+    (isResized || Object.values(features).includes('enabled')) && carried('its CPU options', { CpuOptions }, 'type'),
+  ];
+}
+
 export const cpuSettings: Search = async (ids, reading) => {
-  const read = async ({
-    InstanceId,
-    InstanceType,
-    CpuOptions = {},
-  }: Listed<typeof listInstances>): Promise<Findings> => {
-    const family = familyOf(InstanceType);
-    const type = (await listInstanceTypes(family, reading)).find((one) => one.InstanceType === InstanceType);
-    const credits = type?.BurstablePerformanceSupported
-      ? await reading.aws
-          .list(
-            'ec2:DescribeInstanceCreditSpecifications',
-            { InstanceIds: [InstanceId] },
-            (page) => page.InstanceCreditSpecifications,
-          )
-          .catch(ignoreUnlisted)
-      : [];
-    const CpuCredits = credits?.[0]?.CpuCredits;
-    const { DefaultCores, DefaultThreadsPerCore } = type?.VCpuInfo ?? {};
-    const { CoreCount = DefaultCores, ThreadsPerCore = DefaultThreadsPerCore, ...features } = CpuOptions;
-    const isResized = DefaultCores && (CoreCount !== DefaultCores || ThreadsPerCore !== DefaultThreadsPerCore);
-    return [
-      InstanceId,
-      [
-        CpuCredits &&
-          CpuCredits !== (/^t[12]$/.test(family) ? 'standard' : 'unlimited') &&
-          carried(`${CpuCredits} CPU credits`, { CreditSpecification: { CpuCredits } }, 'type'),
-        (isResized || Object.values(features).includes('enabled')) &&
-          carried('its CPU options', { CpuOptions }, 'type'),
-      ],
-    ];
-  };
-  return Promise.all((await instancesWithIds(ids, reading)).map(read));
+  const instances = await instancesWithIds(ids, reading);
+  return Promise.all(instances.map(async (one) => [one.InstanceId, await cpuSettingsOf(one, reading)]));
 };
 
 /** A one-time spot instance always terminates on shutdown, so it is not asked. */
@@ -233,23 +221,17 @@ export const registrations: Search = async (ids, reading) => {
   const registries = [
     ...groups
       .filter(({ TargetType, VpcId }) => TargetType === 'instance' && byVpc.has(VpcId))
-      .flatMap(({ TargetGroupArn: arn, TargetGroupName }) =>
-        arn ? { arn, name: `target group ${TargetGroupName}` } : [],
-      ),
+      .map(({ TargetGroupArn: arn, TargetGroupName }) => ({ arn, name: `target group ${TargetGroupName}` })),
     ...classics
       .filter(({ Instances = [] }) => Instances.some(({ InstanceId }) => InstanceId && ids.includes(InstanceId)))
       .map(({ arn, LoadBalancerName }) => ({ arn, name: `load balancer ${LoadBalancerName}` })),
   ];
   const found = registries.map(async ({ arn, name }) => {
     const members = await listHealth(reading.aws, arn).catch(ignoring('TargetGroupNotFound', 'LoadBalancerNotFound'));
+    const place = { noun: `its place in the ${name}`, resource: arn };
     return (members ?? [])
       .filter(({ state }) => state !== 'draining')
-      .map(
-        ({ id, state }): Findings => [
-          id,
-          [{ noun: `its place in the ${name}`, resource: arn, hazard: state === 'healthy' ? 'downtime' : undefined }],
-        ],
-      );
+      .map(({ id, state }): Findings => [id, [{ ...place, hazard: state === 'healthy' ? 'downtime' : undefined }]]);
   });
   return (await Promise.all(found)).flat();
 };

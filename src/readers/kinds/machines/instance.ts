@@ -11,7 +11,7 @@ import { internetOf } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import { readFolder } from '../../objects.js';
 import type { Found, Reader, Reading } from '../../reader.js';
-import { listAddresses } from '../network/addresses.js';
+import { listAddresses } from '../network/elastic-ip.js';
 
 export const POOL_TAG = 'aws:autoscaling:groupName';
 

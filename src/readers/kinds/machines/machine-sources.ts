@@ -37,17 +37,11 @@ type TemplateData = Reply<ResponseLaunchTemplateData>;
 export function toMachine(data: TemplateData): Machine {
   const primary = primaryInterfaceIn(data.NetworkInterfaces);
   const { MarketType, SpotOptions } = data.InstanceMarketOptions ?? {};
-  const disks = (data.BlockDeviceMappings ?? []).flatMap(({ DeviceName, Ebs }) =>
-    DeviceName && Ebs
-      ? [
-          {
-            device: rootOr(DeviceName),
-            ...toStorage({ ...Ebs, Size: Ebs.VolumeSize }),
-            deleteOnTermination: Ebs.DeleteOnTermination,
-          },
-        ]
-      : [],
-  );
+  const disks = (data.BlockDeviceMappings ?? []).flatMap(({ DeviceName, Ebs }) => {
+    if (!DeviceName || !Ebs) return [];
+    const storage = toStorage({ ...Ebs, Size: Ebs.VolumeSize });
+    return { device: rootOr(DeviceName), ...storage, deleteOnTermination: Ebs.DeleteOnTermination };
+  });
   return {
     ...readMachineSettings(TEMPLATE_FIELDS, data),
     image: data.ImageId ?? UNSTATED,

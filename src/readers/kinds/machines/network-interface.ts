@@ -11,15 +11,7 @@ export const networkInterface: Reader<'NetworkInterface'> = {
 
   list: async ({ aws }, filters) =>
     (await listNetworkInterfaces(aws, filters)).map((found) => {
-      const {
-        VpcId,
-        SubnetId,
-        PrivateIpAddress,
-        PrivateIpAddresses = [],
-        Groups = [],
-        Association,
-        Attachment,
-      } = found;
+      const { VpcId, SubnetId, PrivateIpAddresses = [], Groups = [], Association, Attachment } = found;
       const securityGroups = sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? []));
       const addresses = PrivateIpAddresses.flatMap((one) => one.PrivateIpAddress ?? []);
       const elasticIp = Association?.AllocationId;
@@ -30,7 +22,7 @@ export const networkInterface: Reader<'NetworkInterface'> = {
           ...readSettings(model.fields, found),
           vpc: VpcId,
           subnet: SubnetId,
-          secondaryIps: sortedSet(addresses.filter((address) => address !== PrivateIpAddress)),
+          secondaryIps: sortedSet(addresses.filter((address) => address !== found.PrivateIpAddress)),
           securityGroups,
           elasticIp,
           sourceDestCheck: found.SourceDestCheck ?? true,

@@ -25,15 +25,9 @@ export async function readInstanceFamily(family: string, reading: Reading): Prom
   const types = await listInstanceTypes(family, reading);
   const input = { LocationType: 'availability-zone' as const, MaxResults: 1000 };
   // By name, since emulators take no wildcard in this filter.
-  const offerings = await listBy(
-    'instance-type',
-    types.flatMap(({ InstanceType }) => InstanceType ?? []),
-    (Filters) =>
-      reading.aws.list(
-        'ec2:DescribeInstanceTypeOfferings',
-        { ...input, Filters },
-        (page) => page.InstanceTypeOfferings,
-      ),
+  const names = types.flatMap(({ InstanceType }) => InstanceType ?? []);
+  const offerings = await listBy('instance-type', names, (Filters) =>
+    reading.aws.list('ec2:DescribeInstanceTypeOfferings', { ...input, Filters }, (page) => page.InstanceTypeOfferings),
   );
   const byType = groupBy(offerings, (offering) => offering.InstanceType);
   return Object.fromEntries(

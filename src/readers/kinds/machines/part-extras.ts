@@ -1,7 +1,7 @@
 /** The extras of what outlives a machine: volumes, interfaces and Elastic IPs. */
 import { listNetworkInterfaces, listVolumes } from '../../../aws/listings.js';
 import { listWithIds, type Search } from '../../extras/extra.js';
-import { listAddresses } from '../network/addresses.js';
+import { listAddresses } from '../network/elastic-ip.js';
 import { addressesOn, hasTimeouts } from './instance-extras.js';
 
 export const volumes: Search = async (ids, reading) =>

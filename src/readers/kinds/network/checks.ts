@@ -1,5 +1,6 @@
 /** What only some plans need to know about networks. */
 
+import { ignoring } from '../../../aws/errors.js';
 import { listBy } from '../../../aws/filters.js';
 import { listInternetGateways } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
@@ -40,4 +41,11 @@ export async function readAttachedGateways(vpcs: Id[], { aws }: Reading): Promis
 export async function readZones(_region: string, { aws }: Reading): Promise<string[]> {
   const { AvailabilityZones = [] } = await aws.call('ec2:DescribeAvailabilityZones', {});
   return sortedSet(AvailabilityZones.flatMap(({ ZoneName }) => ZoneName ?? []));
+}
+
+export async function readReverseDns(id: Id, { aws }: Reading): Promise<string | null> {
+  const found = await aws
+    .list('ec2:DescribeAddressesAttribute', { AllocationIds: [id], Attribute: 'domain-name' }, (page) => page.Addresses)
+    .catch(ignoring('InvalidAllocationID.NotFound'));
+  return found?.[0]?.PtrRecord?.replace(/\.$/, '') || null;
 }

@@ -1,8 +1,11 @@
+import * as listings from '../../../aws/listings.js';
 import { elasticIp as model } from '../../../model/kinds/network/elastic-ip.js';
 import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
-import type { Reader } from '../../reader.js';
-import { listAddresses } from './addresses.js';
+import type { Reader, Reading } from '../../reader.js';
+
+/** AWS gives every Elastic IP of the region in one reply. */
+export const listAddresses = ({ aws }: Reading) => listings.listAddresses(aws, []);
 
 export const elasticIp: Reader<'ElasticIp'> = {
   list: async (reading) =>

@@ -177,10 +177,9 @@ const isRegional = ({ DhcpConfigurations = [] }: DhcpOptions) =>
 export const vpcOptions: Search = async (ids, reading) => {
   const { aws } = reading;
   const found = await vpcsWithIds(ids, reading);
-  const sets = await listBy(
-    'dhcp-options-id',
-    found.flatMap(({ DhcpOptionsId }) => DhcpOptionsId ?? []),
-    (Filters) => aws.list('ec2:DescribeDhcpOptions', { Filters, MaxResults: 1000 }, (page) => page.DhcpOptions),
+  const setIds = found.flatMap(({ DhcpOptionsId }) => DhcpOptionsId ?? []);
+  const sets = await listBy('dhcp-options-id', setIds, (Filters) =>
+    aws.list('ec2:DescribeDhcpOptions', { Filters, MaxResults: 1000 }, (page) => page.DhcpOptions),
   );
   return Promise.all(
     found.map(async ({ VpcId, DhcpOptionsId }) => {

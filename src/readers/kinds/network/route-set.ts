@@ -8,25 +8,16 @@ import { routeTable } from './route-table.js';
 /** AWS has no such thing: each is a tag on a route table, with the routes inside the range that it names. */
 export const routeSet: Reader<'RouteSet'> = {
   async list(reading) {
-    const tables = await routeTable.list(reading, [
-      like(
-        'tag-key',
-        reading.stacks.map((stack) => rangeTag(stack, '*')),
-      ),
-    ]);
+    const keys = reading.stacks.map((stack) => rangeTag(stack, '*'));
+    const tables = await routeTable.list(reading, [like('tag-key', keys)]);
     return tables.flatMap(({ id: table, tags, fields }) =>
       rangesIn(tags)
         .filter(({ stack }) => reading.stacks.includes(stack))
         .map(({ stack, within, record }) => {
           const routes = routesWithin(within, fields.routes);
           const holds = routes.map(({ via }) => via);
-          return {
-            id: asId(`${table}/${stack}/${within}`),
-            tags: fromRecord(stack, record),
-            fields: { table, within, routes },
-            facts: {},
-            holds,
-          };
+          const id = asId(`${table}/${stack}/${within}`);
+          return { id, tags: fromRecord(stack, record), fields: { table, within, routes }, facts: {}, holds };
         }),
     );
   },

@@ -6,8 +6,8 @@ import { withoutPaths } from '../../../model/json.js';
 import { autoScalingGroup, MIX_FIELDS } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { MixExtras, PoolExtras, ScalingPolicy, ScheduledAction } from '../../../model/kinds/pools/pool-extras.js';
 import { withoutSettings } from '../../../model/setting.js';
+import { unusual } from '../../extras/extra.js';
 import type { listPolicies, listScheduledActions } from './pools.js';
-import { unusual } from './unusual.js';
 
 /** The settings that a successor takes over, each with AWS's default. One that has a row is no extra. */
 const POOL_SETTINGS: Partial<Scaling.AutoScalingGroup & Scaling.CreateAutoScalingGroupType> = {

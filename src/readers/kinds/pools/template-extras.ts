@@ -5,7 +5,7 @@ import { STORAGE_FIELDS } from '../../../model/kinds/machines/disks.js';
 import { TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
 import type { TemplateExtras } from '../../../model/kinds/pools/template-extras.js';
 import { withoutSettings } from '../../../model/setting.js';
-import { unusual } from './unusual.js';
+import { unusual } from '../../extras/extra.js';
 
 /** Where a template has the machine fields that are no settings. */
 const MACHINE_KEYS = ['ImageId', 'SecurityGroupIds', 'IamInstanceProfile', 'UserData'];
