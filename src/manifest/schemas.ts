@@ -1,7 +1,8 @@
 import { API_VERSION, KIND_NAMES, type Kind } from '../model/address.js';
 import { resourceName, stackSpec } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
-import { defaulted, mapOf, object, oneOf, optional, required, type Schema, text } from '../model/schema.js';
+import { defaulted, optional, required, type Schema } from '../model/schema.js';
+import { mapOf, object, oneOf, text } from '../model/values.js';
 
 export type DocumentKind = Kind | 'Stack';
 

@@ -1,5 +1,6 @@
 import ipaddr from 'ipaddr.js';
-import { decoded, InvalidValue, text } from './schema.js';
+import { decoded, InvalidValue } from './schema.js';
+import { text } from './values.js';
 
 export const ANYWHERE_V4 = '0.0.0.0/0';
 export const ANYWHERE_V6 = '::/0';

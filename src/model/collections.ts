@@ -55,9 +55,8 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
 export const sortedEntries = <T>(record: Readonly<Record<string, T>>): [string, T][] =>
   sortBy(Object.entries(record), ([key]) => key);
 
-export function filterKeys<T>(record: Readonly<Record<string, T>>, keep: (key: string) => boolean): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([key]) => keep(key)));
-}
+export const filterKeys = <T>(record: Readonly<Record<string, T>>, keep: (key: string, value: T) => boolean) =>
+  Object.fromEntries(Object.entries(record).filter(([key, value]) => keep(key, value)));
 
 /** The items that repeat the key of an earlier one, with their positions. */
 export function repeats<T>(items: readonly T[], key: (item: T) => unknown): [T, number][] {

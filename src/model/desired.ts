@@ -1,8 +1,9 @@
 import { type Kind, NAME_PATTERN } from './address.js';
 import type { Spec } from './kinds/index.js';
 import { reference } from './reference.js';
-import { type Decoded, defaulted, lowerCase, mapOf, matching, object, optional, text } from './schema.js';
+import { type Decoded, defaulted, optional } from './schema.js';
 import { userTags } from './tags.js';
+import { lowerCase, mapOf, matching, object, text } from './values.js';
 
 export const resourceName = matching(NAME_PATTERN, 'up to 63 letters, digits and inner ".", "_" or "-"');
 

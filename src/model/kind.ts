@@ -3,21 +3,10 @@ import { filterKeys } from './collections.js';
 import type { Id } from './id.js';
 import type { Problem, Refuse } from './problem.js';
 import { type Reference, reference } from './reference.js';
-import {
-  constrained,
-  type DecodedProperties,
-  defaulted,
-  flag,
-  list,
-  matching,
-  object,
-  oneOf,
-  optional,
-  type Schema,
-  text,
-} from './schema.js';
+import { constrained, type DecodedProperties, defaulted, optional, type Schema } from './schema.js';
 import type { SettingNames, SettingValues } from './setting.js';
 import { type Tags, userTags } from './tags.js';
+import { flag, list, matching, object, oneOf, text } from './values.js';
 
 /** What AWS accepts as the name of one kind of resource. */
 export interface NameRule {

@@ -67,7 +67,7 @@ export function managedTags(owner: Owner, notes: Notes, userTags: Tags): Tags {
     [NOTES_TAG]: writeNotes(notes),
     [KEYS_TAG]: sortedSet(Object.keys(userTags).map(keyDigest)).join(''),
   };
-  return { ...userTags, ...filterKeys(own, (key) => own[key] !== '') };
+  return { ...userTags, ...filterKeys(own, (_, value) => value !== '') };
 }
 
 export const isOwnerTag = (key: string): boolean =>

@@ -1,20 +1,9 @@
 import type { Kind } from './address.js';
 import { isRecord } from './collections.js';
 import { asId, type Id, isIdOf, looksLikeId } from './id.js';
-import {
-  anyOf,
-  constrained,
-  decoded,
-  flag,
-  InvalidValue,
-  mapOf,
-  object,
-  optional,
-  required,
-  type Schema,
-  text,
-} from './schema.js';
+import { constrained, type Decoded, decoded, InvalidValue, optional, required, type Schema } from './schema.js';
 import type { Tags } from './tags.js';
+import { anyOf, flag, mapOf, object, text } from './values.js';
 
 /** A manifest's pointer to another resource. `at` is where it was written. */
 export type Reference<K extends Kind = Kind> = { refersTo: K; at: string } & (
@@ -24,12 +13,7 @@ export type Reference<K extends Kind = Kind> = { refersTo: K; at: string } & (
   | Lookup
 );
 
-export interface Lookup {
-  tags: Tags;
-  optional?: boolean;
-  scoped?: boolean;
-  cluster?: string;
-}
+export type Lookup = Decoded<typeof lookup>;
 
 const PROVIDER_ID = /^aws:\/\/\/?(?:[a-z0-9-]*\/)?([^/]+)$/;
 const PRIVATE_DNS_NAME = /^(ip(-\d+){4}|i-[0-9a-f]{17})\.[a-z0-9.-]+$/;
@@ -56,7 +40,7 @@ const lookupTags = constrained(
   { cause: 'A lookup with no tags would match everything.', fix: 'Give it at least one tag.' },
 );
 
-export const lookup: Schema<Lookup> = object(
+export const lookup = object(
   {
     tags: required(lookupTags, 'Tags that must all match. `*` in a value matches any run of characters.'),
     optional: optional(flag, 'Whether finding nothing is acceptable.'),

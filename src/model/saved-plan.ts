@@ -4,9 +4,9 @@ import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
 import { looksLikeId } from './id.js';
 import { stringsIn } from './json.js';
 import type { Plan } from './plan.js';
-import { list, oneOf, text } from './schema.js';
 import type { Snapshot } from './snapshot.js';
 import { checksumOf, type Format, ifPresent, withFields } from './stored.js';
+import { list, oneOf, text } from './values.js';
 
 export const SAVED_PLAN: Format = { noun: 'saved plan', version: 1, fix: 'Make another with "trueup plan --out".' };
 

@@ -3,7 +3,6 @@ import { KIND_NAMES, type Kind } from './address.js';
 import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
 import { EXTRA_TOPICS } from './extras.js';
 import { describeTags } from './reference.js';
-import { list, mapOf, oneOf, text } from './schema.js';
 import {
   type About,
   type Answer,
@@ -14,6 +13,7 @@ import {
   type Topic,
 } from './snapshot.js';
 import { type Format, ifPresent, withFields } from './stored.js';
+import { list, mapOf, oneOf, text } from './values.js';
 
 export const SAVED_SNAPSHOT: Format = {
   noun: 'snapshot',

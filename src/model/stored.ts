@@ -2,7 +2,8 @@
 import { isRecord } from './collections.js';
 import { digest } from './json.js';
 import { TrueupError } from './problem.js';
-import { object, type Schema } from './schema.js';
+import type { Schema } from './schema.js';
+import { object } from './values.js';
 
 export interface Format {
   /** What errors call such a file: "saved plan". */

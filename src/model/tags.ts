@@ -1,5 +1,6 @@
 import { sortedEntries } from './collections.js';
-import { decoded, InvalidValue, mapOf, text } from './schema.js';
+import { decoded, InvalidValue } from './schema.js';
+import { mapOf, text } from './values.js';
 
 export type Tags = Record<string, string>;
 

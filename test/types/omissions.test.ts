@@ -50,7 +50,7 @@ import type { Relations } from './diff/contract/draft.js';
 import { defineState } from './diff/contract/keys.js';
 import type { PolicyOf } from './executors/policy.js';
 import type { Id } from './model/id.js';
-import { flag } from './model/schema.js';
+import { flag } from './model/values.js';
 import { settingsIn } from './model/setting.js';
 declare const id: Id;
 export const right: Relations = { uses: [id, defineState('healthy')(id)], deletes: [id] };

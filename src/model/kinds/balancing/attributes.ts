@@ -1,6 +1,8 @@
 import { distance } from 'fastest-levenshtein';
+import { filterKeys } from '../../collections.js';
 import type { Refuse } from '../../problem.js';
-import { mapOf, optional, text } from '../../schema.js';
+import { optional } from '../../schema.js';
+import { mapOf, text } from '../../values.js';
 
 /** Settings of a load balancer, a listener or a target group, under AWS's own keys. */
 export type Attributes = Record<string, string>;
@@ -86,11 +88,7 @@ const OFF = ['', 'false', 'off'];
 
 /** The attributes that somebody has set. */
 export const unusualAttributes = (found: Attributes = {}, table: AttributeTable): Attributes =>
-  Object.fromEntries(
-    Object.entries(found).filter(([key, value]) =>
-      table.has(key) ? value !== table.get(key)?.awsDefault : !OFF.includes(value),
-    ),
-  );
+  filterKeys(found, (key, value) => (table.has(key) ? value !== table.get(key)?.awsDefault : !OFF.includes(value)));
 
 export const describeAttributes = (attributes: Attributes = {}): string[] =>
   Object.entries(attributes).map(([key, value]) => `the attribute ${key}=${value}`);

@@ -9,27 +9,12 @@ import type { Id } from '../../id.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import {
-  type Decoded,
-  decoded,
-  defaulted,
-  flag,
-  integer,
-  list,
-  matching,
-  object,
-  oneOf,
-  oneOrMany,
-  optional,
-  port,
-  required,
-  seconds,
-  text,
-} from '../../schema.js';
+import { type Decoded, decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
+import { flag, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
 import { peer } from '../security/rules.js';
 import { certificate, isHttp } from './listeners.js';
-import { ACCESS_LOG_FIELDS, type SubnetMapping, scheme, WIRING_FIELDS } from './load-balancer.js';
+import { ACCESS_LOG_FIELDS, endpoint, type SubnetMapping, scheme, WIRING_FIELDS } from './load-balancer.js';
 import { instanceTargets, type Target } from './targets.js';
 
 /** Classic load balancers have no TLS 1.3. This is the strictest policy that they take. */
@@ -244,9 +229,5 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
       refuse('/spec/healthCheck/timeout', 'The timeout is too long for the interval.', 'Keep it below the interval.');
     }
   },
-  endpoint: ({ listeners }, { dnsName, hostedZoneId }) => ({
-    dnsName,
-    hostedZoneId,
-    listeners: listeners.map(({ protocol, port }) => `${protocol} ${port}`),
-  }),
+  endpoint,
 });

@@ -3,17 +3,8 @@ import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { cidr } from '../../cidr.js';
 import { sortedEntries, sortedSet } from '../../collections.js';
 import { canonical, stringsIn } from '../../json.js';
-import {
-  constrained,
-  type DecodedProperties,
-  decoded,
-  InvalidValue,
-  mapOf,
-  oneOrMany,
-  optional,
-  type Schema,
-  text,
-} from '../../schema.js';
+import { constrained, type DecodedProperties, decoded, InvalidValue, optional, type Schema } from '../../schema.js';
+import { mapOf, oneOrMany, text } from '../../values.js';
 
 export type Conditions = DecodedProperties<typeof CONDITION_FIELDS> & {
   /** What the rule matches that no manifest can say: in words, and as AWS gave it. */

@@ -4,25 +4,16 @@ import type { Id } from '../../id.js';
 import { canonical } from '../../json.js';
 import { type Reference, reference } from '../../reference.js';
 import {
-  anyOf,
   type Decoded,
   type DecodedProperties,
   decoded,
   defaulted,
   InvalidValue,
-  integer,
-  list,
-  matching,
-  object,
-  oneOf,
-  oneOrMany,
   optional,
-  port,
   required,
-  seconds,
-  text,
 } from '../../schema.js';
 import type { Tags } from '../../tags.js';
+import { anyOf, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
 import { peer } from '../security/rules.js';
 import type { Attributes } from './attributes.js';
 import { CONDITION_FIELDS, type Conditions, checkedConditions } from './conditions.js';

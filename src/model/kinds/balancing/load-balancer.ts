@@ -6,22 +6,9 @@ import { canonicalJson } from '../../json.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import {
-  anyOf,
-  decoded,
-  defaulted,
-  flag,
-  list,
-  matching,
-  object,
-  oneOf,
-  oneOrMany,
-  optional,
-  required,
-  seconds,
-  text,
-} from '../../schema.js';
+import { decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
+import { anyOf, flag, list, matching, object, oneOf, oneOrMany, seconds, text } from '../../values.js';
 import { peer } from '../security/rules.js';
 import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
 import { balancerAttributes } from './attribute-tables.js';
@@ -96,6 +83,11 @@ export const WIRING_FIELDS = {
 export const scheme = defaulted(oneOf('internal', 'internet-facing'), 'internal', 'Who can reach it.', {
   change: 'replace',
 });
+
+export const endpoint = (
+  { listeners }: { listeners: { protocol: string; port: number }[] },
+  { dnsName, hostedZoneId }: { dnsName: string; hostedZoneId?: string | undefined },
+) => ({ dnsName, hostedZoneId, listeners: listeners.map(({ protocol, port }) => `${protocol} ${port}`) });
 
 export const ACCESS_LOG_FIELDS = {
   bucket: required(matching('^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$', 'the name of an S3 bucket'), 'The S3 bucket.'),
@@ -248,9 +240,5 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     checkAttributes(spec.attributes, balancerAttributes(spec), fieldsByKey(loadBalancer.fields), refuse);
   },
   status: (_, { state }) => ({ phase: state }),
-  endpoint: ({ listeners }, { dnsName, hostedZoneId }) => ({
-    dnsName,
-    hostedZoneId,
-    listeners: listeners.map(({ protocol, port }) => `${protocol} ${port}`),
-  }),
+  endpoint,
 });

@@ -4,22 +4,9 @@ import { valueAt } from '../../json.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import {
-  anyOf,
-  type Decoded,
-  defaulted,
-  flag,
-  integer,
-  matching,
-  object,
-  oneOf,
-  optional,
-  port,
-  required,
-  seconds,
-  text,
-} from '../../schema.js';
+import { type Decoded, defaulted, optional, required } from '../../schema.js';
 import { awsDefaultOf, inCapitals, type SettingValues, settingsIn, settingsOf } from '../../setting.js';
+import { anyOf, flag, integer, matching, object, oneOf, port, seconds, text } from '../../values.js';
 import { attribute, fieldsByKey, numberOr, storedAs } from './attribute-fields.js';
 import { targetGroupAttributes } from './attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from './attributes.js';

@@ -1,7 +1,8 @@
 import { canonicalAddress, ipAddress, looksLikeAddress } from '../../cidr.js';
 import type { Id } from '../../id.js';
 import { lookup, parseReference, type Reference, reference } from '../../reference.js';
-import { anyOf, decoded, object, oneOrMany, optional, port, required, type Schema, text } from '../../schema.js';
+import { decoded, optional, required, type Schema } from '../../schema.js';
+import { anyOf, object, oneOrMany, port, text } from '../../values.js';
 
 export interface Target {
   /** An instance's id or an IP address. */

@@ -2,22 +2,9 @@ import type { CreateVolumeRequest, Volume, VolumeType } from '@aws-sdk/client-ec
 import { repeats } from '../../collections.js';
 import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
-import {
-  type DecodedProperties,
-  decoded,
-  defaulted,
-  flag,
-  integer,
-  list,
-  lowerCase,
-  matching,
-  object,
-  oneOf,
-  optional,
-  required,
-  text,
-} from '../../schema.js';
+import { type DecodedProperties, decoded, defaulted, optional, required } from '../../schema.js';
 import { type SettingValues, settingsIn } from '../../setting.js';
+import { flag, integer, list, lowerCase, matching, object, oneOf, text } from '../../values.js';
 
 /** An image or a template may leave any of these out. */
 export type Storage = Partial<SettingValues<typeof STORAGE_FIELDS>> & { encrypted?: boolean | undefined };

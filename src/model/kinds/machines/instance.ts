@@ -2,7 +2,8 @@ import { ipAddress } from '../../cidr.js';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
-import { anyOf, defaulted, flag, list, object, oneOf, oneOrMany, optional, required } from '../../schema.js';
+import { defaulted, optional, required } from '../../schema.js';
+import { anyOf, flag, list, object, oneOf, oneOrMany } from '../../values.js';
 import { checkMachine, MACHINE_FIELDS, type Machine } from './machine.js';
 import { userDataDoubts } from './user-data-doubts.js';
 

@@ -4,23 +4,7 @@ import type { Instance, RequestLaunchTemplateData, RunInstancesRequest } from '@
 import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import {
-  anyOf,
-  type DecodedProperties,
-  decoded,
-  defaulted,
-  flag,
-  integer,
-  lowerCase,
-  matching,
-  object,
-  oneOf,
-  oneOrMany,
-  optional,
-  required,
-  type Schema,
-  text,
-} from '../../schema.js';
+import { type DecodedProperties, decoded, defaulted, optional, required, type Schema } from '../../schema.js';
 import {
   asWords,
   nested,
@@ -33,6 +17,7 @@ import {
   writeBy,
   writeSettings,
 } from '../../setting.js';
+import { anyOf, flag, integer, lowerCase, matching, object, oneOf, oneOrMany, text } from '../../values.js';
 import { checkDisks, type Disk, disks } from './disks.js';
 import { type UserData, userData } from './user-data.js';
 

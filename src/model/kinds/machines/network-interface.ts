@@ -3,8 +3,9 @@ import { ipAddress } from '../../cidr.js';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
-import { defaulted, flag, oneOrMany, optional, required, text } from '../../schema.js';
+import { defaulted, optional, required } from '../../schema.js';
 import { settingsIn, writeBy } from '../../setting.js';
+import { flag, oneOrMany, text } from '../../values.js';
 
 export interface NetworkInterfaceFields {
   vpc: Id;

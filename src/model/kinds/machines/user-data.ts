@@ -1,7 +1,8 @@
 import { sha256 } from '../../json.js';
 import { notesOf } from '../../ownership.js';
-import { anyOf, decoded, InvalidValue, matching, object, optional, text } from '../../schema.js';
+import { decoded, InvalidValue, optional } from '../../schema.js';
 import type { Tags } from '../../tags.js';
+import { anyOf, matching, object, text } from '../../values.js';
 
 const MOST_BYTES = 16 * 1024;
 export const FOR_CLOUD_INIT = /^(#cloud-config|#include|## template:|content-type:|mime-version:)/i;

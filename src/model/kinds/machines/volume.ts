@@ -2,8 +2,9 @@ import type { CreateVolumeRequest, Volume } from '@aws-sdk/client-ec2';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
-import { anyOf, decoded, defaulted, flag, object, optional, required } from '../../schema.js';
+import { decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
+import { anyOf, flag, object } from '../../values.js';
 import { zone } from '../network/subnet.js';
 import { checkStorage, deviceName, STORAGE_FIELDS } from './disks.js';
 

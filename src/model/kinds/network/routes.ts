@@ -3,8 +3,9 @@ import { repeats } from '../../collections.js';
 import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import { type Decoded, decoded, list, matching, object, oneFieldOf, optional, required } from '../../schema.js';
+import { type Decoded, decoded, optional, required } from '../../schema.js';
 import type { Tags } from '../../tags.js';
+import { list, matching, object, oneFieldOf } from '../../values.js';
 
 export interface Route {
   to: string;

@@ -3,8 +3,9 @@ import { networkCidr } from '../../cidr.js';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
-import { defaulted, flag, lowerCase, optional, required } from '../../schema.js';
+import { defaulted, optional, required } from '../../schema.js';
 import { settingsIn, writeBy } from '../../setting.js';
+import { flag, lowerCase } from '../../values.js';
 
 export interface SubnetFields {
   vpc: Id;

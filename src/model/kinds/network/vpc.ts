@@ -1,8 +1,9 @@
 import type { CreateVpcRequest, Vpc } from '@aws-sdk/client-ec2';
 import { networkCidr } from '../../cidr.js';
 import { defineKind } from '../../kind.js';
-import { defaulted, flag, required } from '../../schema.js';
+import { defaulted, required } from '../../schema.js';
 import { readBy, settingsIn, writeBy } from '../../setting.js';
+import { flag } from '../../values.js';
 
 export interface VpcFacts {
   /** Its IPv4 ranges, secondary ones included. */

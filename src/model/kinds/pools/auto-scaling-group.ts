@@ -3,25 +3,9 @@ import { repeats, sortedSet } from '../../collections.js';
 import { asId, BLANK, type Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
-import {
-  anyOf,
-  constrained,
-  type Decoded,
-  decoded,
-  defaulted,
-  flag,
-  InvalidValue,
-  integer,
-  list,
-  matching,
-  object,
-  oneOf,
-  oneOrMany,
-  optional,
-  required,
-  seconds,
-} from '../../schema.js';
+import { constrained, type Decoded, decoded, defaulted, InvalidValue, optional, required } from '../../schema.js';
 import { inCapitals, settingsIn } from '../../setting.js';
+import { anyOf, flag, integer, list, matching, object, oneOf, oneOrMany, seconds } from '../../values.js';
 import { instanceType } from '../machines/machine.js';
 import { s3Location } from '../machines/user-data.js';
 import type { PoolExtras } from './pool-extras.js';

@@ -1,5 +1,6 @@
 import { defineKind } from '../../kind.js';
-import { decoded, oneFieldOf, optional, text } from '../../schema.js';
+import { decoded, optional } from '../../schema.js';
+import { oneFieldOf, text } from '../../values.js';
 import { checkMachine, type Machine, type MachineSource, TEMPLATE_FIELDS } from '../machines/machine.js';
 import { userDataDoubts } from '../machines/user-data-doubts.js';
 import type { TemplateExtras } from './template-extras.js';

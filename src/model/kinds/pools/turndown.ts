@@ -1,6 +1,7 @@
 import { Cron } from 'croner';
-import { anyOf, decoded, defaulted, InvalidValue, integer, object, oneOf, optional, text } from '../../schema.js';
+import { decoded, defaulted, InvalidValue, optional } from '../../schema.js';
 import type { Tags } from '../../tags.js';
+import { anyOf, integer, object, oneOf, text } from '../../values.js';
 
 export interface Capacity {
   min: number;

@@ -3,20 +3,15 @@ import type { Id } from '../../id.js';
 import { isPlaceholder } from '../../placeholder.js';
 import { lookup, parseReference, type Reference } from '../../reference.js';
 import {
-  anyOf,
+  type DecodedProperties,
   decoded,
   defaulted,
   InvalidValue,
-  integer,
-  list,
-  matching,
-  object,
-  oneOrMany,
   optional,
   required,
   type Schema,
-  text,
 } from '../../schema.js';
+import { anyOf, integer, list, matching, object, oneOrMany, text } from '../../values.js';
 
 export const DIRECTIONS = ['ingress', 'egress'] as const;
 
@@ -138,8 +133,8 @@ const TRAFFIC_FIELDS = {
   description: defaulted(groupText, '', 'Shown in the console.'),
 };
 
-function trafficOf(rule: { protocol: string; ports?: Omit<Traffic, 'protocol'>[]; type?: number; code?: number }) {
-  const { protocol, ports, type = -1, code = -1 } = rule;
+function specOf(rule: DecodedProperties<typeof TRAFFIC_FIELDS>, peers: Peer[]): RuleSpec {
+  const { protocol, ports, type = -1, code = -1, description } = rule;
   if (hasPorts(protocol) && !ports) {
     throw new InvalidValue(`A ${protocol} rule needs ports.`, 'Add ports, or "0-65535" for all of them.');
   }
@@ -150,25 +145,18 @@ function trafficOf(rule: { protocol: string; ports?: Omit<Traffic, 'protocol'>[]
     throw new InvalidValue('Only ICMP has a type and a code.', 'Remove them, or set protocol: icmp.');
   }
   if (type < 0 && code >= 0) throw new InvalidValue('An ICMP code needs a type.', 'Add type, or remove code.');
-  return (ports ?? [{ fromPort: type, toPort: code }]).map((range): Traffic => ({ protocol, ...range }));
+  const ranges = ports ?? [{ fromPort: type, toPort: code }];
+  return { traffic: ranges.map((range) => ({ protocol, ...range })), peers, description };
 }
 
 const peers = oneOrMany(peer, { minItems: 1 });
 
-export const ingressRules: Schema<RuleSpec[]> = list(
-  decoded(object({ ...TRAFFIC_FIELDS, from: required(peers, 'Who may connect.') }), (rule) => ({
-    traffic: trafficOf(rule),
-    peers: rule.from,
-    description: rule.description,
-  })),
+export const ingressRules = list(
+  decoded(object({ ...TRAFFIC_FIELDS, from: required(peers, 'Who may connect.') }), (rule) => specOf(rule, rule.from)),
 );
 
-export const egressRules: Schema<RuleSpec[]> = list(
-  decoded(object({ ...TRAFFIC_FIELDS, to: required(peers, 'Where it may connect.') }), (rule) => ({
-    traffic: trafficOf(rule),
-    peers: rule.to,
-    description: rule.description,
-  })),
+export const egressRules = list(
+  decoded(object({ ...TRAFFIC_FIELDS, to: required(peers, 'Where it may connect.') }), (rule) => specOf(rule, rule.to)),
 );
 
 export interface PrefixList {

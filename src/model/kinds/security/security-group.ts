@@ -1,7 +1,8 @@
 import type { CreateSecurityGroupRequest, SecurityGroup } from '@aws-sdk/client-ec2';
 import { defineKind } from '../../kind.js';
-import { defaulted, oneOf, optional } from '../../schema.js';
+import { defaulted, optional } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
+import { oneOf } from '../../values.js';
 import { egressRules, GROUP_TEXT, groupText, ingressRules, type LiveRule, type Rule } from './rules.js';
 
 export interface SecurityGroupFields {
