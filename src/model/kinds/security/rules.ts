@@ -2,15 +2,7 @@ import { ANYWHERE_V4, ANYWHERE_V6, canonicalCidr, looksLikeAddress } from '../..
 import type { Id } from '../../id.js';
 import { isPlaceholder } from '../../placeholder.js';
 import { lookup, parseReference, type Reference } from '../../reference.js';
-import {
-  type DecodedProperties,
-  decoded,
-  defaulted,
-  InvalidValue,
-  optional,
-  required,
-  type Schema,
-} from '../../schema.js';
+import { type DecodedProperties, decoded, defaulted, InvalidValue, optional, required } from '../../schema.js';
 import { anyOf, integer, list, matching, object, oneOrMany, text } from '../../values.js';
 
 export const DIRECTIONS = ['ingress', 'egress'] as const;
@@ -106,7 +98,7 @@ const portRange = decoded(
   },
 );
 
-export const peer: Schema<Peer> = {
+export const peer = {
   ...decoded(anyOf(text({ minLength: 1 }), lookup), (value, { at }) => {
     if (value === '0.0.0.0' || value === '::') {
       throw new InvalidValue(`${value} is one address, which no one has.`, `For everywhere, write ${value}/0.`);
