@@ -103,6 +103,12 @@ const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
   ],
 };
 
+/** What the lookup of a kind's own id finds. Undefined if AWS lists no such resource. */
+export async function lookUp(aws: Aws, kind: Kind, id: string): Promise<unknown> {
+  const [{ list, notFound }] = LOOKUPS[kind];
+  return (await list(aws, id).catch(ignoring(notFound)))?.[0];
+}
+
 /** AWS's "not found" for the first resource that the request names and that does not exist. */
 export async function findMissing(aws: Aws, call: Action, input: object): Promise<AwsError | undefined> {
   const lookups = Object.values(LOOKUPS).flat();

@@ -2,6 +2,7 @@ import type { Wait, Waits } from '../model/waits.js';
 import { type Job, StepTimeout, stopwatch } from './job.js';
 import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
+import { described } from './watches/described.js';
 import { EC2_WATCHES } from './watches/ec2.js';
 import { POOL_WATCHES } from './watches/pools.js';
 import type { Watches } from './watches/watch.js';
@@ -12,6 +13,7 @@ const WATCHES: Watches = {
   ...EC2_WATCHES,
   ...BALANCER_WATCHES,
   ...POOL_WATCHES,
+  described,
   settled: { seconds: 0, pending: ({ seconds }, job) => letSettle(seconds, job) },
 };
 

@@ -1,3 +1,4 @@
+import type { Kind } from './address.js';
 import type { Target } from './kinds/balancing/targets.js';
 
 /** Where a pool's new members have to pass, and the seconds that each has for it once it is in service. */
@@ -11,8 +12,23 @@ export interface Patience {
   within: number;
 }
 
+/** By path into AWS's description of a resource, the values that count. Every path has to have one of its values. */
+export type Description = Record<string, (string | number)[]>;
+
 /** Everything that a plan can wait for, and what each wait needs to know. */
 export interface Waits {
+  /**
+   * For any kind: AWS describes the resource as `until` says, or with `orGone` no longer lists it. The wait fails once the
+   * description is as `failed` says. `reason` is the path to AWS's explanation.
+   */
+  described: {
+    kind: Kind;
+    id: string;
+    until: Description;
+    orGone?: true;
+    failed?: Description | undefined;
+    reason?: string;
+  };
   instanceState: { instance: string; state: 'running' | 'stopped' | 'terminated' };
   volumeState: { volume: string; state: 'available' | 'attached' | 'deleted' };
   /** A volume is usable once it is optimising, and can be modified again once that has completed. */
