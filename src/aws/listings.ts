@@ -46,6 +46,11 @@ export const listSecurityGroupRules = (aws: Aws, Filters: Filter[]) =>
     'IpProtocol',
   ]);
 
+export const listPrefixLists = (aws: Aws, Filters: Filter[]) =>
+  aws.list('ec2:DescribeManagedPrefixLists', { Filters, MaxResults: 100 }, (page) => page.PrefixLists, [
+    'PrefixListId',
+  ]);
+
 export const listInstances = (aws: Aws, Filters: Filter[]) =>
   aws.list(
     'ec2:DescribeInstances',

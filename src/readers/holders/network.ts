@@ -7,10 +7,12 @@ import {
   listSecurityGroups,
   listSubnets,
 } from '../../aws/listings.js';
+import type { Id } from '../../model/id.js';
 import { claimsOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
+import type { Reading } from '../reader.js';
 import { guardDutyWith } from './guardduty.js';
-import { holding, listHolding, type Search } from './search.js';
+import { type Holding, holding, listHolding, type Search } from './search.js';
 
 export const subnets: Search = async (ids, { aws }) => {
   const found = await listHolding(ids, { 'vpc-id': 'Vpc' }, (filters) => listSubnets(aws, filters));
@@ -53,19 +55,24 @@ export const groups: Search = async (ids, reading) => {
   return (await Promise.all(reads)).flat();
 };
 
-export const rules: Search = async (ids, { aws, stacks }) => {
+/** What the rules of these groups hold. */
+export async function rulesIn(groupIds: Id[], { aws, stacks }: Reading): Promise<Holding[]> {
+  const found = await listBy('group-id', groupIds, (filters) => listSecurityGroupRules(aws, filters));
+  return found.flatMap(({ GroupId, ReferencedGroupInfo, PrefixListId, Tags }) => {
+    const claimants = Object.keys(claimsOf(fromAwsTags(Tags)));
+    // A rule that only this stack claims is already known as a part of the resource that claims it.
+    const isOurs = claimants.length > 0 && claimants.every((stack) => stacks.includes(stack));
+    const peer = ReferencedGroupInfo?.GroupId ?? PrefixListId;
+    return isOurs || peer === GroupId ? [] : [holding('a rule in security group', GroupId, [peer])];
+  });
+}
+
+export const rules: Search = async (ids, reading) => {
   const kinds = {
     'ip-permission.group-id': 'SecurityGroup',
     'egress.ip-permission.group-id': 'SecurityGroup',
   } as const;
-  const naming = await listHolding(ids, kinds, (filters) => listSecurityGroups(aws, filters));
+  const naming = await listHolding(ids, kinds, (filters) => listSecurityGroups(reading.aws, filters));
   const groupIds = naming.map(({ GroupId }) => GroupId);
-  const found = await listBy('group-id', groupIds, (filters) => listSecurityGroupRules(aws, filters));
-  return found.flatMap(({ GroupId, ReferencedGroupInfo, Tags }) => {
-    const claimants = Object.keys(claimsOf(fromAwsTags(Tags)));
-    // A rule that only this stack claims is already known as a part of the resource that claims it.
-    const isOurs = claimants.length > 0 && claimants.every((stack) => stacks.includes(stack));
-    const peer = ReferencedGroupInfo?.GroupId;
-    return isOurs || peer === GroupId ? [] : [holding('a rule in security group', GroupId, [peer])];
-  });
+  return rulesIn(groupIds, reading);
 };

@@ -1,7 +1,7 @@
 /** The calls that add, reword and revoke rules. */
 import { looksLikeAddress } from '../../../model/cidr.js';
 import type { Id } from '../../../model/id.js';
-import { type Direction, groupsNamedIn, isIcmp, type Rule } from '../../../model/kinds/security/rules.js';
+import { type Direction, groupsNamedIn, idsHeldBy, isIcmp, type Rule } from '../../../model/kinds/security/rules.js';
 import type { Tags } from '../../../model/tags.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
@@ -74,7 +74,7 @@ function revoke(changes: RuleChanges, rules: ExistingRule[], steps: Drafter, { s
     `revoke ${describe(rules, direction, steps)}`,
     `ec2:RevokeSecurityGroup${SUFFIX[direction]}`,
     { GroupId: group, ...which },
-    { ...order, after: [...after, recheck], releases: groupsNamedIn(rules), hazards: { downtime } },
+    { ...order, after: [...after, recheck], releases: idsHeldBy(rules), hazards: { downtime } },
   );
 }
 

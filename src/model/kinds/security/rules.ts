@@ -68,6 +68,10 @@ export const isGroupPeer = (peer: string): peer is Id => peer.startsWith('sg-') 
 
 export const groupsNamedIn = (rules: Rule[]): Id[] => rules.map(({ peer }) => peer).filter(isGroupPeer);
 
+/** What rules keep from being deleted: the groups and the prefix lists that they name. */
+export const idsHeldBy = (rules: Rule[]): Id[] =>
+  rules.map(({ peer }) => peer).filter((peer): peer is Id => isGroupPeer(peer) || peer.startsWith('pl-'));
+
 const PROTOCOL_NAMES = new Map(Object.entries({ all: '-1', 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmpv6' }));
 
 export const canonicalProtocol = (protocol: string): string =>

@@ -2,7 +2,7 @@
 
 import { ignoring } from '../../../aws/errors.js';
 import { listBy } from '../../../aws/filters.js';
-import { listInternetGateways } from '../../../aws/listings.js';
+import { listInternetGateways, listPrefixLists } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { PrefixList } from '../../../model/kinds/security/rules.js';
@@ -19,9 +19,7 @@ const WEIGHTS: [name: RegExp, weight: number][] = [
 ];
 
 export async function readPrefixLists(ids: string[], { aws }: Reading): Promise<(PrefixList | null)[]> {
-  const found = await listBy('prefix-list-id', ids, (Filters) =>
-    aws.list('ec2:DescribeManagedPrefixLists', { Filters, MaxResults: 100 }, (page) => page.PrefixLists),
-  );
+  const found = await listBy('prefix-list-id', ids, (filters) => listPrefixLists(aws, filters));
   return ids.map((id) => {
     const list = found.find(({ PrefixListId }) => PrefixListId === id);
     if (!list) return null;

@@ -2,7 +2,7 @@ import { like } from '../../../aws/filters.js';
 import { listSecurityGroupRules } from '../../../aws/listings.js';
 import { groupBy, sortedSetBy } from '../../../model/collections.js';
 import { asId } from '../../../model/id.js';
-import { groupsNamedIn } from '../../../model/kinds/security/rules.js';
+import { idsHeldBy } from '../../../model/kinds/security/rules.js';
 import { claimTag, fromRecord } from '../../../model/ownership.js';
 import type { Reader } from '../../reader.js';
 import { byDirection, toLiveRule } from './rules.js';
@@ -24,7 +24,7 @@ export const securityGroupRules: Reader<'SecurityGroupRules'> = {
       const [{ group, stack, record }] = set;
       const rules = set.map(({ rule }) => rule);
       const fields = { group, ...byDirection(rules) };
-      return { id: asId(id), tags: fromRecord(stack, record), fields, facts: {}, holds: groupsNamedIn(rules) };
+      return { id: asId(id), tags: fromRecord(stack, record), fields, facts: {}, holds: idsHeldBy(rules) };
     });
   },
 };

@@ -2,7 +2,7 @@ import type { IpPermission } from '@aws-sdk/client-ec2';
 import { listBy } from '../../../aws/filters.js';
 import { listSecurityGroupRules, listSecurityGroups } from '../../../aws/listings.js';
 import { groupBy, sortBy } from '../../../model/collections.js';
-import { groupsNamedIn, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
+import { idsHeldBy, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
 import { securityGroup as model } from '../../../model/kinds/security/security-group.js';
 import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
@@ -54,7 +54,7 @@ export const securityGroup: Reader<'SecurityGroup'> = {
         ...group,
         fields: { ...group.fields, ...byDirection(rules) },
         facts: { rules },
-        holds: [...group.holds, ...groupsNamedIn(rules).filter((peer) => peer !== group.id)],
+        holds: [...group.holds, ...idsHeldBy(rules).filter((peer) => peer !== group.id)],
       };
     });
   },
