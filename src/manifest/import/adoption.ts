@@ -5,7 +5,7 @@ import { countOf, filterKeys, groupBy, isDefined, sortedEntries } from '../../mo
 import { looksLikeId } from '../../model/id.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
 import { valueAt } from '../../model/json.js';
-import { fieldTable, inTableOrder, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
+import { fieldTable, inTableOrder, MODELS, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
 import { controllerOf, describeManagement } from '../../model/managers.js';
 import { notesOf } from '../../model/ownership.js';
@@ -113,6 +113,12 @@ function describeManager(tags: Tags): string | undefined {
     : `${management}, and the two would undo each other's changes.`;
 }
 
+/** An optional service costs the stack permissions, so a resource of one does not come along with what is skipped. */
+function isNeedless({ kind, id, owner }: Resource, found: Resource[], imported: Resource[]): boolean {
+  const isHeldBy = (some: Resource[]) => some.some(({ holds }) => holds.includes(id));
+  return MODELS[kind].optionalService !== undefined && !owner && isHeldBy(found) && !isHeldBy(imported);
+}
+
 /** An ARN says no more than the name in it. */
 const adoptionKey = ({ kind, id, awsName = id }: Resource) =>
   taggingServiceOf(kind) === 'ec2' || looksLikeId(awsName) ? id : awsName;
@@ -139,12 +145,17 @@ export class Adoption {
     tags: Tags,
   ) {
     this.#byId = new Map(inventory.resources.map((resource) => [resource.id, resource]));
-    const chosen = inventory.resources.filter((resource) => {
+    const eligible = inventory.resources.filter((resource) => {
       // Leaving out what the stack already owns would delete it.
       if (!matchesTags(resource.tags, tags) && resource.owner?.stack !== destination.stack) return false;
       const reason = reasonToSkip(resource, destination.stack);
       if (reason) this.#skip(resource, reason);
       return !reason;
+    });
+    const chosen = eligible.filter((resource) => {
+      if (!isNeedless(resource, inventory.resources, eligible)) return true;
+      this.#skip(resource, 'Nothing that is imported uses it.');
+      return false;
     });
     const entries = Array.from(chooseNames(chosen, destination.stack), ([resource, name]): Entry => {
       return { resource, name, address: addressOf(resource.kind, name), left: new Map() };
