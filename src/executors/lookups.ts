@@ -56,6 +56,7 @@ const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
     byFilter('subnet', 'InvalidSubnetID.NotFound', 'subnet-id', listings.listSubnets),
     byFilter('rtbassoc', NO_ASSOCIATION, 'association.route-table-association-id', listings.listRouteTables),
   ],
+  PrefixList: [byFilter('pl', 'InvalidPrefixListID.NotFound', 'prefix-list-id', listings.listPrefixLists)],
   SecurityGroup: [SECURITY_GROUP],
   SecurityGroupRules: [SECURITY_GROUP],
   ElasticIp: [

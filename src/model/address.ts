@@ -5,6 +5,7 @@ export const KIND_NAMES = [
   'RouteTable',
   'RouteSet',
   'Subnet',
+  'PrefixList',
   'SecurityGroup',
   'SecurityGroupRules',
   'ElasticIp',

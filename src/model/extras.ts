@@ -52,6 +52,7 @@ const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   Instance: ['settings', 'cpuSettings', 'shutdownBehaviour', 'registrations', 'flowLogs'],
   InternetGateway: [],
   RouteSet: [],
+  PrefixList: [],
   SecurityGroupRules: [],
   // The extras of these come with their descriptions, and their own `leftBehind` tells them.
   LaunchTemplate: [],

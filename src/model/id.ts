@@ -21,6 +21,7 @@ const ID_FORMS: Record<Kind, IdForm> = {
   RouteTable: { prefix: 'rtb' },
   RouteSet: 'none',
   Subnet: { prefix: 'subnet' },
+  PrefixList: { prefix: 'pl' },
   SecurityGroup: { prefix: 'sg' },
   SecurityGroupRules: 'none',
   ElasticIp: { prefix: 'eipalloc' },
@@ -36,7 +37,7 @@ const ID_FORMS: Record<Kind, IdForm> = {
 };
 
 /** Of what manifests name and no kind describes. */
-const OTHER_PREFIXES = ['ami', 'pl', 'tgw', 'pcx', 'snap'];
+const OTHER_PREFIXES = ['ami', 'tgw', 'pcx', 'snap'];
 
 const prefixOf = (text: string) => /^([a-z]+)-([0-9a-f]{8}|[0-9a-f]{17})$/.exec(text)?.[1];
 

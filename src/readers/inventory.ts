@@ -113,6 +113,7 @@ const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
   LaunchTemplate: templates,
   Volume: volumes,
   ElasticIp: 'if held',
+  PrefixList: 'if held',
   RouteSet: 'never',
   SecurityGroupRules: 'never',
 };

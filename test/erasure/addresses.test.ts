@@ -7,6 +7,8 @@ const describe = (sandbox, id) => ({
   ...ec2(sandbox, 'DescribeAddressesAttribute', { AllocationIds: [id], Attribute: 'domain-name' }).Addresses[0],
 });
 
+const berlin = { cidr: '192.0.2.0/24', description: 'Berlin' };
+
 testErasure('addresses', [
   {
     address: 'ElasticIp/front',
@@ -29,5 +31,25 @@ testErasure('addresses', [
     },
     describe,
     edits: { '--replace': { stack: (stack) => stack, refused: /its reverse DNS record, mail.example.com/ } },
+  },
+  {
+    address: 'PrefixList/offices',
+    stack: Stack.named('shop').with('PrefixList/offices', { entries: [berlin], maxEntries: 5 }),
+    furnish: (sandbox, id) => void tag(sandbox, id),
+    describe(sandbox, PrefixListId) {
+      const [{ Version, State, ...list }] = ec2(sandbox, 'DescribeManagedPrefixLists', {
+        PrefixListIds: [PrefixListId],
+      }).PrefixLists;
+      return { ...list, Entries: ec2(sandbox, 'GetManagedPrefixListEntries', { PrefixListId }).Entries };
+    },
+    renewed: /^PrefixListName /,
+    edits: {
+      entries: [
+        { to: [berlin, '198.51.100.0/24'], changes: /198\.51/ },
+        { to: ['2001:db8::/32'], changes: /^(Entries|AddressFamily)/ },
+      ],
+      maxEntries: { to: 2, changes: /^MaxEntries/ },
+      awsName: { to: 'offices', changes: /^PrefixListName/ },
+    },
   },
 ]);

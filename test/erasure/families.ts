@@ -1,6 +1,6 @@
 /** The kinds whose subjects each file of this folder holds. */
 export const FAMILIES = {
-  addresses: ['ElasticIp'],
+  addresses: ['ElasticIp', 'PrefixList'],
   networks: ['Vpc', 'InternetGateway', 'RouteTable', 'RouteSet', 'Subnet', 'NatGateway'],
   rules: ['SecurityGroup', 'SecurityGroupRules'],
   machines: ['Instance', 'Volume', 'NetworkInterface'],

@@ -51,7 +51,7 @@ export function checkNoReadTwice({ planningReads }) {
 const TABLES = [
   ...['vpcs', 'subnets', 'internetGateways', 'routeTables', 'securityGroups', 'securityGroupRules', 'addresses'],
   ...['networkInterfaces', 'natGateways', 'volumes', 'instances', 'launchTemplates', 'autoScalingGroups'],
-  ...['loadBalancers', 'targetGroups', 'classicLoadBalancers'],
+  ...['loadBalancers', 'targetGroups', 'classicLoadBalancers', 'prefixLists'],
 ];
 
 const isGoing = ({ state, deleting }) => deleting || /^(shutting-down|terminated|delet)/.test(state ?? '');

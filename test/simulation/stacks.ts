@@ -252,7 +252,11 @@ function routes({ routes, isShared, machine }) {
 
 function guest({ guest: { ports, from }, group, isShared }) {
   const ingress = [{ ports, from: [from === 'group' && isShared ? group.name : '10.0.0.0/8'] }];
-  return { 'SecurityGroupRules/guest': { vpc: theirs('vpc'), group: theirs('group'), ingress } };
+  const entries = ports.map((port) => (from === 'range' ? `10.${port % 256}.0.0/16` : `2001:db8:${port}::/48`));
+  return {
+    'SecurityGroupRules/guest': { vpc: theirs('vpc'), group: theirs('group'), ingress },
+    'PrefixList/guests': { entries },
+  };
 }
 
 /** What is out of reach in this stack gives way to all of its own machines. */

@@ -18,6 +18,7 @@ const machine = { image: 'ami-12c6146b', type: 't3.micro' };
 export const oneOfEach = firstRelease
   .with('ElasticIp/spare')
   .with('Subnet/spare', { vpc: 'side', cidr: '10.2.64.0/24', zone: 'us-east-1a' })
+  .with('PrefixList/offices', { entries: ['192.0.2.0/24'] })
   .with('SecurityGroup/spare')
   .with('SecurityGroupRules/nodes', { egress: [{ ports: 443, to: ['10.9.0.0/16'] }] })
   .with('Instance/plain', { ...machine, subnet: 'side' })

@@ -20,7 +20,7 @@ import {
   type Sent,
   UNTAGGING,
 } from '../policy.js';
-import { findByTags } from './owner-tags.js';
+import { findByTags, hasOtherOwner } from './owner-tags.js';
 
 async function findRoute(aws: Aws, { RouteTableId, ...wanted }: Sent<'ec2:CreateRoute'>) {
   const tables = await listRouteTables(aws, [equalTo('route-table-id', [RouteTableId])]);
@@ -123,6 +123,26 @@ export const EC2_NETWORKS = {
     deletes: ({ SubnetId }) => SubnetId,
     notYet: inUse(1200),
     dryRun: true,
+  },
+
+  'ec2:CreateManagedPrefixList': {
+    resend: 'with a token',
+    outputs: ({ PrefixList }) => ({ id: PrefixList?.PrefixListId }),
+    token: {
+      spent: ['IdempotentParameterMismatch'],
+      isSpent: ({ PrefixList: found }, input) =>
+        /^delete-|^create-failed/.test(String(found?.State)) || hasOtherOwner(found?.Tags, input),
+    },
+    dryRun: true,
+  },
+  'ec2:ModifyManagedPrefixList': {
+    ...refusedOnResend('PrefixListVersionMismatch'),
+    notYet: { errors: ['IncorrectState'], seconds: 300 },
+  },
+  'ec2:DeleteManagedPrefixList': {
+    ...doneOn('InvalidPrefixListID.NotFound'),
+    deletes: ({ PrefixListId }) => PrefixListId,
+    notYet: [inUse(300), { errors: ['IncorrectState'], seconds: 300 }],
   },
 
   'ec2:CreateSecurityGroup': {

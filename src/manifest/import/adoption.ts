@@ -6,6 +6,7 @@ import { looksLikeId } from '../../model/id.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
 import { valueAt } from '../../model/json.js';
 import { fieldTable, inTableOrder, MODELS, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
+import { prefixListSpec } from '../../model/kinds/network/prefix-list.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
 import { controllerOf, describeManagement } from '../../model/managers.js';
 import { notesOf } from '../../model/ownership.js';
@@ -33,6 +34,7 @@ const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   RouteTable: ['network', routeTable],
   RouteSet: ['network', noFields],
   Subnet: ['network', subnet],
+  PrefixList: ['network', prefixListSpec],
   SecurityGroup: ['security-groups', securityGroup],
   SecurityGroupRules: ['security-groups', noFields],
   ElasticIp: ['network', noFields],

@@ -22,6 +22,11 @@ export const READS: Grant[] = [
   ec2(['Vpc', 'Subnet'], 'read', ['DescribeNetworkAcls', 'DescribeVpcEndpoints']),
   ec2(['Subnet', 'Volume'], 'read', ['DescribeAvailabilityZones']),
   ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets'], 'read', ['DescribeManagedPrefixLists']),
+  ec2(['PrefixList'], 'read', [
+    'DescribeManagedPrefixLists',
+    'GetManagedPrefixListEntries',
+    'GetManagedPrefixListAssociations',
+  ]),
   ec2(['Vpc', 'Subnet', 'NetworkInterface', 'Instance'], 'read', ['DescribeFlowLogs']),
   ec2(['ElasticIp', 'NatGateway'], 'read', ['DescribeAddressesAttribute']),
   ec2(['Instance', 'LaunchTemplate', 'AutoScalingGroup'], 'read', [

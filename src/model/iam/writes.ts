@@ -63,6 +63,8 @@ const NETWORK = [
   ec2(['NatGateway'], 'owned', ['DeleteNatGateway']),
   ec2(['ElasticIp', 'NatGateway'], 'new', ['AllocateAddress']),
   ec2(['ElasticIp', 'NatGateway'], 'owned', ['ReleaseAddress']),
+  ec2(['PrefixList'], 'new', ['CreateManagedPrefixList']),
+  ec2(['PrefixList'], 'owned', ['ModifyManagedPrefixList', 'DeleteManagedPrefixList']),
   ec2(['SecurityGroup'], 'new', ['CreateSecurityGroup'], ['vpc']),
   ec2(['SecurityGroup'], 'owned', ['DeleteSecurityGroup']),
   ec2(['SecurityGroup'], 'owned', RULES, ['security-group-rule']),

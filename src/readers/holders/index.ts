@@ -4,6 +4,7 @@ import { groupBy, sortedSetBy } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
 import type { Holder } from '../../model/snapshot.js';
 import { listTargetGroups } from '../kinds/balancing/listings.js';
+import { prefixListUsers } from '../kinds/network/prefix-list.js';
 import { autoScalingGroup } from '../kinds/pools/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
 import { interfaces } from './interfaces.js';
@@ -35,6 +36,7 @@ const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   RouteTable: [routeTables],
   RouteSet: [routeTables],
   Subnet: [subnets],
+  PrefixList: [prefixListUsers],
   SecurityGroup: [groups, rules],
   SecurityGroupRules: [rules],
   ElasticIp: [interfaces],

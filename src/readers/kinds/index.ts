@@ -9,6 +9,7 @@ import { volume } from './machines/volume.js';
 import { elasticIp } from './network/elastic-ip.js';
 import { internetGateway } from './network/internet-gateway.js';
 import { natGateway } from './network/nat-gateway.js';
+import { prefixList } from './network/prefix-list.js';
 import { routeSet } from './network/route-set.js';
 import { routeTable } from './network/route-table.js';
 import { subnet } from './network/subnet.js';
@@ -24,6 +25,7 @@ export const READERS: { [K in Kind]: Reader<K> } = {
   RouteTable: routeTable,
   RouteSet: routeSet,
   Subnet: subnet,
+  PrefixList: prefixList,
   SecurityGroup: securityGroup,
   SecurityGroupRules: securityGroupRules,
   ElasticIp: elasticIp,
