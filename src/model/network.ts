@@ -1,0 +1,92 @@
+/** A picture of some VPCs, whoever owns what is in them: all that decides who can reach what. It is plain JSON. */
+import type { Id } from './id.js';
+import type { Direction, Traffic } from './kinds/security/rules.js';
+
+export interface Network {
+  vpcs: Record<Id, { ranges: string[]; internetGateway?: Id | undefined }>;
+  subnets: Record<Id, NetworkSubnet>;
+  /** Without the local routes, which follow from the VPC's ranges. */
+  tables: Record<Id, NetworkRoute[]>;
+  /** Each list is in order of number. */
+  acls: Record<Id, Record<Direction, AclEntry[]>>;
+  groups: Record<Id, { vpc: Id } & Record<Direction, GroupRule[]>>;
+  /** The ranges of each prefix list that a rule or a route names. One that could not be read is missing. */
+  prefixLists: Record<Id, string[]>;
+  /** Those that are available. */
+  natGateways: Record<Id, Host>;
+  hosts: Host[];
+  balancers: Record<Id, Balancer>;
+  registries: Record<Id, NetworkRegistry>;
+  /** What people call each id: its address where a stack owns it. */
+  names: Record<Id, string>;
+}
+
+export interface NetworkSubnet {
+  vpc: Id;
+  zone: string;
+  ranges: string[];
+  /** Its own table, or else the VPC's main one. Undefined where that has only the local routes. */
+  table?: Id | undefined;
+  /** Undefined for one that allows everything, as a new VPC's does. */
+  acl?: Id | undefined;
+}
+
+export interface NetworkRoute {
+  /** A CIDR or a prefix list. */
+  to: string;
+  via: Id;
+  isBlackhole?: true | undefined;
+  isPropagated?: true | undefined;
+}
+
+export interface AclEntry extends Traffic {
+  number: number;
+  cidr: string;
+  isAllowed: boolean;
+}
+
+export interface GroupRule extends Traffic {
+  /** A CIDR, a prefix list or a security group. */
+  peer: string;
+}
+
+/** A network interface that is in use, or all those that a pool or a load balancer has in one subnet. */
+export interface Host {
+  /** What it is part of in the end: a pool, an instance or a load balancer. Else the interface itself. */
+  owner: Id;
+  /** Its other ids: the interface, and the instance whose first interface it is. */
+  ids: Id[];
+  subnet: Id;
+  /** With none, nothing is filtered: a network load balancer may have none. */
+  groups: Id[];
+  /** As CIDRs. Where AWS has yet to pick one, the subnet's range stands for it. */
+  addresses: string[];
+  /** `true` where AWS has yet to pick it. */
+  publicIp?: string | true | undefined;
+}
+
+/** A load balancer's nodes are the hosts that it owns. */
+export interface Balancer {
+  isPublic: boolean;
+  isCrossZone: boolean;
+  /** Empty for one that a change cannot concern, whose listeners were therefore not read. */
+  listeners: BalancerListener[];
+}
+
+export interface BalancerListener {
+  protocols: ('tcp' | 'udp')[];
+  port: number;
+  /** Where any of its rules sends requests, at a weight above 0. A Classic listener also gives the targets' port. */
+  forwards: { registry: Id; port?: number | undefined }[];
+}
+
+/** A target group, or the list of a Classic load balancer. */
+export interface NetworkRegistry {
+  /** Each is an instance, an address, or a pool for all its members. None is draining. */
+  targets: { id: string; port?: number | undefined }[];
+  /** Undefined where each target is checked on its own port. */
+  checkPort?: number | undefined;
+  /** Undefined where the load balancer decides. */
+  isCrossZone?: boolean | undefined;
+  preservesClientIp: boolean;
+}

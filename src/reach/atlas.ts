@@ -1,0 +1,158 @@
+/** A network with what a walk looks up in it: the rules, entries and routes that apply to a range of addresses. */
+import { canonicalCidr, looksLikeAddress } from '../model/cidr.js';
+import { append, groupBy, sortBy } from '../model/collections.js';
+import { asId, type Id } from '../model/id.js';
+import type { Direction } from '../model/kinds/security/rules.js';
+import type {
+  AclEntry,
+  BalancerListener,
+  GroupRule,
+  Host,
+  Network,
+  NetworkRegistry,
+  NetworkRoute,
+  NetworkSubnet,
+} from '../model/network.js';
+import { INTERNET, PRIVATE, type Range, rangeOf, } from './addresses.js';
+import { covers, cutsOf, type Spans, split } from './spans.js';
+
+/** Addresses that every rule, entry and route on their way treats alike. With no host, they stand for whoever has them. */
+export interface Place {
+  range: Range;
+  host?: Host | undefined;
+}
+
+/** Where one listener sends requests, with all that the load balancer and the registry each say of that. */
+export interface Forward extends NetworkRegistry {
+  listener: BalancerListener;
+  registry: Id;
+  targets: { id: string; port: number }[];
+}
+
+export class Atlas {
+  readonly #ranges = new Map<string, Range>();
+  readonly #hostsByOwner: Map<Id, Host[]>;
+  readonly #hostsByTarget = new Map<string, Host[]>();
+  /** The edges of every range that a route or a network ACL names. There are few, unlike those of security groups. */
+  readonly #sharedEdges: Range[];
+
+  constructor(readonly network: Network) {
+    const { hosts, vpcs, tables, acls } = network;
+    this.#hostsByOwner = groupBy(hosts, ({ owner }) => owner);
+    for (const host of hosts)
+      for (const id of new Set([host.owner, ...host.ids, ...host.addresses])) append(this.#hostsByTarget, id, host);
+    const named = [
+      ...Object.values(vpcs).flatMap(({ ranges }) => ranges),
+      ...Object.values(tables).flatMap((routes) => routes.map(({ to }) => to)),
+      ...Object.values(acls).flatMap(({ ingress, egress }) => [...ingress, ...egress].map(({ cidr }) => cidr)),
+    ];
+    this.#sharedEdges = [...INTERNET, ...PRIVATE, ...[...new Set(named)].flatMap((peer) => this.rangesOf(peer) ?? [])];
+  }
+
+  get balancerIds(): Id[] {
+    return Object.keys(this.network.balancers).map(asId);
+  }
+
+  forwardsOf(balancer: Id): Forward[] {
+    const { listeners = [], isCrossZone } = this.network.balancers[balancer] ?? {};
+    return listeners.flatMap((listener) =>
+      listener.forwards.flatMap(({ registry, port: given }) => {
+        const found = this.network.registries[registry];
+        if (!found) return [];
+        const targets = found.targets.flatMap(({ id, port = given }) => (port ? [{ id, port }] : []));
+        return [{ ...found, listener, registry, targets, isCrossZone: found.isCrossZone ?? isCrossZone }];
+      }),
+    );
+  }
+
+  /** Whether a CIDR or a prefix list names some of a VPC's addresses, and not all of them. */
+  isWithinVpcs(peer: string): boolean {
+    const wholes = Object.values(this.network.vpcs).flatMap(({ ranges }) => ranges.map((cidr) => this.rangeOf(cidr)));
+    return (this.rangesOf(peer) ?? []).some((range) =>
+      wholes.some((whole) => covers([whole], range) && !covers([range], whole)),
+    );
+  }
+
+  name(id: Id): string {
+    return this.network.names[id] ?? id;
+  }
+
+  hostsOf(owner: Id): Host[] {
+    return this.#hostsByOwner.get(owner) ?? [];
+  }
+
+  /** By any of their ids, or by an address. */
+  hostsKnownAs(id: string): Host[] {
+    return this.#hostsByTarget.get(looksLikeAddress(id) ? canonicalCidr(id) : id) ?? [];
+  }
+
+  subnetOf({ subnet }: Host): NetworkSubnet {
+    const found = this.network.subnets[subnet];
+    if (!found) throw new Error(`The picture of the network lacks ${subnet}.`);
+    return found;
+  }
+
+  rangeOf(cidr: string): Range {
+    const range = this.#ranges.get(cidr) ?? rangeOf(cidr);
+    this.#ranges.set(cidr, range);
+    return range;
+  }
+
+  /** Of a CIDR or a prefix list. A security group has none. Undefined for a prefix list that could not be read. */
+  rangesOf(peer: string): Range[] | undefined {
+    if (looksLikeAddress(peer)) return [this.rangeOf(peer)];
+    const lists: Record<string, string[]> = this.network.prefixLists;
+    return peer.startsWith('pl-') ? lists[peer]?.map((cidr) => this.rangeOf(cidr)) : [];
+  }
+
+  vpcRanges(vpc: Id): Spans<bigint> {
+    return (this.network.vpcs[vpc]?.ranges ?? []).map((cidr) => this.rangeOf(cidr));
+  }
+
+  rulesOf({ groups }: Host, direction: Direction): (GroupRule & { group: Id })[] {
+    return groups.flatMap((group) => this.network.groups[group]?.[direction].map((rule) => ({ ...rule, group })) ?? []);
+  }
+
+  /** In order of number. Undefined where the subnet's ACL allows everything. */
+  entriesFor(host: Host, direction: Direction, { range }: Place): AclEntry[] | undefined {
+    const { acl } = this.subnetOf(host);
+    return acl && this.network.acls[acl]?.[direction].filter(({ cidr }) => covers([this.rangeOf(cidr)], range));
+  }
+
+  /** The longest prefix wins. Of two as long, a static route goes before a prefix list's, and that before a propagated one. */
+  routeFor(host: Host, { range }: Place): NetworkRoute | 'local' | undefined {
+    const { vpc, table } = this.subnetOf(host);
+    const sizeOf = (peer: string) =>
+      (this.rangesOf(peer) ?? []).filter((one) => covers([one], range)).map(([start, end]) => end - start);
+    const local = (this.network.vpcs[vpc]?.ranges ?? []).flatMap(sizeOf);
+    const routes = sortBy((table && this.network.tables[table]) || [], ({ to, isPropagated }) =>
+      isPropagated ? 2 : Number(!looksLikeAddress(to)),
+    );
+    const matches = [
+      // AWS prefers the local route to any propagated one, however long its prefix.
+      ...routes
+        .filter(({ isPropagated }) => !isPropagated || local.length === 0)
+        .flatMap((route) => sizeOf(route.to).map((size) => ({ size, route }))),
+      ...local.map((size) => ({ size, route: 'local' as const })),
+    ];
+    return matches.reduce((best, match) => (best && best.size <= match.size ? best : match), matches[0])?.route;
+  }
+
+  /** The ranges at whose edges these hosts' rules, or any route or entry, begin to treat addresses differently. */
+  edgesAround(hosts: readonly Host[]): Range[] {
+    const groups = [...new Set(hosts.flatMap((host) => host.groups))].flatMap((id) => this.network.groups[id] ?? []);
+    const peers = new Set(groups.flatMap(({ ingress, egress }) => [...ingress, ...egress].map(({ peer }) => peer)));
+    return [...this.#sharedEdges, ...[...peers].flatMap((peer) => this.rangesOf(peer) ?? [])];
+  }
+
+  placesOf(host: Host): Place[] {
+    return host.addresses.map((cidr) => ({ range: this.rangeOf(cidr), host }));
+  }
+}
+
+/** Cuts places at the edges of the ranges. */
+export function splitPlaces(places: readonly Place[], edges: readonly Range[]): Place[] {
+  const isSingle = ({ range: [start, end] }: Place) => end - start === 1n;
+  const cuts = places.every(isSingle) ? [] : cutsOf(edges);
+  return places.flatMap(({ range, host }) => split(range, cuts).map((piece) => ({ range: piece, host })));
+}

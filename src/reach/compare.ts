@@ -1,0 +1,235 @@
+/** Who gains and who loses access between two pictures of a network. */
+import { groupBy, sortBy, } from '../model/collections.js';
+import type { Id } from '../model/id.js';
+import type { Network } from '../model/network.js';
+import { isWholeInternet, type Range } from './addresses.js';
+import { Atlas, type Place } from './atlas.js';
+import { overlaps } from './hops.js';
+import { balancerAt, directLinks, type Link, linksThrough } from './links.js';
+import { EVERYWHERE, hostsByParty, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
+import { NOTHING, type Ports } from './ports.js';
+import { covers, intersect, subtract, unite } from './spans.js';
+import { pairsToCompare, type Side } from './touched.js';
+import type { Passing } from './walk.js';
+import { type IsDerived, intendedPorts, wantedPorts } from './wanted.js';
+
+export interface PathChange {
+  from: string;
+  to: string;
+  ports: Ports;
+  /** The load balancer that passes the clients' addresses on. */
+  through?: string | undefined;
+  /** The path runs beyond what is known, before the plan or after it. */
+  isUnsure: boolean;
+  /** The resources that decide it, the likeliest cause first. */
+  by: Id[];
+}
+
+export interface Gain extends PathChange {
+  /** It opens something to the whole internet, other than by a load balancer's `allowFrom`. */
+  isExposure: boolean;
+}
+
+export interface Loss extends PathChange {
+  cause: string;
+  /** Something still asks for the path. */
+  isDowntime: boolean;
+}
+
+/** What changes between two ends, which are parties or pieces of the address space. */
+interface Difference {
+  gains: Omit<Gain, 'from' | 'to'>[];
+  losses: Omit<Loss, 'from' | 'to'>[];
+}
+
+const onAny = (links: Link[], certainty: keyof Passing) => unite(...links.map((link) => link[certainty]));
+
+/** The ports that pass on every link which tries them. */
+const onAll = (links: Link[], certainty: keyof Passing) =>
+  subtract(onAny(links, certainty), unite(...links.map((link) => subtract(link.offered, link[certainty]))));
+
+const zonesOf = ({ atlas }: Side, { from, to }: Link) =>
+  [from, to].map(({ host }) => host && atlas.subnetOf(host).zone).join();
+
+function lossesOn(link: Link, worked: Passing, atlas: Atlas): Difference['losses'] {
+  const closed = subtract(intersect(worked.perhaps, link.offered), link.perhaps);
+  const blurred = subtract(intersect(worked.surely, link.perhaps), link.surely);
+  const wanted = closed.length > 0 ? wantedPorts(atlas, link) : NOTHING;
+  let [unexplainedClosed, unexplainedBlurred] = [closed, blurred];
+  return link.hops.flatMap((hop) => {
+    const stopped = subtract(unexplainedClosed, hop.perhaps);
+    const doubted = subtract(unexplainedBlurred, hop.surely);
+    unexplainedClosed = subtract(unexplainedClosed, stopped);
+    unexplainedBlurred = subtract(unexplainedBlurred, doubted);
+    const loss = (ports: Ports, isDowntime: boolean, isUnsure = !overlaps(ports, worked.surely)) =>
+      ports.length > 0 ? [{ ports, cause: hop.explain(ports).text, by: hop.by, isDowntime, isUnsure }] : [];
+    return [
+      ...loss(intersect(stopped, wanted), true),
+      ...loss(subtract(stopped, wanted), false),
+      ...loss(doubted, false, true),
+    ];
+  });
+}
+
+/** A path is lost where it worked in the same zones and no longer does, so that one zone's outage counts. */
+function difference(sides: [Side, Side], [before, after]: [Link[], Link[]], ending: () => string): Difference {
+  const byZones = groupBy(before, (link) => zonesOf(sides[0], link));
+  const losses = after.flatMap((link) => {
+    const alike = byZones.get(zonesOf(sides[1], link)) ?? before;
+    return lossesOn(link, { surely: onAll(alike, 'surely'), perhaps: onAll(alike, 'perhaps') }, sides[1].atlas);
+  });
+  const ended = subtract(onAny(before, 'perhaps'), unite(onAny(after, 'perhaps'), ...losses.map(({ ports }) => ports)));
+  if (ended.length > 0) {
+    const isUnsure = !overlaps(ended, onAny(before, 'surely'));
+    losses.push({ ports: ended, cause: ending(), by: [], isDowntime: false, isUnsure });
+  }
+
+  const sure = subtract(onAny(after, 'surely'), onAny(before, 'surely'));
+  const unsure = subtract(onAny(after, 'perhaps'), unite(onAny(before, 'perhaps'), sure));
+  const gains = [sure, unsure]
+    .filter((ports) => ports.length > 0)
+    .map((ports) => {
+      const open = after.filter((link) => overlaps(link.perhaps, ports));
+      const stops = before.flatMap(({ hops }) => hops.filter((hop) => subtract(ports, hop.surely).length > 0));
+      const by = [...stops, ...open.flatMap(({ hops }) => hops.toReversed())].flatMap((hop) => hop.by);
+      const unintended = subtract(
+        ports,
+        unite(...open.map((link) => intendedPorts(sides[1].atlas, link, sides[1].isDerived))),
+      );
+      return {
+        ports,
+        by: [...new Set(by)],
+        isUnsure: ports === unsure,
+        isExposure: ports === sure && unintended.length > 0,
+      };
+    });
+  return { gains, losses };
+}
+
+const placesAt = ({ atlas, parties }: Side, party: string) => placesOfHosts(atlas, parties.get(party) ?? []);
+
+function describeEnding([, after]: [Side, Side], from: string | undefined, to: string | undefined): string {
+  const gone = [to, from].find((party) => party && !after.parties.has(party));
+  if (gone) return `${gone} no longer runs`;
+  return from && after.parties.get(from)?.some(({ owner }) => after.atlas.network.balancers[owner])
+    ? `${from} no longer sends there`
+    : 'it no longer has such an address';
+}
+
+function betweenParties(sides: [Side, Side], from: string, to: string): Access {
+  const linksIn = (side: Side) => directLinks(side.atlas, placesAt(side, from), placesAt(side, to));
+  const { gains, losses } = difference(sides, [linksIn(sides[0]), linksIn(sides[1])], () =>
+    describeEnding(sides, from, to),
+  );
+  return {
+    gained: gains.map((gain) => ({ ...gain, from, to, isExposure: false })),
+    lost: losses.map((loss) => ({ ...loss, from, to })),
+  };
+}
+
+/** Joins the pieces of the address space that change alike, and names them. */
+function named<T extends { ports: Ports; by: Id[] }>(pieces: { range: Range; change: T }[]) {
+  const alike = groupBy(pieces, ({ change }) => JSON.stringify({ ...change, by: undefined }));
+  const joined = Array.from(alike.values(), (some) => ({
+    ...some[0].change,
+    ranges: unite(some.map(({ range }) => range)),
+  }));
+  const forAll = unite(...joined.filter(({ ranges }) => isWholeInternet(ranges)).map(({ ports }) => ports));
+  return joined.flatMap(({ ranges, ...change }) => {
+    const ports =
+      isWholeInternet(ranges) || ('isDowntime' in change && change.isDowntime)
+        ? change.ports
+        : subtract(change.ports, forAll);
+    return ports.length > 0 ? nameRanges(ranges).map((name) => ({ name, change: { ...change, ports } })) : [];
+  });
+}
+
+type Way = 'in' | 'out';
+
+/** Between a party and every address. `linksIn` gets the edges of both pictures, so that their pieces are the same. */
+function withEveryone(
+  sides: [Side, Side],
+  party: string,
+  way: Way,
+  linksIn: (side: Side, edges: Range[]) => Link[],
+  through?: string,
+): Access {
+  const edges = sides.flatMap(({ atlas, parties }) =>
+    atlas.edgesAround([party, through].flatMap((name) => parties.get(name ?? party) ?? [])),
+  );
+  const rangeOf = ({ from, to }: Link) => (way === 'in' ? from : to).range;
+  const [before, after] = [0, 1].map((side) =>
+    groupBy(linksIn(sides[side ? 1 : 0], edges), (link) => rangeOf(link)[0]),
+  );
+  const pieces = new Map([...(before ?? []), ...(after ?? [])].map(([start, [link]]) => [start, rangeOf(link)]));
+  const ending = () => describeEnding(sides, through, party);
+  const differences = Array.from(pieces, ([start, range]) => ({
+    range,
+    ...difference(sides, [before?.get(start) ?? [], after?.get(start) ?? []], ending),
+  }));
+  const ends = (name: string) => ({
+    ...(way === 'in' ? { from: name, to: party } : { from: party, to: name }),
+    through,
+  });
+  return {
+    gained: named(differences.flatMap(({ range, gains }) => gains.map((change) => ({ range, change })))).map(
+      ({ name, change }) => ({
+        ...change,
+        ...ends(name),
+        isExposure: change.isExposure && way === 'in' && name === THE_INTERNET,
+      }),
+    ),
+    lost: named(differences.flatMap(({ range, losses }) => losses.map((change) => ({ range, change })))).map(
+      ({ name, change }) => ({ ...change, ...ends(name) }),
+    ),
+  };
+}
+
+const inward = (party: string) => (side: Side, edges: Range[]) =>
+  directLinks(side.atlas, EVERYWHERE, placesAt(side, party), edges).filter(
+    // Nobody has a public load balancer's private addresses from its name.
+    (link) => !(balancerAt(side.atlas, link.to)?.isPublic && isLocal(side, link.to, link.from)),
+  );
+
+const isLocal = ({ atlas }: Side, { host }: Place, { range }: Place) =>
+  host !== undefined && covers(atlas.vpcRanges(atlas.subnetOf(host).vpc), range);
+
+/** What lies within the VPC is told party by party. */
+const outward = (party: string) => (side: Side, edges: Range[]) =>
+  directLinks(side.atlas, placesAt(side, party), EVERYWHERE, edges).filter(
+    (link) => !isLocal(side, link.from, link.to) && !link.to.host,
+  );
+
+/** Where a network load balancer preserves its clients' addresses, its targets decide whom they admit. */
+const preserved = (balancer: string, party: string) => (side: Side, edges: Range[]) =>
+  [...new Set(side.parties.get(balancer)?.map(({ owner }) => owner))]
+    .flatMap((id) => linksThrough(side.atlas, id, EVERYWHERE, placesAt(side, party), edges))
+    .filter((link) => link.isPreserved);
+
+export interface Access {
+  gained: Gain[];
+  lost: Loss[];
+}
+
+/** One line for each pair of parties and cause. */
+function merged<T extends PathChange>(changes: T[]): T[] {
+  const alike = groupBy(changes, (change) => JSON.stringify({ ...change, ports: undefined, by: undefined }));
+  const lines = Array.from(alike.values(), (some) => ({ ...some[0], ports: unite(...some.map(({ ports }) => ports)) }));
+  return sortBy(lines, ({ from, to }) => `${Number(from !== THE_INTERNET)} ${from} ${to}`);
+}
+
+export function compareNetworks(before: Network, after: Network, isDerived: IsDerived): Access {
+  const sideOf = (network: Network): Side => {
+    const atlas = new Atlas(network);
+    return { atlas, parties: hostsByParty(atlas), isDerived };
+  };
+  const sides: [Side, Side] = [sideOf(before), sideOf(after)];
+  const { parties, pairs, preserving } = pairsToCompare(sides);
+  const all = [
+    ...parties.map((party) => withEveryone(sides, party, 'in', inward(party))),
+    ...parties.map((party) => withEveryone(sides, party, 'out', outward(party))),
+    ...pairs.map(([from, to]) => betweenParties(sides, from, to)),
+    ...preserving.map(([balancer, to]) => withEveryone(sides, to, 'in', preserved(balancer, to), balancer)),
+  ];
+  return { gained: merged(all.flatMap(({ gained }) => gained)), lost: merged(all.flatMap(({ lost }) => lost)) };
+}

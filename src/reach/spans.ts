@@ -1,0 +1,53 @@
+/** Sets of whole numbers, as runs. Addresses and ports are both kept this way, so that none is ever enumerated. */
+
+/** From `start` up to `end`, which is not in it. */
+export type Span<N> = readonly [start: N, end: N];
+
+/** Sorted, with a gap between any two. */
+export type Spans<N> = readonly Span<N>[];
+
+type Whole = number | bigint;
+
+const compare = (left: Whole, right: Whole) => Number(left > right) - Number(left < right);
+
+export function unite<N extends Whole>(...sets: Spans<N>[]): Spans<N> {
+  const united: Span<N>[] = [];
+  for (const [start, end] of sets.flat().sort(([left], [right]) => compare(left, right))) {
+    const last = united.at(-1);
+    if (!last || last[1] < start) united.push([start, end]);
+    else if (last[1] < end) united[united.length - 1] = [last[0], end];
+  }
+  return united;
+}
+
+export function intersect<N extends Whole>(left: Spans<N>, right: Spans<N>): Spans<N> {
+  return left.flatMap(([start, end]) =>
+    right
+      .filter(([from, to]) => from < end && start < to)
+      .map(([from, to]): Span<N> => [compare(from, start) > 0 ? from : start, compare(to, end) < 0 ? to : end]),
+  );
+}
+
+export function subtract<N extends Whole>(whole: Spans<N>, part: Spans<N>): Spans<N> {
+  return whole.flatMap(([start, end]) => {
+    const remains: Span<N>[] = [];
+    let next = start;
+    for (const [from, to] of intersect([[start, end]], part)) {
+      if (next < from) remains.push([next, from]);
+      next = to;
+    }
+    return next < end ? [...remains, [next, end]] : remains;
+  });
+}
+
+export const covers = <N extends Whole>(whole: Spans<N>, [start, end]: Span<N>): boolean =>
+  whole.some(([from, to]) => from <= start && end <= to);
+
+/** The pieces between the cuts, which must be sorted and distinct. */
+export function split<N extends Whole>([start, end]: Span<N>, cuts: readonly N[]): Span<N>[] {
+  const starts = [start, ...cuts.filter((cut) => start < cut && cut < end)];
+  return starts.map((from, index) => [from, starts[index + 1] ?? end]);
+}
+
+/** Where the spans begin and end. */
+export const cutsOf = <N extends Whole>(spans: readonly Span<N>[]): N[] => [...new Set(spans.flat())].sort(compare);

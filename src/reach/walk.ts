@@ -1,0 +1,158 @@
+/** Follows a connection from one place to another, there and back. A load balancer's two legs are two walks. */
+import type { Host, NetworkRoute } from '../model/network.js';
+import { INTERNET, isIpv6Range } from './addresses.js';
+import type { Atlas, Place } from './atlas.js';
+import { aclHops, describePlace, groupsHop, type Hop, plainHop } from './hops.js';
+import { EVERYTHING, type Ports, wholeProtocols } from './ports.js';
+import { covers, intersect } from './spans.js';
+
+export type HostPlace = Place & { host: Host };
+
+export const hasHost = (place: Place): place is HostPlace => place.host !== undefined;
+
+const isPublic = ({ range }: Place) => covers(INTERNET, range);
+
+/** `igw`, `nat`, `tgw` and so on, also for one that a plan has yet to create. */
+function targetTypeOf({ network }: Atlas, { via }: NetworkRoute, host: Host, vpc = network.subnets[host.subnet]?.vpc) {
+  if (vpc && network.vpcs[vpc]?.internetGateway === via) return 'igw';
+  return network.natGateways[via] ? 'nat' : via.split('-')[0];
+}
+
+/** What a host's route table does with packets for a place, in words that a hop can use. */
+function routing(atlas: Atlas, host: Host, to: Place) {
+  const { table, vpc } = atlas.subnetOf(host);
+  const route = atlas.routeFor(host, to);
+  const name = () => (table ? atlas.name(table) : `The main route table of ${atlas.name(vpc)}`);
+  const isUsable = typeof route === 'object' && !route.isBlackhole;
+
+  function describe(): string {
+    if (!route) return `${name()} has no route to ${isPublic(to) ? 'the internet' : describePlace(atlas, to)}`;
+    if (route === 'local') return `${name()} keeps ${describePlace(atlas, to)} within ${atlas.name(vpc)}`;
+    return `${name()} sends ${route.to} to ${atlas.name(route.via)}${route.isBlackhole ? ', which is gone' : ''}`;
+  }
+
+  const hop = (answer: 'yes' | 'no' | 'unknown', remark = '', fix?: string) =>
+    plainHop(table ?? host.subnet, answer, () => ({
+      text: describe() + remark,
+      ...(fix && { fix: { text: fix, at: '/spec/routes' } }),
+    }));
+  return {
+    type: route === 'local' ? route : isUsable ? targetTypeOf(atlas, route, host) : undefined,
+    via: isUsable ? route.via : undefined,
+    hop,
+    beyond: () => hop('unknown', ', and what lies beyond that is not known'),
+  };
+}
+
+function routeWithinVpc(atlas: Atlas, host: Host, to: Place): Hop {
+  const { type, hop, beyond } = routing(atlas, host, to);
+  if (type === 'local') return hop('yes');
+  return type ? beyond() : hop('no', '', 'Remove that route.');
+}
+
+/** ACLs and routes apply only to what crosses a subnet's edge. */
+function withinVpc(atlas: Atlas, from: HostPlace, to: HostPlace, seenAs: Place = from): Hop[] {
+  const isCrossing = from.host.subnet !== to.host.subnet;
+  const crossing = () => [
+    ...aclHops(atlas, from.host, 'egress', to),
+    routeWithinVpc(atlas, from.host, to),
+    ...aclHops(atlas, to.host, 'ingress', seenAs),
+    ...(seenAs === from ? [routeWithinVpc(atlas, to.host, from)] : []),
+  ];
+  return [
+    ...groupsHop(atlas, from.host, 'egress', to, to.host.groups),
+    ...(isCrossing ? crossing() : []),
+    ...groupsHop(atlas, to.host, 'ingress', seenAs, from.host.groups),
+  ];
+}
+
+function needsPublicAddress(atlas: Atlas, { host, range }: HostPlace): Hop[] {
+  if (isIpv6Range(range) || host.publicIp) return [];
+  const fix = { text: 'Give it a public address.', at: '/spec' };
+  return [plainHop(host.owner, 'no', () => ({ text: `${atlas.name(host.owner)} has no public address`, fix }))];
+}
+
+const THROUGH_NAT = wholeProtocols('tcp', 'udp', 'icmp');
+
+/** The gateway's subnet sees the request come in with its destination, and go out again from the gateway. */
+function throughNat(atlas: Atlas, from: HostPlace, gateway: Host, to: Place, depth: number): Hop[] {
+  const explain = () => ({ text: `${atlas.name(gateway.owner)} carries TCP, UDP and ICMP` });
+  const [source = from] = atlas.placesOf(gateway);
+  return [
+    ...(gateway.subnet === from.host.subnet ? [] : aclHops(atlas, gateway, 'ingress', from)),
+    { by: [gateway.owner], surely: THROUGH_NAT, perhaps: THROUGH_NAT, source: gateway, explain },
+    ...outOfSubnet(atlas, { ...source, host: gateway }, to, depth + 1),
+  ];
+}
+
+/** A private NAT gateway may lead to a public one. Any longer chain is taken for a loop. */
+const MOST_NAT_GATEWAYS = 2;
+
+function outOfSubnet(atlas: Atlas, from: HostPlace, to: Place, depth = 0): Hop[] {
+  const { type, via, hop, beyond } = routing(atlas, from.host, to);
+  const gateway = via && atlas.network.natGateways[via];
+  const acl = aclHops(atlas, from.host, 'egress', to);
+  if (gateway && !isIpv6Range(to.range) && depth < MOST_NAT_GATEWAYS)
+    return [...acl, hop('yes'), ...throughNat(atlas, from, gateway, to, depth)];
+  if (type === 'igw' || type === 'eigw')
+    return [
+      ...acl,
+      isPublic(to) ? hop('yes') : hop('no', ', which leads only to public addresses'),
+      ...needsPublicAddress(atlas, from),
+    ];
+  if (type === 'local' && !to.host) return [...acl, hop('yes')];
+  if (type && type !== 'local' && type !== 'nat') return [...acl, beyond()];
+  return [...acl, hop('no', '', `Add a route to ${isPublic(to) ? 'a NAT gateway or an internet gateway' : 'it'}.`)];
+}
+
+/** No read shows how a stranger's packets come in, so the way back tells: a reply has to leave by the same gateway. */
+function wayIn(atlas: Atlas, from: Place, to: HostPlace): Hop[] {
+  const { type, hop, beyond } = routing(atlas, to.host, from);
+  const isDirect = isPublic(from) && !isIpv6Range(to.range) && to.host.publicIp;
+  if (type === 'local' && !from.host) return [hop('yes')];
+  if (type === 'igw' && isPublic(from)) return [...needsPublicAddress(atlas, to), hop('yes')];
+  // A firewall's endpoint may stand between a subnet and the internet gateway.
+  const isUnknown = isDirect ? type === 'vpce' : type && !['igw', 'eigw', 'nat', 'local'].includes(type);
+  if (isUnknown) return [beyond()];
+  return [
+    hop(
+      'no',
+      type ? ', so no reply gets back' : '',
+      `Add a route to ${isPublic(from) ? 'an internet gateway' : 'it'}.`,
+    ),
+  ];
+}
+
+/** Between two VPCs each side is the other's outside, but a rule may name a group of a peered VPC. */
+function betweenVpcs(atlas: Atlas, from: Place, to: Place): Hop[] {
+  const groupsOf = ({ host }: Place) => host?.groups ?? [];
+  return [
+    ...(hasHost(from)
+      ? [...groupsHop(atlas, from.host, 'egress', to, groupsOf(to)), ...outOfSubnet(atlas, from, to)]
+      : []),
+    ...(hasHost(to)
+      ? [
+          ...wayIn(atlas, from, to),
+          ...aclHops(atlas, to.host, 'ingress', from),
+          ...groupsHop(atlas, to.host, 'ingress', from, groupsOf(from)),
+        ]
+      : []),
+  ];
+}
+
+/** `seenAs` is the client whose address a network load balancer preserves. */
+export function walk(atlas: Atlas, from: Place, to: Place, seenAs?: Place): Hop[] {
+  if (hasHost(from) && hasHost(to) && atlas.subnetOf(from.host).vpc === atlas.subnetOf(to.host).vpc)
+    return withinVpc(atlas, from, to, seenAs);
+  return betweenVpcs(atlas, from, to);
+}
+
+export interface Passing {
+  surely: Ports;
+  perhaps: Ports;
+}
+
+export const passing = (hops: readonly Hop[], offered: Ports = EVERYTHING): Passing => ({
+  surely: hops.reduce((ports, hop) => intersect(ports, hop.surely), offered),
+  perhaps: hops.reduce((ports, hop) => intersect(ports, hop.perhaps), offered),
+});

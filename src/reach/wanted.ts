@@ -1,0 +1,49 @@
+/** A path is wanted while something still asks for it. Losing one that is wanted is an outage, and any other a decision. */
+import type { Id } from '../model/id.js';
+import type { Direction } from '../model/kinds/security/rules.js';
+import type { GroupRule } from '../model/network.js';
+import type { Atlas, Place } from './atlas.js';
+import { balancerAt, type Link, listenerPorts } from './links.js';
+import { EVERYTHING, NOTHING, type Ports, portsOf } from './ports.js';
+import { covers, intersect, unite } from './spans.js';
+
+/** A rule names a host by its group, or by a range that is less than its whole VPC. A wider one only fails to forbid. */
+export function names(atlas: Atlas, { peer }: GroupRule, { host, range }: Place): boolean {
+  if (host?.groups.some((group) => group === peer)) return true;
+  const vpcRanges = host ? atlas.vpcRanges(atlas.subnetOf(host).vpc) : [];
+  return (atlas.rangesOf(peer) ?? []).some(
+    (named) => covers([named], range) && !vpcRanges.some((whole) => covers([named], whole)),
+  );
+}
+
+function portsNaming(
+  atlas: Atlas,
+  { host }: Place,
+  direction: Direction,
+  peer: Place,
+  only: IsDerived = () => true,
+): Ports {
+  const rules = host ? atlas.rulesOf(host, direction) : [];
+  return unite(...rules.filter((rule) => names(atlas, rule, peer) && only(rule)).map(portsOf));
+}
+
+export function wantedPorts(atlas: Atlas, { from, to, offered, through }: Link): Ports {
+  // A listener asks for its targets.
+  if (balancerAt(atlas, from)) return offered;
+  const [node] = through ? atlas.hostsOf(through) : [];
+  if (node?.groups.length)
+    return portsNaming(atlas, { ...to, host: node }, 'ingress', from).length > 0 ? offered : NOTHING;
+  const admitted = to.host?.groups.length === 0 && !from.host ? EVERYTHING : portsNaming(atlas, to, 'ingress', from);
+  const asked = unite(admitted, portsNaming(atlas, from, 'egress', to));
+  const balancer = balancerAt(atlas, to);
+  return balancer ? intersect(asked, unite(...balancer.listeners.map(listenerPorts))) : asked;
+}
+
+/** Whether a rule of a group follows from a load balancer's `allowFrom`. */
+export type IsDerived = (rule: GroupRule & { group: Id }) => boolean;
+
+/** The ports that a load balancer's `allowFrom` opens to the link's source. */
+export function intendedPorts(atlas: Atlas, { from, to, offered, through }: Link, isDerived: IsDerived): Ports {
+  // The path to the load balancer itself tells whether that is exposed.
+  return through ? offered : portsNaming(atlas, to, 'ingress', from, isDerived);
+}
