@@ -5,6 +5,7 @@ import { type DiffOptions, Graph } from './contract/graph.js';
 import { type Blocked, Inquiry } from './contract/inquiry.js';
 import type { Kinds } from './contract/kind.js';
 import { KINDS } from './kinds/index.js';
+import { judgeAccess } from './passes/access.js';
 import { describe } from './passes/describe.js';
 import { draft } from './passes/draft.js';
 import { checkChosenAddresses, gather } from './passes/gather.js';
@@ -41,6 +42,7 @@ export function diff(
 
   drafts.push(...clearHolders(graph, kinds, drafts), ...noteServices(graph, drafts));
   const linked = link(graph, drafts);
-  const plan = describe(graph, kinds, linked);
+  const access = judgeAccess(graph, kinds, linked.drafts);
+  const plan = describe(graph, kinds, linked, access);
   return inquiry.isBlocked ? inquiry.blocked : { plan, secrets: inquiry.secrets };
 }

@@ -1,9 +1,9 @@
 /** A picture of some VPCs, whoever owns what is in them: all that decides who can reach what. It is plain JSON. */
-import type { Id } from './id.js';
+import { asId, type Id } from './id.js';
 import type { Direction, Traffic } from './kinds/security/rules.js';
 
 export interface Network {
-  vpcs: Record<Id, { ranges: string[]; internetGateway?: Id | undefined }>;
+  vpcs: Record<Id, NetworkVpc>;
   subnets: Record<Id, NetworkSubnet>;
   /** Without the local routes, which follow from the VPC's ranges. */
   tables: Record<Id, NetworkRoute[]>;
@@ -14,20 +14,31 @@ export interface Network {
   prefixLists: Record<Id, string[]>;
   /** Those that are available. */
   natGateways: Record<Id, Host>;
-  hosts: Host[];
+  /** By owner. */
+  hosts: Record<Id, Host[]>;
   balancers: Record<Id, Balancer>;
   registries: Record<Id, NetworkRegistry>;
+  /** By pool, the registries that it is attached to. */
+  attachments: Record<Id, Id[]>;
   /** What people call each id: its address where a stack owns it. */
   names: Record<Id, string>;
+}
+
+export interface NetworkVpc {
+  ranges: string[];
+  internetGateway?: Id | undefined;
+  /** These three are undefined in a VPC that a plan creates. */
+  mainTable?: Id | undefined;
+  defaultGroup?: Id | undefined;
+  defaultAcl?: Id | undefined;
 }
 
 export interface NetworkSubnet {
   vpc: Id;
   zone: string;
   ranges: string[];
-  /** Its own table, or else the VPC's main one. Undefined where that has only the local routes. */
+  /** Without these two it has the VPC's. */
   table?: Id | undefined;
-  /** Undefined for one that allows everything, as a new VPC's does. */
   acl?: Id | undefined;
 }
 
@@ -59,8 +70,9 @@ export interface Host {
   subnet: Id;
   /** With none, nothing is filtered: a network load balancer may have none. */
   groups: Id[];
-  /** As CIDRs. Where AWS has yet to pick one, the subnet's range stands for it. */
+  /** With none, AWS picks one of the subnet's, and with `hasIpv6` one of each family. */
   addresses: string[];
+  hasIpv6?: true | undefined;
   /** `true` where AWS has yet to pick it. */
   publicIp?: string | true | undefined;
 }
@@ -82,11 +94,40 @@ export interface BalancerListener {
 
 /** A target group, or the list of a Classic load balancer. */
 export interface NetworkRegistry {
-  /** Each is an instance, an address, or a pool for all its members. None is draining. */
+  /** Each is an instance or an address. None is draining, or a member of an attached pool. */
   targets: { id: string; port?: number | undefined }[];
+  /** For the targets that have none of their own. */
+  port?: number | undefined;
   /** Undefined where each target is checked on its own port. */
   checkPort?: number | undefined;
   /** Undefined where the load balancer decides. */
   isCrossZone?: boolean | undefined;
   preservesClientIp: boolean;
 }
+
+export const emptyNetwork = (): Network => ({
+  vpcs: {},
+  subnets: {},
+  tables: {},
+  acls: {},
+  groups: {},
+  prefixLists: {},
+  natGateways: {},
+  hosts: {},
+  balancers: {},
+  registries: {},
+  attachments: {},
+  names: {},
+});
+
+/** Adds the others' entries to the first. Entries are shared, so an edit replaces one and never changes it. */
+export function joinNetworks(network: Network, ...others: Network[]): Network {
+  for (const [name, records] of others.flatMap(Object.entries)) Object.assign(Reflect.get(network, name), records);
+  return network;
+}
+
+export const entriesOf = <T>(records: Record<Id, T>): [Id, T][] =>
+  Object.entries(records).map(([id, value]) => [asId(id), value]);
+
+/** Stands for the default security group of a VPC that a plan creates. */
+export const defaultGroupOf = (vpc: Id | undefined): Id => asId(`${vpc}/default`);

@@ -31,6 +31,25 @@ export interface Change {
   reasons: Partial<Record<Hazard, string>>;
 }
 
+/** Who can open a connection to whom. */
+export interface AccessPath {
+  from: string;
+  to: string;
+  /** A name, a number, `all`, or `other` for those that have no line of their own. */
+  protocol: string;
+  /** `all`, or a list such as `80,8000-8100`. For ICMP it lists types. */
+  ports: string;
+  /** A network load balancer that passes its clients' addresses on. */
+  through?: string;
+  /** The path leaves what trueup can see, as through a transit gateway. */
+  unknown?: true;
+}
+
+export interface AccessChanges {
+  gained: AccessPath[];
+  lost: (AccessPath & { cause: string })[];
+}
+
 interface StepBase {
   id: number;
   address: string;
@@ -64,6 +83,8 @@ export interface Plan {
   digest: string;
   changes: Change[];
   steps: Step[];
+  /** Absent where the network could not be read, as a warning then says, and in plans of the first release. */
+  access?: AccessChanges;
   warnings: string[];
   /** The first of the warnings, if it puts the whole plan in doubt. */
   caution?: string;

@@ -14,6 +14,7 @@ import type { UserData } from './kinds/machines/user-data.js';
 import type { LiveHook, Refresh } from './kinds/pools/auto-scaling-group.js';
 import type { LaunchSettings, VersionedSource } from './kinds/pools/template-extras.js';
 import type { PrefixList } from './kinds/security/rules.js';
+import type { Balancer, Network } from './network.js';
 import type { Owner } from './ownership.js';
 import type { Tags } from './tags.js';
 
@@ -72,6 +73,14 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   full: { about: { kind: Kind; key: string }; answer: Id[] };
   /** The value of a setting that takes a read of its own. */
   setting: { about: { kind: Kind; id: Id; name: string }; answer: NonNullable<unknown> | null };
+  /** These two are about a VPC. */
+  network: { about: Id; answer: Network };
+  aclEntries: { about: Id; answer: (Network['acls'][Id] & { id: Id; isDefault: boolean; subnets: Id[] })[] };
+  /** Of a security group that is not the stack's. */
+  groupRules: { about: Id; answer: (Network['groups'][Id] & { name: string }) | null };
+  prefixListRanges: { about: Id; answer: string[] };
+  /** Of a load balancer. */
+  forwarding: { about: Id; answer: { balancer: Balancer; registries: Network['registries'] } | null };
   holders: { about: Id; answer: Holder[] };
   health: { about: { kind: Kind; id: Id }; answer: TargetHealth[] };
   /** The id that an image lookup finds today. */

@@ -1,6 +1,7 @@
 /** A network with what a walk looks up in it: the rules, entries and routes that apply to a range of addresses. */
-import { canonicalCidr, looksLikeAddress } from '../model/cidr.js';
-import { append, groupBy, sortBy } from '../model/collections.js';
+
+import { isIpv6, looksLikeAddress } from '../model/cidr.js';
+import { append, sortBy } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import type {
@@ -13,7 +14,8 @@ import type {
   NetworkRoute,
   NetworkSubnet,
 } from '../model/network.js';
-import { INTERNET, PRIVATE, type Range, rangeOf, } from './addresses.js';
+import { entriesOf } from '../model/network.js';
+import { INTERNET, PRIVATE, type Range, rangeOf } from './addresses.js';
 import { covers, cutsOf, type Spans, split } from './spans.js';
 
 /** Addresses that every rule, entry and route on their way treats alike. With no host, they stand for whoever has them. */
@@ -31,15 +33,19 @@ export interface Forward extends NetworkRegistry {
 
 export class Atlas {
   readonly #ranges = new Map<string, Range>();
-  readonly #hostsByOwner: Map<Id, Host[]>;
+  readonly hosts: Host[];
+  readonly #poolsByRegistry = new Map<Id, Id[]>();
   readonly #hostsByTarget = new Map<string, Host[]>();
   /** The edges of every range that a route or a network ACL names. There are few, unlike those of security groups. */
   readonly #sharedEdges: Range[];
 
   constructor(readonly network: Network) {
-    const { hosts, vpcs, tables, acls } = network;
-    this.#hostsByOwner = groupBy(hosts, ({ owner }) => owner);
-    for (const host of hosts)
+    const { hosts, vpcs, subnets, tables, acls, attachments } = network;
+    // Reads that lag can show a host and not its subnet.
+    this.hosts = Object.values(hosts).flatMap((some) => some.filter(({ subnet }) => subnets[subnet]));
+    for (const [pool, registries] of entriesOf(attachments))
+      for (const registry of registries) append(this.#poolsByRegistry, registry, pool);
+    for (const host of this.hosts)
       for (const id of new Set([host.owner, ...host.ids, ...host.addresses])) append(this.#hostsByTarget, id, host);
     const named = [
       ...Object.values(vpcs).flatMap(({ ranges }) => ranges),
@@ -59,7 +65,10 @@ export class Atlas {
       listener.forwards.flatMap(({ registry, port: given }) => {
         const found = this.network.registries[registry];
         if (!found) return [];
-        const targets = found.targets.flatMap(({ id, port = given }) => (port ? [{ id, port }] : []));
+        const pools = (this.#poolsByRegistry.get(registry) ?? []).map((id) => ({ id, port: undefined }));
+        const targets = [...found.targets, ...pools].flatMap(({ id, port = given ?? found.port }) =>
+          port ? [{ id, port }] : [],
+        );
         return [{ ...found, listener, registry, targets, isCrossZone: found.isCrossZone ?? isCrossZone }];
       }),
     );
@@ -78,18 +87,19 @@ export class Atlas {
   }
 
   hostsOf(owner: Id): Host[] {
-    return this.#hostsByOwner.get(owner) ?? [];
+    return this.hostsKnownAs(owner).filter((host) => host.owner === owner);
   }
 
   /** By any of their ids, or by an address. */
   hostsKnownAs(id: string): Host[] {
-    return this.#hostsByTarget.get(looksLikeAddress(id) ? canonicalCidr(id) : id) ?? [];
+    return this.#hostsByTarget.get(id) ?? [];
   }
 
   subnetOf({ subnet }: Host): NetworkSubnet {
     const found = this.network.subnets[subnet];
     if (!found) throw new Error(`The picture of the network lacks ${subnet}.`);
-    return found;
+    const { mainTable, defaultAcl } = this.network.vpcs[found.vpc] ?? {};
+    return { ...found, table: found.table ?? mainTable, acl: found.acl ?? defaultAcl };
   }
 
   rangeOf(cidr: string): Range {
@@ -146,7 +156,10 @@ export class Atlas {
   }
 
   placesOf(host: Host): Place[] {
-    return host.addresses.map((cidr) => ({ range: this.rangeOf(cidr), host }));
+    const picked = this.subnetOf(host).ranges.filter((cidr) =>
+      isIpv6(cidr) ? host.hasIpv6 : host.addresses.length === 0,
+    );
+    return [...host.addresses, ...picked].map((cidr) => ({ range: this.rangeOf(cidr), host }));
   }
 }
 

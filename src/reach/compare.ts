@@ -1,15 +1,15 @@
 /** Who gains and who loses access between two pictures of a network. */
-import { groupBy, sortBy, } from '../model/collections.js';
+import { groupBy, sortBy } from '../model/collections.js';
 import type { Id } from '../model/id.js';
 import type { Network } from '../model/network.js';
 import { isWholeInternet, type Range } from './addresses.js';
-import { Atlas, type Place } from './atlas.js';
+import type { Atlas, Place } from './atlas.js';
 import { overlaps } from './hops.js';
 import { balancerAt, directLinks, type Link, linksThrough } from './links.js';
-import { EVERYWHERE, hostsByParty, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
+import { EVERYWHERE, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
 import { NOTHING, type Ports } from './ports.js';
 import { covers, intersect, subtract, unite } from './spans.js';
-import { pairsToCompare, type Side } from './touched.js';
+import { pairsToCompare, type Side, sidesOf } from './touched.js';
 import type { Passing } from './walk.js';
 import { type IsDerived, intendedPorts, wantedPorts } from './wanted.js';
 
@@ -51,6 +51,9 @@ const onAll = (links: Link[], certainty: keyof Passing) =>
 const zonesOf = ({ atlas }: Side, { from, to }: Link) =>
   [from, to].map(({ host }) => host && atlas.subnetOf(host).zone).join();
 
+const endsOf = ({ from, to }: Link) =>
+  [to, from].flatMap(({ host }) => (host ? [host.subnet, ...host.ids, host.owner] : []));
+
 function lossesOn(link: Link, worked: Passing, atlas: Atlas): Difference['losses'] {
   const closed = subtract(intersect(worked.perhaps, link.offered), link.perhaps);
   const blurred = subtract(intersect(worked.surely, link.perhaps), link.surely);
@@ -62,7 +65,9 @@ function lossesOn(link: Link, worked: Passing, atlas: Atlas): Difference['losses
     unexplainedClosed = subtract(unexplainedClosed, stopped);
     unexplainedBlurred = subtract(unexplainedBlurred, doubted);
     const loss = (ports: Ports, isDowntime: boolean, isUnsure = !overlaps(ports, worked.surely)) =>
-      ports.length > 0 ? [{ ports, cause: hop.explain(ports).text, by: hop.by, isDowntime, isUnsure }] : [];
+      ports.length > 0
+        ? [{ ports, cause: hop.explain(ports).text, by: [...hop.by, ...endsOf(link)], isDowntime, isUnsure }]
+        : [];
     return [
       ...loss(intersect(stopped, wanted), true),
       ...loss(subtract(stopped, wanted), false),
@@ -91,7 +96,10 @@ function difference(sides: [Side, Side], [before, after]: [Link[], Link[]], endi
     .map((ports) => {
       const open = after.filter((link) => overlaps(link.perhaps, ports));
       const stops = before.flatMap(({ hops }) => hops.filter((hop) => subtract(ports, hop.surely).length > 0));
-      const by = [...stops, ...open.flatMap(({ hops }) => hops.toReversed())].flatMap((hop) => hop.by);
+      const by = [
+        ...[...stops, ...open.flatMap(({ hops }) => hops.toReversed())].flatMap((hop) => hop.by),
+        ...open.flatMap(endsOf),
+      ];
       const unintended = subtract(
         ports,
         unite(...open.map((link) => intendedPorts(sides[1].atlas, link, sides[1].isDerived))),
@@ -219,11 +227,7 @@ function merged<T extends PathChange>(changes: T[]): T[] {
 }
 
 export function compareNetworks(before: Network, after: Network, isDerived: IsDerived): Access {
-  const sideOf = (network: Network): Side => {
-    const atlas = new Atlas(network);
-    return { atlas, parties: hostsByParty(atlas), isDerived };
-  };
-  const sides: [Side, Side] = [sideOf(before), sideOf(after)];
+  const sides = sidesOf(before, after, isDerived);
   const { parties, pairs, preserving } = pairsToCompare(sides);
   const all = [
     ...parties.map((party) => withEveryone(sides, party, 'in', inward(party))),

@@ -22,17 +22,17 @@ export const EVERYWHERE = asPlaces(unite(INTERNET, PRIVATE));
 
 /** A group stands for its members, wherever in their subnets a later one may start. With none, for one in any subnet. */
 function membersOf(atlas: Atlas, group: Id): Host[] {
-  const { hosts, subnets, groups } = atlas.network;
-  const members = hosts.filter((host) => host.groups.includes(group));
+  const { subnets, groups } = atlas.network;
+  const members = atlas.hosts.filter((host) => host.groups.includes(group));
   if (members.length > 0) return members;
   return Object.entries(subnets)
     .filter(([, { vpc }]) => vpc === groups[group]?.vpc)
-    .map(([subnet, { ranges }]) => ({
+    .map(([subnet]) => ({
       owner: group,
       ids: [],
       subnet: asId(subnet),
       groups: [group],
-      addresses: ranges,
+      addresses: [],
       publicIp: true,
     }));
 }
@@ -44,7 +44,7 @@ function placesIn(atlas: Atlas, range: Range): Place[] {
     [...addresses, ...(typeof publicIp === 'string' ? [publicIp] : [])].some((one) =>
       covers([range], atlas.rangeOf(one)),
     );
-  const host = isSingle ? atlas.network.hosts.find(hasIt) : undefined;
+  const host = isSingle ? atlas.hosts.find(hasIt) : undefined;
   if (!host) return [{ range }];
   const own = atlas.placesOf(host).filter((place) => covers([range], place.range));
   return own.length > 0 ? own : atlas.placesOf(host);
@@ -55,19 +55,19 @@ export function placesOfParty(atlas: Atlas, party: string): Place[] {
   if (party === THE_INTERNET) return asPlaces(subtract(INTERNET, allVpcRanges(atlas)));
   if (looksLikeAddress(party)) return placesIn(atlas, atlas.rangeOf(party));
   const id = asId(party);
-  const { hosts, groups, subnets, vpcs } = atlas.network;
+  const { groups, subnets, vpcs } = atlas.network;
   if (groups[id]) return placesOfHosts(atlas, membersOf(atlas, id));
   if (subnets[id] || vpcs[id])
     return placesOfHosts(
       atlas,
-      hosts.filter((host) => host.subnet === id || atlas.subnetOf(host).vpc === id),
+      atlas.hosts.filter((host) => host.subnet === id || atlas.subnetOf(host).vpc === id),
     );
   return asPlaces(atlas.rangesOf(party) ?? []).concat(placesOfHosts(atlas, atlas.hostsKnownAs(id)));
 }
 
 /** The hosts by what people call them. A predecessor and its successor are one party. */
 export const hostsByParty = (atlas: Atlas): Map<string, Host[]> =>
-  groupBy(atlas.network.hosts, ({ owner }) => atlas.name(owner));
+  groupBy(atlas.hosts, ({ owner }) => atlas.name(owner));
 
 /** Whoever has the whole internet's access says all there is to say of the public addresses, and of the VPC's. */
 export function nameRanges(ranges: Spans<bigint>): string[] {

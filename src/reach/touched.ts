@@ -1,10 +1,13 @@
 /** Finds the few parties, and pairs of them, whose paths can differ between two pictures. */
+
 import { append, sortedSet } from '../model/collections.js';
+import type { Id } from '../model/id.js';
 import { differs } from '../model/json.js';
-import type { Host } from '../model/network.js';
-import type { Atlas } from './atlas.js';
+import type { Host, Network } from '../model/network.js';
+import { Atlas } from './atlas.js';
 import { targetsOf } from './links.js';
-import { covers } from './spans.js';
+import { hostsByParty } from './parties.js';
+import { covers, intersect } from './spans.js';
 import { type IsDerived, names } from './wanted.js';
 
 export interface Side {
@@ -42,6 +45,18 @@ const routingOf = ({ atlas: { network } }: Side) => [
   network.natGateways,
 ];
 
+const isRerouted = ([before, after]: [Side, Side]) => differs(routingOf(before), routingOf(after));
+
+const everyone = (sides: [Side, Side]) => sortedSet(sides.flatMap(({ parties }) => [...parties.keys()]));
+
+const touchedParties = (sides: [Side, Side]) =>
+  new Set(everyone(sides).filter((party) => differs(innerFacts(sides[0], party), innerFacts(sides[1], party))));
+
+export function sidesOf(before: Network, after: Network, isDerived: IsDerived = () => false): [Side, Side] {
+  const sideOf = (atlas: Atlas) => ({ atlas, parties: hostsByParty(atlas), isDerived });
+  return [sideOf(new Atlas(before)), sideOf(new Atlas(after))];
+}
+
 function sendingPairs({ atlas }: Side, isPreserved: boolean): Pair[] {
   return atlas.balancerIds.flatMap((id) =>
     atlas
@@ -62,13 +77,13 @@ function admittedPairs(
   changedSources: ReadonlySet<string>,
 ): Pair[] {
   const byGroup = new Map<string, Host[]>();
-  for (const host of atlas.network.hosts) for (const group of host.groups) append(byGroup, group, host);
+  for (const host of atlas.hosts) for (const group of host.groups) append(byGroup, group, host);
   const partyOf = ({ owner }: Host) => atlas.name(owner);
   const touchedHosts = [...touched].flatMap((party) => parties.get(party) ?? []);
   const changedHosts = touchedHosts.filter((host) => changedSources.has(partyOf(host)));
 
   const pairs = [...parties].flatMap(([party, hosts]) => {
-    const others = touched.has(party) ? atlas.network.hosts : touchedHosts;
+    const others = touched.has(party) ? atlas.hosts : touchedHosts;
     const named = (direction: 'ingress' | 'egress') => {
       const rules = new Map(hosts.flatMap((host) => atlas.rulesOf(host, direction)).map((rule) => [rule.peer, rule]));
       return [...rules.values()].flatMap((rule) => {
@@ -90,11 +105,8 @@ function admittedPairs(
 }
 
 export function pairsToCompare(sides: [Side, Side]): { parties: string[]; pairs: Pair[]; preserving: Pair[] } {
-  const [before, after] = sides;
-  const everyone = sortedSet([...before.parties.keys(), ...after.parties.keys()]);
-  const touched = new Set(everyone.filter((party) => differs(innerFacts(before, party), innerFacts(after, party))));
+  const touched = touchedParties(sides);
   const changedSources = new Set([...touched].filter((party) => sides.every(({ parties }) => parties.has(party))));
-  const isRerouted = differs(routingOf(before), routingOf(after));
   const unique = (pairs: Pair[], areAllTouched = false) => [
     ...new Map(
       pairs
@@ -103,13 +115,32 @@ export function pairsToCompare(sides: [Side, Side]): { parties: string[]; pairs:
     ).values(),
   ];
   return {
-    parties: isRerouted ? everyone : [...touched],
+    parties: isRerouted(sides) ? everyone(sides) : [...touched],
     pairs: unique(
       sides.flatMap((side) => [...sendingPairs(side, false), ...admittedPairs(side, touched, changedSources)]),
     ),
     preserving: unique(
       sides.flatMap((side) => sendingPairs(side, true)),
-      isRerouted,
+      isRerouted(sides),
     ),
   };
+}
+
+/** The load balancers whose listeners a comparison needs: those that are touched or rerouted, or that a touched host admits. */
+export function balancersNear(before: Network, after: Network): Id[] {
+  const sides = sidesOf(before, after);
+  const [{ atlas }] = sides;
+  const touched = touchedParties(sides);
+  const hosts = sides.flatMap((side) =>
+    [...touched].flatMap((party) => side.parties.get(party) ?? []).map((host) => ({ side, host })),
+  );
+  const peers = new Set(hosts.flatMap(({ side, host }) => side.atlas.rulesOf(host, 'ingress').map(({ peer }) => peer)));
+  const ranges = [...peers].flatMap((peer) => atlas.rangesOf(peer) ?? []);
+  const groups = new Set<string>(hosts.flatMap(({ host }) => host.groups));
+  const isNear = (node: Host) =>
+    node.groups.some((group) => peers.has(group)) ||
+    atlas.placesOf(node).some(({ range }) => intersect(ranges, [range]).length > 0) ||
+    atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer));
+  if (isRerouted(sides)) return atlas.balancerIds;
+  return atlas.balancerIds.filter((id) => touched.has(atlas.name(id)) || atlas.hostsOf(id).some(isNear));
 }

@@ -21,6 +21,7 @@ import {
 import { EXTRA_READERS } from './extras/index.js';
 import { readHolders } from './holders/index.js';
 import * as balancers from './kinds/balancing/checks.js';
+import { readForwarding } from './kinds/balancing/forwarding.js';
 import { READERS } from './kinds/index.js';
 import { readDisks, readModifications } from './kinds/machines/disks.js';
 import { readImageLookups, readImages, readRootDevices } from './kinds/machines/images.js';
@@ -32,6 +33,7 @@ import { readAttachedGateways, readPrefixLists, readReverseDns, readZones } from
 import { readCustomAcls } from './kinds/network/extras.js';
 import { readSubnetRanges } from './kinds/network/subnet.js';
 import { readHooks, readNotifications, readRefresh } from './kinds/pools/pools.js';
+import * as network from './network.js';
 import { readFolder, readObject } from './objects.js';
 import { type Reading, startReading } from './reader.js';
 import { ResourceFinder } from './resources.js';
@@ -70,6 +72,11 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   tags: perKind((finder, kind, questions) => finder.byTags(kind, questions)),
   full: perKind((finder, kind, questions) => finder.inFull(kind, questions)),
   setting: answerSettings,
+  network: each(network.readNetwork),
+  aclEntries: each(network.readAclEntries),
+  groupRules: network.readGroupRules,
+  prefixListRanges: each(network.readPrefixListRanges),
+  forwarding: each(readForwarding),
   holders: readHolders,
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),
   imageLookup: readImageLookups,

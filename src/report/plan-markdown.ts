@@ -1,6 +1,8 @@
 /** A plan as a pull request comment. Whatever came from a manifest or from AWS goes in code, where nothing is markup. */
+
 import { countOf } from '../model/collections.js';
 import type { Change, Plan } from '../model/plan.js';
+import { accessLines } from './access.js';
 import { settlingLines, stepLines } from './plan-text.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
 import { clip, inert, paragraphs, widthOf } from './terminal.js';
@@ -18,10 +20,11 @@ function code(text: string): string {
 }
 
 /** No line can close the fence, since each line starts with a sign, a number or an indent of four. */
+const fenced = (language: string, lines: string[]) =>
+  lines.length === 0 ? [] : [`\`\`\`${language}`, ...lines, '```'];
+
 const folded = (title: string, language: string, lines: string[]): string[] =>
-  lines.length === 0
-    ? []
-    : [`<details><summary>${title}</summary>`, '', `\`\`\`${language}`, ...lines, '```', '', '</details>'];
+  lines.length === 0 ? [] : [`<details><summary>${title}</summary>`, '', ...fenced(language, lines), '', '</details>'];
 
 const listed = (title: string, lines: string[]): string[] =>
   lines.length === 0 ? [] : [`#### ${title}`, '', ...lines];
@@ -60,6 +63,7 @@ export function renderPlanMarkdown(plan: Plan, { steps }: { steps?: boolean | un
   const sections = [
     listed('Hazards', fitted('hazards', hazards)),
     listed('Warnings', fitted('warnings', warnings)),
+    listed('Access', fenced('diff', fitted('access', accessLines(plan).map(plain)))),
     folded(countOf(changes, 'change'), 'diff', fitted('changes', changes.flatMap(changeLines))),
     folded(countOf(plan.steps, 'step'), 'text', fitted('steps', steps ? stepLines(plan.steps).map(plain) : [])),
   ];

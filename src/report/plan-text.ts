@@ -1,4 +1,5 @@
 import { type Change, type ChangeAction, isSettling, type Plan, type Step, settlingTimeOf } from '../model/plan.js';
+import { accessLines } from './access.js';
 import { warningLines } from './problem-text.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
 import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
@@ -38,6 +39,11 @@ function changeLines(change: Change, addressWidth: number, colors: Colors): stri
   ];
 }
 
+function accessSection(plan: Plan, colors: Colors): string[] {
+  const lines = accessLines(plan).map((line) => colors[line.startsWith('+') ? 'green' : 'red'](`  ${inert(line)}`));
+  return lines.length > 0 ? [colors.bold('Access'), ...lines] : [];
+}
+
 export function stepLines(steps: Step[], colors: Colors = PLAIN, settleSeconds?: number): string[] {
   const idWidth = String(steps.at(-1)?.id).length;
   const addressWidth = widthOf(steps.map(({ address }) => address));
@@ -65,6 +71,7 @@ export function renderPlanText(plan: Plan, { steps, settleSeconds, colors = PLAI
     // The warnings below repeat the caution, for whoever sees only the end of a long plan.
     warningLines(plan.caution ? [plan.caution] : [], colors),
     plan.changes.flatMap((change) => changeLines(change, addressWidth, colors)),
+    accessSection(plan, colors),
     steps ? stepLines(plan.steps, colors, settleSeconds) : [],
     settlingLines(plan, settleSeconds),
     warningLines(plan.warnings, colors),

@@ -42,12 +42,14 @@ function rowsOfField(field: FieldChange, action: ChangeAction): Row[] {
 
 export const rowsOf = ({ fields, action }: Change): Row[] => fields.flatMap((field) => rowsOfField(field, action));
 
-export function summarize({ changes, steps }: Plan): string {
+export function summarize({ changes, steps, access }: Plan): string {
   if (changes.length === 0) return 'No changes.';
   const counts = Object.keys(SIGNS).flatMap((action) => {
     const { length } = changes.filter((change) => change.action === action);
     return length > 0 ? `${length} to ${action}` : [];
   });
   const hazards = HAZARDS.filter((hazard) => changes.some((change) => change.hazards.includes(hazard)));
-  return `${counts.join(', ')}, in ${countOf(steps, 'step')}. ${hazards.length > 0 ? `Hazards: ${hazards.join(', ')}.` : 'No hazards.'}`;
+  const lost = [...new Set(access?.lost.map(({ from, to }) => `${from} ${to}`))];
+  const losses = lost.length > 0 ? ` Loses ${countOf(lost, 'path')}.` : '';
+  return `${counts.join(', ')}, in ${countOf(steps, 'step')}.${losses} ${hazards.length > 0 ? `Hazards: ${hazards.join(', ')}.` : 'No hazards.'}`;
 }

@@ -1,4 +1,5 @@
 import type { Id } from '../../model/id.js';
+import type { Network } from '../../model/network.js';
 import type { CallStep, Hazard, WaitStep } from '../../model/plan.js';
 import type { Slot, State } from './keys.js';
 
@@ -59,6 +60,8 @@ export interface Relations extends Lists {
    * it has passed. The seconds are the least that it waits, for what an earlier run may have done a moment ago.
    */
   settles?: number | undefined;
+  /** For a step that changes security group rules: makes the same change in a picture. The group is the first that it `touches`. */
+  redraws?(network: Network): void;
   hazards?: { [H in Hazard]?: Reason };
   /** Keeps a wait that no call depends on. With `advisory`, running out of time is then only a warning. */
   keep?: 'required' | 'advisory' | undefined;

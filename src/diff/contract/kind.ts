@@ -3,6 +3,7 @@ import type { Declared } from '../../model/desired.js';
 import type { Id } from '../../model/id.js';
 import type { FieldName, Fields, Resolved, Spec } from '../../model/kinds/index.js';
 import type { Rule } from '../../model/kinds/security/rules.js';
+import type { Network } from '../../model/network.js';
 import type { Notes } from '../../model/ownership.js';
 import type { FieldChange } from '../../model/plan.js';
 import type { Holder, Resource } from '../../model/snapshot.js';
@@ -87,6 +88,16 @@ interface Clearing<K extends Kind> {
   eviction?: { applies(hold: Hold): boolean; draft(holds: Hold[], drafts: Draft[]): Draft[] };
 }
 
+/** For a kind that bears on who can reach what. */
+interface Drawing<K extends Kind> {
+  /** Puts the resource into the picture as its steps will leave it. `existing` is undefined for a new one. */
+  draw?(network: Network, wanted: Fields<K>, scope: Scope<K>, existing: Fields<K> | undefined): void;
+  /** For a deleted resource that is in the picture other than under its id. */
+  erase?(network: Network, live: Resource<K>, scope: Scope<K>): void;
+  /** Its rules that follow from a load balancer's `allowFrom`, and so expose nothing unasked. */
+  derivedRules?(wanted: Fields<K>, scope: Scope<K>): Opening[];
+}
+
 interface Showing<K extends Kind> {
   /** Fields that people read in another form than their own. Ids have already given way to addresses. */
   show?(fields: Fields<K>): Record<string, unknown>;
@@ -105,6 +116,7 @@ export interface KindDiff<K extends Kind>
     Replacing<K>,
     Wiring<K>,
     Clearing<K>,
+    Drawing<K>,
     Showing<K> {
   /** Drafts a turndown or a turnup, and says what that changes. */
   turn?(way: 'down' | 'up', live: Resource<K>, wanted: Fields<K>, steps: Drafter<K>): FieldChange[];

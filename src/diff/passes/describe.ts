@@ -156,7 +156,7 @@ function changesOf(graph: Graph, kinds: Kinds, drafts: Draft[]): Change[] {
   });
 }
 
-export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked): Plan {
+export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked, access: Plan['access']): Plan {
   const { desired, inquiry, options } = graph;
   const changes = [...describeServices(graph, drafts), ...changesOf(graph, kinds, drafts)];
   const caution = describeSweep(graph);
@@ -169,6 +169,7 @@ export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked):
     digest: digest({ ...where, steps }),
     changes,
     steps,
+    ...(access && { access }),
     warnings,
     ...(caution && { caution }),
   };

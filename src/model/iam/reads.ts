@@ -18,8 +18,19 @@ export const READS: Grant[] = [
     'DescribeNatGateways',
     'DescribeTags',
   ]),
+  // Who gains and loses access depends on what others have in the same network.
+  ec2(['always'], 'read', ['DescribeNetworkAcls', 'GetManagedPrefixListEntries']),
+  elbv2(['always'], 'read', [
+    'DescribeLoadBalancerAttributes',
+    'DescribeListeners',
+    'DescribeListenerCertificates',
+    'DescribeRules',
+    'DescribeTargetGroupAttributes',
+    'DescribeTargetHealth',
+  ]),
+  elb(['always'], 'read', ['DescribeLoadBalancerAttributes', 'DescribeLoadBalancerPolicies', 'DescribeInstanceHealth']),
   ec2(['Vpc'], 'read', ['DescribeDhcpOptions']),
-  ec2(['Vpc', 'Subnet'], 'read', ['DescribeNetworkAcls', 'DescribeVpcEndpoints']),
+  ec2(['Vpc', 'Subnet'], 'read', ['DescribeVpcEndpoints']),
   ec2(['Subnet', 'Volume'], 'read', ['DescribeAvailabilityZones']),
   ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets'], 'read', ['DescribeManagedPrefixLists']),
   ec2(['PrefixList'], 'read', [
@@ -39,8 +50,6 @@ export const READS: Grant[] = [
   ec2(['Volume'], 'read', ['DescribeSnapshots']),
   ec2(['Instance', 'Volume'], 'read', ['DescribeVolumesModifications']),
   ec2(['Instance'], 'read', ['DescribeIamInstanceProfileAssociations', 'DescribeInstanceCreditSpecifications']),
-  elbv2(['Instance'], 'read', ['DescribeTargetHealth']),
-  elb(['Instance'], 'read', ['DescribeInstanceHealth']),
   // These three show user data.
   ec2(['adopted Instance', 'changed Instance'], 'read', ['DescribeInstanceAttribute']),
   ec2(['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets'], 'read', [
@@ -50,24 +59,11 @@ export const READS: Grant[] = [
     'DescribeLaunchConfigurations',
   ]),
   elbv2(['always'], 'read', ['DescribeLoadBalancers', 'DescribeTargetGroups', 'DescribeTags']),
-  elbv2(['LoadBalancer', 'TargetGroup', 'AutoScalingGroup'], 'read', [
-    'DescribeLoadBalancerAttributes',
-    'DescribeListeners',
-    'DescribeListenerCertificates',
-    'DescribeRules',
-    'DescribeTargetGroupAttributes',
-    'DescribeTargetHealth',
-  ]),
   // These tell what a load balancer or a listener would lose by being replaced.
   elbv2(['LoadBalancer'], 'read', ['DescribeListenerAttributes', 'DescribeCapacityReservation']),
   ec2(['LoadBalancer'], 'read', ['DescribeVpcEndpointServiceConfigurations']),
   wafv2(['LoadBalancer'], 'read', ['GetWebACLForResource']),
   elb(['always'], 'read', ['DescribeLoadBalancers', 'DescribeTags']),
-  elb(['ClassicLoadBalancer', 'AutoScalingGroup'], 'read', [
-    'DescribeLoadBalancerAttributes',
-    'DescribeLoadBalancerPolicies',
-    'DescribeInstanceHealth',
-  ]),
   autoscaling(['always'], 'read', ['DescribeAutoScalingGroups']),
   autoscaling(['AutoScalingGroup', 'TargetGroup', 'ClassicLoadBalancer'], 'read', [
     'DescribeLoadBalancerTargetGroups',

@@ -25,6 +25,7 @@ import { checkPlacement } from './balancers/placement.js';
 import { moveClassicSubnets } from './balancers/subnet-moves.js';
 import { resolveSubnets, showSubnets } from './balancers/subnets.js';
 import { hasAllowFrom, ownGroup, resolveGroups } from './balancers/wiring.js';
+import { drawClassic } from './drawing.js';
 import { checkClassicListeners } from './listeners/checks.js';
 import { changeClassicListeners, toAwsListener } from './listeners/classic.js';
 import { uninheritedPolicies } from './listeners/classic-policies.js';
@@ -190,4 +191,6 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     ...showClassicListeners(listeners),
   }),
   hidden: ['vpc', 'openOn', 'pools', 'listeners'],
+
+  draw: drawClassic,
 };

@@ -24,6 +24,7 @@ import { checkPlacement } from './balancers/placement.js';
 import { elasticIpsOf, moveSubnets, subnetInput } from './balancers/subnet-moves.js';
 import { resolveSubnets, showSubnets } from './balancers/subnets.js';
 import { hasAllowFrom, ownGroup, resolveGroups } from './balancers/wiring.js';
+import { drawBalancer } from './drawing.js';
 import { passOnListeners } from './listeners/extras.js';
 import { resolveListeners } from './listeners/resolve.js';
 import { changeListeners, comparable } from './listeners/steps.js';
@@ -208,4 +209,6 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
   show: ({ subnets, listeners }) => ({ subnets: showSubnets(subnets), ...showListeners(listeners) }),
   hidden: ['vpc', 'listeners'],
   ordered: / rules$/,
+
+  draw: drawBalancer,
 };

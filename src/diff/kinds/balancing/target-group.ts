@@ -20,6 +20,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
+import { drawTargetGroup } from './drawing.js';
 import { mayTurnSticky } from './keys.js';
 import { hasPools, observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
 import { groupsGettingTraffic, targetsIn } from './targets/health.js';
@@ -188,4 +189,6 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   show: ({ targets, pools }) => ({ targets: showMembers(targets, pools) }),
   hidden: ['pools', 'openOn'],
+
+  draw: drawTargetGroup,
 };

@@ -18,6 +18,7 @@ import { addressSlots } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { launchFrom } from '../pools/versions.js';
 import { diffDisks, diskPart, needsNewDisks, observeDisks, removeLooseDisks } from './disks.js';
+import { drawInstance } from './drawing.js';
 import { checkChangedInstance, checkNewInstance, checkUnprotected } from './instance-checks.js';
 import {
   detachInterface,
@@ -251,4 +252,6 @@ export const instance: KindDiff<'Instance'> = {
     ),
   }),
   hidden: ['vpc'],
+
+  draw: drawInstance,
 };

@@ -21,6 +21,7 @@ import {
 import { addressSlots, checkNewAddresses } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { orDefaultGroup } from '../security/group-swap.js';
+import { drawInterface } from './drawing.js';
 import { checkAddressCount } from './instance-checks.js';
 import { setGroups } from './interfaces.js';
 import { setSourceDestCheck } from './settings.js';
@@ -119,4 +120,6 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
   },
 
   hidden: ['vpc'],
+
+  draw: drawInterface,
 };

@@ -4,6 +4,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { drawInternetGateway } from './drawing.js';
 import { othersGateway } from './requirements.js';
 
 function attach(vpc: Id, steps: Drafter<'InternetGateway'>): void {
@@ -49,4 +50,6 @@ export const internetGateway: KindDiff<'InternetGateway'> = {
     }
     steps.delete('ec2:DeleteInternetGateway', { InternetGatewayId: id });
   },
+
+  draw: drawInternetGateway,
 };

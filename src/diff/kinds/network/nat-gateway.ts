@@ -9,6 +9,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { drawNatGateway } from './drawing.js';
 import { resolveAddress } from './exclusive.js';
 import { requireGateway } from './requirements.js';
 
@@ -68,4 +69,6 @@ export const natGateway: KindDiff<'NatGateway'> = {
   },
 
   hidden: ['vpc'],
+
+  draw: drawNatGateway,
 };

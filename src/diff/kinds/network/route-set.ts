@@ -1,4 +1,4 @@
-import { cidrContains, cidrsOverlap } from '../../../model/cidr.js';
+import { cidrContains, cidrsOverlap, looksLikeAddress } from '../../../model/cidr.js';
 import { groupBy } from '../../../model/collections.js';
 import { stackNames } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
@@ -15,6 +15,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { recordInParent } from '../../contract/ownership.js';
 import { referentWithId } from '../../contract/references.js';
 import { diffRoutes, observeRoutes, type RouteDiff } from '../../sets/routes.js';
+import { drawRoutes } from './drawing.js';
 import { changeRoutes } from './route-steps.js';
 import { resolveRoutes } from './routes.js';
 
@@ -122,4 +123,14 @@ export const routeSet: KindDiff<'RouteSet'> = {
   },
 
   show: ({ routes }) => ({ routes: describeRoutes(routes) }),
+
+  draw: (network, { table, within, routes }) =>
+    drawRoutes(
+      network,
+      table,
+      routesWithin(within, network.tables[table]?.filter(({ to }) => looksLikeAddress(to)) ?? []),
+      routes,
+    ),
+
+  erase: (network, { fields: { table, routes } }) => drawRoutes(network, table, routes),
 };

@@ -9,7 +9,6 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffRoutes, fitIntoTable, ROUTE_QUOTA, type RouteDiff } from '../../sets/routes.js';
 import { rangesOf } from './requirements.js';
-import { internetCutFrom, leadsToInternet } from './routes.js';
 
 /** AWS takes an instance as a target only while it has one interface. */
 function targetInput({ via }: Route, scope: Scope) {
@@ -71,11 +70,10 @@ export function changeRoutes({ table, existing, wanted, earlier, after }: RouteC
   const input = (route: Route) => ({ ...destinationIn(table, route), ...targetInput(route, steps) });
 
   function remove(route: Route, successors: Draft[], gap?: Reason): Draft {
-    const cut = leadsToInternet([route]) && internetCutFrom(subnetsStayingOn(table, steps), steps);
     return steps.call(`delete the route to ${route.to}`, 'ec2:DeleteRoute', destinationIn(table, route), {
       releases: [route.via],
       after: [...successors, after],
-      hazards: { downtime: cut || gap },
+      hazards: { downtime: gap },
     });
   }
 

@@ -3,6 +3,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { observeRoutes } from '../../sets/routes.js';
+import { drawRoutes } from './drawing.js';
 import { changeRoutes } from './route-steps.js';
 import { resolveRoutes } from './routes.js';
 
@@ -35,4 +36,6 @@ export const routeTable: KindDiff<'RouteTable'> = {
   delete: ({ id }, steps) => steps.delete('ec2:DeleteRouteTable', { RouteTableId: id }),
 
   show: ({ routes }) => ({ routes: describeRoutes(routes) }),
+
+  draw: (network, { routes }, { node }, existing) => drawRoutes(network, node.id, existing?.routes, routes),
 };

@@ -1,11 +1,8 @@
-/** Where routes lead, and what relies on them. */
+/** Where routes lead. */
 import type { Kind } from '../../../model/address.js';
-import { ANYWHERE_V4 } from '../../../model/cidr.js';
 import { sortBy } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';
-import { type Route, type RouteSpec, targetOf } from '../../../model/kinds/network/routes.js';
-import { internetOf, type Resource } from '../../../model/snapshot.js';
-import type { Reason } from '../../contract/draft.js';
+import type { Route, RouteSpec } from '../../../model/kinds/network/routes.js';
 import type { Graph } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
 import { primaryOf } from '../machines/interfaces.js';
@@ -37,16 +34,3 @@ export const isRoutedThrough = ({ graph, node }: Scope): boolean =>
     .some((one) =>
       graph.wantedBy<'RouteTable' | 'RouteSet'>(one)?.routes.some(({ via }) => graph.withId(via) === node),
     );
-
-export const leadsToInternet = (routes: Route[] = []): boolean =>
-  routes.some(
-    ({ to, via, isBlackhole }) => to === ANYWHERE_V4 && !isBlackhole && targetOf(via).field === 'internetGateway',
-  );
-
-/** Why it is downtime if these subnets lose their route to the internet. */
-export function internetCutFrom(subnets: Resource<'Subnet'>[], { graph }: Scope): Reason {
-  const needsRoute = ({ holds }: Resource) =>
-    subnets.some(({ id, fields }) => holds.includes(id) && holds.includes(internetOf(fields.vpc)));
-  const cutOff = graph.nodes.filter(({ current }) => current && needsRoute(current)).map(({ address }) => address);
-  return cutOff.length > 0 && `cuts ${cutOff.join(', ')} off from the internet`;
-}

@@ -8,8 +8,8 @@ import { retireesOf } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { drawSubnet } from './drawing.js';
 import { rangesOf, requireZone } from './requirements.js';
-import { internetCutFrom, leadsToInternet } from './routes.js';
 
 function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): void {
   const network = steps.withId('Vpc', vpc);
@@ -37,11 +37,7 @@ function retireesInTheWay({ vpc, cidr }: Fields<'Subnet'>, { graph }: Drafter<'S
 
 function associate(existing: Id | undefined, RouteTableId: Id | undefined, steps: Drafter<'Subnet'>): void {
   const AssociationId = steps.live?.facts.associationId;
-  const losesInternet =
-    leadsToInternet(steps.withId('RouteTable', existing)?.live?.fields.routes) &&
-    !leadsToInternet(steps.withId('RouteTable', RouteTableId)?.fields?.routes);
-  const hazards = { downtime: losesInternet && steps.live && internetCutFrom([steps.live], steps) };
-  const relations = { readies: [steps.id], releases: existing ? [existing] : [], hazards };
+  const relations = { readies: [steps.id], releases: existing ? [existing] : [] };
   const summary = `use ${RouteTableId ? steps.label(RouteTableId) : "the VPC's main route table"}`;
   if (!RouteTableId) steps.call(summary, 'ec2:DisassociateRouteTable', { AssociationId }, relations);
   else if (existing)
@@ -94,4 +90,6 @@ export const subnet: KindDiff<'Subnet'> = {
     }
     steps.delete('ec2:DeleteSubnet', { SubnetId: id });
   },
+
+  draw: drawSubnet,
 };

@@ -3,6 +3,7 @@ import { writeSettings } from '../../../model/setting.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { drawVpc } from './drawing.js';
 import { guardDutyEviction } from './guardduty.js';
 
 export const vpc: KindDiff<'Vpc'> = {
@@ -25,4 +26,6 @@ export const vpc: KindDiff<'Vpc'> = {
   },
 
   eviction: guardDutyEviction,
+
+  draw: drawVpc,
 };

@@ -13,6 +13,7 @@ import { settlingToEmpty } from '../balancing/targets/in-use.js';
 import { classicNameOf } from '../balancing/targets/registry.js';
 import { attachmentPart, changeAttachments, drainMembers, othersAttachments } from './attachments.js';
 import { checkDeletable, checkPool } from './checks.js';
+import { drawPool } from './drawing.js';
 import { changeHooks, hookInput, hookPart, observeHooks } from './hooks.js';
 import { definitionUrl, removeDefinition, storeDefinition, withKopsIdentity } from './kops.js';
 import { lostBySuccessor } from './losses.js';
@@ -213,4 +214,6 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     turndown: { down: down && describeSchedule(down), up: up && describeSchedule(up) },
   }),
   hidden: ['vpc'],
+
+  draw: drawPool,
 };

@@ -127,4 +127,6 @@ export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
   delete: (live, steps) => changeRules(viewToChange(live.fields.group, live, steps.graph), NO_RULES, steps),
 
   show: showRules,
+
+  derivedRules: ({ group, ingress }) => ingress.flatMap((rule) => (rule.isDerived ? [{ group, rule }] : [])),
 };

@@ -88,4 +88,11 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
 
   show: showRules,
   hidden: ['description', 'otherRules'],
+
+  draw(network, { vpc }, scope) {
+    if (vpc) network.groups[scope.node.id] ??= { vpc, ingress: [], egress: defaultEgressIn(vpc, scope) };
+  },
+
+  derivedRules: ({ ingress }, { node }) =>
+    ingress.flatMap((rule) => (rule.isDerived ? [{ group: node.id, rule }] : [])),
 };

@@ -1,15 +1,15 @@
 /** The calls that add, reword and revoke rules. */
-import { looksLikeAddress } from '../../../model/cidr.js';
+
 import type { Id } from '../../../model/id.js';
-import { type Direction, groupsNamedIn, idsHeldBy, isIcmp, type Rule } from '../../../model/kinds/security/rules.js';
+import { type Direction, groupsNamedIn, idsHeldBy, type Rule, ruleKey } from '../../../model/kinds/security/rules.js';
+import type { Network } from '../../../model/network.js';
 import type { Tags } from '../../../model/tags.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import type { ExistingRule } from '../../sets/ip-permissions.js';
-import { lockoutBy } from '../balancing/balancers/lockouts.js';
 import { settlingToClose } from '../balancing/targets/in-use.js';
-import { inBatches, remainingAfter, type Turnover } from './quota.js';
+import { inBatches, type Turnover } from './quota.js';
 import { describeRule, toPermission } from './rules.js';
 
 const SUFFIX = { ingress: 'Ingress', egress: 'Egress' } as const;
@@ -27,11 +27,17 @@ function describe(rules: Rule[], direction: Direction, steps: Drafter): string {
   return rules.map((rule) => describeRule({ ...rule, peer: steps.label(rule.peer) }, direction)).join(' and ');
 }
 
-const isExposing = ({ peer, protocol, isDerived }: Rule) =>
-  !isDerived && !isIcmp(protocol) && looksLikeAddress(peer) && /\/[01]$/.test(peer);
+const redrawing = (group: Id, direction: Direction, added: Rule[], revoked: Rule[]) => (network: Network) => {
+  const found = network.groups[group];
+  const gone = new Set(revoked.map(ruleKey));
+  if (found)
+    network.groups[group] = {
+      ...found,
+      [direction]: [...found[direction].filter((rule) => !gone.has(ruleKey(rule))), ...added],
+    };
+};
 
 function authorize({ group, direction, claim }: RuleChanges, rules: Rule[], steps: Drafter, after?: Draft): Draft {
-  const exposing = direction === 'ingress' ? rules.filter(isExposing) : [];
   const input = {
     GroupId: group,
     IpPermissions: rules.map(toPermission),
@@ -42,9 +48,7 @@ function authorize({ group, direction, claim }: RuleChanges, rules: Rule[], step
     stage: 'open',
     after: [after],
     touches: [group, ...groupsNamedIn(rules)],
-    hazards: {
-      exposure: exposing.length > 0 && `opens ${exposing.map((rule) => describeRule(rule, direction)).join(', ')}`,
-    },
+    redraws: redrawing(group, direction, rules, []),
   });
 }
 
@@ -63,10 +67,9 @@ function recheckClaims(group: Id, rules: ExistingRule[], steps: Drafter, order: 
 }
 
 function revoke(changes: RuleChanges, rules: ExistingRule[], steps: Drafter, { stage, after = [] }: Relations): Draft {
-  const { group, direction, revoked } = changes;
+  const { group, direction } = changes;
   const isLive = rules.every(({ id }) => id);
   const which = isLive ? { SecurityGroupRuleIds: idsOf(rules) } : { IpPermissions: rules.map(toPermission) };
-  const downtime = direction === 'ingress' && lockoutBy(revoked, remainingAfter(changes), group, steps);
   const settles = isLive ? settlingToClose(group, rules, direction, steps) : undefined;
   const order = { stage, after, settles, touches: [group, ...groupsNamedIn(rules)] };
   const recheck = recheckClaims(group, rules, steps, order);
@@ -74,7 +77,12 @@ function revoke(changes: RuleChanges, rules: ExistingRule[], steps: Drafter, { s
     `revoke ${describe(rules, direction, steps)}`,
     `ec2:RevokeSecurityGroup${SUFFIX[direction]}`,
     { GroupId: group, ...which },
-    { ...order, after: [...after, recheck], releases: idsHeldBy(rules), hazards: { downtime } },
+    {
+      ...order,
+      after: [...after, recheck],
+      releases: idsHeldBy(rules),
+      redraws: redrawing(group, direction, [], rules),
+    },
   );
 }
 

@@ -54,7 +54,7 @@ export const tooManyRules = (count: number): [cause: string, fix: string] => [
 const ALL_TRAFFIC: Traffic = { protocol: '-1', fromPort: -1, toPort: -1 };
 
 /** A rule's identity, which leaves out the description. Padded, so that it also sorts by port. */
-export const ruleKey = ({ protocol, fromPort, toPort, peer }: Rule): string =>
+export const ruleKey = ({ protocol, fromPort, toPort, peer }: Traffic & { peer: string }): string =>
   `${protocol} ${String(fromPort).padStart(5)} ${String(toPort).padStart(5)} ${peer}`;
 
 /** What AWS gives a new group. */

@@ -1,0 +1,87 @@
+/** Machines and their interfaces in the picture of the network, as a plan leaves them. */
+
+import { isDefined } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import type { Host, Network } from '../../../model/network.js';
+import { defaultGroupOf } from '../../../model/network.js';
+import type { Scope } from '../../contract/scope.js';
+
+/** A machine or an interface that names no group gets its VPC's default one. */
+export function groupsIn(network: Network, subnet: Id, groups: Id[], scope: Scope): Id[] {
+  const vpc = scope.withId('Subnet', subnet)?.fields?.vpc;
+  return groups.length > 0 ? groups : [(vpc && network.vpcs[vpc]?.defaultGroup) ?? defaultGroupOf(vpc)];
+}
+
+export const getsPublicIp = (subnet: Id, given: boolean | undefined, scope: Scope): true | undefined =>
+  (given ?? scope.withId('Subnet', subnet)?.fields?.publicIps) || undefined;
+
+const publicIpOf = (elasticIp: Id | undefined, scope: Scope) =>
+  elasticIp && (scope.withId('ElasticIp', elasticIp)?.live?.facts.publicIp ?? true);
+
+function hostOfInterface(network: Network, owner: Id, id: Id, fields: Fields<'NetworkInterface'>, scope: Scope): Host {
+  const { subnet, securityGroups, privateIp, secondaryIps, elasticIp } = fields;
+  const known = scope.withId('NetworkInterface', id)?.live;
+  const first = privateIp ?? known?.fields.privateIp;
+  return {
+    owner,
+    ids: [id],
+    subnet,
+    groups: groupsIn(network, subnet, securityGroups, scope),
+    addresses: first ? [first, ...secondaryIps] : [],
+    publicIp: publicIpOf(elasticIp, scope) ?? (known?.fields.elasticIp ? undefined : known?.facts.publicIp),
+  };
+}
+
+/** An interface is in the picture only while an instance has it. One that is about to be attached is drawn with that. */
+export function drawInterface(
+  network: Network,
+  wanted: Fields<'NetworkInterface'>,
+  scope: Scope<'NetworkInterface'>,
+): void {
+  const { id, current } = scope.node;
+  const owner = current?.facts.instance;
+  const hosts = owner && network.hosts[owner];
+  if (!owner || !hosts) return;
+  network.hosts[owner] = hosts.map((host) =>
+    host.ids.includes(id) ? { ...hostOfInterface(network, owner, id, wanted, scope), ids: host.ids } : host,
+  );
+}
+
+export function drawInstance(
+  network: Network,
+  wanted: Fields<'Instance'>,
+  scope: Scope<'Instance'>,
+  existing: Fields<'Instance'> | undefined,
+): void {
+  const { id: owner, current } = scope.node;
+  const liveId = (index: number) => current?.facts.interfaces.find((one) => one.index === index)?.id;
+  const found = network.hosts[owner] ?? [];
+  const hostAt = (index: number) => found.find(({ ids }) => ids.some((id) => id === liveId(index)));
+
+  function primaryPublicIp(): Host['publicIp'] {
+    if (wanted.elasticIp || existing?.elasticIp) return publicIpOf(wanted.elasticIp, scope);
+    if (hostAt(0)) return hostAt(0)?.publicIp;
+    return wanted.networkInterfaces.some(({ id }) => !id)
+      ? undefined
+      : getsPublicIp(wanted.subnet, wanted.publicIp, scope);
+  }
+
+  const hasOwnPrimary = wanted.networkInterfaces.some(({ index }) => index === 0);
+  const interfaces = [...(hasOwnPrimary ? [] : [{ ...wanted, index: 0, id: undefined }]), ...wanted.networkInterfaces];
+  const hosts = interfaces.map(
+    ({ index, id, subnet = wanted.subnet, privateIp, securityGroups = wanted.securityGroups }): Host => {
+      const fields = scope.withId('NetworkInterface', id)?.fields;
+      const ids = [id ?? liveId(index), index === 0 ? owner : undefined].filter(isDefined);
+      if (id && fields) return { ...hostOfInterface(network, owner, id, fields, scope), ids };
+      const addresses = hostAt(index)?.addresses ?? [privateIp].filter(isDefined);
+      const publicIp = index === 0 ? primaryPublicIp() : hostAt(index)?.publicIp;
+      return { owner, ids, subnet, groups: groupsIn(network, subnet, securityGroups, scope), addresses, publicIp };
+    },
+  );
+  const described = [0, ...[...(existing?.networkInterfaces ?? []), ...interfaces].map(({ index }) => index)].map(
+    hostAt,
+  );
+  network.hosts[owner] =
+    wanted.state === 'stopped' ? [] : [...hosts, ...found.filter((host) => !described.includes(host))];
+}

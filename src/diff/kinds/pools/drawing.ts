@@ -1,0 +1,42 @@
+/** A pool in the picture of the network, as a plan leaves it. */
+
+import { without } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
+import type { Fields } from '../../../model/kinds/index.js';
+import type { Host, Network } from '../../../model/network.js';
+import type { Scope } from '../../contract/scope.js';
+import { getsPublicIp, groupsIn } from '../machines/drawing.js';
+import { endsEmpty } from './size.js';
+import { launchedMachine } from './versions.js';
+
+type Pool = Fields<'AutoScalingGroup'>;
+
+const registriesIn = (pool: Pool | undefined) => (pool ? [...pool.targetGroups, ...pool.classicLoadBalancers] : []);
+
+export function drawPool(
+  network: Network,
+  wanted: Pool,
+  scope: Scope<'AutoScalingGroup'>,
+  existing: Pool | undefined,
+): void {
+  const { id: owner, current, declared } = scope.node;
+  network.attachments[owner] = [
+    ...without(registriesIn(current?.fields), registriesIn(existing)),
+    ...registriesIn(wanted),
+  ];
+  const members = network.hosts[owner] ?? [];
+  const machine = launchedMachine(wanted, scope);
+  const isRelaunched = differs([existing?.launchTemplate, existing?.subnets], [wanted.launchTemplate, wanted.subnets]);
+  const staying = isRelaunched && declared?.spec.rollout ? [] : members;
+  const launched = wanted.subnets.map(
+    (subnet): Host => ({
+      owner,
+      ids: [],
+      subnet,
+      groups: groupsIn(network, subnet, machine?.securityGroups ?? [], scope),
+      addresses: [],
+      publicIp: getsPublicIp(subnet, machine?.publicIp, scope),
+    }),
+  );
+  network.hosts[owner] = endsEmpty(scope.node) ? [] : staying.length > 0 ? staying : launched;
+}

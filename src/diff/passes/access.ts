@@ -1,0 +1,113 @@
+/** Works out who gains and loses access by a plan, and gives the steps at fault their hazards. */
+
+import type { Kind } from '../../model/address.js';
+import { append, groupBy, sortedSet } from '../../model/collections.js';
+import { asId, type Id } from '../../model/id.js';
+import { stringsIn } from '../../model/json.js';
+import { ruleKey } from '../../model/kinds/security/rules.js';
+import type { Network } from '../../model/network.js';
+import type { AccessChanges, AccessPath, Hazard } from '../../model/plan.js';
+import { compareNetworks, type PathChange } from '../../reach/compare.js';
+import { describePorts, listPorts } from '../../reach/ports.js';
+import { balancersNear } from '../../reach/touched.js';
+import type { IsDerived } from '../../reach/wanted.js';
+import { type Draft, isCall } from '../contract/draft.js';
+import type { Graph, Node } from '../contract/graph.js';
+import type { Kinds } from '../contract/kind.js';
+import { Scope } from '../contract/scope.js';
+import {
+  addForwarding,
+  addGroups,
+  addPrefixLists,
+  drawAfter,
+  groupsIn,
+  outline,
+  subjectsOf,
+  vpcsOf,
+} from './picture.js';
+
+export interface Pictures {
+  before: Network;
+  after: Network;
+}
+
+/** With `isWhole`, every load balancer is read. Otherwise only those that the plan can concern. */
+export function drawPictures(graph: Graph, kinds: Kinds, drafts: Draft[], isWhole: boolean): Pictures | undefined {
+  const busy = subjectsOf(drafts);
+  const changing = graph.nodes.filter(
+    ({ id, candidates }) => busy.has(id) || candidates.some((one) => busy.has(one.id)),
+  );
+  const before = outline(graph, vpcsOf(graph, isWhole ? graph.nodes : changing));
+  if (!before) return undefined;
+  const touched = drafts.flatMap(({ redraws, touches = [] }) => (redraws ? touches.slice(0, 1) : []));
+  const joined = groupsIn(drawAfter(before, graph, kinds, drafts));
+  if (!addGroups(before, [...groupsIn(before), ...joined, ...touched], graph)) return undefined;
+  addPrefixLists(before, graph);
+
+  const sketch = drawAfter(before, graph, kinds, drafts);
+  const named = stringsIn(drafts.filter(isCall).map(({ subject, work }) => [subject, work.input])).map(asId);
+  const serving = graph.inquiry
+    .resources([...new Set(named)])
+    .flatMap(({ id, facts }) => [id, ...stringsIn(facts).map(asId)]);
+  const all = Object.keys(before.balancers).map(asId);
+  addForwarding(before, isWhole ? all : sortedSet([...serving, ...balancersNear(before, sketch)]), graph);
+  const after = drawAfter(before, graph, kinds, drafts);
+  addPrefixLists(after, graph);
+  return graph.inquiry.hasQuestions ? undefined : { before, after };
+}
+
+/** The call that changes one of the resources which decide a path, or else one that names such a resource. */
+function blame(drafts: Draft[]): (path: PathChange) => Draft | undefined {
+  const calls = drafts.filter(isCall);
+  const bySubject = groupBy(calls, ({ subject }) => subject);
+  const byMention = new Map<string, Draft[]>();
+  for (const call of calls) for (const text of stringsIn(call.work.input)) append(byMention, text, call);
+  const first = (index: ReadonlyMap<string, Draft[]>, ids: Id[]) =>
+    ids.map((id) => index.get(id)?.at(-1)).find(Boolean);
+  return ({ by }) => first(bySubject, by) ?? first(byMention, by) ?? calls[0];
+}
+
+function addHazards(hazard: Hazard, reasons: [Draft | undefined, string][]): void {
+  for (const [draft, some] of groupBy(reasons, ([one]) => one)) {
+    const all = [draft?.hazards?.[hazard], ...some.map(([, reason]) => reason)];
+    if (draft) draft.hazards = { ...draft.hazards, [hazard]: all.filter(Boolean).join('; ') };
+  }
+}
+
+const toPaths = ({ from, to, through, ports, isUnsure }: PathChange): AccessPath[] =>
+  listPorts(ports).map((list) => ({
+    from,
+    to,
+    ...list,
+    ...(through && { through }),
+    ...(isUnsure && { unknown: true }),
+  }));
+
+function derivedRules(graph: Graph, kinds: Kinds): IsDerived {
+  const rulesOf = <K extends Kind>(node: Node<K>) =>
+    (node.wanted && kinds[node.kind].derivedRules?.(node.wanted, new Scope(graph, node))) ?? [];
+  const keys = new Set(graph.nodes.flatMap(rulesOf).map(({ group, rule }) => `${group} ${ruleKey(rule)}`));
+  return (rule) => keys.has(`${rule.group} ${ruleKey(rule)}`);
+}
+
+/** Undefined while a question is open, and where the network could not be read. */
+export function judgeAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): AccessChanges | undefined {
+  if (!drafts.some(isCall)) return { gained: [], lost: [] };
+  const pictures = drawPictures(graph, kinds, drafts, false);
+  if (!pictures) return undefined;
+  const { gained, lost } = compareNetworks(pictures.before, pictures.after, derivedRules(graph, kinds));
+  const atFault = blame(drafts);
+  const [outages, exposures] = [lost.filter((one) => one.isDowntime), gained.filter((one) => one.isExposure)];
+  addHazards(
+    'downtime',
+    outages.map((path) => [atFault(path), `cuts ${path.from} → ${path.to} (${describePorts(path.ports)})`]),
+  );
+  addHazards(
+    'exposure',
+    exposures.map((path) => [atFault(path), `opens ${path.to} to the internet (${describePorts(path.ports)})`]),
+  );
+  return {
+    gained: gained.flatMap(toPaths),
+    lost: lost.flatMap((loss) => toPaths(loss).map((path) => ({ ...path, cause: loss.cause }))),
+  };
+}

@@ -1,0 +1,56 @@
+/** Where a load balancer sends what, for the picture of the network. The stack's own has been read already. */
+import { type Id, isIdOf } from '../../../model/id.js';
+import * as drawn from '../../../model/kinds/balancing/forwarding.js';
+import { activeGroupsBehind } from '../../../model/kinds/balancing/listeners.js';
+import { isDraining } from '../../../model/kinds/balancing/targets.js';
+import type { Answer } from '../../../model/snapshot.js';
+import type { Reader, Reading } from '../../reader.js';
+import { autoScalingGroup } from '../pools/auto-scaling-group.js';
+import { classicLoadBalancer } from './classic-load-balancer.js';
+import { loadBalancer } from './load-balancer.js';
+import { targetGroup } from './target-group.js';
+
+type Balancing = 'LoadBalancer' | 'ClassicLoadBalancer' | 'TargetGroup';
+
+async function readInFull<K extends Balancing>(reader: Reader<K>, id: Id, reading: Reading) {
+  const listed = (await reader.list(reading, [])).filter((one) => one.id === id);
+  const [found] = (await reader.complete?.(reading, listed)) ?? listed;
+  return found?.fields;
+}
+
+/** The members of attached pools are left out, since the picture has them through their pools. */
+async function readOwnTargets(
+  reader: Reader<'TargetGroup' | 'ClassicLoadBalancer'>['health'],
+  id: Id,
+  reading: Reading,
+) {
+  const [all = [], pools] = await Promise.all([reader?.(reading, id), autoScalingGroup.list(reading, [])]);
+  const members = new Set<string>(
+    pools.flatMap(({ holds, facts }) => (holds.includes(id) ? facts.members.map((one) => one.id) : [])),
+  );
+  return all
+    .filter((one) => !isDraining(one) && !members.has(one.id))
+    .map(({ id, port }) => ({ id, port: port || undefined }));
+}
+
+export async function readForwarding(id: Id, reading: Reading): Promise<Answer<'forwarding'>> {
+  if (isIdOf('ClassicLoadBalancer', id)) {
+    const fields = await readInFull(classicLoadBalancer, id, reading);
+    if (!fields) return null;
+    const targets = await readOwnTargets(classicLoadBalancer.health, id, reading);
+    return {
+      balancer: drawn.classicBalancer(id, fields),
+      registries: { [id]: drawn.classicRegistry(fields, targets) },
+    };
+  }
+  const fields = await readInFull(loadBalancer, id, reading);
+  if (!fields) return null;
+  const registries = activeGroupsBehind(fields.listeners).map(async (group) => {
+    const [found, targets] = await Promise.all([
+      readInFull(targetGroup, group, reading),
+      readOwnTargets(targetGroup.health, group, reading),
+    ]);
+    return found ? [[group, drawn.registry(found, targets)]] : [];
+  });
+  return { balancer: drawn.balancer(fields), registries: Object.fromEntries((await Promise.all(registries)).flat()) };
+}

@@ -1,0 +1,236 @@
+/** Draws the picture of a VPC, whoever owns what is in it. What takes a permission of its own is a question of its own. */
+import type { IpPermission, Route } from '@aws-sdk/client-ec2';
+import { equalTo, listBy } from '../aws/filters.js';
+import * as listings from '../aws/listings.js';
+import { having, type Reply } from '../aws/replies.js';
+import { canonicalCidr } from '../model/cidr.js';
+import { append, isDefined, sortBy, sortedSet } from '../model/collections.js';
+import { asId, type Id } from '../model/id.js';
+import { canonicalProtocol, hasPorts, isIcmp } from '../model/kinds/security/rules.js';
+import { emptyNetwork, type GroupRule, type Host, type Network, type NetworkRoute } from '../model/network.js';
+import { ownerOf } from '../model/ownership.js';
+import type { Answer } from '../model/snapshot.js';
+import { type AwsTag, fromAwsTags, type Tags } from '../model/tags.js';
+import { READERS } from './kinds/index.js';
+import type { Reading } from './reader.js';
+
+type Interface = listings.Listed<typeof listings.listNetworkInterfaces>;
+
+/** Another stack's resource goes by its address. The diff names the stack's own. */
+function nameOf(tags: Tags, otherwise?: string): string | undefined {
+  const owner = ownerOf(tags);
+  return owner ? `${owner.address} of "${owner.stack}"` : otherwise;
+}
+
+function toRoute(route: Reply<Route>): NetworkRoute[] {
+  const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+  const to = range ? canonicalCidr(range) : route.DestinationPrefixListId;
+  if (!to || route.GatewayId === 'local') return [];
+  const { GatewayId, NatGatewayId, InstanceId, NetworkInterfaceId, TransitGatewayId, VpcPeeringConnectionId } = route;
+  const targets = [GatewayId, NatGatewayId, InstanceId, NetworkInterfaceId, TransitGatewayId, VpcPeeringConnectionId];
+  const via = targets.find(isDefined) ?? route.EgressOnlyInternetGatewayId ?? asId('another target');
+  const isPropagated = route.Origin === 'EnableVgwRoutePropagation' || undefined;
+  return [{ to, via, isPropagated, isBlackhole: route.State === 'blackhole' || undefined }];
+}
+
+const associatedRanges = (
+  sets: { Ipv6CidrBlock?: string | undefined; Ipv6CidrBlockState?: { State?: string | undefined } | undefined }[] = [],
+) =>
+  sets.flatMap(
+    ({ Ipv6CidrBlock, Ipv6CidrBlockState }) => (Ipv6CidrBlockState?.State === 'associated' && Ipv6CidrBlock) || [],
+  );
+
+async function drawRouting(network: Network, vpc: Id, { aws }: Reading): Promise<void> {
+  const inVpc = [equalTo('vpc-id', [vpc])];
+  const [[found], subnets, tables, [gateway], natGateways, [defaultGroup]] = await Promise.all([
+    listings.listVpcs(aws, inVpc),
+    listings.listSubnets(aws, inVpc),
+    listings.listRouteTables(aws, inVpc),
+    listings.listInternetGateways(aws, [equalTo('attachment.vpc-id', [vpc])]),
+    listings.listNatGateways(aws, [...inVpc, equalTo('state', ['pending', 'available'])]),
+    listings.listSecurityGroups(aws, [...inVpc, equalTo('group-name', ['default'])]),
+  ]);
+  if (!found) return;
+  const name = (id: Id, tags: AwsTag[] | undefined) => {
+    const known = nameOf(fromAwsTags(tags));
+    if (known) network.names[id] = known;
+  };
+  const associations = tables
+    .flatMap(({ RouteTableId, Associations = [] }) => Associations.map((one) => ({ ...one, RouteTableId })))
+    .filter(({ AssociationState }) => !AssociationState?.State?.startsWith('disassociat'));
+  const tableOf = new Map(associations.map(({ SubnetId, RouteTableId }) => [SubnetId, RouteTableId]));
+  const secondary = (found.CidrBlockAssociationSet ?? []).filter((one) => one.CidrBlockState?.State === 'associated');
+  network.vpcs[vpc] = {
+    ranges: sortedSet([
+      found.CidrBlock,
+      ...secondary.flatMap((one) => one.CidrBlock ?? []),
+      ...associatedRanges(found.Ipv6CidrBlockAssociationSet),
+    ]),
+    internetGateway: gateway?.InternetGatewayId,
+    mainTable: associations.find(({ Main }) => Main)?.RouteTableId,
+    defaultGroup: defaultGroup?.GroupId,
+  };
+  name(vpc, found.Tags);
+  for (const { SubnetId, AvailabilityZone: zone, CidrBlock, Ipv6CidrBlockAssociationSet, Tags } of subnets) {
+    const ranges = [CidrBlock, ...associatedRanges(Ipv6CidrBlockAssociationSet)].filter(isDefined);
+    network.subnets[SubnetId] = { vpc, zone, ranges, table: tableOf.get(SubnetId) };
+    name(SubnetId, Tags);
+  }
+  for (const { RouteTableId, Routes = [], Tags } of tables) {
+    network.tables[RouteTableId] = sortBy(Routes.flatMap(toRoute), ({ to }) => to);
+    name(RouteTableId, Tags);
+  }
+  for (const { NatGatewayId: owner, SubnetId: subnet, NatGatewayAddresses: [first] = [], Tags } of natGateways) {
+    const addresses = [first?.PrivateIp].filter(isDefined);
+    const publicIp = first?.PublicIp ?? (first?.AllocationId ? true : undefined);
+    if (subnet) network.natGateways[owner] = { owner, ids: [], subnet, groups: [], addresses, publicIp };
+    name(owner, Tags);
+  }
+}
+
+function toHost(owner: Id, found: Interface): Host {
+  const { NetworkInterfaceId, Attachment, Groups = [], PrivateIpAddresses = [], Ipv6Addresses = [] } = found;
+  const secondary = PrivateIpAddresses.filter(({ Primary }) => !Primary).map((one) => one.PrivateIpAddress);
+  return {
+    owner,
+    ids: [NetworkInterfaceId, Attachment?.DeviceIndex === 0 ? Attachment.InstanceId : undefined].filter(isDefined),
+    subnet: found.SubnetId,
+    groups: sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? [])),
+    addresses: [found.PrivateIpAddress, ...secondary, ...Ipv6Addresses.map((one) => one.Ipv6Address)].filter(isDefined),
+    publicIp: found.Association?.PublicIp,
+  };
+}
+
+/** A load balancer's nodes come and go, so they are drawn from its subnets and not from its interfaces. */
+async function drawBalancers(network: Network, vpc: Id, reading: Reading): Promise<void> {
+  const found = await Promise.all([
+    READERS.LoadBalancer.list(reading, []),
+    READERS.ClassicLoadBalancer.list(reading, []),
+  ]);
+  for (const { id, awsName, tags, fields } of found.flat().filter((one) => one.fields.vpc === vpc)) {
+    const isPublic = fields.scheme === 'internet-facing';
+    const groups = fields.securityGroups ?? [];
+    const hasIpv6 = 'ipAddressType' in fields && fields.ipAddressType !== 'ipv4';
+    network.balancers[id] = { isPublic, isCrossZone: true, listeners: [] };
+    network.hosts[id] = fields.subnets.map(({ subnet, privateIp }) => {
+      const addresses = privateIp ? [privateIp] : [];
+      return {
+        owner: id,
+        ids: [],
+        subnet,
+        groups,
+        addresses,
+        hasIpv6: hasIpv6 || undefined,
+        publicIp: isPublic || undefined,
+      };
+    });
+    network.names[id] = nameOf(tags) ?? `load balancer ${awsName}`;
+  }
+}
+
+async function drawMachines(network: Network, vpc: Id, reading: Reading): Promise<void> {
+  const inVpc = equalTo('vpc-id', [vpc]);
+  const [interfaces, halted, pools] = await Promise.all([
+    listings.listNetworkInterfaces(reading.aws, [inVpc]),
+    listings.listInstances(reading.aws, [
+      inVpc,
+      equalTo('instance-state-name', ['stopping', 'stopped', 'shutting-down']),
+    ]),
+    READERS.AutoScalingGroup.list(reading, []),
+  ]);
+  const silent = new Set([
+    ...halted.map(({ InstanceId }) => InstanceId),
+    ...pools.flatMap(({ facts }) => facts.leavers),
+  ]);
+  const poolOf = new Map(pools.flatMap((pool) => pool.facts.members.map(({ id }) => [id, pool])));
+  const hosts = new Map<Id, Host[]>();
+  for (const found of sortBy(interfaces, (one) => `${one.Attachment?.DeviceIndex} ${one.NetworkInterfaceId}`)) {
+    const { NetworkInterfaceId, Attachment, Groups = [], Description, RequesterManaged, TagSet } = found;
+    const instance = Attachment?.InstanceId;
+    const isBalancers = RequesterManaged && Description?.startsWith('ELB ');
+    // What has no group is a gateway or an endpoint, which passes packets on and opens no connection.
+    if (!Attachment || Groups.length === 0 || isBalancers || (instance && silent.has(instance))) continue;
+    const pool = instance && poolOf.get(instance);
+    const owner = pool?.id ?? instance ?? NetworkInterfaceId;
+    append(hosts, owner, toHost(owner, found));
+    const described = instance ? undefined : Description && `${NetworkInterfaceId} (${Description})`;
+    const name = pool
+      ? nameOf(pool.tags, `Auto Scaling group ${pool.awsName}`)
+      : nameOf(fromAwsTags(TagSet), described);
+    if (name) network.names[owner] ??= name;
+    if (pool) network.attachments[pool.id] = [...pool.fields.targetGroups, ...pool.fields.classicLoadBalancers];
+  }
+  Object.assign(network.hosts, Object.fromEntries(hosts));
+}
+
+export async function readNetwork(vpc: Id, reading: Reading): Promise<Network> {
+  const network = emptyNetwork();
+  await Promise.all([drawRouting, drawBalancers, drawMachines].map((draw) => draw(network, vpc, reading)));
+  return network;
+}
+
+const trafficOf = (given: string, fromPort = -1, toPort = -1) => {
+  const protocol = canonicalProtocol(given);
+  return hasPorts(protocol) || isIcmp(protocol)
+    ? { protocol, fromPort, toPort }
+    : { protocol, fromPort: -1, toPort: -1 };
+};
+
+function toRules({ IpProtocol = '-1', FromPort, ToPort, ...peers }: IpPermission): GroupRule[] {
+  const ranges = [
+    ...(peers.IpRanges ?? []).map((one) => one.CidrIp),
+    ...(peers.Ipv6Ranges ?? []).map((one) => one.CidrIpv6),
+  ];
+  return [
+    ...ranges.filter(isDefined).map(canonicalCidr),
+    ...(peers.PrefixListIds ?? []).flatMap(({ PrefixListId }) => PrefixListId ?? []),
+    ...(peers.UserIdGroupPairs ?? []).flatMap(({ GroupId }) => GroupId ?? []),
+  ].map((peer) => ({ ...trafficOf(IpProtocol, FromPort, ToPort), peer }));
+}
+
+export async function readGroupRules(ids: Id[], { aws }: Reading): Promise<Answer<'groupRules'>[]> {
+  const found = await listBy('group-id', ids, (filters) => listings.listSecurityGroups(aws, filters));
+  const groups = new Map(found.map((group) => [group.GroupId, group]));
+  return ids.map((id) => {
+    const { VpcId: vpc, GroupName, Tags, IpPermissions = [], IpPermissionsEgress = [] } = groups.get(id) ?? {};
+    const name = nameOf(fromAwsTags(Tags)) ?? `${id} (${GroupName})`;
+    return vpc
+      ? { vpc, name, ingress: IpPermissions.flatMap(toRules), egress: IpPermissionsEgress.flatMap(toRules) }
+      : null;
+  });
+}
+
+export async function readAclEntries(vpc: Id, { aws }: Reading): Promise<Answer<'aclEntries'>> {
+  const input = { Filters: [equalTo('vpc-id', [vpc])] };
+  const acls = await aws.list('ec2:DescribeNetworkAcls', input, (page) => page.NetworkAcls, ['NetworkAclId']);
+  return sortBy(acls, ({ NetworkAclId }) => NetworkAclId).map(
+    ({ NetworkAclId, IsDefault, Associations = [], Entries = [] }) => {
+      const entries = sortBy(Entries, ({ RuleNumber = 0 }) => RuleNumber).map((given) => {
+        const { RuleNumber, Protocol, PortRange, IcmpTypeCode, CidrBlock, Ipv6CidrBlock } = having(
+          given,
+          'RuleNumber',
+          'Protocol',
+        );
+        const traffic = trafficOf(Protocol, PortRange?.From ?? IcmpTypeCode?.Type, PortRange?.To ?? IcmpTypeCode?.Code);
+        return {
+          isEgress: given.Egress,
+          cidr: CidrBlock ?? Ipv6CidrBlock,
+          number: RuleNumber,
+          isAllowed: given.RuleAction === 'allow',
+          ...traffic,
+        };
+      });
+      const going = (way: boolean) =>
+        entries.flatMap(({ isEgress = false, cidr, ...entry }) =>
+          cidr && isEgress === way ? [{ ...entry, cidr }] : [],
+        );
+      const subnets = sortedSet(Associations.flatMap(({ SubnetId }) => SubnetId ?? []));
+      return { id: NetworkAclId, isDefault: IsDefault === true, subnets, ingress: going(false), egress: going(true) };
+    },
+  );
+}
+
+export async function readPrefixListRanges(PrefixListId: Id, { aws }: Reading): Promise<string[]> {
+  const entries = await aws.list('ec2:GetManagedPrefixListEntries', { PrefixListId }, (page) => page.Entries, ['Cidr']);
+  return sortedSet(entries.map(({ Cidr }) => canonicalCidr(Cidr)));
+}

@@ -1,0 +1,45 @@
+/** A plan's Access section: one line for the sources that gain or lose the same. */
+import { groupBy } from '../model/collections.js';
+import type { AccessPath, Plan } from '../model/plan.js';
+import { widthOf } from './terminal.js';
+
+const MOST_NAMED = 3;
+
+export function describePorts({ protocol, ports }: Pick<AccessPath, 'protocol' | 'ports'>): string {
+  if (protocol === 'all') return protocol;
+  if (protocol === 'other') return 'other protocols';
+  return /^\d/.test(protocol) ? `protocol ${protocol}` : `${protocol} ${ports}`;
+}
+
+const listOf = (names: string[]) =>
+  names.length > MOST_NAMED
+    ? `${names.slice(0, MOST_NAMED - 1).join(', ')} and ${names.length - MOST_NAMED + 1} more`
+    : names.join(', ');
+
+function rowsOf(sign: '+' | '-', paths: (AccessPath & { cause?: string })[]) {
+  const remarkOf = ({ through, unknown, cause }: (typeof paths)[number]) =>
+    [through && `through ${through}`, cause, unknown && 'partly beyond what is known'].filter(Boolean).join('; ');
+  const byPair = groupBy(paths, (path) => JSON.stringify([path.from, path.to, remarkOf(path)]));
+  const rows = Array.from(byPair.values(), (some) => ({
+    ...some[0],
+    remark: remarkOf(some[0]),
+    ports: some.map(describePorts).join(', '),
+  }));
+  const alike = groupBy(rows, ({ to, ports, remark }) => JSON.stringify([to, ports, remark]));
+  return Array.from(alike.values(), (some) => {
+    const [{ to, ports, remark }] = some;
+    return { sign, parties: `${listOf(some.map(({ from }) => from))} → ${to}`, ports, remark };
+  });
+}
+
+/** Each starts with its sign. The text is as manifests and AWS gave it, so the caller makes it inert. */
+export function accessLines({ access }: Plan): string[] {
+  const rows = [...rowsOf('+', access?.gained ?? []), ...rowsOf('-', access?.lost ?? [])];
+  const [partiesWidth, portsWidth] = [
+    widthOf(rows.map(({ parties }) => parties)),
+    widthOf(rows.map(({ ports }) => ports)),
+  ];
+  return rows.map(({ sign, parties, ports, remark }) =>
+    `${sign} ${parties.padEnd(partiesWidth)}  ${ports.padEnd(portsWidth)}  ${remark}`.trimEnd(),
+  );
+}
