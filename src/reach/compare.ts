@@ -1,12 +1,15 @@
 /** Who gains and who loses access between two pictures of a network. */
+
 import { groupBy, sortBy } from '../model/collections.js';
 import type { Id } from '../model/id.js';
+import { differs } from '../model/json.js';
 import type { Network } from '../model/network.js';
+import { entriesOf } from '../model/network.js';
 import { isWholeInternet, type Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
-import { overlaps } from './hops.js';
+import { type Explanation, overlaps } from './hops.js';
 import { balancerAt, directLinks, type Link, linksThrough } from './links.js';
-import { EVERYWHERE, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
+import { EVERYWHERE, futureMembersOf, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
 import { NOTHING, type Ports } from './ports.js';
 import { covers, intersect, subtract, unite } from './spans.js';
 import { pairsToCompare, type Side, sidesOf } from './touched.js';
@@ -51,6 +54,8 @@ const onAll = (links: Link[], certainty: keyof Passing) =>
 const zonesOf = ({ atlas }: Side, { from, to }: Link) =>
   [from, to].map(({ host }) => host && atlas.subnetOf(host).zone).join();
 
+const causeOf = ({ text, cause = text }: Explanation) => cause;
+
 const endsOf = ({ from, to }: Link) =>
   [to, from].flatMap(({ host }) => (host ? [host.subnet, ...host.ids, host.owner] : []));
 
@@ -66,7 +71,7 @@ function lossesOn(link: Link, worked: Passing, atlas: Atlas): Difference['losses
     unexplainedBlurred = subtract(unexplainedBlurred, doubted);
     const loss = (ports: Ports, isDowntime: boolean, isUnsure = !overlaps(ports, worked.surely)) =>
       ports.length > 0
-        ? [{ ports, cause: hop.explain(ports).text, by: [...hop.by, ...endsOf(link)], isDowntime, isUnsure }]
+        ? [{ ports, cause: causeOf(hop.explain(ports)), by: [...hop.by, ...endsOf(link)], isDowntime, isUnsure }]
         : [];
     return [
       ...loss(intersect(stopped, wanted), true),
@@ -137,7 +142,9 @@ function betweenParties(sides: [Side, Side], from: string, to: string): Access {
 
 /** Joins the pieces of the address space that change alike, and names them. */
 function named<T extends { ports: Ports; by: Id[] }>(pieces: { range: Range; change: T }[]) {
-  const alike = groupBy(pieces, ({ change }) => JSON.stringify({ ...change, by: undefined }));
+  const alike = groupBy(pieces, ({ change }) =>
+    JSON.stringify({ ...change, by: 'cause' in change && change.by[0], cause: undefined }),
+  );
   const joined = Array.from(alike.values(), (some) => ({
     ...some[0].change,
     ranges: unite(some.map(({ range }) => range)),
@@ -226,14 +233,45 @@ function merged<T extends PathChange>(changes: T[]): T[] {
   return sortBy(lines, ({ from, to }) => `${Number(from !== THE_INTERNET)} ${from} ${to}`);
 }
 
+/** A path through a load balancer is not told again where one of its two legs changes in the same way. */
+function withoutEchoes<T extends PathChange & { isDowntime?: boolean }>(changes: T[]): T[] {
+  const legs = groupBy(
+    changes.filter(({ through }) => !through),
+    ({ from, to }) => `${from} ${to}`,
+  );
+  return changes.filter(({ from, to, through, ports, isDowntime }) => {
+    const back = legs.get(`${through} ${to}`)?.filter((leg) => overlaps(leg.ports, ports));
+    const told = [...(legs.get(`${from} ${through}`) ?? []), ...(back ?? [])];
+    return !told.some((leg) => leg.isDowntime || !isDowntime);
+  });
+}
+
+/** A group with no member cuts nobody off, but what it is opened to reaches its next member. */
+function withFutureMembers(sides: [Side, Side]): Access[] {
+  const [before, after] = sides;
+  const inUse = new Set(after.atlas.hosts.flatMap(({ groups }) => groups));
+  return entriesOf(after.atlas.network.groups)
+    .filter(([id, { ingress }]) => !inUse.has(id) && differs(ingress, before.atlas.network.groups[id]?.ingress ?? []))
+    .map(([id]) => {
+      const name = after.atlas.name(id);
+      const imagined = (side: Side) => ({ ...side, parties: new Map([[name, futureMembersOf(side.atlas, id)]]) });
+      const { gained, lost } = withEveryone([imagined(before), imagined(after)], name, 'in', inward(name));
+      return { gained, lost: lost.map((loss) => ({ ...loss, isDowntime: false })) };
+    });
+}
+
 export function compareNetworks(before: Network, after: Network, isDerived: IsDerived): Access {
   const sides = sidesOf(before, after, isDerived);
   const { parties, pairs, preserving } = pairsToCompare(sides);
   const all = [
     ...parties.map((party) => withEveryone(sides, party, 'in', inward(party))),
     ...parties.map((party) => withEveryone(sides, party, 'out', outward(party))),
+    ...withFutureMembers(sides),
     ...pairs.map(([from, to]) => betweenParties(sides, from, to)),
     ...preserving.map(([balancer, to]) => withEveryone(sides, to, 'in', preserved(balancer, to), balancer)),
   ];
-  return { gained: merged(all.flatMap(({ gained }) => gained)), lost: merged(all.flatMap(({ lost }) => lost)) };
+  return {
+    gained: withoutEchoes(merged(all.flatMap(({ gained }) => gained))),
+    lost: withoutEchoes(merged(all.flatMap(({ lost }) => lost))),
+  };
 }

@@ -22,6 +22,8 @@ export interface Hop {
 
 export interface Explanation {
   text: string;
+  /** The same as the cause of a loss, where the path stands beside it. */
+  cause?: string;
   /** For a hop that stops the ports: what would open it, and where in the manifest of the first of `by`. */
   fix?: { text: string; at: string };
 }
@@ -56,6 +58,7 @@ export function groupsHop(atlas: Atlas, host: Host, direction: Direction, peer: 
     const peerName = groups[0] ? atlas.name(groups[0]) : describePlace(atlas, { range: peer.range });
     return {
       text: `${names.join(' and ')} ${names.length > 1 ? 'do' : 'does'} not ${verb} ${wanted}`,
+      cause: `${names.join(' and ')} no longer ${verb}${names.length > 1 ? '' : 's'} it`,
       fix: {
         text: `Add an ${direction} rule for ${describePorts(ports)} ${towards} ${peerName}.`,
         at: `/spec/${direction}`,

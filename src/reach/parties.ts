@@ -20,11 +20,9 @@ export const placesOfHosts = (atlas: Atlas, hosts: readonly Host[]): Place[] =>
 /** Every address that a packet can come from or go to, whoever has it. */
 export const EVERYWHERE = asPlaces(unite(INTERNET, PRIVATE));
 
-/** A group stands for its members, wherever in their subnets a later one may start. With none, for one in any subnet. */
-function membersOf(atlas: Atlas, group: Id): Host[] {
+/** A member that a group may yet get, in each subnet of its VPC. */
+export function futureMembersOf(atlas: Atlas, group: Id): Host[] {
   const { subnets, groups } = atlas.network;
-  const members = atlas.hosts.filter((host) => host.groups.includes(group));
-  if (members.length > 0) return members;
   return Object.entries(subnets)
     .filter(([, { vpc }]) => vpc === groups[group]?.vpc)
     .map(([subnet]) => ({
@@ -35,6 +33,11 @@ function membersOf(atlas: Atlas, group: Id): Host[] {
       addresses: [],
       publicIp: true,
     }));
+}
+
+function membersOf(atlas: Atlas, group: Id): Host[] {
+  const members = atlas.hosts.filter((host) => host.groups.includes(group));
+  return members.length > 0 ? members : futureMembersOf(atlas, group);
 }
 
 /** An address that a host has stands for that host. Any others stand for whoever has them. */

@@ -1,4 +1,5 @@
 /** Follows a connection from one place to another, there and back. A load balancer's two legs are two walks. */
+import { ANYWHERE_V4, ANYWHERE_V6 } from '../model/cidr.js';
 import type { Host, NetworkRoute } from '../model/network.js';
 import { INTERNET, isIpv6Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
@@ -26,7 +27,8 @@ function routing(atlas: Atlas, host: Host, to: Place) {
   const isUsable = typeof route === 'object' && !route.isBlackhole;
 
   function describe(): string {
-    if (!route) return `${name()} has no route to ${isPublic(to) ? 'the internet' : describePlace(atlas, to)}`;
+    if (!route)
+      return `${name()} has no route to ${isPublic(to) ? (isIpv6Range(to.range) ? ANYWHERE_V6 : ANYWHERE_V4) : describePlace(atlas, to)}`;
     if (route === 'local') return `${name()} keeps ${describePlace(atlas, to)} within ${atlas.name(vpc)}`;
     return `${name()} sends ${route.to} to ${atlas.name(route.via)}${route.isBlackhole ? ', which is gone' : ''}`;
   }

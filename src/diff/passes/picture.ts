@@ -119,7 +119,9 @@ export function drawAfter(before: Network, graph: Graph, kinds: Kinds, drafts: r
   const network = joinNetworks(emptyNetwork(), before);
   const busy = subjectsOf(drafts);
   const gone = graph.nodes.flatMap((node) => drawRetirees(network, graph, kinds, node, busy));
-  for (const node of graph.nodes) if (busy.has(node.id)) drawCurrent(network, graph, kinds, node);
+  // A call may change what it only names, as when an instance registers itself in a target group.
+  const named = new Set(stringsIn(drafts.filter(isCall).map(({ work }) => work.input)));
+  for (const node of graph.nodes) if (busy.has(node.id) || named.has(node.id)) drawCurrent(network, graph, kinds, node);
   for (const { redraws } of drafts) redraws?.(network);
   erase(network, new Set(gone));
   return network;

@@ -45,9 +45,6 @@ const destinationIn = (RouteTableId: Id, { to }: Route) => ({
   [isIpv6(to) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock']: to,
 });
 
-const subnetsStayingOn = (table: Id, { graph }: Scope) =>
-  graph.declaredOf('Subnet').flatMap(({ current, wanted }) => (current && wanted?.routeTable === table ? current : []));
-
 interface RouteChange {
   table: Id;
   existing: Route[];
