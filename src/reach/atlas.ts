@@ -22,6 +22,8 @@ import { covers, cutsOf, type Spans, split } from './spans.js';
 export interface Place {
   range: Range;
   host?: Host | undefined;
+  /** What to call addresses that are one piece of a greater whole, such as the internet. */
+  label?: string | undefined;
 }
 
 /** Where one listener sends requests, with all that the load balancer and the registry each say of that. */
@@ -167,5 +169,5 @@ export class Atlas {
 export function splitPlaces(places: readonly Place[], edges: readonly Range[]): Place[] {
   const isSingle = ({ range: [start, end] }: Place) => end - start === 1n;
   const cuts = places.every(isSingle) ? [] : cutsOf(edges);
-  return places.flatMap(({ range, host }) => split(range, cuts).map((piece) => ({ range: piece, host })));
+  return places.flatMap((place) => split(place.range, cuts).map((range) => ({ ...place, range })));
 }

@@ -30,8 +30,8 @@ export interface Explanation {
 
 export const overlaps = (left: Ports, right: Ports): boolean => intersect(left, right).length > 0;
 
-export const describePlace = (atlas: Atlas, { host, range }: Place): string =>
-  host ? atlas.name(host.owner) : cidrsOf(range).slice(0, 1).join();
+export const describePlace = (atlas: Atlas, { host, range, label }: Place): string =>
+  host ? atlas.name(host.owner) : (label ?? cidrsOf(range).slice(0, 1).join());
 
 const TOWARDS = { ingress: 'from', egress: 'to' };
 
@@ -55,7 +55,7 @@ export function groupsHop(atlas: Atlas, host: Host, direction: Direction, peer: 
     }
     const wanted = `${describePorts(ports)} ${towards} ${describePlace(atlas, peer)}`;
     const names = host.groups.map((id) => atlas.name(id));
-    const peerName = groups[0] ? atlas.name(groups[0]) : describePlace(atlas, { range: peer.range });
+    const peerName = groups[0] ? atlas.name(groups[0]) : describePlace(atlas, { ...peer, host: undefined });
     return {
       text: `${names.join(' and ')} ${names.length > 1 ? 'do' : 'does'} not ${verb} ${wanted}`,
       cause: `${names.join(' and ')} no longer ${verb}${names.length > 1 ? '' : 's'} it`,
@@ -81,7 +81,7 @@ export function aclHops(atlas: Atlas, host: Host, direction: Direction, peer: Pl
   const [passing, replied] = [allowedBy(requests), repliedTo(allowedBy(replies))];
   const name = `The network ACL ${atlas.name(acl)} of ${atlas.name(host.subnet)}`;
   const addEntry = (side: Direction, what: string) => ({
-    text: `Add an ${side} entry that allows ${what} ${TOWARDS[side]} ${describePlace(atlas, { range: peer.range })}.`,
+    text: `Add an ${side} entry that allows ${what} ${TOWARDS[side]} ${describePlace(atlas, { ...peer, host: undefined })}.`,
     at: `/spec/${side}`,
   });
 

@@ -194,7 +194,7 @@ export function linksThrough(
 
 /** A client within a VPC comes to a public load balancer from a public address. */
 function seenAtFront(atlas: Atlas, { from, to, hops }: Link): Place {
-  if (!from.host || !balancerAt(atlas, to)?.isPublic || isIpv6Range(to.range)) return { range: from.range };
+  if (!from.host || !balancerAt(atlas, to)?.isPublic || isIpv6Range(to.range)) return { ...from, host: undefined };
   return publicPlaceOf(atlas, hops.findLast((hop) => hop.source)?.source ?? from.host);
 }
 
