@@ -1,4 +1,5 @@
 import { countOf, isDefined, orNothing, sortBy, without } from '../../../model/collections.js';
+import { BLANK, type Id } from '../../../model/id.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
@@ -9,8 +10,10 @@ import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
 import { MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
+import { groupsGettingTraffic } from '../balancing/targets/health.js';
 import { settlingToEmpty } from '../balancing/targets/in-use.js';
 import { classicNameOf } from '../balancing/targets/registry.js';
+import { isLosingTraffic } from '../balancing/targets/settling.js';
 import { attachmentPart, changeAttachments, drainMembers, othersAttachments } from './attachments.js';
 import { checkDeletable, checkPool } from './checks.js';
 import { drawPool } from './drawing.js';
@@ -53,13 +56,22 @@ function resolveNetwork(spec: Spec<'AutoScalingGroup'>, scope: Scope) {
   };
 }
 
-/** Deleting a pool is no downtime where a successor runs beside it first and takes over all that its members do. */
+/** Whether the pool stands behind target groups, and no listener will send to any of them or to their successors. */
+function isOutOfService({ fields }: Pool, steps: Steps): boolean {
+  const registries = [...fields.targetGroups, ...fields.classicLoadBalancers];
+  const isIdle = (id: Id) =>
+    isLosingTraffic(id, steps) && !steps.graph.index(groupsGettingTraffic).has(steps.graph.withId(id)?.id ?? id);
+  return registries.length > 0 && registries.every(isIdle);
+}
+
+/** Deleting a pool is no downtime where its traffic has gone elsewhere, or a successor first takes over all that it does. */
 function downtimeOfDeleting(live: Pool, steps: Steps): Reason {
   const { declared, predecessor, wanted } = steps.node;
   const guarded = protectedMembers(live);
   const runsBeside = declared && declared.spec.awsName !== live.awsName;
   const losesAttachments = live === predecessor && othersAttachments(live, wanted, steps).length > 0;
-  if (live.facts.members.length === 0 || (runsBeside && !losesAttachments && guarded.length === 0)) return false;
+  const isNeedless = declared ? runsBeside && !losesAttachments : isOutOfService(live, steps);
+  if (live.facts.members.length === 0 || (isNeedless && guarded.length === 0)) return false;
   const reason = `terminates ${countOf(live.facts.members, 'member')}`;
   if (guarded.length === 0) return reason;
   return `${reason}, though ${guarded.join(', ')} ${guarded.length > 1 ? 'are' : 'is'} protected from scale-in`;

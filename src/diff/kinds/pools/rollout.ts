@@ -11,7 +11,7 @@ import {
   type Refresh,
 } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { placeholder } from '../../../model/placeholder.js';
-import { type Draft, type Relations, relate } from '../../contract/draft.js';
+import { addHazard, type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
 import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
@@ -138,7 +138,9 @@ function startRefresh(
       AutoRollback: canRollBack(live, goal, steps) || undefined,
     },
   };
-  steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
+  const started = steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
+  const keepsNone = settings.minHealthyPercent === 0 && live.facts.members.length > 0;
+  addHazard(started, 'downtime', keepsNone && 'minHealthyPercent: 0 lets AWS terminate every member at once');
 }
 
 /** The steps that come before members are replaced. */

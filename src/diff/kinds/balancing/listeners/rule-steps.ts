@@ -3,10 +3,17 @@
 import type { Id } from '../../../../model/id.js';
 import { canonicalJson } from '../../../../model/json.js';
 import { type Conditions, covers, mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
-import { actionsOf } from '../../../../model/kinds/balancing/listeners.js';
-import { type Draft, relate } from '../../../contract/draft.js';
+import {
+  actionsOf,
+  activeGroupsBehind,
+  activeGroupsOf,
+  type Listener,
+  type LiveRule,
+} from '../../../../model/kinds/balancing/listeners.js';
+import { addHazard, type Draft, type Reason, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { defineState } from '../../../contract/keys.js';
+import { isServing } from '../targets/health.js';
 import { deleteRule, inRuleOrder } from './calls.js';
 import { createRule } from './creation.js';
 import type { Handover } from './handover.js';
@@ -88,11 +95,26 @@ export function modifyRules({ wanted, rules }: Pair, handover: Handover, steps: 
   return drafts;
 }
 
+/**
+ * Rules carry no owner. One that sends to healthy targets outside the stack, which the listener will no longer send to,
+ * is taken for someone else's service. A wanted rule that matches all its requests takes it over.
+ */
+function cutsOthersOff({ conditions, action }: LiveRule, wanted: Listener, steps: Steps): Reason {
+  if (wanted.rules.some((rule) => covers(rule.conditions, conditions))) return false;
+  const kept = activeGroupsBehind([wanted]);
+  const cut = activeGroupsOf(action).filter(
+    (id) => !steps.graph.withId(id) && !kept.includes(id) && isServing(id, steps),
+  );
+  return cut.length > 0 && `cuts off ${cut.join(' and ')}, which serves traffic and is not this stack's`;
+}
+
 export function deleteRules({ wanted, removed }: Pair, handover: Handover, steps: Steps, after: Draft[]): void {
   inRuleOrder(removed.toReversed(), ({ rule, change }, earlier) => {
     const rules = wanted.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
     const successors = handover.withoutTraffic(actionsOf({ ...wanted, rules }));
     const relations = deleting([change.parked ?? rule.action], successors, steps);
-    return deleteRule(rule, wanted.port, steps, { ...relations, after: [...after, ...earlier] });
+    const deleted = deleteRule(rule, wanted.port, steps, { ...relations, after: [...after, ...earlier] });
+    addHazard(deleted, 'downtime', cutsOthersOff(rule, wanted, steps));
+    return deleted;
   });
 }
