@@ -1,7 +1,7 @@
 /** docs/reference.md, from the field tables. */
 import { describeSchema } from '../../src/manifest/explain.js';
 import { DOCUMENT_KINDS, type DocumentKind, documentSchema } from '../../src/manifest/schemas.js';
-import { KIND_NAMES } from '../../src/model/address.js';
+import { isKind, KIND_NAMES } from '../../src/model/address.js';
 import { fieldTable } from '../../src/model/kinds/index.js';
 import { lookup } from '../../src/model/reference.js';
 import type { Schema } from '../../src/model/schema.js';
@@ -102,7 +102,7 @@ function changeOf([path, { change }]: [string, Schema]): string {
 function section(kind: DocumentKind): string[] {
   const { description = '', properties: { spec = {} } = {} } = documentSchema(kind);
   const rows = fieldsIn(spec).map((field) => [...cellsOf(field), changeOf(field)]);
-  return [`## ${kind}`, literal(description), kind === 'Stack' ? plainTable(spec) : table([...HEAD, 'Changed'], rows)];
+  return [`## ${kind}`, literal(description), isKind(kind) ? table([...HEAD, 'Changed'], rows) : plainTable(spec)];
 }
 
 export const referencePage = (): string =>
@@ -111,7 +111,7 @@ export const referencePage = (): string =>
     table(['Changed', 'Meaning'], WAYS_OF_CHANGE),
     `Kinds: ${DOCUMENT_KINDS.map((kind) => `[${kind}](#${kind.toLowerCase()})`).join(', ')}.`,
     '## Lifecycle',
-    'Every kind but `Stack` takes these under `lifecycle`.',
+    'Every kind but `Stack` and `Access` takes these under `lifecycle`.',
     plainTable(fieldTable(KIND_NAMES[0]).lifecycle ?? {}),
     '## Lookups',
     'A reference is a name in the stack, an AWS id or ARN, or a lookup with these fields.',

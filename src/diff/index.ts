@@ -6,6 +6,7 @@ import { type Blocked, Inquiry } from './contract/inquiry.js';
 import type { Kinds } from './contract/kind.js';
 import { KINDS } from './kinds/index.js';
 import { judgeAccess } from './passes/access.js';
+import { enforceAccess } from './passes/demands.js';
 import { describe } from './passes/describe.js';
 import { draft } from './passes/draft.js';
 import { checkChosenAddresses, gather } from './passes/gather.js';
@@ -43,6 +44,7 @@ export function diff(
   drafts.push(...clearHolders(graph, kinds, drafts), ...noteServices(graph, drafts));
   const linked = link(graph, drafts);
   const access = judgeAccess(graph, kinds, linked.drafts);
-  const plan = describe(graph, kinds, linked, access);
+  const mends = enforceAccess(graph, kinds, linked.drafts);
+  const plan = describe(graph, kinds, linked, access, mends);
   return inquiry.isBlocked ? inquiry.blocked : { plan, secrets: inquiry.secrets };
 }

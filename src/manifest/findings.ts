@@ -1,4 +1,5 @@
 import { sortBy } from '../model/collections.js';
+import { differs } from '../model/json.js';
 import { type Problem, TrueupError } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 
@@ -20,6 +21,7 @@ export class Findings {
   }
 
   add(problem: Problem): void {
+    if (this.#problems.some((known) => !differs(known, problem))) return;
     if (this.#problems.length === LIMITS.problems) {
       throw this.toError({
         cause: `There are more than ${LIMITS.problems} errors.`,

@@ -1,4 +1,5 @@
 import { freeze, produce } from 'immer';
+import type { AccessDocument } from '../model/access.js';
 import { compareAddresses, isKind, NAME_PATTERN } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, REGION_PATTERN, resourceName, type Stack } from '../model/desired.js';
@@ -149,7 +150,14 @@ function assemble(manifests: Manifest[], names: Names, overrides: Overrides, fin
     return [declared];
   });
   resources.sort((left, right) => compareAddresses(left.address, right.address));
-  return stack && { stack, resources };
+  const access = manifests
+    .filter(({ kind, isValid }) => kind === 'Access' && isValid)
+    .map((manifest) => ({
+      ...withScope(manifest.spec as AccessDocument, stack?.scope ?? {}, refuser(manifest, findings)),
+      address: manifest.address,
+    }))
+    .sort((left, right) => compareAddresses(left.address, right.address));
+  return stack && { stack, resources, ...(access.length > 0 && { access }) };
 }
 
 /** Adds the tags of the Stack's `scope` to every lookup. */

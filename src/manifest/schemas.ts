@@ -1,12 +1,19 @@
-import { API_VERSION, KIND_NAMES, type Kind } from '../model/address.js';
+import { accessSpec } from '../model/access.js';
+import { API_VERSION, isKind, KIND_NAMES, type Kind } from '../model/address.js';
 import { resourceName, stackSpec } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
 import { defaulted, optional, required, type Schema } from '../model/schema.js';
 import { mapOf, object, oneOf, text } from '../model/values.js';
 
-export type DocumentKind = Kind | 'Stack';
+/** The documents that describe no resource. */
+const OTHER_DOCUMENTS = {
+  Stack: { spec: stackSpec, summary: 'Names the stack, and says where it lives.' },
+  Access: { spec: accessSpec, summary: 'Paths that every plan has to leave open, or closed. Nothing of it is stored in AWS.' },
+};
 
-export const DOCUMENT_KINDS: readonly DocumentKind[] = ['Stack', ...KIND_NAMES];
+export type DocumentKind = Kind | keyof typeof OTHER_DOCUMENTS;
+
+export const DOCUMENT_KINDS: readonly DocumentKind[] = ['Stack', ...KIND_NAMES, 'Access'];
 
 const metadata = object({
   name: required(resourceName, 'With the kind, its address in the stack.'),
@@ -15,8 +22,7 @@ const metadata = object({
 });
 
 export function documentSchema(kind: DocumentKind): Schema {
-  const spec: Schema = kind === 'Stack' ? stackSpec : MODELS[kind].spec;
-  const summary = kind === 'Stack' ? 'Names the stack, and says where it lives.' : MODELS[kind].summary;
+  const { spec, summary }: { spec: Schema; summary: string } = isKind(kind) ? MODELS[kind] : OTHER_DOCUMENTS[kind];
   return object(
     {
       apiVersion: required(oneOf(API_VERSION), 'The version of the manifest format.'),

@@ -26,7 +26,7 @@ export const API_VERSION = 'trueup/v1';
 
 export const NAME_PATTERN = '^[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?$';
 
-export const addressOf = (kind: Kind | 'Stack', name: string): string => `${kind}/${name}`;
+export const addressOf = (kind: Kind | 'Stack' | 'Access', name: string): string => `${kind}/${name}`;
 
 export const nameOf = (address: string): string => address.slice(address.indexOf('/') + 1);
 

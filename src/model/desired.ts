@@ -1,3 +1,4 @@
+import type { AccessDocument } from './access.js';
 import { type Kind, NAME_PATTERN } from './address.js';
 import type { Spec } from './kinds/index.js';
 import { reference } from './reference.js';
@@ -31,6 +32,8 @@ export interface Declared<K extends Kind = Kind> {
 export interface Desired {
   stack: Stack;
   resources: Declared[];
+  /** Absent where the stack has none. */
+  access?: AccessDocument[];
 }
 
 /** The names under which the stack's resources may be tagged. */

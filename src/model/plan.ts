@@ -1,4 +1,5 @@
 import type { Action, ActionInput } from './actions.js';
+import type { Problem } from './problem.js';
 import type { Wait, Waits } from './waits.js';
 
 export const PLAN_FORMAT_VERSION = 1;
@@ -85,6 +86,8 @@ export interface Plan {
   steps: Step[];
   /** Absent where the network could not be read, as a warning then says, and in plans of the first release. */
   access?: AccessChanges;
+  /** The rules of `Access` documents that the live network breaks and this plan mends. Each is a warning too. */
+  mends?: Problem[];
   warnings: string[];
   /** The first of the warnings, if it puts the whole plan in doubt. */
   caution?: string;

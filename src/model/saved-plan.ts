@@ -41,6 +41,8 @@ export function savePlan(plan: Plan, desired: Desired, steering: Steering, { res
 
 const texts = list(text());
 const region = text({ pattern: REGION_PATTERN });
+const party = withFields({ text: text(), references: list(withFields({ refersTo: oneOf(...KIND_NAMES) })) });
+const accessRules = list(withFields({ from: party, to: party, traffic: list(withFields({ protocol: text() })) }));
 
 export const savedPlanSchema = withFields({
   plan: withFields({
@@ -52,6 +54,7 @@ export const savedPlanSchema = withFields({
   desired: withFields({
     stack: withFields({ account: ifPresent(text()), region: ifPresent(region) }),
     resources: list(withFields({ kind: oneOf(...KIND_NAMES), name: text(), address: text(), spec: withFields({}) })),
+    access: ifPresent(list(withFields({ address: text(), must: accessRules, never: accessRules }))),
   }),
   options: withFields({ only: ifPresent(texts), replace: ifPresent(texts) }),
   existing: texts,

@@ -69,6 +69,12 @@ async function runRound(session: Session, options: WatchOptions): Promise<Findin
   }
 }
 
+/** Drift that breaks an `Access` is named in every round, whatever became of it. */
+const withBreaches = (finding: Finding, { locate }: Session): Finding => ({
+  ...finding,
+  problems: [...(finding.plan?.mends ?? []).map(locate), ...finding.problems],
+});
+
 /** Ends only when the signal aborts. */
 export async function watchStack(options: WatchOptions): Promise<void> {
   const { inSession, intervalSeconds, signal, onRound, clock = systemClock } = options;
@@ -79,7 +85,7 @@ export async function watchStack(options: WatchOptions): Promise<void> {
     const round = new AbortController();
     const stop = () => round.abort(signal.reason);
     signal.addEventListener('abort', stop);
-    const finding = await inSession((session) => runRound(session, { ...options, signal: round.signal })).catch(
+    const finding = await inSession(async (session) => withBreaches(await runRound(session, { ...options, signal: round.signal }), session)).catch(
       (error): Finding => ({ result: 'failed', problems: problemsIn(error) }),
     );
     signal.removeEventListener('abort', stop);

@@ -143,7 +143,9 @@ const publishedDatabase = shop
   .with('TargetGroup/db', { protocol: 'tcp', port: 5432, targets: ['db'] })
   .with('LoadBalancer/db', { ...front, type: 'network', listeners: [{ port: 5432, forward: 'db' }] });
 
-test("a database's port behind a public load balancer is a gained path", async () => {
+test("a database's port behind a public load balancer is a gained path, which a never refuses", async () => {
+  const guarded = publishedDatabase.with('Access/db', { never: [{ from: 'internet', to: 'Instance/db' }] });
+  assert.match(await (await openShop()).refusal(guarded, { allow: HAZARDS }), 'through LoadBalancer/db');
   const plan = await planOf(publishedDatabase);
   assertLists(plan, 'gained', 'internet → LoadBalancer/db tcp 5432');
   assertLists(plan, 'gained', 'LoadBalancer/db → Instance/db tcp 5432');
@@ -152,9 +154,12 @@ test("a database's port behind a public load balancer is a gained path", async (
 const withAdminPort = (allowFrom) =>
   shop.with('LoadBalancer/front', { listeners: [...front.listeners, { port: 8443, forward: 'app', allowFrom }] });
 
-test('a listener that loses its narrower allowFrom is a gained path', async () => {
+test('a listener that loses its narrower allowFrom is a gained path, which a never refuses', async () => {
   const account = await openShop();
-  await account.apply(withAdminPort(['10.0.0.0/8']));
+  const rules = { never: [{ from: 'internet', to: 'LoadBalancer/front', ports: 8443 }] };
+  await account.apply(withAdminPort(['10.0.0.0/8']).with('Access/admin', rules));
+  const opened = withAdminPort(undefined).with('Access/admin', rules);
+  assert.match(await account.refusal(opened, { allow: HAZARDS }), 'admits tcp 8443 from 0.0.0.0/0');
   assertLists(await account.plan(withAdminPort(undefined)), 'gained', 'internet → LoadBalancer/front tcp 8443');
 });
 
@@ -219,7 +224,7 @@ test("a guest leaves the allow-all egress of a shared group alone, and its owner
   const group = await account.idOf(owner, 'SecurityGroup/edge');
   const allowsAll = () => rulesOf(account, group).some((rule) => rule.IsEgress && rule.IpProtocol === '-1');
   const lapses = lapsesOf(account, allowsAll);
-  await account.apply(guest);
+  await account.apply(guest, { allow: ['exposure'] });
   await account.destroy(guest);
   assert.equal(lapses, []);
 

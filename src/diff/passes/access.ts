@@ -32,12 +32,12 @@ export interface Pictures {
 }
 
 /** With `isWhole`, every load balancer is read. Otherwise only those that the plan can concern. */
-export function drawPictures(graph: Graph, kinds: Kinds, drafts: Draft[], isWhole: boolean): Pictures | undefined {
+export function drawPictures(graph: Graph, kinds: Kinds, drafts: Draft[], isWhole: boolean, moreVpcs: Id[] = []): Pictures | undefined {
   const busy = subjectsOf(drafts);
   const changing = graph.nodes.filter(
     ({ id, candidates }) => busy.has(id) || candidates.some((one) => busy.has(one.id)),
   );
-  const before = outline(graph, vpcsOf(graph, isWhole ? graph.nodes : changing));
+  const before = outline(graph, sortedSet([...vpcsOf(graph, isWhole ? graph.nodes : changing), ...moreVpcs]));
   if (!before) return undefined;
   const touched = drafts.flatMap(({ redraws, touches = [] }) => (redraws ? touches.slice(0, 1) : []));
   const joined = groupsIn(drawAfter(before, graph, kinds, drafts));

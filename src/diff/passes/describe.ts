@@ -14,7 +14,7 @@ import {
   type Plan,
   type Shown,
 } from '../../model/plan.js';
-import { describeProblem } from '../../model/problem.js';
+import { describeProblem, type Problem } from '../../model/problem.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
 import { manifestWarnings } from '../../model/warnings.js';
@@ -156,12 +156,12 @@ function changesOf(graph: Graph, kinds: Kinds, drafts: Draft[]): Change[] {
   });
 }
 
-export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked, access: Plan['access']): Plan {
+export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked, access: Plan['access'], mends: Problem[]): Plan {
   const { desired, inquiry, options } = graph;
   const changes = [...describeServices(graph, drafts), ...changesOf(graph, kinds, drafts)];
   const caution = describeSweep(graph);
   const doubts = options.destroy || options.turn ? [] : manifestWarnings(desired).map(describeProblem);
-  const warnings = [caution, ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);
+  const warnings = [caution, ...mends.map(describeProblem), ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);
   const where = { stack: desired.stack.name, account: inquiry.snapshot.account, region: inquiry.snapshot.region };
   return {
     formatVersion: PLAN_FORMAT_VERSION,
@@ -170,6 +170,7 @@ export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked, 
     changes,
     steps,
     ...(access && { access }),
+    ...(mends.length > 0 && { mends }),
     warnings,
     ...(caution && { caution }),
   };

@@ -87,13 +87,13 @@ export function describeTraffic({ protocol, fromPort, toPort }: Traffic): string
   return protocol === '-1' ? 'all traffic' : `protocol ${protocol}`;
 }
 
-const protocol = decoded(anyOf(integer(-1, 255), text({ title: 'a protocol name' })), (value) => {
+export const protocol = decoded(anyOf(integer(-1, 255), text({ title: 'a protocol name' })), (value) => {
   const name = canonicalProtocol(String(value));
   if (typeof value === 'number' || name === '-1' || hasPorts(name) || isIcmp(name)) return name;
   throw new InvalidValue(`"${value}" is not a protocol.`, 'Use tcp, udp, icmp, icmpv6, all or a protocol number.');
 });
 
-const portRange = decoded(
+export const portRange = decoded(
   anyOf(integer(0, 65535), matching('^\\d{1,5} ?- ?\\d{1,5}$', 'a port or a range such as "8000-8100"')),
   (value) => {
     const [fromPort = 0, toPort = fromPort] = String(value).split('-').map(Number);
