@@ -8,7 +8,10 @@ import { mapOf, object, oneOf, text } from '../model/values.js';
 /** The documents that describe no resource. */
 const OTHER_DOCUMENTS = {
   Stack: { spec: stackSpec, summary: 'Names the stack, and says where it lives.' },
-  Access: { spec: accessSpec, summary: 'Paths that every plan has to leave open, or closed. Nothing of it is stored in AWS.' },
+  Access: {
+    spec: accessSpec,
+    summary: 'Paths that every plan has to leave open, or closed. Nothing of it is stored in AWS.',
+  },
 };
 
 export type DocumentKind = Kind | keyof typeof OTHER_DOCUMENTS;

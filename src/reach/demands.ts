@@ -23,7 +23,8 @@ export interface Breach {
 }
 
 /** A host with no address of its own stands for several, which can connect to each other. */
-const isLoop = ({ from, to }: Link) => from.host !== undefined && from.host === to.host && from.host.addresses.length > 0;
+const isLoop = ({ from, to }: Link) =>
+  from.host !== undefined && from.host === to.host && from.host.addresses.length > 0;
 
 /** The ports that fail on some link, or that none tries: a load balancer tries only those of its targets. */
 const missingOn = (links: Link[], ports: Ports): Ports =>

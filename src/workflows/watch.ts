@@ -85,9 +85,9 @@ export async function watchStack(options: WatchOptions): Promise<void> {
     const round = new AbortController();
     const stop = () => round.abort(signal.reason);
     signal.addEventListener('abort', stop);
-    const finding = await inSession(async (session) => withBreaches(await runRound(session, { ...options, signal: round.signal }), session)).catch(
-      (error): Finding => ({ result: 'failed', problems: problemsIn(error) }),
-    );
+    const finding = await inSession(async (session) =>
+      withBreaches(await runRound(session, { ...options, signal: round.signal }), session),
+    ).catch((error): Finding => ({ result: 'failed', problems: problemsIn(error) }));
     signal.removeEventListener('abort', stop);
     if (signal.aborted && !finding.plan) return;
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../src/model/plan.js';
-import { savePlan, SAVED_PLAN } from '../../src/model/saved-plan.js';
+import { SAVED_PLAN, savePlan } from '../../src/model/saved-plan.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { renderRound } from '../../src/report/round-text.js';
 import { writeStored } from '../../src/workflows/files.js';
@@ -33,7 +33,11 @@ const guarded = shop.with('Access/shop', {
 const must = (rule, stack = shop) => stack.with('Access/shop', { must: [rule] });
 const never = (rule, stack = shop) => stack.with('Access/shop', { never: [rule] });
 
-const failureOf = (promise) => promise.then(() => 'no failure', ({ message }) => message);
+const failureOf = (promise) =>
+  promise.then(
+    () => 'no failure',
+    ({ message }) => message,
+  );
 const refusalOf = async (stack) => (await openShop()).refusal(stack, { allow: HAZARDS });
 
 async function openDatabase(account, CidrIp = '0.0.0.0/0') {
@@ -137,7 +141,8 @@ test('destroy and turndown are not held to the rules', async () => {
 test('a console edit that opens the database is reported as that, by the plan and by watch', async () => {
   const account = await openShop();
   await openDatabase(account);
-  const breach = /must never reach SecurityGroup\/db .* the plan mends it: SecurityGroup\/db admits tcp 5432 from 0.0.0.0\/0/;
+  const breach =
+    /must never reach SecurityGroup\/db .* the plan mends it: SecurityGroup\/db admits tcp 5432 from 0.0.0.0\/0/;
   assert.match(renderPlanText(await account.plan(guarded)), breach);
 
   const [rounds, stop] = [[], new AbortController()];
@@ -167,7 +172,9 @@ test('a saved plan is held to its rules when it is applied', async () => {
 
   await openDatabase(account);
   const start = account.sandbox.calls.length;
-  const applying = applyPlanFile(await openSession(saved.manifests, { emulator: account.sandbox }), saved, { review() {} });
+  const applying = applyPlanFile(await openSession(saved.manifests, { emulator: account.sandbox }), saved, {
+    review() {},
+  });
   assert.match(await failureOf(applying), /must never reach SecurityGroup\/db .* does not mend it/);
   assert.equal(account.writesSince(start), []);
 });

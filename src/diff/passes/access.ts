@@ -32,7 +32,13 @@ export interface Pictures {
 }
 
 /** With `isWhole`, every load balancer is read. Otherwise only those that the plan can concern. */
-export function drawPictures(graph: Graph, kinds: Kinds, drafts: Draft[], isWhole: boolean, moreVpcs: Id[] = []): Pictures | undefined {
+export function drawPictures(
+  graph: Graph,
+  kinds: Kinds,
+  drafts: Draft[],
+  isWhole: boolean,
+  moreVpcs: Id[] = [],
+): Pictures | undefined {
   const busy = subjectsOf(drafts);
   const changing = graph.nodes.filter(
     ({ id, candidates }) => busy.has(id) || candidates.some((one) => busy.has(one.id)),

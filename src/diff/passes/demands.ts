@@ -33,7 +33,9 @@ function checksOf(graph: Graph, vpc: Id): Check[] {
     referents: party.references.flatMap((reference) => follow(graph, reference, () => vpc)),
   });
   const all = (graph.desired.access ?? []).flatMap(({ address, ...spec }) =>
-    MODES.flatMap((mode) => spec[mode].map((rule) => ({ ...rule, address, mode, from: find(rule.from), to: find(rule.to) }))),
+    MODES.flatMap((mode) =>
+      spec[mode].map((rule) => ({ ...rule, address, mode, from: find(rule.from), to: find(rule.to) })),
+    ),
   );
   return all.filter((check) => {
     const empty = ENDS.filter((end) => isLookup(check[end]) && check[end].referents.length === 0);
@@ -127,8 +129,11 @@ export function enforceAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Prob
   return checks.flatMap((check) => {
     const planned = judgePlanned(check);
     const live = isNew(check.from) || isNew(check.to) ? undefined : judgeLive(check);
-    if (!planned) return live?.isSure ? problemOf(check, 'The live network breaks this, and the plan mends it', live) : [];
-    const broken = live?.isSure ? 'The live network breaks this, and the plan does not mend it' : 'The plan breaks this';
+    if (!planned)
+      return live?.isSure ? problemOf(check, 'The live network breaks this, and the plan mends it', live) : [];
+    const broken = live?.isSure
+      ? 'The live network breaks this, and the plan does not mend it'
+      : 'The plan breaks this';
     const problem = problemOf(check, planned.isSure ? broken : 'This cannot be decided', planned);
     if (planned.isSure || check.mode === 'must') inquiry.refuse({ ...problem, fix: planned.fix ?? FIXES[check.mode] });
     else inquiry.warnings.add(describeProblem(problem));

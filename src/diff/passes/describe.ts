@@ -156,12 +156,22 @@ function changesOf(graph: Graph, kinds: Kinds, drafts: Draft[]): Change[] {
   });
 }
 
-export function describe(graph: Graph, kinds: Kinds, { steps, drafts }: Linked, access: Plan['access'], mends: Problem[]): Plan {
+export function describe(
+  graph: Graph,
+  kinds: Kinds,
+  { steps, drafts }: Linked,
+  access: Plan['access'],
+  mends: Problem[],
+): Plan {
   const { desired, inquiry, options } = graph;
   const changes = [...describeServices(graph, drafts), ...changesOf(graph, kinds, drafts)];
   const caution = describeSweep(graph);
   const doubts = options.destroy || options.turn ? [] : manifestWarnings(desired).map(describeProblem);
-  const warnings = [caution, ...mends.map(describeProblem), ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort()].filter(isDefined);
+  const warnings = [
+    caution,
+    ...mends.map(describeProblem),
+    ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort(),
+  ].filter(isDefined);
   const where = { stack: desired.stack.name, account: inquiry.snapshot.account, region: inquiry.snapshot.region };
   return {
     formatVersion: PLAN_FORMAT_VERSION,
