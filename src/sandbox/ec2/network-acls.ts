@@ -1,4 +1,4 @@
-/** Network ACLs are kept and reported, and filter no traffic. A VPC's default one has no row of its own. */
+/** Network ACLs filter the packet walk's traffic, but not health checks. A VPC's default one has no row of its own. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
@@ -10,7 +10,7 @@ import type { Subnet, Vpc } from './state.js';
 const bothWays = (RuleNumber: number, RuleAction: Ec2.RuleAction): Ec2.NetworkAclEntry[] =>
   [false, true].map((Egress) => ({ RuleNumber, RuleAction, Egress, Protocol: '-1', CidrBlock: '0.0.0.0/0' }));
 
-const ALLOW_ALL = bothWays(100, 'allow');
+export const ALLOW_ALL = bothWays(100, 'allow');
 const DENY_THE_REST = bothWays(32767, 'deny');
 
 const defaultAclId = (vpcId: string) => vpcId.replace('vpc', 'acl');

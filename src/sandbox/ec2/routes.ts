@@ -42,7 +42,7 @@ const lagKey = (table: RouteTable, destination: string): string => `${table.id} 
 export const countedDestinations = ({ routes }: RouteTable): string[] =>
   routes.filter(({ target }) => target !== 'local').map(({ destination }) => destination);
 
-function isRouteActive(state: SandboxState, table: RouteTable, { target }: Pick<Route, 'target'>): boolean {
+export function isRouteActive(state: SandboxState, table: RouteTable, { target }: Pick<Route, 'target'>): boolean {
   if (target.startsWith('igw-')) return state.vpcs[table.vpcId]?.internetGatewayId === target;
   if (target.startsWith('nat-')) return isAmong(['pending', 'available'], state.natGateways[target]?.state);
   if (!target.startsWith('eni-')) return true;
