@@ -7,7 +7,7 @@ import type { BalancerNode, LoadBalancer, Target } from '../elbv2/state.js';
 import type { Flow } from '../firewall.js';
 import type { SandboxState } from '../state.js';
 import { type Answer, allOf } from './subnets.js';
-import { walkIn, walkOut, walkWithin } from './walk.js';
+import { publicSourceOf, walkIn, walkOut, walkWithin } from './walk.js';
 
 export type Balancer = LoadBalancer | ClassicLoadBalancer;
 
@@ -17,7 +17,13 @@ export type Client = NetworkInterface | string;
 const carries = (listener: { protocol: string; port: number }, { protocol, port }: Flow): boolean =>
   listener.port === port && (protocol === 'udp' ? listener.protocol.endsWith('UDP') : listener.protocol !== 'UDP');
 
-/** From a client to one node. A client in the VPC uses the node's private address. */
+/** The name of an internet-facing load balancer gives public addresses, also to a client in its VPC. */
+function sourceOf(state: SandboxState, client: Client, { publicIp }: NetworkInterface): string | undefined {
+  if (typeof client === 'string') return client;
+  return publicIp ? publicSourceOf(state, client, publicIp) : client.privateIp;
+}
+
+/** From a client to one node. */
 export function walkToNode(
   state: SandboxState,
   client: Client,
@@ -27,7 +33,12 @@ export function walkToNode(
 ): Answer {
   const eni = state.networkInterfaces[node.interfaceId];
   if (!eni || !balancer.listeners.some((listener) => carries(listener, flow))) return 'no';
-  if (typeof client !== 'string') return walkWithin(state, client, eni, flow);
+  if (typeof client !== 'string') {
+    if (!eni.publicIp) return walkWithin(state, client, eni, flow);
+    const source = sourceOf(state, client, eni);
+    const arrives = source ? walkToNode(state, source, balancer, node, flow) : 'unknown';
+    return allOf(walkOut(state, client, eni.publicIp, flow), arrives);
+  }
   const families = 'arn' in balancer ? balancer.ipAddressType : 'ipv4';
   if (!isIpv6(client)) {
     const isExposed = balancer.scheme === 'internet-facing' && families !== 'dualstack-without-public-ipv4';
@@ -103,4 +114,25 @@ export function walkFromNode(
   const client = backend.preservesClient && request && !isIpv6(request.client) ? request.client : undefined;
   // A target drops a packet that seems to come from itself.
   return allOf(client !== to.privateIp, walkWithin(state, from, to, flow, client));
+}
+
+/** Both legs. Where every target fails its check, a Classic load balancer sends to none and the others to all. */
+export function walkThrough(
+  state: SandboxState,
+  client: Client,
+  balancer: Balancer,
+  node: BalancerNode,
+  backend: Backend,
+  flow: Flow,
+): Answer {
+  const eni = state.networkInterfaces[node.interfaceId];
+  const front = walkToNode(state, client, balancer, node, flow);
+  if (!eni || front === 'no') return 'no';
+  const source = sourceOf(state, client, eni);
+  const check = walkFromNode(state, balancer, node, backend);
+  return allOf(
+    front,
+    source ? walkFromNode(state, balancer, node, backend, { client: source, protocol: flow.protocol }) : 'unknown',
+    check === 'no' && 'arn' in balancer ? 'unknown' : check,
+  );
 }

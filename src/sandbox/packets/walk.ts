@@ -82,6 +82,18 @@ function leave(state: SandboxState, senders: NetworkInterface[], address: string
   return allOf(isEdge(hop) ? 'unknown' : isOnline, passesAcls(state, [out], flow));
 }
 
+/** The address that the internet sees an interface's packets come from: its own, or that of the last NAT gateway. */
+export function publicSourceOf(state: SandboxState, from: NetworkInterface, address: string): string | undefined {
+  const senders = new Set([from]);
+  for (const sender of senders) {
+    const gateway = lookup(state.natGateways, nextHop(state, subnetOf(state, sender), address));
+    const nat = lookup(state.networkInterfaces, gateway?.interfaceId);
+    if (!nat) return sender.publicIp;
+    senders.add(nat);
+  }
+  return undefined;
+}
+
 /** From an address outside the VPC to an interface. `isExposed` says whether an internet gateway delivers to it. */
 export function walkIn(
   state: SandboxState,
