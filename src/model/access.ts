@@ -6,21 +6,8 @@ import { hasPorts, portRange, protocol, type Traffic } from './kinds/security/ru
 import { didYouMean } from './problem.js';
 import { PARTY_KINDS } from './reach.js';
 import { describeTags, type Lookup, lookup, type Reference } from './reference.js';
-import {
-  anyOf,
-  type Decoded,
-  decoded,
-  defaulted,
-  InvalidValue,
-  list,
-  object,
-  oneOf,
-  oneOrMany,
-  optional,
-  required,
-  type Schema,
-  text,
-} from './schema.js';
+import { type Decoded, decoded, defaulted, InvalidValue, optional, required, type Schema } from './schema.js';
+import { anyOf, list, object, oneOf, oneOrMany, text } from './values.js';
 
 export interface Party {
   /** As people read it, and but for a lookup as `trueup reach` takes it. */

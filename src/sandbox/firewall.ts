@@ -9,7 +9,7 @@ export interface Endpoint {
   groupIds: readonly string[];
 }
 
-interface Flow {
+export interface Flow {
   protocol: 'tcp' | 'udp';
   port: number;
 }

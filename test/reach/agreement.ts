@@ -49,10 +49,14 @@ export function disagreements(network, rows) {
     const links = (row.through ? through : direct)(row);
     return FLOWS.flatMap((flow, at) => {
       const ports = PORTS[at];
-      const said = best(links.map((link) => (has(link.surely, ports) ? 'yes' : has(link.perhaps, ports) ? 'unknown' : 'no')));
+      const said = best(
+        links.map((link) => (has(link.surely, ports) ? 'yes' : has(link.perhaps, ports) ? 'unknown' : 'no')),
+      );
       if (said === row.answers[at]) return [];
       const tried = links.filter(({ offered }) => has(offered, ports));
-      const hops = tried.map((link) => link.hops.map((hop) => `\n    ${hop.explain(ports).text}`).join('')).join('\n    or');
+      const hops = tried
+        .map((link) => link.hops.map((hop) => `\n    ${hop.explain(ports).text}`).join(''))
+        .join('\n    or');
       return [`${describeRow(row, flow)}: the walk says ${row.answers[at]}, the model ${said}${hops}`];
     });
   });
@@ -98,7 +102,8 @@ export function untold({ gained, lost }, before, after) {
     const paths = best([was, is]) === is ? gained : lost;
     const tells = (path, row) => isCalled(path.from, row.from) && isCalled(path.to, row.to);
     // A path through a load balancer is told by whichever leg changes.
-    const isLeg = (path) => (path.to === through && isCalled(path.from, from)) || (path.from === through && path.to === to.party);
+    const isLeg = (path) =>
+      (path.to === through && isCalled(path.from, from)) || (path.from === through && path.to === to.party);
     if (paths.some((path) => (carries(path, flow) && rows.some((row) => tells(path, row))) || isLeg(path))) return [];
     // A machine that comes or goes is not listed with all that is open to its whole VPC.
     if (!from.balancer && to.eni && !(old.has(from.party) && now.has(from.party))) return [];
@@ -113,10 +118,13 @@ export function untold({ gained, lost }, before, after) {
 /** Gives the outages that a plan announces, as `{ from, to, ports, text }`. */
 export const outagesIn = ({ changes }) =>
   changes.flatMap(({ reasons }) =>
-    Array.from((reasons.downtime ?? '').matchAll(/cuts ([^;]+?) → ([^;]+) \(([^;()]+)\)/g), ([text, from, to, ports]) => ({
-      ...{ text, from, to },
-      ports: ports.split(', ').map((one) => ({ protocol: one.split(' ')[0], ports: one.split(' ')[1] })),
-    })),
+    Array.from(
+      (reasons.downtime ?? '').matchAll(/cuts ([^;]+?) → ([^;]+) \(([^;()]+)\)/g),
+      ([text, from, to, ports]) => ({
+        ...{ text, from, to },
+        ports: ports.split(', ').map((one) => ({ protocol: one.split(' ')[0], ports: one.split(' ')[1] })),
+      }),
+    ),
   );
 
 export function falseAlarms(plan, before, after) {

@@ -7,7 +7,12 @@ export class Dice {
   constructor(readonly seed) {}
 
   below(count) {
-    return createHash('md5').update(`${this.seed} ${this.#throws++}`).digest().readUInt32BE() % count;
+    return (
+      createHash('md5')
+        .update(`${this.seed} ${this.#throws++}`)
+        .digest()
+        .readUInt32BE() % count
+    );
   }
 
   oneIn(count) {

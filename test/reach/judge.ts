@@ -58,7 +58,8 @@ async function planAndDraw(sandbox, stack) {
 function walkAll(sandbox, { names, balancers }, count) {
   const nameOf = (id) => names[Object.keys(balancers).find((arn) => arn.endsWith(id)) ?? id] ?? id;
   const rows = walkEverything(sandbox.state, nameOf);
-  for (const { answers, through } of rows) for (const answer of answers) count(through ? `${answer} by two legs` : answer);
+  for (const { answers, through } of rows)
+    for (const answer of answers) count(through ? `${answer} by two legs` : answer);
   return rows;
 }
 
@@ -127,6 +128,8 @@ async function judgeEdits(sandbox, dice, count) {
 }
 
 /** Gives the faults. `count` is told of all that was judged. */
-export const judge = (seed, count) => (seed % 10 === 0 ? judgeEdits : judgeForeign)(new Sandbox(), new Dice(seed), count);
+export const judge = (seed, count) =>
+  (seed % 10 === 0 ? judgeEdits : judgeForeign)(new Sandbox(), new Dice(seed), count);
 
-export const describeFaults = (faults) => (faults.length > 3 ? [...faults.slice(0, 2), '…', faults.at(-1)] : faults).join('\n');
+export const describeFaults = (faults) =>
+  (faults.length > 3 ? [...faults.slice(0, 2), '…', faults.at(-1)] : faults).join('\n');

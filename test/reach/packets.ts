@@ -1,11 +1,5 @@
 /** Asks the sandbox's packet walk about every pair of parties. */
-import {
-  backendsOf,
-  interfaceOf,
-  walkFromNode,
-  walkThrough,
-  walkToNode,
-} from '../../src/sandbox/packets/balancers.js';
+import { backendsOf, interfaceOf, walkFromNode, walkThrough, walkToNode } from '../../src/sandbox/packets/balancers.js';
 import { walkIn, walkOut, walkWithin } from '../../src/sandbox/packets/walk.js';
 import { FLOWS, OUTSIDE, OUTSIDE_V6 } from './dice.js';
 
@@ -23,11 +17,12 @@ function endsIn(state, nameOf) {
       const party = tags['aws:autoscaling:groupName'] ? 'AutoScalingGroup/app' : (tags[ADDRESS_TAG] ?? nameOf(id));
       return endAt(party, state.networkInterfaces[interfaceIds[0]]);
     });
-  const nodes = [...Object.values(state.loadBalancers), ...Object.values(state.classicLoadBalancers)].flatMap((balancer) =>
-    balancer.nodes.map((node) => {
-      const party = balancer.tags[ADDRESS_TAG] ?? nameOf(balancer.arn ?? `loadbalancer/${balancer.name}`);
-      return { ...endAt(party, state.networkInterfaces[node.interfaceId]), balancer, node };
-    }),
+  const nodes = [...Object.values(state.loadBalancers), ...Object.values(state.classicLoadBalancers)].flatMap(
+    (balancer) =>
+      balancer.nodes.map((node) => {
+        const party = balancer.tags[ADDRESS_TAG] ?? nameOf(balancer.arn ?? `loadbalancer/${balancer.name}`);
+        return { ...endAt(party, state.networkInterfaces[node.interfaceId]), balancer, node };
+      }),
   );
   const hasIpv6 = Object.values(state.vpcs).some(({ ipv6Cidr }) => ipv6Cidr);
   const outside = [...OUTSIDE, ...(hasIpv6 ? OUTSIDE_V6 : [])].map((address) => ({ party: address, address }));
@@ -47,7 +42,10 @@ const legsTo = (state, balancer, { eni }) =>
     ({ backend }) => interfaceOf(state, balancer, backend) === eni,
   );
 
-const endsOn = ({ protocol, port }) => (leg) => leg.listener.protocol === protocol && leg.backend.port === port;
+const endsOn =
+  ({ protocol, port }) =>
+  (leg) =>
+    leg.listener.protocol === protocol && leg.backend.port === port;
 
 /** What a node opens in its own name: health checks, and requests that do not keep their client's address. */
 function fromNode(state, { balancer, node, address }, legs, flow) {

@@ -68,7 +68,8 @@ export function choicesOf(dice, list) {
         type,
         ...front,
         subnets: subnets(2),
-        listeners: () => dice.some([80, 8080], 1, 2).map((port) => ({ port, forward: dice.pick('t0', 't1', weighted()) })),
+        listeners: () =>
+          dice.some([80, 8080], 1, 2).map((port) => ({ port, forward: dice.pick('t0', 't1', weighted()) })),
         ...(type === 'network' && { crossZone: () => dice.oneIn(2) }),
       },
     }),
@@ -95,7 +96,9 @@ export function choicesOf(dice, list) {
 }
 
 const specOf = (fields) =>
-  Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, value instanceof Function ? value() : value]));
+  Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [name, value instanceof Function ? value() : value]),
+  );
 
 export const stackOf = (choices) =>
   Object.entries(choices).reduce(

@@ -53,7 +53,12 @@ function addAcl({ dice, ec2, VpcId, subnets }) {
         CidrBlock: dice.pick('0.0.0.0/0', dice.pick(...INNER_BLOCKS), dice.pick(...OUTER_BLOCKS)),
       });
     }
-    const rest = { RuleNumber: 100, RuleAction: 'allow', Protocol: '-1', CidrBlock: dice.pick('0.0.0.0/0', '0.0.0.0/0', VPC) };
+    const rest = {
+      RuleNumber: 100,
+      RuleAction: 'allow',
+      Protocol: '-1',
+      CidrBlock: dice.pick('0.0.0.0/0', '0.0.0.0/0', VPC),
+    };
     if (!dice.oneIn(6)) ec2('CreateNetworkAclEntry', { NetworkAclId, Egress, ...rest });
   }
   const associations = ec2('DescribeNetworkAcls', {}).NetworkAcls.flatMap(({ Associations }) => Associations);
@@ -85,7 +90,9 @@ function addClassic(site, groups, machines) {
     .some([80, 8080], 1, 2)
     .map((LoadBalancerPort) => ({ Protocol: 'TCP', LoadBalancerPort, InstancePort: dice.pick(80, 8080) }));
   elb('CreateLoadBalancer', { ...placement(site, 1), SecurityGroups: dice.some(groups, 1, 2), Listeners });
-  elb('ModifyLoadBalancerAttributes', { LoadBalancerAttributes: { CrossZoneLoadBalancing: { Enabled: dice.oneIn(2) } } });
+  elb('ModifyLoadBalancerAttributes', {
+    LoadBalancerAttributes: { CrossZoneLoadBalancing: { Enabled: dice.oneIn(2) } },
+  });
   const Instances = dice.some(machines, 1, 3).map(({ InstanceId }) => ({ InstanceId }));
   elb('RegisterInstancesWithLoadBalancer', { Instances });
 }
@@ -125,7 +132,12 @@ function addBalancer(site, Type, groups, machines) {
     const [{ ListenerArn }] = elb('CreateListener', { Port, Protocol, DefaultActions }).Listeners;
     if (isNetwork || !dice.oneIn(3)) continue;
     const Conditions = [{ Field: 'path-pattern', Values: ['/api'] }];
-    sandbox.call('elbv2', 'CreateRule', { ListenerArn, Priority: 1, Conditions, Actions: forward({ [group('c')]: 1 }) });
+    sandbox.call('elbv2', 'CreateRule', {
+      ListenerArn,
+      Priority: 1,
+      Conditions,
+      Actions: forward({ [group('c')]: 1 }),
+    });
   }
 }
 
@@ -166,7 +178,8 @@ function addRoutes({ sandbox, dice, ec2, VpcId, subnets, hasIpv6 }, GatewayId, a
     const viaV6 = dice.pick({ GatewayId }, { GatewayId }, { EgressOnlyInternetGatewayId: 'eigw-0123456789abcdef0' });
     if (hasIpv6) route({ DestinationIpv6CidrBlock: '::/0' }, viaV6);
   }
-  for (const SubnetId of dice.some(subnets, 2, 4)) ec2('AssociateRouteTable', { SubnetId, RouteTableId: dice.pick(...made) });
+  for (const SubnetId of dice.some(subnets, 2, 4))
+    ec2('AssociateRouteTable', { SubnetId, RouteTableId: dice.pick(...made) });
   sandbox.advance(200);
   if (dice.oneIn(8)) ec2('DeleteNatGateway', nat());
 }

@@ -44,7 +44,10 @@ export function walkWithin(
     : [nextHop(state, subnetOf(state, from), to.privateIp), nextHop(state, subnetOf(state, to), from.privateIp)];
   const isDirect = hops.every((hop) => hop === 'local');
   // A reference to a group does not match through a middlebox.
-  const seen = ({ groupIds }: NetworkInterface, privateIp: string) => ({ privateIp, groupIds: isDirect ? groupIds : [] });
+  const seen = ({ groupIds }: NetworkInterface, privateIp: string) => ({
+    privateIp,
+    groupIds: isDirect ? groupIds : [],
+  });
   const crossings = isNeighbour ? [] : [crossing(state, from, 'out', to.privateIp), crossing(state, to, 'in', client)];
   return allOf(
     !hops.includes(undefined),

@@ -1,5 +1,5 @@
 import { countOf, isDefined, orNothing, sortBy, without } from '../../../model/collections.js';
-import { BLANK, type Id } from '../../../model/id.js';
+import type { Id } from '../../../model/id.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
