@@ -2,12 +2,17 @@ import { createHash } from 'node:crypto';
 import equal from 'fast-deep-equal';
 import { isRecord } from './collections.js';
 
+const keysOf = (record: Record<string, unknown>) => Object.keys(record).filter((key) => record[key] !== undefined);
+
 /** The value as JSON would store it, with keys sorted: equal values then give equal bytes. */
 export function canonical<T>(value: T): T {
   if (Array.isArray(value)) return value.map(canonical) as T;
   if (!isRecord(value)) return value;
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  return Object.fromEntries(keys.sort().map((key) => [key, canonical(value[key])])) as T;
+  return Object.fromEntries(
+    keysOf(value)
+      .sort()
+      .map((key) => [key, canonical(value[key])]),
+  ) as T;
 }
 
 export const canonicalJson = (value: unknown): string => JSON.stringify(canonical(value));
@@ -33,12 +38,18 @@ export function mapStrings<T>(value: T, change: (text: string) => unknown): T {
 }
 
 /** Whether two values would be stored differently, so a key with an undefined value counts as absent. */
-export const differs = (left: unknown, right: unknown): boolean =>
-  !equal(left, right) && !equal(canonical(left), canonical(right));
+export function differs(left: unknown, right: unknown): boolean {
+  if (equal(left, right)) return false;
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length !== right.length || left.some((item, index) => differs(item, right[index]));
+  if (!isRecord(left) || !isRecord(right)) return true;
+  const keys = keysOf(left);
+  return keys.length !== keysOf(right).length || keys.some((key) => differs(left[key], right[key]));
+}
 
 /** `path` is a name, or names joined by dots. */
 export const valueAt = (value: unknown, path: string): unknown =>
-  path.split('.').reduce((inner, name) => (isRecord(inner) ? inner[name] : undefined), value);
+  path.includes('.') ? path.split('.').reduce(valueAt, value) : isRecord(value) ? value[path] : undefined;
 
 /** Objects are merged key by key. Where both have any other value, the first has the say. */
 export function merged<T>(first: T, second: unknown): T {

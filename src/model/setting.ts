@@ -2,7 +2,7 @@
  * A setting is a field whose value passes between a manifest and AWS unchanged but for its spelling. Its row in a kind's
  * field table also says where AWS keeps it, and reading, comparing, writing and importing follow from that.
  */
-import { isRecord } from './collections.js';
+import { isRecord, remembered } from './collections.js';
 import type { Id } from './id.js';
 import { merged, valueAt, withoutPaths } from './json.js';
 import type { Refuse } from './problem.js';
@@ -120,7 +120,9 @@ export const asWords = (on: string, off: string): Spelling<boolean> => ({
 
 const isSetting = (row: [string, Schema]): row is [string, Setting] => 'aws' in row[1];
 
-export const settingsOf = (table: Table): [name: string, setting: Setting][] => Object.entries(table).filter(isSetting);
+export const settingsOf = remembered((table: Table): [name: string, setting: Setting][] =>
+  Object.entries(table).filter(isSetting),
+);
 
 export const misfitOf = ({ aws }: Setting, fields: object): Refusal | undefined => aws.misfit?.(fields as never);
 

@@ -27,7 +27,7 @@ function converge<K extends Kind>(kind: KindDiff<K>, existing: Fields<K>, wanted
   const isChangedInPlace = (name: string) => /^(in place|while stopped)$/.test(table[name]?.change ?? 'in place');
   return Object.keys({ ...existing, ...wanted }).filter(
     (name) =>
-      !steps.resolved.has(name) && isChangedInPlace(name) && differs(valueAt(existing, name), valueAt(wanted, name)),
+      !steps.resolved.has(name) && differs(valueAt(existing, name), valueAt(wanted, name)) && isChangedInPlace(name),
   );
 }
 

@@ -1,10 +1,11 @@
 /** Decides, for every declared node, which live resource stays: the best one that fits, or none. */
 import type { Kind } from '../../model/address.js';
-import { filterKeys, groupBy } from '../../model/collections.js';
+import { filterKeys, groupBy, remembered } from '../../model/collections.js';
 import { differs, valueAt } from '../../model/json.js';
 import { type Fields, fieldTable, MODELS, settingsOfKind } from '../../model/kinds/index.js';
 import { generationOf, isRecorded } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
+import type { Schema } from '../../model/schema.js';
 import { awsDefaultOf, refuseMisfits } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
@@ -18,11 +19,15 @@ export function observe<K extends Kind>(kind: KindDiff<K>, live: Resource<K>, wa
   return { ...(kind.observe?.(live, wanted, scope) ?? live.fields), ...askForSettings(live, wanted, scope) };
 }
 
+const namesWhere = (isChosen: (field: Schema) => unknown) =>
+  remembered((table: Record<string, Schema>) => Object.keys(filterKeys(table, (_, field) => Boolean(isChosen(field)))));
+
+const mayBeLeftAsFound = namesWhere(({ leftAsFound }) => leftAsFound);
+const fixedFields = namesWhere(({ change }) => change === 'replace' || change === 'never');
+
 function fieldsLeftAsFound({ kind, declared: { spec }, givenSettings }: DeclaredNode): string[] {
-  const omitted = Object.entries(fieldTable(kind)).filter(
-    ([name, field]) => field.leftAsFound && !(name in spec) && !givenSettings.includes(name),
-  );
-  return [...spec.lifecycle.ignore, ...omitted.map(([name]) => name)];
+  const omitted = mayBeLeftAsFound(fieldTable(kind)).filter((name) => !(name in spec) && !givenSettings.includes(name));
+  return [...spec.lifecycle.ignore, ...omitted];
 }
 
 /** The fields in which a live resource differs and cannot be changed. */
@@ -35,10 +40,9 @@ function misfits<K extends Kind>(
 ): string[] {
   const existing = { ...observe(kind, live, wanted, scope), awsName: live.awsName };
   const goal = { ...wanted, awsName: node.declared.spec.awsName };
-  const fixed = Object.entries(fieldTable(node.kind))
-    .filter(([, { change }]) => change === 'replace' || change === 'never')
-    .map(([name]) => name)
-    .filter((name) => differs(valueAt(existing, name), valueAt(goal, name)));
+  const fixed = fixedFields(fieldTable(node.kind)).filter((name) =>
+    differs(valueAt(existing, name), valueAt(goal, name)),
+  );
   const spared = fieldsLeftAsFound(node);
   return [...fixed, ...(kind.forces?.(live, wanted, scope) ?? [])].filter((name) => !spared.includes(name));
 }

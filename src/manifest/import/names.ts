@@ -6,12 +6,12 @@ import { Namer } from '../write.js';
 
 /** For what has no name in AWS: where it is, or what it serves. */
 function describe(resource: Resource, all: Resource[]): string {
-  const wishOf = (other: Resource | undefined) => other && (givenName(other) ?? describe(other, all));
+  const wishOf = (other: Resource | undefined) => (other ? (givenName(other) ?? describe(other, all)) : '');
   if (isResourceOf(resource, 'Subnet')) return resource.fields.zone;
   if (isResourceOf(resource, 'Instance')) return `host-${resource.facts.privateIp ?? ''}`;
   if (isResourceOf(resource, 'NetworkInterface')) return `interface-${resource.fields.privateIp ?? ''}`;
   if (isResourceOf(resource, 'NatGateway')) return `nat-${wishOf(all.find(({ id }) => id === resource.fields.subnet))}`;
-  if (isResourceOf(resource, 'ElasticIp')) return wishOf(all.find(({ holds }) => holds.includes(resource.id))) ?? '';
+  if (isResourceOf(resource, 'ElasticIp')) return wishOf(all.find(({ holds }) => holds.includes(resource.id)));
   if (isResourceOf(resource, 'RouteTable')) {
     return resource.fields.routes.some(({ via }) => via.startsWith('igw-')) ? 'public' : 'private';
   }

@@ -57,9 +57,7 @@ export const MODELS: { [K in Kind]: KindModel<Spec<K>, Fields<K>, Facts<K>, Type
 /** A kind's fields, with how each one changes. */
 export const fieldTable = (kind: Kind): Record<string, Schema> => MODELS[kind].spec.properties ?? {};
 
-const SETTINGS = new Map(KIND_NAMES.map((kind) => [kind, settingsOf(fieldTable(kind))]));
-
-export const settingsOfKind = (kind: Kind): [name: string, setting: Setting][] => SETTINGS.get(kind) ?? [];
+export const settingsOfKind = (kind: Kind): [name: string, setting: Setting][] => settingsOf(fieldTable(kind));
 
 /** The calls that settings name as their own writes. */
 export const settingCalls = (): string[] =>

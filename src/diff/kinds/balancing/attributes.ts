@@ -1,5 +1,6 @@
 /** The attributes of load balancers and target groups: what to send, what a successor inherits, and what AWS refuses. */
 import { filterKeys } from '../../../model/collections.js';
+import { differs, valueAt } from '../../../model/json.js';
 import { attributeFields, attributesIn, fieldsByKey } from '../../../model/kinds/balancing/attribute-fields.js';
 import {
   type Attributes,
@@ -17,16 +18,18 @@ import { diffAttributes } from '../../sets/attributes.js';
 type WithAttributes = 'LoadBalancer' | 'TargetGroup';
 
 /** Only the keys that a manifest gives are compared. One that AWS's reply lacks has its default. */
-export function givenAttributes(live: Attributes = {}, wanted: Attributes | undefined, table: AttributeTable) {
-  const found = Object.keys(wanted ?? {}).map((key) => [key, live[key] ?? table.get(key)?.awsDefault]);
-  return wanted && Object.fromEntries(found.filter(([, value]) => value !== undefined));
+export function givenAttributes(live: Attributes = {}, wanted: Attributes, table: AttributeTable) {
+  const found = Object.keys(wanted).map((key) => [key, live[key] ?? table.get(key)?.awsDefault]);
+  return Object.fromEntries(found.filter(([, value]) => value !== undefined));
 }
 
 /** What the kind's attributes call has to send. The caller sends it, which resolves every field kept in attributes. */
 export function attributesToSet<K extends WithAttributes>(existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>) {
   const table = fieldTable(steps.node.kind);
   const rows = attributeFields(table);
-  for (const name of ['attributes', ...rows.map((row) => row.name)]) steps.resolved.add(name);
+  const names = ['attributes', ...rows.map((row) => row.name)];
+  if (!names.some((name) => differs(valueAt(existing, name), valueAt(wanted, name)))) return [];
+  for (const name of names) steps.resolved.add(name);
   const bundles = rows.map(({ keys }) => keys);
   const changed = toAwsTags(diffAttributes(attributesIn(table, existing), attributesIn(table, wanted), bundles));
   if (changed.length > 0) checkAttributeValues(steps.live?.fields.attributes, wanted.attributes, steps);
@@ -44,14 +47,14 @@ export function splitAttributes(found: Attributes | undefined, from: AttributeTa
 
 /** A key that neither trueup nor AWS's reply knows is mistyped, or newer than both. */
 export function checkAttributeKeys(
-  given: Attributes | undefined,
+  given: Attributes,
   table: AttributeTable,
   scope: Scope<'LoadBalancer'> | Scope<'TargetGroup'>,
 ): void {
   const { kind, candidates } = scope.node;
   const found = candidates.flatMap(({ fields }) => Object.keys(fields.attributes ?? {}));
   const keys = [...table.keys(), ...fieldsByKey(fieldTable(kind)).keys(), ...found];
-  for (const key of Object.keys(given ?? {}).filter((one) => !keys.includes(one))) {
+  for (const key of Object.keys(given).filter((one) => !keys.includes(one))) {
     const intended = intendedKey(key, keys);
     if (intended)
       scope.refuse(`/spec/attributes/${key}`, `There is no attribute ${key}.`, `Did you mean "${intended}"?`);

@@ -49,7 +49,7 @@ const observe = ({ fields }: Resource<'LoadBalancer'>, wanted: Balancer): Balanc
   subnets: fields.subnets.map(({ privateIp, ...mapping }) =>
     wanted.subnets.some((one) => one.zone === mapping.zone && one.privateIp) ? { ...mapping, privateIp } : mapping,
   ),
-  attributes: givenAttributes(fields.attributes, wanted.attributes, balancerAttributes(fields)),
+  attributes: wanted.attributes && givenAttributes(fields.attributes, wanted.attributes, balancerAttributes(fields)),
 });
 
 function awaitActive(steps: Steps): Draft | undefined {
@@ -130,7 +130,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       );
     }
     const groups = resolveGroups(spec, vpc, scope);
-    checkAttributeKeys(attributes, balancerAttributes(spec), scope);
+    if (attributes) checkAttributeKeys(attributes, balancerAttributes(spec), scope);
     return {
       vpc,
       subnets,

@@ -100,7 +100,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   resolve(spec, scope) {
     const { vpc } = scope;
-    checkAttributeKeys(spec.attributes, targetGroupAttributes(spec), scope);
+    if (spec.attributes) checkAttributeKeys(spec.attributes, targetGroupAttributes(spec), scope);
     return {
       vpc,
       targets: spec.targets && resolveTargets(spec.targets, { vpc, port: spec.port }, scope),
@@ -118,7 +118,9 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       wanted.targets &&
       withoutMembers(registeredIn(live.id, live.fields.port, scope), { ...wanted, id: live.id }, scope),
     pools: wanted.pools && observePools(live, wanted.pools, scope),
-    attributes: givenAttributes(live.fields.attributes, wanted.attributes, targetGroupAttributes(live.fields)),
+    attributes:
+      wanted.attributes &&
+      givenAttributes(live.fields.attributes, wanted.attributes, targetGroupAttributes(live.fields)),
   }),
 
   parts: poolParts,

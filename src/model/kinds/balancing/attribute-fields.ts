@@ -2,7 +2,7 @@
  * Fields that AWS keeps among the attributes of a load balancer or a target group. One call reads all of them and one
  * call writes them, so such a field needs only its row in the kind's table.
  */
-import { filterKeys } from '../../collections.js';
+import { filterKeys, remembered } from '../../collections.js';
 import { valueAt } from '../../json.js';
 import type { Schema } from '../../schema.js';
 import { awsDefaultOf, type Setting, settingsOf } from '../../setting.js';
@@ -51,16 +51,18 @@ const storageOf = (setting: Setting, key: string): Storage => ({
   write: (value) => ({ [key]: value }),
 });
 
-export const attributeFields = (table: Table): (Storage & { name: string })[] => [
+export const attributeFields = remembered((table: Table): (Storage & { name: string })[] => [
   ...settingsOf(table).flatMap(([name, row]) =>
     row.aws.attribute ? [{ name, ...storageOf(row, row.aws.attribute) }] : [],
   ),
   ...Object.entries(table).flatMap(([name, { storage }]) => (storage ? [{ name, ...storage }] : [])),
-];
+]);
 
 /** The name of the field that stands for each key. */
-export const fieldsByKey = (table: Table): Map<string, string> =>
-  new Map(attributeFields(table).flatMap(({ name, keys }) => keys.map((key) => [key, name])));
+export const fieldsByKey = remembered(
+  (table: Table): ReadonlyMap<string, string> =>
+    new Map(attributeFields(table).flatMap(({ name, keys }) => keys.map((key) => [key, name]))),
+);
 
 /** A resource's fields with `all` its attributes read into them. With none, they are those of a new resource. */
 export function withAttributes<F extends object>(table: Table, fields: F, all: Attributes = {}): F {
