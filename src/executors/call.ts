@@ -84,6 +84,7 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
   for (let attempt = 0; spentTokens < MOST_TOKENS; attempt++) {
     const ClientToken = token && digest([call, input, lasting ? spentTokens : job.runId], 48);
     const request = ClientToken ? { ...input, ClientToken } : input;
+    await policy.before?.(aws, input);
     const reply = await write(aws, call, request, { beforeSend: beforeWrite, signal }).catch((error) => {
       if (error instanceof AwsError) return error;
       throw error;

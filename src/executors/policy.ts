@@ -62,6 +62,8 @@ interface PassingErrors {
 
 /** An error that none of these names is final. */
 interface Handling<In, Out> {
+  /** Runs just before each attempt, and throws to hold it back. For a call that AWS cannot make conditional. */
+  before?(aws: Aws, input: In): Promise<void>;
   outputs?(reply: Out, input: In, aws: Aws): Outputs | Promise<Outputs>;
   /** Errors that pass by themselves, and the seconds to give them. */
   notYet?: PassingErrors | PassingErrors[];
