@@ -28,12 +28,13 @@ export interface Grant<Call extends string = string> {
   /**
    * - `read`: anything in the region.
    * - `new`: the request carries the owner tag.
+   * - `unowned`: the same, and the resource carries none. For a call that makes no difference between new and old.
    * - `owned`: the resource carries the owner tag.
    * - `GuardDuty`: the resource carries GuardDuty's tag.
    * - `any`: only the types that `besides` lists.
    * - `named`: what the manifests name, by a statement of its own in `policy.ts`.
    */
-  on: 'read' | 'new' | 'owned' | 'GuardDuty' | 'any' | 'named';
+  on: 'read' | 'new' | 'unowned' | 'owned' | 'GuardDuty' | 'any' | 'named';
   calls: Call[];
   /** The types of resource that the calls also involve, which may be anyone's. */
   besides: string[];

@@ -84,6 +84,8 @@ function owning(context: Context): Statement[] {
   const [creates, changes] = [callsOn(context, 'new'), callsOn(context, 'owned')];
   const anywhere = (calls: string[]) => calls.map((call) => arn(call, '*'));
   const isTagged = { StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: desired.stack.name } };
+  const isTaking = { ...isTagged, Null: { [`aws:ResourceTag/${STACK_TAG}`]: 'true' } };
+  const takings = callsOn(context, 'unowned');
   const adoptions = KIND_NAMES.flatMap((kind) => {
     const { ownedBy } = MODELS[kind];
     return needs.has(`adopted ${kind}`) && ownedBy !== 'a record' ? [ownedBy] : [];
@@ -91,6 +93,7 @@ function owning(context: Context): Statement[] {
   const tagBalancer = when(context, ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'elb:AddTags');
   return [
     ...allow('CreateOwned', creates, anywhere(creates), isTagged),
+    ...allow('CreateUnowned', takings, anywhere(takings), isTaking),
     ...allow('TagWhileCreating', ['ec2:CreateTags'], [arn('ec2', '*')], { Null: { 'ec2:CreateAction': 'false' } }),
     ...allow('TagBalancingWhileCreating', tagBalancer, anywhere(tagBalancer), {
       Null: { 'elasticloadbalancing:CreateAction': 'false' },
@@ -102,7 +105,7 @@ function owning(context: Context): Statement[] {
       'AdoptUnowned',
       adoptions.map(({ tags }) => TAGGING[tags]),
       adoptions.map(({ tags, type }) => arn(TAGGING[tags], `${type}/*`)),
-      { ...isTagged, Null: { [`aws:ResourceTag/${STACK_TAG}`]: 'true' } },
+      isTaking,
     ),
   ];
 }
