@@ -36,6 +36,8 @@ interface Lists {
   gatedBy?: readonly State[] | undefined;
   /** Other resources whose traffic the step affects. */
   touches?: readonly Id[] | undefined;
+  /** What the step stops watching. Where it can, it comes after traffic has left these, and before any of them goes. */
+  unwatches?: readonly Id[] | undefined;
   /** Extras that go with this step, each as a noun: "the flow log fl-1". */
   drops?: readonly string[] | undefined;
   /** Extras that the step gives to a successor. */

@@ -1,8 +1,8 @@
 /** The rules that order steps. Each gives edges from the step that goes first to the one that follows. */
-import { append } from '../../model/collections.js';
+import { append, groupBy } from '../../model/collections.js';
 import { stringsIn } from '../../model/json.js';
 import { placeholdersIn, producerOf } from '../../model/placeholder.js';
-import { type Draft, STAGES } from '../contract/draft.js';
+import { type Draft, isCall, STAGES } from '../contract/draft.js';
 import type { Graph } from '../contract/graph.js';
 
 export type Edge = readonly [first: Draft, then: Draft];
@@ -99,4 +99,16 @@ export function stageEdges(graph: Graph, drafts: Draft[]): Edge[] {
       (then) => (then.stage === stage ? affected.get(then) : []),
     ),
   );
+}
+
+/** What only watches a resource moves when traffic does, so that it sees neither the successor start nor the old one end. */
+export function watchEdges(graph: Graph, drafts: Draft[], gates: Edge[]): Edge[] {
+  const unwatched: Keys = ({ unwatches }) => unwatches;
+  const switches = joinOn(drafts, ({ stage, subject }) => (stage === 'switch' ? [subject] : []), unwatched);
+  const ends = joinOn(drafts, unwatched, (then) =>
+    isCall(then) && graph.isRetiring(then.subject) ? [then.subject] : [],
+  );
+  const gatesOf = groupBy(gates, ([, then]) => then);
+  const successors = ends.flatMap(([move, end]) => (gatesOf.get(end) ?? []).map(([gate]): Edge => [gate, move]));
+  return [...switches, ...ends, ...successors];
 }

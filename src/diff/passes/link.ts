@@ -7,7 +7,7 @@ import type { Problem } from '../../model/problem.js';
 import { addHazard, type Draft, isCall, isWork } from '../contract/draft.js';
 import type { Graph } from '../contract/graph.js';
 import { Dag } from './dag.js';
-import { type Edge, gateEdges, hardEdges, stageEdges } from './edges.js';
+import { type Edge, gateEdges, hardEdges, stageEdges, watchEdges } from './edges.js';
 import { addSettling } from './settle.js';
 
 export interface Linked {
@@ -18,13 +18,20 @@ export interface Linked {
 
 const CUTTING = new Set<unknown>(['switch', 'leave', 'close']);
 
-/** Adds every edge that closes no cycle. A step that then has to break before another makes means downtime. */
-function addWherePossible(dag: Dag<Draft>, edges: Edge[], unaffected: ReadonlyMap<Draft, number>): void {
+/** Adds every edge that closes no cycle, and returns the others. */
+function addWherePossible(dag: Dag<Draft>, edges: Edge[], unaffected: ReadonlyMap<Draft, number>): Edge[] {
+  const dropped: Edge[] = [];
   for (const [first, then] of edges) {
     if (unaffected.has(first) || !dag.withAncestors([first]).has(then)) dag.add(first, then);
-    else if (CUTTING.has(then.stage))
-      addHazard(then, 'downtime', `AWS needs "${then.summary}" before "${first.summary}" on ${first.address}`);
+    else dropped.push([first, then]);
   }
+  return dropped;
+}
+
+/** A step that has to break before another makes means downtime. */
+function markBreak([first, then]: Edge): void {
+  if (CUTTING.has(then.stage))
+    addHazard(then, 'downtime', `AWS needs "${then.summary}" before "${first.summary}" on ${first.address}`);
 }
 
 /** A step whose gate can never open goes ahead without it, which means downtime. */
@@ -46,15 +53,22 @@ function describeCircle(cycle: Draft[]): Problem {
 
 function order(graph: Graph, drafts: Draft[]): Dag<Draft> {
   const hard = hardEdges(drafts);
-  const soft = [...stageEdges(graph, drafts), ...passableGates(gateEdges(drafts))];
-  const ideal = new Dag(drafts, [...hard, ...soft]);
+  const gates = passableGates(gateEdges(drafts));
+  const soft = [...stageEdges(graph, drafts), ...gates];
+  const watching = watchEdges(graph, drafts, gates);
+  const ideal = new Dag(drafts, [...hard, ...soft, ...watching]);
   const ordered = ideal.depths();
   if (ordered.size === drafts.length) return ideal;
 
   const dag = new Dag(drafts, hard);
   const cycle = dag.cycle();
-  if (cycle.length === 0) addWherePossible(dag, soft, ordered);
-  else graph.inquiry.refuse(describeCircle(cycle));
+  if (cycle.length > 0) {
+    graph.inquiry.refuse(describeCircle(cycle));
+    return dag;
+  }
+  addWherePossible(dag, soft, ordered).forEach(markBreak);
+  // A watcher carries no traffic, so its edges come last, and dropping one is no hazard.
+  addWherePossible(dag, watching, ordered);
   return dag;
 }
 
