@@ -15,6 +15,8 @@ export interface Inventory {
   hooks: ReadonlyMap<Id, LiveHook[]>;
   /** Instance ids and private addresses that something else hands out and takes back: members, tasks and pods. */
   transient: ReadonlySet<string>;
+  /** The optional services that could not be read. */
+  warnings: string[];
 }
 
 /** A resource, or a field of one, that an import does not take over. */

@@ -1,5 +1,6 @@
 /** Finds everything in one VPC, whoever owns it, for `import`. */
 import type { Aws } from '../aws/aws.js';
+import { AwsError } from '../aws/errors.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
 import { listNetworkInterfaces } from '../aws/listings.js';
 import { isKind, type Kind } from '../model/address.js';
@@ -7,6 +8,7 @@ import { sortBy } from '../model/collections.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Inventory } from '../model/inventory.js';
 import type { CommonFields } from '../model/kind.js';
+import { MODELS } from '../model/kinds/index.js';
 import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, type Resource } from '../model/snapshot.js';
 import { READERS } from './kinds/index.js';
@@ -96,8 +98,19 @@ const templates: Finder<'LaunchTemplate'> = async (kind, vpc, reading) => {
   return all.filter((template) => holdsAny(groups)(template) || users.some(holdsAny([template])));
 };
 
-/** `if held` is for a kind that is in no VPC: it belongs to one where something else holds it. */
-const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
+/** For a kind that is in no VPC, and belongs to one through what was `found` there. */
+interface Follower<K extends Kind> {
+  follow(kind: K, found: Resource[], reading: Reading): Promise<Resource<K>[]>;
+}
+
+async function ifHeld<K extends Kind>(kind: K, found: Resource[], reading: Reading): Promise<Resource<K>[]> {
+  const held = new Set(found.flatMap(({ holds }) => holds).filter((id) => isIdOf(kind, id)));
+  if (held.size === 0) return [];
+  const listed = (await list(kind, reading)).filter(({ id }) => held.has(id));
+  return complete(kind, listed, reading);
+}
+
+const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Vpc: inVpc,
   Subnet: inVpc,
   SecurityGroup: inVpc,
@@ -112,8 +125,8 @@ const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
   ClassicLoadBalancer: inVpc,
   LaunchTemplate: templates,
   Volume: volumes,
-  ElasticIp: 'if held',
-  PrefixList: 'if held',
+  ElasticIp: { follow: ifHeld },
+  PrefixList: { follow: ifHeld },
   RouteSet: 'never',
   SecurityGroupRules: 'never',
 };
@@ -121,17 +134,24 @@ const FINDERS: { [K in Kind]: Finder<K> | 'if held' | 'never' } = {
 /** `import` lists what it skips in this order. */
 const KINDS = Object.keys(FINDERS).filter(isKind);
 
-async function findAll(vpc: Id, reading: Reading): Promise<Resource[]> {
+/** A role that may not read an optional service still imports the rest, and is told. */
+async function findAll(vpc: Id, reading: Reading): Promise<{ resources: Resource[]; warnings: string[] }> {
   const find = <K extends Kind>(kind: K, finder: (typeof FINDERS)[K]) =>
     typeof finder === 'function' ? finder(kind, vpc, reading) : [];
   const found: Resource[] = (await Promise.all(KINDS.map((kind) => find(kind, FINDERS[kind])))).flat();
-  const held = new Set(found.flatMap(({ holds }) => holds));
-  const heldKinds = KINDS.filter((kind) => FINDERS[kind] === 'if held' && [...held].some((id) => isIdOf(kind, id)));
-  const reads = heldKinds.map(async (kind) => {
-    const listed = (await list(kind, reading)).filter(({ id }) => held.has(id));
-    return complete(kind, listed, reading);
-  });
-  return [...found, ...(await Promise.all(reads)).flat()];
+
+  const warnings: string[] = [];
+  async function follow<K extends Kind>(kind: K, finder: (typeof FINDERS)[K]): Promise<Resource<K>[]> {
+    try {
+      return typeof finder === 'object' ? await finder.follow(kind, found, reading) : [];
+    } catch (error) {
+      if (!(error instanceof AwsError && error.isDenied && MODELS[kind].optionalService)) throw error;
+      warnings.push(`No ${kind} is imported: these credentials may not call ${error.call}.`);
+      return [];
+    }
+  }
+  const followers = await Promise.all(KINDS.map((kind) => follow(kind, FINDERS[kind])));
+  return { resources: [...found, ...followers.flat()], warnings: warnings.sort() };
 }
 
 async function readUserData(machine: Resource, { aws }: Reading): Promise<string | undefined> {
@@ -155,7 +175,7 @@ export async function readInventory(aws: Aws, vpcId: Id): Promise<Inventory | un
   const reading = startReading(aws);
   const [vpc] = await inVpc('Vpc', vpcId, reading);
   if (!vpc) return undefined;
-  const resources = await findAll(vpcId, reading);
+  const { resources, warnings } = await findAll(vpcId, reading);
   const { instances, transient } = await sortMachines(vpcId, reading);
   const [disks, userData, targets, hooks] = await Promise.all([
     readDisks(idsOf(instances), reading),
@@ -171,5 +191,6 @@ export async function readInventory(aws: Aws, vpcId: Id): Promise<Inventory | un
     targets,
     transient,
     hooks,
+    warnings,
   };
 }

@@ -159,6 +159,6 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
     files: writeFiles(out, draft),
     resources,
     leftAsFound,
-    warnings: [...warnings, ...extras.warnings, ...(userData.size > 0 ? [secrets] : [])],
+    warnings: [...warnings, ...inventory.warnings, ...extras.warnings, ...(userData.size > 0 ? [secrets] : [])],
   };
 }
