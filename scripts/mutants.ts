@@ -30,9 +30,9 @@ const LINKER_MUTANTS = [
   ['a slot is occupied once it is free', EDGES, '({ occupies }) => occupies', '() => []'],
   ['health gates the cut of a path', EDGES, '({ gatedBy }) => gatedBy', '() => []'],
   ['make before break', LINK, '...stageEdges(graph, drafts), ', ''],
-  ['a dropped edge is downtime', LINK, 'CUTTING.has(then.stage) &&', 'false &&'],
-  ['a gate that cannot open is downtime', LINK, 'if (cannotSucceed &&', 'if (false &&'],
-  ['a cycle is refused', LINK, 'cycle.length === 0', 'true'],
+  ['a dropped edge is downtime', LINK, 'CUTTING.has(then.stage)', 'false'],
+  ['a gate that cannot open is downtime', LINK, "'downtime', cannotSucceed", "'downtime', false"],
+  ['a cycle is refused', LINK, 'cycle.length > 0', 'false'],
 ];
 
 const SETTLING_MUTANTS = [
