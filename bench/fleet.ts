@@ -23,13 +23,36 @@ const service = (name) => [
   }),
 ];
 
-/** The equal of fleet.tf. The load balancers' security groups, and the rules that they need, are derived. */
-export const fleet = (services) =>
+const inNetwork = (documents) =>
   new Stack([
     ...Stack.named('fleet', { vpc: 'main' }).documents,
     document('Vpc', 'main', { cidr: '10.0.0.0/16' }),
     ...ZONES.map((zone, index) =>
       document('Subnet', zone, { cidr: `10.0.${index * 16}.0/20`, zone: `us-east-1${zone}` }),
     ),
-    ...Array.from({ length: services }, (_, index) => service(`svc${index}`)).flat(),
+    ...documents.flat(),
   ]);
+
+const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+/** The equal of fleet.tf. The load balancers' security groups, and the rules that they need, are derived. */
+export const fleet = (services) => inNetwork(times(services, (index) => service(`svc${index}`)));
+
+/** Each group has a machine. Half of its rules name other groups, and half name ranges, some of them in the VPC. */
+export function guardedFleet(groups, rules) {
+  const peer = (group, rule) =>
+    rule % 2 ? `10.${rule % 3}.${group % 48}.0/24` : `group${(group + rule + 1) % groups}`;
+  return inNetwork(
+    times(groups, (group) => [
+      document('SecurityGroup', `group${group}`, {
+        ingress: times(rules, (rule) => ({ ports: 8000 + rule, from: [peer(group, rule)] })),
+      }),
+      document('Instance', `machine${group}`, {
+        image: 'ami-12c6146b',
+        type: 't3.micro',
+        subnet: ZONES[group % ZONES.length],
+        securityGroups: [`group${group}`],
+      }),
+    ]),
+  );
+}

@@ -33,6 +33,16 @@ export const scaleTable = (rows) =>
     ]),
   );
 
+export const accessTable = (rows) =>
+  table(
+    ['Change', 'Without the analysis', 'With it', 'Slower by'],
+    rows.map(({ name, plain, analysed }) => [
+      name,
+      ...[plain, analysed].map(({ seconds, calls }) => `${time(seconds)}, ${calls.toLocaleString('en')} calls`),
+      `${Math.round(100 * (analysed.seconds / plain.seconds - 1))}%`,
+    ]),
+  );
+
 /** Each pair of bars has its own scale. */
 export function chart(results) {
   const plans = Object.entries(results).filter(([name]) => name.startsWith('Plan'));

@@ -1,15 +1,16 @@
 /** `npm run bench`: prints the tables of docs/performance.md, redraws its chart, and fails if a target is missed. */
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import { accessCosts } from './access.js';
 import { race } from './race.js';
-import { chart, raceTable, scaleTable, speedUp } from './report.js';
+import { accessTable, chart, raceTable, scaleTable, speedUp } from './report.js';
 import { scale } from './scale.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { rounds: { type: 'string', default: '5' }, 'limited-rounds': { type: 'string', default: '3' } },
 });
-const parts = positionals.length > 0 ? positionals : ['small', 'large', 'scale'];
+const parts = positionals.length > 0 ? positionals : ['small', 'large', 'scale', 'access'];
 const rounds = Number(values.rounds);
 
 const results = {
@@ -22,6 +23,9 @@ if (parts.includes('small') && parts.includes('large')) writeFileSync('docs/perf
 
 const sizes = parts.includes('scale') ? [await scale(50, rounds), await scale(500, rounds)] : [];
 if (sizes.length > 0) console.log(`${scaleTable(sizes)}\n`);
+
+const costs = parts.includes('access') ? await accessCosts(rounds) : undefined;
+if (costs) console.log(`${accessTable(costs)}\n`);
 
 const [small, large, limited] = ['1 service', '50 services', '50 services, rate limits on'].map(
   (name) => results[`Plan, ${name}`],
@@ -36,6 +40,7 @@ const targets = {
   'ten times the work: at most ten times the time and memory':
     many && many.seconds <= 10 * few.seconds && many.megabytes <= 10 * few.megabytes,
   '500 services: the diff takes under a second': many && many.diffSeconds < 1,
+  'access: at most a quarter slower': costs?.every(({ plain, analysed }) => analysed.seconds <= 1.25 * plain.seconds),
 };
 for (const [target, isMet] of Object.entries(targets))
   if (isMet !== undefined) console.log(`${isMet ? 'met   ' : 'MISSED'}  ${target}`);

@@ -67,7 +67,7 @@ export function repeats<T>(items: readonly T[], key: (item: T) => unknown): [T, 
 export const countOf = ({ length }: { length: number }, noun: string): string =>
   `${length} ${noun}${length === 1 ? '' : 's'}`;
 
-/** For what follows from a constant table, and is needed for every resource. */
+/** For what follows from a table or a list that never changes, and is needed for every resource. */
 export function remembered<K extends object, V>(derive: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => known.get(key) ?? (known.set(key, derive(key)).get(key) as V);

@@ -9,7 +9,7 @@ export interface Network {
   tables: Record<Id, NetworkRoute[]>;
   /** Each list is in order of number. */
   acls: Record<Id, Record<Direction, AclEntry[]>>;
-  groups: Record<Id, { vpc: Id } & Record<Direction, GroupRule[]>>;
+  groups: Record<Id, NetworkGroup>;
   /** The ranges of each prefix list that a rule or a route names. One that could not be read is missing. */
   prefixLists: Record<Id, string[]>;
   /** Those that are available. */
@@ -56,6 +56,8 @@ export interface AclEntry extends Traffic {
   isAllowed: boolean;
 }
 
+export type NetworkGroup = { vpc: Id } & Record<Direction, GroupRule[]>;
+
 export interface GroupRule extends Traffic {
   /** A CIDR, a prefix list or a security group. */
   peer: string;
@@ -83,6 +85,8 @@ export interface Balancer {
   isCrossZone: boolean;
   /** Empty for one that a change cannot concern, whose listeners were therefore not read. */
   listeners: BalancerListener[];
+  /** Until its listeners are read: some of its targets are addresses or load balancers. */
+  mayTargetBalancers?: true | undefined;
 }
 
 export interface BalancerListener {
@@ -131,3 +135,7 @@ export const entriesOf = <T>(records: Record<Id, T>): [Id, T][] =>
 
 /** Stands for the default security group of a VPC that a plan creates. */
 export const defaultGroupOf = (vpc: Id | undefined): Id => asId(`${vpc}/default`);
+
+export const peersOf = ({ ingress, egress }: NetworkGroup): string[] => [...ingress, ...egress].map(({ peer }) => peer);
+
+export const isPrefixList = (peer: string): peer is Id => peer.startsWith('pl-');

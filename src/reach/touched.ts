@@ -1,13 +1,14 @@
 /** Finds the few parties, and pairs of them, whose paths can differ between two pictures. */
 
-import { append, sortedSet } from '../model/collections.js';
-import type { Id } from '../model/id.js';
+import { append, sortedSet, sortedSetBy } from '../model/collections.js';
+import { asId, type Id } from '../model/id.js';
 import { differs } from '../model/json.js';
-import type { Host, Network } from '../model/network.js';
+import { type Host, isPrefixList, type Network, peersOf } from '../model/network.js';
 import { Atlas } from './atlas.js';
 import { targetsOf } from './links.js';
 import { hostsByParty } from './parties.js';
-import { covers, intersect } from './spans.js';
+import { covers, intersect, unite } from './spans.js';
+import { MOST_NAT_GATEWAYS } from './walk.js';
 import { type IsDerived, names } from './wanted.js';
 
 export interface Side {
@@ -18,39 +19,45 @@ export interface Side {
 
 type Pair = [from: string, to: string];
 
-/** All about a party that decides its paths within the VPC. */
-function innerFacts({ atlas, parties }: Side, party: string) {
-  const { groups, acls, balancers, prefixLists, tables } = atlas.network;
-  return (parties.get(party) ?? []).map((host) => {
-    const { acl, table, vpc } = atlas.subnetOf(host);
-    const isLocal = (to: string) => atlas.rangesOf(to)?.some((range) => covers(atlas.vpcRanges(vpc), range));
-    const localRoutes = table && tables[table]?.filter(({ to }) => isLocal(to));
-    return [
-      host,
-      host.groups.map((id) => groups[id]),
-      acl && acls[acl],
-      localRoutes ?? [],
-      balancers[host.owner],
-      atlas.forwardsOf(host.owner),
-      prefixLists,
-    ];
-  });
+const listsNamed = ({ network }: Atlas, peers: string[]) =>
+  peers.flatMap((peer) => network.prefixLists[asId(peer)] ?? []);
+
+/** All about a host that decides its paths within the VPC. */
+function innerFacts(atlas: Atlas, host: Host) {
+  const { groups, acls, balancers, tables } = atlas.network;
+  const { acl, table, vpc } = atlas.subnetOf(host);
+  const isLocal = (to: string) => atlas.rangesOf(to)?.some((range) => covers(atlas.vpcRanges(vpc), range));
+  const localRoutes = (table && tables[table]?.filter(({ to }) => isLocal(to))) || [];
+  const own = host.groups.flatMap((id) => groups[id] ?? []);
+  const lists = own.map((group) => listsNamed(atlas, peersOf(group).filter(isPrefixList)));
+  return [host, own, lists, acl && acls[acl], localRoutes, balancers[host.owner], atlas.forwardsOf(host.owner)];
 }
 
-const routingOf = ({ atlas: { network } }: Side) => [
-  network.vpcs,
-  network.subnets,
-  network.tables,
-  network.acls,
-  network.natGateways,
-];
+/** All that decides a host's way out of the VPC, and that of the NAT gateways on it. */
+function outerFacts(atlas: Atlas, host: Host, depth = 0): unknown[] {
+  const { vpcs, tables, acls, natGateways } = atlas.network;
+  const { vpc, table, acl, ranges } = atlas.subnetOf(host);
+  const routes = (table && tables[table]) || [];
+  const gateways = depth < MOST_NAT_GATEWAYS ? routes.flatMap(({ via }) => natGateways[via] ?? []) : [];
+  const lists = listsNamed(
+    atlas,
+    routes.map(({ to }) => to),
+  );
+  return [
+    vpcs[vpc],
+    ranges,
+    routes,
+    lists,
+    acl && acls[acl],
+    gateways.map((one) => [one, outerFacts(atlas, one, depth + 1)]),
+  ];
+}
 
-const isRerouted = ([before, after]: [Side, Side]) => differs(routingOf(before), routingOf(after));
-
-const everyone = (sides: [Side, Side]) => sortedSet(sides.flatMap(({ parties }) => [...parties.keys()]));
-
-const touchedParties = (sides: [Side, Side]) =>
-  new Set(everyone(sides).filter((party) => differs(innerFacts(sides[0], party), innerFacts(sides[1], party))));
+function partiesDifferingIn(factsOf: (atlas: Atlas, host: Host) => unknown, sides: [Side, Side]): Set<string> {
+  const everyone = sortedSet(sides.flatMap(({ parties }) => [...parties.keys()]));
+  const factsIn = ({ atlas, parties }: Side, party: string) => parties.get(party)?.map((host) => factsOf(atlas, host));
+  return new Set(everyone.filter((party) => differs(factsIn(sides[0], party), factsIn(sides[1], party))));
+}
 
 export function sidesOf(before: Network, after: Network, isDerived: IsDerived = () => false): [Side, Side] {
   const sideOf = (atlas: Atlas) => ({ atlas, parties: hostsByParty(atlas), isDerived });
@@ -105,42 +112,58 @@ function admittedPairs(
 }
 
 export function pairsToCompare(sides: [Side, Side]): { parties: string[]; pairs: Pair[]; preserving: Pair[] } {
-  const touched = touchedParties(sides);
-  const changedSources = new Set([...touched].filter((party) => sides.every(({ parties }) => parties.has(party))));
-  const unique = (pairs: Pair[], areAllTouched = false) => [
-    ...new Map(
-      pairs
-        .filter((pair) => areAllTouched || pair.some((party) => touched.has(party)))
-        .map((pair) => [pair.join(' '), pair]),
-    ).values(),
-  ];
+  const touched = partiesDifferingIn(innerFacts, sides);
+  const parties = new Set([...touched, ...partiesDifferingIn(outerFacts, sides)]);
+  const changedSources = new Set([...touched].filter((party) => sides.every((side) => side.parties.has(party))));
+  const withEndIn = (ends: ReadonlySet<string>, pairs: Pair[]) =>
+    sortedSetBy(
+      pairs.filter((pair) => pair.some((party) => ends.has(party))),
+      (pair) => pair.join(' '),
+    );
+  const inner = sides.flatMap((side) => [
+    ...sendingPairs(side, false),
+    ...admittedPairs(side, touched, changedSources),
+  ]);
   return {
-    parties: isRerouted(sides) ? everyone(sides) : [...touched],
-    pairs: unique(
-      sides.flatMap((side) => [...sendingPairs(side, false), ...admittedPairs(side, touched, changedSources)]),
-    ),
-    preserving: unique(
+    parties: [...parties],
+    pairs: withEndIn(touched, inner),
+    preserving: withEndIn(
+      parties,
       sides.flatMap((side) => sendingPairs(side, true)),
-      isRerouted(sides),
     ),
   };
 }
 
-/** The load balancers whose listeners a comparison needs: those that are touched or rerouted, or that a touched host admits. */
+/** The load balancers whose listeners a comparison needs: those that change, and those that may meet a host which does. */
 export function balancersNear(before: Network, after: Network): Id[] {
   const sides = sidesOf(before, after);
   const [{ atlas }] = sides;
-  const touched = touchedParties(sides);
+  const [touched, rerouted] = [partiesDifferingIn(innerFacts, sides), partiesDifferingIn(outerFacts, sides)];
   const hosts = sides.flatMap((side) =>
-    [...touched].flatMap((party) => side.parties.get(party) ?? []).map((host) => ({ side, host })),
+    [...touched]
+      .flatMap((party) => side.parties.get(party) ?? [])
+      .map((host) => ({
+        groups: host.groups,
+        admits: side.atlas.rulesOf(host, 'ingress').map(({ peer }) => peer),
+        isBalancer: host.owner in side.atlas.network.balancers,
+      })),
   );
-  const peers = new Set(hosts.flatMap(({ side, host }) => side.atlas.rulesOf(host, 'ingress').map(({ peer }) => peer)));
-  const ranges = [...peers].flatMap((peer) => atlas.rangesOf(peer) ?? []);
-  const groups = new Set<string>(hosts.flatMap(({ host }) => host.groups));
-  const isNear = (node: Host) =>
-    node.groups.some((group) => peers.has(group)) ||
-    atlas.placesOf(node).some(({ range }) => intersect(ranges, [range]).length > 0) ||
-    atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer));
-  if (isRerouted(sides)) return atlas.balancerIds;
-  return atlas.balancerIds.filter((id) => touched.has(atlas.name(id)) || atlas.hostsOf(id).some(isNear));
+  const rangesAdmittedBy = (some: typeof hosts) =>
+    unite(sortedSet(some.flatMap(({ admits }) => admits)).flatMap((peer) => atlas.rangesOf(peer) ?? []));
+  const [byAny, byMachines] = [
+    rangesAdmittedBy(hosts),
+    rangesAdmittedBy(hosts.filter(({ isBalancer }) => !isBalancer)),
+  ];
+  const admitted = new Set(hosts.flatMap(({ admits }) => admits));
+  const groups = new Set<string>(hosts.flatMap((host) => host.groups));
+  const isNear = (node: Host) => {
+    const ranges = before.balancers[node.owner]?.mayTargetBalancers ? byAny : byMachines;
+    return (
+      node.groups.some((group) => admitted.has(group)) ||
+      atlas.placesOf(node).some(({ range }) => intersect(ranges, [range]).length > 0) ||
+      atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer))
+    );
+  };
+  const changes = (party: string) => touched.has(party) || rerouted.has(party);
+  return atlas.balancerIds.filter((id) => changes(atlas.name(id)) || atlas.hostsOf(id).some(isNear));
 }

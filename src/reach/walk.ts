@@ -88,7 +88,7 @@ function throughNat(atlas: Atlas, from: HostPlace, gateway: Host, to: Place, dep
 }
 
 /** A private NAT gateway may lead to a public one. Any longer chain is taken for a loop. */
-const MOST_NAT_GATEWAYS = 2;
+export const MOST_NAT_GATEWAYS = 2;
 
 function outOfSubnet(atlas: Atlas, from: HostPlace, to: Place, depth = 0): Hop[] {
   const { type, via, hop, beyond } = routing(atlas, from.host, to);

@@ -12,7 +12,7 @@ import { ownerOf } from '../model/ownership.js';
 import type { Answer } from '../model/snapshot.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
-import type { Reading } from './reader.js';
+import { listWhole, type Reading } from './reader.js';
 
 type Interface = listings.Listed<typeof listings.listNetworkInterfaces>;
 
@@ -103,15 +103,24 @@ function toHost(owner: Id, found: Interface): Host {
 
 /** A load balancer's nodes come and go, so they are drawn from its subnets and not from its interfaces. */
 async function drawBalancers(network: Network, vpc: Id, reading: Reading): Promise<void> {
-  const found = await Promise.all([
-    READERS.LoadBalancer.list(reading, []),
-    READERS.ClassicLoadBalancer.list(reading, []),
+  const [targetGroups, ...found] = await Promise.all([
+    listWhole(READERS.TargetGroup, reading),
+    listWhole(READERS.LoadBalancer, reading),
+    listWhole(READERS.ClassicLoadBalancer, reading),
   ]);
+  const chaining = new Set(
+    targetGroups.flatMap(({ fields, facts }) => (fields.targetType === 'instance' ? [] : facts.balancers)),
+  );
   for (const { id, awsName, tags, fields } of found.flat().filter((one) => one.fields.vpc === vpc)) {
     const isPublic = fields.scheme === 'internet-facing';
     const groups = fields.securityGroups ?? [];
     const hasIpv6 = 'ipAddressType' in fields && fields.ipAddressType !== 'ipv4';
-    network.balancers[id] = { isPublic, isCrossZone: true, listeners: [] };
+    network.balancers[id] = {
+      isPublic,
+      isCrossZone: true,
+      listeners: [],
+      mayTargetBalancers: chaining.has(id) || undefined,
+    };
     network.hosts[id] = fields.subnets.map(({ subnet, privateIp }) => {
       const addresses = privateIp ? [privateIp] : [];
       return {
@@ -136,7 +145,7 @@ async function drawMachines(network: Network, vpc: Id, reading: Reading): Promis
       inVpc,
       equalTo('instance-state-name', ['stopping', 'stopped', 'shutting-down']),
     ]),
-    READERS.AutoScalingGroup.list(reading, []),
+    listWhole(READERS.AutoScalingGroup, reading),
   ]);
   const silent = new Set([
     ...halted.map(({ InstanceId }) => InstanceId),

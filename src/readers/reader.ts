@@ -13,6 +13,7 @@ export interface Reading {
   stacks: readonly string[];
   /** User data that was copied from AWS, by placeholder. */
   secrets: Map<string, string>;
+  wholeLists: Map<object, Promise<unknown>>;
 }
 
 /** Within a reading each call is made once, however many readers ask for it. */
@@ -20,6 +21,7 @@ export const startReading = (aws: Aws, stacks: readonly string[] = []): Reading 
   aws: aws.remembering(),
   stacks,
   secrets: new Map(),
+  wholeLists: new Map(),
 });
 
 export type Found<K extends Kind> = Omit<Resource<K>, 'kind' | 'owner'> & {
@@ -42,4 +44,10 @@ export interface Reader<K extends Kind> {
   /** What an edit of its manifest could ask, for a snapshot to have ready. */
   foreseen?(resource: Resource<K>): Question[];
   health?(reading: Reading, id: Id): Promise<TargetHealth[]>;
+}
+
+/** All of a kind. Bringing a large account to normal form is dear, so a reading does it once. */
+export function listWhole<K extends Kind>(reader: Reader<K>, reading: Reading): Promise<Found<K>[]> {
+  if (!reading.wholeLists.has(reader)) reading.wholeLists.set(reader, reader.list(reading, []));
+  return reading.wholeLists.get(reader) as Promise<Found<K>[]>;
 }

@@ -9,7 +9,7 @@ import type { Setting } from '../model/setting.js';
 import type { About, Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
-import { type Found, ownerOfFound, type Reading } from './reader.js';
+import { type Found, listWhole, ownerOfFound, type Reading } from './reader.js';
 import { withOwnReads } from './settings.js';
 
 const idsOf = (found: { id: Id }[] = []) => sortedSet(found.map(({ id }) => id));
@@ -104,8 +104,7 @@ export class ResourceFinder {
 
   #list<K extends Kind>(kind: K, filters: Filter[]): Promise<Found<K>[]> {
     const reader = READERS[kind];
-    if (reader.filters) return reader.list(this.reading, filters);
-    return this.#once(`list ${kind}`, () => reader.list(this.reading, []));
+    return reader.filters ? reader.list(this.reading, filters) : listWhole(reader, this.reading);
   }
 
   async #answer(kind: Kind, matches: Found<Kind>[][], inFull = false): Promise<Id[][]> {

@@ -18,13 +18,15 @@ export async function planFrom(
   options: DiffOptions,
   ask: (questions: Question[]) => Promise<Snapshot>,
 ): Promise<Planned> {
-  for (let snapshot = first; ; ) {
-    const result = diff(manifests.desired, snapshot, options);
-    if ('problems' in result) throw located(manifests, result.problems);
-    if ('plan' in result) return { ...result, snapshot };
+  let snapshot = first;
+  let result = diff(manifests.desired, snapshot, options);
+  while ('questions' in result) {
     snapshot = await ask(result.questions);
     checkAccount(manifests, snapshot.account);
+    result = result.resume?.(snapshot) ?? diff(manifests.desired, snapshot, options);
   }
+  if ('problems' in result) throw located(manifests, result.problems);
+  return { ...result, snapshot };
 }
 
 export async function makePlan(session: Session, options: DiffOptions = {}): Promise<Planned> {

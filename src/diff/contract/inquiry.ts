@@ -38,7 +38,7 @@ export class Inquiry {
   /** User data by placeholder. */
   readonly secrets = new Map<string, string>();
 
-  constructor(readonly snapshot: Snapshot) {}
+  constructor(public snapshot: Snapshot) {}
 
   ask<T extends Topic>(topic: T, about: About<T>): Answer<T> | undefined {
     const answer = answerIn(this.snapshot, topic, about);

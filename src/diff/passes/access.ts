@@ -31,6 +31,11 @@ export interface Pictures {
   after: Network;
 }
 
+function changingNodes(graph: Graph, drafts: Draft[]): Node[] {
+  const busy = subjectsOf(drafts);
+  return graph.nodes.filter(({ id, candidates }) => busy.has(id) || candidates.some((one) => busy.has(one.id)));
+}
+
 /** With `isWhole`, every load balancer is read. Otherwise only those that the plan can concern. */
 export function drawPictures(
   graph: Graph,
@@ -39,17 +44,19 @@ export function drawPictures(
   isWhole: boolean,
   moreVpcs: Id[] = [],
 ): Pictures | undefined {
-  const busy = subjectsOf(drafts);
-  const changing = graph.nodes.filter(
-    ({ id, candidates }) => busy.has(id) || candidates.some((one) => busy.has(one.id)),
-  );
-  const before = outline(graph, sortedSet([...vpcsOf(graph, isWhole ? graph.nodes : changing), ...moreVpcs]));
+  const changing = changingNodes(graph, drafts);
+  // What is in no VPC, such as a prefix list, may be used in any.
+  const isAnywhere = (node: Node) => node.current && kinds[node.kind].draw && vpcsOf(graph, [node]).length === 0;
+  const concerned = isWhole || changing.some(isAnywhere) ? graph.nodes : changing;
+  const before = outline(graph, sortedSet([...vpcsOf(graph, concerned), ...moreVpcs]));
   if (!before) return undefined;
   const touched = drafts.flatMap(({ redraws, touches = [] }) => (redraws ? touches.slice(0, 1) : []));
   const joined = groupsIn(drawAfter(before, graph, kinds, drafts));
   if (!addGroups(before, [...groupsIn(before), ...joined, ...touched], graph)) return undefined;
   addPrefixLists(before, graph);
 
+  // Which load balancers are near depends on every rule.
+  if (graph.inquiry.hasQuestions) return undefined;
   const sketch = drawAfter(before, graph, kinds, drafts);
   const named = stringsIn(drafts.filter(isCall).map(({ subject, work }) => [subject, work.input])).map(asId);
   const serving = graph.inquiry
@@ -98,7 +105,8 @@ function derivedRules(graph: Graph, kinds: Kinds): IsDerived {
 
 /** Undefined while a question is open, and where the network could not be read. */
 export function judgeAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): AccessChanges | undefined {
-  if (!drafts.some(isCall)) return { gained: [], lost: [] };
+  const isDrawn = changingNodes(graph, drafts).some(({ kind }) => kinds[kind].draw);
+  if (!isDrawn && !drafts.some(({ redraws }) => redraws)) return { gained: [], lost: [] };
   const pictures = drawPictures(graph, kinds, drafts, false);
   if (!pictures) return undefined;
   const { gained, lost } = compareNetworks(pictures.before, pictures.after, derivedRules(graph, kinds));

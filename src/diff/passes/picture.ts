@@ -1,10 +1,9 @@
 /** Draws the network twice: as the snapshot has it, and as the plan's steps will leave it. */
 import type { Kind } from '../../model/address.js';
-import { looksLikeAddress } from '../../model/cidr.js';
 import { sortedSet } from '../../model/collections.js';
 import { asId, type Id } from '../../model/id.js';
 import { stringsIn } from '../../model/json.js';
-import { emptyNetwork, entriesOf, joinNetworks, type Network } from '../../model/network.js';
+import { emptyNetwork, entriesOf, isPrefixList, joinNetworks, type Network, peersOf } from '../../model/network.js';
 import { isPlaceholder } from '../../model/placeholder.js';
 import { type Draft, isCall } from '../contract/draft.js';
 import { type Graph, type Node, retireesOf } from '../contract/graph.js';
@@ -63,15 +62,11 @@ export const groupsIn = ({ hosts }: Network): Id[] =>
   Object.values(hosts).flatMap((some) => some.flatMap((host) => host.groups));
 
 export function addPrefixLists(network: Network, { inquiry }: Graph): void {
-  const peers = Object.values(network.groups).flatMap(({ ingress, egress }) =>
-    [...ingress, ...egress].map(({ peer }) => peer),
-  );
+  const peers = Object.values(network.groups).flatMap(peersOf);
   const destinations = Object.values(network.tables).flatMap((routes) => routes.map(({ to }) => to));
-  for (const list of new Set(
-    [...peers, ...destinations].filter((one) => one.startsWith('pl-') && !looksLikeAddress(one)),
-  )) {
-    const ranges = network.prefixLists[asId(list)] ?? inquiry.check('prefixListRanges', asId(list));
-    if (ranges) network.prefixLists[asId(list)] = ranges;
+  for (const list of new Set([...peers, ...destinations].filter(isPrefixList))) {
+    const ranges = network.prefixLists[list] ?? inquiry.check('prefixListRanges', list);
+    if (ranges) network.prefixLists[list] = ranges;
   }
 }
 

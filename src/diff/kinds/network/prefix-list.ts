@@ -1,4 +1,4 @@
-import { countOf, sortBy } from '../../../model/collections.js';
+import { countOf, sortBy, sortedSet } from '../../../model/collections.js';
 import { stringsIn } from '../../../model/json.js';
 import { familyOf, leastRoomFor, type PrefixListEntry } from '../../../model/kinds/network/prefix-list.js';
 import type { Description } from '../../../model/waits.js';
@@ -129,4 +129,8 @@ export const prefixList: KindDiff<'PrefixList'> = {
   show: ({ entries }) => ({
     entries: entries.map(({ cidr, description }) => (description ? `${cidr} (${description})` : cidr)),
   }),
+
+  draw(network, { entries }, { node }) {
+    network.prefixLists[node.id] = sortedSet(entries.map(({ cidr }) => cidr));
+  },
 };

@@ -1,10 +1,11 @@
 /** Where a load balancer sends what, for the picture of the network. The stack's own has been read already. */
+import { groupBy, groupByEach, remembered } from '../../../model/collections.js';
 import { type Id, isIdOf } from '../../../model/id.js';
 import * as drawn from '../../../model/kinds/balancing/forwarding.js';
 import { activeGroupsBehind } from '../../../model/kinds/balancing/listeners.js';
 import { isDraining } from '../../../model/kinds/balancing/targets.js';
 import type { Answer } from '../../../model/snapshot.js';
-import type { Reader, Reading } from '../../reader.js';
+import { type Found, listWhole, type Reader, type Reading } from '../../reader.js';
 import { autoScalingGroup } from '../pools/auto-scaling-group.js';
 import { classicLoadBalancer } from './classic-load-balancer.js';
 import { loadBalancer } from './load-balancer.js';
@@ -12,9 +13,12 @@ import { targetGroup } from './target-group.js';
 
 type Balancing = 'LoadBalancer' | 'ClassicLoadBalancer' | 'TargetGroup';
 
+const byId = remembered((all: { id: Id }[]) => groupBy(all, ({ id }) => id));
+const byHeld = remembered((pools: Found<'AutoScalingGroup'>[]) => groupByEach(pools, ({ holds }) => holds));
+
 async function readInFull<K extends Balancing>(reader: Reader<K>, id: Id, reading: Reading) {
-  const listed = (await reader.list(reading, [])).filter((one) => one.id === id);
-  const [found] = (await reader.complete?.(reading, listed)) ?? listed;
+  const listed = byId(await listWhole(reader, reading)).get(id) as Found<K>[] | undefined;
+  const [found] = listed ? ((await reader.complete?.(reading, listed)) ?? listed) : [];
   return found?.fields;
 }
 
@@ -24,9 +28,11 @@ async function readOwnTargets(
   id: Id,
   reading: Reading,
 ) {
-  const [all = [], pools] = await Promise.all([reader?.(reading, id), autoScalingGroup.list(reading, [])]);
+  const [all = [], pools] = await Promise.all([reader?.(reading, id), listWhole(autoScalingGroup, reading)]);
   const members = new Set<string>(
-    pools.flatMap(({ holds, facts }) => (holds.includes(id) ? facts.members.map((one) => one.id) : [])),
+    byHeld(pools)
+      .get(id)
+      ?.flatMap(({ facts }) => facts.members.map((one) => one.id)),
   );
   return all
     .filter((one) => !isDraining(one) && !members.has(one.id))

@@ -1,0 +1,56 @@
+/** What it costs a plan to say who gains and loses access. */
+
+import { excuseKey } from '../src/model/snapshot.js';
+import { Survey } from '../src/readers/survey.js';
+import { applyStack } from '../src/workflows/apply.js';
+import { planFrom } from '../src/workflows/plan.js';
+import { Account } from '../test/support/account.js';
+import { fleet, guardedFleet } from './fleet.js';
+import { median } from './measure.js';
+
+const isAboutAccess = ({ topic }) => topic === 'network' || topic === 'aclEntries';
+
+/** Without the analysis, the picture of the network is refused with no call, as by an old snapshot. */
+async function planOnce(account, stack, isAnalysed) {
+  const [start, callsBefore] = [process.cpuUsage(), account.sandbox.calls.length];
+  const session = await account.session(stack);
+  const survey = new Survey(session.aws, session.desired);
+  const excuses = {};
+  const { plan } = await planFrom(session, survey.blank(), {}, async (questions) => {
+    const refused = isAnalysed ? [] : questions.filter(isAboutAccess);
+    for (const question of refused) excuses[excuseKey(question)] = 'the benchmark leaves it out';
+    const snapshot = await survey.ask(questions.filter((question) => !refused.includes(question)));
+    return isAnalysed ? snapshot : { ...snapshot, answers: { ...snapshot.answers, ...excuses } };
+  });
+  if (isAnalysed !== Boolean(plan.access?.gained.length)) throw new Error('The plan is not the one to be timed.');
+  const { user, system } = process.cpuUsage(start);
+  return { seconds: (user + system) / 1e6, calls: account.sandbox.calls.length - callsBefore };
+}
+
+async function compare(name, stack, edited, rounds) {
+  const account = new Account();
+  await applyStack(await account.session(stack), { review() {} });
+  const runs = [];
+  for (let round = 0; round <= rounds; round++)
+    runs.push([await planOnce(account, edited, false), await planOnce(account, edited, true)]);
+  // The first round warms the process up.
+  const [plain, analysed] = [0, 1].map((side) => ({
+    seconds: median(runs.slice(1).map((pair) => pair[side].seconds)),
+    calls: runs[0][side].calls,
+  }));
+  return { name, plain, analysed };
+}
+
+export async function accessCosts(rounds) {
+  const [services, groups] = [fleet(500), guardedFleet(300, 50)];
+  const [first, ...rules] = groups.documents.find(({ metadata }) => metadata.name === 'group7').spec.ingress;
+  return [
+    await compare('One port among 500 services', services, services.with('TargetGroup/svc7-80', { port: 81 }), rounds),
+    await compare(
+      'One rule among 300 groups of 50',
+      groups,
+      groups.with('SecurityGroup/group7', { ingress: [{ ...first, ports: 81 }, ...rules] }),
+      rounds,
+    ),
+  ];
+}
