@@ -262,10 +262,10 @@ function withFutureMembers(sides: [Side, Side]): Access[] {
 
 export function compareNetworks(before: Network, after: Network, isDerived: IsDerived): Access {
   const sides = sidesOf(before, after, isDerived);
-  const { parties, pairs, preserving } = pairsToCompare(sides);
+  const { entered, left, pairs, preserving } = pairsToCompare(sides);
   const all = [
-    ...parties.map((party) => withEveryone(sides, party, 'in', inward(party))),
-    ...parties.map((party) => withEveryone(sides, party, 'out', outward(party))),
+    ...entered.map((party) => withEveryone(sides, party, 'in', inward(party))),
+    ...left.map((party) => withEveryone(sides, party, 'out', outward(party))),
     ...withFutureMembers(sides),
     ...pairs.map(([from, to]) => betweenParties(sides, from, to)),
     ...preserving.map(([balancer, to]) => withEveryone(sides, to, 'in', preserved(balancer, to), balancer)),

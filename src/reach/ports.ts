@@ -1,6 +1,6 @@
 /** Sets of protocols and ports. Each protocol has a run of 65,536 numbers; for ICMP those are the type and the code. */
 import { canonicalProtocol, hasPorts, isIcmp, type Traffic } from '../model/kinds/security/rules.js';
-import { covers, intersect, type Span, type Spans, unite } from './spans.js';
+import { covers, intersect, type Span, type Spans, subtract, unite } from './spans.js';
 
 export type Ports = Spans<number>;
 
@@ -28,22 +28,27 @@ export const wholeProtocols = (...protocols: string[]): Ports =>
 export const onePort = (protocols: readonly string[], port: number): Ports =>
   unite(...protocols.map((protocol) => portsOf({ protocol, fromPort: port, toPort: port })));
 
-/** What answers each protocol: the client's ephemeral ports for TCP and UDP, an echo reply for ICMP, and else the same. */
-const REPLIES = Array.from({ length: PROTOCOLS }, (_, number) => {
-  const protocol = canonicalProtocol(String(number));
-  const whole: Span<number> = [number * PORTS, (number + 1) * PORTS];
-  const echo = { protocol, fromPort: protocol === 'icmp' ? 0 : 129, toPort: 0 };
-  const [reply = whole] = portsOf(isIcmp(protocol) ? echo : { protocol, fromPort: 1024, toPort: PORTS - 1 });
-  return { whole, reply };
+const ECHO_REPLIES: Record<string, number> = { icmp: 0, icmpv6: 129 };
+
+/** TCP and UDP are answered on the client's ephemeral ports, ICMP by an echo reply, and any other protocol in kind. */
+const REPLIES = Object.keys(NUMBERS).map((protocol) => {
+  const echo = ECHO_REPLIES[protocol];
+  const ports = echo === undefined ? { fromPort: 1024, toPort: PORTS - 1 } : { fromPort: echo, toPort: 0 };
+  return { whole: wholeProtocols(protocol), reply: portsOf({ protocol, ...ports }) };
 });
+
+const ANSWERED_IN_KIND = subtract(EVERYTHING, wholeProtocols(...Object.keys(NUMBERS)));
 
 /** The protocols whose replies a stateless filter lets through: all of them, and at least some. */
 export function repliedTo(allowed: Ports): { surely: Ports; perhaps: Ports } {
-  const protocolsWhere = (passes: (reply: Span<number>) => boolean) =>
-    unite(REPLIES.filter(({ reply }) => passes(reply)).map(({ whole }) => whole));
+  const protocolsWhere = (passes: (reply: Ports) => boolean) =>
+    unite(
+      intersect(allowed, ANSWERED_IN_KIND),
+      ...REPLIES.filter(({ reply }) => passes(reply)).map(({ whole }) => whole),
+    );
   return {
-    surely: protocolsWhere((reply) => covers(allowed, reply)),
-    perhaps: protocolsWhere((reply) => intersect(allowed, [reply]).length > 0),
+    surely: protocolsWhere((reply) => subtract(reply, allowed).length === 0),
+    perhaps: protocolsWhere((reply) => intersect(allowed, reply).length > 0),
   };
 }
 
@@ -56,9 +61,10 @@ export interface PortList {
 /** Where a set has nearly everything, naming each protocol would take 250 lines. */
 const MOST_LISTED_PROTOCOLS = 8;
 
-function listIn({ whole }: { whole: Span<number> }, ports: Ports): PortList[] {
-  const [base] = whole;
-  const protocol = canonicalProtocol(String(base / PORTS));
+function listIn(number: number, ports: Ports): PortList[] {
+  const base = number * PORTS;
+  const whole: Span<number> = [base, base + PORTS];
+  const protocol = canonicalProtocol(String(number));
   const unit = isIcmp(protocol) ? CODES : 1;
   const runs = intersect(ports, [whole]).map(([start, end]) =>
     [start, end - 1].map((one) => Math.floor((one - base) / unit)),
@@ -70,7 +76,7 @@ function listIn({ whole }: { whole: Span<number> }, ports: Ports): PortList[] {
 
 export function listPorts(ports: Ports): PortList[] {
   if (EVERYTHING.every((span) => covers(ports, span))) return [{ protocol: 'all', ports: 'all' }];
-  const lists = REPLIES.flatMap((protocol) => listIn(protocol, ports));
+  const lists = Array.from({ length: PROTOCOLS }, (_, number) => listIn(number, ports)).flat();
   if (lists.length <= MOST_LISTED_PROTOCOLS) return lists;
   return [...lists.filter(({ protocol }) => protocol in NUMBERS), { protocol: 'other', ports: 'all' }];
 }

@@ -3,7 +3,8 @@
 import { append, sortedSet, sortedSetBy } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import { differs } from '../model/json.js';
-import { type Host, isPrefixList, type Network, peersOf } from '../model/network.js';
+import type { Direction } from '../model/kinds/security/rules.js';
+import { type Host, isPrefixList, type Network } from '../model/network.js';
 import { Atlas } from './atlas.js';
 import { targetsOf } from './links.js';
 import { hostsByParty } from './parties.js';
@@ -22,16 +23,17 @@ type Pair = [from: string, to: string];
 const listsNamed = ({ network }: Atlas, peers: string[]) =>
   peers.flatMap((peer) => network.prefixLists[asId(peer)] ?? []);
 
-/** All about a host that decides its paths within the VPC. */
-function innerFacts(atlas: Atlas, host: Host) {
+/** All about a host that decides its paths within the VPC, in one direction. */
+const innerFacts = (direction: Direction) => (atlas: Atlas, host: Host) => {
   const { groups, acls, balancers, tables } = atlas.network;
   const { acl, table, vpc } = atlas.subnetOf(host);
   const isLocal = (to: string) => atlas.rangesOf(to)?.some((range) => covers(atlas.vpcRanges(vpc), range));
   const localRoutes = (table && tables[table]?.filter(({ to }) => isLocal(to))) || [];
-  const own = host.groups.flatMap((id) => groups[id] ?? []);
-  const lists = own.map((group) => listsNamed(atlas, peersOf(group).filter(isPrefixList)));
-  return [host, own, lists, acl && acls[acl], localRoutes, balancers[host.owner], atlas.forwardsOf(host.owner)];
-}
+  const rules = host.groups.map((id) => groups[id]?.[direction] ?? []);
+  const lists = rules.map((some) => listsNamed(atlas, some.map(({ peer }) => peer).filter(isPrefixList)));
+  const balancing = direction === 'ingress' ? balancers[host.owner] : atlas.forwardsOf(host.owner);
+  return [host, rules, lists, acl && acls[acl], localRoutes, balancing];
+};
 
 /** All that decides a host's way out of the VPC, and that of the NAT gateways on it. */
 function outerFacts(atlas: Atlas, host: Host, depth = 0): unknown[] {
@@ -57,6 +59,15 @@ function partiesDifferingIn(factsOf: (atlas: Atlas, host: Host) => unknown, side
   const everyone = sortedSet(sides.flatMap(({ parties }) => [...parties.keys()]));
   const factsIn = ({ atlas, parties }: Side, party: string) => parties.get(party)?.map((host) => factsOf(atlas, host));
   return new Set(everyone.filter((party) => differs(factsIn(sides[0], party), factsIn(sides[1], party))));
+}
+
+/** The parties whose paths can differ: as sources, as destinations, and on the way to and from the outside. */
+function touchedIn(sides: [Side, Side]) {
+  const [sources, destinations] = [
+    partiesDifferingIn(innerFacts('egress'), sides),
+    partiesDifferingIn(innerFacts('ingress'), sides),
+  ];
+  return { sources, destinations, rerouted: partiesDifferingIn(outerFacts, sides) };
 }
 
 export function sidesOf(before: Network, after: Network, isDerived: IsDerived = () => false): [Side, Side] {
@@ -111,25 +122,19 @@ function admittedPairs(
     .filter(([from, to]) => from !== to || (parties.get(from)?.length ?? 0) > 1);
 }
 
-export function pairsToCompare(sides: [Side, Side]): { parties: string[]; pairs: Pair[]; preserving: Pair[] } {
-  const touched = partiesDifferingIn(innerFacts, sides);
-  const parties = new Set([...touched, ...partiesDifferingIn(outerFacts, sides)]);
-  const changedSources = new Set([...touched].filter((party) => sides.every((side) => side.parties.has(party))));
-  const withEndIn = (ends: ReadonlySet<string>, pairs: Pair[]) =>
-    sortedSetBy(
-      pairs.filter((pair) => pair.some((party) => ends.has(party))),
-      (pair) => pair.join(' '),
-    );
-  const inner = sides.flatMap((side) => [
-    ...sendingPairs(side, false),
-    ...admittedPairs(side, touched, changedSources),
-  ]);
+export function pairsToCompare(sides: [Side, Side]) {
+  const { sources, destinations, rerouted } = touchedIn(sides);
+  const touched = new Set([...sources, ...destinations]);
+  const staying = new Set([...sources].filter((party) => sides.every(({ parties }) => parties.has(party))));
+  const distinct = (pairs: Pair[]) => sortedSetBy(pairs, (pair) => pair.join(' '));
+  const inner = sides.flatMap((side) => [...sendingPairs(side, false), ...admittedPairs(side, touched, staying)]);
+  const preserving = sides.flatMap((side) => sendingPairs(side, true));
   return {
-    parties: [...parties],
-    pairs: withEndIn(touched, inner),
-    preserving: withEndIn(
-      parties,
-      sides.flatMap((side) => sendingPairs(side, true)),
+    entered: sortedSet([...destinations, ...rerouted]),
+    left: sortedSet([...sources, ...rerouted]),
+    pairs: distinct(inner.filter(([from, to]) => sources.has(from) || destinations.has(to))),
+    preserving: distinct(
+      preserving.filter(([from, to]) => touched.has(from) || rerouted.has(from) || destinations.has(to)),
     ),
   };
 }
@@ -138,7 +143,8 @@ export function pairsToCompare(sides: [Side, Side]): { parties: string[]; pairs:
 export function balancersNear(before: Network, after: Network): Id[] {
   const sides = sidesOf(before, after);
   const [{ atlas }] = sides;
-  const [touched, rerouted] = [partiesDifferingIn(innerFacts, sides), partiesDifferingIn(outerFacts, sides)];
+  const { sources, destinations, rerouted } = touchedIn(sides);
+  const touched = new Set([...sources, ...destinations]);
   const hosts = sides.flatMap((side) =>
     [...touched]
       .flatMap((party) => side.parties.get(party) ?? [])
