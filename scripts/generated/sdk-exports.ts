@@ -9,6 +9,7 @@ const PACKAGES: Record<Service, [name: string, client: string]> = {
   elbv2: ['elastic-load-balancing-v2', 'ElasticLoadBalancingV2Client'],
   elb: ['elastic-load-balancing', 'ElasticLoadBalancingClient'],
   autoscaling: ['auto-scaling', 'AutoScalingClient'],
+  route53: ['route-53', 'Route53Client'],
   s3: ['s3', 'S3Client'],
   ssm: ['ssm', 'SSMClient'],
   sts: ['sts', 'STSClient'],

@@ -7,6 +7,7 @@ export const SERVICES = {
   elbv2: () => import('./services/elbv2.js'),
   elb: () => import('./services/elb.js'),
   autoscaling: () => import('./services/autoscaling.js'),
+  route53: () => import('./services/route53.js'),
   s3: () => import('./services/s3.js'),
   ssm: () => import('./services/ssm.js'),
   sts: () => import('./services/sts.js'),

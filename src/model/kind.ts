@@ -1,4 +1,4 @@
-import { NAME_PATTERN } from './address.js';
+import { type Kind, NAME_PATTERN } from './address.js';
 import { filterKeys } from './collections.js';
 import type { Id } from './id.js';
 import type { Problem, Refuse } from './problem.js';
@@ -32,6 +32,10 @@ interface KindDefinition<Spec, Fields, Facts> {
   ownedBy: OwnedBy;
   /** For a kind that takes a permission which not every stack's role has. See `services.ts`. */
   optionalService?: string;
+  /** Where in that service the resource is, such as its hosted zone, if the service cannot be listed as a whole. */
+  place?(fields: Fields): string | undefined;
+  /** The kinds of optional services among its companions. */
+  implies?(spec: Spec): Kind[];
   /** It takes a `vpc`, which also confines its lookups. Where that is `implied`, its other references suffice. */
   inVpc?: 'needed' | 'implied';
   awsName?: NameRule;

@@ -3,6 +3,7 @@ import { KIND_NAMES, type Kind } from './address.js';
 import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
 import { EXTRA_TOPICS } from './extras.js';
 import { describeTags } from './reference.js';
+import { kindsIn } from './services.js';
 import {
   type About,
   type Answer,
@@ -53,7 +54,7 @@ type Inference<T extends Topic> = (about: About<T>, saved: SavedSnapshot, desire
 
 const INFERENCES: { [T in Topic]?: Inference<T> } = {
   // A snapshot lacks this answer only if its release did not know the kind, and so cannot have made such a resource.
-  owned: (kind, _, { resources }) => (resources.some((declared) => declared.kind === kind) ? undefined : []),
+  owned: (kind, _, { resources }) => (resources.flatMap(kindsIn).includes(kind) ? undefined : []),
   // The release that took the snapshot kept no note.
   services: () => [],
   id: ({ kind, id }, { resources }) => (resources[id]?.kind === kind ? [id] : undefined),
@@ -108,6 +109,9 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   listenerAttributes: (arn) => `the attributes of ${arn}`,
   rulePriorities: (arn) => `the rules of ${arn}`,
   listenerTags: () => 'the tags of listeners and their rules',
+  hostedZones: () => 'the hosted zones',
+  zonesOfVpc: (vpc) => `the private hosted zones of ${vpc}`,
+  recordSets: (zone) => `the records of the hosted zone ${zone}`,
   groupsAtAddress: ({ ip }) => `the security groups at ${ip}`,
 };
 

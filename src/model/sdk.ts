@@ -3,6 +3,7 @@ import type * as AutoScaling from '@aws-sdk/client-auto-scaling';
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
+import type * as Route53 from '@aws-sdk/client-route-53';
 import type * as S3 from '@aws-sdk/client-s3';
 import type * as Ssm from '@aws-sdk/client-ssm';
 import type * as Sts from '@aws-sdk/client-sts';
@@ -13,6 +14,7 @@ interface Sdks {
   elbv2: typeof Elbv2;
   elb: typeof Elb;
   autoscaling: typeof AutoScaling;
+  route53: typeof Route53;
   s3: typeof S3;
   ssm: typeof Ssm;
   sts: typeof Sts;

@@ -4,7 +4,8 @@
  * lists those anyway. The note is an index and no state. Losing it only hides what the manifests no longer declare.
  */
 import { KIND_NAMES, type Kind } from './address.js';
-import type { Desired } from './desired.js';
+import { sortedSet } from './collections.js';
+import type { Declared, Desired } from './desired.js';
 import { MODELS } from './kinds/index.js';
 import type { ServiceNote } from './snapshot.js';
 import type { Tags } from './tags.js';
@@ -19,8 +20,23 @@ export const useTags = (services: string[]): Tags =>
 export const servicesIn = (tags: Tags): string[] =>
   Object.keys(tags).flatMap((key) => (key.startsWith(USE_PREFIX) ? [key.slice(USE_PREFIX.length)] : []));
 
+/** A note names a place in a service, such as a hosted zone, as if it were one more service. */
+export const placeIn = (service: string, place: string): string => `${service}:${place}`;
+
+export function placesIn(notes: ServiceNote[], service: string): string[] {
+  const prefix = placeIn(service, '');
+  const entries = sortedSet(notes.flatMap(({ services }) => services));
+  return entries.filter((entry) => entry.startsWith(prefix)).map((entry) => entry.slice(prefix.length));
+}
+
+/** Its own kind, and those of optional services that it implies. */
+export const kindsIn = <K extends Kind>({ kind, spec }: Declared<K>): Kind[] => [
+  kind,
+  ...(MODELS[kind].implies?.(spec) ?? []),
+];
+
 export function kindsToList({ resources }: Desired, notes: ServiceNote[] = []): Kind[] {
-  const declared = resources.map(({ kind }) => MODELS[kind].optionalService);
+  const declared = resources.flatMap(kindsIn).map((kind) => MODELS[kind].optionalService);
   const used = new Set([undefined, ...declared, ...notes.flatMap(({ services }) => services)]);
   return KIND_NAMES.filter((kind) => used.has(MODELS[kind].optionalService));
 }

@@ -4,6 +4,8 @@ import { asId, type Id } from './id.js';
 import { canonicalJson } from './json.js';
 import type { Attributes } from './kinds/balancing/attributes.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
+import type { RecordSet } from './kinds/dns/record-sets.js';
+import type { HostedZone } from './kinds/dns/zones.js';
 import type { Facts, Fields } from './kinds/index.js';
 import type { LiveDisk, Modification } from './kinds/machines/disks.js';
 import type { Protections } from './kinds/machines/instance.js';
@@ -135,6 +137,11 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   listenerAttributes: { about: Id; answer: Attributes };
   rulePriorities: { about: Id; answer: number[] };
   listenerTags: { about: Id; answer: Tags };
+  hostedZones: { about: 'all'; answer: HostedZone[] };
+  /** The private hosted zones that answer in a VPC. */
+  zonesOfVpc: { about: Id; answer: Id[] };
+  /** All that a hosted zone holds. */
+  recordSets: { about: Id; answer: RecordSet[] };
   /** These two are about an S3 URL. */
   folder: { about: string; answer: string[] | null };
   object: { about: string; answer: { etag: string; stack?: string | undefined; digest?: string | undefined } | null };

@@ -22,6 +22,7 @@ import { EXTRA_READERS } from './extras/index.js';
 import { readHolders } from './holders/index.js';
 import * as balancers from './kinds/balancing/checks.js';
 import { readForwarding } from './kinds/balancing/forwarding.js';
+import { readHostedZones, readRecordSets, readZonesOfVpc } from './kinds/dns/zones.js';
 import { READERS } from './kinds/index.js';
 import { readDisks, readModifications } from './kinds/machines/disks.js';
 import { readImageLookups, readImages, readRootDevices } from './kinds/machines/images.js';
@@ -113,6 +114,9 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   listenerAttributes: each(balancers.readListenerAttributes),
   rulePriorities: each(balancers.readRulePriorities),
   listenerTags: balancers.readListenerTags,
+  hostedZones: each(readHostedZones),
+  zonesOfVpc: each(readZonesOfVpc),
+  recordSets: each(readRecordSets),
   folder: each(readFolder),
   object: each(readObject),
 };

@@ -12,6 +12,8 @@ export interface SandboxOptions {
   throttle?: boolean;
   /** How long a new resource is missing from reads and unknown to other calls. */
   lagSeconds?: number;
+  /** How long a change of records takes to reach every name server. AWS promises no limit. */
+  dnsSyncSeconds?: number;
   /** Shuffle lists, and produce short and empty pages. */
   seed?: number;
   /** Enforce the default counts per region, such as five VPCs. */

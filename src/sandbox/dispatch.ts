@@ -12,6 +12,7 @@ import { deny, enforce } from './iam/index.js';
 import type { PolicyDocument } from './iam/policy.js';
 import { shuffle } from './paging.js';
 import { isWrite, type Request, type Service } from './request.js';
+import { route53Actions } from './route53/index.js';
 import { s3Actions } from './s3.js';
 import { ssmActions } from './ssm.js';
 import { stsActions } from './sts.js';
@@ -22,6 +23,7 @@ const ACTIONS = {
   elbv2: elbv2Actions,
   elb: classicActions,
   autoscaling: autoScalingActions,
+  route53: route53Actions,
   s3: s3Actions,
   ssm: ssmActions,
   sts: stsActions,

@@ -1,5 +1,6 @@
 import type { Cloud } from './cloud.js';
 import { addImage } from './ec2/images.js';
+import { firstZones } from './route53/zones.js';
 import { setParameter } from './ssm.js';
 import type { SandboxState } from './state.js';
 
@@ -58,6 +59,7 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
     services: {},
     autoScalingGroups: {},
     launchConfigurations: {},
+    hostedZones: firstZones(),
     parameters: {},
     objects: {},
   };

@@ -14,6 +14,7 @@ function forgetHistory(state: SandboxState): void {
   Object.assign(state, { routings: undefined, services: undefined });
   for (const prefixList of Object.values(state.prefixLists))
     Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });
+  for (const zone of Object.values(state.hostedZones)) zone.changes = [];
   for (const group of Object.values(state.autoScalingGroups)) {
     Object.assign(group, { reconcileAt: undefined, retryAt: undefined, activities: [], refreshes: [] });
     for (const scheduled of Object.values(group.scheduledActions)) if (scheduled.recurrence) scheduled.startAt = 0;

@@ -66,6 +66,7 @@ const ORDERED_FIELDS = new Set([
   'DefaultActions',
   'InstanceRefreshes',
   'Overrides',
+  'ResourceRecordSets',
   'TerminationPolicies',
 ]);
 

@@ -1,4 +1,4 @@
-export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 's3' | 'ssm' | 'sts' | 'wafv2';
+export type Service = 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'route53' | 's3' | 'ssm' | 'sts' | 'wafv2';
 
 export interface Request {
   service: Service;

@@ -40,6 +40,7 @@ const ROW_SHAPES = {
   autoScalingGroups:
     'name source{} min# max# desired# subnetIds[] settings{} tags{} targetGroups{} classicLoadBalancers{} members[] policies{} hooks{} scheduledActions{} refreshes[] activities[]',
   launchConfigurations: 'arn settings{}',
+  hostedZones: 'id name vpcIds[] records{} changes[]',
   parameters: 'value version#',
   objects: 'body etag metadata{} tags{}',
 } satisfies Partial<Record<keyof SandboxState, string>>;
@@ -71,7 +72,7 @@ function withDefaults<Value extends object>(saved: unknown, defaults: Value, whe
 
 function readOptions(options: unknown = {}): SandboxOptions {
   if (!isRecord(options)) damaged('options');
-  for (const name of ['pageSize', 'lagSeconds', 'seed']) {
+  for (const name of ['pageSize', 'lagSeconds', 'dnsSyncSeconds', 'seed']) {
     const value = options[name] ?? 0;
     if (
       markOf(value) !== '#' ||

@@ -5,6 +5,7 @@ import type { Ec2State } from './ec2/state.js';
 import type { ClassicState } from './elb/state.js';
 import type { Elbv2State } from './elbv2/state.js';
 import type { NodeState } from './node-state.js';
+import type { Route53State } from './route53/state.js';
 
 export type TransitionKind =
   | 'reveal'
@@ -22,6 +23,7 @@ export type TransitionKind =
   | 'healthChanges'
   | 'targetsDrained'
   | 'classicInstancesDrained'
+  | 'dnsChangeInSync'
   | 'groupReconciles'
   | 'scheduledActionsRun';
 
@@ -83,7 +85,7 @@ export interface S3Object {
   tags: Tags;
 }
 
-export interface SandboxState extends Ec2State, Elbv2State, ClassicState, AutoScalingState, NodeState {
+export interface SandboxState extends Ec2State, Elbv2State, ClassicState, AutoScalingState, Route53State, NodeState {
   account: string;
   region: string;
   /** Virtual epoch milliseconds. */

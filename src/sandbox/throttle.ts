@@ -1,8 +1,8 @@
 import { awsError } from './errors.js';
 import type { Service } from './request.js';
 
-/** A call takes `cost` tokens from each of its buckets. */
-type Bucket = ReturnType<typeof bucket>;
+/** A call takes `cost` tokens from each of its buckets. An empty one answers with its `code`, or else its service's. */
+type Bucket = ReturnType<typeof bucket> & { code?: string };
 type Input = Record<string, unknown>;
 
 const bucket = (name: string, size: number, refillPerSecond: number, cost = 1) => ({
@@ -38,9 +38,16 @@ function elbCategory(action: string): Bucket {
   return /^(Register|Deregister)/.test(action) ? bucket('registration', 20, 4) : bucket('mutating', 20, 3);
 }
 
+/** AWS does not say for how long a zone is busy with a change, so that bucket is a guess. */
+function route53Buckets({ HostedZoneId, ChangeBatch }: Input): Bucket[] {
+  const busyZone = { ...bucket(`zone ${HostedZoneId}`, 5, 5), code: 'PriorRequestNotComplete' };
+  return [{ ...bucket('account', 50, 10), code: 'Throttling' }, ...(ChangeBatch ? [busyZone] : [])];
+}
+
 function bucketsFor(service: Service, action: string, input: Input): Bucket[] {
   if (service === 'ec2') return ec2Buckets(action, input);
   if (service === 'elb' || service === 'elbv2') return [bucket('account', 40, 10), elbCategory(action)];
+  if (service === 'route53') return route53Buckets(input);
   // AWS publishes no sizes for Auto Scaling, so this one is a guess.
   return service === 'autoscaling' ? [bucket('account', 40, 10)] : [];
 }
@@ -50,13 +57,15 @@ export class Throttle {
 
   /** Takes the call's tokens from each of its buckets, or throws the service's throttling error and takes none. */
   admit(service: Service, action: string, input: Input, now: number): void {
-    const after = bucketsFor(service, action, input).map(({ name, size, refillPerSecond, cost }) => {
+    const after = bucketsFor(service, action, input).map(({ name, size, refillPerSecond, cost, code }) => {
       const key = `${service} ${name}`;
       const level = this.#levels.get(key) ?? { tokens: size, at: now };
-      return { key, tokens: Math.min(size, level.tokens + ((now - level.at) / 1000) * refillPerSecond) - cost };
+      return { key, code, tokens: Math.min(size, level.tokens + ((now - level.at) / 1000) * refillPerSecond) - cost };
     });
     const roundingError = 1e-9;
-    if (after.some(({ tokens }) => tokens < -roundingError)) {
+    const empty = after.find(({ tokens }) => tokens < -roundingError);
+    if (empty) {
+      if (empty.code) throw awsError(service, empty.code, 'Rate exceeded');
       if (service === 'ec2') throw awsError(service, 'RequestLimitExceeded', 'Request limit exceeded.');
       throw awsError(service, service === 'autoscaling' ? 'Throttling' : 'ThrottlingException', 'Rate exceeded');
     }

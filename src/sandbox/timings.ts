@@ -16,6 +16,10 @@ export const SECONDS = {
   networkNodesFollow: 180,
   /** From `healthy` until every node of a network load balancer sends to the target. */
   networkTargetJoins: 30,
+  /** Until every name server of Route 53 has a change. */
+  dnsSync: 60,
+  aliasCached: 60,
+  missingNameCached: 900,
   groupReconciliation: 5,
   launchRetry: 60,
   refreshPatience: 3600,

@@ -30,6 +30,8 @@ export const TRANSITIONS: Record<TransitionKind, (cloud: Cloud, id: string) => u
   targetsDrained: ({ now, state }, arn) => dropDrained(now, lookup(state.targetGroups, arn)?.targets),
   classicInstancesDrained: ({ now, state }, name) =>
     dropDrained(now, lookup(state.classicLoadBalancers, name)?.instances),
+  // Resolvers work from the time of each change. This only shows the moment to whatever watches.
+  dnsChangeInSync: () => {},
   groupReconciles: reconcile,
   scheduledActionsRun: runScheduledActions,
 };

@@ -1,24 +1,34 @@
 /** Keeps the stack's note of its optional services: each is noted before the first write there, and until the last is done. */
-import { addressOf } from '../../model/address.js';
+import { addressOf, type Kind } from '../../model/address.js';
 import { sortedSet } from '../../model/collections.js';
 import { MODELS } from '../../model/kinds/index.js';
 import { STACK_TAG } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
 import type { Change } from '../../model/plan.js';
-import { noteName, useTags } from '../../model/services.js';
+import { noteName, placeIn, useTags } from '../../model/services.js';
 import type { ServiceNote } from '../../model/snapshot.js';
 import { toAwsTags } from '../../model/tags.js';
 import { type Draft, isCall, relate } from '../contract/draft.js';
-import { type Graph, isDeclared } from '../contract/graph.js';
+import { type Graph, isDeclared, type Node } from '../contract/graph.js';
 import { tagSpecifications } from '../contract/tags.js';
 import { diffSet } from '../sets/diff-set.js';
 
 type Work = Pick<Draft, 'summary' | 'work' | 'produces'>;
 
+/** AWS allows 50 tags, and one names the stack. */
+const MOST_ENTRIES = 49;
+
+function entriesFor<K extends Kind>({ kind, wanted }: Node<K>): string[] {
+  const { optionalService, place } = MODELS[kind];
+  if (!optionalService) return [];
+  const where = wanted && place?.(wanted);
+  return where ? [optionalService, placeIn(optionalService, where)] : [optionalService];
+}
+
 function compareServices({ desired: { stack }, inquiry, nodes }: Graph) {
   const notes = inquiry.ask('services', stack.name) ?? [];
   const note = notes.find((one) => one.stack === stack.name);
-  const wanted = sortedSet(nodes.filter(isDeclared).flatMap(({ kind }) => MODELS[kind].optionalService ?? []));
+  const wanted = sortedSet(nodes.filter(isDeclared).flatMap(entriesFor));
   return { address: addressOf('Stack', stack.name), notes, note, wanted, ...diffSet(note?.services ?? [], wanted) };
 }
 
@@ -54,6 +64,10 @@ const deleteNote = ({ id, stack }: ServiceNote): Work => ({
 export function noteServices(graph: Graph, drafts: Draft[]): Draft[] {
   if (graph.options.turn) return [];
   const { address, notes, note, wanted, added, removed } = compareServices(graph);
+  if (wanted.length + removed.length > MOST_ENTRIES) {
+    const cause = `Its note in AWS can name ${MOST_ENTRIES} services, hosted zones and the like, the old and the new together.`;
+    graph.inquiry.refuse({ address, cause, fix: 'Split the stack.' });
+  }
   const toDraft = (work: Work): Draft => ({ address, subject: placeholder(address), ...work });
   const optional = drafts.filter((draft) => {
     const node = graph.at(draft.address);

@@ -17,6 +17,8 @@ export type Need =
   | 'copied machine'
   /** The stack keeps a note of its optional services. */
   | 'optional service'
+  /** The stack writes records in Route 53. */
+  | 'DNS'
   | 'instance profile'
   | 'spot';
 
@@ -27,6 +29,7 @@ export interface Grant<Call extends string = string> {
   needs: Need[];
   /**
    * - `read`: anything in the region.
+   * - `global read`: anything, in a service that has no regions.
    * - `new`: the request carries the owner tag.
    * - `unowned`: the same, and the resource carries none. For a call that makes no difference between new and old.
    * - `owned`: the resource carries the owner tag.
@@ -34,7 +37,7 @@ export interface Grant<Call extends string = string> {
    * - `any`: only the types that `besides` lists.
    * - `named`: what the manifests name, by a statement of its own in `policy.ts`.
    */
-  on: 'read' | 'new' | 'unowned' | 'owned' | 'GuardDuty' | 'any' | 'named';
+  on: 'read' | 'global read' | 'new' | 'unowned' | 'owned' | 'GuardDuty' | 'any' | 'named';
   calls: Call[];
   /** The types of resource that the calls also involve, which may be anyone's. */
   besides: string[];
@@ -59,6 +62,7 @@ export const ec2 = grantsIn('ec2');
 export const elbv2 = grantsIn('elbv2');
 export const elb = grantsIn('elb');
 export const autoscaling = grantsIn('autoscaling');
+export const route53 = grantsIn('route53');
 export const s3 = grantsIn('s3');
 export const ssm = grantsIn('ssm');
 export const wafv2 = grantsIn('wafv2');

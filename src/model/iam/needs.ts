@@ -4,6 +4,7 @@ import { isRecord, sortedSet } from '../collections.js';
 import type { Desired } from '../desired.js';
 import { MODELS } from '../kinds/index.js';
 import { referencesIn } from '../reference.js';
+import { kindsIn } from '../services.js';
 import type { Need } from './grant.js';
 
 /** Every value of a field of this name, however deep. Users' own keys are not fields. */
@@ -21,6 +22,10 @@ export const textsOf = (value: unknown, field: string): string[] =>
 
 export function needsOf({ resources }: Desired): Set<Need> {
   const needs = new Set<Need>(['always']);
+  for (const kind of resources.flatMap(kindsIn)) {
+    needs.add(kind);
+    if (MODELS[kind].optionalService) needs.add('optional service');
+  }
   for (const { kind, spec } of resources) {
     const has = (field: string) => valuesOf(spec, field).some(Boolean);
     const usesForeignTemplate = referencesIn(spec).some(
@@ -28,8 +33,6 @@ export function needsOf({ resources }: Desired): Set<Need> {
     );
     const copiesMachine = usesForeignTemplate || has('copyFrom');
     const [opensTargets = has('allowFrom')] = valuesOf(spec, 'openTargets');
-    needs.add(kind);
-    if (MODELS[kind].optionalService) needs.add('optional service');
     if (spec.lifecycle.adopt) needs.add(`adopted ${kind}`);
     if (has('allowFrom')) needs.add('SecurityGroup');
     if (opensTargets) needs.add('opened targets');

@@ -76,6 +76,7 @@ function reading(context: Context): Statement[] {
     ...allow('Describe', callsOn(context, 'read'), ['*'], inRegion),
     ...allow('ReadImageParameters', ['ssm:GetParameters'], parameters),
     ...allow('ReadObjects', ['s3:GetObject', 's3:ListBucket'], bucketsAndObjectsOf(desired)),
+    ...allow('DescribeGlobally', callsOn(context, 'global read'), ['*']),
   ];
 }
 

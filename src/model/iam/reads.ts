@@ -1,5 +1,5 @@
 /** Every read that trueup makes. After a change here, `npm run generate` adds the call to `aws/services`. */
-import { autoscaling, ec2, elb, elbv2, type Grant, s3, ssm, wafv2 } from './grant.js';
+import { autoscaling, ec2, elb, elbv2, type Grant, route53, s3, ssm, wafv2 } from './grant.js';
 
 /** Every plan lists every kind, since what was removed from the manifests has to be found too. */
 export const READS: Grant[] = [
@@ -78,6 +78,7 @@ export const READS: Grant[] = [
     'DescribeScalingActivities',
     'DescribeNotificationConfigurations',
   ]),
+  route53(['DNS'], 'global read', ['ListHostedZones', 'ListHostedZonesByVPC', 'ListResourceRecordSets', 'GetChange']),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),
 ];

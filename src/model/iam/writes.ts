@@ -2,7 +2,7 @@
  * Every write that trueup makes. These rows define the type `Action`, so a call with no grant does not compile. After a
  * change here, `npm run generate` adds the call to `aws/services`.
  */
-import { autoscaling, ec2, elb, elbv2, s3 } from './grant.js';
+import { autoscaling, ec2, elb, elbv2, route53, s3 } from './grant.js';
 
 const INGRESS = [
   'AuthorizeSecurityGroupIngress',
@@ -189,4 +189,10 @@ const BALANCING = [
   ]),
 ];
 
-export const WRITES = [...NETWORK, ...MACHINES, ...BALANCING, s3(['always'], 'named', ['PutObject', 'DeleteObject'])];
+export const WRITES = [
+  ...NETWORK,
+  ...MACHINES,
+  ...BALANCING,
+  route53(['DNS'], 'named', ['ChangeResourceRecordSets']),
+  s3(['always'], 'named', ['PutObject', 'DeleteObject']),
+];

@@ -9,6 +9,7 @@ import { autoScalingChecks, trialLaunchChecks } from './autoscaling.js';
 import { balancingChecks } from './balancing.js';
 import { ec2Checks } from './ec2.js';
 import { allows, type Check, type PolicyDocument } from './policy.js';
+import { route53Checks } from './route53.js';
 
 /** The calls to S3 whose permission has another name. */
 const S3_PERMISSIONS: Table<string> = {
@@ -53,6 +54,7 @@ function ssmChecks(cloud: Cloud, action: string, { Name, Names }: { Name?: strin
 
 function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
   if (service === 'sts') return [];
+  if (service === 'route53') return route53Checks(action, input);
   if (service === 's3') return s3Checks(cloud, action, input);
   if (service === 'ssm') return ssmChecks(cloud, action, input);
   if (service === 'wafv2') return [{ action: `wafv2:${action}`, resource: String(input.ResourceArn) }];
@@ -73,7 +75,7 @@ export function enforce(cloud: Cloud, policy: PolicyDocument, request: Request):
   function firstDenial(checks: Check[]): string | undefined {
     const inRegion = (check: Check) => ({
       ...check,
-      keys: { ...check.keys, 'aws:RequestedRegion': cloud.state.region },
+      keys: { 'aws:RequestedRegion': cloud.state.region, ...check.keys },
     });
     const denied = checks.find((check) => !allows(policy, inRegion(check)));
     return denied && `${denied.action} on resource: ${denied.resource} because no identity-based policy allows it`;
