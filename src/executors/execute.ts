@@ -9,6 +9,7 @@ import { messageOf } from '../model/problem.js';
 import type { Outcome, Progress } from '../model/progress.js';
 import { performCall } from './call.js';
 import { type Job, StepError, type StepOptions, StepTimeout } from './job.js';
+import type { Outputs } from './policy.js';
 import { createPolls } from './polls.js';
 import { checkPermissions } from './preflight.js';
 import type { Made } from './unlisted.js';
@@ -54,7 +55,7 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
       : fillPlaceholders(text, fill);
   }
 
-  async function perform(step: Step): Promise<void> {
+  async function perform(step: Step): Promise<Outputs> {
     const job: Job = {
       ...shared,
       hasNewId: placeholdersIn(step.input).some((placeholder) => created.has(placeholder)),
@@ -72,9 +73,12 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
     });
     unanswered.delete(step);
     made.push({ call: step.call, input, outputs });
-    for (const [name, value] of Object.entries(outputs)) {
-      if (step.produces && value) created.set(name === 'id' ? step.produces : outputOf(step.produces, name), value);
-    }
+    return outputs;
+  }
+
+  function keep({ produces }: Step, outputs: Outputs): void {
+    for (const [name, value] of Object.entries(outputs))
+      if (produces && value) created.set(name === 'id' ? produces : outputOf(produces, name), value);
   }
 
   /** Resolves to whether the steps after this one may start. */
@@ -84,7 +88,7 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
     const start = aws.clock.now();
     onProgress?.({ type: 'started', step });
     try {
-      await perform(step);
+      keep(step, await perform(step));
     } catch (error) {
       const detail = scrub(messageOf(error), secrets);
       if (signal.aborted && (error === signal.reason || (error instanceof Error && error.name === 'AbortError'))) {

@@ -1,5 +1,6 @@
 import type { Wait, Waits } from '../model/waits.js';
 import { type Job, StepTimeout, stopwatch } from './job.js';
+import type { Outputs } from './policy.js';
 import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
 import { described } from './watches/described.js';
@@ -22,14 +23,14 @@ export async function performWait<W extends Wait>(
   input: Waits[W],
   isAdvisory: boolean,
   job: Job,
-): Promise<void> {
+): Promise<Outputs> {
   const { clock } = job.aws;
   const { elapsed } = stopwatch(job);
   const { seconds, leastSeconds, advice } = WATCHES[wait];
   const limit = job.timeoutSeconds ?? Math.max(isAdvisory ? ADVISORY_SECONDS : seconds, leastSeconds?.(input) ?? 0);
   for (;;) {
     const pending = await WATCHES[wait].pending(input, job);
-    if (!pending) return;
+    if (typeof pending !== 'string') return pending ?? {};
     if (elapsed() >= limit)
       throw new StepTimeout(`After ${Math.round(elapsed())} s, ${pending}.${advice ? ` ${advice}` : ''}`);
     job.report(pending);

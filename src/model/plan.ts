@@ -57,13 +57,13 @@ interface StepBase {
   summary: string;
   /** The steps that must succeed first. Each has a lower id. */
   after: number[];
+  /** The placeholder that a call's reply fills, or what a wait finds. */
+  produces?: string;
 }
 
 export interface CallStep<A extends Action = Action> extends StepBase {
   call: A;
   input: ActionInput<A>;
-  /** The placeholder that this call's reply fills. */
-  produces?: string;
 }
 
 export interface WaitStep<W extends Wait = Wait> extends StepBase {

@@ -1,5 +1,6 @@
 import type { Wait, Waits } from '../../model/waits.js';
 import type { Job } from '../job.js';
+import type { Outputs } from '../policy.js';
 
 /** What a wait looks at, and for how long. */
 interface Watch<Input> {
@@ -8,8 +9,8 @@ interface Watch<Input> {
   leastSeconds?(input: Input): number;
   /** What to do when the time runs out. */
   advice?: string;
-  /** What is still missing, or undefined once nothing is. Throws where waiting cannot help. */
-  pending(input: Input, job: Job): Promise<string | undefined>;
+  /** What is still missing. Once nothing is, undefined or what later steps may use. Throws where waiting cannot help. */
+  pending(input: Input, job: Job): Promise<string | Outputs | undefined>;
 }
 
 export type Watches = { [Name in Wait]: Watch<Waits[Name]> };
