@@ -34,11 +34,25 @@ export function* addressesDown(cidr: string, from: number, to: number): Generato
     yield `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
 }
 
+const parsed = new Map<string, { start: bigint; end: bigint }>();
+
+/** Of a canonical block or an address. Remembered, since every packet and health check asks about the same few. */
+function boundsOf(text: string): { start: bigint; end: bigint } {
+  const known = parsed.get(text);
+  if (known) return known;
+  const [address = '', length] = text.split('/');
+  const bytes = ipaddr.parse(address).toByteArray();
+  const start = bytes.reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);
+  const bounds = { start, end: start + (length ? 2n ** BigInt(8 * bytes.length - Number(length)) : 1n) };
+  parsed.set(text, bounds);
+  return bounds;
+}
+
 export function containsAddress(cidr: string, address: string): boolean {
   if (isIpv6(cidr) !== isIpv6(address)) return false;
-  if (isIpv6(cidr)) return ipaddr.IPv6.parse(address).match(ipaddr.IPv6.parseCIDR(cidr));
-  const offset = offsetIn(cidr, address);
-  return offset >= 0 && offset < addressCount(cidr);
+  const { start, end } = boundsOf(cidr);
+  const value = boundsOf(address).start;
+  return start <= value && value < end;
 }
 
 export function containsBlock(outer: string, inner: string): boolean {

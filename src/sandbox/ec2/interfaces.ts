@@ -1,5 +1,6 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, need } from '../action.js';
+import { containsAddress, isAddress } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { lookup, rowsOf, toPairs, without } from '../data.js';
 import { badCombination, badValue, refuse } from '../errors.js';
@@ -69,7 +70,7 @@ export function renderForInstance(cloud: Cloud, eni: NetworkInterface) {
       { PrivateIpAddress: eni.privateIp, Primary: true, Association },
       ...eni.secondaryIps.map((PrivateIpAddress) => ({ PrivateIpAddress, Primary: false })),
     ],
-    Ipv6Addresses: [],
+    Ipv6Addresses: (eni.ipv6Addresses ?? []).map((Ipv6Address) => ({ Ipv6Address })),
     ConnectionTrackingConfiguration: eni.connectionTracking,
     Association,
     Attachment: attachment && {
@@ -277,6 +278,16 @@ export const interfaceActions = {
       };
     },
   ),
+
+  AssignIpv6Addresses: action(['NetworkInterfaceId!', 'Ipv6Addresses!'], (cloud, input) => {
+    const eni = findOwnInterface(cloud, input.NetworkInterfaceId);
+    const { ipv6Cidr } = follow(cloud, 'subnets', eni.subnetId);
+    for (const address of input.Ipv6Addresses)
+      if (!ipv6Cidr || !isAddress(address) || !containsAddress(ipv6Cidr, address))
+        badValue(`Address ${address} does not fall within the subnet's address range`);
+    eni.ipv6Addresses = [...(eni.ipv6Addresses ?? []), ...input.Ipv6Addresses];
+    return { NetworkInterfaceId: eni.id, AssignedIpv6Addresses: input.Ipv6Addresses };
+  }),
 
   UnassignPrivateIpAddresses: action(
     ['NetworkInterfaceId!', 'PrivateIpAddresses!'],

@@ -1,17 +1,20 @@
 /** Network ACLs filter the packet walk's traffic, but not health checks. A VPC's default one has no row of its own. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
-import { type Actions, action } from '../action.js';
+import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { compileFilters } from '../filters.js';
 import { LISTING, pageOf } from './listing.js';
-import { all, find, findAssociated, insert } from './resources.js';
+import { all, find, findAssociated, follow, insert } from './resources.js';
 import type { Subnet, Vpc } from './state.js';
 
-const bothWays = (RuleNumber: number, RuleAction: Ec2.RuleAction): Ec2.NetworkAclEntry[] =>
-  [false, true].map((Egress) => ({ RuleNumber, RuleAction, Egress, Protocol: '-1', CidrBlock: '0.0.0.0/0' }));
+/** In a VPC with IPv6, each of AWS's own entries has a twin for that family, numbered one higher. */
+const forEveryone = ({ ipv6Cidr }: Vpc, number: number, RuleAction: Ec2.RuleAction): Ec2.NetworkAclEntry[] =>
+  [{ CidrBlock: '0.0.0.0/0' }, ...(ipv6Cidr ? [{ Ipv6CidrBlock: '::/0' }] : [])].flatMap((block, twin) =>
+    [false, true].map((Egress) => ({ RuleNumber: number + twin, RuleAction, Egress, Protocol: '-1', ...block })),
+  );
 
-export const ALLOW_ALL = bothWays(100, 'allow');
-const DENY_THE_REST = bothWays(32767, 'deny');
+export const defaultEntriesOf = (vpc: Vpc): Ec2.NetworkAclEntry[] =>
+  vpc.defaultAclEntries ?? forEveryone(vpc, 100, 'allow');
 
 const defaultAclId = (vpcId: string) => vpcId.replace('vpc', 'acl');
 const aclIdOf = (subnet: Subnet) => subnet.aclId ?? defaultAclId(subnet.vpcId);
@@ -25,7 +28,7 @@ function render(cloud: Cloud, NetworkAclId: string, VpcId: string, entries: Ec2.
     NetworkAclId,
     VpcId,
     IsDefault: NetworkAclId === defaultAclId(VpcId),
-    Entries: [...entries, ...DENY_THE_REST],
+    Entries: [...entries, ...forEveryone(follow(cloud, 'vpcs', VpcId), 32767, 'deny')],
     Associations: all(cloud, 'subnets')
       .filter((subnet) => aclIdOf(subnet) === NetworkAclId)
       .map((subnet) => ({ NetworkAclId, SubnetId: subnet.id, NetworkAclAssociationId: associationId(subnet) })),
@@ -39,10 +42,11 @@ export const aclActions = {
   }),
 
   CreateNetworkAclEntry: action(
-    ['NetworkAclId!', 'RuleNumber!', 'RuleAction!', 'Egress!', 'Protocol!', 'CidrBlock!', 'PortRange'],
+    ['NetworkAclId!', 'RuleNumber!', 'RuleAction!', 'Egress!', 'Protocol!', 'CidrBlock', 'Ipv6CidrBlock', 'PortRange'],
     (cloud, { NetworkAclId, ...entry }) => {
+      need(entry.CidrBlock ?? entry.Ipv6CidrBlock, 'CidrBlock');
       const vpc = vpcWithDefault(cloud, NetworkAclId);
-      if (vpc) vpc.defaultAclEntries = [...(vpc.defaultAclEntries ?? ALLOW_ALL), entry];
+      if (vpc) vpc.defaultAclEntries = [...defaultEntriesOf(vpc), entry];
       else find(cloud, 'networkAcls', NetworkAclId).entries.push(entry);
     },
   ),
@@ -59,7 +63,7 @@ export const aclActions = {
   DescribeNetworkAcls: action(LISTING, (cloud, input) => {
     const acls = [
       ...all(cloud, 'vpcs').map((vpc) =>
-        render(cloud, defaultAclId(vpc.id), vpc.id, vpc.defaultAclEntries ?? ALLOW_ALL),
+        render(cloud, defaultAclId(vpc.id), vpc.id, defaultEntriesOf(vpc)),
       ),
       ...all(cloud, 'networkAcls').map(({ id, vpcId, entries }) => render(cloud, id, vpcId, entries)),
     ];

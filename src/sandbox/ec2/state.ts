@@ -106,6 +106,7 @@ export interface NetworkInterface extends Watchable {
   zone: string;
   privateIp: string;
   secondaryIps: string[];
+  ipv6Addresses?: string[];
   groupIds: string[];
   description: string;
   sourceDestCheck: boolean;

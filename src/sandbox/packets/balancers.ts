@@ -7,7 +7,7 @@ import type { BalancerNode, LoadBalancer, Target } from '../elbv2/state.js';
 import type { Flow } from '../firewall.js';
 import type { SandboxState } from '../state.js';
 import { type Answer, allOf } from './subnets.js';
-import { publicSourceOf, walkIn, walkOut, walkWithin } from './walk.js';
+import { overIpv6, publicSourceOf, subnetOf, walkIn, walkOut, walkWithin } from './walk.js';
 
 export type Balancer = LoadBalancer | ClassicLoadBalancer;
 
@@ -17,10 +17,21 @@ export type Client = NetworkInterface | string;
 const carries = (listener: { protocol: string; port: number }, { protocol, port }: Flow): boolean =>
   listener.port === port && (protocol === 'udp' ? listener.protocol.endsWith('UDP') : listener.protocol !== 'UDP');
 
-/** The name of an internet-facing load balancer gives public addresses, also to a client in its VPC. */
+const addressOf = (client: Client): string => (typeof client === 'string' ? client : client.privateIp);
+
+const familiesOf = (balancer: Balancer) => ('arn' in balancer ? balancer.ipAddressType : 'ipv4');
+
+/** A node's interface as an IPv6 client meets it. Where nobody chose its address, this picks one as AWS would. */
+export function ipv6EndOf(state: SandboxState, balancer: Balancer, node: BalancerNode): NetworkInterface | undefined {
+  const eni = state.networkInterfaces[node.interfaceId];
+  const address = eni && (node.ipv6Address ?? subnetOf(state, eni).ipv6Cidr?.replace('/64', 'ffff'));
+  return eni && address && familiesOf(balancer) !== 'ipv4' ? overIpv6(eni, address) : undefined;
+}
+
+/** The name of an internet-facing load balancer gives public IPv4 addresses, also to a client in its VPC. */
 function sourceOf(state: SandboxState, client: Client, { publicIp }: NetworkInterface): string | undefined {
-  if (typeof client === 'string') return client;
-  return publicIp ? publicSourceOf(state, client, publicIp) : client.privateIp;
+  if (typeof client === 'string' || !publicIp || isIpv6(client.privateIp)) return addressOf(client);
+  return publicSourceOf(state, client, publicIp);
 }
 
 /** From a client to one node. */
@@ -31,21 +42,21 @@ export function walkToNode(
   node: BalancerNode,
   flow: Flow,
 ): Answer {
+  if (!balancer.listeners.some((listener) => carries(listener, flow))) return 'no';
+  if (isIpv6(addressOf(client))) {
+    const end = ipv6EndOf(state, balancer, node);
+    if (!end || !('arn' in balancer)) return 'no';
+    if (typeof client !== 'string') return walkWithin(state, client, end, flow);
+    return walkIn(state, client, end, flow, balancer.attributes['ipv6.deny_all_igw_traffic'] !== 'true');
+  }
   const eni = state.networkInterfaces[node.interfaceId];
-  if (!eni || !balancer.listeners.some((listener) => carries(listener, flow))) return 'no';
-  if (typeof client !== 'string') {
-    if (!eni.publicIp) return walkWithin(state, client, eni, flow);
-    const source = sourceOf(state, client, eni);
-    const arrives = source ? walkToNode(state, source, balancer, node, flow) : 'unknown';
-    return allOf(walkOut(state, client, eni.publicIp, flow), arrives);
-  }
-  const families = 'arn' in balancer ? balancer.ipAddressType : 'ipv4';
-  if (!isIpv6(client)) {
-    const isExposed = balancer.scheme === 'internet-facing' && families !== 'dualstack-without-public-ipv4';
-    return walkIn(state, client, eni, flow, isExposed);
-  }
-  if (!('arn' in balancer) || families === 'ipv4') return 'no';
-  return walkIn(state, client, eni, flow, balancer.attributes['ipv6.deny_all_igw_traffic'] !== 'true');
+  if (!eni) return 'no';
+  const publicIp = familiesOf(balancer) === 'dualstack-without-public-ipv4' ? undefined : eni.publicIp;
+  if (typeof client === 'string') return walkIn(state, client, eni, flow, publicIp !== undefined);
+  if (balancer.scheme === 'internal') return walkWithin(state, client, eni, flow);
+  if (!publicIp) return 'no';
+  const source = sourceOf(state, client, eni);
+  return allOf(walkOut(state, client, publicIp, flow), source ? walkIn(state, source, eni, flow) : 'unknown');
 }
 
 export interface Backend extends Omit<Target, 'health'> {
@@ -96,6 +107,9 @@ export function interfaceOf(state: SandboxState, { vpcId }: Balancer, { id }: Ba
   return lookup(state.networkInterfaces, state.instances[id]?.interfaceIds[0] ?? subnet?.leases[id]);
 }
 
+const sendsTo = (node: BalancerNode, { crossesZones, zone }: Backend): boolean =>
+  crossesZones || zone === 'all' || zone === node.zone;
+
 /** From a node to a target, for a client with this address. With no client, the packet is a health check. */
 export function walkFromNode(
   state: SandboxState,
@@ -105,7 +119,7 @@ export function walkFromNode(
   request?: { client: string; protocol: Flow['protocol'] },
 ): Answer {
   const from = state.networkInterfaces[node.interfaceId];
-  if (!from || !(backend.crossesZones || backend.zone === 'all' || backend.zone === node.zone)) return 'no';
+  if (!from || !sendsTo(node, backend)) return 'no';
   const flow: Flow = { protocol: request?.protocol ?? 'tcp', port: request ? backend.port : backend.checkPort };
   if (backend.zone === 'all') return walkOut(state, from, backend.id, flow);
   const to = interfaceOf(state, balancer, backend);
@@ -127,8 +141,8 @@ export function walkThrough(
 ): Answer {
   const eni = state.networkInterfaces[node.interfaceId];
   const front = walkToNode(state, client, balancer, node, flow);
-  if (!eni || front === 'no') return 'no';
-  const source = sourceOf(state, client, eni);
+  if (!eni || front === 'no' || !sendsTo(node, backend)) return 'no';
+  const source = backend.preservesClient ? sourceOf(state, client, eni) : eni.privateIp;
   const check = walkFromNode(state, balancer, node, backend);
   return allOf(
     front,

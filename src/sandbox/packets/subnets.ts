@@ -1,8 +1,8 @@
 /** What a packet meets at the edge of a subnet: the route table and the network ACL. */
 import type { NetworkAclEntry } from '@aws-sdk/client-ec2';
 import { containsAddress, prefixLength } from '../cidr.js';
-import { lookup } from '../data.js';
-import { ALLOW_ALL } from '../ec2/network-acls.js';
+import { lookup, rowsOf } from '../data.js';
+import { defaultEntriesOf } from '../ec2/network-acls.js';
 import { blocksIn } from '../ec2/prefix-list-references.js';
 import { isRouteActive } from '../ec2/routes.js';
 import type { Subnet } from '../ec2/state.js';
@@ -41,8 +41,9 @@ export interface Crossing {
 const PROTOCOL_NUMBERS = { tcp: '6', udp: '17' };
 const EPHEMERAL = { first: 1024, last: 65535 };
 
-const entriesOf = (state: SandboxState, { aclId, vpcId }: Subnet): NetworkAclEntry[] =>
-  lookup(state.networkAcls, aclId)?.entries ?? state.vpcs[vpcId]?.defaultAclEntries ?? ALLOW_ALL;
+function entriesOf(state: SandboxState, { aclId, vpcId }: Subnet): NetworkAclEntry[] {
+  return lookup(state.networkAcls, aclId)?.entries ?? rowsOf(state.vpcs, [vpcId]).flatMap(defaultEntriesOf);
+}
 
 function aclAllows(state: SandboxState, { subnet, leaves, peer }: Crossing, { protocol, port }: Flow): boolean {
   const [deciding] = entriesOf(state, subnet)

@@ -10,12 +10,14 @@ const PRIVATE_BLOCKS = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168
 
 const isPublic = (address: string): boolean => !PRIVATE_BLOCKS.some((block) => containsAddress(block, address));
 
+const isA = (type: string, target: string | undefined): boolean => target?.startsWith(`${type}-`) === true;
+
 /** What lies behind a transit gateway, a peering connection, a VPN, an endpoint or an appliance is not known. */
 const isEdge = (target: string | undefined): boolean => /^(tgw|pcx|vgw|vpce|eni)-/.test(String(target));
 
 const stranger = (address: string) => ({ privateIp: address, groupIds: [] });
 
-function subnetOf(state: SandboxState, { subnetId }: NetworkInterface): Subnet {
+export function subnetOf(state: SandboxState, { subnetId }: NetworkInterface): Subnet {
   const subnet = state.subnets[subnetId];
   if (!subnet) throw new Error(`The sandbox has an interface in ${subnetId}, but no such subnet.`);
   return subnet;
@@ -26,6 +28,9 @@ const crossing = (state: SandboxState, eni: NetworkInterface, way: 'out' | 'in',
   leaves: way === 'out',
   peer,
 });
+
+/** The interface as one end of an IPv6 connection. */
+export const overIpv6 = (eni: NetworkInterface, address: string): NetworkInterface => ({ ...eni, privateIp: address });
 
 /**
  * From one interface to another's private address in the same VPC. `client` is the source address that a network load
@@ -58,7 +63,7 @@ export function walkWithin(
   );
 }
 
-/** From an interface to an IPv4 address outside its VPC. */
+/** From an interface to an address outside its VPC. */
 export function walkOut(state: SandboxState, from: NetworkInterface, address: string, flow: Flow): Answer {
   return allOf(allows(state, from, 'egress', stranger(address), flow), leave(state, [from], address, flow));
 }
@@ -72,7 +77,7 @@ function leave(state: SandboxState, senders: NetworkInterface[], address: string
   const gateway = lookup(state.natGateways, hop);
   const nat = lookup(state.networkInterfaces, gateway?.interfaceId);
   if (nat) {
-    if (senders.includes(nat)) return 'no';
+    if (senders.includes(nat) || isIpv6(address)) return 'no';
     const back = nextHop(state, subnetOf(state, nat), from.privateIp);
     return allOf(
       gateway?.state === 'available',
@@ -81,34 +86,46 @@ function leave(state: SandboxState, senders: NetworkInterface[], address: string
       leave(state, [nat, ...senders], address, flow),
     );
   }
-  const isOnline = hop?.startsWith('igw-') === true && from.publicIp !== undefined && isPublic(address);
-  return allOf(isEdge(hop) ? 'unknown' : isOnline, passesAcls(state, [out], flow));
+  const isOnline = isIpv6(address) ? isA('igw', hop) || isA('eigw', hop) : isA('igw', hop) && Boolean(from.publicIp);
+  return allOf(isEdge(hop) ? 'unknown' : isOnline && isPublic(address), passesAcls(state, [out], flow));
 }
 
-/** The address that the internet sees an interface's packets come from: its own, or that of the last NAT gateway. */
+/**
+ * The address that the internet sees an interface's packets come from: its own, or that of the last NAT gateway.
+ * Undefined where they leave by no internet gateway of this VPC.
+ */
 export function publicSourceOf(state: SandboxState, from: NetworkInterface, address: string): string | undefined {
   const senders = new Set([from]);
   for (const sender of senders) {
-    const gateway = lookup(state.natGateways, nextHop(state, subnetOf(state, sender), address));
-    const nat = lookup(state.networkInterfaces, gateway?.interfaceId);
-    if (!nat) return sender.publicIp;
-    senders.add(nat);
+    const hop = nextHop(state, subnetOf(state, sender), address);
+    if (isA('igw', hop)) return sender.publicIp;
+    const nat = lookup(state.networkInterfaces, lookup(state.natGateways, hop)?.interfaceId);
+    if (nat) senders.add(nat);
   }
   return undefined;
 }
 
-/** From an address outside the VPC to an interface. `isExposed` says whether an internet gateway delivers to it. */
+/**
+ * From an address that no interface has: one outside the VPC, or a free one in it. `isExposed` says whether an internet
+ * gateway delivers to the interface.
+ */
 export function walkIn(
   state: SandboxState,
   address: string,
   to: NetworkInterface,
   flow: Flow,
-  isExposed = !isIpv6(address) && to.publicIp !== undefined,
+  isExposed = isIpv6(address) || to.publicIp !== undefined,
 ): Answer {
+  const { cidr, ipv6Cidr = cidr } = subnetOf(state, to);
+  const isAdmitted = allows(state, to, 'ingress', stranger(address), flow);
+  if (containsAddress(cidr, address) || containsAddress(ipv6Cidr, address)) return allOf(isAdmitted);
   const back = nextHop(state, subnetOf(state, to), address);
+  const isFromInternet = isExposed && isPublic(address);
+  // Only the internet gateway turns a reply's private address into the public one. A firewall's endpoint may lead to it.
+  const needsGateway = isFromInternet && !isIpv6(address) && !isA('vpce', back);
   return allOf(
-    isEdge(back) ? 'unknown' : back?.startsWith('igw-') === true && isExposed && isPublic(address),
-    allows(state, to, 'ingress', stranger(address), flow),
+    isEdge(back) && !needsGateway ? 'unknown' : back === 'local' || (isA('igw', back) && isFromInternet),
+    isAdmitted,
     passesAcls(state, [crossing(state, to, 'in', address)], flow),
   );
 }
