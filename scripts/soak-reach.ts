@@ -3,7 +3,7 @@
  *
  *   npm run soak:reach -- [COUNT] [SEED] [STEP]
  *
- * Every tenth seed edits a stack, so `100 10 10` plays only those.
+ * Every fiftieth seed edits a stack, so `20 50 50` plays only those.
  */
 import { describeFaults, judge } from '../test/reach/judge.js';
 
@@ -15,7 +15,7 @@ const seeds = Array.from({ length: count }, (_, index) => first + index * step);
 const totals = new Map();
 const failed = [];
 for (const seed of seeds) {
-  const tally = (name) => totals.set(name, (totals.get(name) ?? 0) + 1);
+  const tally = (name, times = 1) => totals.set(name, (totals.get(name) ?? 0) + times);
   const faults = await judge(seed, tally).catch((error) => [error.stack]);
   if (faults.length === 0) continue;
   failed.push(seed);

@@ -83,6 +83,8 @@ export interface Host {
 export interface Balancer {
   isPublic: boolean;
   isCrossZone: boolean;
+  /** An IPv6 address is public, so an internal load balancer is kept from the internet by an attribute. */
+  barsIpv6Internet?: true | undefined;
   /** Empty for one that a change cannot concern, whose listeners were therefore not read. */
   listeners: BalancerListener[];
   /** Until its listeners are read: some of its targets are addresses or load balancers. */

@@ -36,6 +36,7 @@ export interface Forward extends NetworkRegistry {
 export class Atlas {
   readonly #ranges = new Map<string, Range>();
   readonly hosts: Host[];
+  readonly #subnets = new Map<Id, NetworkSubnet>();
   readonly #poolsByRegistry = new Map<Id, Id[]>();
   readonly #hostsByTarget = new Map<string, Host[]>();
   /** The edges of every range that a route or a network ACL names. There are few, unlike those of security groups. */
@@ -45,6 +46,10 @@ export class Atlas {
     const { hosts, vpcs, subnets, tables, acls, attachments } = network;
     // Reads that lag can show a host and not its subnet.
     this.hosts = Object.values(hosts).flatMap((some) => some.filter(({ subnet }) => subnets[subnet]));
+    for (const [id, subnet] of entriesOf(subnets)) {
+      const { mainTable, defaultAcl } = vpcs[subnet.vpc] ?? {};
+      this.#subnets.set(id, { ...subnet, table: subnet.table ?? mainTable, acl: subnet.acl ?? defaultAcl });
+    }
     for (const [pool, registries] of entriesOf(attachments))
       for (const registry of registries) append(this.#poolsByRegistry, registry, pool);
     for (const host of this.hosts)
@@ -97,11 +102,11 @@ export class Atlas {
     return this.#hostsByTarget.get(id) ?? [];
   }
 
+  /** With the table and the ACL that apply to it. */
   subnetOf({ subnet }: Host): NetworkSubnet {
-    const found = this.network.subnets[subnet];
+    const found = this.#subnets.get(subnet);
     if (!found) throw new Error(`The picture of the network lacks ${subnet}.`);
-    const { mainTable, defaultAcl } = this.network.vpcs[found.vpc] ?? {};
-    return { ...found, table: found.table ?? mainTable, acl: found.acl ?? defaultAcl };
+    return found;
   }
 
   rangeOf(cidr: string): Range {
@@ -150,11 +155,12 @@ export class Atlas {
     return matches.reduce((best, match) => (best && best.size <= match.size ? best : match), matches[0])?.route;
   }
 
-  /** The ranges at whose edges these hosts' rules, or any route or entry, begin to treat addresses differently. */
+  /** The ranges at whose edges these hosts' subnets and rules, or any route or entry, begin to treat addresses differently. */
   edgesAround(hosts: readonly Host[]): Range[] {
     const groups = [...new Set(hosts.flatMap((host) => host.groups))].flatMap((id) => this.network.groups[id] ?? []);
     const peers = new Set(groups.flatMap(({ ingress, egress }) => [...ingress, ...egress].map(({ peer }) => peer)));
-    return [...this.#sharedEdges, ...[...peers].flatMap((peer) => this.rangesOf(peer) ?? [])];
+    const subnets = hosts.flatMap((host) => this.subnetOf(host).ranges);
+    return [...this.#sharedEdges, ...[...subnets, ...peers].flatMap((peer) => this.rangesOf(peer) ?? [])];
   }
 
   placesOf(host: Host): Place[] {

@@ -1,7 +1,7 @@
 /** The filters that a connection meets: security groups and network ACLs. */
 import type { Id } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
-import type { Host } from '../model/network.js';
+import type { AclEntry, Host } from '../model/network.js';
 import { cidrsOf } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { describePorts, EVERYTHING, NOTHING, type Ports, portsOf, repliedTo } from './ports.js';
@@ -16,6 +16,8 @@ export interface Hop {
   perhaps: Ports;
   /** A NAT gateway, which is the source from here on. */
   source?: Host;
+  /** A route to a transit gateway or the like, beyond which nothing is known. */
+  isEdge?: true;
   /** For people, about ports that the hop treats alike. */
   explain(ports: Ports): Explanation;
 }
@@ -69,16 +71,29 @@ export function groupsHop(atlas: Atlas, host: Host, direction: Direction, peer: 
   return [{ by: host.groups, surely, perhaps: unite(surely, ...unread.map(portsOf)), explain }];
 }
 
-/** An ACL is stateless, so the reply meets it too. `direction` is that of the request, and `peer` is beyond the subnet. */
-export function aclHops(atlas: Atlas, host: Host, direction: Direction, peer: Place): Hop[] {
+const OPPOSITE = { ingress: 'egress', egress: 'ingress' } as const;
+
+/** The lowest number decides, so each entry overrules those after it. */
+const allowedBy = (entries: AclEntry[] | undefined): Ports =>
+  entries?.reduceRight((rest, entry) => (entry.isAllowed ? unite : subtract)(rest, portsOf(entry)), NOTHING) ??
+  EVERYTHING;
+
+/** The ports on which a host's subnet lets in the reply to a request that it has sent. */
+export const replyPorts = (atlas: Atlas, host: Host, peer: Place): Ports =>
+  allowedBy(atlas.entriesFor(host, 'ingress', peer));
+
+/**
+ * An ACL is stateless, so the reply meets it too. `direction` is that of the request, and `peer` is beyond the subnet.
+ * A reply has one port, so it can only use those that the sender's ACL has left `open`.
+ */
+export function aclHops(atlas: Atlas, host: Host, direction: Direction, peer: Place, open = EVERYTHING): Hop[] {
   const { acl } = atlas.subnetOf(host);
-  const back = direction === 'ingress' ? 'egress' : 'ingress';
+  const back = OPPOSITE[direction];
   const [requests, replies] = [atlas.entriesFor(host, direction, peer), atlas.entriesFor(host, back, peer)];
   if (!acl || !requests || !replies) return [];
-  // The lowest number decides, so each entry overrules those after it.
-  const allowedBy = (entries: typeof requests) =>
-    entries.reduceRight((rest, entry) => (entry.isAllowed ? unite : subtract)(rest, portsOf(entry)), NOTHING);
-  const [passing, replied] = [allowedBy(requests), repliedTo(allowedBy(replies))];
+  const [passing, answering] = [allowedBy(requests), allowedBy(replies)];
+  const own = repliedTo(answering);
+  const replied = { ...own, perhaps: unite(own.surely, repliedTo(intersect(answering, open)).perhaps) };
   const name = `The network ACL ${atlas.name(acl)} of ${atlas.name(host.subnet)}`;
   const addEntry = (side: Direction, what: string) => ({
     text: `Add an ${side} entry that allows ${what} ${TOWARDS[side]} ${describePlace(atlas, { ...peer, host: undefined })}.`,
@@ -93,9 +108,7 @@ export function aclHops(atlas: Atlas, host: Host, direction: Direction, peer: Pl
 
   function explainReply(ports: Ports): Explanation {
     if (overlaps(replied.surely, ports)) return { text: `${name} allows the reply` };
-    const text = overlaps(replied.perhaps, ports)
-      ? 'allows the reply only on some ephemeral ports'
-      : 'denies the reply';
+    const text = overlaps(own.perhaps, ports) ? 'allows the reply only on some ephemeral ports' : 'denies the reply';
     return { text: `${name} ${text}`, fix: addEntry(back, 'the ports 1024-65535') };
   }
 

@@ -1,13 +1,13 @@
 /** The ways from some places to others: directly, to a load balancer's listeners, and from one to its targets. */
 import { looksLikeAddress } from '../model/cidr.js';
-import type { Id } from '../model/id.js';
+import { type Id, isIdOf } from '../model/id.js';
 import type { Balancer, BalancerListener, Host } from '../model/network.js';
 import { isIpv6Range, type Range } from './addresses.js';
 import { type Atlas, type Forward, type Place, splitPlaces } from './atlas.js';
 import { type Hop, overlaps, plainHop } from './hops.js';
 import { describePorts, EVERYTHING, onePort, type Ports } from './ports.js';
 import { covers, unite } from './spans.js';
-import { type Passing, passing, walk } from './walk.js';
+import { hasHost, needsPublicAddress, type Passing, passing, walk } from './walk.js';
 
 /** One way between two places. */
 export interface Link extends Passing {
@@ -20,6 +20,8 @@ export interface Link extends Passing {
   through?: Id | undefined;
   /** The target sees the client's own address. */
   isPreserved?: boolean;
+  /** A client as the other end sees it, where that is known. */
+  seenAs?: Place | undefined;
 }
 
 export const linkOf = (from: Place, to: Place, hops: Hop[], offered: Ports = EVERYTHING): Link => ({
@@ -57,17 +59,37 @@ const publicPlaceOf = (atlas: Atlas, { publicIp }: Host): Place => ({
 });
 
 /** A public load balancer's name leads to its public addresses, even from within its VPC. */
-function hopsTo(atlas: Atlas, from: Place, to: Place): Hop[] {
-  const balancer = balancerAt(atlas, to);
-  if (!to.host || !balancer) return walk(atlas, from, to);
-  const listeners = listenersHop(atlas, to.host.owner, balancer);
-  if (!from.host || !balancer.isPublic || isIpv6Range(to.range)) return [...walk(atlas, from, to), listeners];
+const isByInternet = (atlas: Atlas, to: Place) => balancerAt(atlas, to)?.isPublic && !isIpv6Range(to.range);
+
+/** Where the internet sees a host's packets come from. Undefined if they leave by a transit gateway or the like. */
+function publicSourceOf(atlas: Atlas, host: Host, out: Hop[]): Place | undefined {
+  return out.at(-1)?.isEdge ? undefined : publicPlaceOf(atlas, out.findLast((hop) => hop.source)?.source ?? host);
+}
+
+/** The hops, and the client as the destination sees it. */
+function wayTo(atlas: Atlas, from: Place, to: Place): { hops: Hop[]; seenAs: Place | undefined } {
+  if (!hasHost(from) || !hasHost(to) || !isByInternet(atlas, to))
+    return { hops: walk(atlas, from, to), seenAs: { ...from, host: undefined } };
   const out = walk(atlas, from, publicPlaceOf(atlas, to.host));
-  const source = out.findLast((hop) => hop.source)?.source ?? from.host;
-  return [...out, ...walk(atlas, publicPlaceOf(atlas, source), to), listeners];
+  const seenAs = publicSourceOf(atlas, from.host, out);
+  const back = seenAs && to.host.publicIp ? walk(atlas, seenAs, to) : needsPublicAddress(atlas, to);
+  return { hops: [...out, ...back], seenAs };
+}
+
+function linkTo(atlas: Atlas, from: Place, to: Place): Link {
+  const { hops, seenAs } = wayTo(atlas, from, to);
+  const balancer = balancerAt(atlas, to);
+  const listeners = to.host && balancer ? [listenersHop(atlas, to.host.owner, balancer)] : [];
+  return { ...linkOf(from, to, [...hops, ...listeners]), seenAs };
 }
 
 const areOfOneFamily = (left: Place, right: Place) => isIpv6Range(left.range) === isIpv6Range(right.range);
+
+/** An instance is a target at its first interface. So is each member of a pool, or the host that stands for new ones. */
+function firstInterfaces(hosts: Host[], target: string): Host[] {
+  const own = hosts.filter(({ ids }) => ids.some((id) => id === target));
+  return own.length > 0 ? own : hosts.filter(({ ids }) => ids.length === 0 || ids.some((id) => isIdOf('Instance', id)));
+}
 
 /** Where the targets of a forward are. One that no host has, such as a server beyond the VPC, is only an address. */
 export function targetsOf(atlas: Atlas, { targets }: Forward): { place: Place; port: number }[] {
@@ -75,7 +97,9 @@ export function targetsOf(atlas: Atlas, { targets }: Forward): { place: Place; p
     const hosts = atlas.hostsKnownAs(id);
     const address = looksLikeAddress(id) ? atlas.rangeOf(id) : undefined;
     if (address) return [{ place: { range: address, host: hosts[0] }, port }];
-    return hosts.flatMap((host) => atlas.placesOf(host).slice(0, 1)).map((place) => ({ place, port }));
+    return firstInterfaces(hosts, id)
+      .flatMap((host) => atlas.placesOf(host).slice(0, 1))
+      .map((place) => ({ place, port }));
   });
 }
 
@@ -136,7 +160,7 @@ export function directLinks(atlas: Atlas, from: readonly Place[], to: readonly P
     ...splitPlaces(clients, allEdges).flatMap((source) =>
       ends
         .filter((end) => areOfOneFamily(source, end) && (source.host || end.host))
-        .map((end) => linkOf(source, end, hopsTo(atlas, source, end))),
+        .map((end) => linkTo(atlas, source, end)),
     ),
   ];
 }
@@ -148,14 +172,16 @@ const onPort = (ports: Ports) => (hop: Hop) => {
 };
 
 /** A target that fails its check gets requests only where all fail, and from a Classic load balancer never. */
-function checkHop(check: Link): Hop[] {
-  const stop = check.hops.find((hop) => !overlaps(hop.surely, check.offered));
+function checkHop(check: Link, isClassic: boolean): Hop[] {
+  const stopping = (certainty: keyof Passing) => check.hops.find((hop) => !overlaps(hop[certainty], check.offered));
+  const stop = stopping('perhaps') ?? stopping('surely');
   if (!stop) return [];
   const explain = () => {
     const { text, fix } = stop.explain(check.offered);
     return { text: `Its health check does not get through: ${text}`, ...(fix && { fix }) };
   };
-  return [{ ...plainHop(undefined, 'unknown', explain), by: stop.by }];
+  const answer = isClassic && check.perhaps.length === 0 ? 'no' : 'unknown';
+  return [{ ...plainHop(undefined, answer, explain), by: stop.by }];
 }
 
 /** From clients, through one load balancer, to those of the places that are its targets. The ports are the targets'. */
@@ -169,33 +195,23 @@ export function linksThrough(
   const clients = from.filter((place) => !balancerAt(atlas, place));
   return eachLeg(atlas, balancer, to, ({ forward, node, target, port }) => {
     const fronts = node.host ? atlas.placesOf(node.host) : [];
-    const check = checkHop(healthCheck(atlas, node, target, port, forward));
+    const check = checkHop(healthCheck(atlas, node, target, port, forward), forward.registry === balancer);
     const around = forward.preservesClientIp ? atlas.edgesAround(hostsOf([target])) : [];
-    return directLinks(atlas, clients, fronts, [...edges, ...around]).map((front) => {
+    const fromNode = walk(atlas, node, target);
+    return directLinks(atlas, clients, fronts, [...edges, ...around]).flatMap((front) => {
       const isPreserved = forward.preservesClientIp && areOfOneFamily(front.from, target);
-      const sending = plainHop(balancer, 'yes', () => ({
+      const sending = plainHop(balancer, isPreserved && !front.seenAs ? 'unknown' : 'yes', () => ({
         text: `${atlas.name(balancer)} forwards to ${atlas.name(forward.registry)}${isPreserved ? ", from the client's address" : ''}`,
       }));
-      const seenAs = isPreserved ? seenAtFront(atlas, front) : undefined;
-      const hops = [
-        ...front.hops.map(onPort(listenerPorts(forward.listener))),
-        sending,
-        ...walk(atlas, node, target, seenAs),
-        ...check,
-      ];
-      return {
-        ...linkOf(front.from, target, hops, onePort(forward.listener.protocols, port)),
-        through: balancer,
-        isPreserved,
-      };
+      const second = isPreserved ? (front.seenAs ? walk(atlas, node, target, front.seenAs) : []) : fromNode;
+      // A listener for both TCP and UDP may be open to a client on only one of them.
+      return forward.listener.protocols.map((protocol) => {
+        const first = front.hops.map(onPort(onePort([protocol], forward.listener.port)));
+        const hops = [...first, sending, ...second, ...check];
+        return { ...linkOf(front.from, target, hops, onePort([protocol], port)), through: balancer, isPreserved };
+      });
     });
   });
-}
-
-/** A client within a VPC comes to a public load balancer from a public address. */
-function seenAtFront(atlas: Atlas, { from, to, hops }: Link): Place {
-  if (!from.host || !balancerAt(atlas, to)?.isPublic || isIpv6Range(to.range)) return { ...from, host: undefined };
-  return publicPlaceOf(atlas, hops.findLast((hop) => hop.source)?.source ?? from.host);
 }
 
 export const allLinks = (atlas: Atlas, from: readonly Place[], to: readonly Place[]): Link[] => [

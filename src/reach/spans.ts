@@ -11,8 +11,9 @@ type Whole = number | bigint;
 const compare = (left: Whole, right: Whole) => Number(left > right) - Number(left < right);
 
 export function unite<N extends Whole>(...sets: Spans<N>[]): Spans<N> {
-  const united: Span<N>[] = [];
-  for (const [start, end] of sets.flat().sort(([left], [right]) => compare(left, right))) {
+  const [all, united]: [Span<N>[], Span<N>[]] = [[], []];
+  for (const set of sets) for (const span of set) all.push(span);
+  for (const [start, end] of all.sort(([left], [right]) => compare(left, right))) {
     const last = united.at(-1);
     if (!last || last[1] < start) united.push([start, end]);
     else if (last[1] < end) united[united.length - 1] = [last[0], end];
@@ -21,11 +22,11 @@ export function unite<N extends Whole>(...sets: Spans<N>[]): Spans<N> {
 }
 
 export function intersect<N extends Whole>(left: Spans<N>, right: Spans<N>): Spans<N> {
-  return left.flatMap(([start, end]) =>
-    right
-      .filter(([from, to]) => from < end && start < to)
-      .map(([from, to]): Span<N> => [compare(from, start) > 0 ? from : start, compare(to, end) < 0 ? to : end]),
-  );
+  const shared: Span<N>[] = [];
+  for (const [start, end] of left)
+    for (const [from, to] of right)
+      if (from < end && start < to) shared.push([from > start ? from : start, to < end ? to : end]);
+  return shared;
 }
 
 export function subtract<N extends Whole>(whole: Spans<N>, part: Spans<N>): Spans<N> {

@@ -3,7 +3,7 @@ import { ANYWHERE_V4, ANYWHERE_V6 } from '../model/cidr.js';
 import type { Host, NetworkRoute } from '../model/network.js';
 import { INTERNET, isIpv6Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
-import { aclHops, describePlace, groupsHop, type Hop, plainHop } from './hops.js';
+import { aclHops, describePlace, groupsHop, type Hop, plainHop, replyPorts } from './hops.js';
 import { EVERYTHING, type Ports, wholeProtocols } from './ports.js';
 import { covers, intersect } from './spans.js';
 
@@ -42,7 +42,7 @@ function routing(atlas: Atlas, host: Host, to: Place) {
     type: route === 'local' ? route : isUsable ? targetTypeOf(atlas, route, host) : undefined,
     via: isUsable ? route.via : undefined,
     hop,
-    beyond: () => hop('unknown', ', and what lies beyond that is not known'),
+    beyond: (): Hop => ({ ...hop('unknown', ', and what lies beyond that is not known'), isEdge: true }),
   };
 }
 
@@ -53,22 +53,28 @@ function routeWithinVpc(atlas: Atlas, host: Host, to: Place): Hop {
 }
 
 /** ACLs and routes apply only to what crosses a subnet's edge. */
-function withinVpc(atlas: Atlas, from: HostPlace, to: HostPlace, seenAs: Place = from): Hop[] {
-  const isCrossing = from.host.subnet !== to.host.subnet;
-  const crossing = () => [
+function crossing(atlas: Atlas, from: HostPlace, to: HostPlace, seenAs: Place): Hop[] {
+  if (from.host.subnet === to.host.subnet) return [];
+  return [
     ...aclHops(atlas, from.host, 'egress', to),
     routeWithinVpc(atlas, from.host, to),
-    ...aclHops(atlas, to.host, 'ingress', seenAs),
-    ...(seenAs === from ? [routeWithinVpc(atlas, to.host, from)] : []),
-  ];
-  return [
-    ...groupsHop(atlas, from.host, 'egress', to, to.host.groups),
-    ...(isCrossing ? crossing() : []),
-    ...groupsHop(atlas, to.host, 'ingress', seenAs, from.host.groups),
+    ...aclHops(atlas, to.host, 'ingress', seenAs, replyPorts(atlas, from.host, to)),
+    routeWithinVpc(atlas, to.host, from),
   ];
 }
 
-function needsPublicAddress(atlas: Atlas, { host, range }: HostPlace): Hop[] {
+function withinVpc(atlas: Atlas, from: HostPlace, to: HostPlace, seenAs: Place = from): Hop[] {
+  const between = crossing(atlas, from, to, seenAs);
+  // A rule that names a group does not match through an appliance.
+  const groupsOf = ({ host }: HostPlace) => (between.some(({ isEdge }) => isEdge) ? [] : host.groups);
+  return [
+    ...groupsHop(atlas, from.host, 'egress', to, groupsOf(to)),
+    ...between,
+    ...groupsHop(atlas, to.host, 'ingress', seenAs, groupsOf(from)),
+  ];
+}
+
+export function needsPublicAddress(atlas: Atlas, { host, range }: HostPlace): Hop[] {
   if (isIpv6Range(range) || host.publicIp) return [];
   const fix = { text: 'Give it a public address.', at: '/spec' };
   return [plainHop(host.owner, 'no', () => ({ text: `${atlas.name(host.owner)} has no public address`, fix }))];
@@ -80,8 +86,12 @@ const THROUGH_NAT = wholeProtocols('tcp', 'udp', 'icmp');
 function throughNat(atlas: Atlas, from: HostPlace, gateway: Host, to: Place, depth: number): Hop[] {
   const explain = () => ({ text: `${atlas.name(gateway.owner)} carries TCP, UDP and ICMP` });
   const [source = from] = atlas.placesOf(gateway);
+  const arriving = () => [
+    ...aclHops(atlas, gateway, 'ingress', from, replyPorts(atlas, from.host, to)),
+    routeWithinVpc(atlas, gateway, from),
+  ];
   return [
-    ...(gateway.subnet === from.host.subnet ? [] : aclHops(atlas, gateway, 'ingress', from)),
+    ...(gateway.subnet === from.host.subnet ? [] : arriving()),
     { by: [gateway.owner], surely: THROUGH_NAT, perhaps: THROUGH_NAT, source: gateway, explain },
     ...outOfSubnet(atlas, { ...source, host: gateway }, to, depth + 1),
   ];
@@ -107,12 +117,19 @@ function outOfSubnet(atlas: Atlas, from: HostPlace, to: Place, depth = 0): Hop[]
   return [...acl, hop('no', '', `Add a route to ${isPublic(to) ? 'a NAT gateway or an internet gateway' : 'it'}.`)];
 }
 
+function letsInternetIn(atlas: Atlas, to: HostPlace): Hop[] {
+  const { owner } = to.host;
+  if (!isIpv6Range(to.range) || !atlas.network.balancers[owner]?.barsIpv6Internet) return needsPublicAddress(atlas, to);
+  const fix = { text: 'Set its attribute ipv6.deny_all_igw_traffic to false.', at: '/spec' };
+  return [plainHop(owner, 'no', () => ({ text: `${atlas.name(owner)} denies IPv6 from the internet gateway`, fix }))];
+}
+
 /** No read shows how a stranger's packets come in, so the way back tells: a reply has to leave by the same gateway. */
 function wayIn(atlas: Atlas, from: Place, to: HostPlace): Hop[] {
   const { type, hop, beyond } = routing(atlas, to.host, from);
   const isDirect = isPublic(from) && !isIpv6Range(to.range) && to.host.publicIp;
   if (type === 'local' && !from.host) return [hop('yes')];
-  if (type === 'igw' && isPublic(from)) return [...needsPublicAddress(atlas, to), hop('yes')];
+  if (type === 'igw' && isPublic(from)) return [...letsInternetIn(atlas, to), hop('yes')];
   // A firewall's endpoint may stand between a subnet and the internet gateway.
   const isUnknown = isDirect ? type === 'vpce' : type && !['igw', 'eigw', 'nat', 'local'].includes(type);
   if (isUnknown) return [beyond()];
@@ -125,20 +142,19 @@ function wayIn(atlas: Atlas, from: Place, to: HostPlace): Hop[] {
   ];
 }
 
+/** Whoever has an address of a host's own subnet meets no route and no ACL. */
+const isBeside = (atlas: Atlas, { host }: HostPlace, other: Place) =>
+  !other.host && atlas.subnetOf(host).ranges.some((cidr) => covers([atlas.rangeOf(cidr)], other.range));
+
 /** Between two VPCs each side is the other's outside, but a rule may name a group of a peered VPC. */
 function betweenVpcs(atlas: Atlas, from: Place, to: Place): Hop[] {
   const groupsOf = ({ host }: Place) => host?.groups ?? [];
+  const leaving = (end: HostPlace) => (isBeside(atlas, end, to) ? [] : outOfSubnet(atlas, end, to));
+  const entering = (end: HostPlace) =>
+    isBeside(atlas, end, from) ? [] : [...wayIn(atlas, from, end), ...aclHops(atlas, end.host, 'ingress', from)];
   return [
-    ...(hasHost(from)
-      ? [...groupsHop(atlas, from.host, 'egress', to, groupsOf(to)), ...outOfSubnet(atlas, from, to)]
-      : []),
-    ...(hasHost(to)
-      ? [
-          ...wayIn(atlas, from, to),
-          ...aclHops(atlas, to.host, 'ingress', from),
-          ...groupsHop(atlas, to.host, 'ingress', from, groupsOf(from)),
-        ]
-      : []),
+    ...(hasHost(from) ? [...groupsHop(atlas, from.host, 'egress', to, groupsOf(to)), ...leaving(from)] : []),
+    ...(hasHost(to) ? [...entering(to), ...groupsHop(atlas, to.host, 'ingress', from, groupsOf(from))] : []),
   ];
 }
 

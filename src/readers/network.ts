@@ -6,6 +6,7 @@ import { having, type Reply } from '../aws/replies.js';
 import { canonicalCidr } from '../model/cidr.js';
 import { append, isDefined, sortBy, sortedSet } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
+import { nodes } from '../model/kinds/balancing/forwarding.js';
 import { canonicalProtocol, hasPorts, isIcmp } from '../model/kinds/security/rules.js';
 import { emptyNetwork, type GroupRule, type Host, type Network, type NetworkRoute } from '../model/network.js';
 import { ownerOf } from '../model/ownership.js';
@@ -112,27 +113,13 @@ async function drawBalancers(network: Network, vpc: Id, reading: Reading): Promi
     targetGroups.flatMap(({ fields, facts }) => (fields.targetType === 'instance' ? [] : facts.balancers)),
   );
   for (const { id, awsName, tags, fields } of found.flat().filter((one) => one.fields.vpc === vpc)) {
-    const isPublic = fields.scheme === 'internet-facing';
-    const groups = fields.securityGroups ?? [];
-    const hasIpv6 = 'ipAddressType' in fields && fields.ipAddressType !== 'ipv4';
     network.balancers[id] = {
-      isPublic,
+      isPublic: fields.scheme === 'internet-facing',
       isCrossZone: true,
       listeners: [],
       mayTargetBalancers: chaining.has(id) || undefined,
     };
-    network.hosts[id] = fields.subnets.map(({ subnet, privateIp }) => {
-      const addresses = privateIp ? [privateIp] : [];
-      return {
-        owner: id,
-        ids: [],
-        subnet,
-        groups,
-        addresses,
-        hasIpv6: hasIpv6 || undefined,
-        publicIp: isPublic || undefined,
-      };
-    });
+    network.hosts[id] = nodes(id, fields);
     network.names[id] = nameOf(tags) ?? `load balancer ${awsName}`;
   }
 }

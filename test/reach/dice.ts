@@ -2,17 +2,15 @@
 import { createHash } from 'node:crypto';
 
 export class Dice {
-  #throws = 0;
+  #state;
 
-  constructor(readonly seed) {}
+  constructor(seed) {
+    this.#state = createHash('md5').update(String(seed)).digest().readUInt32BE();
+  }
 
   below(count) {
-    return (
-      createHash('md5')
-        .update(`${this.seed} ${this.#throws++}`)
-        .digest()
-        .readUInt32BE() % count
-    );
+    this.#state = (Math.imul(this.#state, 1664525) + 1013904223) >>> 0;
+    return Math.floor((this.#state / 2 ** 32) * count);
   }
 
   oneIn(count) {
@@ -38,21 +36,11 @@ export class Dice {
 export const VPC = '10.0.0.0/16';
 export const SUBNETS = ['a', 'b', 'a', 'b'].map((zone, at) => ({ cidr: `10.0.${at}.0/24`, zone: `us-east-1${zone}` }));
 
-export const INNER_BLOCKS = [VPC, '10.0.0.0/23', '10.0.2.0/24', '10.0.1.0/25', '10.0.3.128/25', '10.0.0.10/32'];
+/** None cuts a subnet in two, so what they match does not depend on which address AWS picks. */
+export const WHOLE_BLOCKS = [VPC, '10.0.0.0/23', '10.0.2.0/24', '10.0.3.0/24', '10.0.0.10/32'];
+export const INNER_BLOCKS = [...WHOLE_BLOCKS, '10.0.1.0/25', '10.0.3.128/25'];
 export const OUTER_BLOCKS = ['203.0.113.0/24', '203.0.113.128/25', '172.16.0.0/16', '10.0.0.0/8'];
-
-/** In each piece that those blocks cut the outside into, and on both sides of their edges. */
-export const OUTSIDE = [
-  '203.0.112.255',
-  '203.0.113.0',
-  '203.0.113.127',
-  '203.0.113.128',
-  '203.0.114.0',
-  '172.16.255.255',
-  '172.17.0.0',
-  '10.1.0.0',
-];
-export const OUTSIDE_V6 = ['2001:db8::1', '2001:db9::'];
+export const SERVER_OUTSIDE = '172.16.255.255';
 
 export const TRAFFIC = [
   { protocol: 'all' },
@@ -63,7 +51,12 @@ export const TRAFFIC = [
   { protocol: 'udp', from: 80, to: 8080 },
 ];
 
-export const FLOWS = [
-  ...[80, 81, 7999, 8000, 8080, 8100, 8101].map((port) => ({ protocol: 'tcp', port })),
-  ...[79, 80, 8080].map((port) => ({ protocol: 'udp', port })),
-];
+/** What the packet walk tries: an address and a port in each piece that those blocks and ranges leave, next to its edge. */
+export const PROBES = {
+  outside: ['203.0.113.127', '203.0.113.128', '203.0.114.0', SERVER_OUTSIDE, '172.17.0.0', '10.1.0.0'],
+  outsideIpv6: ['2001:db8::1', '2001:db9::'],
+  flows: [
+    ...[80, 7999, 8000, 8080, 8100, 8101].map((port) => ({ protocol: 'tcp', port })),
+    ...[79, 80, 8000, 8080].map((port) => ({ protocol: 'udp', port })),
+  ],
+};

@@ -1,4 +1,4 @@
-/** One seed's case: a stranger's network, or for one seed in ten a stack among strangers, which is then edited. */
+/** One seed's case: a stranger's network, or for one seed in fifty a stack among strangers, which is then edited. */
 import { Graph } from '../../src/diff/contract/graph.js';
 import { Inquiry } from '../../src/diff/contract/inquiry.js';
 import { KINDS } from '../../src/diff/kinds/index.js';
@@ -19,14 +19,17 @@ import { Sandbox } from '../../src/sandbox/index.js';
 import { applyStack } from '../../src/workflows/apply.js';
 import { planFrom } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
+import { directTo } from '../support/direct-line.js';
 import { Stack } from '../support/stack.js';
-import { disagreements, falseAlarms, outagesIn, untold } from './agreement.js';
-import { Dice, INNER_BLOCKS, OUTER_BLOCKS } from './dice.js';
+import { disagreements } from './agreement.js';
+import { misstatements, outagesIn } from './announcements.js';
+import { Dice, PROBES } from './dice.js';
 import { walkEverything } from './packets.js';
-import { choicesOf, edit, stackOf } from './stacks.js';
+import { BLOCKS, choicesOf, edit, stackOf } from './stacks.js';
 import { addForeignNetwork, addPrefixList, addStrangers } from './strangers.js';
 
-const EDITS = 3;
+const SEEDS_PER_STACK = 50;
+const EDITS = 8;
 
 function picturesIn(graph) {
   const { inquiry } = graph;
@@ -42,32 +45,54 @@ function picturesIn(graph) {
   return drawPictures(graph, KINDS, link(graph, drafts).drafts, true);
 }
 
-/** The plan as a user gets it, and then the whole of both pictures. */
-async function planAndDraw(sandbox, stack) {
-  const session = await openSession(stack.load(), { emulator: sandbox });
-  const survey = new Survey(session.aws, session.desired);
-  const planned = await planFrom(session, survey.blank(), {}, (questions) => survey.ask(questions));
-  for (let { snapshot } = planned; ; ) {
+/** The whole of both pictures, where a plan draws only the load balancers that it concerns. */
+async function draw({ desired }, survey, first = survey.blank()) {
+  for (let snapshot = first; ; ) {
     const inquiry = new Inquiry(snapshot);
-    const pictures = picturesIn(new Graph(session.desired, inquiry, {}));
-    if (!inquiry.isBlocked) return { session, planned, ...pictures };
+    const pictures = picturesIn(new Graph(desired, inquiry, {}));
+    if (!inquiry.isBlocked) return pictures;
     snapshot = await survey.ask(inquiry.blocked.questions);
   }
 }
 
-function walkAll(sandbox, { names, balancers }, count) {
-  const nameOf = (id) => names[Object.keys(balancers).find((arn) => arn.endsWith(id)) ?? id] ?? id;
-  const rows = walkEverything(sandbox.state, nameOf);
-  for (const { answers, through } of rows)
-    for (const answer of answers) count(through ? `${answer} by two legs` : answer);
-  return rows;
+async function open(sandbox, stack) {
+  const session = await openSession(stack.load(), { emulator: directTo(sandbox) });
+  return { session, survey: new Survey(session.aws, session.desired) };
+}
+
+async function planAndDraw(sandbox, stack) {
+  const { session, survey } = await open(sandbox, stack);
+  const planned = await planFrom(session, survey.blank(), {}, (questions) => survey.ask(questions));
+  return { session, planned, ...(await draw(session, survey, planned.snapshot)) };
+}
+
+/** What a path that works has come by, so that a run can show what it covered. */
+function featuresOf({ from, to, through, nodes, legs }) {
+  const type = (nodes?.[0] ?? from).balancer && ((nodes?.[0] ?? from).balancer.type ?? 'classic');
+  return [
+    from.address.includes(':') && 'over IPv6',
+    !from.vpcId && 'from outside',
+    !to.vpcId && (from.eni?.publicIp || from.address.includes(':') ? 'to the outside' : 'by a NAT gateway'),
+    through && `through a ${type} load balancer`,
+    through && legs.some(({ backend }) => backend.preservesClient) && "with the client's address",
+  ].filter(Boolean);
+}
+
+function walkAll(sandbox, count) {
+  const walk = walkEverything(sandbox.state, PROBES);
+  for (const row of walk.rows) {
+    for (const answer of row.answers) count(answer);
+    if (row.answers.includes('yes')) for (const feature of featuresOf(row)) count(`paths ${feature}`);
+  }
+  return walk;
 }
 
 async function judgeForeign(sandbox, dice, count) {
   const vpc = addForeignNetwork(sandbox, dice);
-  const { before } = await planAndDraw(sandbox, Stack.named('shop', { vpc }).with('SecurityGroup/unused'));
+  const { session, survey } = await open(sandbox, Stack.named('shop', { vpc }).with('SecurityGroup/unused'));
+  const { before } = await draw(session, survey);
   count('networks');
-  return disagreements(before, walkAll(sandbox, before, count));
+  return disagreements(before, walkAll(sandbox, count));
 }
 
 /** Random rules often shut health checks out. An apply would stop at that, and leave no end state to judge. */
@@ -85,51 +110,55 @@ async function applyIfPlanned(sandbox, stack, count) {
   const drawn = await planAndDraw(sandbox, stack).catch((error) => {
     if (!(error instanceof TrueupError)) throw error;
     count('refusals');
+    console.log('REFUSED', error.message.slice(0, 200));
   });
   if (!drawn) return undefined;
   const applied = await applyStack(drawn.session, { review() {} }, async () => drawn.planned);
   sandbox.advance(600);
-  if (succeeded(applied.outcome)) return drawn;
-  count('unfinished applies');
-  if (process.env.DEBUG_REACH) console.log(renderFailure(applied));
-  return undefined;
+  const isFinished = succeeded(applied.outcome);
+  if (!isFinished) count('unfinished applies');
+  if (!isFinished) console.log(renderFailure(applied));
+  return { ...drawn, isFinished };
 }
 
 async function judgeEdits(sandbox, dice, count) {
   sandbox.intercept(passHealthChecks);
-  const list = addPrefixList(sandbox, dice, [...INNER_BLOCKS, ...OUTER_BLOCKS]);
-  const choices = choicesOf(dice, list);
+  const site = { list: addPrefixList(sandbox, dice, BLOCKS) };
+  const choices = choicesOf(dice, site);
   let stack = stackOf(choices);
   const first = await applyIfPlanned(sandbox, stack, count);
-  if (!first) return [];
-  const created = first.after ? disagreements(first.after, walkAll(sandbox, first.after, count)) : [];
+  if (!first?.isFinished) return [];
+  const created = disagreements(first.after, walkAll(sandbox, count));
   if (created.length > 0) return created.map((fault) => `After the first apply: ${fault}`);
-  addStrangers(sandbox, dice, list, { machines: 2, balancers: 1 });
+  count('new stacks');
+  site.hasIpv6 = dice.oneIn(3);
+  if (site.hasIpv6) sandbox.hooks.addIpv6(Object.keys(sandbox.state.vpcs)[0]);
+  addStrangers(sandbox, dice, { ...site, blocks: BLOCKS, machines: 2, balancers: 1 });
 
+  let before = walkAll(sandbox, count);
   for (let round = 0; round < EDITS; round++) {
     const { edited, words } = edit(stack, choices, dice);
-    const earlier = Sandbox.fromJSON(sandbox.toJSON());
     const drawn = await applyIfPlanned(sandbox, edited, count);
-    if (!drawn) break;
+    if (!drawn) continue;
+    if (!drawn.isFinished) break;
     const { plan } = drawn.planned;
-    const [before, after] = [walkAll(earlier, drawn.before, count), walkAll(sandbox, drawn.before, count)];
+    const after = walkAll(sandbox, count);
     const faults = [
       ...disagreements(drawn.before, before).map((fault) => `Before: ${fault}`),
       ...disagreements(drawn.after, after).map((fault) => `After: ${fault}`),
-      ...untold(plan.access, before, after),
-      ...falseAlarms(plan, before, after),
+      ...misstatements(plan, { before, after }, sandbox.state),
     ];
-    if (faults.length > 0) return [...faults, `The edit: ${words}\n${renderPlanText(plan)}`];
+    if (faults.length > 0) return [...faults, `Edit ${round + 1}: ${words}\n${renderPlanText(plan)}`];
     count('edits');
-    for (const _ of outagesIn(plan)) count('outages');
-    stack = edited;
+    count('outages', outagesIn(plan).length);
+    [stack, before] = [edited, after];
   }
   return [];
 }
 
 /** Gives the faults. `count` is told of all that was judged. */
 export const judge = (seed, count) =>
-  (seed % 10 === 0 ? judgeEdits : judgeForeign)(new Sandbox(), new Dice(seed), count);
+  (seed % SEEDS_PER_STACK === 0 ? judgeEdits : judgeForeign)(new Sandbox(), new Dice(seed), count);
 
 export const describeFaults = (faults) =>
   (faults.length > 3 ? [...faults.slice(0, 2), '…', faults.at(-1)] : faults).join('\n');

@@ -1,87 +1,83 @@
-/** Asks the sandbox's packet walk about every pair of parties. */
+/** Asks the sandbox's packet walk about every pair of ends. */
+import { isIpv6 } from '../../src/sandbox/cidr.js';
 import { backendsOf, interfaceOf, walkFromNode, walkThrough, walkToNode } from '../../src/sandbox/packets/balancers.js';
 import { walkIn, walkOut, walkWithin } from '../../src/sandbox/packets/walk.js';
-import { FLOWS, OUTSIDE, OUTSIDE_V6 } from './dice.js';
+import { machinesIn, newcomersIn, nodesIn, outsidersOf } from './ends.js';
 
-export const ANSWERS = ['no', 'unknown', 'yes'];
-export const best = (answers) => ANSWERS[Math.max(0, ...answers.map((answer) => ANSWERS.indexOf(answer)))];
+export const best = (answers) => ['yes', 'unknown'].find((answer) => answers.includes(answer)) ?? 'no';
 
-const ADDRESS_TAG = 'trueup:address';
-
-/** `party` is the address in the stack, or else what `nameOf` calls the id or the name of a stranger's resource. */
-function endsIn(state, nameOf) {
-  const endAt = (party, eni) => ({ party, eni, address: eni.privateIp, zone: eni.zone });
-  const machines = Object.values(state.instances)
-    .filter((instance) => instance.state === 'running')
-    .map(({ id, tags, interfaceIds }) => {
-      const party = tags['aws:autoscaling:groupName'] ? 'AutoScalingGroup/app' : (tags[ADDRESS_TAG] ?? nameOf(id));
-      return endAt(party, state.networkInterfaces[interfaceIds[0]]);
-    });
-  const nodes = [...Object.values(state.loadBalancers), ...Object.values(state.classicLoadBalancers)].flatMap(
-    (balancer) =>
-      balancer.nodes.map((node) => {
-        const party = balancer.tags[ADDRESS_TAG] ?? nameOf(balancer.arn ?? `loadbalancer/${balancer.name}`);
-        return { ...endAt(party, state.networkInterfaces[node.interfaceId]), balancer, node };
-      }),
-  );
-  const hasIpv6 = Object.values(state.vpcs).some(({ ipv6Cidr }) => ipv6Cidr);
-  const outside = [...OUTSIDE, ...(hasIpv6 ? OUTSIDE_V6 : [])].map((address) => ({ party: address, address }));
-  return { machines, nodes, outside };
+/** No VPC here is peered with another. Whoever has an address in a VPC does not get it from a public name. */
+function canMeet(from, to) {
+  if (from.vpcId && !from.eni && to.balancer?.scheme === 'internet-facing') return false;
+  return from !== to && (!from.vpcId || !to.vpcId || from.vpcId === to.vpcId);
 }
 
 function direct(state, from, to, flow) {
   if (to.balancer) return walkToNode(state, from.eni ?? from.address, to.balancer, to.node, flow);
   if (!from.eni) return walkIn(state, from.address, to.eni, flow);
-  if (to.eni) return walkWithin(state, from.eni, to.eni, flow);
-  return !to.address.includes(':') ? walkOut(state, from.eni, to.address, flow) : 'no';
+  return to.eni ? walkWithin(state, from.eni, to.eni, flow) : walkOut(state, from.eni, to.address, flow);
 }
 
-/** Each way in which a load balancer's listeners lead to a machine. */
-const legsTo = (state, balancer, { eni }) =>
-  FLOWS.flatMap((listener) => backendsOf(state, balancer, listener).map((backend) => ({ listener, backend }))).filter(
-    ({ backend }) => interfaceOf(state, balancer, backend) === eni,
-  );
-
-const endsOn =
-  ({ protocol, port }) =>
-  (leg) =>
-    leg.listener.protocol === protocol && leg.backend.port === port;
+const endsOn = (flow) => (leg) => leg.listener.protocol === flow.protocol && leg.backend.port === flow.port;
 
 /** What a node opens in its own name: health checks, and requests that do not keep their client's address. */
 function fromNode(state, { balancer, node, address }, legs, flow) {
   const checks = legs.filter(({ backend }) => flow.protocol === 'tcp' && backend.checkPort === flow.port);
   const requests = legs.filter(endsOn(flow)).filter(({ backend }) => !backend.preservesClient);
-  return best([
+  return [
     ...checks.map(({ backend }) => walkFromNode(state, balancer, node, backend)),
     ...requests.map(({ backend }) => walkFromNode(state, balancer, node, backend, { ...flow, client: address })),
-  ]);
+  ];
 }
 
-/** A list of `{ from, to, through?, answers }`, with one answer for each of `FLOWS`. */
-export function walkEverything(state, nameOf) {
-  const { machines, nodes, outside } = endsIn(state, nameOf);
-  const clients = [...machines, ...outside];
-  const rows = [];
-  const add = (ends, answer) => rows.push({ ...ends, answers: FLOWS.map(answer) });
-  for (const from of clients)
-    for (const to of [...clients, ...nodes])
-      if (from !== to && (from.eni || to.eni)) add({ from, to }, (flow) => direct(state, from, to, flow));
+/** From the nodes of one load balancer to each server, and from each client through them. */
+function rowsBehind(state, nodes, clients, servers, flows) {
+  const [{ balancer, party: through }] = nodes;
+  const all = flows.flatMap((listener) =>
+    backendsOf(state, balancer, listener).map((backend) => ({ listener, backend })),
+  );
+  const callers = clients.filter((from) => canMeet(from, nodes[0]));
+  return servers
+    .filter((to) => canMeet(nodes[0], to))
+    .flatMap((to) => {
+      const legs = all.filter(
+        ({ backend }) => (interfaceOf(state, balancer, backend)?.privateIp ?? backend.id) === to.address,
+      );
+      const sent = nodes.map((from) => {
+        const tries = flows.map((flow) => fromNode(state, from, legs, flow));
+        return { from, to, legs, answers: tries.map(best) };
+      });
+      const ways = flows.map((flow) =>
+        legs.filter(endsOn(flow)).flatMap((leg) => nodes.map(({ node }) => ({ ...leg, node }))),
+      );
+      const forwarded = callers
+        .filter((from) => from.party !== to.party && (to.eni || legs.length > 0))
+        .map((from) => {
+          const walk = ({ node, backend, listener }) =>
+            walkThrough(state, from.eni ?? from.address, balancer, node, backend, listener);
+          return { from, to, through, nodes, legs, answers: ways.map((some) => best(some.map(walk))) };
+        });
+      return [...sent, ...forwarded];
+    });
+}
 
+/** Gives `rows` of `{ from, to, through?, answers }`, with one answer for each of `flows`. */
+export function walkEverything(state, probes) {
+  const { flows } = probes;
+  const [machines, nodes, outsiders] = [machinesIn(state), nodesIn(state), outsidersOf(state, probes)];
+  const clients = [...machines, ...outsiders, ...newcomersIn(state)];
+  const rows = clients.flatMap((from) =>
+    [...machines, ...nodes, ...(from.eni ? outsiders : [])]
+      .filter((to) => isIpv6(from.address) === isIpv6(to.address) && canMeet(from, to))
+      .map((to) => ({ from, to, answers: flows.map((flow) => direct(state, from, to, flow)) })),
+  );
+  // The sandbox's target groups hold only IPv4 targets.
+  const isIpv4 = ({ address }) => !isIpv6(address);
   for (const balancer of new Set(nodes.map((end) => end.balancer))) {
-    const own = nodes.filter((end) => end.balancer === balancer);
-    for (const to of machines) {
-      const legs = legsTo(state, balancer, to);
-      for (const from of own) add({ from, to }, (flow) => fromNode(state, from, legs, flow));
-      const ways = own.flatMap(({ node }) => legs.map((leg) => ({ ...leg, node })));
-      for (const from of clients) {
-        const walk = ({ node, backend, listener }) =>
-          walkThrough(state, from.eni ?? from.address, balancer, node, backend, listener);
-        const ends = { from, to, through: own[0].party, nodes: own, legs };
-        if (from !== to) add(ends, (flow) => best(ways.filter(endsOn(flow)).map(walk)));
-      }
-    }
+    const own = nodes.filter((end) => end.balancer === balancer && isIpv4(end));
+    rows.push(...rowsBehind(state, own, clients, [...machines, ...outsiders].filter(isIpv4), flows));
   }
-  return rows;
+  return { rows, flows };
 }
 
 export const describeRow = ({ from, to, through }, { protocol, port }) =>

@@ -1,19 +1,27 @@
 /** Random stacks, and random edits of them. */
 import { IMAGE } from '../sandbox/fixtures.js';
 import { Stack } from '../support/stack.js';
-import { INNER_BLOCKS, OUTER_BLOCKS, SUBNETS, TRAFFIC, VPC } from './dice.js';
+import { OUTER_BLOCKS, SUBNETS, TRAFFIC, VPC, WHOLE_BLOCKS } from './dice.js';
 import { TRANSIT_GATEWAY } from './strangers.js';
 
 const GROUPS = ['g0', 'g1', 'g2'];
 const MACHINES = ['m0', 'm1', 'm2'];
 
-/** By address, each field's value or a function that picks one. An edit picks one field again. */
-export function choicesOf(dice, list) {
+export const BLOCKS = [...WHOLE_BLOCKS, ...OUTER_BLOCKS];
+
+/**
+ * By address, each field's value or a function that picks one. An edit picks one field again. `site` has a stranger's
+ * prefix `list`, and once the stack exists says whether its VPC `hasIpv6`.
+ */
+export function choicesOf(dice, site) {
   const parts = dice.some(['nat', 'pool', 'classic', dice.pick('network', 'application'), 'balancer'], 1, 3);
   const type = parts.includes('application') ? 'application' : 'network';
   const [hasNat, hasClassic] = [parts.includes('nat'), parts.includes('classic')];
   const hasBalancer = parts.includes(type) || parts.includes('balancer');
-  const peer = () => dice.pick(...GROUPS, '0.0.0.0/0', list, dice.pick(...INNER_BLOCKS), dice.pick(...OUTER_BLOCKS));
+  const everyone = () => (site.hasIpv6 && dice.oneIn(2) ? '::/0' : '0.0.0.0/0');
+  const list = () => dice.pick(site.list, { prefixList: 'own' });
+  const peer = () =>
+    dice.pick(...GROUPS, everyone(), everyone(), list(), dice.pick(...WHOLE_BLOCKS), dice.pick(...OUTER_BLOCKS));
   const rules = (key) =>
     dice.times(1, 3, () => {
       const { protocol, from, to } = dice.pick(...TRAFFIC);
@@ -21,10 +29,12 @@ export function choicesOf(dice, list) {
     });
   const gateway = { internetGateway: 'main' };
   const routes = (usual) => () =>
-    [...(dice.oneIn(5) ? [] : ['0.0.0.0/0']), ...dice.some(OUTER_BLOCKS, 0, 1)].map((to) => ({
-      to,
-      via: dice.pick(usual, usual, usual, gateway, { transitGateway: TRANSIT_GATEWAY }),
-    }));
+    [...(dice.oneIn(5) ? [] : ['0.0.0.0/0']), ...dice.some(OUTER_BLOCKS, 0, 1)]
+      .map((to) => ({
+        to,
+        via: dice.pick(usual, usual, usual, gateway, { transitGateway: TRANSIT_GATEWAY }),
+      }))
+      .concat(site.hasIpv6 && !dice.oneIn(3) ? [{ to: '::/0', via: gateway }] : []);
   const securityGroups = () => dice.some(GROUPS, 1, 2);
   const subnets = (least) => () => dice.some([dice.pick('s0', 's2'), dice.pick('s1', 's3')], least, 2);
   const front = {
@@ -36,21 +46,24 @@ export function choicesOf(dice, list) {
     protocol: type === 'network' ? 'tcp' : 'http',
     port: () => dice.pick(80, 8080),
     targets: () => dice.some(MACHINES, 1, 2),
-    healthCheck: () => ({ port: dice.pick('traffic-port', 'traffic-port', 8100) }),
+    healthCheck: () => ({ port: dice.pick('traffic-port', 'traffic-port', 8100), interval: 300 }),
     deregistrationDelay: 0,
     ...(type === 'network' && { preserveClientIp: () => dice.oneIn(2) }),
   };
   const weighted = () => ['t0', 't1'].map((name, at) => ({ targetGroup: name, weight: at ? dice.below(2) : 1 }));
+  const forward = () => dice.pick('t0', 't1', weighted());
   const each = (kind, names, spec) => Object.fromEntries(names.map((name, at) => [`${kind}/${name}`, spec(at)]));
   return {
     'Vpc/main': { cidr: VPC },
     'InternetGateway/main': {},
+    'PrefixList/own': { entries: () => dice.some(BLOCKS, 1, 2), maxEntries: 2 },
+    'ElasticIp/spare': {},
     'RouteTable/public': { routes: routes(gateway) },
     'RouteTable/private': { routes: routes(hasNat ? { natGateway: 'out' } : gateway) },
     ...each('Subnet', ['s0', 's1', 's2', 's3'], (at) => ({
       ...SUBNETS[at],
       routeTable: () => (hasNat && at < 2 ? 'public' : dice.pick('public', 'private', 'private', undefined)),
-      publicIps: dice.oneIn(2),
+      publicIps: () => dice.oneIn(2),
     })),
     ...(hasNat && { 'NatGateway/out': { subnet: () => dice.pick('s0', 's1') } }),
     ...each('SecurityGroup', GROUPS, () => ({
@@ -60,6 +73,7 @@ export function choicesOf(dice, list) {
     ...each('Instance', MACHINES, (at) => ({
       ...machine,
       ...(at === 0 ? { subnet: 's0', privateIp: '10.0.0.10' } : { subnet: () => `s${dice.below(4)}` }),
+      ...(at === 1 && { elasticIp: () => dice.pick('spare', undefined) }),
       ...(at === 2 && { state: () => dice.pick('running', 'running', 'stopped') }),
     })),
     ...(hasBalancer && {
@@ -68,8 +82,13 @@ export function choicesOf(dice, list) {
         type,
         ...front,
         subnets: subnets(2),
+        ipAddressType: () => (site.hasIpv6 && dice.oneIn(2) ? 'dualstack' : 'ipv4'),
         listeners: () =>
-          dice.some([80, 8080], 1, 2).map((port) => ({ port, forward: dice.pick('t0', 't1', weighted()) })),
+          dice.some([80, 8080], 1, 2).map((port) => ({
+            port,
+            forward: forward(),
+            ...(type === 'application' && dice.oneIn(3) && { rules: [{ paths: ['/api'], forward: forward() }] }),
+          })),
         ...(type === 'network' && { crossZone: () => dice.oneIn(2) }),
       },
     }),

@@ -4,6 +4,7 @@ import { awsError } from '../../src/sandbox/index.js';
 import { applyStack } from '../../src/workflows/apply.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
+import { lineTo } from '../support/direct-line.js';
 import { checkAnyOrder } from './promises.js';
 
 const STALL_MS = 100_000;
@@ -11,16 +12,6 @@ const MOST_FAULTS_IN_A_ROW = 2;
 const FAULT_RATE = 0.15;
 
 const timeout = () => Object.assign(new Error('The socket timed out.'), { name: 'TimeoutError' });
-
-/** The sandbox's answer to a command, without the SDK's middleware, which would be most of a case's time. */
-function lineTo(sandbox, service, policy) {
-  let middleware: unknown;
-  const add = (added) => {
-    middleware = added;
-  };
-  sandbox.attach(service, { middlewareStack: { add } }, policy);
-  return async (action, input) => (await middleware(undefined, { commandName: action })({ input })).output;
-}
 
 export class Run {
   /** What reached the sandbox, apart from the lock: `{call, input, error}`. */

@@ -7,14 +7,27 @@ import { LISTING, pageOf } from './listing.js';
 import { all, find, findAssociated, follow, insert } from './resources.js';
 import type { Subnet, Vpc } from './state.js';
 
-/** In a VPC with IPv6, each of AWS's own entries has a twin for that family, numbered one higher. */
-const forEveryone = ({ ipv6Cidr }: Vpc, number: number, RuleAction: Ec2.RuleAction): Ec2.NetworkAclEntry[] =>
-  [{ CidrBlock: '0.0.0.0/0' }, ...(ipv6Cidr ? [{ Ipv6CidrBlock: '::/0' }] : [])].flatMap((block, twin) =>
-    [false, true].map((Egress) => ({ RuleNumber: number + twin, RuleAction, Egress, Protocol: '-1', ...block })),
-  );
+function forEveryone(RuleNumber: number, RuleAction: Ec2.RuleAction): (vpc: Vpc) => Ec2.NetworkAclEntry[] {
+  const ipv4 = [false, true].map((Egress) => ({
+    RuleNumber,
+    RuleAction,
+    Egress,
+    Protocol: '-1',
+    CidrBlock: '0.0.0.0/0',
+  }));
+  // In a VPC with IPv6, each of AWS's own entries has a twin for that family, numbered one higher.
+  const twins = ipv4.map(({ CidrBlock, ...entry }) => ({
+    ...entry,
+    RuleNumber: RuleNumber + 1,
+    Ipv6CidrBlock: '::/0',
+  }));
+  return ({ ipv6Cidr }) => (ipv6Cidr ? [...ipv4, ...twins] : ipv4);
+}
 
-export const defaultEntriesOf = (vpc: Vpc): Ec2.NetworkAclEntry[] =>
-  vpc.defaultAclEntries ?? forEveryone(vpc, 100, 'allow');
+const allowAll = forEveryone(100, 'allow');
+const denyTheRest = forEveryone(32767, 'deny');
+
+export const defaultEntriesOf = (vpc: Vpc): Ec2.NetworkAclEntry[] => vpc.defaultAclEntries ?? allowAll(vpc);
 
 const defaultAclId = (vpcId: string) => vpcId.replace('vpc', 'acl');
 const aclIdOf = (subnet: Subnet) => subnet.aclId ?? defaultAclId(subnet.vpcId);
@@ -28,7 +41,7 @@ function render(cloud: Cloud, NetworkAclId: string, VpcId: string, entries: Ec2.
     NetworkAclId,
     VpcId,
     IsDefault: NetworkAclId === defaultAclId(VpcId),
-    Entries: [...entries, ...forEveryone(follow(cloud, 'vpcs', VpcId), 32767, 'deny')],
+    Entries: [...entries, ...denyTheRest(follow(cloud, 'vpcs', VpcId))],
     Associations: all(cloud, 'subnets')
       .filter((subnet) => aclIdOf(subnet) === NetworkAclId)
       .map((subnet) => ({ NetworkAclId, SubnetId: subnet.id, NetworkAclAssociationId: associationId(subnet) })),
@@ -62,9 +75,7 @@ export const aclActions = {
 
   DescribeNetworkAcls: action(LISTING, (cloud, input) => {
     const acls = [
-      ...all(cloud, 'vpcs').map((vpc) =>
-        render(cloud, defaultAclId(vpc.id), vpc.id, defaultEntriesOf(vpc)),
-      ),
+      ...all(cloud, 'vpcs').map((vpc) => render(cloud, defaultAclId(vpc.id), vpc.id, defaultEntriesOf(vpc))),
       ...all(cloud, 'networkAcls').map(({ id, vpcId, entries }) => render(cloud, id, vpcId, entries)),
     ];
     const passes = compileFilters<Ec2.NetworkAcl>(input.Filters, {

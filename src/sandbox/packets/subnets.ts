@@ -45,25 +45,28 @@ function entriesOf(state: SandboxState, { aclId, vpcId }: Subnet): NetworkAclEnt
   return lookup(state.networkAcls, aclId)?.entries ?? rowsOf(state.vpcs, [vpcId]).flatMap(defaultEntriesOf);
 }
 
-function aclAllows(state: SandboxState, { subnet, leaves, peer }: Crossing, { protocol, port }: Flow): boolean {
-  const [deciding] = entriesOf(state, subnet)
-    .filter(({ Egress, Protocol, CidrBlock, Ipv6CidrBlock, PortRange: { From = 0, To = 65535 } = {} }) => {
-      const block = CidrBlock ?? Ipv6CidrBlock;
-      const carries = Protocol === '-1' || (Protocol === PROTOCOL_NUMBERS[protocol] && From <= port && port <= To);
-      return Egress === leaves && carries && block !== undefined && containsAddress(block, peer);
-    })
+/** The entries that a packet to or from `peer` meets, in order of number. */
+const entriesFor = (state: SandboxState, { subnet, leaves, peer }: Crossing): NetworkAclEntry[] =>
+  entriesOf(state, subnet)
+    .filter(
+      ({ Egress, Ipv6CidrBlock = '', CidrBlock = Ipv6CidrBlock }) =>
+        Egress === leaves && containsAddress(CidrBlock, peer),
+    )
     .sort((left, right) => Number(left.RuleNumber) - Number(right.RuleNumber));
-  return deciding?.RuleAction === 'allow';
-}
+
+const letsPass = (entries: NetworkAclEntry[], { protocol, port }: Flow): boolean =>
+  entries.find(
+    ({ Protocol, PortRange: { From = 0, To = 65535 } = {} }) =>
+      Protocol === '-1' || (Protocol === PROTOCOL_NUMBERS[protocol] && From <= port && port <= To),
+  )?.RuleAction === 'allow';
 
 /** ACLs keep no state, so the reply has to pass too, on whichever port the client picked. */
 export function passesAcls(state: SandboxState, crossings: Crossing[], flow: Flow): Answer {
-  if (!crossings.every((crossing) => aclAllows(state, crossing, flow))) return 'no';
-  const edges = crossings
-    .flatMap(({ subnet }) => entriesOf(state, subnet))
-    .flatMap(({ PortRange: { From = 0, To = 65535 } = {} }) => [From, To + 1]);
+  if (!crossings.every((crossing) => letsPass(entriesFor(state, crossing), flow))) return 'no';
+  const back = crossings.map((crossing) => entriesFor(state, { ...crossing, leaves: !crossing.leaves }));
+  const edges = back.flat().flatMap(({ PortRange: { From = 0, To = 65535 } = {} }) => [From, To + 1]);
   const replies = [EPHEMERAL.first, ...edges.filter((port) => port > EPHEMERAL.first && port <= EPHEMERAL.last)].map(
-    (port) => crossings.every((one) => aclAllows(state, { ...one, leaves: !one.leaves }, { ...flow, port })),
+    (port) => back.every((entries) => letsPass(entries, { ...flow, port })),
   );
   if (!replies.includes(true)) return 'no';
   return replies.includes(false) ? 'unknown' : 'yes';

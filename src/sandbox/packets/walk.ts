@@ -58,8 +58,7 @@ export function walkWithin(
     !hops.includes(undefined),
     isDirect || 'unknown',
     allows(state, from, 'egress', seen(to, to.privateIp), flow),
-    allows(state, to, 'ingress', seen(from, client), flow),
-    passesAcls(state, crossings, flow),
+    allows(state, to, 'ingress', seen(from, client), flow) && passesAcls(state, crossings, flow),
   );
 }
 
@@ -117,15 +116,14 @@ export function walkIn(
   isExposed = isIpv6(address) || to.publicIp !== undefined,
 ): Answer {
   const { cidr, ipv6Cidr = cidr } = subnetOf(state, to);
-  const isAdmitted = allows(state, to, 'ingress', stranger(address), flow);
-  if (containsAddress(cidr, address) || containsAddress(ipv6Cidr, address)) return allOf(isAdmitted);
+  if (!allows(state, to, 'ingress', stranger(address), flow)) return 'no';
+  if (containsAddress(cidr, address) || containsAddress(ipv6Cidr, address)) return 'yes';
   const back = nextHop(state, subnetOf(state, to), address);
   const isFromInternet = isExposed && isPublic(address);
   // Only the internet gateway turns a reply's private address into the public one. A firewall's endpoint may lead to it.
   const needsGateway = isFromInternet && !isIpv6(address) && !isA('vpce', back);
   return allOf(
     isEdge(back) && !needsGateway ? 'unknown' : back === 'local' || (isA('igw', back) && isFromInternet),
-    isAdmitted,
     passesAcls(state, [crossing(state, to, 'in', address)], flow),
   );
 }

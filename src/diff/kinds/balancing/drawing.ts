@@ -11,14 +11,11 @@ import type { Scope } from '../../contract/scope.js';
 type Classic = Fields<'ClassicLoadBalancer'>;
 type Group = Fields<'TargetGroup'>;
 
+/** A node that stays keeps the address that it was given. */
 function drawNodes(network: Network, wanted: Fields<'LoadBalancer'> | Classic, owner: Id): void {
-  const hasIpv6 = ('ipAddressType' in wanted && wanted.ipAddressType !== 'ipv4') || undefined;
-  const publicIp = wanted.scheme === 'internet-facing' || undefined;
-  network.hosts[owner] = wanted.subnets.map(({ subnet, privateIp }) => {
-    const addresses = privateIp
-      ? [privateIp]
-      : (network.hosts[owner]?.find((one) => one.subnet === subnet)?.addresses ?? []);
-    return { owner, ids: [], subnet, groups: wanted.securityGroups ?? [], addresses, hasIpv6, publicIp };
+  network.hosts[owner] = drawn.nodes(owner, wanted).map((node) => {
+    const staying = network.hosts[owner]?.find(({ subnet }) => subnet === node.subnet);
+    return staying && node.addresses.length === 0 ? { ...node, addresses: staying.addresses } : node;
   });
 }
 
@@ -36,9 +33,14 @@ function drawMembers(
   return targets ?? network.registries[id]?.targets ?? [];
 }
 
-export function drawBalancer(network: Network, wanted: Fields<'LoadBalancer'>, { node: { id } }: Scope): void {
+export function drawBalancer(
+  network: Network,
+  wanted: Fields<'LoadBalancer'>,
+  { node: { id, current } }: Scope<'LoadBalancer'>,
+): void {
   drawNodes(network, wanted, id);
-  network.balancers[id] = drawn.balancer(wanted);
+  const attributes = { ...current?.fields.attributes, ...wanted.attributes };
+  network.balancers[id] = drawn.balancer({ ...wanted, attributes });
 }
 
 export function drawTargetGroup(

@@ -1,7 +1,7 @@
 /** Load balancers and target groups as the picture of the network has them, be they live or wanted. */
 import { sortedSet } from '../../collections.js';
 import type { Id } from '../../id.js';
-import type { Balancer, BalancerListener, NetworkRegistry } from '../../network.js';
+import type { Balancer, BalancerListener, Host, NetworkRegistry } from '../../network.js';
 import type { Fields } from '../index.js';
 import { actionsOf, activeGroupsOf } from './listeners.js';
 
@@ -10,15 +10,34 @@ type Targets = NetworkRegistry['targets'];
 const protocolsOf = (protocol: string): BalancerListener['protocols'] =>
   protocol === 'tcp_udp' ? ['tcp', 'udp'] : [protocol === 'udp' ? 'udp' : 'tcp'];
 
-export const balancer = ({ scheme, crossZone = true, listeners }: Fields<'LoadBalancer'>): Balancer => ({
-  isPublic: scheme === 'internet-facing',
-  isCrossZone: crossZone,
-  listeners: listeners.map((listener) => ({
-    protocols: protocolsOf(listener.protocol),
-    port: listener.port,
-    forwards: sortedSet(actionsOf(listener).flatMap(activeGroupsOf)).map((registry) => ({ registry })),
-  })),
-});
+export function balancer(fields: Fields<'LoadBalancer'>): Balancer {
+  const { scheme, crossZone = true, ipAddressType, attributes, listeners } = fields;
+  const barsInternet = attributes?.['ipv6.deny_all_igw_traffic'] ?? String(scheme === 'internal');
+  return {
+    isPublic: scheme === 'internet-facing',
+    isCrossZone: crossZone,
+    barsIpv6Internet: (ipAddressType !== 'ipv4' && barsInternet === 'true') || undefined,
+    listeners: listeners.map((listener) => ({
+      protocols: protocolsOf(listener.protocol),
+      port: listener.port,
+      forwards: sortedSet(actionsOf(listener).flatMap(activeGroupsOf)).map((registry) => ({ registry })),
+    })),
+  };
+}
+
+/** A load balancer's nodes, one for each of its subnets. They come and go, so only a fixed address is known. */
+export function nodes(owner: Id, fields: Fields<'LoadBalancer'> | Fields<'ClassicLoadBalancer'>): Host[] {
+  const families = 'ipAddressType' in fields ? fields.ipAddressType : 'ipv4';
+  return fields.subnets.map(({ subnet, privateIp }) => ({
+    owner,
+    ids: [],
+    subnet,
+    groups: fields.securityGroups ?? [],
+    addresses: privateIp ? [privateIp] : [],
+    hasIpv6: families !== 'ipv4' || undefined,
+    publicIp: (fields.scheme === 'internet-facing' && families !== 'dualstack-without-public-ipv4') || undefined,
+  }));
+}
 
 export function registry(fields: Fields<'TargetGroup'>, targets: Targets): NetworkRegistry {
   const { port, healthCheck, preserveClientIp = false, attributes } = fields;

@@ -1,0 +1,140 @@
+/** Holds a plan's Access section, and its `downtime`, to the difference between two packet walks. */
+import { containsAddress, isIpv6 } from '../../src/sandbox/cidr.js';
+import { best, describeRow } from './packets.js';
+import { isWanted } from './wishes.js';
+
+const isBlock = (name) => /^[\d.:a-f]+\/\d+$/.test(name);
+
+const isListed = (ports, port) =>
+  ports === 'all' ||
+  ports.split(',').some((run) => {
+    const [first, last = first] = run.split('-').map(Number);
+    return first <= port && port <= last;
+  });
+
+const carries = ({ protocol, ports }, flow) =>
+  protocol === 'all' || (protocol === flow.protocol && isListed(ports, flow.port));
+
+/** What holds for the whole internet is told for that alone, and not again for private ranges. */
+const isCalled = (name, { party, address, eni }) =>
+  name === party || (!eni && (name === 'internet' || (isBlock(name) && containsAddress(name, address))));
+
+const isAbout = (path, { from, to }, flow) => carries(path, flow) && isCalled(path.from, from) && isCalled(path.to, to);
+
+/** The outages that a plan announces, in the form of its paths. */
+export const outagesIn = ({ changes }) =>
+  changes
+    .flatMap(({ reasons }) => [...(reasons.downtime ?? '').matchAll(/cuts ([^;]+?) → ([^;]+) \(([^;()]+)\)/g)])
+    .flatMap(([text, from, to, lists]) =>
+      lists.split(', ').map((list) => ({ text, from, to, protocol: list.split(' ')[0], ports: list.split(' ')[1] })),
+    );
+
+/** For each pair of parties and each flow: the rows of both walks, each with its `answer`. */
+function pairsIn(plan, walks) {
+  const renames = plan.changes.flatMap(({ address, fields }) =>
+    fields.filter(({ name }) => name === 'address').map(({ before }) => [before, address]),
+  );
+  const names = new Map(renames);
+  const renamed = (end) => ({ ...end, party: names.get(end.party) ?? end.party });
+  const pairs = new Map();
+  for (const [side, { rows }] of Object.entries(walks))
+    for (const given of rows) {
+      const through = names.get(given.through) ?? given.through;
+      const row = side === 'before' ? { ...given, from: renamed(given.from), to: renamed(given.to), through } : given;
+      const key = `${row.from.party} ${row.to.party} ${row.through}`;
+      if (!pairs.has(key)) pairs.set(key, { before: [], after: [] });
+      pairs.get(key)[side].push(row);
+    }
+  return [...pairs.values()].flatMap(({ before, after }) => {
+    const rows = [...before, ...after];
+    return walks.after.flows.flatMap((flow, at) => {
+      if (rows.every(({ answers }) => answers[at] === 'no')) return [];
+      const answered = (some) => some.map((row) => ({ ...row, answer: row.answers[at] }));
+      return [{ flow, rows, before: answered(before), after: answered(after) }];
+    });
+  });
+}
+
+const bestOf = (rows) => best(rows.map(({ answer }) => answer));
+const isWorse = (answer, than) => answer !== than && best([answer, than]) === than;
+
+/** The rows that fare worse than all before them between the same zones. Where there were none, any zones will do. */
+function worsened({ before, after }) {
+  return after.filter((row) => {
+    const kin = before.filter(({ from }) => isIpv6(from.address) === isIpv6(row.from.address));
+    const alike = kin.filter(({ from, to }) => from.zone === row.from.zone && to.zone === row.to.zone);
+    const earlier = alike.length > 0 ? alike : kin;
+    return earlier.length > 0 && earlier.every(({ answer }) => isWorse(row.answer, answer));
+  });
+}
+
+/** A plan tells some paths by their parts, or by a range that holds their source. */
+function isTold(paths, row, flow) {
+  const { from, to, through, nodes } = row;
+  if (paths.some((path) => isAbout(path, row, flow))) return true;
+  const front = nodes?.[0] ?? to;
+  const isFirstLeg = (path) => path.to === through && isCalled(path.from, from);
+  if (through && paths.some((path) => isFirstLeg(path) || (path.from === through && isCalled(path.to, to))))
+    return true;
+  // A machine reaches a public load balancer by way of the internet.
+  if (from.eni && front.balancer?.scheme === 'internet-facing' && !isIpv6(from.address))
+    return paths.some(
+      (path) =>
+        (path.from === from.party && path.to === 'internet') ||
+        isTold([path], { ...row, from: { party: '198.18.0.1', address: '198.18.0.1' } }, flow),
+    );
+  return (
+    Boolean(from.eni && !from.balancer) &&
+    isTold(paths, { ...row, from: { party: from.address, address: from.address } }, flow)
+  );
+}
+
+function untold({ access }, pairs, { before, after }) {
+  const stays = ({ party }) => [before, after].every(({ rows }) => rows.some(({ from }) => from.party === party));
+  return pairs.flatMap((pair) => {
+    const { rows, flow } = pair;
+    const [was, is] = [bestOf(pair.before), bestOf(pair.after)];
+    const paths = isWorse(is, was) ? access.lost : access.gained;
+    if (was === is || rows.some((row) => isTold(paths, row, flow))) return [];
+    // A machine that comes or goes is not listed with all that is open to its whole VPC.
+    const [{ from, to }] = rows;
+    if (from.eni && !from.balancer && to.eni && !stays(from)) return [];
+    return [`a change is not told: ${describeRow(rows[0], flow)} goes from ${was} to ${is}`];
+  });
+}
+
+function unannounced(outages, pairs, state) {
+  return pairs.flatMap((pair) =>
+    worsened(pair)
+      .filter((row) => row.answer === 'no' && isWanted(state, row, pair.flow) && !isTold(outages, row, pair.flow))
+      .map((row) => `a wanted path is cut with no downtime: ${describeRow(row, pair.flow)}`),
+  );
+}
+
+/** The paths that the walks have tried, and of which no pair is as the plan says. */
+function unseen(paths, pairs, walks, isSo) {
+  const { flows } = walks.after;
+  const rows = [...walks.before.rows, ...walks.after.rows];
+  const isTried = (name, side) =>
+    (!isBlock(name) && !name.startsWith('SecurityGroup/')) || rows.some((row) => isCalled(name, row[side]));
+  return paths
+    .filter((path) => flows.some((flow) => carries(path, flow)) && isTried(path.from, 'from') && isTried(path.to, 'to'))
+    .filter((path) => !pairs.some((pair) => pair.rows.some((row) => isAbout(path, row, pair.flow)) && isSo(pair)));
+}
+
+/** `state` is the sandbox's after the apply. Each fault starts with what sort it is, up to a colon. */
+export function misstatements(plan, walks, state) {
+  const pairs = pairsIn(plan, walks);
+  const outages = outagesIn(plan);
+  const isGain = ({ before, after }) => isWorse(bestOf(before), bestOf(after));
+  const isLoss = (pair) => isWorse(bestOf(pair.after), bestOf(pair.before)) || worsened(pair).length > 0;
+  const isCut = (pair) => worsened(pair).some(({ answer }) => answer === 'no');
+  const lineOf = ({ from, to, protocol, ports }) => `${from} → ${to} ${protocol} ${ports}`;
+  return [
+    ...unannounced(outages, pairs, state),
+    ...unseen(outages, pairs, walks, isCut).map((path) => `a downtime cuts nothing: ${lineOf(path)}`),
+    ...untold(plan, pairs, walks),
+    ...unseen(plan.access.lost, pairs, walks, isLoss).map((path) => `a loss is not real: ${lineOf(path)}`),
+    ...unseen(plan.access.gained, pairs, walks, isGain).map((path) => `a gain is not real: ${lineOf(path)}`),
+  ];
+}
