@@ -10,6 +10,9 @@ type Whole = number | bigint;
 
 const compare = (left: Whole, right: Whole) => Number(left > right) - Number(left < right);
 
+const earlier = <N extends Whole>(left: N, right: N) => (compare(left, right) < 0 ? left : right);
+const later = <N extends Whole>(left: N, right: N) => (compare(left, right) > 0 ? left : right);
+
 export function unite<N extends Whole>(...sets: Spans<N>[]): Spans<N> {
   const [all, united]: [Span<N>[], Span<N>[]] = [[], []];
   for (const set of sets) for (const span of set) all.push(span);
@@ -24,8 +27,7 @@ export function unite<N extends Whole>(...sets: Spans<N>[]): Spans<N> {
 export function intersect<N extends Whole>(left: Spans<N>, right: Spans<N>): Spans<N> {
   const shared: Span<N>[] = [];
   for (const [start, end] of left)
-    for (const [from, to] of right)
-      if (from < end && start < to) shared.push([from > start ? from : start, to < end ? to : end]);
+    for (const [from, to] of right) if (from < end && start < to) shared.push([later(from, start), earlier(to, end)]);
   return shared;
 }
 

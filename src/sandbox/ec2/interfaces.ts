@@ -279,14 +279,15 @@ export const interfaceActions = {
     },
   ),
 
-  AssignIpv6Addresses: action(['NetworkInterfaceId!', 'Ipv6Addresses!'], (cloud, input) => {
+  AssignIpv6Addresses: action(['NetworkInterfaceId!', 'Ipv6Addresses'], (cloud, input) => {
     const eni = findOwnInterface(cloud, input.NetworkInterfaceId);
     const { ipv6Cidr } = follow(cloud, 'subnets', eni.subnetId);
-    for (const address of input.Ipv6Addresses)
+    const added = need(input.Ipv6Addresses, 'Ipv6Addresses');
+    for (const address of added)
       if (!ipv6Cidr || !isAddress(address) || !containsAddress(ipv6Cidr, address))
         badValue(`Address ${address} does not fall within the subnet's address range`);
-    eni.ipv6Addresses = [...(eni.ipv6Addresses ?? []), ...input.Ipv6Addresses];
-    return { NetworkInterfaceId: eni.id, AssignedIpv6Addresses: input.Ipv6Addresses };
+    eni.ipv6Addresses = [...(eni.ipv6Addresses ?? []), ...added];
+    return { NetworkInterfaceId: eni.id, AssignedIpv6Addresses: added };
   }),
 
   UnassignPrivateIpAddresses: action(
