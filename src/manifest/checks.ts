@@ -70,7 +70,8 @@ function checkTags({ kind, spec: { tags = {} } }: Declared, refuse: Refuse): voi
 }
 
 function checkLifecycle({ kind, name, spec: { lifecycle } }: Declared, names: Names, refuse: Refuse): void {
-  const fields = Object.keys(fieldTable(kind)).filter((field) => field !== 'lifecycle');
+  const { ignorablePaths = [] } = MODELS[kind];
+  const fields = [...Object.keys(fieldTable(kind)).filter((field) => field !== 'lifecycle'), ...ignorablePaths];
   for (const [index, field] of lifecycle.ignore.entries()) {
     if (fields.includes(field)) continue;
     const fix = didYouMean(field, fields) ?? `Its fields are ${fields.join(', ')}.`;

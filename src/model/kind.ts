@@ -41,6 +41,8 @@ interface KindDefinition<Spec, Fields, Facts> {
   awsName?: NameRule;
   /** Two live resources at one address are then never settled by deleting one. */
   holdsData?: true;
+  /** The paths into its fields that `lifecycle.ignore` takes beside the fields. The diff's `ignoring` applies them. */
+  ignorablePaths?: readonly string[];
   /** Checks that need more than one field, and no AWS. */
   check?(spec: Spec, refuse: Refuse): void;
   /** What is valid, and probably a mistake. `validate` and every plan show these. */
@@ -87,7 +89,11 @@ const LIFECYCLE = {
   renamedFrom: optional(formerName, 'The former name. The resource is retagged, not replaced.'),
   protect: defaulted(flag, false, 'Never delete or replace it, even once its document is gone.'),
   onRemove: defaulted(oneOf('delete', 'retain'), 'delete', '`retain` drops the owner tags and leaves the resource.'),
-  ignore: defaulted(list(text()), [], 'Fields to leave as found.'),
+  ignore: defaulted(
+    list(text()),
+    [],
+    'Fields to leave as found. A few kinds also take paths, such as `listeners.rules`.',
+  ),
 };
 
 /** For a resource that no manifest declares. */

@@ -61,6 +61,8 @@ const INFERENCES: { [T in Topic]?: Inference<T> } = {
   full: ({ kind, key }, { resources, stack }) =>
     resources[key]?.kind === kind && resources[key].owner?.stack === stack ? [resources[key].id] : undefined,
   name: ({ kind, name }, { names }) => (names[kind]?.includes(name) === false ? [] : undefined),
+  // A snapshot lacks this answer only if its release did not know of guests.
+  tagsOnListener: () => null,
   // No refresh was running: during one, some member differs from its template, which makes a snapshot ask this.
   refresh: () => null,
 };

@@ -142,6 +142,8 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   zonesOfVpc: { about: Id; answer: Id[] };
   /** All that a hosted zone holds. */
   recordSets: { about: Id; answer: RecordSet[] };
+  /** The tags of a listener and of each of its rules, by ARN. One that has just gone is missing. Null stands for no tags. */
+  tagsOnListener: { about: Id; answer: Record<Id, Tags> | null };
   /** These two are about an S3 URL. */
   folder: { about: string; answer: string[] | null };
   object: { about: string; answer: { etag: string; stack?: string | undefined; digest?: string | undefined } | null };

@@ -22,6 +22,7 @@ import { EXTRA_READERS } from './extras/index.js';
 import { readHolders } from './holders/index.js';
 import * as balancers from './kinds/balancing/checks.js';
 import { readForwarding } from './kinds/balancing/forwarding.js';
+import { readTagsOnListener } from './kinds/balancing/listeners.js';
 import { readHostedZones, readRecordSets, readZonesOfVpc } from './kinds/dns/zones.js';
 import { READERS } from './kinds/index.js';
 import { readDisks, readModifications } from './kinds/machines/disks.js';
@@ -117,6 +118,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   hostedZones: each(readHostedZones),
   zonesOfVpc: each(readZonesOfVpc),
   recordSets: each(readRecordSets),
+  tagsOnListener: each(readTagsOnListener),
   folder: each(readFolder),
   object: each(readObject),
 };

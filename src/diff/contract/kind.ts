@@ -53,6 +53,8 @@ interface Comparing<K extends Kind> {
   companions?(declared: Declared<K>): Declared[];
   /** A live resource's fields, cut to what `wanted` has an opinion on. By default as they were read. */
   observe?(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
+  /** For a kind that has `ignorablePaths`: `wanted`, with the values that were found at those that the manifest ignores. */
+  ignoring?(paths: string[], wanted: Fields<K>, found: Fields<K>, scope: Scope<K>): Fields<K>;
   /** Fields of the normal form that no manifest names, and in which a difference needs no step. */
   uncompared?: FieldName<K>[];
   /** What to remember in the resource's tags. */

@@ -1,6 +1,6 @@
 /** Decides, for every declared node, which live resource stays: the best one that fits, or none. */
 import type { Kind } from '../../model/address.js';
-import { filterKeys, groupBy, remembered } from '../../model/collections.js';
+import { filterKeys, groupBy, remembered, without } from '../../model/collections.js';
 import { differs, valueAt } from '../../model/json.js';
 import { type Fields, fieldTable, MODELS, settingsOfKind } from '../../model/kinds/index.js';
 import { generationOf, isRecorded } from '../../model/ownership.js';
@@ -68,10 +68,11 @@ function withFoundFields<K extends Kind>(
   const source = predecessor ?? current;
   if (!source) return resolved;
   const { ignore } = declared.spec.lifecycle;
-  const copied = fieldsLeftAsFound(node).filter((name) => name in resolved || ignore.includes(name));
-  const found = copied.length > 0 ? observe(kind, source, resolved, scope) : {};
+  const paths = ignore.filter((name) => MODELS[node.kind].ignorablePaths?.includes(name));
+  const copied = without(fieldsLeftAsFound(node), paths).filter((name) => name in resolved || ignore.includes(name));
+  const found = copied.length + paths.length > 0 ? observe(kind, source, resolved, scope) : resolved;
   const wanted = {
-    ...resolved,
+    ...((paths.length > 0 && kind.ignoring?.(paths, resolved, found, scope)) || resolved),
     ...Object.fromEntries(copied.map((name) => [name, valueAt(found, name)])),
     ...undoneSettings(node, source, resolved),
   };

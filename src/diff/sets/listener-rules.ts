@@ -1,5 +1,5 @@
 /**
- * The rules of one listener: which live rule each wanted one comes from, and the priorities that put them in order.
+ * The rules of one listener: which live rule each wanted one comes from.
  * Rules are known by their conditions, so a change of those is usually a new rule and a deletion. It is an edit in
  * place where that keeps a login or a transform, or saves room.
  */
@@ -9,9 +9,6 @@ import { canonicalJson, differs, mapStrings } from '../../model/json.js';
 import { covers, mayOverlap, valuesBySubject } from '../../model/kinds/balancing/conditions.js';
 import type { ListenerRule, LiveRule } from '../../model/kinds/balancing/listeners.js';
 import { diffSet } from './diff-set.js';
-
-const SPACING = 10;
-const LAST_PRIORITY = 50_000;
 
 /** For each wanted rule that is not new, the live rule that becomes it. */
 export type Origins = ReadonlyMap<ListenerRule, LiveRule>;
@@ -96,50 +93,4 @@ export function findOrigins(
   const { kept } = diffSet<ListenerRule, LiveRule>(existing, wanted, ({ conditions }) => canonicalJson(conditions));
   const alike = withEdits(new Map(kept.map((pair) => [pair.wanted, pair.existing])), existing, wanted, byLikeness);
   return withoutOvertaken(isShortOfRoom ? withEdits(alike, existing, wanted, byPlace) : alike, wanted);
-}
-
-interface RuleLayout {
-  /** Every wanted rule in order, with the live one that it keeps, and the priority that it has or is created at. */
-  wanted: { rule: ListenerRule; live?: LiveRule | undefined; priority: number }[];
-  removed: LiveRule[];
-  /** If the priorities above do not give the wanted order: new ones for the wanted rules, then for the removed. */
-  reordered?: number[];
-}
-
-function freePriorities(count: number, taken: ReadonlySet<number>, above: number, below: number): number[] {
-  const stride = Math.max(1, Math.min(SPACING, Math.floor((below - above) / (count + 1))));
-  const found: number[] = [];
-  for (let priority = above + stride; priority < below && found.length < count; priority += stride) {
-    if (!taken.has(priority)) found.push(priority);
-  }
-  return found;
-}
-
-export function layOutRules(existing: LiveRule[], rules: ListenerRule[], origins: Origins): RuleLayout {
-  const removed = removedRules(existing, origins);
-  const taken = new Set(existing.map(({ priority }) => priority));
-  const claim = (above: number, below: number) => {
-    const [priority] = freePriorities(1, taken, above, below);
-    if (priority) taken.add(priority);
-    return priority;
-  };
-
-  let previous = 0;
-  const wanted = rules.map((rule, index) => {
-    const live = origins.get(rule);
-    const next = rules.slice(index + 1).flatMap((later) => origins.get(later)?.priority ?? [])[0];
-    // A new rule goes into its place if there is room, or else behind every other rule, where it takes none of their traffic.
-    const priority =
-      live?.priority ??
-      claim(previous, next ?? LAST_PRIORITY + 1) ??
-      claim(Math.max(0, ...taken), LAST_PRIORITY + 1) ??
-      claim(0, LAST_PRIORITY) ??
-      0;
-    previous = priority;
-    return { rule, live, priority };
-  });
-  const isInOrder = wanted.every(({ priority }, index) => priority > (wanted[index - 1]?.priority ?? 0));
-  if (isInOrder) return { wanted, removed };
-  // The removed rules move too, or a broad one could come to stand before a narrow one that stays.
-  return { wanted, removed, reordered: freePriorities(wanted.length + removed.length, taken, 0, LAST_PRIORITY + 1) };
 }

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { findOrigins, layOutRules } from '../../../src/diff/sets/listener-rules.js';
+import { findOrigins } from '../../../src/diff/sets/listener-rules.js';
+import { layOutRules } from '../../../src/diff/sets/rule-priorities.js';
 
 const test = suite('the set diff of listener rules');
 
@@ -10,7 +11,8 @@ const rule = (path, targetGroup = 'blue') => ({
   action: { forward: [{ targetGroup, weight: 1 }] },
 });
 const live = (path, priority, more = {}) => ({ ...rule(path), arn: path, priority, ...more });
-const layOut = (existing, wanted, matching?) => layOutRules(existing, wanted, findOrigins(existing, wanted, matching));
+const layOut = (existing, wanted, matching?) =>
+  layOutRules({ rules: existing, others: [] }, wanted, findOrigins(existing, wanted, matching));
 const placesOf = ({ wanted }) => wanted.map((one) => [one.live?.arn, one.priority]);
 const extras = { logins: [{ Type: 'authenticate-oidc' }] };
 

@@ -7,6 +7,7 @@ import type { Fields } from '../../../model/kinds/index.js';
 import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { Network } from '../../../model/network.js';
 import type { Scope } from '../../contract/scope.js';
+import { withSparedRules } from './listeners/host.js';
 
 type Classic = Fields<'ClassicLoadBalancer'>;
 type Group = Fields<'TargetGroup'>;
@@ -33,14 +34,15 @@ function drawMembers(
   return targets ?? network.registries[id]?.targets ?? [];
 }
 
-export function drawBalancer(
-  network: Network,
-  wanted: Fields<'LoadBalancer'>,
-  { node: { id, current } }: Scope<'LoadBalancer'>,
-): void {
+export function drawBalancer(network: Network, wanted: Fields<'LoadBalancer'>, scope: Scope<'LoadBalancer'>): void {
+  const { id, current } = scope.node;
   drawNodes(network, wanted, id);
   const attributes = { ...current?.fields.attributes, ...wanted.attributes };
-  network.balancers[id] = drawn.balancer({ ...wanted, attributes });
+  network.balancers[id] = drawn.balancer({
+    ...wanted,
+    attributes,
+    listeners: withSparedRules(wanted.listeners, scope),
+  });
 }
 
 export function drawTargetGroup(

@@ -7,7 +7,7 @@ import { describeBalancerExtras, describeIpv6 } from '../../../model/kinds/balan
 import { loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { type Fields, fieldTable, type Spec } from '../../../model/kinds/index.js';
 import { writeSettings } from '../../../model/setting.js';
-import { internetOf, type Resource } from '../../../model/snapshot.js';
+import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
@@ -26,10 +26,11 @@ import { resolveSubnets, showSubnets } from './balancers/subnets.js';
 import { hasAllowFrom, ownGroup, resolveGroups } from './balancers/wiring.js';
 import { drawBalancer } from './drawing.js';
 import { passOnListeners } from './listeners/extras.js';
+import { hostListeners, listenerParts, observeListeners, withClaimedCertificates } from './listeners/host.js';
+import { listenersIgnoring } from './listeners/ignored.js';
 import { resolveListeners } from './listeners/resolve.js';
 import { changeListeners, comparable } from './listeners/steps.js';
 import { showListeners } from './listeners/text.js';
-import { lagOfListeners } from './targets/settling.js';
 
 type Balancer = Fields<'LoadBalancer'>;
 type Steps = Drafter<'LoadBalancer'>;
@@ -43,14 +44,11 @@ const hasOwnGroup = (spec: Spec<'LoadBalancer'>) =>
 const passOnAttributes = (predecessor: Balancer, successor: Balancer) =>
   splitAttributes(predecessor.attributes, balancerAttributes(predecessor), balancerAttributes(successor));
 
-const observe = ({ fields }: Resource<'LoadBalancer'>, wanted: Balancer): Balancer => ({
-  ...fields,
-  // AWS picks a private address where none is given.
-  subnets: fields.subnets.map(({ privateIp, ...mapping }) =>
+/** AWS picks a private address where none is given. */
+const observeSubnets = ({ subnets }: Balancer, wanted: Balancer) =>
+  subnets.map(({ privateIp, ...mapping }) =>
     wanted.subnets.some((one) => one.zone === mapping.zone && one.privateIp) ? { ...mapping, privateIp } : mapping,
-  ),
-  attributes: wanted.attributes && givenAttributes(fields.attributes, wanted.attributes, balancerAttributes(fields)),
-});
+  );
 
 function awaitActive(steps: Steps): Draft | undefined {
   if (steps.live && steps.live.facts.state !== 'provisioning') return undefined;
@@ -144,15 +142,27 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     };
   },
 
-  observe,
+  observe: (live, wanted, scope) => ({
+    ...live.fields,
+    subnets: observeSubnets(live.fields, wanted),
+    listeners: observeListeners(live, wanted.listeners, scope),
+    attributes:
+      wanted.attributes && givenAttributes(live.fields.attributes, wanted.attributes, balancerAttributes(live.fields)),
+  }),
+
+  ignoring: (paths, wanted, found, scope) => ({
+    ...wanted,
+    listeners: listenersIgnoring(paths, wanted.listeners, found.listeners, scope),
+  }),
+
+  parts: ({ listeners }, scope) => listenerParts(listeners, scope),
 
   forces(live, wanted) {
     if (wanted.type !== 'network' || live.fields.type !== 'network') return [];
-    const existing = observe(live, wanted);
     return [
       // A network load balancer has security groups from its creation on, or never.
-      ...(!existing.securityGroups?.length !== !wanted.securityGroups?.length ? ['securityGroups'] : []),
-      ...(swapsOnlyZone(existing.subnets, wanted.subnets) ? ['subnets'] : []),
+      ...(!live.fields.securityGroups?.length !== !wanted.securityGroups?.length ? ['securityGroups'] : []),
+      ...(swapsOnlyZone(observeSubnets(live.fields, wanted), wanted.subnets) ? ['subnets'] : []),
     ];
   },
 
@@ -196,12 +206,11 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const retyped = moveAddresses(existing, wanted, steps);
     steps.changing('securityGroups', () => setSecurityGroups(existing, wanted, steps));
     setAttributes(existing, wanted, steps, retyped);
-    const start = steps.drafts.length;
-    steps.changing('listeners', () => changeListeners(wanted.listeners, steps));
+    const listeners = steps.live ? hostListeners(steps.live, wanted.listeners, steps) : [];
+    steps.changing('listeners', () =>
+      changeListeners(listeners, withClaimedCertificates(wanted.listeners, listeners), steps),
+    );
     if (!differs(comparable(existing.listeners), comparable(wanted.listeners))) steps.needsNoStep('listeners');
-    const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
-    const lags = steps.live && diverting.length > 0 ? lagOfListeners(steps.live, wanted, steps) : undefined;
-    for (const draft of diverting) draft.lags = lags;
   },
 
   delete: deleteBalancer,

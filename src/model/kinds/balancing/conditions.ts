@@ -1,6 +1,6 @@
 /** The conditions of a listener's rule: how a manifest writes them, and how those of two rules relate. */
 import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { cidr } from '../../cidr.js';
+import { cidr, cidrContains } from '../../cidr.js';
 import { sortedEntries, sortedSet } from '../../collections.js';
 import { canonical, stringsIn } from '../../json.js';
 import { constrained, type DecodedProperties, decoded, InvalidValue, optional, type Schema } from '../../schema.js';
@@ -121,6 +121,45 @@ export function covers(wide: Conditions, narrow: Conditions): boolean {
     !wide.unsupported &&
     [...valuesBySubject(wide)].every(([subject, values]) =>
       narrowValues.get(subject)?.every((value) => values.includes(value)),
+    )
+  );
+}
+
+/** True only where the pattern `wide` matches all text that the pattern `narrow` does. */
+function patternIncludes(wide: string, narrow: string): boolean {
+  // For each length, whether what has been read of `wide` matches that much of `narrow`.
+  let matches = Array.from({ length: narrow.length + 1 }, (_, length) => length === 0);
+  for (const sign of wide) {
+    const shortest = matches.indexOf(true);
+    if (shortest < 0) return false;
+    const fits = (other: string) => other === sign || (sign === '?' && other !== '*');
+    matches = matches.map((_, length, before) =>
+      sign === '*' ? length >= shortest : before[length - 1] === true && fits(narrow.charAt(length - 1)),
+    );
+  }
+  return matches[narrow.length] === true;
+}
+
+function valueIncludes(subject: string, wide: string, narrow: string): boolean {
+  if (subject === ' sourceips') return cidrContains(wide, narrow);
+  return subject === ' paths'
+    ? patternIncludes(wide, narrow)
+    : patternIncludes(wide.toLowerCase(), narrow.toLowerCase());
+}
+
+/**
+ * True only where a rule with the conditions `ahead` takes every request from one with the conditions `behind`, or
+ * every request for one of its hosts, paths or other values.
+ */
+export function hides(ahead: Conditions, behind: Conditions): boolean {
+  const inLowerCase = (conditions: Conditions) =>
+    Array.from(valuesBySubject(conditions), ([subject, values]) => [subject.toLowerCase(), values] as const);
+  // Every request has a host and a path.
+  const hidden = new Map(inLowerCase({ ...behind, hosts: behind.hosts ?? ['*'], paths: behind.paths ?? ['/*'] }));
+  return (
+    !ahead.unsupported &&
+    inLowerCase(ahead).every(([subject, values]) =>
+      hidden.get(subject)?.some((narrow) => values.some((wide) => valueIncludes(subject, wide, narrow))),
     )
   );
 }

@@ -2,6 +2,7 @@ import type { Action, MutualAuthenticationAttributes, RuleTransform } from '@aws
 import { sortedSet } from '../../collections.js';
 import type { Id } from '../../id.js';
 import { canonical } from '../../json.js';
+import type { Owner } from '../../ownership.js';
 import { type Reference, reference } from '../../reference.js';
 import {
   type Decoded,
@@ -16,6 +17,7 @@ import type { Tags } from '../../tags.js';
 import { anyOf, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
 import { peer } from '../security/rules.js';
 import type { Attributes } from './attributes.js';
+import type { CertificateClaim } from './claims.js';
 import { CONDITION_FIELDS, type Conditions, checkedConditions } from './conditions.js';
 
 export const PREDEFINED_POLICY_PREFIX = 'ELBSecurityPolicy-';
@@ -77,13 +79,34 @@ export interface Listener {
 
 export type LiveRule = ListenerRule & { arn: Id; priority: number };
 
-/** A listener as it is in AWS, with the ARNs that calls know the listener and its rules by. */
+/** A rule on a shared listener that is not the resource's own. */
+export interface OthersRule extends LiveRule {
+  /** Undefined for a rule that no stack owns. */
+  owner?: Owner | undefined;
+  /** Another resource of the same stack deletes it in this plan. */
+  isLeaving?: boolean | undefined;
+}
+
+/** A listener as it is in AWS and as one resource sees it, with the ARNs that calls know the listener and its rules by. */
 export interface LiveListener extends Listener {
   arn: Id;
+  /** The resource's own. */
   rules: LiveRule[];
+  /** These stay as they are, and in their order. */
+  others: OthersRule[];
   /** AWS's list beside the default certificate. It may hold the default one too. */
   extraCertificates: string[];
+  /** What guests need of the listener's certificates. */
+  claims: CertificateClaim[];
+  /** Given where the resource is a guest, and has only rules here. The number sets its priorities apart from other guests'. */
+  guestNumber?: number | undefined;
 }
+
+/** The listener with every rule that it has, whoever owns it. */
+export const withAllRules = (listener: LiveListener): Listener => ({
+  ...listener,
+  rules: [...listener.rules, ...listener.others],
+});
 
 export const actionsOf = <Group>(listener: { action: ListenerAction<Group>; rules: ListenerRule<Group>[] }) => [
   listener.action,
@@ -180,7 +203,7 @@ function actionOf(given: DecodedProperties<typeof ACTION_FIELDS>): ListenerActio
   return action;
 }
 
-const rule = decoded(
+export const listenerRule = decoded(
   object({ name: optional(text(), 'Names the rule in plans.'), ...CONDITION_FIELDS, ...ACTION_FIELDS }),
   ({ name, forward, stickiness, redirect, respond, ...given }): ListenerRule<Reference<'TargetGroup'>> => {
     return { name, conditions: checkedConditions(given), action: actionOf({ forward, stickiness, redirect, respond }) };
@@ -196,7 +219,11 @@ export const listener = decoded(
     certificates: defaulted(oneOrMany(certificate), [], 'For `tls` and `https`. The first is the default.'),
     sslPolicy: optional(text({ minLength: 1 }), `By default \`${DEFAULT_SSL_POLICY}\`.`),
     allowFrom: optional(oneOrMany(peer), "In place of the load balancer's, for this port."),
-    rules: defaulted(list(rule), [], 'Tried in order, before the action of the listener itself.'),
+    rules: defaulted(list(listenerRule), [], 'Tried in order, before the action of the listener itself.'),
+    otherRules: optional(
+      oneOf('remove', 'keep'),
+      "What becomes of rules that no stack owns; by default `remove`. Other stacks' rules always stay.",
+    ),
     ...ACTION_FIELDS,
   }),
   ({ forward, stickiness, redirect, respond, ...settings }) => ({

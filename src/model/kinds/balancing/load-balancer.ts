@@ -177,6 +177,12 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
   ownedBy: { tags: 'elbv2', type: 'loadbalancer' },
   inVpc: 'implied',
   awsName: ELB_NAME,
+  ignorablePaths: [
+    'listeners.certificates',
+    'listeners.forward.weight',
+    'listeners.rules',
+    'listeners.rules.forward.weight',
+  ],
   fields: {
     type: setting(required(oneOf('network', 'application'), 'Its type.', { change: 'replace' }), {
       at: 'Type',

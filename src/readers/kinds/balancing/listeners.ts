@@ -2,6 +2,7 @@ import type { Action, Certificate } from '@aws-sdk/client-elastic-load-balancing
 import { type Listed, listListenerRules, type listListeners } from '../../../aws/listings.js';
 import { having, type Reply } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
 import {
   certificateOrder,
   isHttp,
@@ -11,9 +12,11 @@ import {
   type Protocol,
 } from '../../../model/kinds/balancing/listeners.js';
 import type { ListenerIds } from '../../../model/kinds/balancing/load-balancer.js';
+import type { Tags } from '../../../model/tags.js';
 import { unusual } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
 import { toConditions } from './conditions.js';
+import { readElbv2Tags } from './listings.js';
 
 type AwsListener = Listed<typeof listListeners>;
 type Respond = Extract<ListenerAction, { respond: unknown }>['respond'];
@@ -117,4 +120,10 @@ export async function readListener(
       rules: rules.map(({ RuleArn, Priority }) => ({ arn: RuleArn, priority: Number(Priority) })),
     },
   };
+}
+
+export async function readTagsOnListener(listener: Id, reading: Reading): Promise<Record<Id, Tags>> {
+  const rules = await listListenerRules(reading.aws, listener);
+  const arns = rules.flatMap(({ IsDefault, RuleArn }) => (IsDefault ? [] : RuleArn));
+  return Object.fromEntries(await readElbv2Tags(reading, [listener, ...arns]));
 }

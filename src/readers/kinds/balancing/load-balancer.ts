@@ -98,4 +98,9 @@ export const loadBalancer: Reader<'LoadBalancer'> = {
   },
 
   complete: (reading, balancers) => Promise.all(balancers.map((balancer) => completeOne(reading, balancer))),
+
+  foreseen: ({ fields, facts }) =>
+    fields.type === 'application'
+      ? Object.values(facts.listeners).map(({ arn }) => ({ topic: 'tagsOnListener', about: arn }))
+      : [],
 };

@@ -13,7 +13,9 @@ import type { Drafter } from '../../../contract/drafter.js';
 import { targetsHealthy } from '../keys.js';
 import { type Losses, passOnListeners, showLosses } from '../listeners/extras.js';
 import { releasingGroups } from '../listeners/handover.js';
+import { hostListeners } from '../listeners/host.js';
 import { hasClients } from '../listeners/live.js';
+import { showOthersGoing } from '../listeners/neighbours.js';
 import { isServing, targetsIn } from '../targets/health.js';
 import { detachPools } from '../targets/members.js';
 import { classicNameOf } from '../targets/registry.js';
@@ -113,6 +115,7 @@ export function deleteBalancer(live: Resource<'LoadBalancer'>, steps: Steps): vo
     after: [unprotected],
   };
   const deleted = steps.call('delete', 'elbv2:DeleteLoadBalancer', { LoadBalancerArn: id }, relations);
+  showOthersGoing(deleted, hostListeners(live, wanted?.listeners ?? [], steps));
   if (live === predecessor) showLosses(deleted, lossesOfPredecessor(live, steps));
   awaitInterfaces(id, deleted, steps);
 }

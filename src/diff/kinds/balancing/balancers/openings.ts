@@ -3,8 +3,8 @@
 import { ANYWHERE_V4, isIpv6 } from '../../../../model/cidr.js';
 import { sortedSet } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import { targetGroupsIn } from '../../../../model/kinds/balancing/listeners.js';
-import type { Fields } from '../../../../model/kinds/index.js';
+import { groupsNamedBy, type Listener, targetGroupsIn } from '../../../../model/kinds/balancing/listeners.js';
+import type { Fields, Spec } from '../../../../model/kinds/index.js';
 import { isGroupPeer, type Traffic } from '../../../../model/kinds/security/rules.js';
 import type { Opening } from '../../../contract/kind.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -54,6 +54,14 @@ function openBackend(
   );
 }
 
+/** Whoever adds rules that are left as found sees to their targets, unless those are the stack's. */
+function groupsToOpen(listener: Listener, { lifecycle }: Spec<'LoadBalancer'>, { graph }: Scope): Id[] {
+  const isOurs = (id: Id) => graph.withId(id) || groupsNamedBy(listener.action).includes(id);
+  return sortedSet(targetGroupsIn(listener)).filter(
+    (id) => !lifecycle.ignore.includes('listeners.rules') || isOurs(id),
+  );
+}
+
 export function openTargets(wanted: Fields<'LoadBalancer'>, scope: Scope<'LoadBalancer'>): Opening[] {
   const spec = scope.node.declared?.spec;
   if (!spec || !opensTargets(spec)) return [];
@@ -68,7 +76,7 @@ export function openTargets(wanted: Fields<'LoadBalancer'>, scope: Scope<'LoadBa
       scope.refuse('/spec/securityGroups', cause, 'Remove "securityGroups: []", or give allowFrom as address ranges.');
     }
     const clients = peers.filter((peer) => !isIpv6(peer));
-    return sortedSet(targetGroupsIn(listener)).flatMap((id) => {
+    return groupsToOpen(listener, spec, scope).flatMap((id) => {
       const group = scope.withId('TargetGroup', id)?.fields;
       if (!group) return [];
       // Targets see the load balancer's address if the group does not preserve the client's, and for any IPv6 client.

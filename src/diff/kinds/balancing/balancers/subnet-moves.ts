@@ -9,6 +9,7 @@ import type { Fields } from '../../../../model/kinds/index.js';
 import { addHazard, type Draft, type Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { planSubnetMoves, type SubnetMove } from '../../../sets/subnets.js';
+import { withSparedRules } from '../listeners/host.js';
 import { classicNameOf } from '../targets/registry.js';
 import { sourceNatInput } from './extras.js';
 import { rangeOf } from './subnets.js';
@@ -105,7 +106,12 @@ export function subnetInput(subnets: SubnetMapping[], extras: BalancerExtras | u
 }
 
 /** Each call of a network or application load balancer lists every subnet that it is to have. */
-export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter, ready?: Draft): Draft[] {
+export function moveSubnets(
+  existing: Balancer,
+  wanted: Balancer,
+  steps: Drafter<'LoadBalancer'>,
+  ready?: Draft,
+): Draft[] {
   let subnets = existing.subnets;
   let extras = wanted.ipAddressType === 'ipv4' ? undefined : existing.extras;
   function send(summary: string, { joining, leaving }: SubnetMove, relations: Relations): Draft {
@@ -116,8 +122,8 @@ export function moveSubnets(existing: Balancer, wanted: Balancer, steps: Drafter
     extras &&= { ...extras, ipv6: filterKeys(extras.ipv6 ?? {}, (id) => subnets.some(({ subnet }) => subnet === id)) };
     return steps.call(summary, 'elbv2:SetSubnets', input, { ...relations, drops });
   }
-  const wantedRegistries = activeGroupsBehind(wanted.listeners);
-  const active = new Set(activeGroupsBehind(existing.listeners));
+  const wantedRegistries = activeGroupsBehind(withSparedRules(wanted.listeners, steps));
+  const active = new Set(activeGroupsBehind(steps.live?.fields.listeners ?? []));
   const keptRegistries = wantedRegistries.filter((group) => active.has(group));
   const moving = { type: wanted.type, wantedRegistries, keptRegistries, send };
   return draftMoves(existing.subnets, wanted.subnets, moving, steps, ready);

@@ -12,6 +12,7 @@ import {
   type ListenerRule,
   type LiveListener,
   type LiveRule,
+  withAllRules,
 } from '../../../../model/kinds/balancing/listeners.js';
 import type { Draft, Reason } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
@@ -20,6 +21,7 @@ import { isServing } from '../targets/health.js';
 import { deleteRule, inRuleOrder, setAction } from './calls.js';
 import { releasingGroups } from './handover.js';
 import { hasClients } from './live.js';
+import { lossOfGuests } from './neighbours.js';
 import { ruleName } from './text.js';
 
 export const UNAVAILABLE: ListenerAction = { respond: { status: 503, body: '', contentType: 'text/plain' } };
@@ -38,14 +40,15 @@ const suitsOneProtocol = (action: ListenerAction, scope: Scope) =>
   groupsNamedBy(action).some((id) => scope.withId('TargetGroup', id)?.fields?.protocolVersion !== 'http1');
 
 /** Whether the listener has to be deleted before anything is made, and then created again if it is wanted. */
-export function mustBeRemade(listener: Listener, all: Listener[], scope: Scope): boolean {
+export function mustBeRemade(listener: LiveListener, all: Listener[], scope: Scope): boolean {
   // A network listener has no answer of its own to give while it has no group.
   if (!isHttp(listener.protocol)) return !remainderOf(listener.action, scope);
   const wanted = all.find(({ port }) => port === listener.port);
   if (!wanted || wanted.protocol === listener.protocol) return false;
+  const { rules } = withAllRules(listener);
   // A login needs https.
-  if ([listener, ...listener.rules].some(({ extras }) => extras?.logins)) return true;
-  return [...listener.rules, ...wanted.rules].some(({ action }) => suitsOneProtocol(action, scope));
+  if ([listener, ...rules].some(({ extras }) => extras?.logins)) return true;
+  return [...rules, ...wanted.rules].some(({ action }) => suitsOneProtocol(action, scope));
 }
 
 /** Takes the groups whose successors need their names out of their actions, and leaves the other actions serving. */
@@ -102,7 +105,9 @@ export function withoutRules(
 const spokenTo = ({ protocol }: Listener) => protocol.replace('tls', 'tcp').split('_');
 
 /** Why a change of protocol means downtime, if it does. */
-export function lossOfClients(existing: Listener, wanted: Listener, scope: Scope): Reason {
+export function lossOfClients(existing: LiveListener, wanted: Listener, scope: Scope): Reason {
   const [lost] = without(spokenTo(existing), spokenTo(wanted));
-  return lost && hasClients([existing], scope) && `port ${existing.port} stops answering ${lost}`;
+  const guests = lossOfGuests([existing]);
+  const isFelt = lost && (guests || hasClients([withAllRules(existing)], scope));
+  return isFelt && `port ${existing.port} stops answering ${lost}${guests ? `, which ${guests}` : ''}`;
 }

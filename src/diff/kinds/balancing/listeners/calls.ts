@@ -2,18 +2,20 @@
 
 import type { Id } from '../../../../model/id.js';
 import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
-import type {
-  Listener,
-  ListenerAction,
-  ListenerRule,
-  LiveListener,
-  LiveRule,
+import {
+  type Listener,
+  type ListenerAction,
+  type ListenerRule,
+  type LiveListener,
+  type LiveRule,
+  withAllRules,
 } from '../../../../model/kinds/balancing/listeners.js';
 import { addHazard, type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { portSlot } from '../keys.js';
 import { toActions } from './input.js';
 import { hasClients } from './live.js';
+import { showOthersGoing } from './neighbours.js';
 import { ruleName } from './text.js';
 
 /** Sets a rule's action or, with no rule, the listener's own. */
@@ -36,7 +38,12 @@ export const deleteRule = (rule: LiveRule, port: number, steps: Drafter, relatio
 export function deleteListener(listener: LiveListener, steps: Drafter, relations: Relations): Draft {
   const { port, arn } = listener;
   const deleted = steps.call(`delete listener ${port}`, 'elbv2:DeleteListener', { ListenerArn: arn }, relations);
-  addHazard(deleted, 'downtime', hasClients([listener], steps) && `closes port ${port}, which serves traffic`);
+  addHazard(
+    deleted,
+    'downtime',
+    hasClients([withAllRules(listener)], steps) && `closes port ${port}, which serves traffic`,
+  );
+  showOthersGoing(deleted, [listener]);
   return relate(deleted, { frees: [portSlot(steps.id, port)] });
 }
 

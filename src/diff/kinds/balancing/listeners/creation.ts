@@ -15,7 +15,7 @@ import { toAwsTags } from '../../../../model/tags.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { changedEntries } from '../../../sets/diff-set.js';
-import { layOutRules } from '../../../sets/listener-rules.js';
+import { layOutRules } from '../../../sets/rule-priorities.js';
 import { portSlot } from '../keys.js';
 import { UNAVAILABLE } from './breaks.js';
 import { inRuleOrder, setAction } from './calls.js';
@@ -82,7 +82,7 @@ export function createListener(listener: Listener, handover: Handover, steps: Dr
   });
   addCertificates(arn, port, certificates.slice(1), steps);
   const joining = (to: ListenerAction, after: Draft[]): Relations => ({ stage: 'join', after, ...handover.naming(to) });
-  const made = inRuleOrder(layOutRules([], rules, new Map()).wanted, (one, earlier) =>
+  const made = inRuleOrder(layOutRules({ rules: [], others: [] }, rules, new Map()).wanted, (one, earlier) =>
     createRule({ ...listener, arn }, one, steps, joining(one.rule.action, earlier)),
   );
   const drafts = [created, ...made.values(), ...setListenerAttributes(arn, listener, {}, steps)];

@@ -16,7 +16,8 @@ import { addHazard, type Draft, relate } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
 import { inheritedTags } from '../../../contract/tags.js';
 import { type Origins, removedRules } from '../../../sets/listener-rules.js';
-import { inFull, liveListeners, originsOf, withTags } from './live.js';
+import { hostListeners } from './host.js';
+import { inFull, originsOf, withTags } from './live.js';
 import { ruleName } from './text.js';
 
 export interface Losses {
@@ -148,13 +149,17 @@ function withCurrentGroups<T extends Listener | ListenerRule>(one: T, { graph }:
 }
 
 /** Gives each listener of a successor the extras of the predecessor's listener with the same port and protocol. */
-export function passOnListeners(predecessor: Resource<'LoadBalancer'>, listeners: Listener[], scope: Scope) {
+export function passOnListeners(
+  predecessor: Resource<'LoadBalancer'>,
+  listeners: Listener[],
+  scope: Scope<'LoadBalancer'>,
+) {
   // Listeners that are left as found still name the target groups that are replaced along with it.
   const wanted = listeners.map((listener) => ({
     ...withCurrentGroups(listener, scope),
     rules: listener.rules.map((rule) => withCurrentGroups(rule, scope)),
   }));
-  const successions = liveListeners(predecessor).map((listener) => {
+  const successions = hostListeners(predecessor, listeners, scope).map((listener) => {
     const before = inFull(listener, scope);
     const successor = wanted.find(({ port, protocol }) => port === before.port && protocol === before.protocol);
     return successor ? continuing(before, successor, originsOf(before, successor, scope), copyable) : ending(before);

@@ -36,6 +36,8 @@ export interface ActionChange {
   wanted?: ListenerAction | undefined;
   /** What the action is set to in between, if any group is parked in it. */
   parked?: Forward;
+  /** The action is someone else's, so nothing can be parked in it. */
+  isOthers?: boolean;
 }
 
 function shareOf(group: Id, action: ListenerAction | undefined): number {
@@ -151,7 +153,7 @@ export class Handover {
   /** Returns false where AWS would refuse the group beside those that the action has. */
   #park(change: ActionChange, group: Id): boolean {
     const host = change.parked ?? change.existing;
-    if (!host || !('forward' in host) || host.forward.length >= MOST_GROUPS_AN_ACTION) return false;
+    if (change.isOthers || !host || !('forward' in host) || host.forward.length >= MOST_GROUPS_AN_ACTION) return false;
     const referents = [...groupsNamedBy(host), group].map((id) => this.steps.withId('TargetGroup', id));
     const groups = referents.flatMap((one) => [one?.fields, one?.live?.fields].filter(isDefined));
     const kinds = groups.map((one) => (isHttp(one.protocol) ? one.protocolVersion : one.protocol));

@@ -10,15 +10,17 @@ import {
 } from '../../../../model/kinds/balancing/listeners.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Scope } from '../../../contract/scope.js';
+import { othersTagsOf } from '../../../contract/tags.js';
 import { findOrigins, type Origins } from '../../../sets/listener-rules.js';
 import { serves } from '../targets/health.js';
 
+/** As if all their rules were the load balancer's own. */
 export function liveListeners({ fields, facts }: Resource<'LoadBalancer'>): LiveListener[] {
   return fields.listeners.flatMap((listener) => {
     const ids = facts.listeners[listener.port];
     if (!ids) return [];
     const rules = listener.rules.flatMap((rule, index) => (ids.rules[index] ? { ...rule, ...ids.rules[index] } : []));
-    return { ...listener, ...ids, rules };
+    return { ...listener, ...ids, rules, others: [], claims: [] };
   });
 }
 
@@ -33,7 +35,7 @@ export const originsOf = (existing: LiveListener, wanted: Listener, { graph }: S
 /** Tags take a read of their own, which is worth making only for what is about to go. */
 export const withTags = <T extends LiveRule | LiveListener>(one: T, scope: Scope): T => ({
   ...one,
-  extras: { ...one.extras, tags: scope.check('listenerTags', one.arn) },
+  extras: { ...one.extras, tags: othersTagsOf(scope.check('listenerTags', one.arn) ?? {}) },
 });
 
 /** Adds the listener's attributes and tags, and the tags of its rules. */

@@ -9,6 +9,7 @@ import {
   type LiveListener,
   type LiveRule,
   targetGroupsIn,
+  withAllRules,
 } from '../../../../model/kinds/balancing/listeners.js';
 import type { Scope } from '../../../contract/scope.js';
 import { type Origins, removedRules } from '../../../sets/listener-rules.js';
@@ -51,7 +52,7 @@ function checkGroupCount(existing: Listener[], wanted: Listener[], scope: Scope)
   if (peak <= Math.max(MOST_GROUPS, countIn(existing))) return;
   const isPassing = countIn(wanted) <= MOST_GROUPS;
   scope.refuse(
-    '/spec/listeners',
+    scope.node.kind === 'LoadBalancer' ? '/spec/listeners' : '/spec/rules',
     `It would name ${peak} target groups${isPassing ? ' while the old ones serve' : ''}, and AWS allows ${MOST_GROUPS}.`,
     isPassing ? 'Change fewer in one apply, or remove some first.' : 'Move some to a second load balancer.',
   );
@@ -60,8 +61,9 @@ function checkGroupCount(existing: Listener[], wanted: Listener[], scope: Scope)
 /** `remade` are the listeners that go first in any case, and `standing` the others. */
 export function planRoom(remade: LiveListener[], standing: LiveListener[], wanted: Listener[], scope: Scope): Room {
   const existing = [...remade, ...standing];
-  checkGroupCount(standing, wanted, scope);
   const { added, removed, kept } = diffListeners(standing, wanted);
+  const spared = kept.map((pair) => ({ ...pair.wanted, rules: pair.existing.others }));
+  checkGroupCount(standing.map(withAllRules), [...wanted, ...spared], scope);
   const rulesIn = (listeners: Listener[]) => total(listeners, ({ rules }) => rules.length);
   const certificatesIn = (listeners: LiveListener[]) => total(listeners, (one) => one.extraCertificates.length);
   const newCertificates = total(wanted, ({ port, certificates }) => {
@@ -70,7 +72,13 @@ export function planRoom(remade: LiveListener[], standing: LiveListener[], wante
   });
   const wantedCertificates = total(wanted, ({ certificates }) => certificates.slice(1).length);
   const excessListeners = quotaFor('listeners', QUOTAS.listeners, existing.length, wanted.length, scope);
-  const excessRules = quotaFor('rules', QUOTAS.rules, rulesIn(existing), rulesIn(wanted), scope);
+  const excessRules = quotaFor(
+    'rules',
+    QUOTAS.rules,
+    rulesIn(existing.map(withAllRules)),
+    rulesIn([...wanted, ...spared]),
+    scope,
+  );
   const excessCertificates = quotaFor(
     'extra certificates',
     QUOTAS.certificates,
@@ -83,7 +91,9 @@ export function planRoom(remade: LiveListener[], standing: LiveListener[], wante
     new Map(kept.map((pair) => [pair.wanted.port, originsOf(pair.existing, pair.wanted, scope, isShortOfRoom)]));
   const excessWith = (origins: Room['origins'], present: LiveListener[]) => ({
     listeners: excessListeners(present.length + added.length),
-    rules: excessRules(rulesIn(present) + rulesIn(wanted) - total([...origins.values()], ({ size }) => size)),
+    rules: excessRules(
+      rulesIn(present.map(withAllRules)) + rulesIn(wanted) - total([...origins.values()], ({ size }) => size),
+    ),
     certificates: excessCertificates(certificatesIn(present) + newCertificates),
   });
   const usual = originsIf(false);

@@ -21,9 +21,7 @@ import { toActions, toConditions } from './input.js';
 import { deleting, mustSwitch, type Pair, switching } from './pairs.js';
 import { ruleName } from './text.js';
 
-type Steps = Drafter<'LoadBalancer'>;
-
-export function addAndOrderRules(pair: Pair, handover: Handover, steps: Steps, after: Draft[]): Draft[] {
+export function addAndOrderRules(pair: Pair, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
   const { existing, wanted, rules, removed, reordered } = pair;
   const newRules = rules.filter(({ live }) => !live);
   const made = inRuleOrder(newRules, (one, earlier) =>
@@ -58,7 +56,7 @@ interface Edit {
  * An edit of conditions takes some requests, like a new rule, and lets go of others, like a deletion. It waits for
  * earlier rules to take theirs, and for whichever rule takes over its own. Rules that trade requests mean downtime.
  */
-function orderEdits(edits: Edit[], port: number, steps: Steps): void {
+function orderEdits(edits: Edit[], port: number, steps: Drafter): void {
   const isInForce = ({ to }: Edit) => conditionsInForce(steps.id, port, canonicalJson(to));
   const widening = edits.filter(({ from, to }) => !covers(from, to));
   for (const [index, edit] of edits.entries()) {
@@ -73,7 +71,7 @@ function orderEdits(edits: Edit[], port: number, steps: Steps): void {
   }
 }
 
-export function modifyRules({ wanted, rules }: Pair, handover: Handover, steps: Steps, after: Draft[]): Draft[] {
+export function modifyRules({ wanted, rules }: Pair, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
   const { port, protocol } = wanted;
   const edits: Edit[] = [];
   const drafts = rules.flatMap(({ rule, live, change, isEdited }) => {
@@ -96,10 +94,10 @@ export function modifyRules({ wanted, rules }: Pair, handover: Handover, steps: 
 }
 
 /**
- * Rules carry no owner. One that sends to healthy targets outside the stack, which the listener will no longer send to,
+ * The rules of a listener's owner carry no tags. One that sends to healthy targets outside the stack, which the listener will no longer send to,
  * is taken for someone else's service. A wanted rule that matches all its requests takes it over.
  */
-function cutsOthersOff({ conditions, action }: LiveRule, wanted: Listener, steps: Steps): Reason {
+function cutsOthersOff({ conditions, action }: LiveRule, wanted: Listener, steps: Drafter): Reason {
   if (wanted.rules.some((rule) => covers(rule.conditions, conditions))) return false;
   const kept = activeGroupsBehind([wanted]);
   const cut = activeGroupsOf(action).filter(
@@ -108,13 +106,18 @@ function cutsOthersOff({ conditions, action }: LiveRule, wanted: Listener, steps
   return cut.length > 0 && `cuts off ${cut.join(' and ')}, which serves traffic and is not this stack's`;
 }
 
-export function deleteRules({ wanted, removed }: Pair, handover: Handover, steps: Steps, after: Draft[]): void {
+export function deleteRules(
+  { existing, wanted, removed }: Pair,
+  handover: Handover,
+  steps: Drafter,
+  after: Draft[],
+): void {
   inRuleOrder(removed.toReversed(), ({ rule, change }, earlier) => {
     const rules = wanted.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
     const successors = handover.withoutTraffic(actionsOf({ ...wanted, rules }));
     const relations = deleting([change.parked ?? rule.action], successors, steps);
     const deleted = deleteRule(rule, wanted.port, steps, { ...relations, after: [...after, ...earlier] });
-    addHazard(deleted, 'downtime', cutsOthersOff(rule, wanted, steps));
+    if (existing.guestNumber === undefined) addHazard(deleted, 'downtime', cutsOthersOff(rule, wanted, steps));
     return deleted;
   });
 }

@@ -12,11 +12,13 @@ import {
   type Listener,
   type LiveListener,
   targetGroupsIn,
+  withAllRules,
 } from '../../../../model/kinds/balancing/listeners.js';
 import { type Draft, isCall, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffListeners } from '../../../sets/listeners.js';
 import { mayTurnSticky } from '../keys.js';
+import { lagOfListeners } from '../targets/settling.js';
 import { lossOfClients, mustBeRemade, releaseWantedNames, withoutRules } from './breaks.js';
 import { deleteListener, setAction } from './calls.js';
 import { changeCertificates, fitCertificates } from './certificates.js';
@@ -24,18 +26,16 @@ import { createListener, setListenerAttributes } from './creation.js';
 import { lossesInPlace, showLosses, warnOfCognito } from './extras.js';
 import { Handover, releasingGroups } from './handover.js';
 import { toActions, toSettings } from './input.js';
-import { liveListeners } from './live.js';
+import { checkGroupsOfOthers } from './neighbours.js';
 import { actionChangesOf, deleting, mustSwitch, type Pair, pairUp, planHandovers, switching } from './pairs.js';
 import { planRoom } from './quotas.js';
 import { addAndOrderRules, deleteRules, modifyRules } from './rule-steps.js';
-
-type Steps = Drafter<'LoadBalancer'>;
 
 /** Adds the groups that the handover parks, at weight 0, so that AWS starts to check their targets. */
 function park(
   { existing: listener, main, rules, removed }: Pair,
   handover: Handover,
-  steps: Steps,
+  steps: Drafter,
   after: Draft[],
 ): Draft[] {
   const places = [
@@ -52,7 +52,7 @@ function park(
   });
 }
 
-function modifyListener({ existing, wanted, main }: Pair, handover: Handover, steps: Steps, after: Draft[]): Draft[] {
+function modifyListener({ existing, wanted, main }: Pair, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
   const { port, protocol, action, extras } = wanted;
   const settings = differs(toSettings(existing), toSettings(wanted)) ? toSettings(wanted) : undefined;
   const isSwitching = mustSwitch(main);
@@ -77,7 +77,7 @@ function modifyListener({ existing, wanted, main }: Pair, handover: Handover, st
 }
 
 /** Takes away what has to go before anything is made: for a name, a protocol or a quota. */
-function clearTheWay(existing: LiveListener[], wanted: Listener[], steps: Steps) {
+function clearTheWay(existing: LiveListener[], wanted: Listener[], steps: Drafter) {
   const remade = existing.filter((listener) => mustBeRemade(listener, wanted, steps));
   const releases = existing.filter((one) => !remade.includes(one)).map((one) => releaseWantedNames(one, steps));
   const released = releases.flatMap(({ drafts }) => drafts);
@@ -85,7 +85,7 @@ function clearTheWay(existing: LiveListener[], wanted: Listener[], steps: Steps)
   const room = planRoom(remade, left, wanted, steps);
   const closed = [...remade, ...room.listeners].map((listener) =>
     deleteListener(listener, steps, {
-      ...releasingGroups(actionsOf(listener), steps),
+      ...releasingGroups(actionsOf(withAllRules(listener)), steps),
       after: room.isShort ? released : [],
     }),
   );
@@ -113,12 +113,14 @@ export const comparable = (listeners: Listener[]): Listener[] =>
     rules: rules.map(({ conditions, action }) => ({ conditions, action })),
   }));
 
-export function changeListeners(wanted: Listener[], steps: Steps): void {
+export function changeListeners(existing: LiveListener[], wanted: Listener[], steps: Drafter): void {
   const start = steps.drafts.length;
-  const existing = steps.live ? liveListeners(steps.live) : [];
   const { standing, released, madeRoom, origins, certificateCount } = clearTheWay(existing, wanted, steps);
   const { added, removed, kept } = diffListeners(standing, wanted);
-  const pairs = kept.map((pair) => pairUp(pair.existing, pair.wanted, origins.get(pair.wanted.port) ?? new Map()));
+  const pairs = kept.map((pair) =>
+    pairUp(pair.existing, pair.wanted, origins.get(pair.wanted.port) ?? new Map(), steps),
+  );
+  for (const pair of pairs) checkGroupsOfOthers(pair.existing, steps);
   const changes = [
     ...pairs.flatMap(actionChangesOf),
     ...removed.flatMap((one) => actionsOf(one).map((action) => ({ protocol: one.protocol, existing: action }))),
@@ -143,7 +145,7 @@ export function changeListeners(wanted: Listener[], steps: Steps): void {
   for (const pair of pairs) deleteRules(pair, handover, steps, after);
   for (const listener of removed) {
     // A run that stopped half way has already made the new listener, but its groups still name their predecessors.
-    const actions = actionsOf(listener);
+    const actions = actionsOf(withAllRules(listener));
     const ofRetirees = actions
       .flatMap(activeGroupsOf)
       .filter((id) => steps.graph.isRetiring(id))
@@ -156,6 +158,9 @@ export function changeListeners(wanted: Listener[], steps: Steps): void {
   const calls = steps.drafts.slice(start).filter(isCall);
   readyForStickiness(existing, calls);
   warnOfCognito(calls, steps);
+  const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
+  const lags = existing.length > 0 && diverting.length > 0 ? lagOfListeners(existing, wanted, steps) : undefined;
+  for (const draft of diverting) draft.lags = lags;
   // While a predecessor stands, the step that deletes the predecessor shows the losses.
   if (calls[0] && !steps.node.predecessor) showLosses(calls[0], lossesInPlace(existing, wanted, origins, steps));
 }

@@ -7,10 +7,11 @@
  * No read shows when traffic moved, so both follow from what exists, and a resumed run waits them out again. Steps state
  * them as `lags` and `settles`, which `passes/settle.ts` turns into waits. `docs/settling.md` has the user's view.
  */
+
+import { without } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
+import { activeGroupsBehind, isHttp, type Listener } from '../../../../model/kinds/balancing/listeners.js';
 import { DEFAULT_DRAIN_SECONDS } from '../../../../model/kinds/balancing/target-group.js';
-import type { Fields } from '../../../../model/kinds/index.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -102,10 +103,10 @@ export const lagOfDraining = (registry: Id, scope: Scope): number =>
   isLosingTraffic(registry, scope) ? 0 : settleTimeOf(registry, scope);
 
 /** The lag of a change of listeners, with the drain time of the groups that they stop sending to. */
-export function lagOfListeners(live: Resource<'LoadBalancer'>, wanted: Fields<'LoadBalancer'>, scope: Scope): number {
-  const kept = activeGroupsBehind(wanted.listeners);
-  const abandoned = activeGroupsBehind(live.fields.listeners).filter((group) => !kept.includes(group));
-  return lagOfBalancer(live) + longest(abandoned.map((group) => drainTimesOf(group, scope).before));
+export function lagOfListeners(existing: Listener[], wanted: Listener[], scope: Scope): number {
+  const abandoned = without(activeGroupsBehind(existing), activeGroupsBehind(wanted));
+  const lag = LAG_SECONDS[existing.some(({ protocol }) => isHttp(protocol)) ? 'other' : 'network'];
+  return lag + longest(abandoned.map((group) => drainTimesOf(group, scope).before));
 }
 
 /**
