@@ -14,6 +14,7 @@ const PACKAGES: Record<Service, [name: string, client: string]> = {
   ssm: ['ssm', 'SSMClient'],
   sts: ['sts', 'STSClient'],
   wafv2: ['wafv2', 'WAFV2Client'],
+  cloudwatch: ['cloudwatch', 'CloudWatchClient'],
 };
 
 /** IAM lets anyone ask who they are. */

@@ -24,6 +24,7 @@ function ratesOf(call: string): Rate[] {
   if (service === 'ec2') return [[call, ec2Rate(call)]];
   if (service === 'elb' || service === 'elbv2') return elbRates(service, call);
   if (service === 'route53') return [[service, 10]];
+  if (service === 'cloudwatch') return [[call, isRead(call) ? 9 : 3]];
   // The other services publish no figures.
   return [[service, service === 'autoscaling' ? 5 : 20]];
 }

@@ -12,6 +12,7 @@ export const SERVICES = {
   ssm: () => import('./services/ssm.js'),
   sts: () => import('./services/sts.js'),
   wafv2: () => import('./services/wafv2.js'),
+  cloudwatch: () => import('./services/cloudwatch.js'),
 };
 
 export const serviceOf = (call: string) => call.split(':')[0] as Service;

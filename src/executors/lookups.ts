@@ -1,10 +1,12 @@
 /** How to tell whether a resource that a request names exists. */
+import { listAlarms } from '../aws/alarms.js';
 import type { Aws } from '../aws/aws.js';
 import { AwsError, ignoring } from '../aws/errors.js';
 import { equalTo } from '../aws/filters.js';
 import * as listings from '../aws/listings.js';
 import type { Action } from '../model/actions.js';
 import type { Kind } from '../model/address.js';
+import { alarmName } from '../model/kinds/monitoring/alarm.js';
 
 /** One text in a request, which may be an id or a name. */
 interface Mention {
@@ -100,6 +102,13 @@ const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
         field === 'AutoScalingGroupName' && call !== 'autoscaling:CreateAutoScalingGroup',
       notFound: 'ValidationError',
       list: (aws, name) => listings.listPoolsNamed(aws, [name]),
+    },
+  ],
+  Alarm: [
+    {
+      recognises: ({ call, field }) => call.startsWith('cloudwatch:') && /^(AlarmNames|ResourceARN)$/.test(field),
+      notFound: 'ResourceNotFound',
+      list: (aws, nameOrArn) => listAlarms(aws, [alarmName(nameOrArn)]),
     },
   ],
 };

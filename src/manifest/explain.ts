@@ -32,6 +32,7 @@ export function describeSchema(schema: Schema): string {
   if (schema.alsoWritten === 'with a unit')
     return maximum === undefined ? 'a duration' : `a duration from ${minimum} to ${maximum} seconds`;
   const noun = schema.type === 'integer' ? 'a whole number' : 'a number';
+  if (minimum === undefined) return noun;
   return maximum === undefined ? `${noun} of at least ${minimum}` : `${noun} from ${minimum} to ${maximum}`;
 }
 

@@ -18,6 +18,7 @@ export const KIND_NAMES = [
   'LoadBalancer',
   'ClassicLoadBalancer',
   'AutoScalingGroup',
+  'Alarm',
 ] as const;
 
 export type Kind = (typeof KIND_NAMES)[number];

@@ -1,6 +1,7 @@
 /** Compares a plan that was just made with the one that was reviewed. */
 import { groupBy, isRecord, sortedSet } from './collections.js';
 import { stringsIn } from './json.js';
+import { metricLabel } from './kinds/balancing/targets.js';
 import { placeholder, placeholdersIn, producerOf } from './placeholder.js';
 import type { CallStep, Plan } from './plan.js';
 import type { SavedPlan } from './saved-plan.js';
@@ -26,8 +27,8 @@ export const ownedAt = ({ resources, stack }: Snapshot): Map<string | undefined,
 
 /** Part of the saved plan may have run, so some of its placeholders may have become real ids. */
 function meaningsOf(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Meanings {
-  const pending = new Set(callsOf(fresh).map(({ produces }) => produces));
-  const producers = new Map(callsOf(saved.plan).map(({ produces, address }) => [produces, address]));
+  const pending = new Set(fresh.steps.map(({ produces }) => produces));
+  const producers = new Map(saved.plan.steps.map(({ produces, address }) => [produces, address]));
   const existing = new Set(saved.existing);
   const owned = ownedAt(snapshot);
   return (gap) => {
@@ -45,8 +46,8 @@ function meaningsOf(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Meanings
   };
 }
 
-const valuesIn = ({ awsName, facts }: Resource): string[] =>
-  stringsIn([awsName, facts, Object.values(facts).filter(Number.isInteger).map(String)]);
+const valuesIn = ({ id, awsName, facts }: Resource): string[] =>
+  stringsIn([awsName, metricLabel(id), facts, Object.values(facts).filter(Number.isInteger).map(String)]);
 
 function fitsText(saved: string, now: string, meanings: Meanings): boolean {
   const [gap] = placeholdersIn(saved);

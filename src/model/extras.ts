@@ -60,6 +60,7 @@ const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   LoadBalancer: [],
   ClassicLoadBalancer: [],
   AutoScalingGroup: [],
+  Alarm: [],
 };
 
 /** Each is asked about a resource's id. */

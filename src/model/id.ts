@@ -34,6 +34,7 @@ const ID_FORMS: Record<Kind, IdForm> = {
   LoadBalancer: { arn: /^arn:.*:loadbalancer\/(app|net)\// },
   ClassicLoadBalancer: { arn: /^arn:.*:loadbalancer\/[^/]+$/ },
   AutoScalingGroup: 'none',
+  Alarm: { arn: /^arn:[^:]+:cloudwatch:[^:]*:[^:]*:alarm:/ },
 };
 
 /** Of what manifests name and no kind describes. */

@@ -61,7 +61,7 @@ export const reference = <K extends Kind>(kind: K): Schema<Reference<K>> => ({
 });
 
 // `tags` and `attributes` hold the user's own keys, which may be anything.
-const FREE_MAPS = new Set(['tags', 'scope', 'attributes', 'headers', 'query']);
+const FREE_MAPS = new Set(['tags', 'scope', 'attributes', 'headers', 'query', 'dimensions']);
 
 export function referencesIn(value: unknown): Reference[] {
   if (Array.isArray(value)) return value.flatMap(referencesIn);

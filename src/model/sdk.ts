@@ -1,5 +1,7 @@
 /** The names and inputs of AWS's calls, taken from the SDK's types. Nothing here exists at run time. */
+
 import type * as AutoScaling from '@aws-sdk/client-auto-scaling';
+import type * as CloudWatch from '@aws-sdk/client-cloudwatch';
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
@@ -19,6 +21,7 @@ interface Sdks {
   ssm: typeof Ssm;
   sts: typeof Sts;
   wafv2: typeof Wafv2;
+  cloudwatch: typeof CloudWatch;
 }
 
 export type Service = keyof Sdks;

@@ -1,4 +1,5 @@
 /** Finds everything in one VPC, whoever owns it, for `import`. */
+
 import type { Aws } from '../aws/aws.js';
 import { AwsError } from '../aws/errors.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
@@ -13,8 +14,9 @@ import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, type Resource } from '../model/snapshot.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
+import { alarmsOn } from './kinds/monitoring/alarm.js';
 import { readHooks } from './kinds/pools/pools.js';
-import { ownerOfFound, type Reading, startReading } from './reader.js';
+import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
 import { readInFull } from './resources.js';
 
 /** Reads within a reading are made once, so a finder may freely call on others. */
@@ -27,7 +29,7 @@ async function list<K extends Kind>(kind: K, reading: Reading, filters: Filter[]
   return found.filter(({ isGoing }) => !isGoing).map((one) => ({ ...one, kind }));
 }
 
-async function complete<K extends Kind>(kind: K, listed: Resource<K>[], reading: Reading): Promise<Resource<K>[]> {
+async function complete<K extends Kind>(kind: K, listed: Found<K>[], reading: Reading): Promise<Resource<K>[]> {
   const found = listed.length > 0 ? await readInFull(kind, listed, reading, () => true) : [];
   return sortBy(found, ({ id }) => id).map((one) => ({ ...one, kind, owner: ownerOfFound(kind, one) }));
 }
@@ -110,6 +112,9 @@ async function ifHeld<K extends Kind>(kind: K, found: Resource[], reading: Readi
   return complete(kind, listed, reading);
 }
 
+const alarms: Follower<'Alarm'>['follow'] = async (kind, found, reading) =>
+  complete(kind, await alarmsOn(found, reading), reading);
+
 const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Vpc: inVpc,
   Subnet: inVpc,
@@ -127,6 +132,7 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Volume: volumes,
   ElasticIp: { follow: ifHeld },
   PrefixList: { follow: ifHeld },
+  Alarm: { follow: alarms },
   RouteSet: 'never',
   SecurityGroupRules: 'never',
 };

@@ -7,6 +7,7 @@ const SHAPES: Record<PathNode['role'], [open: string, close: string]> = {
   group: ['[[', ']]'],
   target: ['[', ']'],
   reply: ['(', ')'],
+  alarm: ['>', ']'],
 };
 
 /** Mermaid reads HTML, Markdown, icons and formulas even inside quotes, so all but the plainest text is an entity. */

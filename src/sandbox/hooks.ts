@@ -1,5 +1,6 @@
 import { canonicalCidr } from './cidr.js';
 import type { Cloud } from './cloud.js';
+import type { Metric } from './cloudwatch/state.js';
 import { canonical, store, without } from './data.js';
 import { newIpv6Block } from './ec2/blocks.js';
 import { addGuardDuty } from './ec2/endpoints.js';
@@ -57,6 +58,12 @@ export class Hooks {
 
   setParameter(name: string, value: string): void {
     setParameter(this.#cloud, name, value);
+  }
+
+  /** From now on the metric has this value in every minute. With none, it is the sandbox's to publish again. */
+  setMetric(metric: Metric, value?: number): void {
+    if (value === undefined) delete this.#state.metrics[canonical(metric)];
+    else store(this.#state.metrics, canonical(metric), value);
   }
 
   setCertificate(arn: string, availability: Availability): void {

@@ -32,6 +32,7 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
       missingKeyPairs: [],
       routeQuota: 500,
       withdrawnTypes: [],
+      metrics: {},
     },
     vpcs: {},
     subnets: {},
@@ -62,6 +63,7 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
     hostedZones: firstZones(),
     parameters: {},
     objects: {},
+    alarms: {},
   };
 }
 

@@ -12,6 +12,7 @@ export type Inventory = Table<Table<unknown>>;
 function forgetHistory(state: SandboxState): void {
   for (const target of everyTarget(state)) target.health = unchecked();
   Object.assign(state, { routings: undefined, services: undefined });
+  for (const alarm of Object.values(state.alarms)) Object.assign(alarm, { state: undefined, recent: undefined });
   for (const prefixList of Object.values(state.prefixLists))
     Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });
   for (const zone of Object.values(state.hostedZones)) zone.changes = [];

@@ -43,6 +43,7 @@ const ROW_SHAPES = {
   hostedZones: 'id name vpcIds[] records{} changes[]',
   parameters: 'value version#',
   objects: 'body etag metadata{} tags{}',
+  alarms: 'type name tags{} settings{}',
 } satisfies Partial<Record<keyof SandboxState, string>>;
 
 function damaged(where: string): never {

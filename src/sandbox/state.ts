@@ -1,5 +1,6 @@
 import type { ServerSideEncryption } from '@aws-sdk/client-s3';
 import type { AutoScalingState } from './autoscaling/state.js';
+import type { CloudWatchState } from './cloudwatch/state.js';
 import type { Table, Tags } from './data.js';
 import type { Ec2State } from './ec2/state.js';
 import type { ClassicState } from './elb/state.js';
@@ -72,6 +73,8 @@ interface HookState {
   routeQuota: number;
   /** Entries of the form `t3.micro us-east-1e`. */
   withdrawnTypes: string[];
+  /** The value of each metric that a hook has set, by the metric as canonical JSON. */
+  metrics: Table<number>;
 }
 
 export interface S3Object {
@@ -85,7 +88,14 @@ export interface S3Object {
   tags: Tags;
 }
 
-export interface SandboxState extends Ec2State, Elbv2State, ClassicState, AutoScalingState, Route53State, NodeState {
+export interface SandboxState
+  extends Ec2State,
+    Elbv2State,
+    ClassicState,
+    AutoScalingState,
+    Route53State,
+    NodeState,
+    CloudWatchState {
   account: string;
   region: string;
   /** Virtual epoch milliseconds. */

@@ -1,5 +1,5 @@
 import { awsError } from './errors.js';
-import type { Service } from './request.js';
+import { isWrite, type Service } from './request.js';
 
 /** A call takes `cost` tokens from each of its buckets. An empty one answers with its `code`, or else its service's. */
 type Bucket = ReturnType<typeof bucket> & { code?: string };
@@ -48,6 +48,8 @@ function bucketsFor(service: Service, action: string, input: Input): Bucket[] {
   if (service === 'ec2') return ec2Buckets(action, input);
   if (service === 'elb' || service === 'elbv2') return [bucket('account', 40, 10), elbCategory(action)];
   if (service === 'route53') return route53Buckets(input);
+  if (service === 'cloudwatch')
+    return [isWrite({ service, action, input }) ? bucket(action, 3, 3) : bucket(action, 9, 9)];
   // AWS publishes no sizes for Auto Scaling, so this one is a guess.
   return service === 'autoscaling' ? [bucket('account', 40, 10)] : [];
 }

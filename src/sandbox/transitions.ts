@@ -1,6 +1,7 @@
 import { reconcile } from './autoscaling/reconcile.js';
 import { runScheduledActions } from './autoscaling/scheduled-actions.js';
 import type { Cloud } from './cloud.js';
+import { evaluateAlarms } from './cloudwatch/evaluation.js';
 import { lookup } from './data.js';
 import { settleInstance } from './ec2/instance-lifecycle.js';
 import { removeInterface } from './ec2/interface-lifecycle.js';
@@ -47,6 +48,7 @@ export function passTime(cloud: Cloud, until: number): void {
       runHealthChecks(cloud);
       continue;
     }
+    evaluateAlarms(state, time);
     state.now = Math.max(state.now, time);
     if (!due || due.at > until) return;
     state.transitions.shift();

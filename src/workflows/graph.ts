@@ -1,10 +1,12 @@
 /** Traces clients' paths through the manifests alone, so the result shows what is declared, not what AWS has. */
+
 import { describeAction, describeConditions } from '../diff/kinds/balancing/listeners/text.js';
 import { addressOf, type Kind } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
 import type { ListenerAction } from '../model/kinds/balancing/listeners.js';
 import type { TargetSpec } from '../model/kinds/balancing/targets.js';
+import { COMPARISON_NAMES } from '../model/kinds/monitoring/alarm.js';
 import type { Peer } from '../model/kinds/security/rules.js';
 import { managedTags } from '../model/ownership.js';
 import type { PathEdge, PathNode, Paths } from '../model/paths.js';
@@ -119,11 +121,18 @@ function traceClassic(tracer: Tracer, balancer: Declared<'ClassicLoadBalancer'>)
   for (const { ids } of tracer.targets(balancer.spec.instances)) tracer.link([balancer.address], ids);
 }
 
+function traceAlarm(tracer: Tracer, { address, spec }: Declared<'Alarm'>): void {
+  const limits = COMPARISON_NAMES.flatMap((name) => (spec[name] === undefined ? [] : `${name} ${spec[name]}`));
+  const alarm = tracer.node('alarm', address, [address, ...limits]);
+  if (spec.of) tracer.link(tracer.follow(spec.of), [alarm], spec.metric);
+}
+
 export function tracePaths(desired: Desired): Paths {
   const tracer = new Tracer(desired);
   for (const declared of desired.resources) {
     if (isOfKind(declared, 'LoadBalancer')) traceBalancer(tracer, declared);
     else if (isOfKind(declared, 'ClassicLoadBalancer')) traceClassic(tracer, declared);
+    else if (isOfKind(declared, 'Alarm')) traceAlarm(tracer, declared);
     else if (isOfKind(declared, 'TargetGroup')) {
       const group = tracer.declared(declared);
       for (const { ids, port } of tracer.targets(declared.spec.targets))

@@ -34,7 +34,7 @@ interface Fault {
   reason: string;
 }
 
-const TAG_CALL = /:(Create|CreateOrUpdate|Add)Tags$/;
+const TAG_CALL = /:((Create|CreateOrUpdate|Add)Tags|Tag[A-Z])/;
 
 /** The Stack alone, which says where to connect. */
 export function bareStack(stack: string, region: string | undefined): Manifests {

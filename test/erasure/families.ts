@@ -6,4 +6,5 @@ export const FAMILIES = {
   machines: ['Instance', 'Volume', 'NetworkInterface'],
   balancers: ['TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'],
   pools: ['LaunchTemplate', 'AutoScalingGroup'],
+  monitoring: ['Alarm'],
 };

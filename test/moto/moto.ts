@@ -32,7 +32,11 @@ if (!endpoint) throw new Error('Run these with "npm run test:moto".');
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
-const config = { region: 'us-east-1', endpoint, credentials: { accessKeyId: 'testing', secretAccessKey: 'testing' } };
+export const config = {
+  region: 'us-east-1',
+  endpoint,
+  credentials: { accessKeyId: 'testing', secretAccessKey: 'testing' },
+};
 const patience = ['--timeout', '10'];
 
 /** Points the command at moto or at a proxy before it. moto carries no traffic, so nothing has to settle. */

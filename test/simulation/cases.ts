@@ -7,21 +7,21 @@ import { CHOICES } from './stacks.js';
 /** Parts that have to do with each other. */
 const THEMES = [
   ['machines'],
-  ['machines', 'volume'],
+  ['machines', 'volume', 'alarm'],
   ['machines', 'nic'],
   ['machines', 'volume', 'nic'],
   ['machines', 'nat'],
   ['machines', 'routes', 'guest'],
   ['machines', 'balancer'],
   ['machines', 'balancer'],
-  ['machines', 'balancer', 'volume'],
+  ['machines', 'balancer', 'volume', 'alarm'],
   ['machines', 'balancer', 'routes', 'guest'],
   ['machines', 'balancer', 'nat', 'nic'],
   ['machines', 'classic'],
   ['pool'],
   ['pool', 'balancer'],
   ['pool', 'classic'],
-  ['pool', 'machines', 'balancer', 'classic'],
+  ['pool', 'machines', 'balancer', 'classic', 'alarm'],
 ];
 
 /** Settings under which a load balancer serves nobody. */
@@ -41,6 +41,7 @@ const REPLACEABLE = {
   nat: ['NatGateway/out'],
   balancer: ['LoadBalancer/front', 'TargetGroup/main'],
   classic: ['ClassicLoadBalancer/legacy'],
+  alarm: ['Alarm/watch'],
   pool: ['AutoScalingGroup/app', 'LaunchTemplate/app'],
 };
 

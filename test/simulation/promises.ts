@@ -51,7 +51,7 @@ export function checkNoReadTwice({ planningReads }) {
 const TABLES = [
   ...['vpcs', 'subnets', 'internetGateways', 'routeTables', 'securityGroups', 'securityGroupRules', 'addresses'],
   ...['networkInterfaces', 'natGateways', 'volumes', 'instances', 'launchTemplates', 'autoScalingGroups'],
-  ...['loadBalancers', 'targetGroups', 'classicLoadBalancers', 'prefixLists'],
+  ...['loadBalancers', 'targetGroups', 'classicLoadBalancers', 'prefixLists', 'alarms'],
 ];
 
 const isGoing = ({ state, deleting }) => deleting || /^(shutting-down|terminated|delet)/.test(state ?? '');

@@ -100,6 +100,12 @@ export const CHOICES = {
     hook: [undefined, 'launch', 'terminate'],
     turndown: [undefined, { down: '0 20 1 6 *', up: '0 6 2 6 *' }],
   },
+  alarm: {
+    of: ['targets', 'balancer', 'machines', 'nothing'],
+    awsName: [undefined, 'alarm-1', 'alarm-2'],
+    above: [0, 1.5],
+    notify: [[], ['arn:aws:sns:us-east-1:123456789012:pager']],
+  },
 };
 
 /** The settings of each part that is on, with their defaults, and helpers that name what the parts share. */
@@ -370,7 +376,23 @@ function pool(layout) {
   };
 }
 
-const PARTS = { network, group, machines, volume, nic, nat, routes, guest, balancer, classic, pool };
+/** It watches what it is meant to if the stack has that, and else the next thing that the stack has. */
+function alarm({ alarm: { of, ...spec }, balancer, classic, pool, targets, machine }) {
+  const hosts = { metric: 'UnHealthyHostCount' };
+  const status = { metric: 'StatusCheckFailed' };
+  const sources = [
+    balancer && { of: `TargetGroup/${balancer.forward === 'canary' ? 'canary' : targets.name}`, ...hosts },
+    (classic && { of: 'ClassicLoadBalancer/legacy', ...hosts }) ??
+      (balancer && { of: 'LoadBalancer/front', metric: 'ProcessedBytes' }),
+    pool
+      ? { of: 'AutoScalingGroup/app', ...status }
+      : machine('first') && { of: `Instance/${machine('first')}`, ...status },
+    { namespace: 'Shop', metric: 'Queue' },
+  ];
+  return { 'Alarm/watch': { ...spec, ...sources.slice(CHOICES.alarm.of.indexOf(of)).find(Boolean) } };
+}
+
+const PARTS = { network, group, machines, volume, nic, nat, routes, guest, balancer, classic, pool, alarm };
 
 export function stackOf(settings) {
   const layout = layoutOf(settings);

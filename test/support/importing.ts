@@ -17,7 +17,11 @@ export function disowned({ sandbox }) {
     if (value?.constructor !== Object) return value;
     return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('trueup:')));
   };
-  return new Account(Sandbox.fromJSON(JSON.parse(JSON.stringify(sandbox), withoutOwners)));
+  const saved = JSON.parse(JSON.stringify(sandbox), withoutOwners);
+  const { launchTemplates } = saved.state;
+  for (const { id, name } of Object.values(launchTemplates))
+    if (name.startsWith('trueup-uses-')) delete launchTemplates[id];
+  return new Account(Sandbox.fromJSON(saved));
 }
 
 const built = new Map();

@@ -28,4 +28,8 @@ export const oneOfEach = firstRelease
   .with('AutoScalingGroup/plain', { launchTemplate: 'plain', subnets: 'side', size: { min: 0, max: 2 } })
   .with('TargetGroup/tcp', { protocol: 'tcp', port: 9000 })
   .with('TargetGroup/http', { protocol: 'http', port: 9001 })
+  .with('Alarm/busy', { of: 'Instance/plain', metric: 'CPUUtilization', above: 90 })
+  .with('Alarm/idle', { of: 'Instance/plain', metric: 'CPUUtilization', below: 1 })
+  .with('Alarm/full', { namespace: 'Shop', metric: 'Queue', atLeast: 100 })
+  .with('Alarm/empty', { namespace: 'Shop', metric: 'Stock', atMost: 0 })
   .with('LoadBalancer/tcp', { type: 'network', subnets: inner });

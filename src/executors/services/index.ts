@@ -2,6 +2,7 @@ import type { Action } from '../../model/actions.js';
 import { settingCalls } from '../../model/kinds/index.js';
 import { type Policies, type Policy, SAFE } from '../policy.js';
 import { AUTO_SCALING } from './autoscaling.js';
+import { CLOUDWATCH } from './cloudwatch.js';
 import { EC2_MACHINES } from './ec2-machines.js';
 import { EC2_NETWORKS } from './ec2-networks.js';
 import { ELB } from './elb.js';
@@ -10,7 +11,16 @@ import { ROUTE_53 } from './route53.js';
 import { S3 } from './s3.js';
 
 /** There is no default, since a create that is resent blindly makes a second resource. */
-const POLICIES: Policies = { ...EC2_NETWORKS, ...EC2_MACHINES, ...ELBV2, ...ELB, ...AUTO_SCALING, ...ROUTE_53, ...S3 };
+const POLICIES: Policies = {
+  ...EC2_NETWORKS,
+  ...EC2_MACHINES,
+  ...ELBV2,
+  ...ELB,
+  ...AUTO_SCALING,
+  ...ROUTE_53,
+  ...S3,
+  ...CLOUDWATCH,
+};
 
 export function policyFor(action: Action): Policy {
   if (action in POLICIES) return POLICIES[action] as Policy;

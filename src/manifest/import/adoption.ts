@@ -4,7 +4,7 @@ import { addressOf, compareAddresses, type Kind } from '../../model/address.js';
 import { countOf, filterKeys, groupBy, isDefined, sortedEntries } from '../../model/collections.js';
 import { looksLikeId } from '../../model/id.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
-import { valueAt } from '../../model/json.js';
+import { stringsIn, valueAt } from '../../model/json.js';
 import { fieldTable, inTableOrder, MODELS, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
 import { prefixListSpec } from '../../model/kinds/network/prefix-list.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
@@ -17,6 +17,7 @@ import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
 import { unless, type Written, type WrittenSpec, writeManifests } from '../write.js';
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
 import { instance, networkInterface, volume } from './kinds/machines.js';
+import { alarm } from './kinds/monitoring.js';
 import { natGateway, routeTable, subnet } from './kinds/network.js';
 import { autoScalingGroup, launchTemplate } from './kinds/pools.js';
 import { isGuardDutyGroup, securityGroup } from './kinds/security.js';
@@ -47,6 +48,7 @@ const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   LoadBalancer: ['load-balancers', loadBalancer],
   ClassicLoadBalancer: ['load-balancers', classicLoadBalancer],
   AutoScalingGroup: ['pools', autoScalingGroup],
+  Alarm: ['alarms', alarm],
 };
 
 interface Destination {
@@ -116,9 +118,10 @@ function describeManager(tags: Tags): string | undefined {
 }
 
 /** An optional service costs the stack permissions, so a resource of one does not come along with what is skipped. */
-function isNeedless({ kind, id, owner }: Resource, found: Resource[], imported: Resource[]): boolean {
-  const isHeldBy = (some: Resource[]) => some.some(({ holds }) => holds.includes(id));
-  return MODELS[kind].optionalService !== undefined && !owner && isHeldBy(found) && !isHeldBy(imported);
+function isNeedless({ kind, id, owner, facts }: Resource, found: Resource[], imported: Resource[]): boolean {
+  const named = stringsIn(facts);
+  const belongsTo = (some: Resource[]) => some.some((other) => other.holds.includes(id) || named.includes(other.id));
+  return MODELS[kind].optionalService !== undefined && !owner && belongsTo(found) && !belongsTo(imported);
 }
 
 /** An ARN says no more than the name in it. */

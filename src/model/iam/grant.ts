@@ -66,3 +66,4 @@ export const route53 = grantsIn('route53');
 export const s3 = grantsIn('s3');
 export const ssm = grantsIn('ssm');
 export const wafv2 = grantsIn('wafv2');
+export const cloudwatch = grantsIn('cloudwatch');

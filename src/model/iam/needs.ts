@@ -13,7 +13,7 @@ export function valuesOf(value: unknown, field: string): unknown[] {
   if (!isRecord(value)) return [];
   return Object.entries(value).flatMap(([key, item]) => {
     if (key === field) return item === undefined ? [] : [item];
-    return ['tags', 'attributes', 'headers', 'query'].includes(key) ? [] : valuesOf(item, field);
+    return ['tags', 'attributes', 'headers', 'query', 'dimensions'].includes(key) ? [] : valuesOf(item, field);
   });
 }
 

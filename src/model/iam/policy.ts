@@ -34,6 +34,7 @@ const TAGGING = {
   elbv2: 'elbv2:AddTags',
   elb: 'elb:AddTags',
   autoscaling: 'autoscaling:CreateOrUpdateTags',
+  cloudwatch: 'cloudwatch:TagResource',
 };
 
 const LOCK_TAG = 'trueup:run';

@@ -1,5 +1,5 @@
 /** Every read that trueup makes. After a change here, `npm run generate` adds the call to `aws/services`. */
-import { autoscaling, ec2, elb, elbv2, type Grant, route53, s3, ssm, wafv2 } from './grant.js';
+import { autoscaling, cloudwatch, ec2, elb, elbv2, type Grant, route53, s3, ssm, wafv2 } from './grant.js';
 
 /** Every plan lists every kind, since what was removed from the manifests has to be found too. */
 export const READS: Grant[] = [
@@ -81,6 +81,7 @@ export const READS: Grant[] = [
   route53(['DNS'], 'global read', ['ListHostedZones', 'ListHostedZonesByVPC', 'ListResourceRecordSets', 'GetChange']),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),
+  cloudwatch(['Alarm'], 'read', ['DescribeAlarms', 'ListTagsForResource']),
 ];
 
 /** Reads that trueup never sends, but whose permission AWS asks for during another call. */

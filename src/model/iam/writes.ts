@@ -2,7 +2,7 @@
  * Every write that trueup makes. These rows define the type `Action`, so a call with no grant does not compile. After a
  * change here, `npm run generate` adds the call to `aws/services`.
  */
-import { autoscaling, ec2, elb, elbv2, route53, s3 } from './grant.js';
+import { autoscaling, cloudwatch, ec2, elb, elbv2, route53, s3 } from './grant.js';
 
 const INGRESS = [
   'AuthorizeSecurityGroupIngress',
@@ -189,10 +189,16 @@ const BALANCING = [
   ]),
 ];
 
+const MONITORING = [
+  cloudwatch(['Alarm'], 'unowned', ['PutMetricAlarm', 'TagResource']),
+  cloudwatch(['Alarm'], 'owned', ['PutMetricAlarm', 'TagResource', 'UntagResource', 'DeleteAlarms']),
+];
+
 export const WRITES = [
   ...NETWORK,
   ...MACHINES,
   ...BALANCING,
+  ...MONITORING,
   route53(['DNS'], 'named', ['ChangeResourceRecordSets']),
   s3(['always'], 'named', ['PutObject', 'DeleteObject']),
 ];

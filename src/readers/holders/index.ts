@@ -1,9 +1,11 @@
 /** Finds what would keep a resource from being deleted, whoever owns it. */
+
 import type { Kind } from '../../model/address.js';
 import { groupBy, sortedSetBy } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
 import type { Holder } from '../../model/snapshot.js';
 import { listTargetGroups } from '../kinds/balancing/listings.js';
+import { compositeAlarms } from '../kinds/monitoring/alarm.js';
 import { prefixListUsers } from '../kinds/network/prefix-list.js';
 import { autoScalingGroup } from '../kinds/pools/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
@@ -49,6 +51,7 @@ const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   LoadBalancer: [interfaces, listeners],
   ClassicLoadBalancer: [interfaces],
   AutoScalingGroup: [pools],
+  Alarm: [compositeAlarms],
 };
 
 export async function readHolders(ids: Id[], reading: Reading): Promise<Holder[][]> {

@@ -6,6 +6,7 @@ import { targetGroup } from './balancing/target-group.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
 import { volume } from './machines/volume.js';
+import { alarm } from './monitoring/alarm.js';
 import { elasticIp } from './network/elastic-ip.js';
 import { internetGateway } from './network/internet-gateway.js';
 import { natGateway } from './network/nat-gateway.js';
@@ -38,4 +39,5 @@ export const READERS: { [K in Kind]: Reader<K> } = {
   LoadBalancer: loadBalancer,
   ClassicLoadBalancer: classicLoadBalancer,
   AutoScalingGroup: autoScalingGroup,
+  Alarm: alarm,
 };

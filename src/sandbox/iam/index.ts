@@ -1,4 +1,5 @@
 /** Holds a client's call to an identity policy, and words the refusal as AWS does. */
+
 import type * as S3 from '@aws-sdk/client-s3';
 import type { Cloud } from '../cloud.js';
 import { lookup, type Table } from '../data.js';
@@ -7,6 +8,7 @@ import type { Request, Service } from '../request.js';
 import { keyForPut } from '../s3.js';
 import { autoScalingChecks, trialLaunchChecks } from './autoscaling.js';
 import { balancingChecks } from './balancing.js';
+import { cloudWatchChecks } from './cloudwatch.js';
 import { ec2Checks } from './ec2.js';
 import { allows, type Check, type PolicyDocument } from './policy.js';
 import { route53Checks } from './route53.js';
@@ -57,6 +59,7 @@ function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
   if (service === 'route53') return route53Checks(action, input);
   if (service === 's3') return s3Checks(cloud, action, input);
   if (service === 'ssm') return ssmChecks(cloud, action, input);
+  if (service === 'cloudwatch') return cloudWatchChecks(cloud, action, input);
   if (service === 'wafv2') return [{ action: `wafv2:${action}`, resource: String(input.ResourceArn) }];
   const isBalancing = service === 'elb' || service === 'elbv2';
   // Of the reads, only these two can be confined to a resource.

@@ -49,6 +49,7 @@ function valuesFor(schema, value, namesOf) {
   const byType = {
     boolean: () => [true, false],
     integer: () => [...(Number.isInteger(value) ? [value + 1] : []), middle, minimum, maximum],
+    number: () => [(value ?? 0) + 0.5],
     string: () => texts(schema, namesOf),
     object: () => objects(schema, value, namesOf),
     array: () => lists(schema, value, namesOf),

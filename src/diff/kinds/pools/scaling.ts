@@ -1,26 +1,19 @@
 /** A pool's target tracking policies. */
 
-import type { Id } from '../../../model/id.js';
-import { actionsOf, groupsNamedBy, isHttp } from '../../../model/kinds/balancing/listeners.js';
-import { metricLabel } from '../../../model/kinds/balancing/targets.js';
+import { isHttp } from '../../../model/kinds/balancing/listeners.js';
 import { othersOf, POLICY_NAMES } from '../../../model/kinds/pools/pool-extras.js';
-import { isPlaceholder, outputOf } from '../../../model/placeholder.js';
 import type { Draft } from '../../contract/draft.js';
 import { continuedIn } from '../../contract/graph.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 import { checksRunning } from '../balancing/keys.js';
+import { balancerOf, labelOf } from '../balancing/targets/metrics.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
-
-const labelOf = (id: Id) => (isPlaceholder(id) ? outputOf(id, 'label') : metricLabel(id));
 
 /** CloudWatch's name for a target group behind its load balancer. */
 export function requestsLabel(group: Referent<'TargetGroup'> | undefined, scope: Scope): string | undefined {
   if (!group?.fields) return undefined;
-  const own = scope.graph
-    .declaredOf('LoadBalancer')
-    .find(({ wanted }) => wanted?.listeners.flatMap(actionsOf).flatMap(groupsNamedBy).includes(group.id));
-  const balancer = own?.id ?? group.live?.facts.balancers.find((id) => !scope.graph.withId(id));
+  const balancer = balancerOf(group, scope);
   if (balancer && isHttp(group.fields.protocol)) return `${labelOf(balancer)}/${labelOf(group.id)}`;
   const cause = `No application load balancer sends requests to ${scope.label(group.id)}.`;
   scope.refuse('/spec/scaling/requestsPerTarget', cause, 'Put a group that has one first in targetGroups.');

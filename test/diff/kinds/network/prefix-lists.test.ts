@@ -166,8 +166,6 @@ test("import takes the account's own lists that an imported rule names, and no o
   allowByHand(built, GroupId, await built.idOf(lists, 'PrefixList/other'));
 
   const account = disowned(built);
-  const [{ LaunchTemplateId }] = ec2(account, 'DescribeLaunchTemplates').LaunchTemplates;
-  ec2(account, 'DeleteLaunchTemplate', { LaunchTemplateId });
   const { manifests, resources, left } = await imported(account);
   assert.equal(
     resources.map(({ address }) => address).filter((address) => address.startsWith('PrefixList/')),

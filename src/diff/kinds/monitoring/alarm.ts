@@ -1,0 +1,130 @@
+import type { PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
+import { orNothing, sortedEntries, sortedSet } from '../../../model/collections.js';
+import { differs } from '../../../model/json.js';
+import type { FieldName, Fields } from '../../../model/kinds/index.js';
+import {
+  type AlarmExtras,
+  alarmName,
+  COMPARISON_NAMES,
+  COMPARISONS,
+  alarm as model,
+  PLAIN_STATISTICS,
+} from '../../../model/kinds/monitoring/alarm.js';
+import { DIMENSION_NAMES } from '../../../model/kinds/monitoring/metrics.js';
+import { writeSettings } from '../../../model/setting.js';
+import type { Resource } from '../../../model/snapshot.js';
+import { toAwsTags } from '../../../model/tags.js';
+import { alsoIgnoring } from '../../contract/declaring.js';
+import type { Drafter } from '../../contract/drafter.js';
+import { continuedIn } from '../../contract/graph.js';
+import type { KindDiff } from '../../contract/kind.js';
+import { ownTags } from '../../contract/ownership.js';
+import { kindsFollowedBy, resolveSource, valueOfDimension } from './watched.js';
+
+type AlarmFields = Fields<'Alarm'>;
+
+const plainStatisticOf = ({ statistic }: AlarmFields) =>
+  Object.entries(PLAIN_STATISTICS).find(([word]) => word === statistic)?.[1];
+
+/** A put replaces the whole alarm, so what others have set on it is sent again, as far as it still fits. */
+function carryExtras(live: Resource<'Alarm'> | undefined, wanted: AlarmFields): { kept: AlarmExtras; drops: string[] } {
+  if (!live) return { kept: {}, drops: [] };
+  const kept = { ...live.facts.extras };
+  const drops: string[] = [];
+  function dropIf(isUnfit: boolean, name: keyof AlarmExtras, noun: string): void {
+    if (!isUnfit || kept[name] === undefined) return;
+    drops.push(noun);
+    kept[name] = undefined;
+  }
+  const { metric, namespace, periods } = live.fields;
+  // The console spells out "3 out of 3", which is to stay all of them.
+  if (kept.DatapointsToAlarm === periods) kept.DatapointsToAlarm = wanted.periods;
+  const { DatapointsToAlarm: needed = 0, Unit } = kept;
+  dropIf(needed > wanted.periods, 'DatapointsToAlarm', `firing at ${needed} out of ${periods} periods`);
+  dropIf(metric !== wanted.metric || namespace !== wanted.namespace, 'Unit', `the unit ${Unit}`);
+  dropIf(
+    Boolean(plainStatisticOf(wanted)),
+    'EvaluateLowSampleCountPercentile',
+    'its rule for periods with few samples',
+  );
+  return { kept, drops };
+}
+
+function put(AlarmName: string, wanted: AlarmFields, steps: Drafter<'Alarm'>) {
+  const live = continuedIn(steps.node);
+  const { kept, drops } = carryExtras(live, wanted);
+  const comparison = COMPARISON_NAMES.find((name) => wanted[name] !== undefined);
+  const Statistic = plainStatisticOf(wanted);
+  const dimensions = sortedEntries(wanted.dimensions);
+  const input: PutMetricAlarmInput = {
+    ...kept,
+    ...writeSettings(model.fields, wanted),
+    AlarmName,
+    Namespace: wanted.namespace,
+    Dimensions: orNothing(dimensions.map(([Name, value]) => ({ Name, Value: valueOfDimension(Name, value, steps) }))),
+    Statistic,
+    ExtendedStatistic: Statistic ? undefined : wanted.statistic,
+    ComparisonOperator: comparison && COMPARISONS[comparison],
+    Threshold: comparison && wanted[comparison],
+    AlarmActions: orNothing(wanted.notify),
+    // AWS ignores these for an alarm that exists. They tell the executor whose it has to be.
+    Tags: toAwsTags(steps.tags),
+  };
+  const watched = Object.values(live?.facts.watched ?? {});
+  const isMoving = watched.some((id) => !dimensions.some(([, value]) => value === id));
+  return { input, relations: { drops, unwatches: isMoving ? watched : [] } };
+}
+
+export const alarm: KindDiff<'Alarm'> = {
+  ownership: ownTags({
+    set: (tags, steps) =>
+      steps.call('set tags', 'cloudwatch:TagResource', { ResourceARN: steps.id, Tags: toAwsTags(tags) }),
+    remove: (TagKeys, steps) =>
+      steps.call('remove tags', 'cloudwatch:UntagResource', { ResourceARN: steps.id, TagKeys }),
+  }),
+
+  // The four comparisons are one threshold to AWS.
+  expand: (declared) =>
+    COMPARISON_NAMES.reduce(
+      (widened, name) => alsoIgnoring(widened, name, COMPARISON_NAMES),
+      alsoIgnoring(declared, 'of', ['namespace', 'dimensions']),
+    ),
+
+  resolve(spec, scope) {
+    const { statistic, above, below, atLeast, atMost, notify } = spec;
+    return { ...resolveSource(spec, scope), statistic, above, below, atLeast, atMost, notify: sortedSet(notify) };
+  },
+
+  observe({ fields, facts }, _, scope) {
+    const followed = kindsFollowedBy(scope).flatMap((kind) => {
+      const id = facts.watched[kind];
+      return id ? [[DIMENSION_NAMES[kind], id]] : [];
+    });
+    return { ...fields, dimensions: { ...fields.dimensions, ...Object.fromEntries(followed) } };
+  },
+
+  forces: ({ fields }) => (fields.namespace ? [] : ['type']),
+
+  leftBehind: ({ fields }) => (fields.namespace ? [] : ['its expression over several metrics or alarms']),
+
+  create(wanted, steps) {
+    const { input, relations } = put(steps.awsName, wanted, steps);
+    steps.create('cloudwatch:PutMetricAlarm', input, relations);
+    return {};
+  },
+
+  update(existing, wanted, steps) {
+    if (!differs(existing, wanted)) return;
+    const { input, relations } = put(alarmName(steps.id), wanted, steps);
+    const fields = Object.keys({ ...existing, ...wanted }) as FieldName<'Alarm'>[];
+    steps.changing(fields, () => steps.call('change', 'cloudwatch:PutMetricAlarm', input, relations));
+  },
+
+  delete({ id, facts }, steps) {
+    const { node, graph } = steps;
+    // A successor comes first, unless it needs the name.
+    const uses = node.declared && !graph.holdsWantedName(id) ? [node.id] : [];
+    const unwatches = Object.values(facts.watched);
+    steps.delete('cloudwatch:DeleteAlarms', { AlarmNames: [alarmName(id)] }, { uses, unwatches });
+  },
+};

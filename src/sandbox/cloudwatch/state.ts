@@ -1,0 +1,37 @@
+import type * as CloudWatch from '@aws-sdk/client-cloudwatch';
+import type { Table, Tags } from '../data.js';
+
+export interface Metric {
+  namespace: string;
+  name: string;
+  dimensions: Table<string>;
+}
+
+export type MetricAlarmSettings = Omit<CloudWatch.PutMetricAlarmInput, 'AlarmName' | 'Tags'>;
+export type CompositeAlarmSettings = Omit<CloudWatch.PutCompositeAlarmInput, 'AlarmName' | 'Tags'>;
+
+interface AlarmBase {
+  name: string;
+  tags: Tags;
+}
+
+export interface MetricAlarm extends AlarmBase {
+  type: 'MetricAlarm';
+  settings: MetricAlarmSettings;
+  state: CloudWatch.StateValue;
+  /** The metric's value in each of the last minutes, oldest first. Null where it had none. */
+  recent: (number | null)[];
+}
+
+/** Its state follows from those of the alarms in its rule. */
+export interface CompositeAlarm extends AlarmBase {
+  type: 'CompositeAlarm';
+  settings: CompositeAlarmSettings;
+}
+
+export type Alarm = MetricAlarm | CompositeAlarm;
+
+export interface CloudWatchState {
+  /** By name, which alarms of every type share. */
+  alarms: Table<Alarm>;
+}
