@@ -31,6 +31,10 @@ export interface LoadOptions {
   /** These take the place of the Stack's name and region. */
   stack?: string | undefined;
   region?: string | undefined;
+  /** One of the Stack's environments. */
+  env?: string | undefined;
+  /** Values by name, such as `size.max`, over the environment's. */
+  set?: Readonly<Record<string, unknown>> | undefined;
 }
 
 /** With neither option, calls go to AWS by the SDK's own rules. */

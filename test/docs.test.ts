@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { LIMITS } from '../src/manifest/limits.js';
-import { loadManifests } from '../src/manifest/load.js';
+import { loadEveryEnvironment, parseEveryEnvironment } from '../src/manifest/every-environment.js';
 import { scratchFile, trueup } from './support/command.js';
-import { HEAD, loadText } from './support/manifests.js';
+import { HEAD } from './support/manifests.js';
 
 const test = suite('the docs and the examples');
 
@@ -21,7 +21,7 @@ const PAGES = ['README.md', ...filesAt('docs').filter((path) => path.endsWith('.
 for (const example of readdirSync('examples').map((name) => join('examples', name))) {
   if (!filesAt(example).map(read).some(isManifest)) continue;
   test(`${example} is valid`, async () => {
-    assert.ok((await loadManifests([example])).desired.resources.length > 0);
+    for (const { desired } of await loadEveryEnvironment([example])) assert.ok(desired.resources.length > 0);
   });
 }
 
@@ -29,7 +29,7 @@ for (const example of readdirSync('examples').map((name) => join('examples', nam
 function faultsIn(text) {
   const isExcerpt = !/^kind: Stack/m.test(text);
   try {
-    loadText(isExcerpt ? HEAD + text : text);
+    parseEveryEnvironment([{ file: 'a.yaml', text: isExcerpt ? HEAD + text : text, baseDir: 'examples' }]);
     return [];
   } catch (error) {
     return error.message.split('\n').filter((line) => !(isExcerpt && /There is no \w+ named/.test(line)));

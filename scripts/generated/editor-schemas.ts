@@ -1,6 +1,7 @@
 /**
  * JSON Schemas for editors. trueup reads every scalar as text and types it by its field, while an editor types it by
- * its looks. So these take `port: "80"`, `version: 1.10` and `protocol: TCP`, as trueup does.
+ * its looks. So these take `port: "80"`, `version: 1.10` and `protocol: TCP`, as trueup does. They also take a
+ * variable in any field, which trueup itself checks only once it is filled in.
  */
 import { isOmittedWhenEmpty } from '../../src/manifest/coerce.js';
 import { DOCUMENT_KINDS, type DocumentKind, documentSchema } from '../../src/manifest/schemas.js';
@@ -8,6 +9,7 @@ import { API_VERSION } from '../../src/model/address.js';
 import { type Schema, toJsonSchema } from '../../src/model/schema.js';
 
 const DRAFT = 'http://json-schema.org/draft-07/schema#';
+const VARIABLE = String.raw`\$\((values\.|stack\.|each\b)`;
 const NUMERALS = ['1', '200', '123456789012'];
 
 const inAnyCase = (word: unknown) =>
@@ -40,6 +42,27 @@ function scalarKeywords({ type, enum: choices, pattern = '', alsoWritten }: Sche
   return { type: [type, ...(NUMERALS.some(takes) ? ['number'] : []), ...(takes('true') ? ['boolean'] : [])] };
 }
 
+/** `pattern` and `maxLength` bear on text alone, so each type keeps its own keywords, and an editor its precise errors. */
+function orVariable(schema: Record<string, unknown>): Record<string, unknown> {
+  const { type, anyOf, pattern, maxLength } = schema;
+  if (Array.isArray(anyOf)) {
+    const isEnum = anyOf[0].enum;
+    return isEnum ? { ...schema, anyOf: anyOf.map((choice) => (choice.enum ? choice : orVariable(choice))) } : schema;
+  }
+  if (type === 'object' || type === 'array')
+    return { ...schema, type: [type, 'string'], pattern: `^${VARIABLE}[^()]*\\)$` };
+  return {
+    ...schema,
+    pattern: pattern && `${pattern}|${VARIABLE}`,
+    maxLength: undefined,
+    // An editor would count the characters of the variable's name.
+    ...(maxLength !== undefined && { if: { not: { type: 'string', pattern: VARIABLE } }, ...onlyThen({ maxLength }) }),
+  };
+}
+
+// biome-ignore lint/suspicious/noThenProperty: the keyword is JSON Schema's
+const onlyThen = (schema: object) => ({ then: schema });
+
 /** A field left empty counts as omitted. */
 function orEmpty(schema: Record<string, unknown>): object {
   const { type, anyOf } = schema;
@@ -48,21 +71,23 @@ function orEmpty(schema: Record<string, unknown>): object {
     : { ...schema, type: [type, 'null'].flat() };
 }
 
+function asField(field: Schema): object {
+  const schema = orVariable(lenient(field));
+  return field.isOptional && isOmittedWhenEmpty(field) ? orEmpty(schema) : schema;
+}
+
 function lenient(schema: Schema): Record<string, unknown> {
   const { properties, items, anyOf, additionalProperties, required } = schema;
-  const fields = Object.entries(properties ?? {}).map(([name, field]) => [
-    name,
-    field.isOptional && isOmittedWhenEmpty(field) ? orEmpty(lenient(field)) : lenient(field),
-  ]);
+  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, asField(field)]);
   return {
     ...toJsonSchema(schema),
     required: required?.length ? required : undefined,
     // An editor would count the fields that are left empty.
     maxProperties: properties ? undefined : schema.maxProperties,
     properties: properties && Object.fromEntries(fields),
-    items: items && lenient(items),
-    anyOf: anyOf?.map(lenient),
-    additionalProperties: additionalProperties && lenient(additionalProperties),
+    items: items && orVariable(lenient(items)),
+    anyOf: anyOf?.map((choice) => orVariable(lenient(choice))),
+    additionalProperties: additionalProperties && asField(additionalProperties),
     ...scalarKeywords(schema),
   };
 }
@@ -84,8 +109,7 @@ const anyDocument = {
   properties: { apiVersion: { const: API_VERSION }, kind: { enum: DOCUMENT_KINDS } },
   allOf: DOCUMENT_KINDS.map((kind) => ({
     if: { type: 'object', required: ['kind'], properties: { kind: { const: kind } } },
-    // biome-ignore lint/suspicious/noThenProperty: the keyword is JSON Schema's
-    then: { $ref: fileOf(kind) },
+    ...onlyThen({ $ref: fileOf(kind) }),
   })),
 };
 

@@ -1,19 +1,18 @@
 /** The flags that several commands share. */
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { loadManifests, type Manifests } from '../manifest/load.js';
+import { loadManifests, type Manifests, type Overrides } from '../manifest/load.js';
 import { parseDuration } from '../model/duration.js';
 import { asId, type Id, looksLikeId } from '../model/id.js';
+import { TrueupError } from '../model/problem.js';
 import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { inert } from '../report/terminal.js';
 import type { ConnectOptions } from '../workflows/connect.js';
 import type { Session } from '../workflows/session.js';
 import { err } from './streams.js';
 
-export interface ManifestFlags {
+export interface ManifestFlags extends Overrides {
   format: string;
-  stack?: string;
-  region?: string;
   baseDir?: string;
 }
 
@@ -44,6 +43,13 @@ export function vpcId(value: string): Id {
   throw new InvalidArgumentError('Give an id such as vpc-0123456789abcdef0.');
 }
 
+/** Commander's own error would quote the argument, which may be meant for user data. */
+function assignment(pair: string, earlier: Overrides['set'] = {}): Overrides['set'] {
+  const [, name, value] = /^\s*([^=]+?)\s*=(.*)$/s.exec(pair) ?? [];
+  if (name) return { ...earlier, [name]: value };
+  throw new TrueupError({ cause: '--set takes NAME=VALUE.', fix: 'Write it as in --set size.max=12.' });
+}
+
 export const formatFlag = (...formats: string[]): Option =>
   new Option('--format <format>', 'how to print the result').choices(['text', 'json', ...formats]).default('text');
 
@@ -53,6 +59,8 @@ export const example = (...lines: string[]): string =>
 export const readsManifests = (command: Command, paths = '<path...>'): Command =>
   command
     .argument(paths, 'YAML or JSON files, folders of them, or - for standard input')
+    .option('--env <name>', "which of the Stack's environments to use")
+    .option('--set <name=value>', "give one of the Stack's values (repeatable)", assignment)
     .option('--stack <name>', "use this name in place of the Stack's")
     .addOption(regionFlag("use this region in place of the Stack's"))
     .option('--base-dir <dir>', 'where file names in standard input start from');

@@ -4,7 +4,7 @@ import { apply, destroy, turndown, turnup } from './commands/apply.js';
 import { convert } from './commands/convert.js';
 import { importCommand } from './commands/import.js';
 import { snapshot, status } from './commands/inspect.js';
-import { graph, iamPolicy, validate } from './commands/offline.js';
+import { graph, iamPolicy, render, validate } from './commands/offline.js';
 import { plan } from './commands/plan.js';
 import { unlock } from './commands/unlock.js';
 import { watch } from './commands/watch.js';
@@ -21,6 +21,7 @@ export const program = new Command('trueup')
 
 for (const command of [
   validate,
+  render,
   plan,
   apply,
   destroy,

@@ -57,5 +57,10 @@ export function coerce(schema: Schema, value: unknown): unknown {
     const field = item === null && schema.properties && propertySchema(schema, name);
     return !(field && isOmittedWhenEmpty(field));
   });
-  return Object.fromEntries(given.map(([name, item]) => [name, coerce(propertySchema(schema, name) ?? {}, item)]));
+  const typed = given.map(([name, item]) => {
+    const field = propertySchema(schema, name) ?? {};
+    // An entry of a map that is left empty, such as the environment `dev:`, means its default.
+    return [name, coerce(field, schema.properties ? item : (item ?? field.default ?? item))];
+  });
+  return Object.fromEntries(typed);
 }

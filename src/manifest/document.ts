@@ -1,7 +1,8 @@
-import { resolve } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { API_VERSION, addressOf } from '../model/address.js';
 import { isRecord } from '../model/collections.js';
-import { didYouMean } from '../model/problem.js';
+import { didYouMean, type Problem } from '../model/problem.js';
+import type { Schema } from '../model/schema.js';
 import { coerce } from './coerce.js';
 import { decode } from './decode.js';
 import { explain, quoted, type ShapeProblem } from './explain.js';
@@ -9,7 +10,7 @@ import type { Findings } from './findings.js';
 import { valueAtPath } from './pointers.js';
 import { DOCUMENT_KINDS, type DocumentKind, documentSchema } from './schemas.js';
 import { readBeside } from './sources.js';
-import { validatorFor } from './validators.js';
+import { type SchemaName, validatorFor } from './validators.js';
 import type { YamlDocument } from './yaml.js';
 
 export interface Manifest {
@@ -52,27 +53,46 @@ export function nameIn({ value }: YamlDocument): string | undefined {
   return typeof name === 'string' && name !== '' ? name : undefined;
 }
 
+export const kindIn = ({ value }: YamlDocument): DocumentKind | undefined =>
+  DOCUMENT_KINDS.find((known) => isRecord(value) && value.kind === known);
+
+export function addressIn(yaml: YamlDocument): string | undefined {
+  const [kind, name] = [kindIn(yaml), nameIn(yaml)];
+  return kind && name && addressOf(kind, name);
+}
+
+const placed = (yaml: YamlDocument, { part, ...problem }: ShapeProblem): Problem => ({
+  ...problem,
+  address: addressIn(yaml),
+  position: yaml.locate(problem.at, part),
+});
+
+/** Gives a document's scalars their types, and reports where it does not fit its schema. `faults` are those places. */
+export function checkShape(yaml: YamlDocument, name: SchemaName, schema: Schema, findings: Findings) {
+  const faults: string[] = [];
+  function report(problem: ShapeProblem): void {
+    faults.push(problem.at);
+    findings.add(placed(yaml, problem));
+  }
+  const typed = coerce(schema, yaml.value);
+  const validate = validatorFor(name);
+  if (!validate(typed)) for (const problem of explain(schema, typed, validate.errors ?? [])) report(problem);
+  return { typed, faults, report };
+}
+
 /** Checks one document on its own, and brings it to its normal form. */
 export function readManifest(yaml: YamlDocument, findings: Findings): Manifest | undefined {
-  const { value } = yaml;
-  const kind = DOCUMENT_KINDS.find((known) => isRecord(value) && value.kind === known);
-  const name = nameIn(yaml);
-  const address = kind && name && addressOf(kind, name);
-  const faults: string[] = [];
-  function report({ part, ...problem }: ShapeProblem): void {
-    faults.push(problem.at);
-    findings.add({ ...problem, address, position: yaml.locate(problem.at, part) });
-  }
-  if (!kind) return void report(kindProblem(value));
+  const [kind, name, address] = [kindIn(yaml), nameIn(yaml), addressIn(yaml)];
+  if (!kind) return void findings.add(placed(yaml, kindProblem(yaml.value)));
 
   const schema = documentSchema(kind);
-  const typed = coerce(schema, value);
-  const validate = validatorFor(kind);
-  if (!validate(typed)) for (const problem of explain(schema, typed, validate.errors ?? [])) report(problem);
+  const { typed, faults, report } = checkShape(yaml, kind, schema, findings);
   const files: string[] = [];
   function readFile(file: string): Buffer {
-    files.push(resolve(yaml.source.baseDir, file));
-    return readBeside(yaml.source, file);
+    const { source, fillFile } = yaml;
+    files.push(resolve(source.baseDir, file));
+    const content = readBeside(source, file);
+    return fillFile?.(content, isAbsolute(file) ? file : join(source.baseDir, file)) ?? content;
   }
   const spec = valueAtPath(decode(schema, typed, { readFile, faults, report }), ['spec']);
   return name && address ? { yaml, kind, name, address, spec, files, isValid: faults.length === 0 } : undefined;

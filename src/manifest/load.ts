@@ -3,14 +3,17 @@ import type { AccessDocument } from '../model/access.js';
 import { compareAddresses, isKind, NAME_PATTERN } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import { type Declared, type Desired, REGION_PATTERN, resourceName, type Stack } from '../model/desired.js';
+import { differs } from '../model/json.js';
 import { hasOwnTags } from '../model/kinds/index.js';
 import { type Problem, type Refuse, TrueupError } from '../model/problem.js';
 import { referencesIn } from '../model/reference.js';
 import type { Tags } from '../model/tags.js';
 import { checkReferences, checkReservedText, checkResource, exclusiveValues, type Names, namesIn } from './checks.js';
 import { type Manifest, nameIn, readManifest } from './document.js';
+import { expand, NO_STACK, unfilledHint } from './environments/expand.js';
+import type { SetValues } from './environments/values.js';
 import { Findings, inFileOrder } from './findings.js';
-import { LIMITS } from './limits.js';
+import { checkCount } from './limits.js';
 import { ruleCounter } from './rule-count.js';
 import { readSources, type Source, type SourceOptions } from './sources.js';
 import { parseDocuments, type YamlDocument } from './yaml.js';
@@ -21,6 +24,8 @@ export interface Manifests {
   locate(problem: Problem): Problem;
   /** The files that hold the manifests, and those that the manifests name. */
   files?: string[];
+  /** With their variables filled in. Absent where the stack comes from no files. */
+  documents?: Manifest[];
 }
 
 /** The error for problems that were found after loading, each with its place in the files. */
@@ -30,12 +35,9 @@ export const located = ({ locate }: Manifests, problems: readonly Problem[]): Tr
 export interface Overrides {
   stack?: string | undefined;
   region?: string | undefined;
+  env?: string | undefined;
+  set?: SetValues | undefined;
 }
-
-const NO_STACK: Problem = {
-  cause: 'The manifests hold no Stack.',
-  fix: 'Add one document with "kind: Stack", to name the stack.',
-};
 
 export async function loadManifests(
   paths: readonly string[],
@@ -56,19 +58,25 @@ export function documentsIn(sources: Source[], findings: Findings): YamlDocument
       return [];
     }
   });
-  const excess = documents[LIMITS.resources];
-  if (excess) {
-    const cause = `There are more than ${LIMITS.resources} documents.`;
-    throw new TrueupError({ position: excess.locate(), cause, fix: 'Split the stack.' });
-  }
+  checkCount(documents);
   return documents;
 }
 
 /** Throws every problem at once, in the order of the files. `unread` are the problems of files that could not be read. */
 export function parseManifests(sources: Source[], overrides: Overrides = {}, unread: Problem[] = []): Manifests {
   const findings = new Findings(unread);
-  const documents = documentsIn(sources, findings);
+  return checkDocuments(sources, documentsIn(sources, findings), overrides, findings);
+}
+
+/** `findings` are those of reading and parsing the sources. */
+export function checkDocuments(
+  sources: Source[],
+  written: YamlDocument[],
+  overrides: Overrides,
+  findings: Findings,
+): Manifests {
   const areAllParsed = findings.isEmpty;
+  const documents = expand(written, overrides, findings);
   const read = documents.map((document) => readManifest(document, findings));
   const manifests = read.filter((manifest) => manifest !== undefined);
   const unaddressed = new Set(documents.filter((_, index) => !read[index]).map(nameIn));
@@ -82,20 +90,20 @@ export function parseManifests(sources: Source[], overrides: Overrides = {}, unr
   if (areAllParsed && unaddressed.size === 0 && !names.has('Stack')) findings.add(NO_STACK);
   const desired = assemble(manifests, names, overrides, findings);
   for (const problem of checkOverrides(overrides)) findings.add(problem);
-  if (!desired || !findings.isEmpty) throw findings.toError();
+  if (!desired || !findings.isEmpty) throw findings.toError(...unfilledHint(written));
 
   const files = [...sources.map(({ file }) => file), ...manifests.flatMap((manifest) => manifest.files)];
-  return { desired: freeze(desired, true), locate: locator(manifests), files };
+  return { desired: freeze(desired, true), locate: locator(manifests, findings), files, documents: manifests };
 }
 
 /** `--stack` changes the Stack's address, so its document is found by its kind alone. */
 const documentKey = (address: string) => (address.startsWith('Stack/') ? 'Stack' : address);
 
-function locator(manifests: Manifest[]): Manifests['locate'] {
+function locator(manifests: Manifest[], findings: Findings): Manifests['locate'] {
   const documents = new Map(manifests.map(({ address, yaml }) => [documentKey(address), yaml]));
   return (problem) => {
     const document = problem.address === undefined ? undefined : documents.get(documentKey(problem.address));
-    return { ...problem, position: document?.locate(problem.at) };
+    return findings.censored({ ...problem, position: document?.locate(problem.at) });
   };
 }
 
@@ -108,21 +116,26 @@ function checkDuplicates(manifests: Manifest[], findings: Findings): void {
   for (const [first, ...others] of groupBy(manifests, ({ address }) => documentKey(address)).values()) {
     const fix = first.kind === 'Stack' ? 'A run takes exactly one Stack.' : 'Rename or remove one.';
     for (const other of others) {
-      const { file, line } = first.yaml.locate();
-      refuser(other, findings)('/metadata/name', `${first.address} is already declared at ${file}:${line}.`, fix);
+      const start = first.yaml.locate();
+      const refuse = refuser(other, findings);
+      if (differs(start, other.yaml.locate())) {
+        refuse('/metadata/name', `${first.address} is already declared at ${start.file}:${start.line}.`, fix);
+      } else {
+        refuse('/metadata/name', 'forEach gives this name twice.', 'Put $(each) into it, and list no item twice.');
+      }
     }
   }
 }
 
 function stackOf({ name: declaredName, spec }: Manifest, overrides: Overrides, refuse: Refuse): Stack {
   const given = spec as Omit<Stack, 'name'>;
-  const { stack: name = declaredName, region = given.region } = overrides;
+  const { stack: name = declaredName, region = given.region, env } = overrides;
   // Each environment that shares these manifests would take the former stack's resources for its own.
   if (given.renamedFrom && name !== declaredName) {
     const cause = `This renames "${given.renamedFrom}" to "${declaredName}", and --stack names another stack.`;
     refuse('/spec/renamedFrom', cause, 'Apply the rename without --stack, then remove renamedFrom.');
   }
-  return { ...withScope(given, given.scope, refuse), name, region };
+  return { ...withScope(given, given.scope, refuse), name, region, ...(env && { environment: env }) };
 }
 
 /** Without a valid Stack there is no result, but the resources are still checked. */
@@ -157,7 +170,8 @@ function assemble(manifests: Manifest[], names: Names, overrides: Overrides, fin
       address: manifest.address,
     }))
     .sort((left, right) => compareAddresses(left.address, right.address));
-  return stack && { stack, resources, ...(access.length > 0 && { access }) };
+  const { warnings } = findings;
+  return stack && { stack, resources, ...(access.length > 0 && { access }), ...(warnings.length > 0 && { warnings }) };
 }
 
 /** Adds the tags of the Stack's `scope` to every lookup. */

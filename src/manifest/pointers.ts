@@ -8,6 +8,9 @@ export const pointerTo = (path: Path): string => path.map((key) => `/${key}`).jo
 export const pointersAround = (pointer: string): string[] =>
   Array.from(`${pointer}/`.matchAll(/\//g), ({ index }) => pointer.slice(0, index));
 
+/** Whether a pointer is the same as `outer`, or leads further into it. */
+export const isWithin = (pointer: string, outer: string): boolean => `${pointer}/`.startsWith(`${outer}/`);
+
 const child = (value: unknown, key: string | number): unknown =>
   typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 

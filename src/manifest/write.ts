@@ -49,9 +49,8 @@ function inlineWidth(node: Node): number {
 }
 
 /** Short values stay on one line. The document and its `spec` never do, so that a change is one line of a diff. */
-function toYaml(written: Written): string {
-  const comments = (written.comments ?? []).map((text) => `# ${text.replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, ' ')}\n`);
-  const body = dump(toDocument(written), {
+export function toYaml(document: unknown): string {
+  return dump(document, {
     noRefs: true,
     lineWidth: -1,
     flowBracketPadding: true,
@@ -63,10 +62,14 @@ function toYaml(written: Written): string {
         if (metadata?.kind === 'mapping') metadata.style = COLLECTION_STYLE.FLOW;
       }),
   });
-  return comments.join('') + body;
 }
 
-export const writeManifests = (documents: Written[]): string => documents.map(toYaml).join('---\n');
+function withComments(written: Written): string {
+  const comments = (written.comments ?? []).map((text) => `# ${text.replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, ' ')}\n`);
+  return comments.join('') + toYaml(toDocument(written));
+}
+
+export const writeManifests = (documents: Written[]): string => documents.map(withComments).join('---\n');
 
 /** Turns any text into a name that is valid, is read as neither an id nor an address, and is new within its kind. */
 export class Namer {

@@ -11,7 +11,7 @@ import {
 } from 'js-yaml';
 import { isDefined, isRecord } from '../model/collections.js';
 import { type Position, TrueupError } from '../model/problem.js';
-import { LIMITS } from './limits.js';
+import { LIMITS, sizeChecker } from './limits.js';
 import { pointersAround } from './pointers.js';
 import type { Source } from './sources.js';
 import { explainSyntax, findDebris } from './syntax.js';
@@ -21,6 +21,8 @@ export interface YamlDocument {
   value: unknown;
   /** Where a JSON pointer leads, or else the nearest thing around that place. With no pointer, the document's start. */
   locate(pointer?: string, part?: 'key' | 'value'): Position;
+  /** Fills in the variables of a file that the document names. Absent in a stack that has none. */
+  fillFile?(content: Buffer, file: string): Buffer;
 }
 
 // Every scalar is read as text, and the field's schema gives it a type. So `1.10` and `012345678901` stay as written.
@@ -57,9 +59,18 @@ export function parseDocuments(given: Source): YamlDocument[] {
   const documents = values.flatMap((value, index) =>
     unpack(value).flatMap(([root, item]) => (isEmpty(item) ? [] : [documentAt(index, root, item)])),
   );
-  checkExpansion(documents, source.file);
+  documents.forEach(aliasChecker());
   return documents;
 }
+
+/** A text that holds one value, such as `[a, b]`. */
+export function parseValue(source: Source): unknown {
+  const [value] = parse(source).values;
+  aliasChecker()({ source, value, locate: () => ({ file: source.file }) });
+  return value;
+}
+
+const aliasChecker = () => sizeChecker('With its aliases expanded', 'Split it, or use fewer aliases.');
 
 function parse(source: Source): { events: Event[]; values: unknown[] } {
   const { text } = source;
@@ -113,28 +124,6 @@ function checkLength({ file, text }: Source): void {
   }
 }
 
-/** Aliases share one object, so a few lines can stand for gigabytes, or for a cycle. */
-function checkExpansion(documents: YamlDocument[], file: string): void {
-  let inFile = 0;
-  for (const document of documents) {
-    let inDocument = 0;
-    const refuse = (excess: string, position: Position) => {
-      const cause = `With its aliases expanded, ${excess}.`;
-      throw new TrueupError({ position, cause, fix: 'Split it, or use fewer aliases.' });
-    };
-    const visit = (value: unknown, depth: number): void => {
-      inFile += typeof value === 'string' ? 1 + (value.length >> 6) : 1;
-      if (inFile > LIMITS.values) refuse(`this file holds more than ${LIMITS.values} values`, { file });
-      if (++inDocument > LIMITS.documentValues) {
-        refuse(`this document holds more than ${LIMITS.documentValues} values`, document.locate());
-      }
-      if (depth > LIMITS.depth) refuse(`this document nests deeper than ${LIMITS.depth}`, document.locate());
-      if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) visit(item, depth + 1);
-    };
-    visit(document.value, 1);
-  }
-}
-
 /** For each document, where the key and the value at each pointer start in the text. */
 function indexOffsets(events: Event[], text: string): Offsets[] {
   const documents: Offsets[] = [];
@@ -170,7 +159,7 @@ const LINE_END = /\n|\r(?!\n)/g;
 
 const lineStarts = new WeakMap<Source, number[]>();
 
-function positionOf(source: Source, offset: number): Position {
+export function positionOf(source: Source, offset: number): Position {
   const starts = lineStarts.get(source) ?? [0, ...Array.from(source.text.matchAll(LINE_END), ({ index }) => index + 1)];
   lineStarts.set(source, starts);
   const line = Math.max(

@@ -1,6 +1,7 @@
 import type { AccessDocument } from './access.js';
 import { type Kind, NAME_PATTERN } from './address.js';
 import type { Spec } from './kinds/index.js';
+import type { Problem } from './problem.js';
 import { reference } from './reference.js';
 import { type Decoded, defaulted, optional } from './schema.js';
 import { userTags } from './tags.js';
@@ -19,7 +20,7 @@ export const stackSpec = object({
   renamedFrom: optional(resourceName, "The stack's former name. Its resources are retagged."),
 });
 
-export type Stack = Decoded<typeof stackSpec> & { name: string };
+export type Stack = Decoded<typeof stackSpec> & { name: string; environment?: string };
 
 export interface Declared<K extends Kind = Kind> {
   address: string;
@@ -34,6 +35,8 @@ export interface Desired {
   resources: Declared[];
   /** Absent where the stack has none. */
   access?: AccessDocument[];
+  /** What was doubtful in the manifests as they were written. Absent where nothing was. */
+  warnings?: Problem[];
 }
 
 /** The names under which the stack's resources may be tagged. */

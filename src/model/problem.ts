@@ -4,6 +4,15 @@ export interface Position {
   file: string;
   line?: number;
   column?: number;
+  /** The values that were filled in here. */
+  values?: ValueSource[];
+}
+
+export interface ValueSource {
+  /** Such as `values.size.max`. */
+  name: string;
+  /** Absent for a value from `--set`. */
+  position?: Position | undefined;
 }
 
 /** Something that the user can put right. */
@@ -19,9 +28,16 @@ export interface Problem {
 /** Reports a fault at a JSON pointer into the document under check. */
 export type Refuse = (at: string, cause: string, fix: string) => void;
 
+const placeOf = ({ file, line, column }: Position) => [file, line, column].filter(Boolean).join(':');
+
+const describeSource = ({ name, position }: ValueSource) =>
+  `$(${name}) is set ${position ? `at ${placeOf(position)}` : 'by --set'}.`;
+
 export function describeProblem({ position, address, cause, fix }: Problem): string {
-  const where = position && `${[position.file, position.line, position.column].filter(Boolean).join(':')} `;
-  return [where, address && `${address}:`, cause, fix].filter(Boolean).join(' ');
+  const sources = position?.values?.map(describeSource) ?? [];
+  return [position && `${placeOf(position)} `, address && `${address}:`, cause, fix, ...sources]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** An expected failure: it is shown as its problems, with no stack trace. */

@@ -52,7 +52,7 @@ export const savedPlanSchema = withFields({
     steps: list(withFields({ address: text(), input: withFields({}), produces: ifPresent(text()) })),
   }),
   desired: withFields({
-    stack: withFields({ account: ifPresent(text()), region: ifPresent(region) }),
+    stack: withFields({ account: ifPresent(text()), region: ifPresent(region), environment: ifPresent(text()) }),
     resources: list(withFields({ kind: oneOf(...KIND_NAMES), name: text(), address: text(), spec: withFields({}) })),
     access: ifPresent(list(withFields({ address: text(), must: accessRules, never: accessRules }))),
   }),

@@ -7,4 +7,7 @@ const warningsOf = <K extends Kind>({ kind, address, spec }: Declared<K>): Probl
   (MODELS[kind].warnings?.(spec) ?? []).map((warning) => ({ ...warning, address }));
 
 /** What the manifests say that is valid, and probably a mistake. */
-export const manifestWarnings = ({ resources }: Desired): Problem[] => resources.flatMap(warningsOf);
+export const manifestWarnings = ({ resources, warnings = [] }: Desired): Problem[] => [
+  ...warnings,
+  ...resources.flatMap(warningsOf),
+];

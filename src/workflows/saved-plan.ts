@@ -22,10 +22,11 @@ interface PlanFile {
   manifests: Manifests;
 }
 
-function checkSame(file: string, noun: string, planned: string, actual = planned): void {
+function checkSame(file: string, noun: string, planned: string | undefined, actual = planned): void {
   if (planned === actual) return;
-  const cause = `This plan is for the ${noun} ${planned}, not ${actual}.`;
-  throw storedProblem({ format: SAVED_PLAN, file }, cause, `Apply it to that ${noun}, or plan again for this one.`);
+  const cause = `This plan is for ${planned ? `the ${noun} ${planned}` : `no ${noun}`}, not ${actual}.`;
+  const fix = planned && `Apply it to that ${noun}, or plan again for this one.`;
+  throw storedProblem({ format: SAVED_PLAN, file }, cause, fix);
 }
 
 function readSavedPlan(file: string): SavedPlan {
@@ -44,6 +45,7 @@ function readSavedPlan(file: string): SavedPlan {
 
 export async function readPlanFile(file: string, overrides: Overrides = {}): Promise<PlanFile> {
   const saved = await blamingFile({ format: SAVED_PLAN, file }, () => readSavedPlan(file));
+  checkSame(file, 'environment', saved.desired.stack.environment, overrides.env);
   checkSame(file, 'stack', saved.plan.stack, overrides.stack);
   checkSame(file, 'region', saved.plan.region, overrides.region);
   const stack = { ...saved.desired.stack, region: overrides.region ?? saved.desired.stack.region };

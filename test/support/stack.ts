@@ -6,7 +6,7 @@ const addressOf = ({ kind, metadata }) => (kind === 'Stack' ? kind : `${kind}/${
 
 /** Manifests that a test can edit. Every edit gives a new value. */
 export class Stack {
-  constructor(readonly documents) {}
+  constructor(readonly documents, readonly choice = {}) {}
 
   static named(name, spec = {}) {
     return new Stack([
@@ -18,18 +18,29 @@ export class Stack {
     return new Stack(loadAll(readFileSync(`examples/${name}.yaml`, 'utf8')));
   }
 
+  /** As `--env` and `--set` would choose. It lasts through edits. */
+  in(env, set?) {
+    return new Stack(this.documents, { env, set });
+  }
+
+  /** Once for each of its environments, or else as it is. */
+  get inEveryEnvironment() {
+    const { environments } = this.spec('Stack');
+    return environments ? Object.keys(environments).map((env) => this.in(env)) : [this];
+  }
+
   /** Adds a resource, or lays fields over its spec: `undefined` removes one. The Stack's address is `Stack`. */
   with(address, spec = {}) {
     const [kind, name] = address.split('/');
     if (!this.spec(address))
-      return new Stack([...this.documents, { apiVersion: 'trueup/v1', kind, metadata: { name }, spec }]);
+      return new Stack([...this.documents, { apiVersion: 'trueup/v1', kind, metadata: { name }, spec }], this.choice);
     const edit = (document) =>
       addressOf(document) === address ? { ...document, spec: { ...document.spec, ...spec } } : document;
-    return new Stack(this.documents.map(edit));
+    return new Stack(this.documents.map(edit), this.choice);
   }
 
   without(...addresses) {
-    return new Stack(this.documents.filter((document) => !addresses.includes(addressOf(document))));
+    return new Stack(this.documents.filter((document) => !addresses.includes(addressOf(document))), this.choice);
   }
 
   spec(address) {
@@ -42,7 +53,7 @@ export class Stack {
   }
 
   load(overrides?) {
-    return parseManifests([{ file: 'stack.yaml', text: this.text, baseDir: 'examples' }], overrides);
+    return parseManifests([{ file: 'stack.yaml', text: this.text, baseDir: 'examples' }], { ...this.choice, ...overrides });
   }
 }
 

@@ -44,6 +44,7 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
       'replace',
       'upgradeImages',
       'baseDir',
+      'set',
     ]),
   )
   .option('--expect <digest>', 'refuse any plan but the one with this digest')

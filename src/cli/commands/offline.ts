@@ -1,6 +1,7 @@
 /** The commands that read the manifests alone, with no access to AWS. */
 import { Command } from 'commander';
-import { loadManifests } from '../../manifest/load.js';
+import { loadEveryEnvironment } from '../../manifest/every-environment.js';
+import { loadManifests, type Manifests } from '../../manifest/load.js';
 import { countOf } from '../../model/collections.js';
 import { describeProblem } from '../../model/problem.js';
 import { manifestWarnings } from '../../model/warnings.js';
@@ -10,16 +11,44 @@ import { renderJson } from '../../report/terminal.js';
 import { example, formatFlag, type ManifestFlags, readsManifests } from '../flags.js';
 import { err, out, printResult } from '../streams.js';
 
+function summaryOf({ desired: { stack, resources } }: Manifests) {
+  return { environment: stack.environment, stack: stack.name, resources: resources.map(({ address }) => address) };
+}
+
+function warnOf(all: Manifests[]): void {
+  const warnings = all.flatMap(({ desired, locate }) => manifestWarnings(desired).map(locate).map(describeProblem));
+  err.write(renderWarnings([...new Set(warnings)]));
+}
+
 export const validate = readsManifests(new Command('validate'))
-  .description('check manifests, with no access to AWS')
+  .description('check manifests, in every environment unless one is chosen, with no access to AWS')
   .addOption(formatFlag())
   .addHelpText('after', example('validate stack/'))
   .action(async (paths: string[], flags: ManifestFlags) => {
-    const { desired, locate } = await loadManifests(paths, flags);
-    const { stack, resources } = desired;
-    err.write(renderWarnings(manifestWarnings(desired).map(locate).map(describeProblem)));
-    const result = { formatVersion: 1, stack: stack.name, resources: resources.map(({ address }) => address) };
-    printResult(flags, result, `Stack ${stack.name} is valid: ${countOf(resources, 'resource')}.\n`);
+    const all = await loadEveryEnvironment(paths, flags);
+    warnOf(all);
+    const summaries = all.map(summaryOf);
+    const [first] = summaries;
+    const result = first?.environment === flags.env ? first : { environments: summaries };
+    const lines = summaries.map(
+      ({ stack, resources }) => `Stack ${stack} is valid: ${countOf(resources, 'resource')}.\n`,
+    );
+    printResult(flags, { formatVersion: 1, ...result }, lines.join(''));
+  });
+
+export const render = readsManifests(new Command('render'))
+  .description('print the manifests with their values filled in, and user data withheld')
+  .addOption(formatFlag())
+  .addHelpText('after', example('render stack/ --env prod --set release=42'))
+  .action(async (paths: string[], flags: ManifestFlags) => {
+    const [{ filledDocuments }, { toYaml }] = await Promise.all([
+      import('../../manifest/render.js'),
+      import('../../manifest/write.js'),
+    ]);
+    const manifests = await loadManifests(paths, flags);
+    warnOf([manifests]);
+    const documents = filledDocuments(manifests);
+    printResult(flags, documents, documents.map(toYaml).join('---\n'));
   });
 
 export const graph = readsManifests(new Command('graph'))
