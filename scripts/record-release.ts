@@ -39,7 +39,10 @@ const CASES = {
     readdirSync('examples')
       .filter((file) => file.endsWith('.yaml'))
       .map((file) => file.replace('.yaml', ''))
-      .map((name) => [name, [NEEDS[name] ?? [], written(`examples/${name}.yaml`), 4]]),
+      .map((name) => [
+        name,
+        [NEEDS[name] ?? [], { ...written(`examples/${name}.yaml`), choice: Stack.example(name).choice }, 4],
+      ]),
   ),
   library: [[], written('examples/library/stack.yaml'), 3],
   'every-kind': [[surroundingsOfEach], written('test/fixtures/v1/every-kind/stack.yaml'), 12],
@@ -60,7 +63,8 @@ const CASES = {
   'new-database-machine': [[database], database.with('Instance/db', { userData: '#!/bin/sh\nmount -a\n' }), 2],
 };
 
-async function run(command, { text }, sandbox, ...flags) {
+async function run(command, { text, choice }, sandbox, ...given) {
+  const flags = choice?.env ? [...given, '--env', choice.env] : given;
   const { code, stderr } = await trueup([command, '-', '--sandbox', sandbox, ...flags], { input: text });
   if (code !== 0) throw new Error(stderr);
 }
@@ -84,7 +88,7 @@ async function crashesOf(stack, start, stride) {
     if (call.write && !isLockCall) states.push(JSON.stringify(sandbox));
     return reply;
   });
-  await apply(await load(scratchFile('stack.yaml', stack.text)), { sandbox, allow: HAZARDS });
+  await apply(await load(scratchFile('stack.yaml', stack.text), stack.choice), { sandbox, allow: HAZARDS });
   return states.filter((_, index) => (index + 1) % stride === 0);
 }
 
@@ -97,7 +101,14 @@ for (const [name, [earlier, stack, stride]] of Object.entries(CASES)) {
   const crashes = await crashesOf(stack, before.sandbox, stride);
   await applyTo(file, stack);
   const after = { sandbox: read(file), snapshot: await output('snapshot', stack, file) };
-  const recording = JSON.stringify({ manifests: stack.text, before, savedPlan, crashes, after });
+  const recording = JSON.stringify({
+    manifests: stack.text,
+    env: stack.choice?.env,
+    before,
+    savedPlan,
+    crashes,
+    after,
+  });
   writeFileSync(join(folder, `${name}.json.br`), brotliCompressSync(recording), { flag: 'wx' });
   console.log(`${name}: ${JSON.parse(savedPlan).plan.steps.length} steps, ${crashes.length} crashes`);
 }

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { LIMITS } from '../src/manifest/limits.js';
 import { loadEveryEnvironment, parseEveryEnvironment } from '../src/manifest/every-environment.js';
+import { LIMITS } from '../src/manifest/limits.js';
 import { scratchFile, trueup } from './support/command.js';
 import { HEAD } from './support/manifests.js';
 

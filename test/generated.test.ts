@@ -4,7 +4,8 @@ import { CORE_SCHEMA, loadAll, mergeTag } from 'js-yaml';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { generatedFiles } from '../scripts/generated/files.js';
-import { firstService } from './support/stack.js';
+import { pathsIn, withValueAt } from './support/paths.js';
+import { firstService, Stack } from './support/stack.js';
 
 const test = suite('generated files');
 
@@ -60,6 +61,8 @@ for (const [what, address, spec] of [
   ['an unknown protocol', 'TargetGroup/web', { protocol: 'tcpx' }],
   ['a port out of range', 'TargetGroup/web', { port: 70000 }],
   ['a word for a port', 'TargetGroup/web', { port: 'http' }],
+  ["a shell's variable for a port", 'TargetGroup/web', { port: '$(PORT)' }],
+  ['a word for a list', 'LoadBalancer/web', { listeners: 'all' }],
   ['a number for a zone', 'Subnet/public-a', { zone: 1 }],
   ['a required field left empty', 'Vpc/main', { cidr: null }],
   ['a lookup with no tags', 'TargetGroup/web', { targets: { tags: {} } }],
@@ -72,5 +75,18 @@ for (const [what, address, spec] of [
     assert.not(editorAccepts(stack));
   });
 }
+
+test('an editor accepts a variable in the place of any field or item, and a long one in a short text', () => {
+  const names = ['application', 'classic', 'cluster', 'database', 'environments'];
+  for (const { spec, ...header } of names.flatMap((name) => Stack.example(name).documents)) {
+    for (const path of pathsIn(spec, ['spec'])) {
+      const document = withValueAt({ ...header, spec }, path, '$(values.a.b)');
+      assert.ok(editorAccepts({ documents: [document] }), `${header.kind} ${path.join('.')}`);
+    }
+  }
+  const named = (awsName) => firstService.with('LoadBalancer/web', { awsName });
+  assert.ok(editorAccepts(named('$(stack.name)-$(stack.environment)-$(each.zone)')));
+  assert.not(editorAccepts(named('x'.repeat(33))));
+});
 
 test.run();

@@ -93,8 +93,14 @@ function lenient(schema: Schema): Record<string, unknown> {
 }
 
 function schemaOf(kind: DocumentKind): object {
-  const { properties, ...keywords } = lenient(documentSchema(kind));
-  const header = { apiVersion: { const: API_VERSION }, kind: { const: kind } };
+  const schema = documentSchema(kind);
+  const { properties, ...keywords } = lenient(schema);
+  // These say what the document is, so no variable can stand for them.
+  const header = {
+    apiVersion: { const: API_VERSION },
+    kind: { const: kind },
+    metadata: lenient(schema.properties?.metadata ?? {}),
+  };
   return { $schema: DRAFT, title: `trueup ${kind}`, ...keywords, properties: { ...(properties as object), ...header } };
 }
 

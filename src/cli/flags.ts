@@ -1,7 +1,7 @@
 /** The flags that several commands share. */
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { loadManifests, type Manifests, type Overrides } from '../manifest/load.js';
+import { bareStack, loadManifests, type Manifests, type Overrides } from '../manifest/load.js';
 import { parseDuration } from '../model/duration.js';
 import { asId, type Id, looksLikeId } from '../model/id.js';
 import { TrueupError } from '../model/problem.js';
@@ -104,4 +104,13 @@ export async function inSession<T>(
     import('../workflows/connect.js'),
   ]);
   return withSession(manifests, flags, work);
+}
+
+/** The same for a command that reads no manifests. */
+export async function inBareSession<T>(
+  flags: Overrides & ConnectOptions,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { withSession } = await import('../workflows/connect.js');
+  return withSession(bareStack(flags), flags, work);
 }

@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { apply, destroy, turndown, turnup } from './commands/apply.js';
 import { convert } from './commands/convert.js';
 import { importCommand } from './commands/import.js';
-import { snapshot, status } from './commands/inspect.js';
+import { snapshot, stacks, status } from './commands/inspect.js';
 import { graph, iamPolicy, render, validate } from './commands/offline.js';
 import { plan } from './commands/plan.js';
 import { unlock } from './commands/unlock.js';
@@ -26,6 +26,7 @@ for (const command of [
   apply,
   destroy,
   status,
+  stacks,
   snapshot,
   graph,
   importCommand,

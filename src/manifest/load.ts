@@ -197,3 +197,13 @@ export function checkOverrides({ stack, region }: Overrides): Problem[] {
   }
   return problems;
 }
+
+/** For a command that reads no manifests: a Stack alone, which says where to connect. */
+export function bareStack({ stack, region }: Overrides): Manifests {
+  const problems = checkOverrides({ stack, region });
+  if (problems.length > 0) throw new TrueupError(problems);
+  return {
+    desired: { stack: { name: stack ?? 'none', region, tags: {}, scope: {} }, resources: [] },
+    locate: ({ cause, fix }) => ({ cause, fix }),
+  };
+}

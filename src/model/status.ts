@@ -25,3 +25,17 @@ export interface Endpoint {
   dnsName: string;
   listeners: string[];
 }
+
+export interface StackSummary {
+  name: string;
+  /** How many it has, apart from those of its optional `services`. */
+  resources: number;
+  services: string[];
+}
+
+export interface Stacks {
+  formatVersion: 1;
+  account: string;
+  region: string;
+  stacks: StackSummary[];
+}

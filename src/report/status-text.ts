@@ -1,5 +1,6 @@
+import { countOf } from '../model/collections.js';
 import { targetKey } from '../model/kinds/balancing/targets.js';
-import type { ResourceStatus, Status } from '../model/status.js';
+import type { ResourceStatus, Stacks, Status } from '../model/status.js';
 import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
 
 function resourceLines(
@@ -34,4 +35,13 @@ export function renderStatus(status: Status, colors: Colors = PLAIN): string {
     [colors.dim(heading(status))],
     status.resources.flatMap((resource) => resourceLines(resource, width, colors)),
   );
+}
+
+export function renderStacks({ account, region, stacks }: Stacks, colors: Colors = PLAIN): string {
+  const width = widthOf(stacks.map(({ name }) => name));
+  const lines = stacks.map(({ name, resources, services }) => {
+    const more = services.length > 0 ? `, and more in ${inert(services.join(', '))}` : '';
+    return `${colors.bold(inert(name).padEnd(width))}  ${countOf({ length: resources }, 'resource')}${more}`;
+  });
+  return paragraphs([colors.dim(inert(`Account ${account}, ${region}`))], lines.length > 0 ? lines : ['No stacks.']);
 }

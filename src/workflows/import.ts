@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { Aws } from '../aws/aws.js';
 import { Inquiry } from '../diff/contract/inquiry.js';
 import { Adoption, type Draft } from '../manifest/import/adoption.js';
-import { checkOverrides, type Manifests, parseManifests } from '../manifest/load.js';
+import { bareStack, parseManifests } from '../manifest/load.js';
 import { addressOf } from '../model/address.js';
 import { append, groupBy } from '../model/collections.js';
 import { extraTopicsOf, fieldDescribing } from '../model/extras.js';
@@ -35,16 +35,6 @@ interface Fault {
 }
 
 const TAG_CALL = /:((Create|CreateOrUpdate|Add)Tags|Tag[A-Z])/;
-
-/** The Stack alone, which says where to connect. */
-export function bareStack(stack: string, region: string | undefined): Manifests {
-  const problems = checkOverrides({ stack, region });
-  if (problems.length > 0) throw new TrueupError(problems);
-  return {
-    desired: { stack: { name: stack, region, tags: {}, scope: {} }, resources: [] },
-    locate: (problem) => problem,
-  };
-}
 
 const shown = (value: Shown | undefined) => [value ?? 'nothing'].flat().join(', ');
 
@@ -138,7 +128,7 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
     const cause = `There is no VPC ${vpc} in account ${account}, ${region}.`;
     throw new TrueupError({ cause, fix: 'Check the id, --region and --profile.' });
   }
-  const survey = new Survey(aws, bareStack(stack, region).desired);
+  const survey = new Survey(aws, bareStack({ stack, region }).desired);
   const extras = await findExtras(inventory, survey);
   const adoption = new Adoption(inventory, extras.nouns, { stack, account, region }, tags);
   const draft = await refine(adoption, survey, stack);

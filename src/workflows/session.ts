@@ -15,8 +15,10 @@ const stackProblem = (manifests: Manifests, at: string, cause: string, fix: stri
 
 export async function openSession(manifests: Manifests, options: Omit<AwsOptions, 'region'> = {}): Promise<Session> {
   const aws = await Aws.connect({ ...options, region: manifests.desired.stack.region });
-  if (!aws)
-    throw stackProblem(manifests, '/spec', 'No region is set.', 'Set region here, pass --region, or set AWS_REGION.');
+  if (!aws) {
+    const fix = `${manifests.documents ? 'Set region here, pass' : 'Pass'} --region, or set AWS_REGION.`;
+    throw stackProblem(manifests, '/spec', 'No region is set.', fix);
+  }
   const { region } = aws;
   if (KNOWN_REGIONS.includes(region)) return { ...manifests, aws };
   // AWS may have opened the region since this release.

@@ -5,8 +5,9 @@ import type { Details } from '../model/kind.js';
 import { MODELS } from '../model/kinds/index.js';
 import type { Owner } from '../model/ownership.js';
 import { answerIn, type Resource, type Snapshot } from '../model/snapshot.js';
-import type { Endpoint, ResourceStatus, Status } from '../model/status.js';
+import type { Endpoint, ResourceStatus, Stacks, Status } from '../model/status.js';
 import { READERS } from '../readers/kinds/index.js';
+import { readStacks } from '../readers/stacks.js';
 import { Survey } from '../readers/survey.js';
 import { checkAccount, type Session } from './session.js';
 
@@ -38,6 +39,11 @@ export function endpointsIn(snapshot: Snapshot, desired: Desired): Endpoint[] {
 const isDerived = (address: string, declared: Set<string>) =>
   declared.has(nameOf(address)) || /^SecurityGroupRules\/sg-[0-9a-f]{8,}$/.test(address);
 
+export async function listStacks({ aws }: Session): Promise<Stacks> {
+  const [{ account }, stacks] = await Promise.all([aws.identity(), readStacks(aws)]);
+  return { formatVersion: 1, account, region: aws.region, stacks };
+}
+
 export async function readStatus(session: Session): Promise<Status> {
   const { aws, desired } = session;
   const survey = new Survey(aws, desired);
@@ -52,7 +58,8 @@ export async function readStatus(session: Session): Promise<Status> {
     const { kind, id, isGoing } = resource;
     const awsName = MODELS[kind].awsName && resource.awsName;
     const { address } = resource.owner;
-    const isDeclared = declared.has(address) || isDerived(address, declared);
+    // With no manifests to go by, nothing can be called undeclared.
+    const isDeclared = !session.documents || declared.has(address) || isDerived(address, declared);
     const state = isGoing ? 'deleting' : isDeclared ? 'present' : 'undeclared';
     const targets = answerIn(snapshot, 'health', { kind, id });
     return { address, state, id, awsName, details: detailsOf(resource), targets };

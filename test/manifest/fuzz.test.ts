@@ -16,6 +16,7 @@ import { TrueupError } from '../../src/model/problem.js';
 import { matchesTags, parseReference } from '../../src/model/reference.js';
 import { InvalidValue } from '../../src/model/schema.js';
 import { loadText } from '../support/manifests.js';
+import { pathsIn, withValueAt } from '../support/paths.js';
 import { firstService, Stack } from '../support/stack.js';
 
 const test = suite('fuzzed input');
@@ -101,11 +102,6 @@ test('notes that were edited by hand still give a whole generation', () => {
   });
 });
 
-const pathsIn = (value, path = []) =>
-  typeof value === 'object'
-    ? Object.keys(value).flatMap((key) => [[...path, key], ...pathsIn(value[key], [...path, key])])
-    : [];
-
 test('any value in any field is accepted or refused with a fix', () => {
   const word = fc.constantFrom(
     'tags',
@@ -130,8 +126,7 @@ test('any value in any field is accepted or refused with a fix', () => {
     ),
   }));
   holds(600, fc.constantFrom(...pathsIn(firstService.documents)), value, (path, replacement) => {
-    const documents = structuredClone(firstService.documents);
-    path.slice(0, -1).reduce((parent, key) => parent[key], documents)[path.at(-1)] = replacement;
+    const documents = withValueAt(firstService.documents, path, replacement);
     outcomeOf(() => new Stack(documents).load());
   });
 });

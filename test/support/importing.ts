@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import * as assert from 'uvu/assert';
-import { parseManifests } from '../../src/manifest/load.js';
+import { bareStack, parseManifests } from '../../src/manifest/load.js';
 import { Sandbox } from '../../src/sandbox/index.js';
-import { bareStack, importVpc } from '../../src/workflows/import.js';
+import { importVpc } from '../../src/workflows/import.js';
 import { Account } from './account.js';
 import { scratchFile } from './command.js';
 import { Stack } from './stack.js';
@@ -38,7 +38,7 @@ export const vpcIn = ({ sandbox }) => sandbox.call('ec2', 'DescribeVpcs', {}).Vp
 /** Imports, and gives the result with the files as a stack. It must have written nothing to AWS. */
 export async function imported(account, { stack = 'shop', out = scratchFile('imported'), ...options } = {}) {
   const start = account.sandbox.calls.length;
-  const { aws } = await account.session({ load: () => bareStack(stack, undefined) });
+  const { aws } = await account.session({ load: () => bareStack({ stack }) });
   const result = await importVpc(aws, { vpc: vpcIn(account), stack, out, ...options });
   assert.not(account.sandbox.calls.slice(start).some(({ write }) => write));
   const sources = () =>

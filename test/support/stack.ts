@@ -6,7 +6,10 @@ const addressOf = ({ kind, metadata }) => (kind === 'Stack' ? kind : `${kind}/${
 
 /** Manifests that a test can edit. Every edit gives a new value. */
 export class Stack {
-  constructor(readonly documents, readonly choice = {}) {}
+  constructor(
+    readonly documents,
+    readonly choice = {},
+  ) {}
 
   static named(name, spec = {}) {
     return new Stack([
@@ -14,8 +17,9 @@ export class Stack {
     ]);
   }
 
+  /** In its first environment, if it has any. */
   static example(name) {
-    return new Stack(loadAll(readFileSync(`examples/${name}.yaml`, 'utf8')));
+    return new Stack(loadAll(readFileSync(`examples/${name}.yaml`, 'utf8'))).inEveryEnvironment[0];
   }
 
   /** As `--env` and `--set` would choose. It lasts through edits. */
@@ -25,7 +29,7 @@ export class Stack {
 
   /** Once for each of its environments, or else as it is. */
   get inEveryEnvironment() {
-    const { environments } = this.spec('Stack');
+    const { environments } = this.spec('Stack') ?? {};
     return environments ? Object.keys(environments).map((env) => this.in(env)) : [this];
   }
 
@@ -40,7 +44,10 @@ export class Stack {
   }
 
   without(...addresses) {
-    return new Stack(this.documents.filter((document) => !addresses.includes(addressOf(document))), this.choice);
+    return new Stack(
+      this.documents.filter((document) => !addresses.includes(addressOf(document))),
+      this.choice,
+    );
   }
 
   spec(address) {
@@ -53,7 +60,10 @@ export class Stack {
   }
 
   load(overrides?) {
-    return parseManifests([{ file: 'stack.yaml', text: this.text, baseDir: 'examples' }], { ...this.choice, ...overrides });
+    return parseManifests([{ file: 'stack.yaml', text: this.text, baseDir: 'examples' }], {
+      ...this.choice,
+      ...overrides,
+    });
   }
 }
 

@@ -3,7 +3,16 @@ import type { Id } from '../../model/id.js';
 import type { Tags } from '../../model/tags.js';
 import { renderImport } from '../../report/import-text.js';
 import { renderWarnings } from '../../report/problem-text.js';
-import { type AwsFlags, example, formatFlag, nonEmpty, regionFlag, talksToAws, vpcId } from '../flags.js';
+import {
+  type AwsFlags,
+  example,
+  formatFlag,
+  inBareSession,
+  nonEmpty,
+  regionFlag,
+  talksToAws,
+  vpcId,
+} from '../flags.js';
 import { err, printResult } from '../streams.js';
 
 function tag(pair: string, earlier: Tags = {}): Tags {
@@ -25,13 +34,8 @@ export const importCommand = talksToAws(
   .addOption(formatFlag())
   .addHelpText('after', example('import --vpc vpc-0123456789abcdef0 --stack shop --out stack/'))
   .action(async (flags: AwsFlags & { vpc: Id; stack: string; out: string; tag?: Tags }) => {
-    const [{ bareStack, importVpc }, { withSession }] = await Promise.all([
-      import('../../workflows/import.js'),
-      import('../../workflows/connect.js'),
-    ]);
-    const result = await withSession(bareStack(flags.stack, flags.region), flags, ({ aws }) =>
-      importVpc(aws, { ...flags, tags: flags.tag }),
-    );
+    const { importVpc } = await import('../../workflows/import.js');
+    const result = await inBareSession(flags, ({ aws }) => importVpc(aws, { ...flags, tags: flags.tag }));
     printResult(flags, result, renderImport(result));
     err.write(renderWarnings(result.warnings));
   });

@@ -84,7 +84,12 @@ export function unfilledHint(written: YamlDocument[]): Problem[] {
 }
 
 /** None for a document that is kept to other environments, and one for each item of its `forEach`. */
-function* copiesOf(template: YamlDocument, environment: Environment, variables: Variables, findings: Findings): Generator<YamlDocument> {
+function* copiesOf(
+  template: YamlDocument,
+  environment: Environment,
+  variables: Variables,
+  findings: Findings,
+): Generator<YamlDocument> {
   const kind = kindIn(template);
   const { metadata, spec, ...header } = isRecord(template.value) ? template.value : {};
   if (!kind || !isRecord(metadata)) return yield template;

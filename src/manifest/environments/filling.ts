@@ -111,6 +111,8 @@ export class Filling {
       if (quote) return variable.slice(1);
       const inserted = this.#attempt(name, place, offset, (value) => {
         if (typeof value === 'string') return encode(value);
+        // The value has a fault of its own, which is already reported.
+        if (value === undefined) return variable;
         const cause = `${variable} is ${shapeOf(value)}, which cannot be a part of a text.`;
         throw new InvalidValue(cause, 'Use it alone in a field, or use a value that is text or a number.');
       });

@@ -1,11 +1,13 @@
 /** Other values that a field could take, made from its schema alone. Some will be refused, which does no harm. */
 import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
+import { hasVariable } from '../../../src/manifest/environments/variables.js';
 import { Stack } from '../../support/stack.js';
 
 const EXAMPLES = readdirSync('examples')
   .filter((file) => file.endsWith('.yaml'))
-  .flatMap((file) => Stack.example(file.replace('.yaml', '')).documents);
+  .flatMap((file) => Stack.example(file.replace('.yaml', '')).documents)
+  .filter((document) => !hasVariable(JSON.stringify(document)));
 
 /** For text whose form no schema tells. */
 const TEXTS = ['other', '10.2.0.200', '10.2.128.0/20', '100.96.0.0/15'];
