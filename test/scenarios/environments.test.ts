@@ -99,7 +99,7 @@ test("any stack's role can list the stacks, those with only a rule, a route or a
   const routes = [{ to: '100.96.0.0/24', via: { internetGateway: gateway } }];
   for (const guest of [
     Stack.named('rules', { vpc }).with('SecurityGroupRules/a', { group, ingress: [{ ports: 22, from: '10.0.0.0/8' }] }),
-    Stack.named('routes', { vpc }).with('RouteSet/a', { routeTable: table, within: '100.96.0.0/16', routes }),
+    Stack.named('routes', { vpc }).with('RouteSet/a', { table, within: '100.96.0.0/16', routes }),
     Stack.named('lists').with('PrefixList/a', { entries: ['10.0.0.0/8'] }),
   ]) {
     await account.apply(guest);
