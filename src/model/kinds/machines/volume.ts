@@ -15,7 +15,7 @@ export interface VolumeFields {
 
 export interface VolumeFacts {
   phase?: string | undefined;
-  attachment?: { state: string; instance: Id; device: string; isDeletedWithInstance: boolean } | undefined;
+  attachment?: { state: string; instance: Id; device: string; isDeletedWithInstance?: boolean | undefined } | undefined;
 }
 
 const attachment = decoded(

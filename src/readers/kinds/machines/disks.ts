@@ -28,7 +28,7 @@ export function toStorage(found: Omit<Volume, 'State' | 'Attachments'>): Storage
 export function attachmentOf({ Attachments = [] }: ListedVolume) {
   const { InstanceId, Device, State, DeleteOnTermination } = Attachments.find((one) => one.State !== 'detached') ?? {};
   if (!InstanceId || !Device || !State) return undefined;
-  return { instance: InstanceId, device: Device, state: State, isDeletedWithInstance: DeleteOnTermination ?? false };
+  return { instance: InstanceId, device: Device, state: State, isDeletedWithInstance: DeleteOnTermination };
 }
 
 function stateOf(attachment: { state: string } | undefined): LiveDisk['state'] {
@@ -47,7 +47,7 @@ function toDisks(found: ListedVolume): { instance: Id; disk: LiveDisk }[] {
     ...toStorage(found),
     id: found.VolumeId,
     device: rootOr(device),
-    deleteOnTermination: attachment?.isDeletedWithInstance ?? false,
+    deleteOnTermination: attachment ? attachment.isDeletedWithInstance : false,
     state: stateOf(attachment),
     mark: markedFor === instance ? (keep ? 'keep' : 'discard') : undefined,
   };
