@@ -74,7 +74,9 @@ export const steersPlan = (command: Command): Command =>
   command
     .option('--only <address>', 'only this change, and what must precede it (repeatable)', repeatable)
     .option('--replace <address>', 'replace this resource even if it fits (repeatable)', repeatable)
-    .option('--upgrade-images', 'resolve image lookups afresh');
+    .option('--upgrade-images', 'resolve image lookups afresh')
+    .option('--skip-canary', 'move all traffic to a new pool as soon as it is healthy')
+    .option('--ignore-alarm <name>', 'deploy although this one of rollout.alarms fires (repeatable)', repeatable);
 
 /** The flags of a command that may write, which waits for other writers to a sandbox file. */
 export const forWriting = <Flags extends AwsFlags & { lockWait?: number }>(flags: Flags, signal?: AbortSignal) => ({

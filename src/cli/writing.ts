@@ -1,7 +1,7 @@
 /** What every command that writes has in common: it shows a plan, asks, runs it with progress, and reports. */
 import { type Command, Option } from 'commander';
 import { type Allowance, parseAllowances, requireAllowed } from '../model/hazards.js';
-import type { Plan } from '../model/plan.js';
+import { forwardSteps, type Plan } from '../model/plan.js';
 import { type Applied, succeeded } from '../model/progress.js';
 import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { renderFailure, renderResult } from '../report/outcome-text.js';
@@ -64,7 +64,7 @@ export async function runWrite(
     write(renderPlanText(plan, { steps: flags.steps, settleSeconds: flags.settle, colors }));
     if (flags.yes) requireAllowed(plan, allowed);
     else if (plan.steps.length > 0) await confirm(question, signal);
-    expect(plan.steps.length);
+    expect(forwardSteps(plan).length);
   }
 
   const applied = await run({ review, signal, onProgress, ...waitLimits(flags) });

@@ -28,7 +28,7 @@ function scrub(message: string, secrets: Secrets): string {
 }
 
 /**
- * `created` maps each placeholder to its value, but for resources that a wait saw fail. `isInDoubt` says that a create
+ * `created` maps each placeholder to its value, but for resources that a wait saw fail or that were undone. `isInDoubt` says that a create
  * went unanswered and that its result was never found.
  */
 export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: RunOptions) {
@@ -111,17 +111,22 @@ export async function execute(plan: Plan, secrets: Secrets, aws: Aws, options: R
 
   await checkPermissions(plan, aws);
   const results = new Map<number, Promise<boolean>>();
+  const hasFailed = (id: number) => results.get(id)?.then(() => outcome.failed.some(({ step }) => step === id));
   for (const step of plan.steps) {
     const earlier = step.after.map((id) => results.get(id));
-    results.set(step.id, run(step, earlier));
+    results.set(step.id, run(step, step.undoes ? [hasFailed(step.undoes), ...earlier] : earlier));
   }
   await Promise.all(results.values());
 
   const ended = new Set([...outcome.done, ...outcome.failed.map(({ step }) => step)]);
-  outcome.skipped = plan.steps.map(({ id }) => id).filter((id) => !ended.has(id));
+  const isDue = ({ undoes }: Step) => !undoes || outcome.failed.some(({ step }) => step === undoes);
+  outcome.skipped = plan.steps.filter((step) => isDue(step) && !ended.has(step.id)).map(({ id }) => id);
   outcome.done.sort((left, right) => left - right);
   outcome.failed.sort((left, right) => left.step - right.step);
   if (signal.aborted && outcome.skipped.length > 0) outcome.stopped = messageOf(signal.reason);
-  for (const placeholder of failedToAppear) created.delete(placeholder);
+  const undone = plan.steps
+    .filter(({ id, undoes }) => undoes && ended.has(id))
+    .flatMap(({ input }) => placeholdersIn(input));
+  for (const placeholder of [...failedToAppear, ...undone.map(producerOf)]) created.delete(placeholder);
   return { outcome, created, made, isInDoubt: unanswered.size > 0 };
 }

@@ -4,7 +4,7 @@ import type { Aws } from '../aws/aws.js';
 import { AwsError, asSentence } from '../aws/errors.js';
 import { mapStrings, stringsIn } from '../model/json.js';
 import { isPlaceholder, placeholdersIn } from '../model/placeholder.js';
-import type { CallStep, Plan } from '../model/plan.js';
+import { type CallStep, forwardSteps, type Plan } from '../model/plan.js';
 import { type Problem, TrueupError } from '../model/problem.js';
 import { isCallTo } from './policy.js';
 import { policyFor } from './services/index.js';
@@ -35,7 +35,7 @@ function idsToAdopt(calls: CallStep[], { changes }: Plan): Set<string> {
 
 /** If the plan both destroys and creates, tries its EC2 calls with `DryRun`, as far as their ids exist. */
 export async function checkPermissions(plan: Plan, aws: Aws): Promise<void> {
-  const calls = plan.steps.filter((step) => 'call' in step);
+  const calls = forwardSteps(plan).filter((step) => 'call' in step);
   const destroys = calls.some(({ call }) => DESTROYS.test(call));
   const creates = calls.some(({ produces, call }) => produces || call === 'ec2:StartInstances');
   if (!destroys || !creates) return;

@@ -90,7 +90,7 @@ const withoutEncryption = (step: CallStep): CallStep =>
 /** Each saved call covers one call. Saved calls that are no longer needed, and waits, do not count. */
 export function departures(saved: SavedPlan, fresh: Plan, snapshot: Snapshot): Departure[] {
   const meanings = meaningsOf(saved, fresh, snapshot);
-  const keyOf = ({ address, call }: CallStep) => `${address} ${call}`;
+  const keyOf = ({ address, call, undoes }: CallStep) => `${address} ${call} ${Boolean(undoes)}`;
   const unused = groupBy(callsOf(saved.plan).map(withoutEncryption), keyOf);
   const alike = (step: CallStep): CallStep[] => unused.get(keyOf(step)) ?? [];
   return callsOf(fresh)

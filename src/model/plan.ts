@@ -59,6 +59,8 @@ interface StepBase {
   after: number[];
   /** The placeholder that a call's reply fills, or what a wait finds. */
   produces?: string;
+  /** The step runs only if that one fails, to take back what it was watching. Such steps come last. */
+  undoes?: number;
 }
 
 export interface CallStep<A extends Action = Action> extends StepBase {
@@ -93,12 +95,15 @@ export interface Plan {
   caution?: string;
 }
 
+/** Those that run when all goes well. */
+export const forwardSteps = ({ steps }: Plan): Step[] => steps.filter(({ undoes }) => !undoes);
+
 export const isSettling = (step: Step): step is WaitStep<'settled'> => 'wait' in step && step.wait === 'settled';
 
 /** Seconds of settling along the plan's longest chain of steps. `each` replaces the length of every such wait. */
-export function settlingTimeOf({ steps }: Plan, each?: number): number {
+export function settlingTimeOf(plan: Plan, each?: number): number {
   const totals = new Map<number, number>();
-  for (const step of steps) {
+  for (const step of forwardSteps(plan)) {
     const before = step.after.reduce((most, id) => Math.max(most, totals.get(id) ?? 0), 0);
     totals.set(step.id, before + (isSettling(step) ? (each ?? step.input.seconds) : 0));
   }

@@ -15,7 +15,20 @@ export interface Steering {
   only?: readonly string[] | undefined;
   replace?: readonly string[] | undefined;
   upgradeImages?: boolean | undefined;
+  /** Move all traffic to a canary as soon as it is healthy. */
+  skipCanary?: boolean | undefined;
+  /** Of those in `rollout.alarms`, the ones that are not to hold a deploy up. */
+  ignoreAlarm?: readonly string[] | undefined;
 }
+
+/** Picks the flags by name, so that an edited file cannot bring in another option, such as `destroy`. */
+export const steeringOf = ({ only, replace, upgradeImages, skipCanary, ignoreAlarm }: Steering): Steering => ({
+  only,
+  replace,
+  upgradeImages,
+  skipCanary,
+  ignoreAlarm,
+});
 
 /** A plan, and all that is needed to make it again. `desired` holds user data. */
 export interface SavedPlan {
@@ -30,11 +43,10 @@ export interface SavedPlan {
 }
 
 export function savePlan(plan: Plan, desired: Desired, steering: Steering, { resources }: Snapshot): SavedPlan {
-  const { only, replace, upgradeImages } = steering;
   const existing = sortedSet(
     Object.values(resources).flatMap(({ id, facts }) => [id, ...stringsIn(facts).filter(looksLikeId)]),
   );
-  const content = { plan, desired, options: { only, replace, upgradeImages }, existing };
+  const content = { plan, desired, options: steeringOf(steering), existing };
   const formatVersion = SAVED_PLAN.version;
   return { formatVersion, checksum: checksumOf({ formatVersion, ...content }), ...content };
 }
@@ -56,6 +68,6 @@ export const savedPlanSchema = withFields({
     resources: list(withFields({ kind: oneOf(...KIND_NAMES), name: text(), address: text(), spec: withFields({}) })),
     access: ifPresent(list(withFields({ address: text(), must: accessRules, never: accessRules }))),
   }),
-  options: withFields({ only: ifPresent(texts), replace: ifPresent(texts) }),
+  options: withFields({ only: ifPresent(texts), replace: ifPresent(texts), ignoreAlarm: ifPresent(texts) }),
   existing: texts,
 });

@@ -1,4 +1,5 @@
 import { countOf } from '../model/collections.js';
+import { forwardSteps } from '../model/plan.js';
 import { type Applied, succeeded } from '../model/progress.js';
 import { warningLines } from './problem-text.js';
 import { type Colors, inert, PLAIN, paragraphs, section, widthOf } from './terminal.js';
@@ -9,18 +10,30 @@ export function renderFailure({ plan, outcome }: Applied, colors: Colors = PLAIN
   const { done, failed, stopped } = outcome;
   const skipped = plan.steps.filter(({ id }) => outcome.skipped.includes(id));
   const more = skipped.length - MOST_SKIPPED_LINES;
+  const undoing = plan.steps.filter(({ id, undoes }) => undoes && done.includes(id));
+  const isTakenBack =
+    undoing.length > 0 &&
+    !skipped.some(({ undoes }) => undoes) &&
+    !failed.some(({ step }) => plan.steps[step - 1]?.undoes);
+  const count = `${done.length - undoing.length} of ${countOf(forwardSteps(plan), 'step')}`;
   return paragraphs(
     failed.flatMap(({ address, summary, error }) => [
       `${colors.red('Failed:')} ${inert(`${address}: ${summary}`)}`,
       `  ${inert(error)}`,
     ]),
     stopped ? [inert(stopped)] : [],
+    section(
+      'Taken back:',
+      undoing.flatMap((step) => ('call' in step ? `${step.address}: ${step.summary}` : [])),
+    ),
     section('Skipped:', [
       ...skipped.slice(0, MOST_SKIPPED_LINES).map(({ address, summary }) => `${address}: ${summary}`),
       ...(more > 0 ? [`and ${more} more`] : []),
     ]),
     [
-      `${done.length} of ${countOf(plan.steps, 'step')} done, and they stay done: run the same command again to go on from here.`,
+      isTakenBack
+        ? 'The change was taken back. Mend it or put the previous manifests back, and apply again.'
+        : `${count} done, and they stay done: run the same command again to go on from here.`,
     ],
   );
 }

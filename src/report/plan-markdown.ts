@@ -1,10 +1,10 @@
 /** A plan as a pull request comment. Whatever came from a manifest or from AWS goes in code, where nothing is markup. */
 
 import { countOf } from '../model/collections.js';
-import type { Change, Plan } from '../model/plan.js';
+import { type Change, forwardSteps, type Plan } from '../model/plan.js';
 import { accessLines } from './access.js';
-import { settlingLines, stepLines } from './plan-text.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
+import { stepLines, timeLines } from './steps.js';
 import { clip, inert, paragraphs, widthOf } from './terminal.js';
 
 /** GitHub takes 65,536 characters. The rest is for the headings, the notice, and a line that a pipeline adds. */
@@ -65,12 +65,12 @@ export function renderPlanMarkdown(plan: Plan, { steps }: { steps?: boolean | un
     listed('Warnings', fitted('warnings', warnings)),
     listed('Access', fenced('diff', fitted('access', accessLines(plan).map(plain)))),
     folded(countOf(changes, 'change'), 'diff', fitted('changes', changes.flatMap(changeLines))),
-    folded(countOf(plan.steps, 'step'), 'text', fitted('steps', steps ? stepLines(plan.steps).map(plain) : [])),
+    folded(countOf(forwardSteps(plan), 'step'), 'text', fitted('steps', steps ? stepLines(plan).map(plain) : [])),
   ];
   return paragraphs(
     [`<!-- trueup plan ${stack} ${account} ${region} ${digest} -->`, `### Plan for ${code(stack)}`],
     [`**${summarize(plan)}**`],
-    settlingLines(plan),
+    timeLines(plan),
     [`Account ${code(account)}, ${code(region)}, digest ${code(digest)}`],
     cuts.length > 0 ? [`> **Cut to fit a comment.** Left out: ${cuts.join(', ')}. \`trueup plan\` shows it all.`] : [],
     ...sections,

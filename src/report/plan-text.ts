@@ -1,7 +1,8 @@
-import { type Change, type ChangeAction, isSettling, type Plan, type Step, settlingTimeOf } from '../model/plan.js';
+import type { Change, ChangeAction, Plan } from '../model/plan.js';
 import { accessLines } from './access.js';
 import { warningLines } from './problem-text.js';
 import { rowsOf, SIGNS, summarize } from './rows.js';
+import { stepLines, timeLines } from './steps.js';
 import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
 
 export interface TextOptions {
@@ -44,26 +45,6 @@ function accessSection(plan: Plan, colors: Colors): string[] {
   return lines.length > 0 ? [colors.bold('Access'), ...lines] : [];
 }
 
-export function stepLines(steps: Step[], colors: Colors = PLAIN, settleSeconds?: number): string[] {
-  const idWidth = String(steps.at(-1)?.id).length;
-  const addressWidth = widthOf(steps.map(({ address }) => address));
-  return steps.map((step) => {
-    const notes = [
-      'call' in step && step.call,
-      isSettling(step) && `${settleSeconds ?? step.input.seconds} s`,
-      step.after.length > 0 && `after ${step.after.join(', ')}`,
-    ].filter(Boolean);
-    const line = `${String(step.id).padStart(idWidth)}. ${inert(step.address).padEnd(addressWidth)}  ${inert(step.summary)}`;
-    return notes.length > 0 ? `${line}  ${colors.dim(`[${notes.join('; ')}]`)}` : line;
-  });
-}
-
-/** People should know before they say yes that the apply will take a while. */
-export function settlingLines(plan: Plan, settleSeconds?: number): string[] {
-  const seconds = settlingTimeOf(plan, settleSeconds);
-  return seconds > 0 ? [`Apply waits ${seconds} s in all for traffic to settle.`] : [];
-}
-
 export function renderPlanText(plan: Plan, { steps, settleSeconds, colors = PLAIN }: TextOptions = {}): string {
   const addressWidth = widthOf(plan.changes.map(({ address }) => address));
   return paragraphs(
@@ -72,8 +53,8 @@ export function renderPlanText(plan: Plan, { steps, settleSeconds, colors = PLAI
     warningLines(plan.caution ? [plan.caution] : [], colors),
     plan.changes.flatMap((change) => changeLines(change, addressWidth, colors)),
     accessSection(plan, colors),
-    steps ? stepLines(plan.steps, colors, settleSeconds) : [],
-    settlingLines(plan, settleSeconds),
+    steps ? stepLines(plan, colors, settleSeconds) : [],
+    timeLines(plan, settleSeconds),
     warningLines(plan.warnings, colors),
     [colors.bold(summarize(plan))],
   );

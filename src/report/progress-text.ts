@@ -22,7 +22,7 @@ export class ProgressText {
 
   /** Gives the line to print for an event, if there is one. */
   take(event: Progress): string | undefined {
-    const { green, red, dim } = this.colors;
+    const { green, yellow, red, dim } = this.colors;
     if (event.type === 'notice') return inert(event.detail);
     const { step } = event;
     if (event.type === 'started') return void this.#running.set(step, undefined);
@@ -34,9 +34,9 @@ export class ProgressText {
       return this.isLog && isNews ? `${this.#counter()} waiting  ${nameOf(step)}: ${detail}` : undefined;
     }
     this.#running.delete(step);
-    this.#ended++;
+    if (!step.undoes) this.#ended++;
     if (event.type === 'failed') return `${this.#counter()} ${red('failed')}   ${nameOf(step)}: ${inert(event.detail)}`;
-    return `${this.#counter()} ${green('done')}     ${nameOf(step)}${event.seconds >= 1 ? dim(` (${Math.round(event.seconds)} s)`) : ''}`;
+    return `${this.#counter()} ${step.undoes ? yellow('undo') : green('done')}     ${nameOf(step)}${event.seconds >= 1 ? dim(` (${Math.round(event.seconds)} s)`) : ''}`;
   }
 
   live(): string {

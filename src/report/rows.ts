@@ -1,6 +1,6 @@
 /** A plan cut into the pieces that every human format shows. */
 import { countOf } from '../model/collections.js';
-import { type Change, type ChangeAction, type FieldChange, HAZARDS, type Plan } from '../model/plan.js';
+import { type Change, type ChangeAction, type FieldChange, forwardSteps, HAZARDS, type Plan } from '../model/plan.js';
 
 export interface Row {
   sign: '+' | '-' | ' ';
@@ -42,7 +42,8 @@ function rowsOfField(field: FieldChange, action: ChangeAction): Row[] {
 
 export const rowsOf = ({ fields, action }: Change): Row[] => fields.flatMap((field) => rowsOfField(field, action));
 
-export function summarize({ changes, steps, access }: Plan): string {
+export function summarize(plan: Plan): string {
+  const { changes, access } = plan;
   if (changes.length === 0) return 'No changes.';
   const counts = Object.keys(SIGNS).flatMap((action) => {
     const { length } = changes.filter((change) => change.action === action);
@@ -51,5 +52,5 @@ export function summarize({ changes, steps, access }: Plan): string {
   const hazards = HAZARDS.filter((hazard) => changes.some((change) => change.hazards.includes(hazard)));
   const lost = [...new Set(access?.lost.map(({ from, to }) => `${from} ${to}`))];
   const losses = lost.length > 0 ? ` Loses ${countOf(lost, 'path')}.` : '';
-  return `${counts.join(', ')}, in ${countOf(steps, 'step')}.${losses} ${hazards.length > 0 ? `Hazards: ${hazards.join(', ')}.` : 'No hazards.'}`;
+  return `${counts.join(', ')}, in ${countOf(forwardSteps(plan), 'step')}.${losses} ${hazards.length > 0 ? `Hazards: ${hazards.join(', ')}.` : 'No hazards.'}`;
 }

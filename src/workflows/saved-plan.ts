@@ -5,7 +5,7 @@ import { type Departure, departures, ownedAt } from '../model/departures.js';
 import { digest } from '../model/json.js';
 import { type Problem, TrueupError } from '../model/problem.js';
 import type { Applied } from '../model/progress.js';
-import { SAVED_PLAN, type SavedPlan } from '../model/saved-plan.js';
+import { SAVED_PLAN, type SavedPlan, steeringOf } from '../model/saved-plan.js';
 import { checkChecksum, checkVersion, damaged, storedProblem } from '../model/stored.js';
 import { Survey } from '../readers/survey.js';
 import { clip } from '../report/terminal.js';
@@ -62,13 +62,13 @@ function describe({ step: { address, summary, call }, changed }: Departure): Pro
 }
 
 async function planAgain(session: Session, saved: SavedPlan): Promise<Planned> {
-  // Picked by name, so that an edited file cannot bring in another option, such as `destroy`.
-  const { only, replace, upgradeImages } = saved.options;
+  const { replace, ...steering } = steeringOf(saved.options);
   const owned = replace && ownedAt(await new Survey(session.aws, session.desired).askOwned());
   // An earlier run of this plan may have made the successor, which must not be replaced again.
   const awaitsSuccessor = (address: string) =>
     (owned?.get(address) ?? []).every(({ id }) => saved.existing.includes(id));
-  const planned = await makePlan(session, { only, upgradeImages, replace: replace?.filter(awaitsSuccessor) });
+  const unguarded = !saved.plan.steps.some(({ undoes }) => undoes);
+  const planned = await makePlan(session, { ...steering, unguarded, replace: replace?.filter(awaitsSuccessor) });
 
   const found = departures(saved, planned.plan, planned.snapshot);
   if (found.length === 0) return planned;

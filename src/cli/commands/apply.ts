@@ -2,7 +2,7 @@
 import { Command, Option } from 'commander';
 import { HAZARDS } from '../../model/plan.js';
 import { TrueupError } from '../../model/problem.js';
-import type { Steering } from '../../model/saved-plan.js';
+import { type Steering, steeringOf } from '../../model/saved-plan.js';
 import type { ApplyOptions } from '../../workflows/apply.js';
 import { example, forWriting, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
 import { type Consent, runWrite, type WriteFlags, writesToAws } from '../writing.js';
@@ -43,6 +43,8 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
       'only',
       'replace',
       'upgradeImages',
+      'skipCanary',
+      'ignoreAlarm',
       'baseDir',
       'set',
     ]),
@@ -53,10 +55,10 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
     example('apply stack/', 'apply stack/ --yes --allow downtime:Instance/db', 'apply --plan plan.json --yes'),
   )
   .action((paths: string[], flags: Flags) => {
-    const { plan, only, replace, upgradeImages, expect } = flags;
+    const { plan, expect } = flags;
     if (plan !== undefined && paths.length === 0) return applySaved(plan, flags);
     if (plan === undefined && paths.length > 0) {
-      return applyManifests(paths, flags, CONSENT, { only, replace, upgradeImages, expect });
+      return applyManifests(paths, flags, CONSENT, { ...steeringOf(flags), expect });
     }
     throw new TrueupError({
       cause: paths.length > 0 ? 'A saved plan brings its own manifests.' : 'There is nothing to apply.',

@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { Command, InvalidArgumentError } from 'commander';
 import { parseAllowances } from '../../model/hazards.js';
-import type { Plan } from '../../model/plan.js';
+import { forwardSteps, type Plan } from '../../model/plan.js';
 import { TrueupError } from '../../model/problem.js';
 import { renderPlanText } from '../../report/plan-text.js';
 import { renderRound, renderRoundJson } from '../../report/round-text.js';
@@ -89,7 +89,7 @@ export const watch = limitsWaits(talksToAws(readsManifests(new Command('watch'))
       onApply(plan) {
         show(plan);
         progress = showProgress();
-        progress.expect(plan.steps.length);
+        progress.expect(forwardSteps(plan).length);
       },
       onRound(round) {
         monitor?.onRound(round);

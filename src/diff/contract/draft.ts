@@ -65,6 +65,8 @@ export interface Relations extends Lists {
   /** For a step that changes security group rules: makes the same change in a picture. The group is the first that it `touches`. */
   redraws?(network: Network): void;
   hazards?: { [H in Hazard]?: Reason };
+  /** For a wait that watches a change: the steps that take it back, one after another, if the wait fails. */
+  undo?: readonly Draft[] | undefined;
   /** Keeps a wait that no call depends on. With `advisory`, running out of time is then only a warning. */
   keep?: 'required' | 'advisory' | undefined;
 }

@@ -68,6 +68,13 @@ export class Drafter<K extends Kind = Kind> extends Scope<K> {
     return result;
   }
 
+  /** Sets the steps that `draft` adds aside, for a wait's `undo`. They run in that order, and no relation counts. */
+  undoing(draft: () => void): Draft[] {
+    const start = this.drafts.length;
+    draft();
+    return this.drafts.splice(start);
+  }
+
   /** For a difference that another resource's steps resolve, or that AWS is resolving already. */
   needsNoStep(fields: FieldName<K> | readonly FieldName<K>[]): void {
     for (const field of typeof fields === 'string' ? [fields] : fields) this.resolved.add(field);

@@ -6,15 +6,15 @@ import type { Fields } from '../../model/kinds/index.js';
 import { isLeftover } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
 import type { FieldChange } from '../../model/plan.js';
+import type { Steering } from '../../model/saved-plan.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Inquiry } from './inquiry.js';
 
-export interface DiffOptions {
+export interface DiffOptions extends Steering {
   /** Plan for an empty stack. The manifests still say what is protected or retained. */
   destroy?: boolean | undefined;
-  only?: readonly string[] | undefined;
-  replace?: readonly string[] | undefined;
-  upgradeImages?: boolean | undefined;
+  /** Take no change back, for a saved plan whose reviewers saw no such steps. */
+  unguarded?: boolean | undefined;
   /** Plan nothing but the shrinking or restoring of the stack's pools. */
   turn?: 'down' | 'up' | undefined;
 }

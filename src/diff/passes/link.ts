@@ -12,7 +12,7 @@ import { addSettling } from './settle.js';
 
 export interface Linked {
   steps: Step[];
-  /** The draft of each step. */
+  /** The draft of each step, but for those that undo. */
   drafts: Draft[];
 }
 
@@ -72,6 +72,14 @@ function order(graph: Graph, drafts: Draft[]): Dag<Draft> {
   return dag;
 }
 
+const toStep = ({ address, summary, work, produces }: Draft, id: number) => ({
+  id,
+  address,
+  summary,
+  ...canonical(work),
+  ...(produces && { produces }),
+});
+
 export function link(graph: Graph, drafted: Draft[]): Linked {
   const { only = [], destroy } = graph.options;
   const isChosen = ({ address }: Draft) =>
@@ -88,14 +96,18 @@ export function link(graph: Graph, drafted: Draft[]): Linked {
 
   const before = dag.reduced(drafts);
   const binding = dag.withAncestors(drafts.filter(isWork));
-  const steps = drafts.map((draft, position) => ({
-    id: position + 1,
-    address: draft.address,
-    summary: draft.summary,
-    ...canonical(draft.work),
-    ...(draft.produces && { produces: draft.produces }),
+  const steps: Step[] = drafts.map((draft, position) => ({
+    ...toStep(draft, position + 1),
     ...(!binding.has(draft) && { advisory: true as const }),
     after: (before[position] ?? []).map((earlier) => earlier + 1),
   }));
+  for (const [position, { undo = [] }] of graph.options.unguarded ? [] : drafts.entries()) {
+    const first = steps.length + 1;
+    const chained = undo.map((draft, index) => ({
+      ...toStep(draft, first + index),
+      after: index ? [first + index - 1] : [],
+    }));
+    steps.push(...chained.map((step) => ({ ...step, undoes: position + 1 })));
+  }
   return { steps, drafts };
 }
