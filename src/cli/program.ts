@@ -6,6 +6,7 @@ import { importCommand } from './commands/import.js';
 import { snapshot, stacks, status } from './commands/inspect.js';
 import { graph, iamPolicy, render, validate } from './commands/offline.js';
 import { plan } from './commands/plan.js';
+import { reach } from './commands/reach.js';
 import { unlock } from './commands/unlock.js';
 import { watch } from './commands/watch.js';
 import { example } from './flags.js';
@@ -27,6 +28,7 @@ for (const command of [
   destroy,
   status,
   stacks,
+  reach,
   snapshot,
   graph,
   importCommand,

@@ -1,5 +1,6 @@
 import type { Desired } from '../model/desired.js';
 import type { Plan, Secrets } from '../model/plan.js';
+import type { DiagnosedTarget, FailingTarget, ReachAnswer, ReachQuery } from '../model/reach.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { type DiffOptions, Graph } from './contract/graph.js';
 import { type Blocked, Inquiry } from './contract/inquiry.js';
@@ -8,19 +9,42 @@ import { KINDS } from './kinds/index.js';
 import { judgeAccess } from './passes/access.js';
 import { enforceAccess } from './passes/demands.js';
 import { describe } from './passes/describe.js';
+import { diagnoseTargets } from './passes/diagnosis.js';
 import { draft } from './passes/draft.js';
 import { checkChosenAddresses, gather } from './passes/gather.js';
 import { clearHolders } from './passes/holders.js';
 import { type Linked, link } from './passes/link.js';
 import { match } from './passes/match.js';
 import { chooseNames } from './passes/names.js';
+import { answerReach } from './passes/reach.js';
 import { noteServices } from './passes/services.js';
 import { wire } from './passes/wire.js';
 
 export type { DiffOptions };
 
-/** `resume` gives what a new diff would give for the snapshot with the answers, without repeating the passes that are done. */
-export type Diffed = (Blocked & { resume?(answered: Snapshot): Diffed }) | { plan: Plan; secrets: Secrets };
+/** Undefined once the inquiry is blocked. */
+function draftSteps(graph: Graph, kinds: Kinds): Linked | undefined {
+  const { inquiry } = graph;
+  gather(graph, kinds);
+  match(graph, kinds);
+  if (inquiry.isBlocked) return undefined;
+
+  wire(graph, kinds);
+  checkChosenAddresses(graph);
+  if (inquiry.isBlocked) return undefined;
+
+  chooseNames(graph);
+  const drafts = draft(graph, kinds);
+  if (inquiry.hasQuestions) return undefined;
+
+  drafts.push(...clearHolders(graph, kinds, drafts), ...noteServices(graph, drafts));
+  return link(graph, drafts);
+}
+
+/** `resume` gives what a new attempt would give for the snapshot with the answers, without repeating the passes that are done. */
+export type Attempt<T> = (Blocked & { resume?(answered: Snapshot): Attempt<T> }) | T;
+
+export type Diffed = Attempt<{ plan: Plan; secrets: Secrets }>;
 
 /** The passes that look at the finished steps. They ask in several rounds, which would each cost a whole diff. */
 function review(graph: Graph, kinds: Kinds, linked: Linked): Diffed {
@@ -44,19 +68,33 @@ function review(graph: Graph, kinds: Kinds, linked: Linked): Diffed {
 export function diff(desired: Desired, snapshot: Snapshot, options: DiffOptions = {}, kinds: Kinds = KINDS): Diffed {
   const inquiry = new Inquiry(snapshot);
   const graph = new Graph(desired, inquiry, options);
+  const linked = draftSteps(graph, kinds);
+  return linked ? review(graph, kinds, linked) : inquiry.blocked;
+}
 
-  gather(graph, kinds);
-  match(graph, kinds);
-  if (inquiry.isBlocked) return inquiry.blocked;
+/** `Access` documents are not enforced here, since this is how people find out why one is broken. */
+export function reach(desired: Desired, snapshot: Snapshot, query: ReachQuery): Blocked | ReachAnswer {
+  const inquiry = new Inquiry(snapshot);
+  const graph = new Graph(desired, inquiry, {});
+  if (query.planned) {
+    const linked = draftSteps(graph, KINDS);
+    return linked && !inquiry.isBlocked ? answerReach(graph, KINDS, linked.drafts, query) : inquiry.blocked;
+  }
+  // The live network has an answer even where the manifests have no plan.
+  gather(graph, KINDS);
+  match(graph, KINDS);
+  return inquiry.hasQuestions ? inquiry.blocked : answerReach(graph, KINDS, [], query);
+}
 
-  wire(graph, kinds);
-  checkChosenAddresses(graph);
-  if (inquiry.isBlocked) return inquiry.blocked;
-
-  chooseNames(graph);
-  const drafts = draft(graph, kinds);
-  if (inquiry.hasQuestions) return inquiry.blocked;
-
-  drafts.push(...clearHolders(graph, kinds, drafts), ...noteServices(graph, drafts));
-  return review(graph, kinds, link(graph, drafts));
+/** Says of each target whether the network keeps its health check from it. */
+export function diagnose(
+  desired: Desired,
+  snapshot: Snapshot,
+  failing: FailingTarget[],
+): Blocked | { diagnosed: DiagnosedTarget[] } {
+  const inquiry = new Inquiry(snapshot);
+  const graph = new Graph(desired, inquiry, {});
+  gather(graph, KINDS);
+  const diagnosed = diagnoseTargets(graph, failing);
+  return inquiry.hasQuestions ? inquiry.blocked : { diagnosed };
 }

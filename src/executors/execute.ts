@@ -15,7 +15,7 @@ import { checkPermissions } from './preflight.js';
 import type { Made } from './unlisted.js';
 import { performWait } from './waits.js';
 
-interface RunOptions extends StepOptions, Pick<Job, 'beforeWrite' | 'describeHolders'> {
+interface RunOptions extends StepOptions, Pick<Job, 'beforeWrite' | 'describeHolders' | 'diagnose'> {
   /** Once this aborts no step starts, waits end, and calls under way finish. */
   signal: AbortSignal;
   onProgress?: ((event: Progress) => void) | undefined;

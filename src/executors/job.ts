@@ -24,6 +24,8 @@ export interface Job extends StepOptions {
   /** Throws to hold back a write. */
   beforeWrite(): void;
   describeHolders(id: Id): Promise<string[]>;
+  /** Whether the network is why the targets of a registry, or of a pool's registries, fail. It never rejects. */
+  diagnose(id: string): Promise<string[]>;
 }
 
 /** A step that ended without reaching its goal, other than by an error of AWS. */

@@ -1,5 +1,5 @@
 import type { Wait, Waits } from '../model/waits.js';
-import { type Job, StepTimeout, stopwatch } from './job.js';
+import { type Job, StepError, StepTimeout, stopwatch } from './job.js';
 import type { Outputs } from './policy.js';
 import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
@@ -18,12 +18,7 @@ const WATCHES: Watches = {
   settled: { seconds: 0, pending: ({ seconds }, job) => letSettle(seconds, job) },
 };
 
-export async function performWait<W extends Wait>(
-  wait: W,
-  input: Waits[W],
-  isAdvisory: boolean,
-  job: Job,
-): Promise<Outputs> {
+async function poll<W extends Wait>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<Outputs> {
   const { clock } = job.aws;
   const { elapsed } = stopwatch(job);
   const { seconds, leastSeconds, advice } = WATCHES[wait];
@@ -37,5 +32,22 @@ export async function performWait<W extends Wait>(
     // On a common beat, so that the polls of several waits can share one call.
     const beat = elapsed() < 30 ? 2000 : 6000;
     await clock.sleep(beat - (clock.now() % beat), { signal: job.signal });
+  }
+}
+
+/** A wait for targets that fails also says whether the network is at fault. */
+export async function performWait<W extends Wait>(
+  wait: W,
+  input: Waits[W],
+  isAdvisory: boolean,
+  job: Job,
+): Promise<Outputs> {
+  try {
+    return await poll(wait, input, isAdvisory, job);
+  } catch (error) {
+    const subject = WATCHES[wait].targetsOf?.(input);
+    if (subject && error instanceof StepError)
+      error.message = [error.message, ...(await job.diagnose(subject))].join(' ');
+    throw error;
   }
 }

@@ -28,14 +28,15 @@ export interface Problem {
 /** Reports a fault at a JSON pointer into the document under check. */
 export type Refuse = (at: string, cause: string, fix: string) => void;
 
-const placeOf = ({ file, line, column }: Position) => [file, line, column].filter(Boolean).join(':');
+export const describePosition = ({ file, line, column }: Position): string =>
+  [file, line, column].filter(Boolean).join(':');
 
 const describeSource = ({ name, position }: ValueSource) =>
-  `$(${name}) is set ${position ? `at ${placeOf(position)}` : 'by --set'}.`;
+  `$(${name}) is set ${position ? `at ${describePosition(position)}` : 'by --set'}.`;
 
 export function describeProblem({ position, address, cause, fix }: Problem): string {
   const sources = position?.values?.map(describeSource) ?? [];
-  return [position && `${placeOf(position)} `, address && `${address}:`, cause, fix, ...sources]
+  return [position && `${describePosition(position)} `, address && `${address}:`, cause, fix, ...sources]
     .filter(Boolean)
     .join(' ');
 }

@@ -1,5 +1,7 @@
-/** What `trueup reach` asks and answers. */
+/** What people ask of the network, and the answers: `trueup reach`, and why a target is unhealthy. */
 import type { Kind } from './address.js';
+import type { Id } from './id.js';
+import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { AccessPath } from './plan.js';
 import type { Position } from './problem.js';
 
@@ -20,6 +22,7 @@ export interface ReachQuery {
   from?: string | undefined;
   to?: string | undefined;
   port?: number | undefined;
+  /** By default `all`. A port needs `tcp` or `udp`. */
   protocol?: string | undefined;
   /** Answer for the state after the plan. */
   planned?: boolean | undefined;
@@ -30,7 +33,7 @@ export interface ReachHop {
   passes: boolean | null;
   text: string;
   /** What would open the hop. It has an address and a position where the stack owns the thing to change. */
-  fix?: { text: string; address?: string | undefined; position?: Position | undefined } | undefined;
+  fix?: { text: string; address?: string; at?: string; position?: Position | undefined } | undefined;
 }
 
 /** It has hops only where both ends were named. */
@@ -41,9 +44,12 @@ export interface ReachAnswer {
   reachable?: boolean | null;
   /** Those that are open, or may be. */
   paths: ReachPath[];
+  /** Only where both ends were named. Beside an open path, these are the machines that it leaves out. */
   blocked?: ReachPath[];
   /** Why there is no path to show, or no sure answer. */
   notes: string[];
+  /** What could not be read. */
+  warnings: string[];
 }
 
 export interface Reach extends ReachQuery, ReachAnswer {
@@ -52,3 +58,20 @@ export interface Reach extends ReachQuery, ReachAnswer {
   account: string;
   region: string;
 }
+
+export interface FailingTarget extends TargetHealth {
+  registry: Id;
+}
+
+export interface Diagnosis {
+  /** Whether the network lets the health check through. */
+  network: 'open' | 'blocked' | 'unknown';
+  text: string;
+}
+
+export type DiagnosedTarget = FailingTarget & { diagnosis: Diagnosis };
+
+export const unknownCause = (reason: string): Diagnosis => ({
+  network: 'unknown',
+  text: `Whether the network is at fault is not known. ${reason.replace(/\.?$/, '.')}`,
+});

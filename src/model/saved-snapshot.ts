@@ -90,6 +90,7 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   groupRules: () => `who gains and loses access, which takes the rules of other people's security groups`,
   prefixListRanges: (id) => `what the prefix list ${id} holds`,
   forwarding: (id) => `the listeners and targets of ${id}`,
+  healthCheck: (id) => `the health check of ${id}`,
   holders: (id) => `what uses ${id}`,
   health: ({ id }) => `the health of the targets of ${id}`,
   imageLookup: (lookup) => `the image lookup ${Object.values(lookup).join(' ')}`,

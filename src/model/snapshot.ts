@@ -16,7 +16,7 @@ import type { UserData } from './kinds/machines/user-data.js';
 import type { LiveHook, Refresh } from './kinds/pools/auto-scaling-group.js';
 import type { LaunchSettings, VersionedSource } from './kinds/pools/template-extras.js';
 import type { PrefixList } from './kinds/security/rules.js';
-import type { Balancer, Network } from './network.js';
+import type { Balancer, Network, NetworkRegistry } from './network.js';
 import type { Owner } from './ownership.js';
 import type { Tags } from './tags.js';
 
@@ -83,6 +83,8 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   prefixListRanges: { about: Id; answer: string[] };
   /** Of a load balancer. */
   forwarding: { about: Id; answer: { balancer: Balancer; registries: Network['registries'] } | null };
+  /** Of a target group or a Classic load balancer, also where no request goes there. */
+  healthCheck: { about: Id; answer: { vpc: Id; balancers: Id[]; registry: NetworkRegistry } | null };
   holders: { about: Id; answer: Holder[] };
   health: { about: { kind: Kind; id: Id }; answer: TargetHealth[] };
   /** The id that an image lookup finds today. */

@@ -1,5 +1,6 @@
 import type { Details } from './kind.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
+import type { Diagnosis } from './reach.js';
 
 export interface ResourceStatus {
   address: string;
@@ -8,7 +9,8 @@ export interface ResourceStatus {
   id?: string;
   awsName?: string | undefined;
   details: Details;
-  targets?: TargetHealth[];
+  /** An unhealthy one has a diagnosis. */
+  targets?: (TargetHealth & { diagnosis?: Diagnosis })[];
 }
 
 export interface Status {

@@ -3,7 +3,7 @@ import { groupBy } from '../model/collections.js';
 import { isIpv6Range, isWholeInternet } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { describePlace, overlaps } from './hops.js';
-import { allLinks, balancerAt, directLinks, type Link } from './links.js';
+import { allLinks, balancerAt, directLinks, isLoop, type Link } from './links.js';
 import { describePorts, type Ports } from './ports.js';
 import { intersect, subtract, unite } from './spans.js';
 
@@ -21,10 +21,6 @@ export interface Breach {
   /** False where what decides lies beyond what is known. */
   isSure: boolean;
 }
-
-/** A host with no address of its own stands for several, which can connect to each other. */
-const isLoop = ({ from, to }: Link) =>
-  from.host !== undefined && from.host === to.host && from.host.addresses.length > 0;
 
 /** The ports that fail on some link, or that none tries: a load balancer tries only those of its targets. */
 const missingOn = (links: Link[], ports: Ports): Ports =>

@@ -1,7 +1,7 @@
 /** The ways from some places to others: directly, to a load balancer's listeners, and from one to its targets. */
 import { looksLikeAddress } from '../model/cidr.js';
 import { type Id, isIdOf } from '../model/id.js';
-import type { Balancer, BalancerListener, Host } from '../model/network.js';
+import type { Balancer, BalancerListener, Host, NetworkRegistry } from '../model/network.js';
 import { isIpv6Range, type Range } from './addresses.js';
 import { type Atlas, type Forward, type Place, splitPlaces } from './atlas.js';
 import { type Hop, overlaps, plainHop } from './hops.js';
@@ -31,6 +31,10 @@ export const linkOf = (from: Place, to: Place, hops: Hop[], offered: Ports = EVE
   hops,
   ...passing(hops, offered),
 });
+
+/** A host with no address of its own stands for several, which can connect to each other. */
+export const isLoop = ({ from, to }: Link): boolean =>
+  from.host !== undefined && from.host === to.host && from.host.addresses.length > 0;
 
 export const balancerAt = (atlas: Atlas, { host }: Place): Balancer | undefined =>
   host && atlas.network.balancers[host.owner];
@@ -92,7 +96,7 @@ function firstInterfaces(hosts: Host[], target: string): Host[] {
 }
 
 /** Where the targets of a forward are. One that no host has, such as a server beyond the VPC, is only an address. */
-export function targetsOf(atlas: Atlas, { targets }: Forward): { place: Place; port: number }[] {
+export function targetsOf(atlas: Atlas, { targets }: Pick<Forward, 'targets'>): { place: Place; port: number }[] {
   return targets.flatMap(({ id, port }) => {
     const hosts = atlas.hostsKnownAs(id);
     const address = looksLikeAddress(id) ? atlas.rangeOf(id) : undefined;
@@ -104,7 +108,7 @@ export function targetsOf(atlas: Atlas, { targets }: Forward): { place: Place; p
 }
 
 /** The places of the nodes that send to a target. AWS uses no target in a zone that has no node. */
-export function nodesFor(atlas: Atlas, balancer: Id, { isCrossZone }: Forward, target: Place): Place[] {
+export function nodesFor(atlas: Atlas, balancer: Id, { isCrossZone }: NetworkRegistry, target: Place): Place[] {
   const nodes = atlas.hostsOf(balancer);
   const zoneOf = (host: Host) => atlas.subnetOf(host).zone;
   const near = nodes.filter((node) => !target.host || zoneOf(node) === zoneOf(target.host));
@@ -112,8 +116,14 @@ export function nodesFor(atlas: Atlas, balancer: Id, { isCrossZone }: Forward, t
   return senders.flatMap((node) => atlas.placesOf(node)).filter((node) => areOfOneFamily(node, target));
 }
 
-export function healthCheck(atlas: Atlas, node: Place, target: Place, port: number, forward: Forward): Link {
-  return linkOf(node, target, walk(atlas, node, target), onePort(['tcp'], forward.checkPort ?? port));
+export function healthCheck(
+  atlas: Atlas,
+  node: Place,
+  target: Place,
+  port: number,
+  { checkPort }: NetworkRegistry,
+): Link {
+  return linkOf(node, target, walk(atlas, node, target), onePort(['tcp'], checkPort ?? port));
 }
 
 const isAmong = (places: readonly Place[], { host, range }: Place) =>

@@ -21,7 +21,7 @@ import {
 import { EXTRA_READERS } from './extras/index.js';
 import { readHolders } from './holders/index.js';
 import * as balancers from './kinds/balancing/checks.js';
-import { readForwarding } from './kinds/balancing/forwarding.js';
+import { readForwarding, readHealthCheck } from './kinds/balancing/forwarding.js';
 import { readTagsOnListener } from './kinds/balancing/listeners.js';
 import { readHostedZones, readRecordSets, readZonesOfVpc } from './kinds/dns/zones.js';
 import { READERS } from './kinds/index.js';
@@ -79,6 +79,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   groupRules: network.readGroupRules,
   prefixListRanges: each(network.readPrefixListRanges),
   forwarding: each(readForwarding),
+  healthCheck: each(readHealthCheck),
   holders: readHolders,
   health: (batch, reading) => Promise.all(batch.map(({ kind, id }) => READERS[kind].health?.(reading, id) ?? [])),
   imageLookup: readImageLookups,

@@ -16,13 +16,14 @@ const listOf = (names: string[]) =>
     ? `${names.slice(0, MOST_NAMED - 1).join(', ')} and ${names.length - MOST_NAMED + 1} more`
     : names.join(', ');
 
-function rowsOf(sign: '+' | '-', paths: (AccessPath & { cause?: string })[]) {
-  const remarkOf = ({ through, unknown, cause }: (typeof paths)[number]) =>
-    [through && `through ${through}`, cause, unknown && 'partly beyond what is known'].filter(Boolean).join('; ');
-  const byPair = groupBy(paths, (path) => JSON.stringify([path.from, path.to, remarkOf(path)]));
+export const remarkOn = ({ through, unknown, cause }: AccessPath & { cause?: string }): string =>
+  [through && `through ${through}`, cause, unknown && 'partly beyond what is known'].filter(Boolean).join('; ');
+
+function rowsOf(sign: '+' | '-', paths: AccessPath[]) {
+  const byPair = groupBy(paths, (path) => JSON.stringify([path.from, path.to, remarkOn(path)]));
   const rows = Array.from(byPair.values(), (some) => ({
     ...some[0],
-    remark: remarkOf(some[0]),
+    remark: remarkOn(some[0]),
     ports: some.map(describePorts).join(', '),
   }));
   const alike = groupBy(rows, ({ to, ports, remark }) => JSON.stringify([to, ports, remark]));

@@ -12,10 +12,10 @@ function resourceLines(
     ...Object.entries({ awsName, ...details }).flatMap(([name, value]) =>
       [value ?? []].flat().map((item) => [name, String(item)] as const),
     ),
-    ...targets.map(
-      (target) =>
-        ['target', `${targetKey(target)} ${target.state}${target.reason ? ` (${target.reason})` : ''}`] as const,
-    ),
+    ...targets.flatMap(({ diagnosis, ...target }) => [
+      ['target', `${targetKey(target)} ${target.state}${target.reason ? ` (${target.reason})` : ''}`] as const,
+      ...(diagnosis ? [['', `  ${diagnosis.text}`] as const] : []),
+    ]),
   ];
   const nameWidth = widthOf(rows.map(([name]) => name));
   const title = [

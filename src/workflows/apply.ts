@@ -6,6 +6,7 @@ import { TrueupError } from '../model/problem.js';
 import { type Applied, succeeded } from '../model/progress.js';
 import { answerIn } from '../model/snapshot.js';
 import { Survey } from '../readers/survey.js';
+import { diagnoserFor } from './diagnosis.js';
 import { type LockingOptions, underLock } from './locking.js';
 import { makePlan, type Planned } from './plan.js';
 import { readBack } from './read-back.js';
@@ -46,6 +47,7 @@ export function applyStack(
       ...options,
       signal,
       beforeWrite: () => lock.check(),
+      diagnose: diagnoserFor(session),
       async describeHolders(id) {
         const found = await new Survey(aws, desired).ask([{ topic: 'holders', about: id }]);
         return answerIn(found, 'holders', id)?.map(({ description }) => description) ?? [];

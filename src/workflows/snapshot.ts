@@ -1,6 +1,6 @@
 /** Records what plans read, and plans from such a record. */
 
-import { type DiffOptions, diff } from '../diff/index.js';
+import { type DiffOptions, diff, reach } from '../diff/index.js';
 import type { Manifests } from '../manifest/load.js';
 import type { Kind } from '../model/address.js';
 import { sortedSet } from '../model/collections.js';
@@ -16,7 +16,7 @@ import { startReading } from '../readers/reader.js';
 import { Survey } from '../readers/survey.js';
 import { renderJson } from '../report/terminal.js';
 import { blamingFile, checkShape, readStored, writeStored } from './files.js';
-import { type Planned, planFrom } from './plan.js';
+import { type Planned, planFrom, type Source } from './plan.js';
 import { checkAccount, type Session } from './session.js';
 import { ownedIn } from './status.js';
 
@@ -57,9 +57,14 @@ export async function takeSnapshot(session: Session): Promise<SavedSnapshot> {
     // What a machine or a load balancer falls back on when its last security group is taken away.
     { topic: 'name', about: { kind: 'SecurityGroup', name: 'default' } },
   ]);
-  for (const options of trialPlans(desired)) {
+  const trials = [
+    ...trialPlans(desired).map((options) => () => diff(desired, snapshot, options)),
+    // `reach` draws the whole network, where a plan draws only what it can concern.
+    ...[false, true].map((planned) => () => reach(desired, snapshot, { planned })),
+  ];
+  for (const trial of trials) {
     for (;;) {
-      const result = diff(desired, snapshot, options);
+      const result = trial();
       if (!('questions' in result)) break;
       snapshot = await survey.ask(result.questions);
     }
@@ -96,34 +101,45 @@ function checkSubject({ stack }: Desired, saved: SavedSnapshot, origin: Origin):
   }
 }
 
+function savedSource(desired: Desired, saved: SavedSnapshot, origin: Origin): Source {
+  const snapshot = { ...saved, answers: { ...saved.answers } };
+  async function ask(questions: Question[]): Promise<Snapshot> {
+    const inferred = questions.map((question) => ({ question, answer: infer(question, saved, desired) }));
+    const known = inferred.filter(({ answer }) => answer !== undefined);
+    for (const { question, answer } of known) snapshot.answers[questionKey(question)] = answer;
+    // The diff may have asked the other questions only because it lacked these answers.
+    if (known.length > 0) return snapshot;
+    const needed = questions.filter(({ isOptional }) => !isOptional);
+    for (const question of questions) snapshot.answers[excuseKey(question)] = 'the snapshot lacks it';
+    if (needed.length === 0) return snapshot;
+    throw new TrueupError(
+      needed.flatMap((one) => storedProblem(origin, `This snapshot lacks ${describeQuestion(one)}.`).problems),
+    );
+  }
+  return { first: snapshot, ask };
+}
+
 /** Uses no credentials and no network. */
-export function planOffline(
-  manifests: Manifests,
+export function offline<T>(
+  { desired }: Manifests,
   stored: unknown,
-  options: DiffOptions,
-  file?: string,
-): Promise<Planned> {
-  const { desired } = manifests;
+  file: string | undefined,
+  work: (source: Source) => Promise<T>,
+): Promise<T> {
   const origin = { format: SAVED_SNAPSHOT, file };
   return blamingFile(origin, () => {
     const saved = openSnapshot(stored, origin);
     checkSubject(desired, saved, origin);
-    const snapshot = { ...saved, answers: { ...saved.answers } };
-    return planFrom(manifests, snapshot, options, async (questions) => {
-      const inferred = questions.map((question) => ({ question, answer: infer(question, saved, desired) }));
-      const known = inferred.filter(({ answer }) => answer !== undefined);
-      for (const { question, answer } of known) snapshot.answers[questionKey(question)] = answer;
-      // The diff may have asked the other questions only because it lacked these answers.
-      if (known.length > 0) return snapshot;
-      const needed = questions.filter(({ isOptional }) => !isOptional);
-      for (const question of questions) snapshot.answers[excuseKey(question)] = 'the snapshot lacks it';
-      if (needed.length === 0) return snapshot;
-      throw new TrueupError(
-        needed.flatMap((one) => storedProblem(origin, `This snapshot lacks ${describeQuestion(one)}.`).problems),
-      );
-    });
+    return work(savedSource(desired, saved, origin));
   });
 }
+
+export const planOffline = (
+  manifests: Manifests,
+  stored: unknown,
+  options: DiffOptions,
+  file?: string,
+): Promise<Planned> => offline(manifests, stored, file, ({ first, ask }) => planFrom(manifests, first, options, ask));
 
 export const planSnapshotFile = async (manifests: Manifests, file: string, options: DiffOptions): Promise<Planned> =>
   planOffline(manifests, readStored(file, SAVED_SNAPSHOT), options, file);

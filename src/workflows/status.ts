@@ -2,6 +2,7 @@ import { compareAddresses, type Kind, nameOf } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import type { Details } from '../model/kind.js';
+import { targetKey } from '../model/kinds/balancing/targets.js';
 import { MODELS } from '../model/kinds/index.js';
 import type { Owner } from '../model/ownership.js';
 import { answerIn, type Resource, type Snapshot } from '../model/snapshot.js';
@@ -9,6 +10,7 @@ import type { Endpoint, ResourceStatus, Stacks, Status } from '../model/status.j
 import { READERS } from '../readers/kinds/index.js';
 import { readStacks } from '../readers/stacks.js';
 import { Survey } from '../readers/survey.js';
+import { diagnoseTargets, targetsIn } from './diagnosis.js';
 import { checkAccount, type Session } from './session.js';
 
 const endpointOf = <K extends Kind>({ kind, fields, facts }: Resource<K>) => MODELS[kind].endpoint?.(fields, facts);
@@ -52,6 +54,9 @@ export async function readStatus(session: Session): Promise<Status> {
   const owned = ownedIn(listed, desired);
   const withTargets = owned.filter(({ kind }) => READERS[kind].health);
   const snapshot = await survey.ask(withTargets.map(({ kind, id }) => ({ topic: 'health', about: { kind, id } })));
+  const unhealthy = targetsIn(snapshot, withTargets).filter(({ state }) => state === 'unhealthy');
+  const found = await diagnoseTargets(session, survey, unhealthy);
+  const diagnoses = new Map(found.map((one) => [`${one.registry} ${targetKey(one)}`, one.diagnosis]));
 
   const declared = new Set(desired.resources.map(({ address }) => address));
   const present = owned.map((resource): ResourceStatus => {
@@ -61,7 +66,10 @@ export async function readStatus(session: Session): Promise<Status> {
     // With no manifests to go by, nothing can be called undeclared.
     const isDeclared = !session.documents || declared.has(address) || isDerived(address, declared);
     const state = isGoing ? 'deleting' : isDeclared ? 'present' : 'undeclared';
-    const targets = answerIn(snapshot, 'health', { kind, id });
+    const targets = answerIn(snapshot, 'health', { kind, id })?.map((target) => {
+      const diagnosis = diagnoses.get(`${id} ${targetKey(target)}`);
+      return { ...target, ...(diagnosis && { diagnosis }) };
+    });
     return { address, state, id, awsName, details: detailsOf(resource), targets };
   });
   for (const { address } of present) declared.delete(address);

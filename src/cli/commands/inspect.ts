@@ -45,7 +45,7 @@ export const stacks = talksToAws(new Command('stacks').addOption(regionFlag("the
   });
 
 export const snapshot = talksToAws(readsManifests(new Command('snapshot')))
-  .description('save what a plan would read, for plan --snapshot')
+  .description('save what plan and reach would read, for their --snapshot')
   .requiredOption('--out <file>', 'where to save it')
   .addOption(formatFlag())
   .addHelpText('after', example('snapshot stack/ --out snapshot.json'))

@@ -87,7 +87,7 @@ function addHazards(hazard: Hazard, reasons: [Draft | undefined, string][]): voi
   }
 }
 
-const toPaths = ({ from, to, through, ports, isUnsure }: PathChange): AccessPath[] =>
+export const toPaths = ({ from, to, through, ports, isUnsure }: Omit<PathChange, 'by'>): AccessPath[] =>
   listPorts(ports).map((list) => ({
     from,
     to,

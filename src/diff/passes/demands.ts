@@ -1,8 +1,7 @@
 /** Holds the state after a plan to the stack's `Access` documents. */
 import type { AccessRule, Party } from '../../model/access.js';
 import { BLANK, type Id } from '../../model/id.js';
-import { entriesOf, type Network } from '../../model/network.js';
-import { isPlaceholder } from '../../model/placeholder.js';
+import type { Network } from '../../model/network.js';
 import { describeProblem, type Problem } from '../../model/problem.js';
 import { Atlas, type Place } from '../../reach/atlas.js';
 import { type Breach, breachOfMust, breachOfNever } from '../../reach/demands.js';
@@ -15,6 +14,7 @@ import type { Kinds } from '../contract/kind.js';
 import { follow, type Referent, vpcIn } from '../contract/references.js';
 import { drawPictures } from './access.js';
 import { findParty } from './parties.js';
+import { homeVpcOf, unreadParts, whatWasRead } from './picture.js';
 
 const MODES = ['must', 'never'] as const;
 const ENDS = ['from', 'to'] as const;
@@ -79,15 +79,13 @@ function breachIn(graph: Graph, atlas: Atlas, check: Check): Breach | undefined 
   return (check.mode === 'must' ? breachOfMust : breachOfNever)(atlas, demand);
 }
 
-function unread({ inquiry }: Graph): Breach {
-  const reasons = [...inquiry.warnings].filter((warning) => warning.startsWith('Could not check'));
-  return { cause: ['the network could not be read.', ...reasons].join(' '), isSure: false };
-}
+const unread = (graph: Graph): Breach => ({
+  cause: ['the network could not be read.', ...unreadParts(graph)].join(' '),
+  isSure: false,
+});
 
-/** A picture is drawn without the network ACLs and the listeners that could not be read. */
-function doubting(graph: Graph, { vpcs, balancers }: Network): (breach: Breach | undefined) => Breach | undefined {
-  const hasAcls = entriesOf(vpcs).every(([id]) => graph.inquiry.check('aclEntries', id));
-  const hasListeners = entriesOf(balancers).every(([id]) => graph.inquiry.check('forwarding', id));
+function doubting(graph: Graph, network: Network): (breach: Breach | undefined) => Breach | undefined {
+  const { hasAcls, hasListeners } = whatWasRead(graph, network);
   return (breach) => (hasAcls && (hasListeners || breach?.isSure) ? breach : unread(graph));
 }
 
@@ -110,13 +108,11 @@ const FIXES = {
 export function enforceAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Problem[] {
   const { desired, inquiry, options } = graph;
   if (!desired.access || options.destroy || options.turn) return [];
-  const [home] = desired.stack.vpc ? follow(graph, desired.stack.vpc, () => BLANK) : [];
-  const checks = checksOf(graph, home?.id ?? BLANK);
+  const home = homeVpcOf(graph);
+  const checks = checksOf(graph, home ?? BLANK);
   if (checks.length === 0) return [];
   const referents = checks.flatMap(({ from, to }) => [...from.referents, ...to.referents]);
-  const vpcs = [home?.id, ...referents.map(({ fields }) => vpcIn(fields))].flatMap((vpc) =>
-    vpc && !isPlaceholder(vpc) ? [vpc] : [],
-  );
+  const vpcs = [home, ...referents.map(({ fields }) => vpcIn(fields))].flatMap((vpc) => vpc || []);
   const pictures = drawPictures(graph, kinds, drafts, true, vpcs);
   if (inquiry.hasQuestions) return [];
 

@@ -1,14 +1,14 @@
 /** Draws the network twice: as the snapshot has it, and as the plan's steps will leave it. */
 import type { Kind } from '../../model/address.js';
 import { sortedSet } from '../../model/collections.js';
-import { asId, type Id } from '../../model/id.js';
+import { asId, BLANK, type Id } from '../../model/id.js';
 import { stringsIn } from '../../model/json.js';
 import { emptyNetwork, entriesOf, isPrefixList, joinNetworks, type Network, peersOf } from '../../model/network.js';
 import { isPlaceholder } from '../../model/placeholder.js';
 import { type Draft, isCall } from '../contract/draft.js';
 import { type Graph, type Node, retireesOf } from '../contract/graph.js';
 import type { Kinds } from '../contract/kind.js';
-import { vpcIn } from '../contract/references.js';
+import { follow, vpcIn } from '../contract/references.js';
 import { Scope } from '../contract/scope.js';
 import { observe } from './match.js';
 import { isReleased } from './retire.js';
@@ -18,8 +18,23 @@ export function vpcsOf({ inquiry }: Graph, nodes: readonly Node[]): Id[] {
   const fields = nodes.flatMap(({ wanted, candidates }) => [wanted, ...candidates.map((one) => one.fields)]);
   const referred = inquiry.resources(stringsIn(fields).map(asId)).map((one) => one.fields);
   const vpcs = [...fields, ...referred].flatMap((one) => vpcIn(one) || []);
-  return sortedSet(vpcs.filter((vpc) => !isPlaceholder(vpc)));
+  return sortedSet(vpcs);
 }
+
+/** The Stack's own, which need hold nothing of the stack yet. */
+export function homeVpcOf(graph: Graph): Id | undefined {
+  const { vpc } = graph.desired.stack;
+  return vpc && follow(graph, vpc, () => BLANK)[0]?.id;
+}
+
+/** A picture is drawn without the network ACLs and the listeners that could not be read. */
+export const whatWasRead = ({ inquiry }: Graph, { vpcs, balancers }: Network) => ({
+  hasAcls: entriesOf(vpcs).every(([id]) => isPlaceholder(id) || inquiry.check('aclEntries', id)),
+  hasListeners: entriesOf(balancers).every(([id]) => isPlaceholder(id) || inquiry.check('forwarding', id)),
+});
+
+export const unreadParts = ({ inquiry }: Graph): string[] =>
+  [...inquiry.warnings].filter((warning) => warning.startsWith('Could not check'));
 
 function addAcls(network: Network, vpc: Id, { inquiry }: Graph): void {
   for (const { id, isDefault, subnets, ingress, egress } of inquiry.check('aclEntries', vpc) ?? []) {
@@ -32,7 +47,8 @@ function addAcls(network: Network, vpc: Id, { inquiry }: Graph): void {
 }
 
 /** The VPCs, without the rules of groups and the listeners of load balancers. Undefined if they could not be read. */
-export function outline(graph: Graph, vpcs: readonly Id[]): Network | undefined {
+export function outline(graph: Graph, given: readonly Id[]): Network | undefined {
+  const vpcs = given.filter((vpc) => !isPlaceholder(vpc));
   const parts = vpcs.map((vpc) => graph.inquiry.check('network', vpc));
   const network = joinNetworks(emptyNetwork(), ...parts.flatMap((part) => part ?? []));
   for (const vpc of vpcs) addAcls(network, vpc, graph);

@@ -34,6 +34,7 @@ export const BALANCER_WATCHES = {
   healthy: {
     seconds: 600,
     leastSeconds: ({ within }) => within,
+    targetsOf: ({ registry }) => registry,
     async pending({ registry, targets, except = [], needsOthers }, job) {
       const all = await healthIn(registry, job);
       const byKey = new Map(all.map((target) => [targetKey(target), target]));

@@ -3,6 +3,7 @@ import type { Aws } from '../../aws/aws.js';
 import { AwsError } from '../../aws/errors.js';
 import { isTargetGroup, listRefreshes } from '../../aws/listings.js';
 import { classicName } from '../../model/kinds/balancing/classic-load-balancer.js';
+import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
 import type { MemberChecks, Waits } from '../../model/waits.js';
 import { type Job, StepError, StepTimeout } from '../job.js';
 import { capacityOf, checkMembers, inService, recentTrouble } from './members.js';
@@ -80,6 +81,7 @@ export const POOL_WATCHES = {
     seconds: 900,
     // Time to launch a member, and then to tell whether it fails.
     leastSeconds: ({ grace, within }) => 300 + Math.max(grace, within),
+    targetsOf: ({ registry }) => registry,
     async pending({ pool, registry, grace, isNew }, job) {
       const [found] = await job.polls.pool(pool);
       if (!found) return 'it is not listed yet';
@@ -105,6 +107,7 @@ export const POOL_WATCHES = {
 
   refreshEnded: {
     seconds: 4 * 3600,
+    targetsOf: ({ pool }) => poolId(pool),
     async pending({ pool, refresh, mustSucceed, checks }, job) {
       const [found = {}]: InstanceRefresh[] = await listRefreshes(job.aws, pool, [refresh]);
       const { Status = 'Pending', StatusReason, PercentageComplete = 0, RollbackDetails } = found;

@@ -9,6 +9,8 @@ interface Watch<Input> {
   leastSeconds?(input: Input): number;
   /** What to do when the time runs out. */
   advice?: string;
+  /** The registry or the pool whose targets it waits for. */
+  targetsOf?(input: Input): string;
   /** What is still missing. Once nothing is, undefined or what later steps may use. Throws where waiting cannot help. */
   pending(input: Input, job: Job): Promise<string | Outputs | undefined>;
 }

@@ -19,7 +19,7 @@ const byHeld = remembered((pools: Found<'AutoScalingGroup'>[]) => groupByEach(po
 async function readInFull<K extends Balancing>(reader: Reader<K>, id: Id, reading: Reading) {
   const listed = byId(await listWhole(reader, reading)).get(id) as Found<K>[] | undefined;
   const [found] = listed ? ((await reader.complete?.(reading, listed)) ?? listed) : [];
-  return found?.fields;
+  return found;
 }
 
 /** The members of attached pools are left out, since the picture has them through their pools. */
@@ -41,7 +41,7 @@ async function readOwnTargets(
 
 export async function readForwarding(id: Id, reading: Reading): Promise<Answer<'forwarding'>> {
   if (isIdOf('ClassicLoadBalancer', id)) {
-    const fields = await readInFull(classicLoadBalancer, id, reading);
+    const { fields } = (await readInFull(classicLoadBalancer, id, reading)) ?? {};
     if (!fields) return null;
     const targets = await readOwnTargets(classicLoadBalancer.health, id, reading);
     return {
@@ -49,14 +49,25 @@ export async function readForwarding(id: Id, reading: Reading): Promise<Answer<'
       registries: { [id]: drawn.classicRegistry(fields, targets) },
     };
   }
-  const fields = await readInFull(loadBalancer, id, reading);
+  const { fields } = (await readInFull(loadBalancer, id, reading)) ?? {};
   if (!fields) return null;
   const registries = activeGroupsBehind(fields.listeners).map(async (group) => {
     const [found, targets] = await Promise.all([
       readInFull(targetGroup, group, reading),
       readOwnTargets(targetGroup.health, group, reading),
     ]);
-    return found ? [[group, drawn.registry(found, targets)]] : [];
+    return found ? [[group, drawn.registry(found.fields, targets)]] : [];
   });
   return { balancer: drawn.balancer(fields), registries: Object.fromEntries((await Promise.all(registries)).flat()) };
+}
+
+export async function readHealthCheck(id: Id, reading: Reading): Promise<Answer<'healthCheck'>> {
+  if (isIdOf('ClassicLoadBalancer', id)) {
+    const { fields } = (await readInFull(classicLoadBalancer, id, reading)) ?? {};
+    return fields?.vpc ? { vpc: fields.vpc, balancers: [id], registry: drawn.classicRegistry(fields, []) } : null;
+  }
+  const { fields, facts } = (await readInFull(targetGroup, id, reading)) ?? {};
+  return fields?.vpc && facts
+    ? { vpc: fields.vpc, balancers: facts.balancers, registry: drawn.registry(fields, []) }
+    : null;
 }
