@@ -72,7 +72,14 @@ spec:
     #!/bin/sh
     mkdir -p /srv/www
     hostname > /srv/www/index.html
-    systemd-run python3 -m http.server 8080 --directory /srv/www
+    cat > /etc/systemd/system/web@.service <<EOF
+    [Service]
+    ExecStart=/usr/bin/python3 -m http.server %i --directory /srv/www
+    DynamicUser=yes
+    [Install]
+    WantedBy=multi-user.target
+    EOF
+    systemctl enable --now web@8080
 ---
 apiVersion: trueup/v1
 kind: AutoScalingGroup

@@ -4,6 +4,7 @@ import { isIpv6Range, isWholeInternet } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { describePlace, overlaps } from './hops.js';
 import { allLinks, balancerAt, directLinks, isLoop, type Link } from './links.js';
+import { detoursIn } from './paths.js';
 import { describePorts, type Ports } from './ports.js';
 import { intersect, subtract, unite } from './spans.js';
 
@@ -85,7 +86,8 @@ function explainPassage(atlas: Atlas, link: Link, ports: Ports): string {
 
 /** How any of the ports passes, or may pass, from anyone at one end to anyone at the other. */
 export function breachOfNever(atlas: Atlas, { from, to, ports }: Demand): Breach | undefined {
-  const links = allLinks(atlas, from, to).filter((link) => !isLoop(link));
+  const isDetour = detoursIn(atlas);
+  const links = allLinks(atlas, from, to).filter((link) => !isLoop(link) && !isDetour(link));
   for (const certainty of ['surely', 'perhaps'] as const) {
     const open = links.find((link) => overlaps(link[certainty], ports));
     if (open)

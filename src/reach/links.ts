@@ -50,7 +50,7 @@ function listenersHop(atlas: Atlas, id: Id, { listeners }: Balancer): Hop {
       ? { text: `${atlas.name(id)} listens on ${describePorts(ports)}` }
       : {
           text: `${atlas.name(id)} has no listener on ${describePorts(ports)}`,
-          fix: { text: 'Add one.', at: '/spec/listeners' },
+          fix: { text: 'Add a listener.', at: '/spec/listeners' },
         };
   return { by: [id], surely: open, perhaps: open, explain };
 }

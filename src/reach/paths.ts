@@ -1,9 +1,10 @@
 /** Merges links into the paths that people read: one for each two parties, and for what lies between them. */
 import { groupBy, sortBy } from '../model/collections.js';
+import type { Id } from '../model/id.js';
 import type { Atlas, Place } from './atlas.js';
 import { overlaps } from './hops.js';
-import { allLinks, balancerAt, isLoop, type Link } from './links.js';
-import { EVERYWHERE, hostsByParty, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
+import { allLinks, balancerAt, isLoop, type Link, linksThrough } from './links.js';
+import { EVERYWHERE, hostsByParty, nameRanges, placesOfHosts, placesOfParty, THE_INTERNET } from './parties.js';
 import { EVERYTHING, type Ports } from './ports.js';
 import { covers, cutsOf, intersect, split, subtract, unite } from './spans.js';
 
@@ -83,9 +84,39 @@ function isTaken(atlas: Atlas, link: Link): boolean {
   return !isLoop(link) && !(balancerAt(atlas, front)?.isPublic && isWithinVpcOf(atlas, front, link.from));
 }
 
+/**
+ * Tells the links by which a machine goes out and comes back in through a public load balancer that is open to the whole
+ * internet. They say nothing of that machine.
+ */
+export function detoursIn(atlas: Atlas): (link: Link) => boolean {
+  const known = new Map<string, Ports>();
+  function openToAll(balancer: Id, to: Place): Ports {
+    const links = linksThrough(atlas, balancer, placesOfParty(atlas, THE_INTERNET), [to]);
+    return unite(
+      ...pathsOf(atlas, links, EVERYTHING).flatMap(({ from, ports }) => (from === THE_INTERNET ? [ports] : [])),
+    );
+  }
+  return ({ from, to, through, perhaps }) => {
+    if (!from.host || !through || !atlas.network.balancers[through]?.isPublic) return false;
+    const key = `${through} ${to.range[0]}`;
+    const ports = known.get(key) ?? openToAll(through, to);
+    known.set(key, ports);
+    return ports.length > 0 && subtract(perhaps, ports).length === 0;
+  };
+}
+
 /** The links between two parties that a client can take. */
 export const linksBetween = (atlas: Atlas, from: readonly Place[], to: readonly Place[]): Link[] =>
   allLinks(atlas, from, to).filter((link) => isTaken(atlas, link));
+
+function listed(atlas: Atlas, links: Link[], ports: Ports): Path[] {
+  const isDetour = detoursIn(atlas);
+  return pathsOf(
+    atlas,
+    links.filter((link) => !isDetour(link)),
+    ports,
+  );
+}
 
 /** Party by party, so that each is cut only at the edges of its own rules. */
 const everyone = (atlas: Atlas): Place[][] => [
@@ -93,15 +124,15 @@ const everyone = (atlas: Atlas): Place[][] => [
   ...Array.from(hostsByParty(atlas).values(), (hosts) => placesOfHosts(atlas, hosts)),
 ];
 
-export function pathsTo(atlas: Atlas, to: readonly Place[], ports: Ports = EVERYTHING): Path[] {
+export function pathsTo(atlas: Atlas, to: readonly Place[], ports: Ports): Path[] {
   const links = everyone(atlas).flatMap((from) => linksBetween(atlas, from, to));
-  return pathsOf(atlas, links, ports);
+  return listed(atlas, links, ports);
 }
 
 /** Within the VPC a connection can only end at a host, so that is told party by party and not as a range. */
-export function pathsFrom(atlas: Atlas, from: readonly Place[], ports: Ports = EVERYTHING): Path[] {
+export function pathsFrom(atlas: Atlas, from: readonly Place[], ports: Ports): Path[] {
   const links = everyone(atlas)
     .flatMap((to) => linksBetween(atlas, from, to))
     .filter((link) => !isWithinVpcOf(atlas, link.from, link.to));
-  return pathsOf(atlas, links, ports);
+  return listed(atlas, links, ports);
 }

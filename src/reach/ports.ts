@@ -1,4 +1,5 @@
 /** Sets of protocols and ports. Each protocol has a run of 65,536 numbers; for ICMP those are the type and the code. */
+import { differs } from '../model/json.js';
 import { canonicalProtocol, hasPorts, isIcmp, type Traffic } from '../model/kinds/security/rules.js';
 import { covers, intersect, type Span, type Spans, subtract, unite } from './spans.js';
 
@@ -24,6 +25,9 @@ export function portsOf({ protocol, fromPort, toPort }: Traffic): Ports {
 
 export const wholeProtocols = (...protocols: string[]): Ports =>
   unite(...protocols.map((protocol) => portsOf({ protocol, fromPort: -1, toPort: -1 })));
+
+/** What a NAT gateway carries. */
+export const THROUGH_NAT = wholeProtocols('tcp', 'udp', 'icmp');
 
 export const onePort = (protocols: readonly string[], port: number): Ports =>
   unite(...protocols.map((protocol) => portsOf({ protocol, fromPort: port, toPort: port })));
@@ -75,7 +79,9 @@ function listIn(number: number, ports: Ports): PortList[] {
 }
 
 export function listPorts(ports: Ports): PortList[] {
-  if (EVERYTHING.every((span) => covers(ports, span))) return [{ protocol: 'all', ports: 'all' }];
+  const isAll = EVERYTHING.every((span) => covers(ports, span));
+  // People say that all goes out through a NAT gateway.
+  if (isAll || !differs(ports, THROUGH_NAT)) return [{ protocol: 'all', ports: 'all' }];
   const lists = Array.from({ length: PROTOCOLS }, (_, number) => listIn(number, ports)).flat();
   if (lists.length <= MOST_LISTED_PROTOCOLS) return lists;
   return [...lists.filter(({ protocol }) => protocol in NUMBERS), { protocol: 'other', ports: 'all' }];

@@ -5,8 +5,8 @@ import { isIpv6Range, isWholeInternet } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { type Explanation, overlaps } from './hops.js';
 import type { Link } from './links.js';
-import { linksBetween, type Path, pathsOf, rangeEndOf, throughOf } from './paths.js';
-import type { Ports } from './ports.js';
+import { detoursIn, linksBetween, type Path, pathsOf, rangeEndOf, throughOf } from './paths.js';
+import { EVERYTHING, type Ports } from './ports.js';
 import { intersect, subtract, unite } from './spans.js';
 
 export interface TracedHop extends Explanation {
@@ -23,6 +23,8 @@ export interface Trace {
   blocked: TracedPath[];
   /** Where none of the ports passes, the paths on which others do. */
   onOtherPorts: Path[];
+  /** And those that the source has only as anyone on the internet does. */
+  detours: Path[];
 }
 
 export interface End {
@@ -31,7 +33,11 @@ export interface End {
 }
 
 /** Narrows the ports to some that every hop treats alike. The destination's rules go first, since people ask after those. */
-function traceHops({ hops, offered }: Link, ports: Ports): TracedHop[] {
+function traceHops(atlas: Atlas, { hops: all, offered }: Link, ports: Ports): TracedHop[] {
+  // Most network ACLs allow everything, and would take up half of the lines.
+  const hops = all.filter(
+    ({ by: [id], surely }) => !(id && atlas.network.acls[id]) || subtract(EVERYTHING, surely).length > 0,
+  );
   const narrow = (left: Ports, passing: Ports) => (overlaps(left, passing) ? intersect(left, passing) : left);
   const alike = hops.reduceRight(
     (left, hop) => narrow(narrow(left, hop.perhaps), hop.surely),
@@ -46,12 +52,12 @@ function traceHops({ hops, offered }: Link, ports: Ports): TracedHop[] {
 }
 
 /** Ports that different rules admit are told apart. */
-function traceOpen({ links, ...path }: Path): TracedPath[] {
+function traceOpen(atlas: Atlas, { links, ...path }: Path): TracedPath[] {
   const traces = path.ports.flatMap((span) => {
     const link = links.find(({ surely, perhaps }) =>
       overlaps(path.isUnsure ? subtract(perhaps, surely) : surely, [span]),
     );
-    return link ? [{ span, hops: traceHops(link, [span]) }] : [];
+    return link ? [{ span, hops: traceHops(atlas, link, [span]) }] : [];
   });
   return Array.from(groupBy(traces, ({ hops }) => JSON.stringify(hops)).values(), (some) => ({
     ...path,
@@ -69,7 +75,7 @@ function traceBlocked(atlas: Atlas, links: Link[], from: End, to: End, ports: Po
     ports: intersect(ports, link.offered),
     through: throughOf(atlas, link),
     isUnsure: false,
-    hops: traceHops(link, ports),
+    hops: traceHops(atlas, link, ports),
   }));
   const alike = groupBy(paths, ({ hops, ...path }) =>
     JSON.stringify([path, hops.find((hop) => hop.passes === false)?.by]),
@@ -87,12 +93,14 @@ function isReached(links: Link[], ends: Place[], certainty: 'surely' | 'perhaps'
 }
 
 export function trace(atlas: Atlas, from: End, to: End, ports: Ports): Trace {
-  const all = linksBetween(atlas, from.places, to.places);
+  const isDetour = detoursIn(atlas);
+  const found = linksBetween(atlas, from.places, to.places);
+  const all = found.filter((link) => !isDetour(link));
   const links = all.filter(({ offered }) => overlaps(offered, ports));
   const isReachedBy = (certainty: 'surely' | 'perhaps') =>
     isReached(links, [...from.places, ...to.places], certainty, ports);
   const reachable = isReachedBy('surely') || (isReachedBy('perhaps') ? null : false);
-  const open = pathsOf(atlas, links, ports).flatMap(traceOpen);
+  const open = pathsOf(atlas, links, ports).flatMap((path) => traceOpen(atlas, path));
 
   // Beside a way that is open, a closed link matters only if it leaves some machines out of that same way.
   const wayOf = (link: Link) => `${link.through} ${isIpv6Range(link.to.range)} ${rangeEndOf(link)?.range[0]}`;
@@ -104,6 +112,7 @@ export function trace(atlas: Atlas, from: End, to: End, ports: Ports): Trace {
     reachable,
     open,
     blocked: traceBlocked(atlas, closed, from, to, ports),
-    onOtherPorts: open.length > 0 ? [] : pathsOf(atlas, all, unite(...all.map(({ perhaps }) => perhaps))),
+    detours: open.length > 0 ? [] : pathsOf(atlas, found.filter(isDetour), ports),
+    onOtherPorts: open.length > 0 ? [] : pathsOf(atlas, all, EVERYTHING),
   };
 }

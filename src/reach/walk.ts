@@ -4,7 +4,7 @@ import type { Host, NetworkRoute } from '../model/network.js';
 import { INTERNET, isIpv6Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { aclHops, describePlace, groupsHop, type Hop, plainHop, replyPorts } from './hops.js';
-import { EVERYTHING, type Ports, wholeProtocols } from './ports.js';
+import { EVERYTHING, type Ports, THROUGH_NAT } from './ports.js';
 import { covers, intersect } from './spans.js';
 
 export type HostPlace = Place & { host: Host };
@@ -79,8 +79,6 @@ export function needsPublicAddress(atlas: Atlas, { host, range }: HostPlace): Ho
   const fix = { text: 'Give it a public address.', at: '/spec' };
   return [plainHop(host.owner, 'no', () => ({ text: `${atlas.name(host.owner)} has no public address`, fix }))];
 }
-
-const THROUGH_NAT = wholeProtocols('tcp', 'udp', 'icmp');
 
 /** The gateway's subnet sees the request come in with its destination, and go out again from the gateway. */
 function throughNat(atlas: Atlas, from: HostPlace, gateway: Host, to: Place, depth: number): Hop[] {

@@ -1,4 +1,5 @@
 /** Turns a party, as people write it, into its places in a picture of the network. */
+import { nameOf } from '../../model/address.js';
 import { canonicalCidr, looksLikeAddress } from '../../model/cidr.js';
 import { asId, type Id, looksLikeId } from '../../model/id.js';
 import { didYouMean, type Problem } from '../../model/problem.js';
@@ -58,7 +59,7 @@ export function findParty(graph: Graph, atlas: Atlas, party: string, end: 'from'
   if (node) return placesOfNode(graph, atlas, node);
   if (looksLikeId(party) || graph.withId(party)) return placesOfId(graph, atlas, asId(party));
   const known = graph.nodes.filter(({ kind }) => PARTY_KINDS.includes(kind)).map(({ address }) => address);
-  const namesake = known.find((address) => address.endsWith(`/${party}`));
-  const fix = didYouMean(namesake ?? party, [THE_INTERNET, ...known]) ?? FORMS;
+  const namesakes = known.filter((address) => nameOf(address) === party).map((address) => `"${address}"`);
+  const fix = namesakes.length > 0 ? `Did you mean ${namesakes.join(' or ')}?` : (didYouMean(party, [THE_INTERNET, ...known]) ?? FORMS);
   return { cause: `There is no "${party}" in this stack.`, fix };
 }

@@ -24,7 +24,7 @@ function fixOf(graph: Graph, by: Id[], { text, at }: { text: string; at: string 
   const node = by.map((id) => graph.withId(id)).find((one) => one?.declared);
   if (!node) return { text };
   if (!node.parent) return { text, address: node.address, at };
-  return { text: `${text} The group's rules follow from allowFrom.`, address: node.parent, at: '/spec/allowFrom' };
+  return { text: `${text} Its listeners and allowFrom make these rules.`, address: node.parent, at: '/spec/allowFrom' };
 }
 
 const toHop = (graph: Graph, { passes, text, fix, by }: TracedHop): ReachHop => ({
@@ -50,8 +50,11 @@ function answerBetween(
   if (ends.some(({ places }) => places.length === 0)) return { reachable: false, paths: [], blocked: [], notes: [] };
   if (!ends.some(({ places }) => places.some(({ host }) => host)))
     return { reachable: null, paths: [], blocked: [], notes: ["Neither end is a machine in the stack's VPCs."] };
-  const { reachable, open, blocked, onOtherPorts } = trace(atlas, from, to, ports);
-  const notes = onOtherPorts.map((path) => `Other ports are open: ${describePath(path)}.`);
+  const { reachable, open, blocked, onOtherPorts, detours } = trace(atlas, from, to, ports);
+  const notes = [
+    ...onOtherPorts.map((path) => `Open on other ports: ${describePath(path)}.`),
+    ...detours.map((path) => `Open only as to anyone on the internet: ${describePath(path)}.`),
+  ];
   if (open.length + blocked.length + notes.length === 0) notes.push(`Nothing leads from ${from.party} to ${to.party}.`);
   return { reachable, paths: open.flatMap(withHops(graph)), blocked: blocked.flatMap(withHops(graph)), notes };
 }
