@@ -59,7 +59,9 @@ test("a healthy stack's status reads nothing of the network", async () => {
   const actionsOf = async (account) => {
     const start = account.sandbox.calls.length;
     await account.status(shop);
-    return account.sandbox.calls.slice(start).map(({ action, input }) => `${action} ${JSON.stringify(input)}`);
+    return account.sandbox.calls
+      .slice(start)
+      .map(({ service, action, input }) => `${service} ${action} ${JSON.stringify(input)}`);
   };
   const [healthy, failing] = [await actionsOf(await openShop()), await actionsOf(await withFailingServers())];
   assert.not.match(healthy.join(), /DescribeNetworkAcls|vpc-id/);

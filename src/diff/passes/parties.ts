@@ -60,6 +60,9 @@ export function findParty(graph: Graph, atlas: Atlas, party: string, end: 'from'
   if (looksLikeId(party) || graph.withId(party)) return placesOfId(graph, atlas, asId(party));
   const known = graph.nodes.filter(({ kind }) => PARTY_KINDS.includes(kind)).map(({ address }) => address);
   const namesakes = known.filter((address) => nameOf(address) === party).map((address) => `"${address}"`);
-  const fix = namesakes.length > 0 ? `Did you mean ${namesakes.join(' or ')}?` : (didYouMean(party, [THE_INTERNET, ...known]) ?? FORMS);
+  const fix =
+    namesakes.length > 0
+      ? `Did you mean ${namesakes.join(' or ')}?`
+      : (didYouMean(party, [THE_INTERNET, ...known]) ?? FORMS);
   return { cause: `There is no "${party}" in this stack.`, fix };
 }
