@@ -15,7 +15,7 @@ import type {
   NetworkSubnet,
 } from '../model/network.js';
 import { entriesOf } from '../model/network.js';
-import { INTERNET, PRIVATE, type Range, rangeOf } from './addresses.js';
+import { cidrsOf, INTERNET, PRIVATE, type Range, rangeOf } from './addresses.js';
 import { covers, cutsOf, type Spans, split } from './spans.js';
 
 /** Addresses that every rule, entry and route on their way treats alike. With no host, they stand for whoever has them. */
@@ -169,11 +169,17 @@ export class Atlas {
     );
     return [...host.addresses, ...picked].map((cidr) => ({ range: this.rangeOf(cidr), host }));
   }
-}
 
-/** Cuts places at the edges of the ranges. */
-export function splitPlaces(places: readonly Place[], edges: readonly Range[]): Place[] {
-  const isSingle = ({ range: [start, end] }: Place) => end - start === 1n;
-  const cuts = places.every(isSingle) ? [] : cutsOf(edges);
-  return places.flatMap((place) => split(place.range, cuts).map((range) => ({ ...place, range })));
+  /** Cuts places at the edges of the ranges. AWS never picks an address that another host has, so that piece is left out. */
+  split(places: readonly Place[], edges: readonly Range[]): Place[] {
+    const isSingle = ([start, end]: Range) => end - start === 1n;
+    if (places.every(({ range }) => isSingle(range))) return [...places];
+    const cuts = cutsOf(edges);
+    const isTaken = (range: Range) => isSingle(range) && cidrsOf(range).some((cidr) => this.#hostsByTarget.has(cidr.replace(/\/.*/, '')));
+    return places.flatMap((place) => {
+      const pieces = split(place.range, cuts);
+      const possible = place.host && pieces.length > 1 ? pieces.filter((range) => !isTaken(range)) : pieces;
+      return possible.map((range) => ({ ...place, range }));
+    });
+  }
 }

@@ -5,10 +5,10 @@ import type { Id } from '../model/id.js';
 import { differs } from '../model/json.js';
 import type { Network } from '../model/network.js';
 import { entriesOf } from '../model/network.js';
-import { isWholeInternet, type Range } from './addresses.js';
+import { isIpv6Range, isWholeInternet, type Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { type Explanation, overlaps } from './hops.js';
-import { balancerAt, directLinks, type Link, linksThrough } from './links.js';
+import { directLinks, type Link, linksThrough } from './links.js';
 import { EVERYWHERE, futureMembersOf, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
 import { NOTHING, type Ports } from './ports.js';
 import { covers, intersect, subtract, unite } from './spans.js';
@@ -20,7 +20,7 @@ export interface PathChange {
   from: string;
   to: string;
   ports: Ports;
-  /** The load balancer that passes the clients' addresses on. */
+  /** The load balancer between the two. */
   through?: string | undefined;
   /** The path runs beyond what is known, before the plan or after it. */
   isUnsure: boolean;
@@ -51,8 +51,10 @@ const onAny = (links: Link[], certainty: keyof Passing) => unite(...links.map((l
 const onAll = (links: Link[], certainty: keyof Passing) =>
   subtract(onAny(links, certainty), unite(...links.map((link) => subtract(link.offered, link[certainty]))));
 
-const zonesOf = ({ atlas }: Side, { from, to }: Link) =>
-  [from, to].map(({ host }) => host && atlas.subnetOf(host).zone).join();
+const familyOf = ({ from }: Link) => isIpv6Range(from.range);
+
+const zonesOf = ({ atlas }: Side, link: Link) =>
+  [familyOf(link), ...[link.from, link.to].map(({ host }) => host && atlas.subnetOf(host).zone)].join();
 
 const causeOf = ({ text, cause = text }: Explanation) => cause;
 
@@ -81,11 +83,11 @@ function lossesOn(link: Link, worked: Passing, atlas: Atlas): Difference['losses
   });
 }
 
-/** A path is lost where it worked in the same zones and no longer does, so that one zone's outage counts. */
+/** A path is lost where it worked in the same zones and address family and no longer does, so that a partial outage counts. */
 function difference(sides: [Side, Side], [before, after]: [Link[], Link[]], ending: () => string): Difference {
   const byZones = groupBy(before, (link) => zonesOf(sides[0], link));
   const losses = after.flatMap((link) => {
-    const alike = byZones.get(zonesOf(sides[1], link)) ?? before;
+    const alike = byZones.get(zonesOf(sides[1], link)) ?? before.filter((one) => familyOf(one) === familyOf(link));
     return lossesOn(link, { surely: onAll(alike, 'surely'), perhaps: onAll(alike, 'perhaps') }, sides[1].atlas);
   });
   const ended = subtract(onAny(before, 'perhaps'), unite(onAny(after, 'perhaps'), ...losses.map(({ ports }) => ports)));
@@ -129,14 +131,21 @@ function describeEnding([, after]: [Side, Side], from: string | undefined, to: s
     : 'it no longer has such an address';
 }
 
-function betweenParties(sides: [Side, Side], from: string, to: string): Access {
-  const linksIn = (side: Side) => directLinks(side.atlas, placesAt(side, from), placesAt(side, to));
-  const { gains, losses } = difference(sides, [linksIn(sides[0]), linksIn(sides[1])], () =>
-    describeEnding(sides, from, to),
-  );
+function linksVia(side: Side, balancer: string, from: Place[], to: string, edges: Range[] = []): Link[] {
+  const ids = new Set(side.parties.get(balancer)?.map(({ owner }) => owner));
+  return [...ids].flatMap((id) => linksThrough(side.atlas, id, from, placesAt(side, to), edges));
+}
+
+function betweenParties(sides: [Side, Side], from: string, to: string, through?: string): Access {
+  const linksIn = (side: Side) =>
+    through
+      ? linksVia(side, through, placesAt(side, from), to)
+      : directLinks(side.atlas, placesAt(side, from), placesAt(side, to));
+  const ending = () => describeEnding(sides, through ?? from, to);
+  const { gains, losses } = difference(sides, [linksIn(sides[0]), linksIn(sides[1])], ending);
   return {
-    gained: gains.map((gain) => ({ ...gain, from, to, isExposure: false })),
-    lost: losses.map((loss) => ({ ...loss, from, to })),
+    gained: gains.map((gain) => ({ ...gain, from, to, through, isExposure: false })),
+    lost: losses.map((loss) => ({ ...loss, from, to, through })),
   };
 }
 
@@ -200,14 +209,16 @@ function withEveryone(
   };
 }
 
-const inward = (party: string) => (side: Side, edges: Range[]) =>
-  directLinks(side.atlas, EVERYWHERE, placesAt(side, party), edges).filter(
-    // Nobody has a public load balancer's private addresses from its name.
-    (link) => !(balancerAt(side.atlas, link.to)?.isPublic && isLocal(side, link.to, link.from)),
-  );
-
 const isLocal = ({ atlas }: Side, { host }: Place, { range }: Place) =>
   host !== undefined && covers(atlas.vpcRanges(atlas.subnetOf(host).vpc), range);
+
+/** Nobody has a public load balancer's private addresses from its name. */
+function isByName(side: Side, { from, to, through = to.host?.owner }: Link): boolean {
+  return !(through && side.atlas.network.balancers[through]?.isPublic && isLocal(side, to, from));
+}
+
+const inward = (party: string) => (side: Side, edges: Range[]) =>
+  directLinks(side.atlas, EVERYWHERE, placesAt(side, party), edges).filter((link) => isByName(side, link));
 
 /** What lies within the VPC is told party by party. */
 const outward = (party: string) => (side: Side, edges: Range[]) =>
@@ -215,11 +226,8 @@ const outward = (party: string) => (side: Side, edges: Range[]) =>
     (link) => !isLocal(side, link.from, link.to) && !link.to.host,
   );
 
-/** Where a network load balancer preserves its clients' addresses, its targets decide whom they admit. */
-const preserved = (balancer: string, party: string) => (side: Side, edges: Range[]) =>
-  [...new Set(side.parties.get(balancer)?.map(({ owner }) => owner))]
-    .flatMap((id) => linksThrough(side.atlas, id, EVERYWHERE, placesAt(side, party), edges))
-    .filter((link) => link.isPreserved);
+const inwardVia = (balancer: string, party: string) => (side: Side, edges: Range[]) =>
+  linksVia(side, balancer, EVERYWHERE, party, edges).filter((link) => isByName(side, link));
 
 export interface Access {
   gained: Gain[];
@@ -262,13 +270,16 @@ function withFutureMembers(sides: [Side, Side]): Access[] {
 
 export function compareNetworks(before: Network, after: Network, isDerived: IsDerived): Access {
   const sides = sidesOf(before, after, isDerived);
-  const { entered, left, pairs, preserving } = pairsToCompare(sides);
+  const { entered, left, pairs, forwarded } = pairsToCompare(sides);
   const all = [
     ...entered.map((party) => withEveryone(sides, party, 'in', inward(party))),
     ...left.map((party) => withEveryone(sides, party, 'out', outward(party))),
     ...withFutureMembers(sides),
     ...pairs.map(([from, to]) => betweenParties(sides, from, to)),
-    ...preserving.map(([balancer, to]) => withEveryone(sides, to, 'in', preserved(balancer, to), balancer)),
+    ...forwarded.flatMap(({ balancer, to, clients }) => [
+      withEveryone(sides, to, 'in', inwardVia(balancer, to), balancer),
+      ...clients.flatMap((from) => (from === to ? [] : betweenParties(sides, from, to, balancer))),
+    ]),
   ];
   return {
     gained: withoutEchoes(merged(all.flatMap(({ gained }) => gained))),

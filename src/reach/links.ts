@@ -3,7 +3,7 @@ import { looksLikeAddress } from '../model/cidr.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Balancer, BalancerListener, Host, NetworkRegistry } from '../model/network.js';
 import { isIpv6Range, type Range } from './addresses.js';
-import { type Atlas, type Forward, type Place, splitPlaces } from './atlas.js';
+import type { Atlas, Forward, Place } from './atlas.js';
 import { type Hop, overlaps, plainHop } from './hops.js';
 import { describePorts, EVERYTHING, onePort, type Ports } from './ports.js';
 import { covers, unite } from './spans.js';
@@ -142,8 +142,8 @@ export function eachLeg<T>(
       .flatMap(({ place, port }) => {
         const nodes = nodesFor(atlas, balancer, forward, place);
         const edges = atlas.edgesAround(hostsOf([place, ...nodes]));
-        return splitPlaces(nodes, edges).flatMap((node) =>
-          splitPlaces([place], edges).flatMap((target) => visit({ forward, node, target, port })),
+        return atlas.split(nodes, edges).flatMap((node) =>
+          atlas.split([place], edges).flatMap((target) => visit({ forward, node, target, port })),
         );
       }),
   );
@@ -164,10 +164,10 @@ export function directLinks(atlas: Atlas, from: readonly Place[], to: readonly P
   );
   const clients = from.filter((place) => !balancerAt(atlas, place));
   const allEdges = clients.length > 0 ? [...edges, ...atlas.edgesAround(hostsOf([...clients, ...to]))] : [];
-  const ends = splitPlaces(to, allEdges);
+  const ends = atlas.split(to, allEdges);
   return [
     ...[...balancers].flatMap((balancer) => linksToTargets(atlas, balancer, to)),
-    ...splitPlaces(clients, allEdges).flatMap((source) =>
+    ...atlas.split(clients, allEdges).flatMap((source) =>
       ends
         .filter((end) => areOfOneFamily(source, end) && (source.host || end.host))
         .map((end) => linkTo(atlas, source, end)),

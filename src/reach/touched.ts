@@ -1,6 +1,6 @@
 /** Finds the few parties, and pairs of them, whose paths can differ between two pictures. */
 
-import { append, sortedSet, sortedSetBy } from '../model/collections.js';
+import { append, groupBy, sortedSet, sortedSetBy } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import { differs } from '../model/json.js';
 import type { Direction } from '../model/kinds/security/rules.js';
@@ -128,14 +128,20 @@ export function pairsToCompare(sides: [Side, Side]) {
   const staying = new Set([...sources].filter((party) => sides.every(({ parties }) => parties.has(party))));
   const distinct = (pairs: Pair[]) => sortedSetBy(pairs, (pair) => pair.join(' '));
   const inner = sides.flatMap((side) => [...sendingPairs(side, false), ...admittedPairs(side, touched, staying)]);
-  const preserving = sides.flatMap((side) => sendingPairs(side, true));
+  const preserving = sides
+    .flatMap((side) => sendingPairs(side, true))
+    .filter(([from, to]) => touched.has(from) || rerouted.has(from) || destinations.has(to));
+  // Two listeners may admit different clients, so where each leads matters even if neither leg changes.
+  const redirected = sides.flatMap((side) => sendingPairs(side, false)).filter(([from]) => staying.has(from));
+  const clientsOf = groupBy(distinct(inner), ([, to]) => to);
   return {
     entered: sortedSet([...destinations, ...rerouted]),
     left: sortedSet([...sources, ...rerouted]),
     pairs: distinct(inner.filter(([from, to]) => sources.has(from) || destinations.has(to))),
-    preserving: distinct(
-      preserving.filter(([from, to]) => touched.has(from) || rerouted.has(from) || destinations.has(to)),
-    ),
+    forwarded: distinct([...preserving, ...redirected]).map(([balancer, to]) => {
+      const clients = (clientsOf.get(balancer) ?? []).map(([from]) => from);
+      return { balancer, to, clients };
+    }),
   };
 }
 

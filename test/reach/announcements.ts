@@ -25,8 +25,11 @@ const isAbout = (path, { from, to }, flow) => carries(path, flow) && isCalled(pa
 export const outagesIn = ({ changes }) =>
   changes
     .flatMap(({ reasons }) => [...(reasons.downtime ?? '').matchAll(/cuts ([^;]+?) → ([^;]+) \(([^;()]+)\)/g)])
-    .flatMap(([text, from, to, lists]) =>
-      lists.split(', ').map((list) => ({ text, from, to, protocol: list.split(' ')[0], ports: list.split(' ')[1] })),
+    .flatMap(([, from, to, lists]) =>
+      lists.split(', ').map((list) => {
+        const [protocol, ports = 'all'] = list.split(' ');
+        return { from, to, protocol, ports };
+      }),
     );
 
 /** For each pair of parties and each flow: the rows of both walks, each with its `answer`. */

@@ -123,7 +123,7 @@ async function applyIfPlanned(sandbox, stack, count) {
 
 async function judgeEdits(sandbox, dice, count) {
   sandbox.intercept(passHealthChecks);
-  const site = { list: addPrefixList(sandbox, dice, BLOCKS) };
+  const site = { lists: [addPrefixList(sandbox, dice, BLOCKS)] };
   const choices = choicesOf(dice, site);
   let stack = stackOf(choices);
   const first = await applyIfPlanned(sandbox, stack, count);
@@ -133,7 +133,8 @@ async function judgeEdits(sandbox, dice, count) {
   count('new stacks');
   site.hasIpv6 = dice.oneIn(3);
   if (site.hasIpv6) sandbox.hooks.addIpv6(Object.keys(sandbox.state.vpcs)[0]);
-  addStrangers(sandbox, dice, { ...site, blocks: BLOCKS, machines: 2, balancers: 1 });
+  site.lists = Object.keys(sandbox.state.prefixLists);
+  addStrangers(sandbox, dice, { list: site.lists.at(-1), blocks: BLOCKS, machines: 2, balancers: 1 });
 
   let before = walkAll(sandbox, count);
   for (let round = 0; round < EDITS; round++) {
@@ -161,4 +162,4 @@ export const judge = (seed, count) =>
   (seed % SEEDS_PER_STACK === 0 ? judgeEdits : judgeForeign)(new Sandbox(), new Dice(seed), count);
 
 export const describeFaults = (faults) =>
-  (faults.length > 3 ? [...faults.slice(0, 2), '…', faults.at(-1)] : faults).join('\n');
+  (faults.length > 4 ? [...faults.slice(0, 3), '…', faults.at(-1)] : faults).join('\n');

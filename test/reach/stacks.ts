@@ -10,8 +10,8 @@ const MACHINES = ['m0', 'm1', 'm2'];
 export const BLOCKS = [...WHOLE_BLOCKS, ...OUTER_BLOCKS];
 
 /**
- * By address, each field's value or a function that picks one. An edit picks one field again. `site` has a stranger's
- * prefix `list`, and once the stack exists says whether its VPC `hasIpv6`.
+ * By address, each field's value or a function that picks one. An edit picks one field again. `site` has the ids of the
+ * prefix `lists`, and says whether the VPC `hasIpv6`. Both grow once the stack exists.
  */
 export function choicesOf(dice, site) {
   const parts = dice.some(['nat', 'pool', 'classic', dice.pick('network', 'application'), 'balancer'], 1, 3);
@@ -19,7 +19,7 @@ export function choicesOf(dice, site) {
   const [hasNat, hasClassic] = [parts.includes('nat'), parts.includes('classic')];
   const hasBalancer = parts.includes(type) || parts.includes('balancer');
   const everyone = () => (site.hasIpv6 && dice.oneIn(2) ? '::/0' : '0.0.0.0/0');
-  const list = () => dice.pick(site.list, { prefixList: 'own' });
+  const list = () => dice.pick(...site.lists);
   const peer = () =>
     dice.pick(...GROUPS, everyone(), everyone(), list(), dice.pick(...WHOLE_BLOCKS), dice.pick(...OUTER_BLOCKS));
   const rules = (key) =>
