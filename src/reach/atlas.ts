@@ -175,7 +175,8 @@ export class Atlas {
     const isSingle = ([start, end]: Range) => end - start === 1n;
     if (places.every(({ range }) => isSingle(range))) return [...places];
     const cuts = cutsOf(edges);
-    const isTaken = (range: Range) => isSingle(range) && cidrsOf(range).some((cidr) => this.#hostsByTarget.has(cidr.replace(/\/.*/, '')));
+    const isTaken = (range: Range) =>
+      isSingle(range) && cidrsOf(range).some((cidr) => this.#hostsByTarget.has(cidr.replace(/\/.*/, '')));
     return places.flatMap((place) => {
       const pieces = split(place.range, cuts);
       const possible = place.host && pieces.length > 1 ? pieces.filter((range) => !isTaken(range)) : pieces;

@@ -235,7 +235,7 @@ export interface Access {
 }
 
 /** One line for each pair of parties and cause. */
-function merged<T extends PathChange>(changes: T[]): T[] {
+export function merged<T extends PathChange>(changes: T[]): T[] {
   const alike = groupBy(changes, (change) => JSON.stringify({ ...change, ports: undefined, by: undefined }));
   const lines = Array.from(alike.values(), (some) => ({ ...some[0], ports: unite(...some.map(({ ports }) => ports)) }));
   return sortBy(lines, ({ from, to }) => `${Number(from !== THE_INTERNET)} ${from} ${to}`);

@@ -142,9 +142,9 @@ export function eachLeg<T>(
       .flatMap(({ place, port }) => {
         const nodes = nodesFor(atlas, balancer, forward, place);
         const edges = atlas.edgesAround(hostsOf([place, ...nodes]));
-        return atlas.split(nodes, edges).flatMap((node) =>
-          atlas.split([place], edges).flatMap((target) => visit({ forward, node, target, port })),
-        );
+        return atlas
+          .split(nodes, edges)
+          .flatMap((node) => atlas.split([place], edges).flatMap((target) => visit({ forward, node, target, port })));
       }),
   );
 }
@@ -167,11 +167,13 @@ export function directLinks(atlas: Atlas, from: readonly Place[], to: readonly P
   const ends = atlas.split(to, allEdges);
   return [
     ...[...balancers].flatMap((balancer) => linksToTargets(atlas, balancer, to)),
-    ...atlas.split(clients, allEdges).flatMap((source) =>
-      ends
-        .filter((end) => areOfOneFamily(source, end) && (source.host || end.host))
-        .map((end) => linkTo(atlas, source, end)),
-    ),
+    ...atlas
+      .split(clients, allEdges)
+      .flatMap((source) =>
+        ends
+          .filter((end) => areOfOneFamily(source, end) && (source.host || end.host))
+          .map((end) => linkTo(atlas, source, end)),
+      ),
   ];
 }
 

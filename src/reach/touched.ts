@@ -115,9 +115,11 @@ function admittedPairs(
     ];
   });
   const { balancers } = atlas.network;
+  // Over IPv4 a machine reaches a public load balancer by way of the internet, and those two legs are told.
+  const isNearby = ({ owner, hasIpv6 }: Host) => hasIpv6 || !balancers[owner]?.isPublic;
   return pairs
     .flatMap(([from, [to]]): Pair[] =>
-      to && !balancers[from.owner] && !balancers[to.owner]?.isPublic ? [[partyOf(from), partyOf(to)]] : [],
+      to && !balancers[from.owner] && isNearby(to) ? [[partyOf(from), partyOf(to)]] : [],
     )
     .filter(([from, to]) => from !== to || (parties.get(from)?.length ?? 0) > 1);
 }

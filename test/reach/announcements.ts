@@ -1,7 +1,7 @@
 /** Holds a plan's Access section, and its `downtime`, to the difference between two packet walks. */
 import { containsAddress, isIpv6 } from '../../src/sandbox/cidr.js';
 import { best, describeRow } from './packets.js';
-import { isWanted } from './wishes.js';
+import { isByInternet, isInvitedByName, isWanted } from './wishes.js';
 
 const isBlock = (name) => /^[\d.:a-f]+\/\d+$/.test(name);
 
@@ -71,37 +71,29 @@ function worsened({ before, after }) {
   });
 }
 
-/** A plan tells some paths by their parts, or by a range that holds their source. */
+/** A plan tells some paths by their legs, or by a range that holds their source. */
 function isTold(paths, row, flow) {
-  const { from, to, through, nodes } = row;
-  if (paths.some((path) => isAbout(path, row, flow))) return true;
-  const front = nodes?.[0] ?? to;
-  const isFirstLeg = (path) => path.to === through && isCalled(path.from, from);
-  if (through && paths.some((path) => isFirstLeg(path) || (path.from === through && isCalled(path.to, to))))
-    return true;
-  // A machine reaches a public load balancer by way of the internet.
-  if (from.eni && front.balancer?.scheme === 'internet-facing' && !isIpv6(from.address))
-    return paths.some(
-      (path) =>
-        (path.from === from.party && path.to === 'internet') ||
-        isTold([path], { ...row, from: { party: '198.18.0.1', address: '198.18.0.1' } }, flow),
-    );
-  return (
-    Boolean(from.eni && !from.balancer) &&
-    isTold(paths, { ...row, from: { party: from.address, address: from.address } }, flow)
-  );
+  const { from, to, through } = row;
+  const isLeg = (path) =>
+    (path.to === through && isCalled(path.from, from)) || (path.from === through && isCalled(path.to, to));
+  if (paths.some((path) => isAbout(path, row, flow) || isLeg(path))) return true;
+  return Boolean(from.eni) && !from.balancer && isTold(paths, { ...row, from: { address: from.address } }, flow);
 }
 
-function untold({ access }, pairs, { before, after }) {
-  const stays = ({ party }) => [before, after].every(({ rows }) => rows.some(({ from }) => from.party === party));
-  return pairs.flatMap((pair) => {
-    const { rows, flow } = pair;
-    const [was, is] = [bestOf(pair.before), bestOf(pair.after)];
+/** What is open to a range is told for that range, and for a machine in it only if that machine stays and has changed. */
+function isLeftToRanges({ from, to, through, nodes }, walks, state) {
+  if (!from.eni || from.balancer || !to.eni) return false;
+  if (through) return !isInvitedByName(state, { from, nodes });
+  return !Object.values(walks).every(({ rows }) => rows.some((row) => row.from.party === from.party));
+}
+
+function untold({ access }, pairs, walks, state) {
+  return pairs.flatMap(({ flow, ...sides }) => {
+    const [before, after] = [sides.before, sides.after].map((rows) => rows.filter((row) => !isByInternet(row)));
+    const [was, is, rows] = [bestOf(before), bestOf(after), [...before, ...after]];
     const paths = isWorse(is, was) ? access.lost : access.gained;
-    if (was === is || rows.some((row) => isTold(paths, row, flow))) return [];
-    // A machine that comes or goes is not listed with all that is open to its whole VPC.
-    const [{ from, to }] = rows;
-    if (from.eni && !from.balancer && to.eni && !stays(from)) return [];
+    if (was === is || rows.some((row) => isTold(paths, row, flow)) || isLeftToRanges(rows.at(-1), walks, state))
+      return [];
     return [`a change is not told: ${describeRow(rows[0], flow)} goes from ${was} to ${is}`];
   });
 }
@@ -136,7 +128,7 @@ export function misstatements(plan, walks, state) {
   return [
     ...unannounced(outages, pairs, state),
     ...unseen(outages, pairs, walks, isCut).map((path) => `a downtime cuts nothing: ${lineOf(path)}`),
-    ...untold(plan, pairs, walks),
+    ...untold(plan, pairs, walks, state),
     ...unseen(plan.access.lost, pairs, walks, isLoss).map((path) => `a loss is not real: ${lineOf(path)}`),
     ...unseen(plan.access.gained, pairs, walks, isGain).map((path) => `a gain is not real: ${lineOf(path)}`),
   ];

@@ -149,6 +149,8 @@ async function judgeEdits(sandbox, dice, count) {
       ...disagreements(drawn.after, after).map((fault) => `After: ${fault}`),
       ...misstatements(plan, { before, after }, sandbox.state),
     ];
+    if (faults.length > 0 && process.env.DBG)
+      console.log(JSON.stringify(edited.documents.map((d) => [d.kind, d.metadata.name, d.spec])).replaceAll('"', ''));
     if (faults.length > 0) return [...faults, `Edit ${round + 1}: ${words}\n${renderPlanText(plan)}`];
     count('edits');
     count('outages', outagesIn(plan).length);

@@ -1,5 +1,5 @@
 /** Whether something in the sandbox still asks for a path: a listener, or a rule at one end that names the other. */
-import { containsAddress, containsBlock } from '../../src/sandbox/cidr.js';
+import { containsAddress, containsBlock, isIpv6 } from '../../src/sandbox/cidr.js';
 import { blocksIn } from '../../src/sandbox/ec2/prefix-list-references.js';
 import { rulesOf } from '../support/delivery.js';
 
@@ -16,7 +16,17 @@ function names(state, { peer }, { eni, address }) {
 const carries = ({ protocol, fromPort, toPort }, flow) =>
   protocol === '-1' || (protocol === flow.protocol && fromPort <= flow.port && flow.port <= toPort);
 
-export function isWanted(state, { from, to, through, nodes, legs }, flow) {
+/** A machine reaches a public load balancer over IPv4 by way of the internet, where no rule knows it by name. */
+export const isByInternet = ({ from, to, nodes }) =>
+  Boolean(from.eni) && !isIpv6(from.address) && (nodes?.[0] ?? to).balancer?.scheme === 'internet-facing';
+
+/** Whether a load balancer's rules name a client's group. */
+export const isInvitedByName = (state, { from, nodes }) =>
+  rulesOf(state, nodes[0].eni.groupIds, false).some(({ peer }) => from.eni.groupIds.includes(peer));
+
+export function isWanted(state, row, flow) {
+  if (isByInternet(row)) return false;
+  const { from, to, through, nodes, legs } = row;
   const asks = (end, isEgress, other, some = flow) =>
     rulesOf(state, end.eni?.groupIds ?? [], isEgress).some((rule) => carries(rule, some) && names(state, rule, other));
   const listens = (end, some) =>

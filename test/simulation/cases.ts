@@ -10,28 +10,37 @@ const THEMES = [
   ['machines', 'volume', 'alarm'],
   ['machines', 'nic'],
   ['machines', 'volume', 'nic'],
-  ['machines', 'nat'],
+  ['machines', 'nat', 'client'],
   ['machines', 'routes', 'guest'],
   ['machines', 'balancer'],
-  ['machines', 'balancer'],
+  ['machines', 'balancer', 'client'],
   ['machines', 'balancer', 'volume', 'alarm'],
   ['machines', 'balancer', 'routes', 'guest'],
-  ['machines', 'balancer', 'nat', 'nic'],
+  ['machines', 'balancer', 'nat', 'nic', 'client'],
   ['machines', 'classic'],
-  ['pool'],
+  ['pool', 'client'],
   ['pool', 'balancer'],
-  ['pool', 'classic'],
+  ['pool', 'classic', 'client'],
   ['pool', 'machines', 'balancer', 'classic', 'alarm'],
 ];
 
 /** Settings under which a load balancer serves nobody. */
-const SILENT = { 'machines.state': 'stopped', 'pool.attached': false, 'pool.size': 0, 'network.tableB': 'none' };
+const SILENT = {
+  'machines.state': 'stopped',
+  'pool.attached': false,
+  'pool.size': 0,
+  'network.tableB': 'none',
+  'network.wayOut': 'none',
+};
 
 /** Settings whose change replaces a load balancer or closes its port, which is downtime and leaves nothing to judge. */
 const DISRUPTIVE = /^network\.(home|range|zone)|^(balancer|classic)\.(type|scheme|awsName|port|protocol|instancePort)$/;
 
-/** The settings that move traffic between targets. In a case that serves, half of the edits are of these. */
+/** The settings that move traffic between targets. In a case that serves, they get a share of the edits. */
 const ROUTING = /^balancer\.(rules|api|apiPath|forward)$|^targets\.port$|\.members$/;
+
+/** The settings that cut and open paths. They too get a share of the edits. */
+const ACCESS = /^client\.|^network\.(tableB|wayOut)$|^nat\.via$|^group\.egress$|\.allowFrom$/;
 
 const REPLACEABLE = {
   network: ['Subnet/a', 'RouteTable/public', 'InternetGateway/main'],
@@ -83,9 +92,11 @@ function casesAbout(theme, serves) {
       .filter(([, values]) => values.length > 1),
   );
   const switches = theme.map((part) => [part, [true, false]]);
-  const editable = serves
-    ? [settings.filter(([key]) => !DISRUPTIVE.test(key)), settings.filter(([key]) => ROUTING.test(key))]
+  const matching = (pattern) => settings.filter(([key]) => pattern.test(key));
+  const usual = serves
+    ? [settings.filter(([key]) => !DISRUPTIVE.test(key)), matching(ROUTING)]
     : [[...settings, ...switches]];
+  const editable = serves && !theme.includes('client') ? usual : [...usual, matching(ACCESS)];
   const detours = Object.keys(DETOURS).filter((name) => parts.includes(DETOURS[name].needs ?? 'network'));
   const before = fc.record({
     ...Object.fromEntries(settings.map(([key, values]) => [key, sometimes(oneOf(values.slice(1)), 4)])),

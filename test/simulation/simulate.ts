@@ -3,8 +3,10 @@ import { TrueupError } from '../../src/model/problem.js';
 import { succeeded } from '../../src/model/progress.js';
 import { Sandbox } from '../../src/sandbox/index.js';
 import { unlock } from '../../src/workflows/locking.js';
+import { outagesIn } from '../reach/announcements.js';
 import { Role } from '../support/role.js';
 import { TrafficWatch } from '../support/traffic-watch.js';
+import { checkAccess, walkAll } from './access.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
 import {
@@ -55,6 +57,7 @@ class World {
   readonly random;
   readonly role = new Role();
   #traffic;
+  #walked;
   /** The runs that have written, in the order of their first write. */
   readonly #writers = [];
   #trespass;
@@ -96,6 +99,26 @@ class World {
     const plans = runs.map(({ plan }) => plan);
     const isJudged = this.#traffic && checkTraffic(this.#traffic, plans);
     this.count('traffic check', isJudged ? 'judged' : 'with nothing to judge');
+  }
+
+  /** Sees who can reach what, for a plan that is about to be made. A network that is still changing has no one answer. */
+  watchAccess(isSteady) {
+    this.#walked = isSteady ? walkAll(this.sandbox) : undefined;
+  }
+
+  judgeAccess({ plan }) {
+    // A plan has no Access section where its reads kept failing.
+    const isJudged = this.#walked && plan.access;
+    if (isJudged) checkAccess(plan, this.#walked, this.sandbox);
+    const { gained = [], lost = [] } = isJudged || {};
+    const seen = {
+      judged: isJudged,
+      'with a gain': gained.length,
+      'with a loss': lost.length,
+      'with an outage': isJudged && outagesIn(plan).length,
+    };
+    for (const [name, isSo] of Object.entries(seen)) if (isSo) this.count('access check', `plans ${name}`);
+    this.#walked = undefined;
   }
 
   /** What holds of every run, however it ended. False if it was refused before any write. */
@@ -152,11 +175,13 @@ async function change(world, given, detour) {
   const earlier = [(await detour.before?.(world, stackOf(before).load(), wanted)) ?? []].flat();
   async function finish(manifests, phase, runs) {
     await world.checkConverged(manifests, phase, runs);
+    if (runs.includes(first)) world.judgeAccess(first);
     world.watchTraffic(false);
     sandbox.options = {};
     await detour.after?.(world, manifests);
   }
 
+  world.watchAccess(!isHurried && earlier.length === 0);
   const isLagging = weather.lag || weather.flicker;
   sandbox.options = {
     ...(weather.pages && { seed: luck, pageSize: 3 }),

@@ -25,6 +25,11 @@ test('those seeds reach every kind and edit rules, and most of their traffic che
   assert.ok(times('judged') > times('with nothing to judge'), `${times('judged')} of ${times('traffic check')}`);
 });
 
+test('those seeds open paths, close them, and cut some that are still wanted', () => {
+  const lacking = ['a gain', 'a loss', 'an outage'].filter((name) => !seen.includes(`plans with ${name}`));
+  assert.equal(lacking, []);
+});
+
 test('a failing case shrinks to what makes it fail', async () => {
   const given = { before: { pool: true, 'pool.size': 2 }, edit: { nat: true }, weather: { lag: true, pages: true } };
   const smallest = await shrink(given, ({ before, weather }) => before.pool && weather?.lag);

@@ -16,6 +16,7 @@ export const CHOICES = {
     rangeB: [1, 5],
     zoneB: ['b', 'd'],
     tableB: ['public', 'none'],
+    wayOut: ['gateway', 'none'],
     publicIps: [false, true],
     tags: [{}, { team: 'a' }, { team: 'b', cost: '1' }],
   },
@@ -39,6 +40,13 @@ export const CHOICES = {
     instanceProfile: [undefined, 'reader', 'writer'],
     disks: [undefined, [{ device: 'root', size: 30 }], [{ device: '/dev/sdg', size: 5 }]],
     template: [false, true],
+  },
+  client: {
+    subnet: ['private', 'a', 'b'],
+    publicIp: [true, false],
+    egress: ['all', 'database', 'none'],
+    admitted: ['by group', 'by range', 'on another port', 'no'],
+    ssh: [false, true],
   },
   volume: { on: ['first', 'last', 'none'], size: [10, 20], type: ['gp3', 'gp2'], encrypted: [true, false] },
   nic: {
@@ -152,14 +160,16 @@ function network({ network, isShared, prefix, balancer, classic, nat }) {
   return {
     'Vpc/main': { cidr: `${prefix}.0.0/16` },
     'InternetGateway/main': {},
-    'RouteTable/public': { routes: [{ to: '0.0.0.0/0', via: { internetGateway: 'main' } }] },
+    'RouteTable/public': {
+      routes: network.wayOut === 'none' ? [] : [{ to: '0.0.0.0/0', via: { internetGateway: 'main' } }],
+    },
     'Subnet/a': subnet(network.rangeA, 'a', 'public'),
     'Subnet/b': subnet(network.rangeB, network.zoneB, isPublic ? 'public' : undefined),
     'Subnet/c': [balancer, classic].some((one) => one?.subnets === 'abc') && subnet(2, 'c', 'public'),
   };
 }
 
-function group({ group: { name, awsName, ingress, egress } }) {
+function group({ group: { name, awsName, ingress, egress }, client, address }) {
   const ssh = { ports: 22, from: ['10.0.0.0/8'] };
   const rules = {
     none: [],
@@ -171,10 +181,15 @@ function group({ group: { name, awsName, ingress, egress } }) {
     self: [{ protocol: 'all', from: [name] }],
     peer: [ssh, { ports: '7000-7010', from: ['peer'] }],
   };
+  const forClient = {
+    'by group': { ports: 5432, from: ['client'] },
+    'by range': { ports: 5432, from: [`${address('a', 0)}/24`] },
+    'on another port': { ports: 5423, from: ['client'] },
+  };
   return {
     [`SecurityGroup/${name}`]: {
       awsName,
-      ingress: rules[ingress],
+      ingress: rules[ingress].concat(forClient[client?.admitted] ?? []),
       egress: egress === 'https' ? [{ ports: 443, to: ['0.0.0.0/0'] }] : undefined,
       ...lineage(name, 'web'),
     },
@@ -207,6 +222,22 @@ function machines({ machines, names, group, nic, subnet, address, machine }) {
     ...Object.fromEntries(instances),
     'LaunchTemplate/machine': template && body,
     'ElasticIp/machine': elasticIp !== 'none' && {},
+  };
+}
+
+/** A machine that no load balancer sends to. Its settings cut and open paths. */
+function client({ client, group, nat, subnet }) {
+  const egress = { database: [{ ports: 5432, to: [group.name] }], none: [] }[client.egress];
+  const behindNat = nat ? 'private' : subnet('a');
+  return {
+    'SecurityGroup/client': { egress, ingress: client.ssh ? [{ ports: 22, from: ['0.0.0.0/0'] }] : [] },
+    'Instance/client': {
+      image: IMAGE,
+      type: 't3.micro',
+      subnet: client.subnet === 'private' ? behindNat : subnet(client.subnet),
+      publicIp: client.publicIp,
+      securityGroups: ['client'],
+    },
   };
 }
 
@@ -392,7 +423,7 @@ function alarm({ alarm: { of, ...spec }, balancer, classic, pool, targets, machi
   return { 'Alarm/watch': { ...spec, ...sources.slice(CHOICES.alarm.of.indexOf(of)).find(Boolean) } };
 }
 
-const PARTS = { network, group, machines, volume, nic, nat, routes, guest, balancer, classic, pool, alarm };
+const PARTS = { network, group, machines, client, volume, nic, nat, routes, guest, balancer, classic, pool, alarm };
 
 export function stackOf(settings) {
   const layout = layoutOf(settings);

@@ -7,7 +7,7 @@ import { stringsIn } from '../../model/json.js';
 import { ruleKey } from '../../model/kinds/security/rules.js';
 import type { Network } from '../../model/network.js';
 import type { AccessChanges, AccessPath, Hazard } from '../../model/plan.js';
-import { compareNetworks, type PathChange } from '../../reach/compare.js';
+import { compareNetworks, merged, type PathChange } from '../../reach/compare.js';
 import { describePorts, listPorts } from '../../reach/ports.js';
 import { balancersNear } from '../../reach/touched.js';
 import type { IsDerived } from '../../reach/wanted.js';
@@ -120,8 +120,13 @@ export function judgeAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Access
     'exposure',
     exposures.map((path) => [atFault(path), `opens ${path.to} to the internet (${describePorts(path.ports)})`]),
   );
+  // A path has one line, though only some of its ports may be a hazard.
+  const [gains, losses] = [
+    merged(gained.map(({ isExposure, ...gain }) => gain)),
+    merged(lost.map(({ isDowntime, ...loss }) => loss)),
+  ];
   return {
-    gained: gained.flatMap(toPaths),
-    lost: lost.flatMap((loss) => toPaths(loss).map((path) => ({ ...path, cause: loss.cause }))),
+    gained: gains.flatMap(toPaths),
+    lost: losses.flatMap((loss) => toPaths(loss).map((path) => ({ ...path, cause: loss.cause }))),
   };
 }

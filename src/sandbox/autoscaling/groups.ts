@@ -8,9 +8,10 @@ import { compileFilters } from '../filters.js';
 import { attach, attachedKeys, renderTrafficSources } from './attachments.js';
 import { putHook } from './lifecycle-hooks.js';
 import { renderMember, retire } from './members.js';
-import { activeRefresh, endRefresh } from './refreshes.js';
+import { endRefresh } from './refreshes.js';
 import {
   activeMembers,
+  activeRefresh,
   findGroup,
   findLiveGroup,
   GROUP,

@@ -10,6 +10,7 @@ import { SECONDS } from '../timings.js';
 import { attachmentsOf, registriesOf, reportsOn } from './attachments.js';
 import {
   activeMembers,
+  activeRefresh,
   findLiveGroup,
   GROUP,
   GROUP_NAME_TAG,
@@ -53,8 +54,10 @@ function nextIsSpot(cloud: Cloud, group: Group, source: LaunchSource): boolean {
   return instances.filter(({ spotRequestId }) => !spotRequestId).length >= onDemandWanted;
 }
 
+/** AWS keeps the zones even, also through a refresh, so the members that it is replacing do not count. */
 function emptiestSubnet(cloud: Cloud, group: Group): string | undefined {
-  const instances = instancesOf(cloud, group);
+  const leaving = activeRefresh(group)?.outdatedIds ?? [];
+  const instances = instancesOf(cloud, group).filter(({ id }) => !leaving.includes(id));
   const count = (id: string) => instances.filter(({ subnetId }) => subnetId === id).length;
   return group.subnetIds.toSorted((left, right) => count(left) - count(right))[0];
 }

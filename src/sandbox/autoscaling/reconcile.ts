@@ -4,8 +4,8 @@ import { healthOf } from '../health.js';
 import { runHealthChecksFor } from '../health-rounds.js';
 import { attachmentsOf, checkedTargets, settleAttachments } from './attachments.js';
 import { advanceMember, launchMember, retire } from './members.js';
-import { activeRefresh, headcountOf, sourceToLaunch, stepRefresh } from './refreshes.js';
-import { activeMembers, isSuspended, wake } from './resources.js';
+import { headcountOf, sourceToLaunch, stepRefresh } from './refreshes.js';
+import { activeMembers, activeRefresh, isSuspended, wake } from './resources.js';
 import { matchesSource } from './sources.js';
 import type { Group, Member } from './state.js';
 

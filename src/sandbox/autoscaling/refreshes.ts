@@ -9,6 +9,7 @@ import { reportsOn } from './attachments.js';
 import { hookSeconds, LAUNCHING, retire } from './members.js';
 import {
   activeMembers,
+  activeRefresh,
   findGroup,
   findLiveGroup,
   GROUP,
@@ -21,9 +22,6 @@ import {
 } from './resources.js';
 import { checkFitsWarmPool, imageParameterOf, matchesSource, readSource, templateOf, weightOf } from './sources.js';
 import type { Group, LaunchSource, Member, Refresh } from './state.js';
-
-export const activeRefresh = (group: Group): Refresh | undefined =>
-  group.refreshes.find(({ endedAt }) => endedAt === undefined);
 
 /** The group's own source changes only when a refresh succeeds, but it launches the refresh's goal from the start. */
 export function sourceToLaunch(group: Group): LaunchSource {

@@ -5,12 +5,15 @@ import type { Instance } from '../ec2/state.js';
 import { checkRange, invalid } from '../errors.js';
 import { paginate } from '../paging.js';
 import { SECONDS } from '../timings.js';
-import type { Activity, Group, Member } from './state.js';
+import type { Activity, Group, Member, Refresh } from './state.js';
 
 export const GROUP = 'AutoScalingGroupName!';
 export const PAGING = ['MaxRecords', 'NextToken'] as const;
 
 export const lagKey = (name: string): string => `group ${name}`;
+
+export const activeRefresh = (group: Group): Refresh | undefined =>
+  group.refreshes.find(({ endedAt }) => endedAt === undefined);
 
 export function peekGroup(cloud: Cloud, name: string | undefined): Group | undefined {
   const group = lookup(cloud.state.autoScalingGroups, name);

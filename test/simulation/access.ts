@@ -1,0 +1,24 @@
+/** Holds what a plan says of access to the sandbox's packet walk, before the apply and after it. */
+import { misstatements } from '../reach/announcements.js';
+import { walkEverything } from '../reach/packets.js';
+import { Broken } from './promises.js';
+
+/** In each range and on each port that the simulated stacks name, and beyond them all. */
+const PROBES = {
+  outside: ['203.0.113.9', '192.0.2.1', '10.200.0.1', '100.64.0.1', '100.64.1.1', '100.66.0.1', '172.16.0.1'],
+  outsideIpv6: [],
+  flows: [
+    ...[22, 80, 81, 443, 3306, 5423, 5432, 6379, 7000, 7010, 8080, 8081, 8088, 9090].map((port) => ({
+      protocol: 'tcp',
+      port,
+    })),
+    { protocol: 'udp', port: 53 },
+  ],
+};
+
+export const walkAll = ({ state }) => walkEverything(state, PROBES);
+
+export function checkAccess(plan, before, sandbox) {
+  const faults = misstatements(plan, { before, after: walkAll(sandbox) }, sandbox.state);
+  if (faults.length > 0) throw new Broken(faults[0].split(':')[0], faults.slice(0, 5).join('\n'), plan);
+}
