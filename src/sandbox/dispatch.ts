@@ -14,6 +14,7 @@ import type { PolicyDocument } from './iam/policy.js';
 import { shuffle } from './paging.js';
 import { isWrite, type Request, type Service } from './request.js';
 import { route53Actions } from './route53/index.js';
+import { iamActions } from './roles/index.js';
 import { s3Actions } from './s3.js';
 import { ssmActions } from './ssm.js';
 import { stsActions } from './sts.js';
@@ -30,6 +31,7 @@ const ACTIONS = {
   sts: stsActions,
   wafv2: wafActions,
   cloudwatch: cloudWatchActions,
+  iam: iamActions,
 } satisfies Record<Service, Table<Action>>;
 
 type Actions = typeof ACTIONS;

@@ -33,6 +33,10 @@ const CLASS_NAMES: Partial<Record<Service, Table<string>>> = {
     TooManyLoadBalancers: 'TooManyAccessPointsException',
     InvalidInstance: 'InvalidEndPointException',
   },
+  iam: suffixed(
+    'Exception',
+    'DeleteConflict EntityAlreadyExists InvalidInput LimitExceeded MalformedPolicyDocument NoSuchEntity',
+  ),
   autoscaling: suffixed(
     'Fault',
     `ActiveInstanceRefreshNotFound AlreadyExists InstanceRefreshInProgress IrreversibleInstanceRefresh LimitExceeded

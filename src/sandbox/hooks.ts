@@ -125,6 +125,11 @@ export class Hooks {
     this.#state.missingKeyPairs.push(name);
   }
 
+  /** No managed policy has this name, whether AWS's or the account's. */
+  removePolicy(name: string): void {
+    this.#state.missingPolicies.push(name);
+  }
+
   /** How many routes a table takes. */
   setRouteQuota(routes: number): void {
     this.#state.routeQuota = routes;

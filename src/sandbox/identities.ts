@@ -2,7 +2,7 @@ import type { Cloud } from './cloud.js';
 import { isAmong, lookup, type Table } from './data.js';
 import { badCombination, badValue, refuse } from './errors.js';
 
-/** The sandbox has no IAM or ACM, so what no hook mentions exists. */
+/** What nobody made or removed, by a call or a hook, exists. */
 function isUsable(cloud: Cloud, usableAt: Table<number | null>, key: string): boolean {
   const time = lookup(usableAt, key);
   return time === undefined || (time !== null && time <= cloud.now);
@@ -32,17 +32,21 @@ export function bucketExists(cloud: Cloud, name: string | undefined): boolean {
   return /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/.test(name) && !cloud.state.hooks.missingBuckets.includes(name);
 }
 
-/** The ARN of the instance profile, which must exist and have reached EC2. */
-export function instanceProfileArn(cloud: Cloud, { Arn, Name }: { Arn?: string; Name?: string }): string {
+/** The instance profile, which must exist, hold a role and have reached EC2. Only one that IAM made has an id. */
+export function usableProfile(cloud: Cloud, { Arn, Name }: { Arn?: string; Name?: string }): { arn: string; id?: string } {
   if (Arn && Name) badCombination('Specify the name or the ARN of the profile, not both.');
   const prefix = `arn:aws:iam::${cloud.state.account}:instance-profile/`;
-  const arn = Arn ?? prefix + (Name ?? '');
-  const name = arn.slice(arn.lastIndexOf('/') + 1);
-  if (!arn.startsWith(prefix) || !name || !isUsable(cloud, cloud.state.hooks.instanceProfiles, name)) {
+  const given = Arn ?? prefix + (Name ?? '');
+  const givenName = given.slice(given.lastIndexOf('/') + 1);
+  const made = lookup(cloud.state.instanceProfiles, givenName.toLowerCase());
+  const { arn, name } = made ?? { arn: given, name: givenName };
+  const isKnown = arn.startsWith(prefix) && name && (Arn ?? arn) === arn;
+  if (!isKnown || !isUsable(cloud, cloud.state.hooks.instanceProfiles, name)) {
     const [field, label] = Arn ? ['arn', 'ARN'] : ['name', 'name'];
     badValue(
       `Value (${Arn ?? Name}) for parameter iamInstanceProfile.${field} is invalid. Invalid IAM Instance Profile ${label}`,
     );
   }
-  return arn;
+  if (made && !made.role) badValue(`IAM Instance Profile "${arn}" has no associated IAM Roles`);
+  return { arn, id: made?.id };
 }

@@ -41,6 +41,8 @@ const ROW_SHAPES = {
     'name source{} min# max# desired# subnetIds[] settings{} tags{} targetGroups{} classicLoadBalancers{} members[] policies{} hooks{} scheduledActions{} refreshes[] activities[]',
   launchConfigurations: 'arn settings{}',
   hostedZones: 'id name vpcIds[] records{} changes[]',
+  roles: 'id arn name path tags{} trust inlinePolicies{} managedPolicies[]',
+  instanceProfiles: 'id arn name path tags{}',
   parameters: 'value version#',
   objects: 'body etag metadata{} tags{}',
   alarms: 'type name tags{} settings{}',

@@ -7,6 +7,7 @@ import type { ClassicState } from './elb/state.js';
 import type { Elbv2State } from './elbv2/state.js';
 import type { NodeState } from './node-state.js';
 import type { Route53State } from './route53/state.js';
+import type { RoleState } from './roles/state.js';
 
 export type TransitionKind =
   | 'reveal'
@@ -70,6 +71,8 @@ interface HookState {
   /** Whether an instance that is shutting down still shows its network. */
   dyingInstances: 'whole' | 'bare';
   missingKeyPairs: string[];
+  /** The names of managed policies. */
+  missingPolicies: string[];
   routeQuota: number;
   /** Entries of the form `t3.micro us-east-1e`. */
   withdrawnTypes: string[];
@@ -94,6 +97,7 @@ export interface SandboxState
     ClassicState,
     AutoScalingState,
     Route53State,
+    RoleState,
     NodeState,
     CloudWatchState {
   account: string;

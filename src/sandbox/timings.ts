@@ -20,6 +20,8 @@ export const SECONDS = {
   dnsSync: 60,
   aliasCached: 60,
   missingNameCached: 900,
+  /** Until EC2 and Auto Scaling take a new instance profile, or one that has just got its role. */
+  profileReachesEc2: 10,
   groupReconciliation: 5,
   launchRetry: 60,
   refreshPatience: 3600,

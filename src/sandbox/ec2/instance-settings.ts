@@ -4,7 +4,7 @@ import type { Cloud } from '../cloud.js';
 import { lookup, rowsOf } from '../data.js';
 import { refuse, unsupported } from '../errors.js';
 import { compileFilters } from '../filters.js';
-import { instanceProfileArn } from '../identities.js';
+import { usableProfile } from '../identities.js';
 import { checkState, checkSteady } from './instance-lifecycle.js';
 import { checkInstanceType } from './instance-types.js';
 import { blockDeviceMappings, findInstances, primaryInterface } from './instances.js';
@@ -88,7 +88,7 @@ function renderAssociation({ id, profile }: Instance): Ec2.IamInstanceProfileAss
   return {
     InstanceId: id,
     AssociationId: profile?.associationId,
-    IamInstanceProfile: { Arn: profile?.arn },
+    IamInstanceProfile: { Arn: profile?.arn, Id: profile?.id },
     State: 'associated',
   };
 }
@@ -97,7 +97,7 @@ const findByAssociation = (cloud: Cloud, id: string): Instance =>
   findAssociated(cloud, 'instances', id, ({ profile }) => profile?.associationId);
 
 function giveProfile(cloud: Cloud, instance: Instance, profile: Ec2.IamInstanceProfileSpecification) {
-  instance.profile = { arn: instanceProfileArn(cloud, profile), associationId: cloud.newId('iip-assoc') };
+  instance.profile = { ...usableProfile(cloud, profile), associationId: cloud.newId('iip-assoc') };
   return { IamInstanceProfileAssociation: renderAssociation(instance) };
 }
 

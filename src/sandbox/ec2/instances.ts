@@ -60,7 +60,7 @@ function render(cloud: Cloud, instance: Instance): Ec2.Instance {
     RootDeviceType: 'ebs',
     RootDeviceName: image.rootDevice,
     BlockDeviceMappings: blockDeviceMappings(cloud, instance),
-    IamInstanceProfile: instance.profile && { Arn: instance.profile.arn },
+    IamInstanceProfile: instance.profile && { Arn: instance.profile.arn, Id: instance.profile.id },
     Monitoring: { State: instance.monitoring ? 'enabled' : 'disabled' },
     MetadataOptions: { ...instance.metadataOptions, State: 'applied' },
     EbsOptimized: instance.ebsOptimized,

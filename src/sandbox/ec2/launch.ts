@@ -3,7 +3,7 @@ import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { fromPairs, hasRepeats, isBetween, lookup, type Tags, toPairs, unique } from '../data.js';
 import { badCombination, badValue, refuse, unsupported } from '../errors.js';
-import { instanceProfileArn } from '../identities.js';
+import { usableProfile } from '../identities.js';
 import { enterState } from './instance-lifecycle.js';
 import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from './instance-types.js';
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';
@@ -184,7 +184,7 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
     badValue('Network interface tags were specified, but the request creates no network interface.');
   }
   const disks = planDisks(cloud, image, request.BlockDeviceMappings);
-  const profileArn = request.IamInstanceProfile && instanceProfileArn(cloud, request.IamInstanceProfile);
+  const profile = request.IamInstanceProfile && usableProfile(cloud, request.IamInstanceProfile);
   const settings = {
     clientToken: request.ClientToken,
     imageId: image.id,
@@ -203,11 +203,11 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
     shutdownBehavior: request.InstanceInitiatedShutdownBehavior ?? 'stop',
     tags: { ...tagsFor('instance'), ...awsTags },
   } satisfies Partial<Instance>;
-  return { settings, spot, profileArn, interfaces, disks, tagsFor };
+  return { settings, spot, profile, interfaces, disks, tagsFor };
 }
 
 export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud.newId('r')): Instance {
-  const { settings, spot, profileArn, interfaces, disks, tagsFor } = planLaunch(cloud, given);
+  const { settings, spot, profile, interfaces, disks, tagsFor } = planLaunch(cloud, given);
   const instance = insert(cloud, 'instances', {
     ...settings,
     state: 'pending',
@@ -215,7 +215,7 @@ export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud
     launchedAt: cloud.now,
     interfaceIds: [],
     volumeIds: [],
-    profile: profileArn ? { arn: profileArn, associationId: cloud.newId('iip-assoc') } : undefined,
+    profile: profile && { ...profile, associationId: cloud.newId('iip-assoc') },
     spotRequestId: spot ? `sir-${cloud.newHex(8)}` : undefined,
   });
   for (const { existing, fields, subnet, ...placement } of interfaces) {

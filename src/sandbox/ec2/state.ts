@@ -228,7 +228,7 @@ export interface Instance extends Resource {
   keyName?: string;
   /** Base64. */
   userData?: string;
-  profile?: { arn: string; associationId: string };
+  profile?: { arn: string; id?: string; associationId: string };
   monitoring: boolean;
   metadataOptions: Ec2.InstanceMetadataOptionsRequest;
   ebsOptimized: boolean;

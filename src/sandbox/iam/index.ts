@@ -12,6 +12,7 @@ import { cloudWatchChecks } from './cloudwatch.js';
 import { ec2Checks } from './ec2.js';
 import { allows, type Check, type PolicyDocument } from './policy.js';
 import { route53Checks } from './route53.js';
+import { roleChecks } from './roles.js';
 
 /** The calls to S3 whose permission has another name. */
 const S3_PERMISSIONS: Table<string> = {
@@ -57,6 +58,7 @@ function ssmChecks(cloud: Cloud, action: string, { Name, Names }: { Name?: strin
 function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
   if (service === 'sts') return [];
   if (service === 'route53') return route53Checks(action, input);
+  if (service === 'iam') return roleChecks(cloud, action, input);
   if (service === 's3') return s3Checks(cloud, action, input);
   if (service === 'ssm') return ssmChecks(cloud, action, input);
   if (service === 'cloudwatch') return cloudWatchChecks(cloud, action, input);

@@ -1,6 +1,6 @@
 /** The condition keys and the dependent actions that several services have in common. */
 import type { Cloud } from '../cloud.js';
-import type { Pair, Tags } from '../data.js';
+import { lookup, type Pair, type Tags } from '../data.js';
 import type { Check, ConditionKeys } from './policy.js';
 
 const prefixed = (prefix: string, tags: Tags): ConditionKeys =>
@@ -24,10 +24,13 @@ export const passingRole = (role: string, service: string): Check => ({
   keys: { 'iam:PassedToService': `${service}.amazonaws.com` },
 });
 
-/** The sandbox takes a profile's role to have the profile's name. */
-export function passingProfile({ state }: Cloud, profile: { Arn?: string; Name?: string } | undefined): Check[] {
-  const name = profile?.Name ?? profile?.Arn?.split('/').at(-1);
-  return name ? [passingRole(`arn:aws:iam::${state.account}:role/${name}`, 'ec2')] : [];
+/** A profile that nobody made in the sandbox is taken to hold a role of the same name and path. */
+export function passingProfile({ state }: Cloud, given: { Arn?: string; Name?: string } | undefined): Check[] {
+  const named = given?.Name ?? given?.Arn?.split(':instance-profile/').at(-1);
+  if (!named) return [];
+  const profile = lookup(state.instanceProfiles, named.split('/').at(-1)?.toLowerCase());
+  const role = profile ? lookup(state.roles, profile.role?.toLowerCase())?.arn : `arn:aws:iam::${state.account}:role/${named}`;
+  return role ? [passingRole(role, 'ec2')] : [];
 }
 
 /** AWS asks this only on an account's first use of the service. The sandbox takes every use for the first. */
