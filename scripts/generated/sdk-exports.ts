@@ -10,6 +10,7 @@ const PACKAGES: Record<Service, [name: string, client: string]> = {
   elb: ['elastic-load-balancing', 'ElasticLoadBalancingClient'],
   autoscaling: ['auto-scaling', 'AutoScalingClient'],
   route53: ['route-53', 'Route53Client'],
+  iam: ['iam', 'IAMClient'],
   s3: ['s3', 'S3Client'],
   ssm: ['ssm', 'SSMClient'],
   sts: ['sts', 'STSClient'],

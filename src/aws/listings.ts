@@ -4,6 +4,7 @@ import { sortBy } from '../model/collections.js';
 import { classicName } from '../model/kinds/balancing/classic-load-balancer.js';
 import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import type { Aws } from './aws.js';
+import { ignoring } from './errors.js';
 import type { Filter } from './filters.js';
 import { having } from './replies.js';
 
@@ -110,6 +111,17 @@ export const listRefreshes = (aws: Aws, AutoScalingGroupName: string, InstanceRe
     (page) => page.InstanceRefreshes,
     ['InstanceRefreshId'],
   );
+
+/** Undefined if there is none of this name. */
+export async function getRole(aws: Aws, RoleName: string) {
+  const reply = await aws.call('iam:GetRole', { RoleName }).catch(ignoring('NoSuchEntity'));
+  return reply && having(reply.Role, 'Arn');
+}
+
+export async function getInstanceProfile(aws: Aws, InstanceProfileName: string) {
+  const reply = await aws.call('iam:GetInstanceProfile', { InstanceProfileName }).catch(ignoring('NoSuchEntity'));
+  return reply && having(reply.InstanceProfile, 'Arn', 'InstanceProfileId');
+}
 
 async function listTargetHealth(aws: Aws, TargetGroupArn: string) {
   const { TargetHealthDescriptions = [] } = await aws.call('elbv2:DescribeTargetHealth', { TargetGroupArn });

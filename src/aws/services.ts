@@ -8,6 +8,7 @@ export const SERVICES = {
   elb: () => import('./services/elb.js'),
   autoscaling: () => import('./services/autoscaling.js'),
   route53: () => import('./services/route53.js'),
+  iam: () => import('./services/iam.js'),
   s3: () => import('./services/s3.js'),
   ssm: () => import('./services/ssm.js'),
   sts: () => import('./services/sts.js'),

@@ -111,7 +111,8 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
       (passing && hasTime(passing.seconds)) ||
       (job.hasNewId && isNotFound(error) && hasTime(LAG_SECONDS)) ||
       (job.hasNewTags && error.isDenied && sinceDenied?.hasTime(TAG_LAG_SECONDS));
-    if (!mayPass || job.retries === false) throw await withHolders(error, passing && policy.deletes?.(input), job);
+    const mayRetry = job.retries !== false || passing?.isInevitable;
+    if (!mayPass || !mayRetry) throw await withHolders(error, passing && policy.deletes?.(input), job);
     job.report(`retrying after ${error.code}`);
     await aws.clock.sleep(backoffMs(attempt - spentTokens, LONGEST_PAUSE_MS), { signal });
   }

@@ -39,6 +39,13 @@ const byArn = (type: string, notFound: string): Lookup => ({
   list: async (aws, arn) => (await aws.call('elbv2:DescribeTags', { ResourceArns: [arn] })).TagDescriptions,
 });
 
+/** The name in a create call is not meant to exist yet. */
+const byIamName = (type: string, get: (aws: Aws, name: string) => Promise<unknown>): Lookup => ({
+  recognises: ({ call, field }) => call.startsWith('iam:') && field === `${type}Name` && call !== `iam:Create${type}`,
+  notFound: 'NoSuchEntity',
+  list: async (aws, name) => [await get(aws, name)].filter(Boolean),
+});
+
 const NO_ASSOCIATION = 'InvalidAssociationID.NotFound';
 const ROUTE_TABLE = byFilter('rtb', 'InvalidRouteTableID.NotFound', 'route-table-id', listings.listRouteTables);
 const SECURITY_GROUP = byFilter('sg', 'InvalidGroup.NotFound', 'group-id', listings.listSecurityGroups);
@@ -70,6 +77,7 @@ const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
     byFilter('eni', 'InvalidNetworkInterfaceID.NotFound', 'network-interface-id', listings.listNetworkInterfaces),
     byFilter('eni-attach', 'InvalidAttachmentID.NotFound', 'attachment.attachment-id', listings.listNetworkInterfaces),
   ],
+  Role: [byIamName('Role', listings.getRole), byIamName('InstanceProfile', listings.getInstanceProfile)],
   // EC2 has no filter for the id of a launch template, or of an instance profile's association.
   LaunchTemplate: [
     byPrefix('lt', 'InvalidLaunchTemplateId.NotFound', (aws, id) =>

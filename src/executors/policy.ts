@@ -58,6 +58,8 @@ type Repetition =
 interface PassingErrors {
   errors: ErrorMatch[];
   seconds: number;
+  /** No order of steps avoids them, so they are waited out even where retries are off. */
+  isInevitable?: true;
 }
 
 /** An error that none of these names is final. */
@@ -109,3 +111,10 @@ export const refusedOnResend = (...refusals: ErrorMatch[]) => ({ resend: 'refuse
 
 /** For a call that removes tags. Once the owner tag is off, an IAM policy that asks for it denies the same call. */
 export const UNTAGGING = refusedOnResend('UnauthorizedOperation', 'AccessDenied');
+
+/** EC2 and Auto Scaling hear late of a new instance profile, and no read tells when they have. */
+export const NEW_PROFILE: PassingErrors = {
+  errors: [/Invalid IAM ?Instance ?Profile|has no associated IAM Roles/i],
+  seconds: 120,
+  isInevitable: true,
+};

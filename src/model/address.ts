@@ -11,6 +11,7 @@ export const KIND_NAMES = [
   'ElasticIp',
   'NatGateway',
   'NetworkInterface',
+  'Role',
   'LaunchTemplate',
   'Instance',
   'Volume',

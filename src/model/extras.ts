@@ -55,6 +55,7 @@ const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   PrefixList: [],
   SecurityGroupRules: [],
   // The extras of these come with their descriptions, and their own `leftBehind` tells them.
+  Role: [],
   LaunchTemplate: [],
   TargetGroup: [],
   LoadBalancer: [],

@@ -27,6 +27,7 @@ const ID_FORMS: Record<Kind, IdForm> = {
   ElasticIp: { prefix: 'eipalloc' },
   NatGateway: { prefix: 'nat' },
   NetworkInterface: { prefix: 'eni' },
+  Role: { arn: /^arn:[^:]*:iam:.*:role\// },
   LaunchTemplate: { prefix: 'lt' },
   Instance: { prefix: 'i' },
   Volume: { prefix: 'vol' },

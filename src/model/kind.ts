@@ -13,14 +13,14 @@ export interface NameRule {
   pattern: string;
   title: string;
   longest: number;
-  uniqueIn: 'region' | 'vpc';
+  uniqueIn: 'account' | 'region' | 'vpc';
   ignoresCase?: true;
 }
 
 /** Where a resource says which stack owns it. */
 export type OwnedBy =
   /** `type` is the resource's type in ARNs and IAM policies. */
-  | { tags: 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'cloudwatch'; type: string }
+  | { tags: 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'cloudwatch' | 'iam'; type: string }
   /** It has no tags, and is recorded in those of the resource that it is part of. */
   | 'a record';
 
@@ -33,7 +33,7 @@ interface KindDefinition<Spec, Fields, Facts> {
   /** For a kind that takes a permission which not every stack's role has. See `services.ts`. */
   optionalService?: string;
   /** Where in that service the resource is, such as its hosted zone, if the service cannot be listed as a whole. */
-  place?(fields: Fields): string | undefined;
+  place?(fields: Fields, of: { id: Id; stack: string; region: string }): string | undefined;
   /** The kinds of optional services among its companions. */
   implies?(spec: Spec): Kind[];
   /** It takes a `vpc`, which also confines its lookups. Where that is `implied`, its other references suffice. */
@@ -44,7 +44,7 @@ interface KindDefinition<Spec, Fields, Facts> {
   /** The paths into its fields that `lifecycle.ignore` takes beside the fields. The diff's `ignoring` applies them. */
   ignorablePaths?: readonly string[];
   /** Checks that need more than one field, and no AWS. */
-  check?(spec: Spec, refuse: Refuse): void;
+  check?(spec: Spec & CommonSpec, refuse: Refuse): void;
   /** What is valid, and probably a mistake. `validate` and every plan show these. */
   warnings?(spec: Spec): Problem[];
   status?(fields: Fields, facts: Facts, id: string): Details;

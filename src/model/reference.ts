@@ -77,7 +77,7 @@ export function matchesTags(tags: Tags, patterns: Tags): boolean {
 }
 
 // Scanned by hand: a regular expression with many stars can backtrack for minutes.
-function matchesPattern(value: string, pattern: string): boolean {
+export function matchesPattern(value: string, pattern: string): boolean {
   if (!pattern.includes('*')) return value === pattern;
   const [head = '', ...middle] = pattern.split('*');
   const tail = middle.pop() ?? '';

@@ -9,3 +9,9 @@ export const KNOWN_REGIONS = `
 `
   .trim()
   .split(/\s+/);
+
+/** The second part of an ARN, for a plan that cannot ask AWS. */
+export function partitionOf(region: string): string {
+  if (region.startsWith('cn-')) return 'aws-cn';
+  return region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
+}

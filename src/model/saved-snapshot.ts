@@ -96,6 +96,8 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   imageLookup: (lookup) => `the image lookup ${Object.values(lookup).join(' ')}`,
   image: (id) => `the image ${id}`,
   instanceFamily: (family) => `the ${family} instance types`,
+  managedPolicy: (policy) => `the managed policy ${policy}`,
+  instanceProfile: (name) => `whether an instance profile is named ${name}`,
   keyPair: (name) => `the key pair ${name}`,
   snapshotSize: (id) => `the snapshot ${id}`,
   protections: () => 'whether instances are protected from being stopped or terminated',

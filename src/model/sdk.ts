@@ -5,6 +5,7 @@ import type * as CloudWatch from '@aws-sdk/client-cloudwatch';
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
+import type * as Iam from '@aws-sdk/client-iam';
 import type * as Route53 from '@aws-sdk/client-route-53';
 import type * as S3 from '@aws-sdk/client-s3';
 import type * as Ssm from '@aws-sdk/client-ssm';
@@ -17,6 +18,7 @@ interface Sdks {
   elb: typeof Elb;
   autoscaling: typeof AutoScaling;
   route53: typeof Route53;
+  iam: typeof Iam;
   s3: typeof S3;
   ssm: typeof Ssm;
   sts: typeof Sts;

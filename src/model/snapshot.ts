@@ -6,6 +6,7 @@ import type { Attributes } from './kinds/balancing/attributes.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { RecordSet } from './kinds/dns/record-sets.js';
 import type { HostedZone } from './kinds/dns/zones.js';
+import type { InstanceProfile } from './kinds/identity/role.js';
 import type { Facts, Fields } from './kinds/index.js';
 import type { LiveDisk, Modification } from './kinds/machines/disks.js';
 import type { Protections } from './kinds/machines/instance.js';
@@ -112,6 +113,10 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   reverseDns: { about: Id; answer: string | null };
   /** The network ACLs that someone made in a VPC. */
   customAcls: { about: Id; answer: Id[] };
+  /** About an ARN, or the name of one of AWS's own. The answer is its ARN. */
+  managedPolicy: { about: string; answer: string | null };
+  /** About its name. */
+  instanceProfile: { about: string; answer: InstanceProfile | null };
   machineSource: { about: MachineSource; answer: Machine | null };
   launchSettings: { about: VersionedSource; answer: LaunchSettings | null };
   /** These four are about an instance. */
@@ -186,3 +191,7 @@ export const answerIn = <T extends Topic>(snapshot: Snapshot, topic: T, about: A
 
 export const isResourceOf = <K extends Kind>(resource: Resource, kind: K): resource is Resource & Resource<K> =>
   resource.kind === kind;
+
+/** Undefined for what is no machine, or has no instance profile. */
+export const profileUsedBy = (one: Resource): string | undefined =>
+  isResourceOf(one, 'Instance') || isResourceOf(one, 'LaunchTemplate') ? one.fields.instanceProfile : undefined;

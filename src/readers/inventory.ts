@@ -9,9 +9,11 @@ import { sortBy } from '../model/collections.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Inventory } from '../model/inventory.js';
 import type { CommonFields } from '../model/kind.js';
+import { isSameName } from '../model/kinds/identity/names.js';
 import { MODELS } from '../model/kinds/index.js';
 import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
-import { isResourceOf, type Resource } from '../model/snapshot.js';
+import { isResourceOf, profileUsedBy, type Resource } from '../model/snapshot.js';
+import { readHolders } from './holders/index.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
 import { alarmsOn } from './kinds/monitoring/alarm.js';
@@ -115,6 +117,16 @@ async function ifHeld<K extends Kind>(kind: K, found: Resource[], reading: Readi
 const alarms: Follower<'Alarm'>['follow'] = async (kind, found, reading) =>
   complete(kind, await alarmsOn(found, reading), reading);
 
+/** Those that have the name of a machine's instance profile, each with all that uses it. */
+async function rolesOfMachines(kind: 'Role', found: Resource[], reading: Reading): Promise<Resource<'Role'>[]> {
+  const profiles = found.flatMap((one) => profileUsedBy(one) ?? []);
+  if (profiles.length === 0) return [];
+  const named = (await list(kind, reading)).filter(({ id }) => profiles.some((profile) => isSameName(profile, id)));
+  const roles = await complete(kind, await listBy('arn', idsOf(named), (some) => list(kind, reading, some)), reading);
+  const users = await readHolders(idsOf(roles), reading);
+  return roles.map((role, index) => ({ ...role, facts: { ...role.facts, users: users[index] } }));
+}
+
 const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Vpc: inVpc,
   Subnet: inVpc,
@@ -133,6 +145,7 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   ElasticIp: { follow: ifHeld },
   PrefixList: { follow: ifHeld },
   Alarm: { follow: alarms },
+  Role: { follow: rolesOfMachines },
   RouteSet: 'never',
   SecurityGroupRules: 'never',
 };

@@ -3,6 +3,7 @@ import type { Kind } from '../model/address.js';
 import { chunks, groupBy, sortedSet } from '../model/collections.js';
 import { type Id, looksLikeId } from '../model/id.js';
 import { canonical } from '../model/json.js';
+import { MODELS } from '../model/kinds/index.js';
 import { STACK_TAG } from '../model/ownership.js';
 import { matchesTags } from '../model/reference.js';
 import type { Setting } from '../model/setting.js';
@@ -98,8 +99,10 @@ export class ResourceFinder {
     const filter = filters ? filters[by] : by;
     const listed = filter ? await listBy(filter, values.filter(isSought), (some) => this.#list(kind, some)) : [];
     const unique = new Map(listed.map((one) => [one.id, one])).values();
-    const byValue = groupBy(unique, (one) => (by === 'id' ? one.id : one.awsName));
-    return values.map((value) => (isSought(value) && byValue.get(value)) || []);
+    const ignoresCase = by === 'name' && MODELS[kind].awsName?.ignoresCase;
+    const keyOf = (text: string | undefined) => (ignoresCase ? text?.toLowerCase() : text);
+    const byValue = groupBy(unique, (one) => keyOf(by === 'id' ? one.id : one.awsName));
+    return values.map((value) => (isSought(value) && byValue.get(keyOf(value))) || []);
   }
 
   #list<K extends Kind>(kind: K, filters: Filter[]): Promise<Found<K>[]> {

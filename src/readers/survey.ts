@@ -24,6 +24,7 @@ import * as balancers from './kinds/balancing/checks.js';
 import { readForwarding, readHealthCheck } from './kinds/balancing/forwarding.js';
 import { readTagsOnListener } from './kinds/balancing/listeners.js';
 import { readHostedZones, readRecordSets, readZonesOfVpc } from './kinds/dns/zones.js';
+import { readInstanceProfile, readManagedPolicy } from './kinds/identity/role.js';
 import { READERS } from './kinds/index.js';
 import { readDisks, readModifications } from './kinds/machines/disks.js';
 import { readImageLookups, readImages, readRootDevices } from './kinds/machines/images.js';
@@ -98,6 +99,8 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   keyPair: readKeyPairs,
   snapshotSize: readSnapshotSizes,
   protections: each(readProtections),
+  managedPolicy: each(readManagedPolicy),
+  instanceProfile: each(readInstanceProfile),
   machineSource: each(readMachineSource),
   launchSettings: each(readLaunchSettings),
   userData: each(readUserData),

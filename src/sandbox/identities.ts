@@ -33,7 +33,10 @@ export function bucketExists(cloud: Cloud, name: string | undefined): boolean {
 }
 
 /** The instance profile, which must exist, hold a role and have reached EC2. Only one that IAM made has an id. */
-export function usableProfile(cloud: Cloud, { Arn, Name }: { Arn?: string; Name?: string }): { arn: string; id?: string } {
+export function usableProfile(
+  cloud: Cloud,
+  { Arn, Name }: { Arn?: string; Name?: string },
+): { arn: string; id?: string } {
   if (Arn && Name) badCombination('Specify the name or the ARN of the profile, not both.');
   const prefix = `arn:aws:iam::${cloud.state.account}:instance-profile/`;
   const given = Arn ?? prefix + (Name ?? '');

@@ -6,8 +6,8 @@ import type { Ec2State } from './ec2/state.js';
 import type { ClassicState } from './elb/state.js';
 import type { Elbv2State } from './elbv2/state.js';
 import type { NodeState } from './node-state.js';
-import type { Route53State } from './route53/state.js';
 import type { RoleState } from './roles/state.js';
+import type { Route53State } from './route53/state.js';
 
 export type TransitionKind =
   | 'reveal'

@@ -2,7 +2,7 @@
 
 import { describeAction, describeConditions } from '../diff/kinds/balancing/listeners/text.js';
 import { addressOf, type Kind } from '../model/address.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, isDefined } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
 import type { ListenerAction } from '../model/kinds/balancing/listeners.js';
 import type { TargetSpec } from '../model/kinds/balancing/targets.js';
@@ -33,6 +33,15 @@ function captionOf(declared: Declared): string | undefined {
   return min === max ? `size ${min}` : `size ${min} to ${max}`;
 }
 
+/** The role of a machine, which may come from its template. */
+function roleOf(declared: Declared | undefined, resources: Declared[]): string | undefined {
+  if (!declared || ('instanceProfile' in declared.spec && declared.spec.instanceProfile)) return undefined;
+  const addresses = referencesIn(declared.spec).flatMap((one) => ('name' in one ? addressOf(one.refersTo, one.name) : []));
+  const named = (kind: Kind) => addresses.find((address) => address.startsWith(`${kind}/`));
+  const template = named('LaunchTemplate');
+  return named('Role') ?? (template && roleOf(resources.find(({ address }) => address === template), resources));
+}
+
 function describeReference(reference: Reference): string {
   if ('tags' in reference) return `tagged ${describeTags(reference.tags)}`;
   if ('id' in reference) return reference.id;
@@ -55,7 +64,8 @@ class Tracer {
 
   declared(declared: Declared): string {
     const { kind, address } = declared;
-    return this.node(ROLES[kind] ?? 'target', address, [address, captionOf(declared) ?? []].flat());
+    const lines = [address, captionOf(declared), roleOf(declared, this.desired.resources)];
+    return this.node(ROLES[kind] ?? 'target', address, lines.filter(isDefined));
   }
 
   link(sources: string[], destinations: string[], label = ''): void {

@@ -2,6 +2,7 @@ import type { Kinds } from '../contract/kind.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
 import { volume } from './machines/volume.js';
@@ -31,6 +32,7 @@ export const KINDS: Kinds = {
   ElasticIp: elasticIp,
   NatGateway: natGateway,
   NetworkInterface: networkInterface,
+  Role: role,
   LaunchTemplate: launchTemplate,
   Instance: instance,
   Volume: volume,

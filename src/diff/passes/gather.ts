@@ -3,6 +3,7 @@
 import { addressOf, type Kind } from '../../model/address.js';
 import { sortBy } from '../../model/collections.js';
 import { type Declared, stackNames } from '../../model/desired.js';
+import { differs } from '../../model/json.js';
 import { hasOwnTags } from '../../model/kinds/index.js';
 import { generationOf } from '../../model/ownership.js';
 import { didYouMean } from '../../model/problem.js';
@@ -85,7 +86,8 @@ function adopt<K extends Kind>(graph: Graph, node: DeclaredNode<K>): void {
   if (!found) refuse(`There is no ${kind} "${key}" to adopt.`, 'Check it, or remove adopt to create a new one.');
   else if (second) refuse(`More than one ${kind} is named "${key}".`, 'Give its id.');
   else if (rival) refuse(`${found.id} is already ${rival.address}.`, 'To rename it, use lifecycle.renamedFrom.');
-  else if (found.owner) {
+  // It is the stack's own where an earlier apply adopted it, and the note that leads to it is lost.
+  else if (found.owner && differs(found.owner, { stack: graph.desired.stack.name, address })) {
     refuse(`${found.id} belongs to the stack "${found.owner.stack}".`, 'Remove it there first, with onRemove: retain.');
   } else graph.addCandidate(node, found);
 }

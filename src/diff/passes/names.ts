@@ -10,13 +10,16 @@ import { nextGeneration } from '../contract/tags.js';
 
 const DIGEST_LENGTH = 6;
 
-function defaultName(stack: string, node: DeclaredNode, rule: NameRule, attempt: number): string {
+/** A name that is unique in the whole account has the region in it, since one stack may run in several. */
+function defaultName({ desired, inquiry }: Graph, node: DeclaredNode, rule: NameRule, attempt: number): string {
+  const stack = desired.stack.name;
+  const region = rule.uniqueIn === 'account' ? [inquiry.snapshot.region] : [];
+  const suffix = [...region, digest([stack, node.address, nextGeneration(node), attempt], DIGEST_LENGTH)].join('-');
   const stem = `${stack}-${node.declared.name}`
     .replace(/[^A-Za-z0-9]+/g, '-')
     .replace(/^((internal|sg)(-|$))+/, '')
-    .slice(0, rule.longest - DIGEST_LENGTH - 1)
+    .slice(0, rule.longest - suffix.length - 1)
     .replace(/-$/, '');
-  const suffix = digest([stack, node.address, nextGeneration(node), attempt], DIGEST_LENGTH);
   return stem ? `${stem}-${suffix}` : suffix;
 }
 
@@ -50,7 +53,7 @@ function chooseName(graph: Graph, node: DeclaredNode, rule: NameRule): Node['new
     return { name: fixed, takenFrom };
   }
   for (let attempt = 0; ; attempt++) {
-    const name = defaultName(graph.desired.stack.name, node, rule, attempt);
+    const name = defaultName(graph, node, rule, attempt);
     if (holdersOf(name).length === 0 && !rivalFor(name)) return { name, takenFrom: [] };
   }
 }

@@ -18,17 +18,19 @@ type Work = Pick<Draft, 'summary' | 'work' | 'produces'>;
 /** AWS allows 50 tags, and one names the stack. */
 const MOST_ENTRIES = 49;
 
-function entriesFor<K extends Kind>({ kind, wanted }: Node<K>): string[] {
+function entriesFor<K extends Kind>({ kind, id, wanted }: Node<K>, stack: string, region: string): string[] {
   const { optionalService, place } = MODELS[kind];
   if (!optionalService) return [];
-  const where = wanted && place?.(wanted);
+  const where = wanted && place?.(wanted, { id, stack, region });
   return where ? [optionalService, placeIn(optionalService, where)] : [optionalService];
 }
 
 function compareServices({ desired: { stack }, inquiry, nodes }: Graph) {
   const notes = inquiry.ask('services', stack.name) ?? [];
   const note = notes.find((one) => one.stack === stack.name);
-  const wanted = sortedSet(nodes.filter(isDeclared).flatMap(entriesFor));
+  const wanted = sortedSet(
+    nodes.filter(isDeclared).flatMap((node) => entriesFor(node, stack.name, inquiry.snapshot.region)),
+  );
   return { address: addressOf('Stack', stack.name), notes, note, wanted, ...diffSet(note?.services ?? [], wanted) };
 }
 

@@ -1,11 +1,11 @@
 import { listRefreshes } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
-import { doneOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
+import { doneOn, NEW_PROFILE, type Policies, SAFE, UNTAGGING } from '../policy.js';
 
 // Auto Scaling has one code, ValidationError, for nearly everything, so its errors are told apart by their words.
 const LAGGING = [
-  /Invalid IAM ?Instance ?Profile|not authorized to use launch template|(Target Groups|Load Balancers) may not be valid|launch template.*does not exist/i,
+  /not authorized to use launch template|(Target Groups|Load Balancers) may not be valid|launch template.*does not exist/i,
 ];
 
 const contended = { errors: ['ResourceContention', 'ScalingActivityInProgress', ...LAGGING], seconds: 120 };
@@ -28,14 +28,14 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:CreateAutoScalingGroup': {
     resend: 'refused',
     outputs: (_, input) => named(input),
-    notYet: { ...contended, errors: [...contended.errors, /pending delete/i] },
+    notYet: [NEW_PROFILE, { ...contended, errors: [...contended.errors, /pending delete/i] }],
     refusals: [/AlreadyExists(?!.*pending delete)/i],
     find: async (_, input) => named(input),
   },
   'autoscaling:UpdateAutoScalingGroup': {
     ...SAFE,
     // A refresh of a group that has just been emptied ends by itself.
-    notYet: { ...contended, errors: [...contended.errors, /active instance refresh/i] },
+    notYet: [NEW_PROFILE, { ...contended, errors: [...contended.errors, /active instance refresh/i] }],
   },
   'autoscaling:AttachLoadBalancerTargetGroups': attachment,
   'autoscaling:AttachLoadBalancers': attachment,
@@ -51,7 +51,7 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:StartInstanceRefresh': {
     resend: 'refused',
     outputs: ({ InstanceRefreshId }) => ({ id: InstanceRefreshId }),
-    notYet: contended,
+    notYet: [NEW_PROFILE, contended],
     refusals: ['InstanceRefreshInProgress'],
     async find(aws, { AutoScalingGroupName }) {
       const all = await listRefreshes(aws, AutoScalingGroupName);

@@ -1,16 +1,14 @@
 import { listAddresses, listLaunchTemplates } from '../../aws/listings.js';
 import { having } from '../../aws/replies.js';
 import { asId } from '../../model/id.js';
-import { doneOn, type Policies, refusedOnResend, SAFE } from '../policy.js';
+import { doneOn, NEW_PROFILE, type Policies, refusedOnResend, SAFE } from '../policy.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
 
-const NEW_PROFILE = /Invalid IAM Instance Profile|has no associated IAM Roles/i;
 const MISMATCH = 'IdempotentParameterMismatch';
 const isDead = (state: string | undefined) =>
   state !== undefined && /^(terminated|shutting-down|delet|error|failed)/.test(state);
 
 const changingState = { errors: ['IncorrectInstanceState', 'IncorrectState'], seconds: 300 };
-const newProfile = { errors: [NEW_PROFILE], seconds: 120 };
 
 export const EC2_MACHINES = {
   'ec2:RunInstances': {
@@ -24,7 +22,8 @@ export const EC2_MACHINES = {
       isSpent: ({ Instances: [found] = [] }, input) => isDead(found?.State?.Name) || hasOtherOwner(found?.Tags, input),
     },
     notYet: [
-      { errors: [NEW_PROFILE, 'InsufficientInstanceCapacity', 'InvalidIPAddress.InUse'], seconds: 120 },
+      NEW_PROFILE,
+      { errors: ['InsufficientInstanceCapacity', 'InvalidIPAddress.InUse'], seconds: 120 },
       { errors: ['PendingVerification'], seconds: 600 },
     ],
     advice: [
@@ -43,10 +42,10 @@ export const EC2_MACHINES = {
   'ec2:ModifyInstanceMetadataOptions': { ...SAFE, notYet: changingState },
   'ec2:MonitorInstances': SAFE,
   'ec2:UnmonitorInstances': SAFE,
-  'ec2:AssociateIamInstanceProfile': { ...refusedOnResend(/existing association/), notYet: newProfile },
+  'ec2:AssociateIamInstanceProfile': { ...refusedOnResend(/existing association/), notYet: NEW_PROFILE },
   'ec2:ReplaceIamInstanceProfileAssociation': {
     ...refusedOnResend('InvalidAssociationID.NotFound', 'IncorrectState'),
-    notYet: newProfile,
+    notYet: NEW_PROFILE,
   },
   'ec2:DisassociateIamInstanceProfile': doneOn('InvalidAssociationID.NotFound'),
   'ec2:StopInstances': { ...SAFE, notYet: changingState, dryRun: true },

@@ -7,6 +7,7 @@ import { EC2_MACHINES } from './ec2-machines.js';
 import { EC2_NETWORKS } from './ec2-networks.js';
 import { ELB } from './elb.js';
 import { ELBV2 } from './elbv2.js';
+import { IAM } from './iam.js';
 import { ROUTE_53 } from './route53.js';
 import { S3 } from './s3.js';
 
@@ -18,6 +19,7 @@ const POLICIES: Policies = {
   ...ELB,
   ...AUTO_SCALING,
   ...ROUTE_53,
+  ...IAM,
   ...S3,
   ...CLOUDWATCH,
 };

@@ -16,6 +16,7 @@ import { isResourceOf, type Resource } from '../../model/snapshot.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
 import { unless, type Written, type WrittenSpec, writeManifests } from '../write.js';
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
+import { reasonToLeaveRole, role } from './kinds/identity.js';
 import { instance, networkInterface, volume } from './kinds/machines.js';
 import { alarm } from './kinds/monitoring.js';
 import { natGateway, routeTable, subnet } from './kinds/network.js';
@@ -41,6 +42,7 @@ const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   ElasticIp: ['network', noFields],
   NatGateway: ['network', natGateway],
   NetworkInterface: ['machines', networkInterface],
+  Role: ['roles', role],
   LaunchTemplate: ['pools', launchTemplate],
   Instance: ['machines', instance],
   Volume: ['machines', volume],
@@ -118,10 +120,13 @@ function describeManager(tags: Tags): string | undefined {
 }
 
 /** An optional service costs the stack permissions, so a resource of one does not come along with what is skipped. */
-function isNeedless({ kind, id, owner, facts }: Resource, found: Resource[], imported: Resource[]): boolean {
+function reasonToLeave(resource: Resource, found: Resource[], imported: Resource[]): string | undefined {
+  const { kind, id, owner, facts } = resource;
+  if (owner || !MODELS[kind].optionalService) return undefined;
+  if (isResourceOf(resource, 'Role')) return reasonToLeaveRole(resource, imported);
   const named = stringsIn(facts);
   const belongsTo = (some: Resource[]) => some.some((other) => other.holds.includes(id) || named.includes(other.id));
-  return MODELS[kind].optionalService !== undefined && !owner && belongsTo(found) && !belongsTo(imported);
+  return belongsTo(found) && !belongsTo(imported) ? 'Nothing that is imported uses it.' : undefined;
 }
 
 /** An ARN says no more than the name in it. */
@@ -158,9 +163,9 @@ export class Adoption {
       return !reason;
     });
     const chosen = eligible.filter((resource) => {
-      if (!isNeedless(resource, inventory.resources, eligible)) return true;
-      this.#skip(resource, 'Nothing that is imported uses it.');
-      return false;
+      const reason = reasonToLeave(resource, inventory.resources, eligible);
+      if (reason) this.#skip(resource, reason);
+      return !reason;
     });
     const entries = Array.from(chooseNames(chosen, destination.stack), ([resource, name]): Entry => {
       return { resource, name, address: addressOf(resource.kind, name), left: new Map() };

@@ -62,6 +62,7 @@ export const ec2 = grantsIn('ec2');
 export const elbv2 = grantsIn('elbv2');
 export const elb = grantsIn('elb');
 export const autoscaling = grantsIn('autoscaling');
+export const iam = grantsIn('iam');
 export const route53 = grantsIn('route53');
 export const s3 = grantsIn('s3');
 export const ssm = grantsIn('ssm');

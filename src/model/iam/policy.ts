@@ -1,7 +1,7 @@
 /** The IAM policy for a stack, from its manifests alone. */
 
 import { KIND_NAMES } from '../address.js';
-import { groupBy, sortedSet } from '../collections.js';
+import { groupBy, sortedSet, without } from '../collections.js';
 import { type Desired, stackNames } from '../desired.js';
 import { MODELS } from '../kinds/index.js';
 import { GUARDDUTY_TAG } from '../managers.js';
@@ -9,7 +9,8 @@ import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
 import { GRANTS } from './grants.js';
 import { needsOf, textsOf, valuesOf } from './needs.js';
-import { POOL_ATTACHMENTS } from './writes.js';
+import { roleLimits } from './roles.js';
+import { POOL_ATTACHMENTS, ROLE_GRANTS } from './writes.js';
 
 type Condition = Record<string, Record<string, string | string[]>>;
 
@@ -36,6 +37,8 @@ const TAGGING = {
   autoscaling: 'autoscaling:CreateOrUpdateTags',
   cloudwatch: 'cloudwatch:TagResource',
 };
+
+const PASSED_TO_EC2 = { StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' } };
 
 const LOCK_TAG = 'trueup:run';
 
@@ -90,7 +93,9 @@ function owning(context: Context): Statement[] {
   const takings = callsOn(context, 'unowned');
   const adoptions = KIND_NAMES.flatMap((kind) => {
     const { ownedBy } = MODELS[kind];
-    return needs.has(`adopted ${kind}`) && ownedBy !== 'a record' ? [ownedBy] : [];
+    // Whoever may tag any role could take any, so a role is adopted by its name alone.
+    if (!needs.has(`adopted ${kind}`) || ownedBy === 'a record' || ownedBy.tags === 'iam') return [];
+    return [{ call: TAGGING[ownedBy.tags], type: ownedBy.type }];
   });
   const tagBalancer = when(context, ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'elb:AddTags');
   return [
@@ -105,8 +110,8 @@ function owning(context: Context): Statement[] {
     }),
     ...allow(
       'AdoptUnowned',
-      adoptions.map(({ tags }) => TAGGING[tags]),
-      adoptions.map(({ tags, type }) => arn(TAGGING[tags], `${type}/*`)),
+      adoptions.map(({ call }) => call),
+      adoptions.map(({ call, type }) => arn(call, `${type}/*`)),
       isTaking,
     ),
   ];
@@ -172,6 +177,25 @@ function sharing(context: Context): Statement[] {
   ];
 }
 
+/** Roles are confined by their path, and by the boundary if each has one. */
+function writingRoles(context: Context): Statement[] {
+  if (!context.needs.has('Role')) return [];
+  const { roles, profiles, boundaries } = roleLimits(context.desired);
+  const writes = callsOn(context, 'named').filter((call) => call.startsWith('iam:'));
+  const capped = boundaries ? ROLE_GRANTS.map((action) => `iam:${action}`) : [];
+  const withheld = boundaries ? ['iam:DeleteRolePermissionsBoundary'] : [];
+  return [
+    ...allow('ChangeOwnRoles', without(writes, [...capped, ...withheld]), [...roles, ...profiles]),
+    ...allow(
+      'GrantWithinBoundary',
+      capped,
+      roles,
+      boundaries && { ArnLike: { 'iam:PermissionsBoundary': boundaries } },
+    ),
+    ...allow('PassOwnRoles', ['iam:PassRole'], roles, PASSED_TO_EC2),
+  ];
+}
+
 /** What AWS asks of the caller on another service's behalf. */
 function delegating(context: Context): Statement[] {
   const launch = when(context, ['AutoScalingGroup'], 'ec2:RunInstances');
@@ -182,9 +206,12 @@ function delegating(context: Context): Statement[] {
   ];
   return [
     ...allow('LaunchMembers', launch, [context.arn('ec2', 'instance/*')], { Null: { 'ec2:LaunchTemplate': 'false' } }),
-    ...allow('PassInstanceRoles', when(context, ['instance profile'], 'iam:PassRole'), ['arn:*:iam::*:role/*'], {
-      StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' },
-    }),
+    ...allow(
+      'PassInstanceRoles',
+      when(context, ['instance profile'], 'iam:PassRole'),
+      ['arn:*:iam::*:role/*'],
+      PASSED_TO_EC2,
+    ),
     ...allow('CreateLinkedRoles', services.length > 0 ? ['iam:CreateServiceLinkedRole'] : [], ['*'], {
       StringEquals: { 'iam:AWSServiceName': sortedSet(services) },
     }),
@@ -202,6 +229,6 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
     // Any account, since images, snapshots and shared subnets belong to others.
     arn: (call, resource) => `arn:*:${actionOf(call).split(':')[0]}:${desired.stack.region ?? '*'}:*:${resource}`,
   };
-  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, delegating];
+  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, writingRoles, delegating];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

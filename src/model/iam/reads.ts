@@ -1,5 +1,5 @@
 /** Every read that trueup makes. After a change here, `npm run generate` adds the call to `aws/services`. */
-import { autoscaling, cloudwatch, ec2, elb, elbv2, type Grant, route53, s3, ssm, wafv2 } from './grant.js';
+import { autoscaling, cloudwatch, ec2, elb, elbv2, type Grant, iam, route53, s3, ssm, wafv2 } from './grant.js';
 
 /** Every plan lists every kind, since what was removed from the manifests has to be found too. */
 export const READS: Grant[] = [
@@ -52,10 +52,10 @@ export const READS: Grant[] = [
   ec2(['Instance'], 'read', ['DescribeIamInstanceProfileAssociations', 'DescribeInstanceCreditSpecifications']),
   // These three show user data.
   ec2(['adopted Instance', 'changed Instance'], 'read', ['DescribeInstanceAttribute']),
-  ec2(['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets'], 'read', [
+  ec2(['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets', 'Role'], 'read', [
     'DescribeLaunchTemplateVersions',
   ]),
-  autoscaling(['copied machine', 'opened targets', 'adopted AutoScalingGroup'], 'read', [
+  autoscaling(['copied machine', 'opened targets', 'adopted AutoScalingGroup', 'Role'], 'read', [
     'DescribeLaunchConfigurations',
   ]),
   elbv2(['always'], 'read', ['DescribeLoadBalancers', 'DescribeTargetGroups', 'DescribeTags']),
@@ -79,6 +79,17 @@ export const READS: Grant[] = [
     'DescribeNotificationConfigurations',
   ]),
   route53(['DNS'], 'global read', ['ListHostedZones', 'ListHostedZonesByVPC', 'ListResourceRecordSets', 'GetChange']),
+  // IAM judges a name that is free as if it had no path, so these cannot be confined to the stack's.
+  iam(['Role'], 'global read', [
+    'ListRoles',
+    'GetRole',
+    'ListAttachedRolePolicies',
+    'ListRolePolicies',
+    'GetRolePolicy',
+    'GetPolicy',
+    'GetInstanceProfile',
+    'ListInstanceProfilesForRole',
+  ]),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),
   cloudwatch(['Alarm'], 'read', ['DescribeAlarms', 'ListTagsForResource']),

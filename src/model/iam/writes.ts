@@ -2,7 +2,7 @@
  * Every write that trueup makes. These rows define the type `Action`, so a call with no grant does not compile. After a
  * change here, `npm run generate` adds the call to `aws/services`.
  */
-import { autoscaling, cloudwatch, ec2, elb, elbv2, route53, s3 } from './grant.js';
+import { autoscaling, cloudwatch, ec2, elb, elbv2, iam, route53, s3 } from './grant.js';
 
 const INGRESS = [
   'AuthorizeSecurityGroupIngress',
@@ -194,11 +194,30 @@ const MONITORING = [
   cloudwatch(['Alarm'], 'owned', ['PutMetricAlarm', 'TagResource', 'UntagResource', 'DeleteAlarms']),
 ];
 
+/** These can widen what a role may do, so a permissions boundary confines them. */
+export const ROLE_GRANTS = ['CreateRole', 'AttachRolePolicy', 'PutRolePolicy', 'PutRolePermissionsBoundary'] as const;
+
+const ROLES = iam(['Role'], 'named', [
+  ...ROLE_GRANTS,
+  'DeleteRolePermissionsBoundary',
+  'UpdateAssumeRolePolicy',
+  'TagRole',
+  'UntagRole',
+  'DetachRolePolicy',
+  'DeleteRolePolicy',
+  'DeleteRole',
+  'CreateInstanceProfile',
+  'AddRoleToInstanceProfile',
+  'RemoveRoleFromInstanceProfile',
+  'DeleteInstanceProfile',
+]);
+
 export const WRITES = [
   ...NETWORK,
   ...MACHINES,
   ...BALANCING,
   ...MONITORING,
+  ROLES,
   route53(['DNS'], 'named', ['ChangeResourceRecordSets']),
   s3(['always'], 'named', ['PutObject', 'DeleteObject']),
 ];

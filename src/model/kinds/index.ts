@@ -5,6 +5,7 @@ import { type Setting, settingsOf } from '../setting.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
 import { volume } from './machines/volume.js';
@@ -34,6 +35,7 @@ const models = {
   ElasticIp: elasticIp,
   NatGateway: natGateway,
   NetworkInterface: networkInterface,
+  Role: role,
   LaunchTemplate: launchTemplate,
   Instance: instance,
   Volume: volume,

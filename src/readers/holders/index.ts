@@ -11,6 +11,7 @@ import { autoScalingGroup } from '../kinds/pools/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
 import { interfaces } from './interfaces.js';
 import { gateways, groups, routeTables, rules, subnets } from './network.js';
+import { roleUsers } from './roles.js';
 import { holding, idsOf, type Search } from './search.js';
 
 const listeners: Search = async (ids, reading) => {
@@ -44,6 +45,7 @@ const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   ElasticIp: [interfaces],
   NatGateway: [interfaces],
   NetworkInterface: [interfaces],
+  Role: [roleUsers],
   LaunchTemplate: 'holds nothing',
   Instance: [interfaces],
   Volume: 'holds nothing',

@@ -3,6 +3,7 @@ import type { Reader } from '../reader.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
 import { volume } from './machines/volume.js';
@@ -32,6 +33,7 @@ export const READERS: { [K in Kind]: Reader<K> } = {
   ElasticIp: elasticIp,
   NatGateway: natGateway,
   NetworkInterface: networkInterface,
+  Role: role,
   LaunchTemplate: launchTemplate,
   Instance: instance,
   Volume: volume,

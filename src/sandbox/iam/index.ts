@@ -11,8 +11,8 @@ import { balancingChecks } from './balancing.js';
 import { cloudWatchChecks } from './cloudwatch.js';
 import { ec2Checks } from './ec2.js';
 import { allows, type Check, type PolicyDocument } from './policy.js';
-import { route53Checks } from './route53.js';
 import { roleChecks } from './roles.js';
+import { route53Checks } from './route53.js';
 
 /** The calls to S3 whose permission has another name. */
 const S3_PERMISSIONS: Table<string> = {

@@ -29,7 +29,9 @@ export function passingProfile({ state }: Cloud, given: { Arn?: string; Name?: s
   const named = given?.Name ?? given?.Arn?.split(':instance-profile/').at(-1);
   if (!named) return [];
   const profile = lookup(state.instanceProfiles, named.split('/').at(-1)?.toLowerCase());
-  const role = profile ? lookup(state.roles, profile.role?.toLowerCase())?.arn : `arn:aws:iam::${state.account}:role/${named}`;
+  const role = profile
+    ? lookup(state.roles, profile.role?.toLowerCase())?.arn
+    : `arn:aws:iam::${state.account}:role/${named}`;
   return role ? [passingRole(role, 'ec2')] : [];
 }
 

@@ -21,7 +21,7 @@ const TELL_BOUNDARY = /^(CreateRole|(Attach|Detach|Put|Delete)RolePolicy|(Put|De
 /** A request names no path, so IAM judges one that is missing or still lags as if it lay at the root. */
 const resourceOf = (cloud: Cloud, sort: Sort, name: string) => peek(cloud, sort, name)?.arn ?? arnOf(cloud, sort, name);
 
-export function roleChecks(cloud: Cloud, name: string, input: Input): Check[] {
+function checksOf(cloud: Cloud, name: string, input: Input): Check[] {
   const { RoleName, InstanceProfileName, PolicyArn, Tags } = input;
   const action = `iam:${name}`;
   const subject = InstanceProfileName ?? RoleName;
@@ -43,3 +43,7 @@ export function roleChecks(cloud: Cloud, name: string, input: Input): Check[] {
     checks.push(passingRole(resourceOf(cloud, 'roles', RoleName), 'ec2'));
   return checks;
 }
+
+/** IAM has one endpoint, in this region. */
+export const roleChecks = (cloud: Cloud, name: string, input: Input): Check[] =>
+  checksOf(cloud, name, input).map((check) => ({ ...check, keys: { ...check.keys, 'aws:RequestedRegion': 'us-east-1' } }));

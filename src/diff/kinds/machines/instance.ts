@@ -13,6 +13,7 @@ import { tagSpecifications } from '../../contract/tags.js';
 import { targetDrained } from '../balancing/keys.js';
 import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
+import { hasLostProfile, ignoringIdentity, observeIdentity } from '../identity/users.js';
 import { ADDRESS_PART, giveUpAddress, observeAddress, resolveAddress } from '../network/exclusive.js';
 import { addressSlots } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
@@ -36,7 +37,6 @@ import { leftOnInstance } from './left-behind.js';
 import {
   machineInput,
   machineOf,
-  observeProfile,
   otherImageLookup,
   resolveMachine,
   showMachine,
@@ -110,7 +110,7 @@ export const instance: KindDiff<'Instance'> = {
     const [primary] = declared.spec.networkInterfaces ?? [];
     const hasGroups = primary && ('refersTo' in primary || primary.securityGroups);
     const ofPrimary = ['subnet', 'privateIp', ...(hasGroups ? ['securityGroups'] : [])];
-    return alsoIgnoring(declared, 'networkInterfaces', primary ? ofPrimary : []);
+    return alsoIgnoring(ignoringIdentity(declared), 'networkInterfaces', primary ? ofPrimary : []);
   },
 
   resolve(spec, scope) {
@@ -130,7 +130,8 @@ export const instance: KindDiff<'Instance'> = {
   },
 
   observe(live, wanted, scope) {
-    const { id, owner, fields } = live;
+    const { id, owner, fields, facts } = live;
+    const identity = observeIdentity(fields, wanted, scope.graph);
     const networkInterfaces = observeInterfaces(live, wanted.networkInterfaces);
     const hasSharedPrimary = primaryOf(wanted) && primaryOf({ networkInterfaces });
     const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
@@ -138,7 +139,7 @@ export const instance: KindDiff<'Instance'> = {
       ...withoutOmittedSettings(fields, wanted),
       securityGroups,
       sourceDestCheck,
-      instanceProfile: observeProfile(fields, wanted),
+      ...(!hasLostProfile(identity, facts.profileId, scope) && identity),
       imds: { ...fields.imds, hopLimit: wanted.imds.hopLimit && fields.imds.hopLimit },
       disks: observeDisks(live, wanted.disks, scope),
       privateIp: wanted.privateIp && fields.privateIp,
@@ -194,8 +195,8 @@ export const instance: KindDiff<'Instance'> = {
       occupies: [...idsThat('terminate first'), ...addressSlots(wanted.vpc, fixedAddressesOf(wanted))],
       takes: [primaryOf(wanted)].filter(isDefined),
     });
-    if (wanted.userData?.s3 && !wanted.instanceProfile)
-      steps.warn('It fetches its user data from S3, and has no instanceProfile to do that with.');
+    if (wanted.userData?.s3 && !wanted.role && !wanted.instanceProfile)
+      steps.warn('It fetches its user data from S3, and has no role or instanceProfile to do that with.');
     const sourceDestCheck = primaryOf(wanted) ? wanted.sourceDestCheck : true;
     return { networkInterfaces: interfacesAtLaunch(wanted), elasticIp: undefined, sourceDestCheck, state: 'running' };
   },

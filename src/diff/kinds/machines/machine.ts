@@ -10,7 +10,6 @@ import {
   type MachineSource,
   type MachineSpec,
   PLAIN_MACHINE,
-  profileName,
   UNSTATED,
 } from '../../../model/kinds/machines/machine.js';
 import type { UserData } from '../../../model/kinds/machines/user-data.js';
@@ -20,6 +19,7 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
+import { profileInput, resolveIdentity } from '../identity/users.js';
 import { keepSecret, userDataInput } from './user-data.js';
 
 type MachineScope = Scope<'Instance' | 'LaunchTemplate'>;
@@ -78,7 +78,7 @@ export function resolveMachine(spec: MachineSpec, base: Machine | undefined, sco
     ...resolveSettings(spec, under),
     ...(typeof image === 'string' ? { image } : resolveLookup(image, scope)),
     securityGroups: spec.securityGroups ? scope.ids(spec.securityGroups) : under.securityGroups,
-    instanceProfile: spec.instanceProfile ?? under.instanceProfile,
+    ...resolveIdentity(spec, under, scope),
     publicIp: spec.publicIp ?? under.publicIp,
     spot: spot || undefined,
     userData: spec.userData ? keepSecret(spec.userData, scope) : under.userData,
@@ -86,16 +86,8 @@ export function resolveMachine(spec: MachineSpec, base: Machine | undefined, sco
   };
 }
 
-/** AWS answers with the ARN of a profile that was given by name. */
-export const observeProfile = (found: Machine, wanted: Machine): string | undefined =>
-  profileName(found.instanceProfile) === profileName(wanted.instanceProfile)
-    ? wanted.instanceProfile
-    : found.instanceProfile;
-
 /** AWS takes a key only beside the order to encrypt. */
 export const encryptionOf = ({ encrypted, kmsKey }: Storage) => encrypted ?? (kmsKey ? true : undefined);
-
-export const profileInput = (profile: string) => (profile.startsWith('arn:') ? { Arn: profile } : { Name: profile });
 
 function diskInput({ image, disks }: Machine, steps: Drafter) {
   const root = disks.some(({ device }) => device === 'root') ? steps.ask('rootDevice', image) : undefined;
@@ -113,12 +105,12 @@ function diskInput({ image, disks }: Machine, steps: Drafter) {
 
 /** All but the network, which a launch and a template say differently. */
 export function machineInput(machine: Machine, steps: Drafter) {
-  const { image, instanceProfile, spot, userData } = machine;
+  const { image, spot, userData } = machine;
   const SpotOptions = { SpotInstanceType: 'one-time' as const, MaxPrice: spot === 'market' ? undefined : spot };
   return {
     ...writeSettings(MACHINE_FIELDS, machine),
     ImageId: image || undefined,
-    IamInstanceProfile: instanceProfile ? profileInput(instanceProfile) : undefined,
+    IamInstanceProfile: profileInput(machine),
     InstanceMarketOptions: spot ? { MarketType: 'spot' as const, SpotOptions } : undefined,
     UserData: userDataInput(userData, steps),
     BlockDeviceMappings: orNothing(diskInput(machine, steps)),

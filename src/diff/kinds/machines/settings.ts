@@ -5,25 +5,25 @@ import { outputOf } from '../../../model/placeholder.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { changeSettings } from '../../contract/settings.js';
+import { type Identity, profileInput, rolesLeftBy } from '../identity/users.js';
 import { type Addressee, moveAddress } from '../network/exclusive.js';
-import { profileInput } from './machine.js';
 
 type Steps = Drafter<'Instance'>;
 
-function changeProfile(existing: string | undefined, wanted: string | undefined, steps: Steps, ready?: Draft): void {
-  const AssociationId = (existing && steps.ask('profileAssociation', steps.id)) || undefined;
-  const after = [ready];
+function changeProfile(existing: Identity, wanted: Identity, steps: Steps, ready?: Draft): void {
+  const AssociationId = (profileInput(existing) && steps.ask('profileAssociation', steps.id)) || undefined;
+  const relations = { after: [ready], releases: rolesLeftBy(wanted, steps.graph) };
   const drop = () =>
-    steps.call('drop the instance profile', 'ec2:DisassociateIamInstanceProfile', { AssociationId }, { after });
-  if (!wanted) {
+    steps.call('drop the instance profile', 'ec2:DisassociateIamInstanceProfile', { AssociationId }, relations);
+  const IamInstanceProfile = profileInput(wanted);
+  if (!IamInstanceProfile) {
     drop();
     return;
   }
-  const summary = `use the instance profile ${wanted}`;
-  const IamInstanceProfile = profileInput(wanted);
+  const summary = `use ${wanted.role ? steps.label(wanted.role) : `the instance profile ${wanted.instanceProfile}`}`;
   // AWS swaps a profile only on a running instance.
   if (AssociationId && steps.node.wanted?.state === 'running') {
-    steps.call(summary, 'ec2:ReplaceIamInstanceProfileAssociation', { AssociationId, IamInstanceProfile }, { after });
+    steps.call(summary, 'ec2:ReplaceIamInstanceProfileAssociation', { AssociationId, IamInstanceProfile }, relations);
     return;
   }
   const dropped = AssociationId ? drop() : undefined;
@@ -48,9 +48,9 @@ export function setSourceDestCheck(target: Addressee, Value: boolean, steps: Dra
 /** `ready` is the step after which the instance is running or stopped, and so takes changes. */
 export function changeInPlace(existing: InstanceFields, wanted: InstanceFields, steps: Steps, ready?: Draft): void {
   const { id: InstanceId, live } = steps;
-  const { instanceProfile, monitoring, sourceDestCheck } = wanted;
-  if (existing.instanceProfile !== instanceProfile)
-    steps.changing('instanceProfile', () => changeProfile(existing.instanceProfile, instanceProfile, steps, ready));
+  const { role, instanceProfile, monitoring, sourceDestCheck } = wanted;
+  if (existing.role !== role || existing.instanceProfile !== instanceProfile)
+    steps.changing(['role', 'instanceProfile'], () => changeProfile(existing, wanted, steps, ready));
   if (existing.monitoring !== monitoring) steps.changing('monitoring', () => setMonitoring(monitoring, steps, ready));
   changeSettings(existing, wanted, steps, { after: [ready] });
 

@@ -5,7 +5,7 @@ import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import { internetOf } from '../../../model/snapshot.js';
-import { completing, type Draft, type Reason, relate } from '../../contract/draft.js';
+import { completing, type Draft, isCall, type Reason, relate } from '../../contract/draft.js';
 import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
 import { MOST_ATTACHMENTS_A_CALL } from '../balancing/targets/attaching.js';
@@ -37,7 +37,7 @@ import {
   turnDownOrUp,
 } from './size.js';
 import { nameTag, poolTags, tagInput, warnOfNewTags } from './tags.js';
-import { poolLaunchFrom } from './versions.js';
+import { ownTemplate, poolLaunchFrom } from './versions.js';
 
 /** Where the members run, and what they stand behind. The subnets say which VPC that is. */
 function resolveNetwork(spec: Spec<'AutoScalingGroup'>, scope: Scope) {
@@ -194,6 +194,10 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     awaitServing(wanted, steps, attached);
     // A rollout has a wait of its own, and may be the cure for a pool that cannot fill.
     if (!rolledOut && !isShrinking) awaitMembers(wanted.size, steps, [resized, relaunched]);
+
+    // The pool's calls name only the template, and any of them may launch a member.
+    const role = ownTemplate(wanted.launchTemplate.id, steps)?.fields?.role;
+    if (role) for (const call of steps.drafts.filter(isCall)) relate(call, { uses: [role] });
   },
 
   delete(live, steps) {

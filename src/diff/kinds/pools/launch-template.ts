@@ -1,3 +1,4 @@
+import { without } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import type { FieldName } from '../../../model/kinds/index.js';
 import { type Machine, TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
@@ -9,6 +10,7 @@ import { continuedIn } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { ignoringIdentity, rolesLeftBy } from '../identity/users.js';
 import { checkLaunch } from '../machines/launchable.js';
 import { otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
@@ -64,6 +66,8 @@ function checkVersion(wanted: Machine, steps: Steps): void {
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   ownership: ec2Tags,
 
+  expand: ignoringIdentity,
+
   resolve(spec, scope) {
     const instanceGroup = spec.copyFrom && !spec.userData ? instanceGroupOf(scope) : undefined;
     return resolveMachine(
@@ -118,7 +122,7 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
       after: [stored],
       occupies: [latestVersionSlot(id)],
       drops: lostExtras(live, wanted),
-      releases: existing.securityGroups.filter((group) => !wanted.securityGroups.includes(group)),
+      releases: [...without(existing.securityGroups, wanted.securityGroups), ...rolesLeftBy(wanted, steps.graph)],
     };
     steps.changing(VERSIONED, () => steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, relations));
   },

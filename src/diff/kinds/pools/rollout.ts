@@ -15,6 +15,7 @@ import { addHazard, type Draft, type Relations, relate } from '../../contract/dr
 import type { Graph } from '../../contract/graph.js';
 import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
+import { rolesLeftBy } from '../identity/users.js';
 import { checkRollout } from './checks.js';
 import { lostAtLaunch } from './losses.js';
 import { launchInput, overridingTemplates } from './mix.js';
@@ -37,6 +38,12 @@ export function staleMembers(pool: Pool, { launchTemplate, mix }: LaunchGoal): M
 /** The security groups and subnets that the plan deletes, any of which a member may hold. */
 const retiringNetwork = (graph: Graph) => graph.retiringIdsOf('SecurityGroup', 'Subnet');
 
+/** The retiring roles that the pool no longer launches with. Only they make it worth reading someone else's template. */
+function rolesLeft(wanted: PoolFields, steps: Steps): Id[] {
+  const { graph } = steps;
+  return graph.retiringIdsOf('Role').length > 0 ? rolesLeftBy(launchedMachine(wanted, steps), graph) : [];
+}
+
 /** The subnet of each member that is in one which the pool leaves. */
 const subnetsLeft = ({ facts }: Pool, { subnets }: PoolFields): Id[] =>
   facts.members.flatMap(({ subnet }) => subnet ?? []).filter((subnet) => !subnets.includes(subnet));
@@ -56,12 +63,17 @@ function hasTypesOfMix({ fields, facts }: Pool, wanted: PoolFields, steps: Steps
   return facts.members.some((member) => member.type !== type);
 }
 
-/** Members that are on their way out still hold their subnets and security groups. */
+/** Members that are on their way out still hold their subnets, security groups and roles. */
 function awaitLeavers(leavers: Id[], steps: Steps, after?: Draft): void {
-  const releases = steps.graph.index(retiringNetwork);
+  const releases = [...steps.graph.index(retiringNetwork), ...steps.graph.retiringIdsOf('Role')];
   for (const instance of releases.length > 0 ? leavers : []) {
     const input = { instance, state: 'terminated' } as const;
-    steps.wait(`wait until ${instance} is terminated`, 'instanceState', input, { releases, after: [after] });
+    const wait = steps.wait(`wait until ${instance} is terminated`, 'instanceState', input, {
+      releases,
+      after: [after],
+    });
+    // With the pool as its subject, the wait would let go for the members that stay too.
+    wait.subject = instance;
   }
 }
 
@@ -73,7 +85,11 @@ function awaitRollout(refresh: Id, existing: PoolFields, wanted: PoolFields, ste
   const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
   return steps.wait('wait for the rollout', 'refreshEnded', input, {
     stage: 'leave',
-    releases: [...droppedTemplate(existing, wanted), ...steps.graph.index(retiringNetwork)],
+    releases: [
+      ...droppedTemplate(existing, wanted),
+      ...steps.graph.index(retiringNetwork),
+      ...rolesLeft(wanted, steps),
+    ],
     keep: wait ? 'required' : undefined,
   });
 }
@@ -199,7 +215,8 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   if (cancelled && leavesUsedSubnet) for (const draft of prepared) relate(draft, { after: [cancelled] });
   const drops = lostAtLaunch(live, wanted, steps);
   if (!settings || !isDue) {
-    const releases = droppedTemplate(existing, wanted);
+    const keepsOldMembers = !isEmptied && staleMembers(live, wanted).length > 0;
+    const releases = [...droppedTemplate(existing, wanted), ...(keepsOldMembers ? [] : rolesLeft(wanted, steps))];
     const relations: Relations = { stage: 'join', after: [...prepared, cancelled], releases, drops };
     const summary = 'launch new members from the new template';
     return { relaunched: steps.changing(GOAL_FIELDS, () => relaunch(summary, wanted, steps, relations)) };

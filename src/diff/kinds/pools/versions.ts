@@ -9,7 +9,8 @@ import type { Resource } from '../../../model/snapshot.js';
 import { defineSlot } from '../../contract/keys.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
-import { machineOf, observeProfile } from '../machines/machine.js';
+import { observeIdentity } from '../identity/users.js';
+import { machineOf } from '../machines/machine.js';
 import { isDelivered } from '../machines/user-data.js';
 import type { Pool, PoolFields } from './pool.js';
 import { carriedExtras, withManagedSettings } from './template-data.js';
@@ -30,7 +31,7 @@ export function observeTemplate(live: Template, wanted: Machine, scope: Scope): 
     ...fields,
     // Another lookup that finds the same image needs no new version.
     imageLookup: fields.image === wanted.image ? wanted.imageLookup : fields.imageLookup,
-    instanceProfile: observeProfile(fields, wanted),
+    ...observeIdentity(fields, wanted, scope.graph),
     userData: isSame ? wanted.userData : fields.userData,
   };
 }

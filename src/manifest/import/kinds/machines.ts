@@ -1,9 +1,10 @@
 import { type Disk, normalPerformance, type Storage } from '../../../model/kinds/machines/disks.js';
 import { isRootVolume } from '../../../model/kinds/machines/instance.js';
-import { type Machine, PLAIN_MACHINE, profileName } from '../../../model/kinds/machines/machine.js';
+import { type Machine, PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from '../writer.js';
+import { identityOf } from './identity.js';
 
 function storageOf({ size, type, iops, throughput, kmsKey }: Storage) {
   const usual = normalPerformance({ type });
@@ -15,11 +16,12 @@ function diskOf(disk: Disk) {
   return { device, ...storageOf(disk), encrypted, snapshot, deleteOnTermination };
 }
 
-export function machineOf(machine: Machine, { userDataFile }: Writing) {
+export function machineOf(machine: Machine, writing: Writing) {
+  const { userDataFile } = writing;
   const { image, instanceProfile, publicIp, spot, imds, disks } = machine;
   return {
     image: image || undefined,
-    instanceProfile: profileName(instanceProfile),
+    ...identityOf(instanceProfile, writing),
     publicIp,
     spot: spot && (spot === 'market' || { maxPrice: spot }),
     imds: unless(imds, PLAIN_MACHINE.imds),

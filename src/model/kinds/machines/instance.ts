@@ -41,6 +41,8 @@ export interface InstanceFacts {
   /** One that `isInline` goes when the instance does. */
   interfaces: { index: number; id: Id; attachment?: Id; isInline: boolean; isDetaching: boolean }[];
   addressAssociation?: Id | undefined;
+  /** IAM's id of its instance profile. */
+  profileId?: string | undefined;
   /** The Auto Scaling group that launched it. */
   pool?: string | undefined;
 }

@@ -18,6 +18,7 @@ import {
   writeSettings,
 } from '../../setting.js';
 import { anyOf, flag, integer, lowerCase, matching, object, oneOf, oneOrMany, text } from '../../values.js';
+import { roleReference } from '../identity/role.js';
 import { checkDisks, type Disk, disks } from './disks.js';
 import { type UserData, userData } from './user-data.js';
 
@@ -35,6 +36,8 @@ export interface MachineBasics {
   /** Empty for the VPC's default group. */
   securityGroups: Id[];
   instanceProfile?: string | undefined;
+  /** In place of `instanceProfile`. A read shows only the profile. */
+  role?: Id | undefined;
   publicIp?: boolean | undefined;
   monitoring: boolean;
   /** The highest price, or `market`. */
@@ -113,6 +116,7 @@ export const MACHINE_FIELDS = {
   securityGroups: optional(oneOrMany(reference('SecurityGroup'), { minItems: 1 }), "By default the VPC's own group."),
   keyName: setting(optional(text({ minLength: 1 }), 'An SSH key pair.', { change: 'replace' }), { at: 'KeyName' }),
   instanceProfile: optional(text({ minLength: 1 }), 'An IAM instance profile, by name or ARN.'),
+  role: optional(roleReference, 'In place of `instanceProfile`.'),
   publicIp: optional(flag, 'Whether it gets a public address; by default as its subnet says.', { change: 'replace' }),
   monitoring: setting(optional(flag, 'Detailed monitoring; off by default.'), {
     request: 'Monitoring.Enabled',
@@ -192,9 +196,12 @@ export function checkMachine(spec: MachineSpec, source: unknown, sourceField: st
   for (const field of source ? [] : (['image', 'type'] as const)) {
     if (!spec[field]) refuse('/spec', `It has no ${field}.`, `Add ${field}, or ${sourceField}.`);
   }
+  if (spec.role && spec.instanceProfile)
+    refuse(
+      '/spec/role',
+      'A machine has one instance profile, and a Role brings its own.',
+      'Remove role or instanceProfile.',
+    );
   refuseMisfits(MACHINE_FIELDS, spec, refuse);
   checkDisks(spec.disks ?? [], refuse);
 }
-
-/** An instance profile's name is the end of its ARN. */
-export const profileName = (profile: string | undefined): string | undefined => profile?.split('/').at(-1);

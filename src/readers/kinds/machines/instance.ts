@@ -3,6 +3,7 @@ import { type Listed, listInstances, listNetworkInterfaces } from '../../../aws/
 import { having } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
 import { BLANK } from '../../../model/id.js';
+import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
 import type { InstanceFacts } from '../../../model/kinds/machines/instance.js';
 import { MACHINE_FIELDS, readMachineSettings } from '../../../model/kinds/machines/machine.js';
 import { folderIn, locationOf } from '../../../model/kinds/machines/user-data.js';
@@ -83,6 +84,8 @@ function toInstance(found: Instance): Found<'Instance'> {
       rootDevice: found.RootDeviceName,
       volumes: Object.fromEntries(BlockDeviceMappings.map(({ DeviceName, Ebs }) => [DeviceName, Ebs?.VolumeId])),
       interfaces: interfaces.map(({ facts }) => facts),
+      // Some emulators give the id of the association here.
+      profileId: found.IamInstanceProfile?.Id?.match(/^AIPA.*/)?.[0],
       pool: tags[POOL_TAG],
     },
     holds: [
@@ -91,6 +94,7 @@ function toInstance(found: Instance): Found<'Instance'> {
         facts.isInline ? [fields.subnet ?? SubnetId, ...fields.securityGroups] : [fields.id],
       ),
       ...(PublicIpAddress ? [internetOf(VpcId)] : []),
+      ...roleHeldThrough(found.IamInstanceProfile?.Arn),
     ],
     createdAt: found.LaunchTime?.toISOString(),
     isGoing: phase === 'terminating' || undefined,

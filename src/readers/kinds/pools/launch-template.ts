@@ -2,6 +2,7 @@ import type { ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { equalTo } from '../../../aws/filters.js';
 import { listLaunchTemplates } from '../../../aws/listings.js';
 import { groupBy } from '../../../model/collections.js';
+import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
 import { notesOf } from '../../../model/ownership.js';
 import { secretPlaceholder } from '../../../model/placeholder.js';
 import { TrueupError } from '../../../model/problem.js';
@@ -71,7 +72,12 @@ export const launchTemplate: Reader<'LaunchTemplate'> = {
         extras: templateExtrasOf(data),
         unsetImds: unsetImdsOf(data),
       };
-      return { ...template, fields, facts, holds: fields.securityGroups };
+      return {
+        ...template,
+        fields,
+        facts,
+        holds: [...fields.securityGroups, ...roleHeldThrough(fields.instanceProfile)],
+      };
     });
   },
 };
