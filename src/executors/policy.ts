@@ -55,7 +55,7 @@ type Repetition =
   /** AWS refuses a second call with one of `refusals`. After a lost reply, that means that the first got through. */
   | { resend: 'refused'; refusals: ErrorMatch[]; find?: undefined };
 
-interface PassingErrors {
+export interface PassingErrors {
   errors: ErrorMatch[];
   seconds: number;
   /** No order of steps avoids them, so they are waited out even where retries are off. */

@@ -36,10 +36,19 @@ function captionOf(declared: Declared): string | undefined {
 /** The role of a machine, which may come from its template. */
 function roleOf(declared: Declared | undefined, resources: Declared[]): string | undefined {
   if (!declared || ('instanceProfile' in declared.spec && declared.spec.instanceProfile)) return undefined;
-  const addresses = referencesIn(declared.spec).flatMap((one) => ('name' in one ? addressOf(one.refersTo, one.name) : []));
+  const addresses = referencesIn(declared.spec).flatMap((one) =>
+    'name' in one ? addressOf(one.refersTo, one.name) : [],
+  );
   const named = (kind: Kind) => addresses.find((address) => address.startsWith(`${kind}/`));
   const template = named('LaunchTemplate');
-  return named('Role') ?? (template && roleOf(resources.find(({ address }) => address === template), resources));
+  return (
+    named('Role') ??
+    (template &&
+      roleOf(
+        resources.find(({ address }) => address === template),
+        resources,
+      ))
+  );
 }
 
 function describeReference(reference: Reference): string {

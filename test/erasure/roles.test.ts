@@ -4,8 +4,7 @@ import { testErasure } from './harness.js';
 
 const nameIn = (arn) => arn.split('/').at(-1);
 
-/** The sandbox turns every list round at each read. */
-const statementsIn = (encoded) => JSON.parse(decodeURIComponent(encoded)).Statement.map((one) => JSON.stringify(one));
+const statementsIn = (encoded) => JSON.parse(decodeURIComponent(encoded)).Statement;
 
 testErasure('roles', [
   {

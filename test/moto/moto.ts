@@ -22,6 +22,7 @@ import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { IAM } from '@aws-sdk/client-iam';
 import { S3 } from '@aws-sdk/client-s3';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -46,6 +47,7 @@ export const ec2 = new EC2(config);
 export const elbv2 = new ElasticLoadBalancingV2(config);
 export const elb = new ElasticLoadBalancing(config);
 export const autoscaling = new AutoScaling(config);
+export const iam = new IAM(config);
 export const s3 = new S3(config);
 
 /** A suite that starts from an empty account. */

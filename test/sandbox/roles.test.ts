@@ -43,7 +43,12 @@ test('documents come back encoded and reordered, with a list of one as text and 
 
 test('a malformed document or an unknown principal is refused', () => {
   const { account, put } = withRole();
-  for (const fault of [{ Effect: 'allow' }, { Action: 'Get' }, { Resource: 'x' }, { Condition: { Is: { 'a:b': 'c' } } }])
+  for (const fault of [
+    { Effect: 'allow' },
+    { Action: 'Get' },
+    { Resource: 'x' },
+    { Condition: { Is: { 'a:b': 'c' } } },
+  ])
     refuses('MalformedPolicyDocument', () => put({ ...reading, ...fault }));
   const trust = [{ ...EC2_TRUST, Principal: { AWS: 'arn:aws:iam::123456789012:role/nobody' } }];
   refuses('MalformedPolicyDocument', () => roleByHand(account, 'other', { trust }));

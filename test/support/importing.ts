@@ -55,16 +55,18 @@ export async function imported(account, { stack = 'shop', out = scratchFile('imp
   return { ...result, out, text, manifests, left };
 }
 
-/** Imports and applies. That must adopt each resource, write only tags, and leave an empty plan. */
+const TAGGING = /:((Create|CreateOrUpdate|Add)Tags|TagRole)$/;
+
+/** Imports and applies. That must adopt each resource, write only tags and the stack's note, and leave an empty plan. */
 export async function adopted(account, options = {}) {
   const result = await imported(account, options);
-  const { plan, calls } = await account.apply(result.manifests);
+  const { plan } = await account.apply(result.manifests);
   assert.equal(
-    plan.changes.map(({ action, address }) => `${action} ${address}`),
+    plan.changes.flatMap(({ action, address }) => (address.startsWith('Stack/') ? [] : `${action} ${address}`)),
     result.resources.map(({ address }) => `adopt ${address}`),
   );
   assert.equal(
-    calls.filter((call) => !/:(Create|CreateOrUpdate|Add)Tags$/.test(call)),
+    plan.steps.filter(({ address, call }) => call && !address.startsWith('Stack/') && !TAGGING.test(call)),
     [],
   );
   return result;

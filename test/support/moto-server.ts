@@ -7,6 +7,9 @@ import { setTimeout } from 'node:timers/promises';
 
 const HOME = resolve('.tools/moto');
 
+/** Otherwise moto lacks AWS's own policies, and takes a minute to issue a certificate. */
+const SETTINGS = { MOTO_IAM_LOAD_MANAGED_POLICIES: 'true', MOTO_ACM_VALIDATION_WAIT: '1' };
+
 export const works = (program) => spawnSync(program, ['--help'], { stdio: 'ignore' }).status === 0;
 
 function findOrInstall() {
@@ -35,7 +38,10 @@ async function freePort() {
 export async function startMoto() {
   const program = findOrInstall();
   const port = await freePort();
-  const server = spawn(program, ['-H', '127.0.0.1', '-p', String(port)], { stdio: 'ignore' });
+  const server = spawn(program, ['-H', '127.0.0.1', '-p', String(port)], {
+    stdio: 'ignore',
+    env: { ...process.env, ...SETTINGS },
+  });
   const stop = () => server.kill();
   process.on('exit', stop);
   const url = `http://127.0.0.1:${port}`;

@@ -21,7 +21,10 @@ export const oneOfEach = firstRelease
   .with('PrefixList/offices', { entries: ['192.0.2.0/24'] })
   .with('SecurityGroup/spare')
   .with('SecurityGroupRules/nodes', { egress: [{ ports: 443, to: ['10.9.0.0/16'] }] })
-  .with('Role/plain', { managedPolicies: ['ReadOnlyAccess'], statements: [{ actions: 's3:GetObject', resources: '*' }] })
+  .with('Role/plain', {
+    managedPolicies: ['ReadOnlyAccess'],
+    statements: [{ actions: 's3:GetObject', resources: '*' }],
+  })
   .with('Instance/plain', { ...machine, subnet: 'side' })
   .with('NetworkInterface/plain', { subnet: 'side' })
   .with('Volume/plain', { size: 100, encrypted: false, zone: 'us-east-1a' })

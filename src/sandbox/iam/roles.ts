@@ -46,4 +46,7 @@ function checksOf(cloud: Cloud, name: string, input: Input): Check[] {
 
 /** IAM has one endpoint, in this region. */
 export const roleChecks = (cloud: Cloud, name: string, input: Input): Check[] =>
-  checksOf(cloud, name, input).map((check) => ({ ...check, keys: { ...check.keys, 'aws:RequestedRegion': 'us-east-1' } }));
+  checksOf(cloud, name, input).map((check) => ({
+    ...check,
+    keys: { ...check.keys, 'aws:RequestedRegion': 'us-east-1' },
+  }));

@@ -1,6 +1,6 @@
-import { sortedSet } from '../../../model/collections.js';
+import { sortedSet, without } from '../../../model/collections.js';
 import { INLINE_POLICY, pathOf, stackPath } from '../../../model/kinds/identity/names.js';
-import { EC2_PRINCIPAL, HOLDS_THE_ROLE, shortPolicy } from '../../../model/kinds/identity/role.js';
+import { EC2_PRINCIPAL, HOLDS_THE_ROLE, type RoleFields, shortPolicy } from '../../../model/kinds/identity/role.js';
 import {
   describeStatement,
   meaningOf,
@@ -37,6 +37,13 @@ const othersBoundaryOf = ({ tags, fields }: Role) =>
   isRecorded(tags, BOUNDARY_PART) ? undefined : fields.permissionsBoundary;
 
 const describeOtherPolicies = ({ facts }: Role) => facts.otherPolicies.map((name) => `the inline policy ${name}`);
+
+/** What a successor may do, or let others do, beyond what its manifest says. */
+function describeCarried(predecessor: Role, wanted: RoleFields): string[] {
+  const boundary = !wanted.permissionsBoundary && othersBoundaryOf(predecessor);
+  const principals = without(predecessor.facts.principals, [EC2_PRINCIPAL]);
+  return [...principals.map((one) => `the trust in ${one}`), ...(boundary ? [`the boundary ${boundary}`] : [])];
+}
 
 /** `iam-policy` reads only the manifests, and these no longer say where such a role is. */
 function warnOfOtherPath(live: Role, steps: Steps): void {
@@ -100,7 +107,7 @@ export const role: KindDiff<'Role'> = {
       MaxSessionDuration: predecessor?.facts.sessionSeconds,
       Tags: toAwsTags(steps.tags),
     };
-    steps.create('iam:CreateRole', input);
+    steps.create('iam:CreateRole', input, { carries: predecessor && describeCarried(predecessor, wanted) });
     if (predecessor) steps.warn(`Policies elsewhere that name ${predecessor.id} will not apply to its successor.`);
     return { managedPolicies: [], statements: [] };
   },

@@ -14,7 +14,9 @@ export const alone = Stack.named('shop').with(ROLE, spec);
 
 export const machine = { image: 'ami-12c6146b', type: 't3.micro' };
 
-export const withInstance = network.with(ROLE, spec).with('Instance/app', { ...machine, subnet: 'public-a', role: 'app' });
+export const withInstance = network
+  .with(ROLE, spec)
+  .with('Instance/app', { ...machine, subnet: 'public-a', role: 'app' });
 
 export const withPool = network
   .with(ROLE, spec)

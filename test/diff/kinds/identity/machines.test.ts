@@ -41,7 +41,8 @@ async function applyWatching(account, stack, options = {}) {
   return applied;
 }
 
-const isBefore = ({ calls }, first, then) => calls.lastIndexOf(first) >= 0 && calls.lastIndexOf(first) < calls.indexOf(then);
+const isBefore = ({ calls }, first, then) =>
+  calls.lastIndexOf(first) >= 0 && calls.lastIndexOf(first) < calls.indexOf(then);
 
 for (const [stack, launch] of [
   [withInstance, 'ec2:RunInstances'],
@@ -113,7 +114,10 @@ test("a change of a role's policies touches no machine", async () => {
 for (const spec of [{ role: 'other' }, { role: 'other', state: 'stopped' }, { instanceProfile: 'theirs' }, {}]) {
   test(`an instance changes in place to ${JSON.stringify(spec)}, and then the old role goes`, async () => {
     const account = await running(withInstance);
-    const stack = withInstance.without(ROLE).with('Role/other').with(INSTANCE, { role: undefined, ...spec });
+    const stack = withInstance
+      .without(ROLE)
+      .with('Role/other')
+      .with(INSTANCE, { role: undefined, ...spec });
     const { calls } = await applyWatching(account, stack);
     assert.not(calls.includes('ec2:RunInstances'));
     assert.is(rolesIn(account).length, 1);
@@ -161,10 +165,20 @@ test("a stranger's instance, empty pool or profile keeps a role from going", asy
   const [{ name }] = rolesIn(account);
   const SubnetId = await account.idOf(withInstance, 'Subnet/public-a');
   const data = { ImageId: 'ami-12c6146b', InstanceType: 't3.micro', IamInstanceProfile: { Name: name } };
-  const [{ InstanceId }] = sandbox.call('ec2', 'RunInstances', { ...data, SubnetId, MinCount: 1, MaxCount: 1 }).Instances;
+  const [{ InstanceId }] = sandbox.call('ec2', 'RunInstances', {
+    ...data,
+    SubnetId,
+    MinCount: 1,
+    MaxCount: 1,
+  }).Instances;
   sandbox.call('ec2', 'CreateLaunchTemplate', { LaunchTemplateName: 'theirs', LaunchTemplateData: data });
   const pool = { AutoScalingGroupName: 'nightly', LaunchTemplate: { LaunchTemplateName: 'theirs' } };
-  sandbox.call('autoscaling', 'CreateAutoScalingGroup', { ...pool, VPCZoneIdentifier: SubnetId, MinSize: 0, MaxSize: 1 });
+  sandbox.call('autoscaling', 'CreateAutoScalingGroup', {
+    ...pool,
+    VPCZoneIdentifier: SubnetId,
+    MinSize: 0,
+    MaxSize: 1,
+  });
   iam(account, 'CreateInstanceProfile', { InstanceProfileName: 'second' });
   iam(account, 'AddRoleToInstanceProfile', { InstanceProfileName: 'second', RoleName: name });
   const refusal = await account.refusal(network, { allow: HAZARDS });

@@ -29,7 +29,8 @@ const role = (spec) => alone.with(ROLE, spec);
 const none = Stack.named('shop');
 const fieldsOf = ({ changes }) => changes.find(({ address }) => address === ROLE).fields;
 const linesOf = (plan) => renderPlanText(plan).replace(/ +/g, ' ');
-const named = (name, spec = {}) => new Stack([...Stack.named(name, spec).documents, ...alone.without('Stack').documents]);
+const named = (name, spec = {}) =>
+  new Stack([...Stack.named(name, spec).documents, ...alone.without('Stack').documents]);
 
 test('a role is made with its profile under the path of its stack and region, and nothing of it is left', async () => {
   const account = new Account();
@@ -47,7 +48,10 @@ test('a role is made with its profile under the path of its stack and region, an
     [[name, path, name]],
   );
   const [{ details }] = (await account.status(alone)).resources;
-  assert.equal([details.instanceProfile, details.managedPolicies], ['holds the role', ['AmazonSSMManagedInstanceCore']]);
+  assert.equal(
+    [details.instanceProfile, details.managedPolicies],
+    ['holds the role', ['AmazonSSMManagedInstanceCore']],
+  );
   await account.apply(none);
   assert.equal(account.sandbox.inventory(), before);
 });
@@ -71,7 +75,9 @@ test('a managed policy that others share is detached from the one role, once', a
 
 test('shuffled documents give ten empty plans, and then one that shows just the principal that went', async () => {
   const conditions = { StringEquals: { 'aws:SourceVpc': ['vpc-2', 'vpc-1'] }, Bool: { 'aws:SecureTransport': true } };
-  const stack = role({ statements: [readAssets, { actions: ['sqs:Send*', 'sns:Publish'], resources: '*', conditions }] });
+  const stack = role({
+    statements: [readAssets, { actions: ['sqs:Send*', 'sns:Publish'], resources: '*', conditions }],
+  });
   const account = await Account.running(stack);
   const [{ name: RoleName }] = rolesIn(account);
   const trust = (...Service) => {
@@ -95,7 +101,13 @@ test('a policy that says the same in other words is no change', async () => {
   const stack = role({ statements: [{ actions: ['s3:GetObject', 's3:PutObject'], resources: '*', conditions }] });
   const account = await Account.running(stack);
   const Condition = { Bool: { 'AWS:securetransport': true } };
-  const reworded = { Sid: 'Files', Effect: 'Allow', Action: ['S3:putobject', 's3:GetObject'], Resource: '*', Condition };
+  const reworded = {
+    Sid: 'Files',
+    Effect: 'Allow',
+    Action: ['S3:putobject', 's3:GetObject'],
+    Resource: '*',
+    Condition,
+  };
   const PolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement: reworded }, undefined, 2);
   iam(account, 'PutRolePolicy', { RoleName: rolesIn(account)[0].name, PolicyName: 'trueup', PolicyDocument });
   assert.equal((await account.plan(stack.with(ROLE, { managedPolicies: 'amazonssmmanagedinstancecore' }))).steps, []);
@@ -240,7 +252,13 @@ test("the role of someone else's that was put into the profile by hand is taken 
 
 test('with the reply to each write lost once, and lagging reads, there is one of each and then none', async () => {
   const account = new Account(new Sandbox({ lagSeconds: 12, pageSize: 1 }));
-  for (const name of ['CreateRole', 'CreateInstanceProfile', 'AddRoleToInstanceProfile', 'DeleteRole', 'DeleteRolePolicy'])
+  for (const name of [
+    'CreateRole',
+    'CreateInstanceProfile',
+    'AddRoleToInstanceProfile',
+    'DeleteRole',
+    'DeleteRolePolicy',
+  ])
     once(account, name, (proceed) => proceed().finally(() => Promise.reject(lostReply())));
   await account.apply(alone, { retries: true });
   assert.equal([rolesIn(account).length, profilesIn(account).length], [1, 1]);
