@@ -51,7 +51,7 @@ const ROUTE_TABLE = byFilter('rtb', 'InvalidRouteTableID.NotFound', 'route-table
 const SECURITY_GROUP = byFilter('sg', 'InvalidGroup.NotFound', 'group-id', listings.listSecurityGroups);
 
 /** For each kind, the lookup of its own id, and then those of its attachments and the like. */
-const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
+const LOOKUPS: Record<Kind, Lookup[]> = {
   Vpc: [
     byFilter('vpc', 'InvalidVpcID.NotFound', 'vpc-id', listings.listVpcs),
     byFilter('vpce', 'InvalidVpcEndpointId.NotFound', 'vpc-endpoint-id', listings.listVpcEndpoints),
@@ -95,6 +95,8 @@ const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
   Volume: [byFilter('vol', 'InvalidVolume.NotFound', 'volume-id', listings.listVolumes)],
   TargetGroup: [byArn('targetgroup', 'TargetGroupNotFound')],
   LoadBalancer: [byArn('loadbalancer', 'LoadBalancerNotFound')],
+  // No condition on a tag applies, so a denial is always one.
+  DnsRecord: [],
   // These two go by name, and the name in their create call is not meant to exist yet.
   ClassicLoadBalancer: [
     {
@@ -123,8 +125,9 @@ const LOOKUPS: Record<Kind, [Lookup, ...Lookup[]]> = {
 
 /** What the lookup of a kind's own id finds. Undefined if AWS lists no such resource. */
 export async function lookUp(aws: Aws, kind: Kind, id: string): Promise<unknown> {
-  const [{ list, notFound }] = LOOKUPS[kind];
-  return (await list(aws, id).catch(ignoring(notFound)))?.[0];
+  const [lookup] = LOOKUPS[kind];
+  if (!lookup) throw new Error(`A ${kind} has no lookup.`);
+  return (await lookup.list(aws, id).catch(ignoring(lookup.notFound)))?.[0];
 }
 
 /** AWS's "not found" for the first resource that the request names and that does not exist. */

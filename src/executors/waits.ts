@@ -4,6 +4,7 @@ import type { Outputs } from './policy.js';
 import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
 import { described } from './watches/described.js';
+import { DNS_WATCHES } from './watches/dns.js';
 import { EC2_WATCHES } from './watches/ec2.js';
 import { POOL_WATCHES } from './watches/pools.js';
 import type { Watches } from './watches/watch.js';
@@ -14,8 +15,9 @@ const WATCHES: Watches = {
   ...EC2_WATCHES,
   ...BALANCER_WATCHES,
   ...POOL_WATCHES,
+  ...DNS_WATCHES,
   described,
-  settled: { seconds: 0, pending: ({ seconds }, job) => letSettle(seconds, job) },
+  settled: { seconds: 0, pending: letSettle },
 };
 
 async function poll<W extends Wait>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<Outputs> {

@@ -4,7 +4,7 @@ import { addressOf, type Kind, nameOf } from '../model/address.js';
 import { groupBy } from '../model/collections.js';
 import type { Declared, Stack } from '../model/desired.js';
 import { looksLikeId } from '../model/id.js';
-import { fieldTable, hasOwnTags, MODELS, taggingServiceOf } from '../model/kinds/index.js';
+import { fieldTable, MODELS, taggingServiceOf } from '../model/kinds/index.js';
 import { didYouMean, type Refuse } from '../model/problem.js';
 import { referencesIn } from '../model/reference.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS } from '../model/tags.js';
@@ -32,7 +32,7 @@ export function checkReferences(
   refuse: Refuse,
 ): void {
   for (const reference of referencesIn(spec)) {
-    const known = names.get(reference.refersTo) ?? new Set();
+    const known = new Set([reference.refersTo, reference.orElse].flatMap((kind) => [...(names.get(kind ?? '') ?? [])]));
     if (!('name' in reference) || known.has(reference.name) || unaddressed.has(reference.name)) continue;
     refuse(
       reference.at,
@@ -85,7 +85,7 @@ function checkLifecycle({ kind, name, spec: { lifecycle } }: Declared, names: Na
       'Reuse a name only after the rename is applied.',
     );
   }
-  if (lifecycle.adopt && !hasOwnTags(kind)) {
+  if (lifecycle.adopt && MODELS[kind].ownedBy === 'a record') {
     refuse('/spec/lifecycle/adopt', `A ${kind} is not something that can be adopted.`, 'Remove adopt.');
   }
   if (looksLikeId(name)) refuse('/metadata/name', 'This name would be read as an AWS id.', 'Choose another.');

@@ -20,6 +20,7 @@ export const KIND_NAMES = [
   'ClassicLoadBalancer',
   'AutoScalingGroup',
   'Alarm',
+  'DnsRecord',
 ] as const;
 
 export type Kind = (typeof KIND_NAMES)[number];

@@ -62,6 +62,7 @@ const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   ClassicLoadBalancer: [],
   AutoScalingGroup: [],
   Alarm: [],
+  DnsRecord: [],
 };
 
 /** Each is asked about a resource's id. */

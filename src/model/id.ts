@@ -13,7 +13,7 @@ export const asId = (text: string) => text as Id;
 export const BLANK = asId('');
 
 /** `none` is for a kind that a manifest cannot refer to by id. */
-type IdForm = { prefix: string } | { arn: RegExp } | 'none';
+type IdForm = { prefix: string } | { arn: RegExp } | { path: RegExp } | 'none';
 
 const ID_FORMS: Record<Kind, IdForm> = {
   Vpc: { prefix: 'vpc' },
@@ -36,6 +36,8 @@ const ID_FORMS: Record<Kind, IdForm> = {
   ClassicLoadBalancer: { arn: /^arn:.*:loadbalancer\/[^/]+$/ },
   AutoScalingGroup: 'none',
   Alarm: { arn: /^arn:[^:]+:cloudwatch:[^:]*:[^:]*:alarm:/ },
+  // A hosted zone, a name, a type and any set identifier.
+  DnsRecord: { path: /^Z[A-Z0-9]+\/[^/]+\/[A-Z]+(\/|$)/ },
 };
 
 /** Of what manifests name and no kind describes. */
@@ -45,7 +47,8 @@ const prefixOf = (text: string) => /^([a-z]+)-([0-9a-f]{8}|[0-9a-f]{17})$/.exec(
 
 export function isIdOf(kind: Kind, text: string): boolean {
   const form = ID_FORMS[kind];
-  return form !== 'none' && ('arn' in form ? form.arn.test(text) : form.prefix === prefixOf(text));
+  if (form === 'none') return false;
+  return 'prefix' in form ? form.prefix === prefixOf(text) : ('arn' in form ? form.arn : form.path).test(text);
 }
 
 /** Undefined for a placeholder, and for any other id that has no kind's form. */

@@ -22,7 +22,9 @@ export type OwnedBy =
   /** `type` is the resource's type in ARNs and IAM policies. */
   | { tags: 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'cloudwatch' | 'iam'; type: string }
   /** It has no tags, and is recorded in those of the resource that it is part of. */
-  | 'a record';
+  | 'a record'
+  /** It has no tags, and a marker beside it names its owner. */
+  | 'a marker';
 
 /** One line of `status`. */
 export type Details = Record<string, string | number | boolean | string[] | undefined>;
@@ -109,7 +111,7 @@ function commonProperties({ ownedBy, awsName, inVpc }: KindDefinition<never, nev
         { change: 'replace', leftAsFound: true },
       ),
     }),
-    ...(ownedBy !== 'a record' && { tags: optional(userTags, "Tags, over the Stack's.") }),
+    ...(typeof ownedBy !== 'string' && { tags: optional(userTags, "Tags, over the Stack's.") }),
     lifecycle: defaulted(object(LIFECYCLE), {}, 'Adoption, renaming, protection and removal.'),
   };
 }

@@ -52,10 +52,12 @@ const writeNotes = (notes: Notes) =>
     .map((note) => note.join('='))
     .join(' ');
 
-export const asLeftover = (tags: Tags): Tags => ({
+export const withNotes = (tags: Tags, notes: Notes): Tags => ({
   ...tags,
-  [NOTES_TAG]: writeNotes({ ...notesOf(tags), leftover: 'true' }),
+  [NOTES_TAG]: writeNotes({ ...notesOf(tags), ...notes }),
 });
+
+export const asLeftover = (tags: Tags): Tags => withNotes(tags, { leftover: 'true' });
 
 const keyDigest = (key: string) => createHash('sha256').update(key).digest('base64url').slice(0, KEY_DIGEST_LENGTH);
 

@@ -5,8 +5,8 @@ import { constrained, type Decoded, decoded, InvalidValue, optional, required, t
 import type { Tags } from './tags.js';
 import { anyOf, flag, mapOf, object, text } from './values.js';
 
-/** A manifest's pointer to another resource. `at` is where it was written. */
-export type Reference<K extends Kind = Kind> = { refersTo: K; at: string } & (
+/** A manifest's pointer to another resource. `at` is where it was written, and `orElse` a second kind that it may mean. */
+export type Reference<K extends Kind = Kind> = { refersTo: K; orElse?: Kind; at: string } & (
   | { name: string }
   | { id: Id }
   | { awsName: string }

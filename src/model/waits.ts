@@ -55,8 +55,12 @@ export interface Waits {
   } & Patience;
   /** AWS has begun to check the targets of a group at weight 0. */
   checked: { registry: string };
-  /** Time alone: no read shows what a load balancer's nodes have heard. */
-  settled: { seconds: number };
+  /** Time alone: no read shows what a load balancer's nodes have heard, or what resolvers have cached. */
+  settled: { seconds: number; behind?: 'resolvers' };
+  /** Every name server of Route 53 has this change. */
+  inSync: { change: string };
+  /** Gives the `dnsName` and the `hostedZoneId` of a new Classic load balancer. */
+  classicAliasTarget: { balancer: string };
   drained: { registry: string; targets: Target[] };
   interfacesGone: { by: 'description' | 'network-interface-id'; values: string[] };
   /** Fails at once if the stacks that claim these rules are no longer those that the plan saw. */

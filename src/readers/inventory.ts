@@ -14,6 +14,7 @@ import { MODELS } from '../model/kinds/index.js';
 import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, profileUsedBy, type Resource } from '../model/snapshot.js';
 import { readHolders } from './holders/index.js';
+import { recordsPointingAt } from './kinds/dns/pointing.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
 import { alarmsOn } from './kinds/monitoring/alarm.js';
@@ -146,6 +147,14 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   PrefixList: { follow: ifHeld },
   Alarm: { follow: alarms },
   Role: { follow: rolesOfMachines },
+  DnsRecord: {
+    follow: async (kind, found, reading) =>
+      complete(
+        kind,
+        await recordsPointingAt([...found, ...(await ifHeld('ElasticIp', found, reading))], reading),
+        reading,
+      ),
+  },
   RouteSet: 'never',
   SecurityGroupRules: 'never',
 };

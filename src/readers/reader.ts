@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/aws.js';
 import type { Filter } from '../aws/filters.js';
 import type { Kind } from '../model/address.js';
+import { type Declared, type Desired, stackNames } from '../model/desired.js';
 import type { Id } from '../model/id.js';
 import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import { ownerOf } from '../model/ownership.js';
@@ -11,15 +12,18 @@ export interface Reading {
   aws: Aws;
   /** The stack's name, then its former one. */
   stacks: readonly string[];
+  /** The stack's manifests, for a service that cannot be listed as a whole. */
+  declared: readonly Declared[];
   /** User data that was copied from AWS, by placeholder. */
   secrets: Map<string, string>;
   wholeLists: Map<object, Promise<unknown>>;
 }
 
 /** Within a reading each call is made once, however many readers ask for it. */
-export const startReading = (aws: Aws, stacks: readonly string[] = []): Reading => ({
+export const startReading = (aws: Aws, desired?: Desired): Reading => ({
   aws: aws.remembering(),
-  stacks,
+  stacks: desired ? stackNames(desired.stack) : [],
+  declared: desired?.resources ?? [],
   secrets: new Map(),
   wholeLists: new Map(),
 });

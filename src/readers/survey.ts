@@ -3,7 +3,7 @@ import type { Aws } from '../aws/aws.js';
 import { AwsError } from '../aws/errors.js';
 import type { Kind } from '../model/address.js';
 import { groupBy, sortBy } from '../model/collections.js';
-import { type Desired, stackNames } from '../model/desired.js';
+import type { Desired } from '../model/desired.js';
 import type { Id } from '../model/id.js';
 import { canonical } from '../model/json.js';
 import { kindsToList } from '../model/services.js';
@@ -144,7 +144,7 @@ export class Survey {
     aws: Aws,
     private readonly desired: Desired,
   ) {
-    this.#reading = startReading(aws, stackNames(desired.stack));
+    this.#reading = startReading(aws, desired);
     this.#finder = new ResourceFinder(this.#reading, new Set(desired.resources.map(({ address }) => address)));
     this.#time = new Date(aws.clock.now()).toISOString();
   }

@@ -50,6 +50,8 @@ function faultsIn({ stack, changes, steps }: Plan): Fault[] {
       reason: `A manifest would change ${name} from ${shown(before)} to ${shown(after)}.`,
     }));
     const own = differences.filter(({ field }) => field !== 'tags');
+    // A marker stands for tags, and is written by the same call as anything else.
+    if (write.address.startsWith('DnsRecord/')) return own.filter(({ field }) => field !== 'address');
     return own.length > 0 ? own : [{ address, field: undefined, reason: `An apply would ${write.summary}.` }];
   });
 }

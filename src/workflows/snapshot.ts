@@ -4,7 +4,7 @@ import { type DiffOptions, diff, reach } from '../diff/index.js';
 import type { Manifests } from '../manifest/load.js';
 import type { Kind } from '../model/address.js';
 import { sortedSet } from '../model/collections.js';
-import { type Desired, stackNames } from '../model/desired.js';
+import type { Desired } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
 import { TrueupError } from '../model/problem.js';
 import { describeQuestion, infer, SAVED_SNAPSHOT, type SavedSnapshot } from '../model/saved-snapshot.js';
@@ -21,7 +21,7 @@ import { checkAccount, type Session } from './session.js';
 import { ownedIn } from './status.js';
 
 async function namesInUse({ aws, desired }: Session): Promise<SavedSnapshot['names']> {
-  const reading = startReading(aws, stackNames(desired.stack));
+  const reading = startReading(aws, desired);
   const named = kindsToList(desired)
     .filter((kind) => MODELS[kind].awsName)
     .map(async (kind) => {

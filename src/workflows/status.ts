@@ -3,6 +3,7 @@ import { sortBy } from '../model/collections.js';
 import { type Desired, stackNames } from '../model/desired.js';
 import type { Details } from '../model/kind.js';
 import { targetKey } from '../model/kinds/balancing/targets.js';
+import { namesDeclaredIn } from '../model/kinds/dns/declared.js';
 import { MODELS } from '../model/kinds/index.js';
 import type { Owner } from '../model/ownership.js';
 import { answerIn, type Resource, type Snapshot } from '../model/snapshot.js';
@@ -58,7 +59,7 @@ export async function readStatus(session: Session): Promise<Status> {
   const found = await diagnoseTargets(session, survey, unhealthy);
   const diagnoses = new Map(found.map((one) => [`${one.registry} ${targetKey(one)}`, one.diagnosis]));
 
-  const declared = new Set(desired.resources.map(({ address }) => address));
+  const declared = new Set([...desired.resources, ...namesDeclaredIn(desired.resources)].map(({ address }) => address));
   const present = owned.map((resource): ResourceStatus => {
     const { kind, id, isGoing } = resource;
     const awsName = MODELS[kind].awsName && resource.awsName;

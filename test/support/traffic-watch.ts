@@ -1,9 +1,13 @@
 import { Sandbox, SECONDS } from '../../src/sandbox/index.js';
-import { addressesBehind, isExcused } from './excuses.js';
-import { lossAt } from './losses.js';
-import { servedShare, workingEntrances } from './traffic.js';
+import { isExcused } from './excuses.js';
+import { entrancesByName, oracleFor } from './names.js';
+import { workingEntrances } from './traffic.js';
 
 const LOOK_AHEAD_SECONDS = 600;
+
+const servedShare = (sandbox, entrance) => oracleFor(entrance).servedShare(sandbox, entrance);
+const addressesBehind = (state, entrance) => oracleFor(entrance).addressesBehind(state, entrance);
+const lossAt = (state, entrance, knownBy) => oracleFor(entrance).lossAt(state, entrance, knownBy);
 
 /** Follows the entrances that work now, through every change of the sandbox from here on. */
 export class TrafficWatch {
@@ -21,7 +25,9 @@ export class TrafficWatch {
   constructor(private readonly sandbox) {
     const { state } = sandbox;
     this.#knownBy = state.now + SECONDS.networkTargetJoins * 1000;
-    for (const entrance of workingEntrances(sandbox).filter((one) => servedShare(sandbox, one) === 1)) {
+    for (const entrance of [...workingEntrances(sandbox), ...entrancesByName(sandbox)].filter(
+      (one) => servedShare(sandbox, one) === 1,
+    )) {
       this.#entrances.set(entrance, addressesBehind(state, entrance));
       if (lossAt(state, entrance, this.#knownBy)) this.#recovering.add(entrance);
     }

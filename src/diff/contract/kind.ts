@@ -51,6 +51,8 @@ interface Comparing<K extends Kind> {
   expand?(declared: Declared<K>): Declared<K>;
   /** Resources that the manifest implies. */
   companions?(declared: Declared<K>): Declared[];
+  /** For a kind that clients know by what its manifest says: the address that carries on each of these, by id. */
+  heirs?(owned: Resource<K>[], graph: Graph): ReadonlyMap<Id, string>;
   /** A live resource's fields, cut to what `wanted` has an opinion on. By default as they were read. */
   observe?(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
   /** For a kind that has `ignorablePaths`: `wanted`, with the values that were found at those that the manifest ignores. */

@@ -42,10 +42,11 @@ export const elbv2Tags = ownTags({
   remove: (TagKeys, steps) => steps.call('remove tags', 'elbv2:RemoveTags', { ResourceArns: [steps.id], TagKeys }),
 });
 
-/** The resource has no tags. The kind's own steps keep a record of it in the tags of what it is part of. */
-export const recordInParent = <K extends Kind>(
-  forget: (live: Resource<K>, steps: Drafter<K>) => void,
-): Ownership<K> => ({
+/**
+ * The resource has no tags, and the kind's own steps write its owner: in the tags of what it is part of, or in a marker
+ * that goes in the same call as the resource.
+ */
+export const marksItself = <K extends Kind>(forget: (live: Resource<K>, steps: Drafter<K>) => void): Ownership<K> => ({
   mark: () => undefined,
   release(live, steps) {
     forget(live, steps);

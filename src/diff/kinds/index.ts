@@ -2,6 +2,7 @@ import type { Kinds } from '../contract/kind.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { dnsRecord } from './dns/dns-record.js';
 import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
@@ -41,4 +42,5 @@ export const KINDS: Kinds = {
   ClassicLoadBalancer: classicLoadBalancer,
   AutoScalingGroup: autoScalingGroup,
   Alarm: alarm,
+  DnsRecord: dnsRecord,
 };

@@ -25,6 +25,17 @@ function bestFirst(candidates: Resource[], held: ReadonlySet<string>): Resource[
   return sortBy(candidates, rank);
 }
 
+function addCandidates<K extends Kind>(graph: Graph, kinds: Kinds, kind: K, renames: Map<string, string>): void {
+  const stacks = stackNames(graph.desired.stack);
+  const owned = (graph.inquiry.owned(kind) ?? []).filter(({ owner }) => owner && stacks.includes(owner.stack));
+  const heirs = kinds[kind].heirs?.(owned, graph);
+  for (const resource of owned) {
+    const { id, owner } = resource;
+    const address = owner && (heirs?.get(id) ?? renames.get(owner.address) ?? owner.address);
+    if (address) graph.addCandidate(graph.ensure(kind, address), resource);
+  }
+}
+
 export function gather(graph: Graph, kinds: Kinds): void {
   const { desired, inquiry, options } = graph;
   if (!options.destroy) for (const declared of desired.resources) declare(graph, kinds, declared);
@@ -34,13 +45,8 @@ export function gather(graph: Graph, kinds: Kinds): void {
     const { renamedFrom } = declared.spec.lifecycle;
     if (renamedFrom) renames.set(addressOf(kind, renamedFrom), address);
   }
-  const stacks = stackNames(desired.stack);
-  const listed = kindsToList(desired, inquiry.ask('services', desired.stack.name));
-  for (const resource of listed.flatMap((kind) => inquiry.owned(kind) ?? [])) {
-    const { kind, owner } = resource;
-    if (!owner || !stacks.includes(owner.stack)) continue;
-    graph.addCandidate(graph.ensure(kind, renames.get(owner.address) ?? owner.address), resource);
-  }
+  for (const kind of kindsToList(desired, inquiry.ask('services', desired.stack.name)))
+    addCandidates(graph, kinds, kind, renames);
 
   const held = new Set(Object.values(inquiry.snapshot.resources).flatMap(({ holds }) => holds));
   for (const node of graph.nodes) node.candidates = bestFirst(node.candidates, held);

@@ -1,4 +1,6 @@
+import type { Address } from '@aws-sdk/client-ec2';
 import { listAddresses, listLaunchTemplates } from '../../aws/listings.js';
+import type { Reply } from '../../aws/replies.js';
 import { having } from '../../aws/replies.js';
 import { asId } from '../../model/id.js';
 import { doneOn, NEW_PROFILE, type Policies, refusedOnResend, SAFE } from '../policy.js';
@@ -10,11 +12,14 @@ const isDead = (state: string | undefined) =>
 
 const changingState = { errors: ['IncorrectInstanceState', 'IncorrectState'], seconds: 300 };
 
+const addressOutputs = ({ AllocationId, PublicIp }: Reply<Address>) => ({ id: AllocationId, address: PublicIp });
+
 export const EC2_MACHINES = {
   'ec2:RunInstances': {
     resend: 'with a token',
     outputs: ({ Instances: [found] = [] }) => ({
       id: found?.InstanceId,
+      address: found?.PrivateIpAddress,
       interface: found?.NetworkInterfaces?.find(({ Attachment }) => Attachment?.DeviceIndex === 0)?.NetworkInterfaceId,
     }),
     token: {
@@ -103,8 +108,8 @@ export const EC2_MACHINES = {
 
   'ec2:AllocateAddress': {
     resend: 'after a search',
-    outputs: ({ AllocationId }) => ({ id: AllocationId }),
-    find: findByTags(listAddresses, 'AllocationId'),
+    outputs: addressOutputs,
+    find: findByTags(listAddresses, 'AllocationId', addressOutputs),
     dryRun: true,
   },
   'ec2:AssociateAddress': {

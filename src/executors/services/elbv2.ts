@@ -28,7 +28,11 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
 
   'elbv2:CreateLoadBalancer': {
     resend: 'same reply',
-    outputs: ({ LoadBalancers }) => withLabel(LoadBalancers?.[0]?.LoadBalancerArn),
+    outputs: ({ LoadBalancers: [found] = [] }) => ({
+      ...withLabel(found?.LoadBalancerArn),
+      dnsName: found?.DNSName,
+      hostedZoneId: found?.CanonicalHostedZoneId,
+    }),
   },
   'elbv2:ModifyLoadBalancerAttributes': SAFE,
   'elbv2:SetSecurityGroups': SAFE,

@@ -6,6 +6,7 @@ import type { FilteredList } from '../../aws/listings.js';
 import type { Id } from '../../model/id.js';
 import { isOwnerTag, ownerOf } from '../../model/ownership.js';
 import { type AwsTag, fromAwsTags } from '../../model/tags.js';
+import type { Outputs } from '../policy.js';
 
 export interface Tagged {
   TagSpecifications?: TagSpecification[] | undefined;
@@ -13,12 +14,16 @@ export interface Tagged {
 
 /** The owner tags include the generation, so they match no predecessor. */
 export const findByTags =
-  <Key extends string>(list: FilteredList<Record<NoInfer<Key>, Id>>, idKey: Key) =>
+  <Key extends string, Item extends Record<NoInfer<Key>, Id>>(
+    list: FilteredList<Item>,
+    idKey: Key,
+    outputsOf?: (found: Item) => Outputs,
+  ) =>
   async (aws: Aws, { TagSpecifications }: Tagged) => {
     const tags = Object.entries(fromAwsTags(TagSpecifications?.[0]?.Tags)).filter(([key]) => isOwnerTag(key));
     const filters = tags.map(([key, value]) => equalTo(`tag:${key}`, [value]));
     const [found] = await list(aws, filters);
-    return found && { id: found[idKey] };
+    return found && { id: found[idKey], ...outputsOf?.(found) };
   };
 
 /** The resource that an old token returns may since have been renamed or released. */

@@ -5,7 +5,14 @@ import { countOf, filterKeys, groupBy, isDefined, sortedEntries } from '../../mo
 import { looksLikeId } from '../../model/id.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
 import { stringsIn, valueAt } from '../../model/json.js';
-import { fieldTable, inTableOrder, MODELS, settingsOfKind, taggingServiceOf } from '../../model/kinds/index.js';
+import {
+  fieldTable,
+  hasOwnTags,
+  inTableOrder,
+  MODELS,
+  settingsOfKind,
+  taggingServiceOf,
+} from '../../model/kinds/index.js';
 import { prefixListSpec } from '../../model/kinds/network/prefix-list.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
 import { controllerOf, describeManagement } from '../../model/managers.js';
@@ -16,6 +23,7 @@ import { isResourceOf, type Resource } from '../../model/snapshot.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
 import { unless, type Written, type WrittenSpec, writeManifests } from '../write.js';
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
+import { dnsRecord } from './kinds/dns.js';
 import { reasonToLeaveRole, role } from './kinds/identity.js';
 import { instance, networkInterface, volume } from './kinds/machines.js';
 import { alarm } from './kinds/monitoring.js';
@@ -51,6 +59,7 @@ const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   ClassicLoadBalancer: ['load-balancers', classicLoadBalancer],
   AutoScalingGroup: ['pools', autoScalingGroup],
   Alarm: ['alarms', alarm],
+  DnsRecord: ['dns', dnsRecord],
 };
 
 interface Destination {
@@ -119,23 +128,26 @@ function describeManager(tags: Tags): string | undefined {
     : `${management}, and the two would undo each other's changes.`;
 }
 
+const UNUSED = 'Nothing that is imported uses it.';
+
 /** An optional service costs the stack permissions, so a resource of one does not come along with what is skipped. */
 function reasonToLeave(resource: Resource, found: Resource[], imported: Resource[]): string | undefined {
-  const { kind, id, owner, facts } = resource;
+  const { kind, id, owner, facts, holds } = resource;
   if (owner || !MODELS[kind].optionalService) return undefined;
   if (isResourceOf(resource, 'Role')) return reasonToLeaveRole(resource, imported);
+  if (!hasOwnTags(kind)) return imported.some((target) => holds.includes(target.id)) ? undefined : UNUSED;
   const named = stringsIn(facts);
   const belongsTo = (some: Resource[]) => some.some((other) => other.holds.includes(id) || named.includes(other.id));
-  return belongsTo(found) && !belongsTo(imported) ? 'Nothing that is imported uses it.' : undefined;
+  return belongsTo(found) && !belongsTo(imported) ? UNUSED : undefined;
 }
 
 /** An ARN says no more than the name in it. */
 const adoptionKey = ({ kind, id, awsName = id }: Resource) =>
-  taggingServiceOf(kind) === 'ec2' || looksLikeId(awsName) ? id : awsName;
+  taggingServiceOf(kind) === 'ec2' || !hasOwnTags(kind) || looksLikeId(awsName) ? id : awsName;
 
 /** Those that every resource has, and that any later one could take. */
 function sharedTags(resources: Resource[]): Tags {
-  const [first = {}, ...others] = resources.map(userTagsOf);
+  const [first = {}, ...others] = resources.filter(({ kind }) => hasOwnTags(kind)).map(userTagsOf);
   const isPlain = (text: string) => text.length <= LONGEST_SHARED_TAG && ELB_TAG_TEXT.test(text);
   const isShared = (key: string) => others.length > 0 && others.every((tags) => tags[key] === first[key]);
   return filterKeys(first, (key) => key !== 'Name' && isPlain(key + first[key]) && isShared(key));
@@ -157,7 +169,8 @@ export class Adoption {
     this.#byId = new Map(inventory.resources.map((resource) => [resource.id, resource]));
     const eligible = inventory.resources.filter((resource) => {
       // Leaving out what the stack already owns would delete it.
-      if (!matchesTags(resource.tags, tags) && resource.owner?.stack !== destination.stack) return false;
+      const isPicked = !hasOwnTags(resource.kind) || matchesTags(resource.tags, tags);
+      if (!isPicked && resource.owner?.stack !== destination.stack) return false;
       const reason = reasonToSkip(resource, destination.stack);
       if (reason) this.#skip(resource, reason);
       return !reason;

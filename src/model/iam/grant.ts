@@ -17,8 +17,6 @@ export type Need =
   | 'copied machine'
   /** The stack keeps a note of its optional services. */
   | 'optional service'
-  /** The stack writes records in Route 53. */
-  | 'DNS'
   | 'instance profile'
   | 'spot';
 

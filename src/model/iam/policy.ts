@@ -3,6 +3,8 @@
 import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet, without } from '../collections.js';
 import { type Desired, stackNames } from '../desired.js';
+import { namesDeclaredIn } from '../kinds/dns/declared.js';
+import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
 import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
@@ -94,7 +96,7 @@ function owning(context: Context): Statement[] {
   const adoptions = KIND_NAMES.flatMap((kind) => {
     const { ownedBy } = MODELS[kind];
     // Whoever may tag any role could take any, so a role is adopted by its name alone.
-    if (!needs.has(`adopted ${kind}`) || ownedBy === 'a record' || ownedBy.tags === 'iam') return [];
+    if (!needs.has(`adopted ${kind}`) || typeof ownedBy === 'string' || ownedBy.tags === 'iam') return [];
     return [{ call: TAGGING[ownedBy.tags], type: ownedBy.type }];
   });
   const tagBalancer = when(context, ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'elb:AddTags');
@@ -196,6 +198,19 @@ function writingRoles(context: Context): Statement[] {
   ];
 }
 
+/** Records have no tags, so the role is held to the declared names and their markers. */
+function naming({ desired }: Context): Statement[] {
+  const declared = namesDeclaredIn(desired.resources);
+  const zones = declared.map(({ zone }) => `arn:*:route53:::hostedzone/${zone && 'id' in zone ? zone.id : '*'}`);
+  const names = declared.flatMap(({ name }) => [name.replace('*', '\\052'), markerName(name, '*')]);
+  return allow('ChangeRecords', ['route53:ChangeResourceRecordSets'], zones, {
+    'ForAllValues:StringLike': {
+      'route53:ChangeResourceRecordSetsNormalizedRecordNames': sortedSet(names),
+      'route53:ChangeResourceRecordSetsActions': ['CREATE', 'DELETE'],
+    },
+  });
+}
+
 /** What AWS asks of the caller on another service's behalf. */
 function delegating(context: Context): Statement[] {
   const launch = when(context, ['AutoScalingGroup'], 'ec2:RunInstances');
@@ -229,6 +244,6 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
     // Any account, since images, snapshots and shared subnets belong to others.
     arn: (call, resource) => `arn:*:${actionOf(call).split(':')[0]}:${desired.stack.region ?? '*'}:*:${resource}`,
   };
-  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, writingRoles, delegating];
+  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, naming, writingRoles, delegating];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

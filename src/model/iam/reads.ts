@@ -78,7 +78,6 @@ export const READS: Grant[] = [
     'DescribeScalingActivities',
     'DescribeNotificationConfigurations',
   ]),
-  route53(['DNS'], 'global read', ['ListHostedZones', 'ListHostedZonesByVPC', 'ListResourceRecordSets', 'GetChange']),
   // IAM judges a name that is free as if it had no path, so these cannot be confined to the stack's.
   iam(['Role'], 'global read', [
     'ListRoles',
@@ -89,6 +88,12 @@ export const READS: Grant[] = [
     'GetPolicy',
     'GetInstanceProfile',
     'ListInstanceProfilesForRole',
+  ]),
+  route53(['DnsRecord'], 'global read', [
+    'ListHostedZones',
+    'ListHostedZonesByVPC',
+    'ListResourceRecordSets',
+    'GetChange',
   ]),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),

@@ -218,6 +218,6 @@ export const WRITES = [
   ...BALANCING,
   ...MONITORING,
   ROLES,
-  route53(['DNS'], 'named', ['ChangeResourceRecordSets']),
+  route53(['DnsRecord'], 'named', ['ChangeResourceRecordSets']),
   s3(['always'], 'named', ['PutObject', 'DeleteObject']),
 ];

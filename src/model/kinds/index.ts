@@ -5,6 +5,7 @@ import { type Setting, settingsOf } from '../setting.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { dnsRecord } from './dns/dns-record.js';
 import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
@@ -44,6 +45,7 @@ const models = {
   ClassicLoadBalancer: classicLoadBalancer,
   AutoScalingGroup: autoScalingGroup,
   Alarm: alarm,
+  DnsRecord: dnsRecord,
 } satisfies Record<Kind, unknown>;
 
 type Types = { [K in Kind]: NonNullable<(typeof models)[K]['types']> };
@@ -70,7 +72,7 @@ export const settingCalls = (): string[] =>
 /** The service whose calls tag the kind. Undefined if it has no tags. */
 export function taggingServiceOf(kind: Kind) {
   const { ownedBy } = MODELS[kind];
-  return ownedBy === 'a record' ? undefined : ownedBy.tags;
+  return typeof ownedBy === 'string' ? undefined : ownedBy.tags;
 }
 
 export const hasOwnTags = (kind: Kind): boolean => taggingServiceOf(kind) !== undefined;

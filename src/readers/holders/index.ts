@@ -54,6 +54,7 @@ const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   ClassicLoadBalancer: [interfaces],
   AutoScalingGroup: [pools],
   Alarm: [compositeAlarms],
+  DnsRecord: 'holds nothing',
 };
 
 export async function readHolders(ids: Id[], reading: Reading): Promise<Holder[][]> {

@@ -3,6 +3,7 @@ import type { Reader } from '../reader.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { dnsRecord } from './dns/dns-record.js';
 import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
@@ -42,4 +43,5 @@ export const READERS: { [K in Kind]: Reader<K> } = {
   ClassicLoadBalancer: classicLoadBalancer,
   AutoScalingGroup: autoScalingGroup,
   Alarm: alarm,
+  DnsRecord: dnsRecord,
 };

@@ -18,6 +18,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
+import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { deleteClassicBalancer } from './balancers/deletion.js';
 import { openInstances } from './balancers/openings.js';
@@ -86,7 +87,10 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   }),
   uncompared: ['desyncMode'],
 
-  companions: (declared) => (hasAllowFrom(declared.spec) ? [ownGroup(declared)] : []),
+  companions: (declared) => [
+    ...(hasAllowFrom(declared.spec) ? [ownGroup(declared)] : []),
+    ...ownAliasRecords(declared),
+  ],
 
   resolve(spec, scope) {
     const { accessLogs } = spec;
@@ -178,7 +182,9 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     );
     if (healthCheck) steps.changing('healthCheck', () => setHealthCheck(existing.healthCheck, healthCheck, steps));
     setAttributes(existing, wanted, steps);
+    const start = steps.drafts.length;
     steps.changing(['listeners', 'proxyProtocol'], () => changeClassicListeners(existing, wanted, steps));
+    orderAroundNames(steps.drafts.slice(start), steps.id, steps);
     diffMembers(classicRegistry(steps.id, existing), { ...classicRegistry(steps.id, wanted), subnets }, true, steps);
   },
 

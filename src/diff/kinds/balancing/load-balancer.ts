@@ -15,6 +15,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
+import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { deleteBalancer } from './balancers/deletion.js';
@@ -114,7 +115,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
   ownership: elbv2Tags,
   uncompared: ['extras'],
 
-  companions: (declared) => (hasOwnGroup(declared.spec) ? [ownGroup(declared)] : []),
+  companions: (declared) => [...(hasOwnGroup(declared.spec) ? [ownGroup(declared)] : []), ...ownAliasRecords(declared)],
 
   resolve(spec, scope) {
     const { type, accessLogs, deletionProtection, attributes } = spec;
@@ -207,9 +208,11 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     steps.changing('securityGroups', () => setSecurityGroups(existing, wanted, steps));
     setAttributes(existing, wanted, steps, retyped);
     const listeners = steps.live ? hostListeners(steps.live, wanted.listeners, steps) : [];
+    const start = steps.drafts.length;
     steps.changing('listeners', () =>
       changeListeners(listeners, withClaimedCertificates(wanted.listeners, listeners), steps),
     );
+    orderAroundNames(steps.drafts.slice(start), steps.id, steps);
     if (!differs(comparable(existing.listeners), comparable(wanted.listeners))) steps.needsNoStep('listeners');
   },
 

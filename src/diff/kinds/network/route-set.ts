@@ -12,7 +12,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import { type Graph, retireesOf } from '../../contract/graph.js';
 import { defineState } from '../../contract/keys.js';
 import type { KindDiff } from '../../contract/kind.js';
-import { recordInParent } from '../../contract/ownership.js';
+import { marksItself } from '../../contract/ownership.js';
 import { referentWithId } from '../../contract/references.js';
 import { diffRoutes, observeRoutes, type RouteDiff } from '../../sets/routes.js';
 import { drawRoutes } from './drawing.js';
@@ -88,7 +88,7 @@ function forget({ fields: { table, within }, owner }: Resource<'RouteSet'>, step
 }
 
 export const routeSet: KindDiff<'RouteSet'> = {
-  ownership: recordInParent(forget),
+  ownership: marksItself(forget),
 
   resolve(spec, scope) {
     const { id, node, fields } = scope.one(spec.table);

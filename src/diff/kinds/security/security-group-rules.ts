@@ -7,7 +7,7 @@ import { DIRECTIONS, type Direction, type Rule, ruleKey } from '../../../model/k
 import type { Resource } from '../../../model/snapshot.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
-import { recordInParent } from '../../contract/ownership.js';
+import { marksItself } from '../../contract/ownership.js';
 import { changeRules, diffRules, dropClaims, type GroupView, observeRules } from './claims.js';
 import { type RuleSets, resolveRules, showRules } from './rules.js';
 
@@ -76,7 +76,7 @@ function earlierDiffs(node: Node, group: Id, direction: Direction, graph: Graph)
 }
 
 export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
-  ownership: recordInParent((live, steps) => {
+  ownership: marksItself((live, steps) => {
     const { rules, holdsClaim, stacks } = viewToChange(live.fields.group, live, steps.graph);
     dropClaims(rules.filter(holdsClaim), stacks, steps);
   }),

@@ -12,6 +12,7 @@ import { reference } from '../../reference.js';
 import { type Decoded, decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
 import { flag, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
+import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
 import { peer } from '../security/rules.js';
 import { certificate, isHttp } from './listeners.js';
 import { ACCESS_LOG_FIELDS, endpoint, type SubnetMapping, scheme, WIRING_FIELDS } from './load-balancer.js';
@@ -182,6 +183,7 @@ function checkListener(
 export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
   summary: 'A Classic load balancer, with its listeners and instances.',
   ownedBy: { tags: 'elb', type: 'loadbalancer' },
+  implies: impliedByDns,
   inVpc: 'implied',
   awsName: ELB_NAME,
   fields: {
@@ -210,6 +212,7 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
       'Where to write access logs.',
     ),
     ...WIRING_FIELDS,
+    ...DNS_FIELDS,
     openOn: optional(
       reference('SecurityGroup'),
       "Which of an instance's several security groups `openTargets` opens.",
@@ -217,6 +220,7 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
     ),
   },
   check(spec, refuse) {
+    checkDns(spec, refuse);
     for (const [index, one] of spec.listeners.entries())
       checkListener(one, spec.listeners, `/spec/listeners/${index}`, refuse);
     for (const [{ port }, index] of repeats(spec.listeners, (one) => one.port)) {

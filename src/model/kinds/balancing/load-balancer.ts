@@ -9,6 +9,7 @@ import { reference } from '../../reference.js';
 import { decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
 import { anyOf, flag, list, matching, object, oneOf, oneOrMany, seconds, text } from '../../values.js';
+import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
 import { peer } from '../security/rules.js';
 import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
 import { balancerAttributes } from './attribute-tables.js';
@@ -175,6 +176,7 @@ const setting = settingsIn<LoadBalancer, CreateLoadBalancerInput>();
 export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()({
   summary: 'A network or application load balancer, with its listeners and their rules.',
   ownedBy: { tags: 'elbv2', type: 'loadbalancer' },
+  implies: impliedByDns,
   inVpc: 'implied',
   awsName: ELB_NAME,
   ignorablePaths: [
@@ -195,6 +197,7 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     ),
     listeners: defaulted(list(listener), [], 'One a port.'),
     ...WIRING_FIELDS,
+    ...DNS_FIELDS,
     crossZone: attribute(
       optional(flag, 'Spread traffic over all zones. Off by default; always on for an application one.'),
       'load_balancing.cross_zone.enabled',
@@ -214,6 +217,7 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     attributes,
   },
   check(spec, refuse) {
+    checkDns(spec, refuse);
     const isNetwork = spec.type === 'network';
     for (const [index, one] of spec.listeners.entries()) {
       checkListener(one, spec.type, `/spec/listeners/${index}`, refuse);

@@ -4,13 +4,15 @@ import { normalName } from './names.js';
 /** As Route 53 lists it, since a deletion has to repeat all of that. */
 export type RecordSet = ResourceRecordSet & { Name: string; Type: RRType };
 
-export const nameOfSet = ({ Name }: RecordSet): string => normalName(Name);
+/** What a zone has one set for. */
+export type SetKey = Pick<RecordSet, 'Name' | 'Type' | 'SetIdentifier'>;
+
+export const nameOfSet = ({ Name }: SetKey): string => normalName(Name);
 
 export const valuesOfSet = ({ ResourceRecords = [] }: RecordSet): string[] =>
   ResourceRecords.flatMap(({ Value }) => Value ?? []).sort();
 
-/** What a zone has one set for. */
-export const keyOfSet = (set: RecordSet): string => `${nameOfSet(set)} ${set.Type} ${set.SetIdentifier ?? ''}`;
+export const keyOfSet = (set: SetKey): string => `${nameOfSet(set)} ${set.Type} ${set.SetIdentifier ?? ''}`;
 
 /** Equal for a set as it was sent and as it reads back. */
 export const comparableSet = ({ AliasTarget, ...set }: RecordSet) => ({

@@ -10,6 +10,7 @@ import type { Resource } from '../../../../model/snapshot.js';
 import { toAwsTags } from '../../../../model/tags.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
+import { afterNamesLeave, handsOverByName } from '../../dns/balancers.js';
 import { targetsHealthy } from '../keys.js';
 import { type Losses, passOnListeners, showLosses } from '../listeners/extras.js';
 import { releasingGroups } from '../listeners/handover.js';
@@ -19,6 +20,7 @@ import { showOthersGoing } from '../listeners/neighbours.js';
 import { isServing, targetsIn } from '../targets/health.js';
 import { detachPools } from '../targets/members.js';
 import { classicNameOf } from '../targets/registry.js';
+import type { Balancer } from '../targets/settling.js';
 
 type Steps = Drafter<'LoadBalancer'>;
 
@@ -81,15 +83,27 @@ function liftProtection({ id, fields, facts }: Resource<'LoadBalancer'>, steps: 
   return undefined;
 }
 
-/** Relations for a delete call. Where clients are served, it waits for the registries that take over from this one. */
-const cuttingOff = (dnsName: string, isServing: boolean, successors: Id[], isNameInUse = true): Relations => ({
-  stage: 'leave',
-  gatedBy: isServing ? successors.map(targetsHealthy) : [],
-  hazards: {
-    downtime: isServing && `clients of ${dnsName} are cut off`,
-    'address-change': isNameInUse && `${dnsName} goes away`,
-  },
-});
+/** What depends on a load balancer that is to go. */
+interface Use {
+  isServing: boolean;
+  /** The registries that take over from it. */
+  successors: Id[];
+  isNameInUse?: boolean;
+}
+
+/** Relations for a delete call. It waits for its successor's health, and until the stack's names have left it. */
+function cuttingOff(live: Balancer, { isServing, successors, isNameInUse = true }: Use, steps: Drafter): Relations {
+  const { dnsName } = live.facts;
+  const keepsClients = handsOverByName(live, steps);
+  return {
+    stage: 'leave',
+    gatedBy: [...(isServing ? successors.map(targetsHealthy) : []), ...afterNamesLeave(live.id, steps)],
+    hazards: {
+      downtime: isServing && !keepsClients && `clients of ${dnsName} are cut off`,
+      'address-change': isNameInUse && `${dnsName} goes away`,
+    },
+  };
+}
 
 /** A load balancer's interfaces outlast it for a while. Their description is all that ties them to it. */
 function awaitInterfaces(arn: Id, deleted: Draft, steps: Drafter): void {
@@ -98,7 +112,7 @@ function awaitInterfaces(arn: Id, deleted: Draft, steps: Drafter): void {
 }
 
 export function deleteBalancer(live: Resource<'LoadBalancer'>, steps: Steps): void {
-  const { id, fields, facts } = live;
+  const { id, fields } = live;
   const { wanted, current, predecessor } = steps.node;
   refuseIfPublished(live, steps);
   const unprotected = liftProtection(live, steps);
@@ -110,7 +124,7 @@ export function deleteBalancer(live: Resource<'LoadBalancer'>, steps: Steps): vo
   // Beside the current load balancer, one that never had a listener has had no clients.
   const isNameInUse = fields.listeners.length > 0 || !current;
   const relations = {
-    ...cuttingOff(facts.dnsName, hasClients(fields.listeners, steps), successors, isNameInUse),
+    ...cuttingOff(live, { isServing: hasClients(fields.listeners, steps), successors, isNameInUse }, steps),
     ...releasingGroups(fields.listeners.flatMap(actionsOf), steps),
     after: [unprotected],
   };
@@ -124,11 +138,11 @@ export function deleteClassicBalancer(
   live: Resource<'ClassicLoadBalancer'>,
   steps: Drafter<'ClassicLoadBalancer'>,
 ): void {
-  const { id, facts } = live;
+  const { id } = live;
   detachPools(live, steps);
   const targets = targetsIn(id, steps);
   const relations = {
-    ...cuttingOff(facts.dnsName, targets.some(isHealthy), [steps.node.id]),
+    ...cuttingOff(live, { isServing: targets.some(isHealthy), successors: [steps.node.id] }, steps),
     deletes: [id],
     releases: targets.map((target) => target.id),
   };
