@@ -3,6 +3,7 @@ import { inert } from './terminal.js';
 
 const SHAPES: Record<PathNode['role'], [open: string, close: string]> = {
   client: ['([', '])'],
+  name: ['>', ']'],
   balancer: ['{{', '}}'],
   group: ['[[', ']]'],
   target: ['[', ']'],

@@ -6,6 +6,7 @@ import { groupBy, isDefined } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
 import type { ListenerAction } from '../model/kinds/balancing/listeners.js';
 import type { TargetSpec } from '../model/kinds/balancing/targets.js';
+import { dnsEntriesOf } from '../model/kinds/dns/declared.js';
 import { COMPARISON_NAMES } from '../model/kinds/monitoring/alarm.js';
 import type { Peer } from '../model/kinds/security/rules.js';
 import { managedTags } from '../model/ownership.js';
@@ -85,12 +86,14 @@ class Tracer {
   /** The declared resources that a reference leads to, or else a node that stands for the reference. */
   follow(reference: Reference): string[] {
     const kind = reference.refersTo;
-    const isMeant = ({ address, spec }: Declared) =>
+    const isMeant = ({ address, name, spec }: Declared) =>
       'tags' in reference
         ? matchesTags(managedTags({ stack: this.desired.stack.name, address }, {}, spec.tags ?? {}), reference.tags)
-        : 'name' in reference && address === addressOf(kind, reference.name);
-    const found = this.#byKind.get(kind)?.filter(isMeant) ?? [];
-    if (found.length > 0) return found.map((one) => this.declared(one));
+        : 'name' in reference && name === reference.name;
+    const found = [kind, reference.orElse ?? kind]
+      .map((one) => this.#byKind.get(one)?.filter(isMeant))
+      .find((some) => some?.length);
+    if (found) return found.map((one) => this.declared(one));
     const which = describeReference(reference);
     return [this.node(ROLES[kind] ?? 'target', `${kind} ${which}`, [kind, which])];
   }
@@ -146,9 +149,19 @@ function traceAlarm(tracer: Tracer, { address, spec }: Declared<'Alarm'>): void 
   if (spec.of) tracer.link(tracer.follow(spec.of), [alarm], spec.metric);
 }
 
+function traceNames(tracer: Tracer, declared: Declared): void {
+  const link = ({ name, weight }: { name: string; weight?: number | undefined }, targets: string[]) =>
+    tracer.link([tracer.node('name', name)], targets, weight === undefined ? '' : `weight ${weight}`);
+  for (const entry of dnsEntriesOf(declared)) link(entry, [tracer.declared(declared)]);
+  if (!isOfKind(declared, 'DnsRecord')) return;
+  const { alias, values = [] } = declared.spec;
+  for (const target of [alias, ...values]) if (typeof target === 'object') link(declared.spec, tracer.follow(target));
+}
+
 export function tracePaths(desired: Desired): Paths {
   const tracer = new Tracer(desired);
   for (const declared of desired.resources) {
+    traceNames(tracer, declared);
     if (isOfKind(declared, 'LoadBalancer')) traceBalancer(tracer, declared);
     else if (isOfKind(declared, 'ClassicLoadBalancer')) traceClassic(tracer, declared);
     else if (isOfKind(declared, 'Alarm')) traceAlarm(tracer, declared);
@@ -156,7 +169,7 @@ export function tracePaths(desired: Desired): Paths {
       const group = tracer.declared(declared);
       for (const { ids, port } of tracer.targets(declared.spec.targets))
         tracer.link([group], ids, port ? `port ${port}` : '');
-    } else {
+    } else if (declared.kind !== 'DnsRecord') {
       // A pool names the registries that send traffic to it.
       const registries = referencesIn(declared.spec).filter(({ refersTo }) => REGISTRIES.has(refersTo));
       for (const registry of registries) tracer.link(tracer.follow(registry), [tracer.declared(declared)]);

@@ -6,6 +6,7 @@ export const FAMILIES = {
   machines: ['Instance', 'Volume', 'NetworkInterface'],
   balancers: ['TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'],
   roles: ['Role'],
+  dns: ['DnsRecord'],
   pools: ['LaunchTemplate', 'AutoScalingGroup'],
   monitoring: ['Alarm'],
 };

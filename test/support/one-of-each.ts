@@ -36,4 +36,6 @@ export const oneOfEach = firstRelease
   .with('Alarm/idle', { of: 'Instance/plain', metric: 'CPUUtilization', below: 1 })
   .with('Alarm/full', { namespace: 'Shop', metric: 'Queue', atLeast: 100 })
   .with('Alarm/empty', { namespace: 'Shop', metric: 'Stock', atMost: 0 })
+  .with('DnsRecord/text', { name: 'text.example.com', type: 'CNAME', values: 'example.org', weight: 1, setId: 'a' })
+  .with('DnsRecord/tcp', { name: 'tcp.example.com', alias: 'tcp' })
   .with('LoadBalancer/tcp', { type: 'network', subnets: inner });

@@ -26,4 +26,7 @@ export function parseDomainName(given: string): string {
 }
 
 /** It may start with `*.`. */
-export const domainName: Schema<string> = decoded(text({ minLength: 1, title: 'a name in DNS' }), parseDomainName);
+export const domainName: Schema<string> = decoded(
+  text({ minLength: 1, title: 'a name such as shop.example.com' }),
+  parseDomainName,
+);
