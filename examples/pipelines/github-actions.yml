@@ -1,4 +1,4 @@
-# Copy to .github/workflows/trueup.yml. docs/review.md has the set-up: two roles, three variables and an environment.
+# Copy to .github/workflows/trueup.yml. docs/review.md has the set-up: the roles, variables and environments.
 name: trueup
 
 on:
@@ -25,7 +25,11 @@ jobs:
     if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     permissions: { contents: read, id-token: write, pull-requests: write }
-    concurrency: { group: "trueup-plan-${{ github.ref }}", cancel-in-progress: true }
+    strategy: &each-environment
+      fail-fast: false
+      matrix: { environment: [dev, prod] }
+    env: { ENVIRONMENT: "${{ matrix.environment }}" }
+    concurrency: { group: "trueup-plan-${{ matrix.environment }}-${{ github.ref }}", cancel-in-progress: true }
     steps:
       - &checkout
         uses: actions/checkout@v4
@@ -36,32 +40,34 @@ jobs:
       - &read-only
         uses: aws-actions/configure-aws-credentials@v4
         with:
-          role-to-assume: ${{ vars.TRUEUP_PLAN_ROLE }}
+          role-to-assume: ${{ vars[format('TRUEUP_PLAN_ROLE_{0}', env.ENVIRONMENT)] }}
           aws-region: ${{ vars.AWS_REGION }}
       - name: Plan
-        run: trueup plan "$STACK" --format markdown > plan.md
+        run: trueup plan "$STACK" --env "$ENVIRONMENT" --format markdown > plan.md
       - name: Comment
         env:
           TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
           api() { curl -fsS -H "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1" "${@:2}"; }
-          id=$(api "issues/$NUMBER/comments?per_page=100" | jq -r '
-            map(select(.user.login == "github-actions[bot]" and (.body | startswith("<!-- trueup plan "))))[0].id // ""')
-          jq -Rs '{body: .}' plan.md > comment.json
+          mark="<!-- trueup environment $ENVIRONMENT -->"
+          id=$(api "issues/$NUMBER/comments?per_page=100" | jq -r --arg mark "$mark" '
+            map(select(.user.login == "github-actions[bot]" and (.body | endswith($mark))))[0].id // ""')
+          jq -Rs --arg mark "$mark" '{body: (. + "\n" + $mark)}' plan.md > comment.json
           if [ -n "$id" ]; then
             api "issues/comments/$id" -X PATCH --json @comment.json -o /dev/null
           else
             api "issues/$NUMBER/comments" --json @comment.json -o /dev/null
           fi
 
-  apply:
+  apply-dev:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    environment: production
+    environment: dev
+    env: { ENVIRONMENT: dev }
     permissions: { contents: read, id-token: write, pull-requests: read }
-    concurrency: trueup-apply
-    steps:
+    concurrency: trueup-apply-dev
+    steps: &apply
       - *checkout
       - *install
       - name: Find the reviewed plan
@@ -70,25 +76,38 @@ jobs:
         run: |
           api() { curl -fsS -H "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1"; }
           api "commits/$GITHUB_SHA/pulls" | jq 'map(select(.merged_at))[0] // error("No pull request brought this commit.")' > pull.json
-          digest=$(api "issues/$(jq .number pull.json)/comments?per_page=100" | jq -r '
-            map(select(.user.login == "github-actions[bot]").body | capture("\\A<!-- trueup plan .* (?<digest>[0-9a-f]+) -->"))
+          digest=$(api "issues/$(jq .number pull.json)/comments?per_page=100" | jq -r --arg mark "<!-- trueup environment $ENVIRONMENT -->" '
+            map(select(.user.login == "github-actions[bot]").body | select(endswith($mark))
+              | capture("\\A<!-- trueup plan .* (?<digest>[0-9a-f]+) -->"))
             | .[0].digest // error("The pull request has no plan.")')
           allow=$(jq -r '[.labels[].name | select(startswith("allow:"))[6:]] | join(",")' pull.json)
           printf 'DIGEST=%s\nALLOW=%s\n' "$digest" "$allow" >> "$GITHUB_ENV"
       - uses: aws-actions/configure-aws-credentials@v4
         with:
-          role-to-assume: ${{ vars.TRUEUP_APPLY_ROLE }}
+          role-to-assume: ${{ vars[format('TRUEUP_APPLY_ROLE_{0}', env.ENVIRONMENT)] }}
           aws-region: ${{ vars.AWS_REGION }}
       - name: Apply
-        run: trueup apply "$STACK" --yes --expect "$DIGEST" ${ALLOW:+--allow "$ALLOW"}
+        run: trueup apply "$STACK" --env "$ENVIRONMENT" --yes --expect "$DIGEST" ${ALLOW:+--allow "$ALLOW"}
+
+  # The same commit, once dev has taken it and the environment's reviewers have approved.
+  apply-prod:
+    needs: apply-dev
+    runs-on: ubuntu-latest
+    environment: prod
+    env: { ENVIRONMENT: prod }
+    permissions: { contents: read, id-token: write, pull-requests: read }
+    concurrency: trueup-apply-prod
+    steps: *apply
 
   drift:
     if: github.event_name == 'schedule'
     runs-on: ubuntu-latest
     permissions: { contents: read, id-token: write }
+    strategy: *each-environment
+    env: { ENVIRONMENT: "${{ matrix.environment }}" }
     steps:
       - *checkout
       - *install
       - *read-only
       - name: Check for drift
-        run: trueup plan "$STACK" --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"
+        run: trueup plan "$STACK" --env "$ENVIRONMENT" --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"

@@ -1,4 +1,4 @@
-# Copy to .gitlab-ci.yml. docs/review.md has the set-up: two roles, four variables and a nightly schedule.
+# Copy to .gitlab-ci.yml. docs/review.md has the set-up: the roles, variables and a nightly schedule.
 variables:
   STACK: stack
 
@@ -11,13 +11,15 @@ variables:
     - |
       export PATH="$PWD/node_modules/.bin:$PATH"
       AWS_WEB_IDENTITY_TOKEN_FILE=$(mktemp)
-      export AWS_WEB_IDENTITY_TOKEN_FILE
+      role="TRUEUP_${ROLE}_ROLE_${ENVIRONMENT^^}"
+      export AWS_WEB_IDENTITY_TOKEN_FILE AWS_ROLE_ARN="${!role:?Set $role.}"
       echo "$AWS_ID_TOKEN" > "$AWS_WEB_IDENTITY_TOKEN_FILE"
       api() { curl -fsS -H "PRIVATE-TOKEN: $TRUEUP_GITLAB_TOKEN" "$CI_API_V4_URL/$1" "${@:2}"; }
-      # The note that this token's user left on a merge request, or null.
+      mark="<!-- trueup environment $ENVIRONMENT -->"
+      # The note that this token's user left on a merge request for this environment, or null.
       plan_note() {
         api "projects/$CI_PROJECT_ID/merge_requests/$1/notes?sort=asc&per_page=100" |
-          jq --argjson me "$(api user)" 'map(select(.author.id == $me.id and (.body | startswith("<!-- trueup plan "))))[0]'
+          jq --argjson me "$(api user)" --arg mark "$mark" 'map(select(.author.id == $me.id and (.body | endswith($mark))))[0]'
       }
 
 plan:
@@ -25,27 +27,29 @@ plan:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
       changes: [stack/**/*]
-  variables: { AWS_ROLE_ARN: $TRUEUP_PLAN_ROLE }
+  parallel: &each-environment
+    matrix: [{ ENVIRONMENT: [dev, prod] }]
+  variables: { ROLE: PLAN }
   script:
-    - trueup plan "$STACK" --format markdown > plan.md
+    - trueup plan "$STACK" --env "$ENVIRONMENT" --format markdown > plan.md
     - |
       notes="projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
       id=$(plan_note "$CI_MERGE_REQUEST_IID" | jq -r '.id // ""')
-      jq -Rs '{body: .}' plan.md > note.json
+      jq -Rs --arg mark "$mark" '{body: (. + "\n" + $mark)}' plan.md > note.json
       if [ -n "$id" ]; then
         api "$notes/$id" -X PUT --json @note.json -o /dev/null
       else
         api "$notes" --json @note.json -o /dev/null
       fi
 
-apply:
+apply-dev:
   extends: .trueup
   rules:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       changes: [stack/**/*]
-  environment: production
-  resource_group: trueup-apply
-  variables: { AWS_ROLE_ARN: $TRUEUP_APPLY_ROLE }
+  environment: dev
+  resource_group: trueup-apply-dev
+  variables: { ROLE: APPLY, ENVIRONMENT: dev }
   script:
     - |
       api "projects/$CI_PROJECT_ID/repository/commits/$CI_COMMIT_SHA/merge_requests" |
@@ -53,12 +57,23 @@ apply:
       digest=$(plan_note "$(jq .iid request.json)" | jq -r '
         .body // error("The merge request has no plan.") | capture("\\A<!-- trueup plan .* (?<digest>[0-9a-f]+) -->").digest')
       allow=$(jq -r '[.labels[] | select(startswith("allow:"))[6:]] | join(",")' request.json)
-    - trueup apply "$STACK" --yes --expect "$digest" ${allow:+--allow "$allow"}
+    - trueup apply "$STACK" --env "$ENVIRONMENT" --yes --expect "$digest" ${allow:+--allow "$allow"}
+
+# The same commit, once dev has taken it and someone starts this job.
+apply-prod:
+  extends: apply-dev
+  needs: [apply-dev]
+  when: manual
+  allow_failure: false
+  environment: prod
+  resource_group: trueup-apply-prod
+  variables: { ENVIRONMENT: prod }
 
 drift:
   extends: .trueup
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
-  variables: { AWS_ROLE_ARN: $TRUEUP_PLAN_ROLE }
+  parallel: *each-environment
+  variables: { ROLE: PLAN }
   script:
-    - trueup plan "$STACK" --detailed-exitcode
+    - trueup plan "$STACK" --env "$ENVIRONMENT" --detailed-exitcode

@@ -7,6 +7,7 @@ import { resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { load } from 'js-yaml';
 import * as assert from 'uvu/assert';
+import { merged } from '../../src/model/json.js';
 import { SEALED_ENV, scratchFile } from '../support/command.js';
 import { network } from '../support/stack.js';
 import { ec2, envFor, motoSuite, statusOf } from './moto.js';
@@ -16,6 +17,11 @@ const installs = (script) => script.includes('npm ci');
 
 const ROLE = 'arn:aws:iam::123456789012:role/trueup';
 
+function gitLabJob(name) {
+  const job = pipeline('gitlab-ci')[name];
+  return job.extends ? merged(job, gitLabJob(job.extends)) : job;
+}
+
 const FORGES = {
   'GitHub Actions': {
     scripts(job) {
@@ -23,8 +29,9 @@ const FORGES = {
       // The runner hands what one step writes to GITHUB_ENV on to the next.
       return steps.filter((step) => !installs(step)).map((step) => `set -a; . "$GITHUB_ENV"; set +a\n${step}`);
     },
-    env: (api, folder) => ({
+    env: (api, folder, job, environment) => ({
       ...pipeline('github-actions').env,
+      ENVIRONMENT: pipeline('github-actions').jobs[job].env.ENVIRONMENT.replace(/.*matrix.environment.*/, environment),
       PATH: `${folder}/node_modules/.bin:${process.env.PATH}`,
       GITHUB_API_URL: api,
       GITHUB_REPOSITORY: 'team/infra',
@@ -35,7 +42,7 @@ const FORGES = {
       TOKEN: 'token',
     }),
     comments: '/repos/team/infra/issues/7/comments',
-    edit: 'PATCH /repos/team/infra/issues/comments/1',
+    edit: /^PATCH \/repos\/team\/infra\/issues\/comments\/(\d)$/,
     pages: (labels) => ({
       '/repos/team/infra/commits/abc/pulls': [
         { number: 7, merged_at: 'now', labels: labels.map((name) => ({ name })) },
@@ -44,11 +51,13 @@ const FORGES = {
   },
   'GitLab CI': {
     scripts(job) {
-      const jobs = pipeline('gitlab-ci');
-      return [[...jobs['.trueup'].before_script, ...jobs[job].script].filter((step) => !installs(step)).join('\n')];
+      const { before_script, script } = gitLabJob(job);
+      return [[...before_script, ...script].filter((step) => !installs(step)).join('\n')];
     },
-    env: (api) => ({
+    env: (api, _folder, job, environment) => ({
       ...pipeline('gitlab-ci').variables,
+      ENVIRONMENT: environment,
+      ...gitLabJob(job).variables,
       CI_API_V4_URL: api,
       CI_PROJECT_ID: '3',
       CI_COMMIT_SHA: 'abc',
@@ -58,10 +67,15 @@ const FORGES = {
       AWS_ACCESS_KEY_ID: undefined,
       AWS_SECRET_ACCESS_KEY: undefined,
       AWS_ID_TOKEN: 'testing',
-      AWS_ROLE_ARN: ROLE,
+      ...Object.fromEntries(
+        ['PLAN_ROLE_DEV', 'PLAN_ROLE_PROD', 'APPLY_ROLE_DEV', 'APPLY_ROLE_PROD'].map((name) => [
+          `TRUEUP_${name}`,
+          ROLE,
+        ]),
+      ),
     }),
     comments: '/projects/3/merge_requests/7/notes',
-    edit: 'PUT /projects/3/merge_requests/7/notes/1',
+    edit: /^PUT \/projects\/3\/merge_requests\/7\/notes\/(\d)$/,
     pages: (labels) => ({
       '/user': { id: 1 },
       '/projects/3/repository/commits/abc/merge_requests': [{ iid: 7, state: 'merged', labels }],
@@ -72,28 +86,35 @@ const FORGES = {
 for (const [name, forge] of Object.entries(FORGES)) {
   const test = motoSuite(`the pipeline for ${name}`);
   const folder = scratchFile('repository');
-  const stack = network.with('SecurityGroup/web', { ingress: [{ ports: 443, from: '0.0.0.0/0' }] });
+  const earlier = network.with('Stack', {
+    values: { from: '10.0.0.0/8' },
+    environments: { dev: {}, prod: { values: { from: '0.0.0.0/0' } } },
+  });
+  const stack = earlier.with('SecurityGroup/web', { ingress: [{ ports: 443, from: '$(values.from)' }] });
   const labels = ['unrelated'];
-  const comments = [{ id: 0, body: '<!-- trueup plan a b c 0123 -->', user: { login: 'other' }, author: { id: 2 } }];
+  const forged = '<!-- trueup plan a b c 0123 -->\n<!-- trueup environment dev -->';
+  const comments = [{ id: 0, body: forged, user: { login: 'other' }, author: { id: 2 } }];
 
   const server = createServer(async (request, response) => {
     const [path] = request.url.split('?');
     const route = `${request.method} ${path}`;
-    const isWrite = route === forge.edit || route === `POST ${forge.comments}`;
+    const [isEdit, edited] = forge.edit.exec(route) ?? [];
+    const isWrite = isEdit || route === `POST ${forge.comments}`;
     if (isWrite) {
-      const id = route === forge.edit ? 1 : comments.length;
+      const id = isEdit ? Number(edited) : comments.length;
       comments[id] = { ...(await json(request)), id, user: { login: 'github-actions[bot]' }, author: { id: 1 } };
     }
     const page = isWrite ? {} : { ...forge.pages(labels), [forge.comments]: comments }[path];
     response.writeHead(page ? 200 : 404).end(JSON.stringify(page));
   });
 
-  async function runJob(job, manifests, expected) {
+  /** `environment` is for a job that runs once for each. */
+  async function runJob(job, manifests, expected, environment?) {
     writeFileSync(`${folder}/stack/stack.yaml`, manifests.text);
     const env = {
       ...SEALED_ENV,
       ...envFor(),
-      ...forge.env(`http://127.0.0.1:${server.address().port}`, folder),
+      ...forge.env(`http://127.0.0.1:${server.address().port}`, folder, job, environment),
     };
     let result = { code: 0, stderr: '' };
     for (const script of forge.scripts(job)) {
@@ -116,27 +137,32 @@ for (const [name, forge] of Object.entries(FORGES)) {
   test.after(() => void server.close());
 
   test("a merge with no plan, or only someone else's, applies nothing", async () => {
-    assert.match((await runJob('apply', stack, 'fails')).stderr, 'has no plan');
+    assert.match((await runJob('apply-dev', stack, 'fails')).stderr, 'has no plan');
   });
 
-  test('the plan is one comment, kept up to date', async () => {
-    await runJob('plan', network, 'passes');
-    await runJob('plan', stack, 'passes');
-    assert.is(comments.length, 2);
-    assert.match(comments[1].body, '**exposure**');
+  test('the plan is one comment for each environment, kept up to date', async () => {
+    await runJob('plan', earlier, 'passes', 'prod');
+    for (const environment of ['dev', 'prod']) await runJob('plan', stack, 'passes', environment);
+    const told = comments.slice(1).map(({ body }) => [/Plan for `(.*)`/.exec(body)[1], body.includes('**exposure**')]);
+    assert.equal(told, [
+      ['shop-prod', true],
+      ['shop-dev', false],
+    ]);
   });
 
-  test('a merge applies the reviewed plan alone, and its hazards only by a label', async () => {
-    assert.match((await runJob('apply', network, 'fails')).stderr, 'not the expected');
-    assert.match((await runJob('apply', stack, 'fails')).stderr, '--allow exposure');
+  test('a merge applies the reviewed plans alone, dev and then prod, and hazards only by a label', async () => {
+    assert.match((await runJob('apply-dev', earlier, 'fails')).stderr, 'not the expected');
+    await runJob('apply-dev', stack, 'passes');
+    assert.match((await runJob('apply-prod', stack, 'fails')).stderr, '--allow exposure');
     labels.push('allow:exposure:SecurityGroup/web');
-    await runJob('apply', stack, 'passes');
+    await runJob('apply-prod', stack, 'passes');
   });
 
   test('the nightly check fails on drift', async () => {
-    await runJob('drift', stack, 'passes');
-    await ec2.createTags({ Resources: [(await statusOf(stack))['Vpc/main'].id], Tags: [{ Key: 'team', Value: 'x' }] });
-    assert.is((await runJob('drift', stack, 'fails')).code, 2);
+    const { id } = (await statusOf(stack, '--env', 'prod'))['Vpc/main'];
+    await ec2.createTags({ Resources: [id], Tags: [{ Key: 'team', Value: 'x' }] });
+    await runJob('drift', stack, 'passes', 'dev');
+    assert.is((await runJob('drift', stack, 'fails', 'prod')).code, 2);
   });
 
   test.run();

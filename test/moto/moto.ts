@@ -75,8 +75,8 @@ export async function converge(stack, ...flags) {
 export const destroy = (stack) => run('destroy', stack, ['--yes', ...patience, '--allow', 'data-loss']);
 
 /** The stack's resources by address. */
-export async function statusOf(stack) {
-  const { resources } = JSON.parse((await run('status', stack, ['--format', 'json'])).stdout);
+export async function statusOf(stack, ...flags) {
+  const { resources } = JSON.parse((await run('status', stack, ['--format', 'json', ...flags])).stdout);
   return Object.fromEntries(resources.map((resource) => [resource.address, resource]));
 }
 
