@@ -26,6 +26,8 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
 
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
 export function hasRepeats(items: readonly unknown[]): boolean {
   return new Set(items).size < items.length;
 }

@@ -2,6 +2,7 @@ import { type Action, MISSING_PARAMETER, need } from './action.js';
 import { autoScalingActions } from './autoscaling/index.js';
 import type { Cloud } from './cloud.js';
 import { cloudWatchActions } from './cloudwatch/alarms.js';
+import { metricDataActions } from './cloudwatch/metric-data.js';
 import { copy, isRecord, lookup, type Table } from './data.js';
 import { ec2Actions } from './ec2/index.js';
 import { find, kindOfId } from './ec2/resources.js';
@@ -30,8 +31,8 @@ const ACTIONS = {
   ssm: ssmActions,
   sts: stsActions,
   wafv2: wafActions,
-  cloudwatch: cloudWatchActions,
   iam: iamActions,
+  cloudwatch: { ...cloudWatchActions, ...metricDataActions },
 } satisfies Record<Service, Table<Action>>;
 
 type Actions = typeof ACTIONS;

@@ -40,20 +40,28 @@ function scheduleNextChange(cloud: Cloud): void {
   if (next < (transitions[0]?.at ?? Infinity)) cloud.schedule('healthChanges', '', (next - now) / 1000);
 }
 
-function checkTargetGroup(cloud: Cloud, { arn, vpcId, healthCheck, loadBalancerArn, targets }: TargetGroup): void {
+function checkTargetGroup(cloud: Cloud, group: TargetGroup): void {
+  const { arn, vpcId, healthCheck, loadBalancerArn, targets } = group;
   if (Object.keys(targets).length === 0) return;
   const user = lookup(cloud.state.loadBalancers, loadBalancerArn);
   const balancer =
     user && isChecked(cloud, user, arn) ? { nodes: user.nodes, ready: user.state === 'active' } : undefined;
-  checkAll(cloud, { owner: arn, vpcId, balancer, healthCheck }, targets, ({ port }) => ({
+  const proxyProtocol = group.attributes['proxy_protocol_v2.enabled'] === 'true';
+  checkAll(cloud, { owner: arn, vpcId, balancer, healthCheck, proxyProtocol }, targets, ({ port }) => ({
     traffic: port,
     check: Number(healthCheck.port) || port,
   }));
 }
 
-function checkClassic(cloud: Cloud, { name, vpcId, healthCheck, nodes, listeners, instances }: ClassicLoadBalancer) {
-  const port = Number(/\d+/.exec(healthCheck.target)?.[0]);
-  const checker = { owner: name, vpcId, balancer: { nodes, ready: true }, healthCheck };
+function checkClassic(cloud: Cloud, classic: ClassicLoadBalancer): void {
+  const { name, vpcId, nodes, listeners, instances } = classic;
+  const [, digits, path] = /(\d+)(\/.*)?/.exec(classic.healthCheck.target) ?? [];
+  const port = Number(digits);
+  const proxyProtocol = rowsOf(classic.policies, classic.backendPolicies[port] ?? []).some(
+    ({ attributes }) => attributes.ProxyProtocol?.toLowerCase() === 'true',
+  );
+  const healthCheck = { ...classic.healthCheck, path };
+  const checker = { owner: name, vpcId, balancer: { nodes, ready: true }, healthCheck, proxyProtocol };
   checkAll(cloud, checker, instances, () => ({ traffic: listeners[0]?.instancePort ?? port, check: port }));
 }
 

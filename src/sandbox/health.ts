@@ -2,6 +2,7 @@ import { lookup, rowsOf, type Table } from './data.js';
 import type { Instance } from './ec2/state.js';
 import type { BalancerNode, CheckTiming, Health, HealthReport, Target } from './elbv2/state.js';
 import { connects, type Endpoint } from './firewall.js';
+import type { Software } from './node-state.js';
 import type { SandboxState, TargetMatch } from './state.js';
 
 /** The checks that one target group or Classic load balancer runs. */
@@ -11,7 +12,8 @@ export interface Checker {
   vpcId: string;
   /** Absent while no load balancer uses the group. */
   balancer?: { nodes: BalancerNode[]; ready: boolean };
-  healthCheck: CheckTiming;
+  healthCheck: CheckTiming & { path?: string };
+  proxyProtocol: boolean;
 }
 
 export type Checked = Omit<Target, 'port'>;
@@ -33,7 +35,7 @@ export function healthOf(target: Checked, now: number): HealthReport {
 export function machineOf(
   state: SandboxState,
   vpcId: string,
-  target: Checked,
+  target: Pick<Checked, 'id' | 'zone'>,
 ): { endpoint: Endpoint; instance?: Instance } | undefined {
   if (target.zone === 'all') return { endpoint: { privateIp: target.id, groupIds: [] } };
   const isInstance = target.id.startsWith('i-');
@@ -65,17 +67,34 @@ function examine(state: SandboxState, checker: Checker, target: Checked, ports: 
   const flow = { protocol: 'tcp', port: ports.check } as const;
   if (!running || !sources.some((from) => connects(state, from, machine.endpoint, flow)))
     return { state: 'unhealthy', reason: 'Target.Timeout' };
-  const fault = state.hooks.ailingTargets.findLast(({ match }) =>
-    matches(match, { id: target.id, targetGroup: checker.owner, imageId: machine.instance?.imageId }, ports),
-  );
+  const facts = {
+    id: target.id,
+    targetGroup: checker.owner,
+    ports: [ports.traffic, ports.check],
+    software: machine.instance,
+    checkPath: checker.healthCheck.path,
+    proxyProtocol: checker.proxyProtocol,
+  };
+  const fault = state.hooks.ailingTargets.findLast(({ match }) => matches(match, facts));
   if (fault && fault.seconds === undefined) return { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };
   return { state: 'healthy', slowSeconds: fault?.seconds };
 }
 
-function matches(match: TargetMatch, target: TargetMatch, ports: Ports): boolean {
+interface TargetFacts extends Pick<TargetMatch, 'id' | 'targetGroup' | 'checkPath' | 'proxyProtocol'> {
+  ports: (number | undefined)[];
+  software: Software | undefined;
+}
+
+export function matches({ port, imageId, userData, ...exact }: TargetMatch, facts: TargetFacts): boolean {
+  const { ports, software } = facts;
+  const script = () => Buffer.from(software?.userData ?? '', 'base64').toString();
   return (
-    (['id', 'targetGroup', 'imageId'] as const).every((field) => (match[field] ?? target[field]) === target[field]) &&
-    (match.port === undefined || match.port === ports.traffic || match.port === ports.check)
+    (['id', 'targetGroup', 'checkPath', 'proxyProtocol'] as const).every(
+      (field) => (exact[field] ?? facts[field]) === facts[field],
+    ) &&
+    (port === undefined || ports.includes(port)) &&
+    (imageId === undefined || imageId === software?.imageId) &&
+    (userData === undefined || script().includes(userData))
   );
 }
 

@@ -10,7 +10,7 @@ import { settleVolumeAttachment } from './ec2/volume-lifecycle.js';
 import { runHealthChecks } from './health-rounds.js';
 import type { Service } from './request.js';
 import { setParameter } from './ssm.js';
-import type { BucketEncryption, SandboxState, TargetMatch } from './state.js';
+import type { AnswerMatch, BucketEncryption, FailureOptions, SandboxState, TargetMatch } from './state.js';
 
 /** Seconds from now until something can be used, or `never`. */
 export type Availability = number | 'never';
@@ -48,6 +48,26 @@ export class Hooks {
     this.#setTargetFaults(
       this.#state.ailingTargets.filter((fault) => match && canonical(fault.match) !== canonical(match)),
     );
+  }
+
+  /** From now on an application load balancer, by ARN, gets this many requests a second. By default all of them do. */
+  setRequestRate(perSecond: number, balancer?: string): void {
+    this.#state.requestRates.push({ from: this.#cloud.now, perSecond, balancer });
+  }
+
+  /** The matching targets, present and future, answer a share of their requests with a 500, and pass their checks. */
+  failRequests(match: AnswerMatch, share = 1, options: FailureOptions = {}): void {
+    this.#state.requestFaults.push({ ...options, match: { ...match }, share, from: this.#cloud.now });
+  }
+
+  /** The matching targets take this long over a share of their requests. */
+  slowRequests(match: AnswerMatch, seconds: number, share = 1): void {
+    this.#state.requestFaults.push({ match: { ...match }, share, seconds, from: this.#cloud.now });
+  }
+
+  /** Ends every `failRequests` and `slowRequests`. The metrics of the past stay as they were. */
+  healRequests(): void {
+    for (const fault of this.#state.requestFaults) fault.until ??= this.#cloud.now;
   }
 
   /** Gives the id of the image, which is the newest. */

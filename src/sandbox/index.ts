@@ -2,6 +2,7 @@ export type { SandboxOptions } from './cloud.js';
 export { awsError, SandboxUnsupported } from './errors.js';
 export type { Inventory } from './inventory.js';
 export type { Service } from './request.js';
+export { greatestShareOf } from './requests/answers.js';
 export { cachedAnswers, finalAnswers, servedAnswers } from './route53/resolvers.js';
 export { EXAMPLE_ZONE_ID } from './route53/zones.js';
 export { type Interceptor, Sandbox, type SandboxCall } from './sandbox.js';

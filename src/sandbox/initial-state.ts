@@ -19,6 +19,8 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
     clientTokens: {},
     hooks: {
       ailingTargets: [],
+      requestRates: [],
+      requestFaults: [],
       certificates: {},
       instanceProfiles: {},
       deniedActions: [],

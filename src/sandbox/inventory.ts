@@ -15,6 +15,8 @@ function forgetHistory(state: SandboxState): void {
   for (const alarm of Object.values(state.alarms)) Object.assign(alarm, { state: undefined, recent: undefined });
   for (const prefixList of Object.values(state.prefixLists))
     Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });
+  for (const template of Object.values(state.launchTemplates))
+    template.versions = template.versions.filter(({ isDeleted }) => !isDeleted);
   for (const zone of Object.values(state.hostedZones)) zone.changes = [];
   for (const group of Object.values(state.autoScalingGroups)) {
     Object.assign(group, { reconcileAt: undefined, retryAt: undefined, activities: [], refreshes: [] });

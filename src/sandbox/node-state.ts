@@ -1,6 +1,7 @@
-/** What the nodes of the load balancers know. nodes.ts keeps it up to date. */
+/** What the nodes of the load balancers know, and knew. nodes.ts keeps it up to date. */
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Table } from './data.js';
+import type { Instance } from './ec2/state.js';
 import type { Rule } from './elbv2/state.js';
 
 export interface RoutedListener {
@@ -29,7 +30,11 @@ export interface ServicePeriod {
   from: number;
   /** When the last node stops sending to the target, and when its last connection ends. Absent while in service. */
   until?: { requests: number; connections: number };
+  /** What the machine ran. It is noted when the period ends, since metrics outlast the machine. */
+  software?: Software;
 }
+
+export type Software = Pick<Instance, 'imageId' | 'userData'>;
 
 export interface NodeState {
   /** By a load balancer's ARN or a Classic one's name. Oldest first. */

@@ -1,17 +1,19 @@
 /**
  * What a load balancer's nodes still do after the API has moved on. Each node hears of a change in its own time, so for
  * a while a request may meet any recent version of the listeners, and reach any target that was recently in service.
+ * What has ended is kept, since metrics are worked out from it when they are read.
  */
-import { copy, lookup, store } from './data.js';
+import { copy, lookup, store, type Table } from './data.js';
 import type { ClassicLoadBalancer } from './elb/state.js';
 import { isHttp } from './elbv2/resources.js';
 import type { LoadBalancer, TargetGroup } from './elbv2/state.js';
-import { type Checked, healthOf } from './health.js';
-import type { NodeState, RoutedListener, Routing, ServicePeriod } from './node-state.js';
+import { type Checked, healthOf, machineOf } from './health.js';
+import type { NodeState, RoutedListener, Routing, ServicePeriod, Software } from './node-state.js';
 import type { SandboxState } from './state.js';
 import { SECONDS } from './timings.js';
 
-const LONGEST_CONNECTION_MS = 3_600_000;
+const isRemembered = (end: number | undefined, now: number): boolean =>
+  end === undefined || end + 1000 * SECONDS.metricsKept > now;
 
 const lagOf = (isNetwork: boolean): number => 1000 * (isNetwork ? SECONDS.networkNodesFollow : SECONDS.nodesFollow);
 
@@ -38,7 +40,7 @@ function listenersOf(balancer: LoadBalancer | ClassicLoadBalancer): RoutedListen
 
 function routingsOf({ routings, now }: SandboxState, balancer: LoadBalancer | ClassicLoadBalancer): Routing[] {
   const known = lookup(routings, routingKey(balancer)) ?? [];
-  const recent = known.filter(({ until = Infinity }) => until + LONGEST_CONNECTION_MS > now);
+  const recent = known.filter(({ until }) => isRemembered(until, now));
   const listeners = listenersOf(balancer);
   const last = recent.at(-1);
   if (JSON.stringify(last?.listeners) === JSON.stringify(listeners)) return recent;
@@ -58,7 +60,16 @@ function endOf(target: Checked | undefined, now: number, lag: number, connection
   };
 }
 
-function servicesOf({ services, now }: SandboxState, registry: TargetGroup | ClassicLoadBalancer): ServicePeriod[] {
+/** What a target of this registry runs, or ran. Undefined for an address that is no instance's. */
+export function softwareOf(state: SandboxState, registryKey: string, service: ServicePeriod): Software | undefined {
+  if (service.until) return service.software;
+  const vpcId = lookup(state.targetGroups, registryKey)?.vpcId;
+  const instance = lookup(state.instances, service.id) ?? (vpcId && machineOf(state, vpcId, service)?.instance);
+  return instance ? { imageId: instance.imageId, userData: instance.userData } : undefined;
+}
+
+function servicesOf(state: SandboxState, registry: TargetGroup | ClassicLoadBalancer): ServicePeriod[] {
+  const { services, now } = state;
   const isNetwork = 'arn' in registry && !isHttp(registry.protocol);
   const targets: (Checked & { port?: number })[] = Object.values(
     'arn' in registry ? registry.targets : registry.instances,
@@ -71,13 +82,34 @@ function servicesOf({ services, now }: SandboxState, registry: TargetGroup | Cla
   for (const service of known.filter(({ until }) => !until)) {
     const target = byKey.get(keyOf(service));
     if (isHealthy(target)) byKey.delete(keyOf(service));
-    else service.until = endOf(target, now, lagOf(isNetwork), connectionTimeOf(registry));
+    else {
+      service.software = softwareOf(state, routingKey(registry), service);
+      service.until = endOf(target, now, lagOf(isNetwork), connectionTimeOf(registry));
+    }
   }
   const joining = [...byKey.values()].filter(isHealthy).map(({ id, port, zone, health }) => {
     const healthyAt = health.timeline.findLast(({ at }) => at <= now)?.at ?? now;
     return { id, port, zone, from: healthyAt + (isNetwork ? 1000 * SECONDS.networkTargetJoins : 0) };
   });
-  return [...known.filter(({ until }) => !until || until.connections > now), ...joining];
+  return [...known.filter(({ until }) => isRemembered(until?.connections, now)), ...joining];
+}
+
+/** Ends and keeps the past of what has been deleted. A Classic load balancer's goes, since its name may come back. */
+function keepDeleted(state: SandboxState, next: NodeState): void {
+  const { now } = state;
+  const deletedFrom = <Row>(known: Table<Row>, living: Table<Row>) =>
+    Object.entries(known).filter(([key]) => !Object.hasOwn(living, key) && key.startsWith('arn:'));
+  for (const [arn, routings] of deletedFrom(state.routings, next.routings)) {
+    for (const routing of routings) routing.until = Math.min(routing.until ?? now, now);
+    if (routings.some(({ until }) => isRemembered(until, now))) next.routings[arn] = routings;
+  }
+  for (const [arn, services] of deletedFrom(state.services, next.services)) {
+    for (const service of services) {
+      service.software = softwareOf(state, arn, service);
+      service.until ??= { requests: now, connections: now };
+    }
+    if (services.some(({ until }) => isRemembered(until?.connections, now))) next.services[arn] = services;
+  }
 }
 
 /** Runs after every round of health checks, and so after every change. */
@@ -88,5 +120,6 @@ export function updateNodes(state: SandboxState): void {
     store(next.routings, routingKey(balancer), routingsOf(state, balancer));
   for (const registry of [...Object.values(state.targetGroups), ...classics])
     store(next.services, routingKey(registry), servicesOf(state, registry));
+  keepDeleted(state, next);
   Object.assign(state, next);
 }

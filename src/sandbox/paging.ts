@@ -68,10 +68,12 @@ const ORDERED_FIELDS = new Set([
   'Overrides',
   'ResourceRecordSets',
   'TerminationPolicies',
+  'Timestamps',
 ]);
 
 export function shuffle(cloud: Cloud, list: unknown[], field: string): unknown[] {
-  if (ORDERED_FIELDS.has(field)) return list;
+  // A metric's `Values` go with its `Timestamps`. Other lists of that name hold text.
+  if (ORDERED_FIELDS.has(field) || (field === 'Values' && typeof list[0] === 'number')) return list;
   return list
     .map((item) => ({ item, rank: cloud.random() }))
     .sort((left, right) => left.rank - right.rank)

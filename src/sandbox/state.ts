@@ -42,6 +42,31 @@ export interface TargetMatch {
   port?: number;
   targetGroup?: string;
   imageId?: string;
+  /** Text that the machine's user data holds. */
+  userData?: string;
+  /** The path that the health check asks for. */
+  checkPath?: string;
+  /** Whether the target is sent the PROXY header. */
+  proxyProtocol?: boolean;
+}
+
+/** Picks the targets whose answers to requests a hook changes. */
+export type AnswerMatch = Omit<TargetMatch, 'checkPath' | 'proxyProtocol'>;
+
+export interface FailureOptions {
+  /** Only in the even minutes of the hour. */
+  everyOtherMinute?: boolean;
+  /** The target drops the connection, so the error is the load balancer's own 502. */
+  unanswered?: boolean;
+}
+
+/** For a time, a share of the matching targets' requests take `seconds`, or else fail. */
+export interface RequestFault extends FailureOptions {
+  match: AnswerMatch;
+  share: number;
+  seconds?: number;
+  from: number;
+  until?: number;
 }
 
 export interface BucketEncryption {
@@ -54,6 +79,9 @@ export interface BucketEncryption {
 interface HookState {
   /** Without `seconds` the targets never pass. */
   ailingTargets: { match: TargetMatch; seconds?: number }[];
+  /** Oldest first. Without `balancer`, an ARN, a rate is every load balancer's. */
+  requestRates: { from: number; perSecond: number; balancer?: string }[];
+  requestFaults: RequestFault[];
   /** When each certificate, by ARN, becomes usable; null if it does not exist. */
   certificates: Table<number | null>;
   /** The same for instance profiles, by name. */

@@ -48,6 +48,7 @@ function bucketsFor(service: Service, action: string, input: Input): Bucket[] {
   if (service === 'ec2') return ec2Buckets(action, input);
   if (service === 'elb' || service === 'elbv2') return [bucket('account', 40, 10), elbCategory(action)];
   if (service === 'route53') return route53Buckets(input);
+  if (action === 'GetMetricData') return [bucket(action, 50, 50)];
   if (service === 'cloudwatch')
     return [isWrite({ service, action, input }) ? bucket(action, 3, 3) : bucket(action, 9, 9)];
   // AWS publishes no sizes for Auto Scaling, so this one is a guess.

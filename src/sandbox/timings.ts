@@ -1,3 +1,5 @@
+export const MINUTE = 60_000;
+
 /** How many virtual seconds AWS takes over each thing. */
 export const SECONDS = {
   instanceStart: 20,
@@ -22,6 +24,9 @@ export const SECONDS = {
   missingNameCached: 900,
   /** Until EC2 and Auto Scaling take a new instance profile, or one that has just got its role. */
   profileReachesEc2: 10,
+  /** From the end of a minute until CloudWatch has all of its requests. */
+  metricsComplete: 120,
+  metricsKept: 15 * 86_400,
   groupReconciliation: 5,
   launchRetry: 60,
   refreshPatience: 3600,

@@ -108,4 +108,27 @@ test('a NAT gateway holds its address and the internet gateway until it is gone,
   );
 });
 
+test('a version of a launch template can be deleted, unless it is the default, and its number is not given again', () => {
+  const { sandbox } = network();
+  const template = { LaunchTemplateName: 'web' };
+  const data = { ...template, LaunchTemplateData: { InstanceType: 't3.micro' } };
+  const addVersion = () => sandbox.call('ec2', 'CreateLaunchTemplateVersion', data).LaunchTemplateVersion.VersionNumber;
+  const describe = (Versions) => sandbox.call('ec2', 'DescribeLaunchTemplateVersions', { ...template, Versions });
+  sandbox.call('ec2', 'CreateLaunchTemplate', data);
+  const before = sandbox.inventory();
+  addVersion();
+  const reply = sandbox.call('ec2', 'DeleteLaunchTemplateVersions', { ...template, Versions: ['1', '2', '3'] });
+  assert.equal(
+    reply.UnsuccessfullyDeletedLaunchTemplateVersions.map((one) => [one.VersionNumber, one.ResponseError.Code]),
+    [
+      [1, 'unexpectedError'],
+      [3, 'launchTemplateVersionDoesNotExist'],
+    ],
+  );
+  refuses('InvalidLaunchTemplateId.VersionNotFound', () => describe(['2']));
+  assert.is(describe(['$Latest']).LaunchTemplateVersions[0].VersionNumber, 1);
+  assert.equal(sandbox.inventory(), before);
+  assert.is(addVersion(), 3);
+});
+
 test.run();

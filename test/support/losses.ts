@@ -1,6 +1,7 @@
 /** Whether any request may be lost at this moment, whichever node it meets and however far behind that node is. */
 import type { Routing } from '../../src/sandbox/node-state.js';
 import { connectionTimeOf, routingKey } from '../../src/sandbox/nodes.js';
+import { pinTimeOf } from '../../src/sandbox/requests/shares.js';
 import { lets, nodesFor, obstacleTo, partyOf, seenBy } from './delivery.js';
 import { ruleFor, sharesOf } from './requests.js';
 import type { Entrance } from './traffic.js';
@@ -16,7 +17,21 @@ export function forwardsOf(state, balancer, routing: Routing, entrance: Entrance
   if (!listener) return undefined;
   if (listener.instancePort) return [{ key: balancer.name, registry: balancer, share: 1, port: listener.instancePort }];
   const { actions } = ruleFor(listener, partyOf(state, entrance.client), entrance.request);
-  return sharesOf(actions).map(({ arn, share }) => ({ key: arn, registry: state.targetGroups[arn], share }));
+  const pinTime = pinTimeOf(actions);
+  return sharesOf(actions).map(({ arn, share }) => ({ key: arn, registry: state.targetGroups[arn], share, pinTime }));
+}
+
+/**
+ * When the last client that one version of the listeners pinned to a group is sent elsewhere. A pin holds at any weight,
+ * until it expires, stickiness is turned off or the group leaves the action.
+ */
+function endOfPins(routings: Routing[], versions, index: number, { key, pinTime }): number | undefined {
+  const { until } = routings[index];
+  if (!until || !pinTime) return until;
+  const breaking = versions.findIndex(
+    (forwards, later) => later > index && !forwards?.some((forward) => forward.key === key && forward.pinTime),
+  );
+  return Math.min(until + pinTime, routings[breaking - 1]?.until ?? Infinity);
 }
 
 function isRegistered(registry, { id, port }) {
@@ -66,8 +81,9 @@ export function lossAt(state, entrance: Entrance, knownBy = 0): string | undefin
     for (const forward of (versions[index] ?? []).filter(({ share }) => share > 0)) {
       const isWeightless = versions[index + 1]?.some(({ key, share }) => key === forward.key && share === 0);
       if (balancer.type === 'network' && isWeightless && state.now < until) return 'weight 0 closes open connections';
-      const loss = lossBehind(state, balancer, entrance, forward, knownBy, until);
-      if (loss) return loss;
+      const end = endOfPins(routings, versions, index, forward);
+      const loss = lossBehind(state, balancer, entrance, forward, knownBy, end);
+      if (loss) return end > until && state.now >= until ? `for pinned clients, ${loss}` : loss;
     }
   }
 }

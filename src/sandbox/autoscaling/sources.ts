@@ -5,7 +5,7 @@ import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { copy, hasRepeats, isAmong, lookup } from '../data.js';
 import { type LaunchRequest, planLaunch } from '../ec2/launch.js';
-import { findTemplate, findVersion } from '../ec2/launch-templates.js';
+import { findTemplate, peekVersion } from '../ec2/launch-templates.js';
 import { checkRange, invalid, Refusal } from '../errors.js';
 import { type Group, type LaunchSource, type Member, SOURCE_FIELDS } from './state.js';
 
@@ -24,7 +24,7 @@ export const weightOf = (source: LaunchSource): string | undefined => overridesO
 
 function templateDataOf(cloud: Cloud, specification: Scaling.LaunchTemplateSpecification | undefined) {
   const template = lookup(cloud.state.launchTemplates, specification?.LaunchTemplateId);
-  return template && findVersion(template, specification?.Version).version.data;
+  return template && peekVersion(template, specification?.Version)?.version.data;
 }
 
 export const imageParameterOf = (cloud: Cloud, source: LaunchSource): string | undefined =>
@@ -187,9 +187,8 @@ export function launchRequest(
 export function pinnedTemplate(cloud: Cloud, source: LaunchSource): Scaling.LaunchTemplateSpecification | undefined {
   const specification = launchedTemplateOf(source);
   const template = lookup(cloud.state.launchTemplates, specification?.LaunchTemplateId);
-  return template
-    ? { ...specification, Version: String(findVersion(template, specification?.Version).number) }
-    : specification;
+  const found = template && peekVersion(template, specification?.Version);
+  return found ? { ...specification, Version: String(found.number) } : specification;
 }
 
 export function matchesSource(cloud: Cloud, member: Member, source: LaunchSource): boolean {

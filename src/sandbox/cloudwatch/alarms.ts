@@ -5,8 +5,10 @@ import { canonical, hasRepeats, isAmong, lookup, type Pair, store, type Tags, to
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
 import { paginate } from '../paging.js';
 import { mergeTags, type TagRules } from '../tag-rules.js';
-import { COMPARISONS, metricOf, STATISTICS, stateOf, termsOf } from './evaluation.js';
+import { COMPARISONS, stateOf, termsOf } from './evaluation.js';
+import { metricOf } from './metrics.js';
 import type { Alarm, CompositeAlarmSettings, MetricAlarmSettings } from './state.js';
+import { STATISTICS } from './statistics.js';
 
 const TAG_RULES: TagRules = {
   invalidCode: 'InvalidParameterValue',

@@ -3,10 +3,10 @@ import type { StateValue } from '@aws-sdk/client-cloudwatch';
 import { lookup, type Table } from '../data.js';
 import { unsupported } from '../errors.js';
 import type { SandboxState } from '../state.js';
-import { currentValueOf } from './metrics.js';
-import type { Alarm, Metric, MetricAlarm, MetricAlarmSettings } from './state.js';
-
-const MINUTE = 60_000;
+import { MINUTE } from '../timings.js';
+import { metricOf, newestOf } from './metrics.js';
+import type { Alarm, MetricAlarm, MetricAlarmSettings } from './state.js';
+import { STATISTICS, statisticNamed } from './statistics.js';
 
 export const COMPARISONS: Table<(value: number, threshold: number) => boolean> = {
   GreaterThanThreshold: (value, threshold) => value > threshold,
@@ -15,33 +15,17 @@ export const COMPARISONS: Table<(value: number, threshold: number) => boolean> =
   LessThanOrEqualToThreshold: (value, threshold) => value <= threshold,
 };
 
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-
-export const STATISTICS: Table<(values: number[]) => number> = {
-  Average: (values) => sum(values) / values.length,
-  Sum: sum,
-  Minimum: (values) => Math.min(...values),
-  Maximum: (values) => Math.max(...values),
-  SampleCount: (values) => values.length,
-};
-
-/** Undefined for an alarm on metric math, which is kept and never evaluated. */
-export function metricOf({ Namespace, MetricName, Dimensions = [] }: MetricAlarmSettings): Metric | undefined {
-  const dimensions = Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]));
-  return Namespace && MetricName ? { namespace: Namespace, name: MetricName, dimensions } : undefined;
-}
-
 const minutesIn = ({ Period = 60 }: MetricAlarmSettings) => Math.ceil(Period / 60);
 
 /** For each period, the latest first: whether it breaches the threshold, or undefined if it has no data. */
 function breachesOf({ settings, recent }: MetricAlarm): (boolean | undefined)[] {
-  const { EvaluationPeriods = 1, Threshold = 0, ComparisonOperator, Statistic } = settings;
-  // A minute has one sample, which is also each of its percentiles.
-  const statistic = lookup(STATISTICS, Statistic ?? 'Maximum');
+  const { EvaluationPeriods = 1, Threshold = 0, ComparisonOperator, Statistic, ExtendedStatistic } = settings;
+  // The average stands in for a trimmed mean and its like.
+  const statistic = statisticNamed(Statistic ?? ExtendedStatistic) ?? STATISTICS.Average;
   const [minutes, latestFirst] = [minutesIn(settings), recent.toReversed()];
   return Array.from({ length: EvaluationPeriods }, (_, period) => {
-    const values = latestFirst.slice(period * minutes, (period + 1) * minutes).filter((value) => value !== null);
-    const value = values.length > 0 ? statistic?.(values) : undefined;
+    const samples = latestFirst.slice(period * minutes, (period + 1) * minutes).flat();
+    const value = samples.length > 0 ? statistic?.(samples) : undefined;
     return value === undefined ? undefined : lookup(COMPARISONS, ComparisonOperator)?.(value, Threshold);
   });
 }
@@ -56,13 +40,18 @@ function nextState(alarm: MetricAlarm): StateValue {
 
 /** Lets every alarm see the minutes that end between now and `until`, during which nothing changes. */
 export function evaluateAlarms(state: SandboxState, until: number): void {
-  const passed = Math.floor(until / MINUTE) - Math.floor(state.now / MINUTE);
+  const last = Math.floor(until / MINUTE);
+  const passed = last - Math.floor(state.now / MINUTE);
   if (passed <= 0) return;
   for (const alarm of Object.values(state.alarms).filter((one) => one.type === 'MetricAlarm')) {
     const metric = metricOf(alarm.settings);
+    // An alarm on metric math is kept and never evaluated.
     if (!metric) continue;
     const window = minutesIn(alarm.settings) * (alarm.settings.EvaluationPeriods ?? 1);
-    const fresh = Array(Math.min(passed, window)).fill(currentValueOf(state, metric) ?? null);
+    const newestAt = newestOf(state, metric);
+    const fresh = Array.from({ length: Math.min(passed, window) }, (_, age) =>
+      newestAt((last - age) * MINUTE),
+    ).reverse();
     alarm.recent = [...alarm.recent, ...fresh].slice(-window);
     alarm.state = nextState(alarm);
   }

@@ -7,6 +7,12 @@ export interface Metric {
   dimensions: Table<string>;
 }
 
+/** A value, and how often it was measured. */
+export interface Sample {
+  value: number;
+  count: number;
+}
+
 export type MetricAlarmSettings = Omit<CloudWatch.PutMetricAlarmInput, 'AlarmName' | 'Tags'>;
 export type CompositeAlarmSettings = Omit<CloudWatch.PutCompositeAlarmInput, 'AlarmName' | 'Tags'>;
 
@@ -19,8 +25,8 @@ export interface MetricAlarm extends AlarmBase {
   type: 'MetricAlarm';
   settings: MetricAlarmSettings;
   state: CloudWatch.StateValue;
-  /** The metric's value in each of the last minutes, oldest first. Null where it had none. */
-  recent: (number | null)[];
+  /** The metric's samples in each of the last minutes, oldest first. */
+  recent: Sample[][];
 }
 
 /** Its state follows from those of the alarms in its rule. */

@@ -1,7 +1,7 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { toPairs, unique } from '../data.js';
+import { isBetween, toPairs, unique } from '../data.js';
 import { badCombination, badValue, refuse } from '../errors.js';
 import { checkUserData } from './launch-options.js';
 import { LISTING, list, pageOf } from './listing.js';
@@ -29,15 +29,33 @@ export function findTemplate(
   );
 }
 
-export function findVersion(template: LaunchTemplate, name = '$Default') {
-  const number = { $Default: template.defaultVersion, $Latest: template.versions.length }[name] ?? Number(name);
-  const version =
-    template.versions[number - 1] ??
-    refuse(
-      'InvalidLaunchTemplateId.VersionNotFound',
-      `Could not find launch template version ${name} for ${template.id}`,
-    );
-  return { number, version };
+const numbersOf = ({ versions }: LaunchTemplate): number[] =>
+  versions.flatMap(({ isDeleted }, index) => (isDeleted ? [] : index + 1));
+
+const latestOf = ({ versions }: LaunchTemplate): number => versions.findLastIndex(({ isDeleted }) => !isDeleted) + 1;
+
+export function peekVersion(template: LaunchTemplate, name = '$Default') {
+  const number = { $Default: template.defaultVersion, $Latest: latestOf(template) }[name] ?? Number(name);
+  const version = template.versions[number - 1];
+  return version && !version.isDeleted ? { number, version } : undefined;
+}
+
+export const findVersion = (template: LaunchTemplate, name = '$Default') =>
+  peekVersion(template, name) ??
+  refuse(
+    'InvalidLaunchTemplateId.VersionNotFound',
+    `Could not find launch template version ${name} for ${template.id}`,
+  );
+
+/** Gives the error, if the version stays. Nothing checks whether a pool still launches it. */
+function deleteVersion(template: LaunchTemplate, name: string): Ec2.ResponseError | undefined {
+  const found = peekVersion(template, name);
+  if (!found)
+    return { Code: 'launchTemplateVersionDoesNotExist', Message: 'The launch template version does not exist.' };
+  if (found.number === template.defaultVersion)
+    return { Code: 'unexpectedError', Message: 'The default version cannot be deleted.' };
+  found.version.isDeleted = true;
+  return undefined;
 }
 
 function render(template: LaunchTemplate): Ec2.LaunchTemplate {
@@ -46,7 +64,7 @@ function render(template: LaunchTemplate): Ec2.LaunchTemplate {
     LaunchTemplateName: template.name,
     CreateTime: new Date(template.createdAt),
     DefaultVersionNumber: template.defaultVersion,
-    LatestVersionNumber: template.versions.length,
+    LatestVersionNumber: latestOf(template),
     Tags: toPairs(template.tags),
   };
 }
@@ -88,9 +106,7 @@ function selectVersions(cloud: Cloud, input: Ec2.DescribeLaunchTemplateVersionsR
     : all(cloud, 'launchTemplates').filter(({ id }) => cloud.sees(id));
   return templates.flatMap((template) => {
     const numbers =
-      Versions.length > 0
-        ? Versions.map((name) => findVersion(template, name).number)
-        : template.versions.map((_, index) => index + 1);
+      Versions.length > 0 ? Versions.map((name) => findVersion(template, name).number) : numbersOf(template);
     return unique(numbers)
       .filter((number) => number >= Number(MinVersion) && number <= Number(MaxVersion))
       .map((number) => renderVersion(template, String(number)));
@@ -164,6 +180,23 @@ export const launchTemplateActions = {
       return { LaunchTemplateVersions: page.items, NextToken: page.token };
     },
   ),
+
+  // A version that stays is reported in the reply, and the call succeeds.
+  DeleteLaunchTemplateVersions: action([...IDENTITY, 'Versions!'], (cloud, input) => {
+    const template = findTemplate(cloud, input);
+    if (!isBetween(input.Versions.length, 1, 200)) badValue('Specify 1 to 200 launch template versions.');
+    if (input.Versions.some((name) => !/^\d+$/.test(name))) badValue('A version to delete is given by its number.');
+    const results = input.Versions.map((name) => ({
+      LaunchTemplateId: template.id,
+      LaunchTemplateName: template.name,
+      VersionNumber: Number(name),
+      ResponseError: deleteVersion(template, name),
+    }));
+    return {
+      SuccessfullyDeletedLaunchTemplateVersions: results.filter(({ ResponseError }) => !ResponseError),
+      UnsuccessfullyDeletedLaunchTemplateVersions: results.filter(({ ResponseError }) => ResponseError),
+    };
+  }),
 
   ModifyLaunchTemplate: action([...IDENTITY, 'DefaultVersion!', 'ClientToken'], (cloud, input) => {
     const template = findTemplate(cloud, input);

@@ -242,6 +242,8 @@ export interface LaunchTemplateVersion {
   description?: string;
   createdAt: number;
   data: Ec2.RequestLaunchTemplateData;
+  /** A deleted version keeps its place, since its number is never given again. */
+  isDeleted?: true;
 }
 
 export interface LaunchTemplate extends Resource {

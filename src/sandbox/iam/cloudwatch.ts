@@ -14,8 +14,8 @@ interface Input {
 }
 
 export function cloudWatchChecks(cloud: Cloud, name: string, input: Input): Check[] {
-  // Composite alarms are described only to a caller who may describe every alarm.
-  if (name === 'DescribeAlarms') return [{ action: `cloudwatch:${name}`, resource: '*' }];
+  // Composite alarms are described only to a caller who may describe every alarm. Metrics have no ARN.
+  if (name === 'DescribeAlarms' || name === 'GetMetricData') return [{ action: `cloudwatch:${name}`, resource: '*' }];
   const names = input.AlarmNames ?? [input.AlarmName ?? []].flat();
   const arns = input.ResourceARN ? [input.ResourceARN] : names.map((one) => alarmArn(cloud, one));
   const actions = name.startsWith('Put') && input.Tags ? [name, 'TagResource'] : [name];
