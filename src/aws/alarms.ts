@@ -12,7 +12,12 @@ export const listAlarms = (aws: Aws, AlarmNames?: string[]) =>
     { AlarmNames, AlarmTypes: ['MetricAlarm', 'CompositeAlarm', 'LogAlarm'], MaxRecords: 100 },
     ({ MetricAlarms = [], CompositeAlarms = [], LogAlarms = [] }): Reply<MetricAlarm>[] => [
       ...MetricAlarms,
-      ...[...CompositeAlarms, ...LogAlarms].map(({ AlarmArn, AlarmName }) => ({ AlarmArn, AlarmName })),
+      ...[...CompositeAlarms, ...LogAlarms].map(({ AlarmArn, AlarmName, StateValue, StateReason }) => ({
+        AlarmArn,
+        AlarmName,
+        StateValue,
+        StateReason,
+      })),
     ],
     ['AlarmArn', 'AlarmName'],
   );

@@ -105,6 +105,7 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   pools: (id) => `which Auto Scaling groups use ${id}`,
   hooks: (pool) => `the lifecycle hooks of ${pool}`,
   notifications: (pool) => `the notifications of ${pool}`,
+  alarmState: (name) => `the state of the alarm ${name}`,
   subnetRanges: (vpc) => `the subnets of ${vpc}`,
   subnetRoom: (id) => `the free addresses and the IPv6 range of ${id}`,
   hasInternetGateway: (id) => `the internet gateway of ${id}`,

@@ -132,6 +132,8 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   hooks: { about: string; answer: LiveHook[] };
   /** The topics that it notifies. */
   notifications: { about: string; answer: string[] };
+  /** Of an alarm by its name in CloudWatch. Null if there is none. */
+  alarmState: { about: string; answer: string | null };
   refresh: { about: string; answer: Refresh | null };
   /** What a load balancer needs of a subnet, and of a VPC. */
   subnetRoom: { about: Id; answer: { freeAddresses?: number | undefined; hasIpv6: boolean } | null };

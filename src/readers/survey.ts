@@ -32,6 +32,7 @@ import { readProfileAssociations, readProtections, readUserData } from './kinds/
 import { readAddressUsers, readGroupsAtAddresses } from './kinds/machines/interfaces.js';
 import { readLaunchSettings, readMachineSource } from './kinds/machines/machine-sources.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './kinds/machines/offerings.js';
+import { readAlarmState } from './kinds/monitoring/alarm.js';
 import { readAttachedGateways, readPrefixLists, readReverseDns, readZones } from './kinds/network/checks.js';
 import { readCustomAcls } from './kinds/network/extras.js';
 import { readSubnetRanges } from './kinds/network/subnet.js';
@@ -110,6 +111,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   pools: (ids, _, finder) => finder.holding('AutoScalingGroup', ids),
   hooks: each(readHooks),
   notifications: each(readNotifications),
+  alarmState: each(readAlarmState),
   refresh: each(readRefresh),
   subnetRoom: balancers.readSubnetRoom,
   hasInternetGateway: async (vpcs, reading) => (await readAttachedGateways(vpcs, reading)).map(Boolean),

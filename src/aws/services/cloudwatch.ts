@@ -7,4 +7,5 @@ export {
   TagResourceCommand,
   UntagResourceCommand,
   paginateDescribeAlarms,
+  paginateGetMetricData,
 } from '@aws-sdk/client-cloudwatch';

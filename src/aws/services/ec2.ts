@@ -26,6 +26,7 @@ export {
   CreateVpcCommand,
   DeleteInternetGatewayCommand,
   DeleteLaunchTemplateCommand,
+  DeleteLaunchTemplateVersionsCommand,
   DeleteManagedPrefixListCommand,
   DeleteNatGatewayCommand,
   DeleteNetworkInterfaceCommand,

@@ -154,5 +154,7 @@ export const EC2_MACHINES = {
     token: { spent: [MISMATCH] },
     dryRun: true,
   },
+  // AWS lists a version that it did not delete in its reply, and one that stays does no harm.
+  'ec2:DeleteLaunchTemplateVersions': doneOn('InvalidLaunchTemplateId.VersionNotFound'),
   'ec2:DeleteLaunchTemplate': { ...doneOn('InvalidLaunchTemplateId.NotFound'), dryRun: true },
 } satisfies Partial<Policies>;

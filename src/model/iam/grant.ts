@@ -17,6 +17,10 @@ export type Need =
   | 'copied machine'
   /** The stack keeps a note of its optional services. */
   | 'optional service'
+  /** A pool has `rollout.canary`. */
+  | 'canary'
+  /** A pool has `rollout.alarms`. */
+  | 'gate alarms'
   | 'instance profile'
   | 'spot';
 

@@ -37,6 +37,8 @@ export function needsOf({ resources }: Desired): Set<Need> {
     if (has('allowFrom')) needs.add('SecurityGroup');
     if (opensTargets) needs.add('opened targets');
     if (has('elasticIp') && (kind === 'Instance' || kind === 'NetworkInterface')) needs.add('addressed machine');
+    if (kind === 'AutoScalingGroup' && has('canary')) needs.add('canary');
+    if (kind === 'AutoScalingGroup' && has('alarms')) needs.add('gate alarms');
     if (copiesMachine) needs.add('copied machine');
     if (copiesMachine || has('instanceProfile')) needs.add('instance profile');
     if (copiesMachine || has('spot') || has('spotPercent')) needs.add('spot');

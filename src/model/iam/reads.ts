@@ -97,7 +97,9 @@ export const READS: Grant[] = [
   ]),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),
-  cloudwatch(['Alarm'], 'read', ['DescribeAlarms', 'ListTagsForResource']),
+  cloudwatch(['Alarm', 'gate alarms'], 'read', ['DescribeAlarms']),
+  cloudwatch(['Alarm'], 'read', ['ListTagsForResource']),
+  cloudwatch(['canary'], 'read', ['GetMetricData']),
 ];
 
 /** Reads that trueup never sends, but whose permission AWS asks for during another call. */

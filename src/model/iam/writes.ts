@@ -109,6 +109,7 @@ const MACHINES = [
   ec2(['Volume', 'Instance'], 'owned', ['AttachVolume', 'DetachVolume', 'ModifyVolume', 'DeleteVolume']),
   ec2(['LaunchTemplate', 'optional service'], 'new', ['CreateLaunchTemplate']),
   ec2(['LaunchTemplate'], 'owned', ['CreateLaunchTemplateVersion']),
+  ec2(['canary'], 'owned', ['DeleteLaunchTemplateVersions']),
   ec2(['LaunchTemplate', 'optional service'], 'owned', ['DeleteLaunchTemplate']),
   autoscaling(['AutoScalingGroup'], 'new', ['CreateAutoScalingGroup']),
   autoscaling(['AutoScalingGroup'], 'owned', [

@@ -3,13 +3,13 @@
 import { countOf } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import type { Spec } from '../../../model/kinds/index.js';
 import {
   isOutsideMix,
   type LaunchGoal,
   type Member,
   type Refresh,
 } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { RolloutSettings } from '../../../model/kinds/pools/rollout.js';
 import { placeholder } from '../../../model/placeholder.js';
 import { addHazard, type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
@@ -93,8 +93,6 @@ function awaitRollout(refresh: Id, existing: PoolFields, wanted: PoolFields, ste
     keep: wait ? 'required' : undefined,
   });
 }
-
-type RolloutSettings = Exclude<Spec<'AutoScalingGroup'>['rollout'], false>;
 
 /** Changes what new members launch from, and leaves the present ones alone. */
 const relaunch = (summary: string, goal: LaunchGoal, steps: Steps, relations: Relations) =>

@@ -9,6 +9,7 @@ import { anyOf, flag, integer, list, matching, object, oneOf, oneOrMany, seconds
 import { instanceType } from '../machines/machine.js';
 import { s3Location } from '../machines/user-data.js';
 import type { PoolExtras } from './pool-extras.js';
+import { rollout } from './rollout.js';
 import { type Capacity, type Schedule, type Size, turndown } from './turndown.js';
 
 export type Hook = Decoded<typeof hook>;
@@ -171,13 +172,6 @@ const hooks = constrained(
   { maxItems: MOST_HOOKS },
   { cause: `AWS allows a group ${MOST_HOOKS} hooks.`, fix: 'Remove some.' },
 );
-
-const rollout = object({
-  minHealthyPercent: defaulted(integer(0, 100), 100, 'Of its size, throughout.'),
-  maxHealthyPercent: defaulted(integer(100, 200), 110, 'Room for launching before terminating.'),
-  warmup: optional(seconds(0), 'Seconds before a new member counts; by default the grace of the health check.'),
-  wait: defaulted(flag, true, 'Whether apply waits for the end.'),
-});
 
 const dnsName = matching(
   '^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$',

@@ -71,6 +71,11 @@ export const alarm: Reader<'Alarm'> = {
   list: async ({ aws }) => withTags(aws, await listWithoutTags(aws)),
 };
 
+export async function readAlarmState(name: string, { aws }: Reading): Promise<string | null> {
+  const [found] = await listAlarms(aws, [name]);
+  return found ? (found.StateValue ?? 'INSUFFICIENT_DATA') : null;
+}
+
 /** The alarms that watch any of these resources. */
 export async function alarmsOn(resources: Resource[], { aws }: Reading): Promise<Found<'Alarm'>[]> {
   const ids = new Set(resources.map(({ id }) => id));
