@@ -1,6 +1,7 @@
 /** The lists that both readers and executors need. Those that can be long ask for the largest page that AWS gives. */
 
 import { sortBy } from '../model/collections.js';
+import { fromAwsConditions } from '../model/kinds/balancing/aws-conditions.js';
 import { classicName } from '../model/kinds/balancing/classic-load-balancer.js';
 import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import type { Aws } from './aws.js';
@@ -100,6 +101,14 @@ export const listListeners = (aws: Aws, LoadBalancerArn: string | undefined) =>
 
 export const listListenerRules = (aws: Aws, ListenerArn: string | undefined) =>
   aws.list('elbv2:DescribeRules', { ListenerArn, PageSize: 400 }, (page) => page.Rules, ['RuleArn']);
+
+/** Without the default rule. */
+export async function listRulesInOrder(aws: Aws, listener: string) {
+  const rules = (await listListenerRules(aws, listener)).flatMap(({ IsDefault, RuleArn, Priority, Conditions }) =>
+    IsDefault ? [] : { arn: RuleArn, priority: Number(Priority), conditions: fromAwsConditions(Conditions) },
+  );
+  return sortBy(rules, ({ priority }) => priority);
+}
 
 export const listPoolsNamed = (aws: Aws, AutoScalingGroupNames: string[]) =>
   aws.list('autoscaling:DescribeAutoScalingGroups', { AutoScalingGroupNames }, (page) => page.AutoScalingGroups);

@@ -119,9 +119,22 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
   throw new StepError(`${call} answered ${MOST_TOKENS} client tokens in a row with a resource that is gone.`);
 }
 
+async function callInAnyPlace(call: Action, planned: object, job: CallJob, tried = planned): Promise<Outputs> {
+  try {
+    return await callPatiently(call, tried, job);
+  } catch (error) {
+    const { ifTaken } = policyFor(call);
+    const isTaken = error instanceof AwsError && isAmong(error, ifTaken?.errors);
+    const next = isTaken && (await ifTaken?.instead(job.aws, planned, tried));
+    if (!next) throw error;
+    job.report('its place is taken, so trying the next');
+    return callInAnyPlace(call, planned, job, next);
+  }
+}
+
 async function callInAnyForm(call: Action, input: object, job: CallJob): Promise<Outputs> {
   try {
-    return await callPatiently(call, input, job);
+    return await callInAnyPlace(call, input, job);
   } catch (denial) {
     const forms = isDenial(denial) ? await policyFor(call).ifDenied?.(job.aws, input) : undefined;
     for (const form of forms ?? []) {

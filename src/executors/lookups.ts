@@ -97,6 +97,7 @@ const LOOKUPS: Record<Kind, Lookup[]> = {
   LoadBalancer: [byArn('loadbalancer', 'LoadBalancerNotFound')],
   // No condition on a tag applies, so a denial is always one.
   DnsRecord: [],
+  ListenerRules: [byArn('listener-rule', 'RuleNotFound'), byArn('listener', 'ListenerNotFound')],
   // These two go by name, and the name in their create call is not meant to exist yet.
   ClassicLoadBalancer: [
     {

@@ -75,6 +75,8 @@ interface Handling<In, Out> {
   done?: ErrorMatch[];
   /** Other forms of the request, tried one by one if it is denied. `warning` goes with the form that passes. */
   ifDenied?(aws: Aws, input: In): Promise<{ input: In; warning?: string | undefined }[]>;
+  /** For a place that someone else took after the plan was made: the request to send `instead`, if there is one as good. */
+  ifTaken?: { errors: ErrorMatch[]; instead(aws: Aws, planned: In, tried: In): Promise<In | undefined> };
   /** What the user can do about an error that ends the step. */
   advice?: [error: ErrorMatch, fix: string][];
   /** The permission is checked before a plan that both destroys and creates. */

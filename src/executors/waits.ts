@@ -6,6 +6,7 @@ import { BALANCER_WATCHES } from './watches/balancers.js';
 import { described } from './watches/described.js';
 import { DNS_WATCHES } from './watches/dns.js';
 import { EC2_WATCHES } from './watches/ec2.js';
+import { GUEST_WATCHES } from './watches/guests.js';
 import { POOL_WATCHES } from './watches/pools.js';
 import type { Watches } from './watches/watch.js';
 
@@ -14,6 +15,7 @@ const ADVISORY_SECONDS = 300;
 const WATCHES: Watches = {
   ...EC2_WATCHES,
   ...BALANCER_WATCHES,
+  ...GUEST_WATCHES,
   ...POOL_WATCHES,
   ...DNS_WATCHES,
   described,

@@ -18,6 +18,7 @@ export const KIND_NAMES = [
   'TargetGroup',
   'LoadBalancer',
   'ClassicLoadBalancer',
+  'ListenerRules',
   'AutoScalingGroup',
   'Alarm',
   'DnsRecord',

@@ -54,6 +54,7 @@ const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   RouteSet: [],
   PrefixList: [],
   SecurityGroupRules: [],
+  ListenerRules: [],
   // The extras of these come with their descriptions, and their own `leftBehind` tells them.
   Role: [],
   LaunchTemplate: [],

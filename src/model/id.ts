@@ -34,6 +34,7 @@ const ID_FORMS: Record<Kind, IdForm> = {
   TargetGroup: { arn: /^arn:.*:targetgroup\// },
   LoadBalancer: { arn: /^arn:.*:loadbalancer\/(app|net)\// },
   ClassicLoadBalancer: { arn: /^arn:.*:loadbalancer\/[^/]+$/ },
+  ListenerRules: 'none',
   AutoScalingGroup: 'none',
   Alarm: { arn: /^arn:[^:]+:cloudwatch:[^:]*:[^:]*:alarm:/ },
   // A hosted zone, a name, a type and any set identifier.

@@ -43,6 +43,8 @@ interface KindDefinition<Spec, Fields, Facts> {
   awsName?: NameRule;
   /** Two live resources at one address are then never settled by deleting one. */
   holdsData?: true;
+  /** The requests that it takes go on arriving once the stack is gone, and are then someone else's to answer. */
+  sharesTraffic?: true;
   /** The paths into its fields that `lifecycle.ignore` takes beside the fields. The diff's `ignoring` applies them. */
   ignorablePaths?: readonly string[];
   /** Checks that need more than one field, and no AWS. */

@@ -65,6 +65,10 @@ export interface Waits {
   interfacesGone: { by: 'description' | 'network-interface-id'; values: string[] };
   /** Fails at once if the stacks that claim these rules are no longer those that the plan saw. */
   claimsUnchanged: { group: string; claimants: Record<string, string[]> };
+  /** Fails at once if a stack other than those in `except` claims the certificate on the listener. */
+  certificateUnclaimed: { listener: string; certificate: string; except: string[] };
+  /** AWS lists the rules that were `created`. Fails if one hides a rule that is not among the stack's `own`, or the reverse. */
+  rulesInForce: { listener: string; created: string[]; own: string[] };
 }
 
 export type Wait = keyof Waits;

@@ -9,11 +9,13 @@ import { sortBy } from '../model/collections.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Inventory } from '../model/inventory.js';
 import type { CommonFields } from '../model/kind.js';
+import { pathOfBalancer } from '../model/kinds/balancing/listener-rules.js';
 import { isSameName } from '../model/kinds/identity/names.js';
 import { MODELS } from '../model/kinds/index.js';
 import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, profileUsedBy, type Resource } from '../model/snapshot.js';
 import { readHolders } from './holders/index.js';
+import { readListenerRules } from './kinds/balancing/listener-rules.js';
 import { recordsPointingAt } from './kinds/dns/pointing.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
@@ -103,6 +105,16 @@ const templates: Finder<'LaunchTemplate'> = async (kind, vpc, reading) => {
   return all.filter((template) => holdsAny(groups)(template) || users.some(holdsAny([template])));
 };
 
+const guests: Finder<'ListenerRules'> = async (kind, vpc, reading) => {
+  const paths = idsOf(await listInVpc('LoadBalancer', vpc, reading)).map(pathOfBalancer);
+  const found = await readListenerRules(reading, (path) => paths.includes(path));
+  return complete(
+    kind,
+    found.map((one) => ({ ...one, kind })),
+    reading,
+  );
+};
+
 /** For a kind that is in no VPC, and belongs to one through what was `found` there. */
 interface Follower<K extends Kind> {
   follow(kind: K, found: Resource[], reading: Reading): Promise<Resource<K>[]>;
@@ -141,6 +153,7 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   TargetGroup: inVpc,
   LoadBalancer: inVpc,
   ClassicLoadBalancer: inVpc,
+  ListenerRules: guests,
   LaunchTemplate: templates,
   Volume: volumes,
   ElasticIp: { follow: ifHeld },

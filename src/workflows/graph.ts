@@ -4,7 +4,7 @@ import { describeAction, describeConditions } from '../diff/kinds/balancing/list
 import { addressOf, type Kind } from '../model/address.js';
 import { groupBy, isDefined } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
-import type { ListenerAction } from '../model/kinds/balancing/listeners.js';
+import type { ListenerAction, ListenerSpec } from '../model/kinds/balancing/listeners.js';
 import type { TargetSpec } from '../model/kinds/balancing/targets.js';
 import { dnsEntriesOf } from '../model/kinds/dns/declared.js';
 import { COMPARISON_NAMES } from '../model/kinds/monitoring/alarm.js';
@@ -123,14 +123,24 @@ function traceAction(tracer: Tracer, from: string, action: ListenerAction<Refere
   }
 }
 
+function traceRules(tracer: Tracer, from: string, { port, rules }: Pick<ListenerSpec, 'port' | 'rules'>): void {
+  for (const { action, conditions } of rules)
+    traceAction(tracer, from, action, `port ${port}, ${describeConditions(conditions)}`);
+}
+
 function traceBalancer(tracer: Tracer, balancer: Declared<'LoadBalancer'>): void {
   for (const listener of balancer.spec.listeners) {
     const { port, protocol = balancer.spec.type === 'network' ? 'tcp' : 'http', rules, action } = listener;
     tracer.link(tracer.clients(balancer, listener), [tracer.declared(balancer)], `${protocol} ${port}`);
-    for (const rule of rules) {
-      traceAction(tracer, balancer.address, rule.action, `port ${port}, ${describeConditions(rule.conditions)}`);
-    }
+    traceRules(tracer, balancer.address, listener);
     traceAction(tracer, balancer.address, action, `port ${port}${rules.length > 0 ? ', otherwise' : ''}`);
+  }
+}
+
+function traceGuest(tracer: Tracer, { spec }: Declared<'ListenerRules'>): void {
+  for (const host of tracer.follow(spec.loadBalancer)) {
+    tracer.link([tracer.node('client', 'clients')], [host], `port ${spec.port}`);
+    traceRules(tracer, host, spec);
   }
 }
 
@@ -163,6 +173,7 @@ export function tracePaths(desired: Desired): Paths {
   for (const declared of desired.resources) {
     traceNames(tracer, declared);
     if (isOfKind(declared, 'LoadBalancer')) traceBalancer(tracer, declared);
+    else if (isOfKind(declared, 'ListenerRules')) traceGuest(tracer, declared);
     else if (isOfKind(declared, 'ClassicLoadBalancer')) traceClassic(tracer, declared);
     else if (isOfKind(declared, 'Alarm')) traceAlarm(tracer, declared);
     else if (isOfKind(declared, 'TargetGroup')) {

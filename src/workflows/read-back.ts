@@ -36,7 +36,8 @@ export async function readBack(
   { wantsEndpoints, onLag }: ReadBackOptions,
 ): Promise<Endpoint[]> {
   // Listeners and their rules have no address, and lag like anything else.
-  const partIds = [...created.values()].filter((id) => id.startsWith('arn:'));
+  const deleted = new Set(stringsIn(made.filter(({ call }) => call === 'elbv2:DeleteRule')));
+  const partIds = [...created.values()].filter((id) => id.startsWith('arn:') && !deleted.has(id));
   const newResources = plan.changes.flatMap(({ address }) => {
     const id = created.get(placeholder(address));
     return id ? [{ address, id }] : [];

@@ -5,6 +5,7 @@ export const FAMILIES = {
   rules: ['SecurityGroup', 'SecurityGroupRules'],
   machines: ['Instance', 'Volume', 'NetworkInterface'],
   balancers: ['TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'],
+  guests: ['ListenerRules'],
   roles: ['Role'],
   dns: ['DnsRecord'],
   pools: ['LaunchTemplate', 'AutoScalingGroup'],

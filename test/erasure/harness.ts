@@ -4,6 +4,7 @@
  *
  * A subject has:
  * - `address` and `stack`, which is applied first, and a `title` if its kind has several subjects.
+ * - `beside`: another stack that it needs, if any.
  * - `furnish(sandbox, id, idOf)`, which adds the settings by hand. To make the resource by hand too, leave it out of
  *   `stack` and return the stack that adopts it by id.
  * - `describe(sandbox, id)`: all that AWS says of it. `descriptions.ts` turns that into lines.
@@ -66,7 +67,7 @@ async function look(account, stack, subject) {
 }
 
 async function furnished(subject) {
-  const account = await Account.running(subject.stack);
+  const account = await Account.running(...[subject.beside ?? [], subject.stack].flat());
   const { idOf } = await resourcesOf(account, subject.stack);
   const stack = (await subject.furnish(account.sandbox, idOf(subject.address), idOf)) ?? subject.stack;
   account.sandbox.advance(300);

@@ -1,13 +1,20 @@
 /** A stack with every kind in it, for the tests that hold all kinds to the contract. */
 import { readFileSync } from 'node:fs';
 import { loadAll } from 'js-yaml';
+import { certificate } from '../diff/kinds/balancing/fixtures.js';
 import { surroundings } from '../diff/kinds/pools/fixtures.js';
 import { Stack } from './stack.js';
 
 /** What the stack looks up. */
 export const surroundingsOfEach = surroundings
   .with('SecurityGroup/nodes', { tags: { role: 'nodes' } })
-  .with('Subnet/private-a', { tags: { ...surroundings.spec('Subnet/private-a').tags, place: 'inner-a' } });
+  .with('Subnet/private-a', { tags: { ...surroundings.spec('Subnet/private-a').tags, place: 'inner-a' } })
+  .with('LoadBalancer/shared', {
+    type: 'application',
+    subnets: ['private-a', 'private-b'],
+    listeners: [{ port: 443, protocol: 'https', certificates: certificate('site'), respond: { status: 404 } }],
+    tags: { shared: 'yes' },
+  });
 
 const firstRelease = new Stack(loadAll(readFileSync('test/fixtures/v1/every-kind/stack.yaml', 'utf8')));
 
@@ -38,4 +45,11 @@ export const oneOfEach = firstRelease
   .with('Alarm/empty', { namespace: 'Shop', metric: 'Stock', atMost: 0 })
   .with('DnsRecord/text', { name: 'text.example.com', type: 'CNAME', values: 'example.org', weight: 1, setId: 'a' })
   .with('DnsRecord/tcp', { name: 'tcp.example.com', alias: 'tcp' })
+  .with('ListenerRules/gone', {
+    loadBalancer: { tags: { shared: 'yes' } },
+    vpc: { tags: { env: 'prod' } },
+    port: 443,
+    rules: [{ paths: '/old/*', respond: { status: 410 } }],
+    certificates: certificate('old'),
+  })
   .with('LoadBalancer/tcp', { type: 'network', subnets: inner });

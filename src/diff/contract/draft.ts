@@ -49,7 +49,7 @@ export interface Relations extends Lists {
   /** The placeholder that the step's reply fills. */
   produces?: Id;
   /** The holder that lets go, where that is not the step's own resource. */
-  onBehalfOf?: Id;
+  onBehalfOf?: Id | undefined;
   /** What to tell the user if a slot that the step occupies cannot be freed first. */
   ifStuck?: { at: string; cause: string; fix: string } | undefined;
   stage?: Stage | undefined;

@@ -2,7 +2,7 @@ import { compareAddresses, isKind, type Kind } from '../../model/address.js';
 import { groupBy } from '../../model/collections.js';
 import type { Declared, Desired } from '../../model/desired.js';
 import type { Id } from '../../model/id.js';
-import type { Fields } from '../../model/kinds/index.js';
+import { type Fields, MODELS } from '../../model/kinds/index.js';
 import { isLeftover } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
 import type { FieldChange } from '../../model/plan.js';
@@ -90,6 +90,12 @@ export class Graph {
   get nodes(): Node[] {
     this.#sorted ??= [...this.#byAddress.values()].sort((left, right) => compareAddresses(left.address, right.address));
     return this.#sorted;
+  }
+
+  /** Whether no request has to be kept from failing, since nothing will answer it afterwards. */
+  get endsAllTraffic(): boolean {
+    const sharesTraffic = ({ kind }: { kind: Kind }) => MODELS[kind].sharesTraffic;
+    return Boolean(this.options.destroy) && ![...this.desired.resources, ...this.nodes].some(sharesTraffic);
   }
 
   nodesOf<K extends Kind>(kind: K): Node<K>[] {

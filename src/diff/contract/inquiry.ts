@@ -22,6 +22,7 @@ export type Blocked = { questions: Question[] } | { problems: Problem[] };
 /** A node's wish for something that only one can have. */
 interface Claim {
   slot: Slot;
+  purpose: string;
   address: string;
   refuse(rival: string): void;
 }
@@ -85,7 +86,7 @@ export class Inquiry {
   refuseRivalClaims(): void {
     const claims = this.#claims.splice(0).sort((left, right) => compareAddresses(left.address, right.address));
     for (const [first, ...others] of groupBy(claims, ({ slot }) => slot).values())
-      for (const { address, refuse } of others) if (address !== first.address) refuse(first.address);
+      for (const { purpose, refuse } of others) if (purpose !== first.purpose) refuse(first.address);
   }
 
   get hasQuestions(): boolean {

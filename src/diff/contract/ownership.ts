@@ -1,5 +1,7 @@
 /** The ways in which a kind can mark a resource as the stack's. */
+
 import type { Kind } from '../../model/address.js';
+import type { Id } from '../../model/id.js';
 import { isOwnerTag } from '../../model/ownership.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type Tags, toAwsTags } from '../../model/tags.js';
@@ -37,10 +39,19 @@ export const ec2Tags = ownTags({
     steps.call('remove tags', 'ec2:DeleteTags', { Resources: [steps.id], Tags: keys.map((Key) => ({ Key })) }),
 });
 
-export const elbv2Tags = ownTags({
-  set: (tags, steps) => steps.call('set tags', 'elbv2:AddTags', { ResourceArns: [steps.id], Tags: toAwsTags(tags) }),
-  remove: (TagKeys, steps) => steps.call('remove tags', 'elbv2:RemoveTags', { ResourceArns: [steps.id], TagKeys }),
-});
+/** For a resource, or with `part` for one of the things in AWS that it consists of. */
+export function elbv2TagsOn(part?: { arn: Id; name: string }): Ownership & TagCalls {
+  const where = part ? ` of ${part.name}` : '';
+  const arnsIn = (steps: Drafter) => [part?.arn ?? steps.id];
+  return ownTags({
+    set: (tags, steps) =>
+      steps.call(`set tags${where}`, 'elbv2:AddTags', { ResourceArns: arnsIn(steps), Tags: toAwsTags(tags) }),
+    remove: (TagKeys, steps) =>
+      steps.call(`remove tags${where}`, 'elbv2:RemoveTags', { ResourceArns: arnsIn(steps), TagKeys }),
+  });
+}
+
+export const elbv2Tags = elbv2TagsOn();
 
 /**
  * The resource has no tags, and the kind's own steps write its owner: in the tags of what it is part of, or in a marker

@@ -30,10 +30,14 @@ export class Scope<K extends Kind = Kind> {
     this.graph.inquiry.refuse({ address: this.source, at, cause, fix });
   }
 
-  /** Wants something that only one node can have. Every node but the first by address is refused, naming that one. */
-  claim(slot: Slot, at: string, cause: (rival: string) => string, fix: string): void {
+  /**
+   * Wants something that only one node can have. Every node but the first by address is refused, naming that one. Nodes
+   * that want it for the same `purpose` share it.
+   */
+  claim(slot: Slot, at: string, cause: (rival: string) => string, fix: string, purpose = this.node.address): void {
     this.graph.inquiry.claim({
       slot,
+      purpose,
       address: this.node.address,
       refuse: (rival) => this.refuse(at, cause(rival), fix),
     });

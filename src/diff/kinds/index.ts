@@ -1,5 +1,6 @@
 import type { Kinds } from '../contract/kind.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
+import { listenerRules } from './balancing/listener-rules.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
 import { dnsRecord } from './dns/dns-record.js';
@@ -40,6 +41,7 @@ export const KINDS: Kinds = {
   TargetGroup: targetGroup,
   LoadBalancer: loadBalancer,
   ClassicLoadBalancer: classicLoadBalancer,
+  ListenerRules: listenerRules,
   AutoScalingGroup: autoScalingGroup,
   Alarm: alarm,
   DnsRecord: dnsRecord,

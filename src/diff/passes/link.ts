@@ -81,12 +81,11 @@ const toStep = ({ address, summary, work, produces }: Draft, id: number) => ({
 });
 
 export function link(graph: Graph, drafted: Draft[]): Linked {
-  const { only = [], destroy } = graph.options;
+  const { only = [] } = graph.options;
   const isChosen = ({ address }: Draft) =>
     only.length === 0 || only.includes(address) || only.includes(graph.at(address)?.parent ?? '');
   const dag = order(graph, drafted);
-  // After a destroy there is no traffic to keep.
-  const all = [...drafted, ...(destroy ? [] : addSettling(dag))];
+  const all = [...drafted, ...(graph.endsAllTraffic ? [] : addSettling(dag))];
   const needed = dag.withAncestors(all.filter((draft) => (isCall(draft) || draft.keep) && isChosen(draft)));
   const depths = dag.depths();
   const drafts = sortBy(

@@ -9,7 +9,7 @@ import type { ListenerRule, LiveListener, LiveRule, OthersRule } from '../../mod
 import { type Origins, removedRules } from './listener-rules.js';
 
 const SPACING = 10;
-const LAST_PRIORITY = 50_000;
+export const LAST_PRIORITY = 50_000;
 
 /** Guests start somewhere in this range, each with a spacing of its own, so that two rarely want one priority. */
 const GUESTS = { first: 10_000, starts: 20_000, spacings: 89 };

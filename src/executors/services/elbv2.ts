@@ -1,13 +1,35 @@
-import { listListenerRules } from '../../aws/listings.js';
+import type { Aws } from '../../aws/aws.js';
+import { listRulesInOrder } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
 import type { Id } from '../../model/id.js';
+import { differs } from '../../model/json.js';
+import { fromAwsConditions } from '../../model/kinds/balancing/aws-conditions.js';
+import { hides, mayOverlap } from '../../model/kinds/balancing/conditions.js';
 import { metricLabel } from '../../model/kinds/balancing/targets.js';
-import { doneOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
+import { ownerOf } from '../../model/ownership.js';
+import { fromAwsTags } from '../../model/tags.js';
+import { doneOn, type Policies, SAFE, type Sent, UNTAGGING } from '../policy.js';
 
 /** A certificate that was made a moment ago is not known to load balancing yet. */
 export const NEW_CERTIFICATE = { errors: ['CertificateNotFound'], seconds: 120 };
 
 const withLabel = (id: Id | undefined) => ({ id, label: id && metricLabel(id) });
+
+const MOST_PRIORITIES_PASSED = 9;
+
+/**
+ * A guest that loses its priority to a newcomer goes right behind that one, as it would have by planning later. It
+ * passes no further rule that may match the same requests, since their order was planned.
+ */
+async function nextPriority(aws: Aws, planned: Sent<'elbv2:CreateRule'>, tried: Sent<'elbv2:CreateRule'>) {
+  const { ListenerArn, Priority, Conditions, Tags } = tried;
+  if (!ownerOf(fromAwsTags(Tags)) || Priority - planned.Priority >= MOST_PRIORITIES_PASSED) return undefined;
+  const winner = (await listRulesInOrder(aws, ListenerArn)).find(({ priority }) => priority === Priority);
+  const isInTheWay = Priority === planned.Priority ? hides : mayOverlap;
+  return winner && isInTheWay(winner.conditions, fromAwsConditions(Conditions))
+    ? undefined
+    : { ...tried, Priority: Priority + 1 };
+}
 
 export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   'elbv2:AddTags': SAFE,
@@ -55,10 +77,12 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
     resend: 'refused',
     outputs: ({ Rules }) => ({ id: Rules?.[0]?.RuleArn }),
     refusals: ['PriorityInUse'],
-    async find(aws, { ListenerArn, Priority }) {
-      const found = (await listListenerRules(aws, ListenerArn)).find((rule) => rule.Priority === String(Priority));
-      return found && { id: found.RuleArn };
+    async find(aws, { ListenerArn, Priority, Conditions }) {
+      const found = (await listRulesInOrder(aws, ListenerArn)).find(({ priority }) => priority === Priority);
+      return found && !differs(found.conditions, fromAwsConditions(Conditions)) ? { id: found.arn } : undefined;
     },
+    ifTaken: { errors: ['PriorityInUse'], instead: nextPriority },
+    advice: [['PriorityInUse', 'Someone has changed the listener since the plan was made. Plan again.']],
   },
   'elbv2:ModifyRule': SAFE,
   'elbv2:SetRulePriorities': SAFE,

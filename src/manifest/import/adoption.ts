@@ -25,6 +25,7 @@ import { unless, type Written, type WrittenSpec, writeManifests } from '../write
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
 import { dnsRecord } from './kinds/dns.js';
 import { reasonToLeaveRole, role } from './kinds/identity.js';
+import { isUnownedRules, listenerRules, rulesToAdopt } from './kinds/listeners.js';
 import { instance, networkInterface, volume } from './kinds/machines.js';
 import { alarm } from './kinds/monitoring.js';
 import { natGateway, routeTable, subnet } from './kinds/network.js';
@@ -57,6 +58,7 @@ const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   TargetGroup: ['load-balancers', targetGroup],
   LoadBalancer: ['load-balancers', loadBalancer],
   ClassicLoadBalancer: ['load-balancers', classicLoadBalancer],
+  ListenerRules: ['load-balancers', listenerRules],
   AutoScalingGroup: ['pools', autoScalingGroup],
   Alarm: ['alarms', alarm],
   DnsRecord: ['dns', dnsRecord],
@@ -168,6 +170,7 @@ export class Adoption {
   ) {
     this.#byId = new Map(inventory.resources.map((resource) => [resource.id, resource]));
     const eligible = inventory.resources.filter((resource) => {
+      if (isUnownedRules(resource)) return false;
       // Leaving out what the stack already owns would delete it.
       const isPicked = !hasOwnTags(resource.kind) || matchesTags(resource.tags, tags);
       if (!isPicked && resource.owner?.stack !== destination.stack) return false;
@@ -180,6 +183,7 @@ export class Adoption {
       if (reason) this.#skip(resource, reason);
       return !reason;
     });
+    chosen.push(...rulesToAdopt(inventory.resources, chosen));
     const entries = Array.from(chooseNames(chosen, destination.stack), ([resource, name]): Entry => {
       return { resource, name, address: addressOf(resource.kind, name), left: new Map() };
     });

@@ -12,6 +12,7 @@ function describe(resource: Resource, all: Resource[]): string {
   if (isResourceOf(resource, 'NetworkInterface')) return `interface-${resource.fields.privateIp ?? ''}`;
   if (isResourceOf(resource, 'NatGateway')) return `nat-${wishOf(all.find(({ id }) => id === resource.fields.subnet))}`;
   if (isResourceOf(resource, 'ElasticIp')) return wishOf(all.find(({ holds }) => holds.includes(resource.id)));
+  if (isResourceOf(resource, 'ListenerRules')) return wishOf(all.find(({ id }) => resource.holds.includes(id)));
   if (isResourceOf(resource, 'RouteTable')) {
     return resource.fields.routes.some(({ via }) => via.startsWith('igw-')) ? 'public' : 'private';
   }

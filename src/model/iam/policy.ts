@@ -2,7 +2,9 @@
 
 import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet, without } from '../collections.js';
-import { type Desired, stackNames } from '../desired.js';
+import { type Desired, isOfKind, stackNames } from '../desired.js';
+import { claimKey } from '../kinds/balancing/claims.js';
+import { pathOfBalancer } from '../kinds/balancing/listener-rules.js';
 import { namesDeclaredIn } from '../kinds/dns/declared.js';
 import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
@@ -99,7 +101,11 @@ function owning(context: Context): Statement[] {
     if (!needs.has(`adopted ${kind}`) || typeof ownedBy === 'string' || ownedBy.tags === 'iam') return [];
     return [{ call: TAGGING[ownedBy.tags], type: ownedBy.type }];
   });
-  const tagBalancer = when(context, ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup'], 'elb:AddTags');
+  const tagBalancer = when(
+    context,
+    ['LoadBalancer', 'ClassicLoadBalancer', 'TargetGroup', 'ListenerRules'],
+    'elb:AddTags',
+  );
   return [
     ...allow('CreateOwned', creates, anywhere(creates), isTagged),
     ...allow('CreateUnowned', takings, anywhere(takings), isTaking),
@@ -211,6 +217,26 @@ function naming({ desired }: Context): Statement[] {
   });
 }
 
+/** IAM does not know a listener's load balancer by its tags, so only an ARN confines a guest to one. */
+function visiting({ desired: { stack, resources }, arn }: Context): Statement[] {
+  const guests = resources.flatMap((declared) => (isOfKind(declared, 'ListenerRules') ? [declared.spec] : []));
+  const listenersOf = (some: typeof guests) =>
+    some.map(({ loadBalancer: host }) =>
+      arn('elbv2', `listener/${'id' in host ? literal(pathOfBalancer(host.id)) : 'app'}/*`),
+    );
+  const secured = listenersOf(guests.filter(({ certificates }) => certificates.length > 0));
+  return [
+    ...allow('AddOwnRules', ['elbv2:CreateRule'], listenersOf(guests), {
+      StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: stack.name },
+    }),
+    ...allow('ShareCertificates', ['elbv2:AddListenerCertificates', 'elbv2:RemoveListenerCertificates'], secured),
+    ...allow('ClaimCertificates', ['elbv2:AddTags', 'elbv2:RemoveTags'], secured, {
+      'ForAllValues:StringLike': { 'aws:TagKeys': stackNames(stack).map((name) => claimKey(name, '*')) },
+      Null: { 'aws:TagKeys': 'false' },
+    }),
+  ];
+}
+
 /** What AWS asks of the caller on another service's behalf. */
 function delegating(context: Context): Statement[] {
   const launch = when(context, ['AutoScalingGroup'], 'ec2:RunInstances');
@@ -244,6 +270,6 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
     // Any account, since images, snapshots and shared subnets belong to others.
     arn: (call, resource) => `arn:*:${actionOf(call).split(':')[0]}:${desired.stack.region ?? '*'}:*:${resource}`,
   };
-  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, naming, writingRoles, delegating];
+  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, visiting, naming, writingRoles, delegating];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

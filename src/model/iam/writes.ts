@@ -150,7 +150,7 @@ const BALANCING = [
     'CreateListener',
     'DeleteLoadBalancer',
   ]),
-  // Listeners and their rules carry no tags.
+  // Listeners carry no owner tags, and nor do the rules of a listener's owner.
   elbv2(
     ['LoadBalancer'],
     'any',
@@ -168,6 +168,8 @@ const BALANCING = [
     ],
     ['listener', 'listener-rule'],
   ),
+  elbv2(['ListenerRules'], 'owned', ['AddTags', 'RemoveTags', 'ModifyRule', 'SetRulePriorities', 'DeleteRule']),
+  elbv2(['ListenerRules'], 'named', ['CreateRule', 'AddListenerCertificates', 'RemoveListenerCertificates']),
   elb(['ClassicLoadBalancer'], 'new', ['CreateLoadBalancer']),
   elb(['ClassicLoadBalancer'], 'owned', [
     'AddTags',

@@ -3,6 +3,7 @@ import type { KindModel } from '../kind.js';
 import type { Schema } from '../schema.js';
 import { type Setting, settingsOf } from '../setting.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
+import { listenerRules } from './balancing/listener-rules.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
 import { dnsRecord } from './dns/dns-record.js';
@@ -43,6 +44,7 @@ const models = {
   TargetGroup: targetGroup,
   LoadBalancer: loadBalancer,
   ClassicLoadBalancer: classicLoadBalancer,
+  ListenerRules: listenerRules,
   AutoScalingGroup: autoScalingGroup,
   Alarm: alarm,
   DnsRecord: dnsRecord,

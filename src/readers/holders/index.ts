@@ -52,6 +52,7 @@ const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   TargetGroup: 'holds nothing',
   LoadBalancer: [interfaces, listeners],
   ClassicLoadBalancer: [interfaces],
+  ListenerRules: [listeners],
   AutoScalingGroup: [pools],
   Alarm: [compositeAlarms],
   DnsRecord: 'holds nothing',

@@ -8,7 +8,7 @@ import {
   listSubnets,
 } from '../../aws/listings.js';
 import type { Id } from '../../model/id.js';
-import { claimsOf } from '../../model/ownership.js';
+import { claimsOf, ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
 import type { Reading } from '../reader.js';
 import { guardDutyWith } from './guardduty.js';
@@ -74,5 +74,9 @@ export const rules: Search = async (ids, reading) => {
   } as const;
   const naming = await listHolding(ids, kinds, (filters) => listSecurityGroups(reading.aws, filters));
   const groupIds = naming.map(({ GroupId }) => GroupId);
-  return rulesIn(groupIds, reading);
+  const owners = new Map(naming.map(({ GroupId, Tags }) => [GroupId, ownerOf(fromAwsTags(Tags))?.stack]));
+  return (await rulesIn(groupIds, reading)).map((one) => {
+    const stack = one.ids[0] && owners.get(one.ids[0]);
+    return stack ? { ...one, description: `${one.description} of the stack "${stack}"` } : one;
+  });
 };

@@ -1,6 +1,7 @@
 import type { Kind } from '../../model/address.js';
 import type { Reader } from '../reader.js';
 import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
+import { listenerRules } from './balancing/listener-rules.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
 import { dnsRecord } from './dns/dns-record.js';
@@ -41,6 +42,7 @@ export const READERS: { [K in Kind]: Reader<K> } = {
   TargetGroup: targetGroup,
   LoadBalancer: loadBalancer,
   ClassicLoadBalancer: classicLoadBalancer,
+  ListenerRules: listenerRules,
   AutoScalingGroup: autoScalingGroup,
   Alarm: alarm,
   DnsRecord: dnsRecord,

@@ -1,9 +1,10 @@
 import { addressOf } from '../../../model/address.js';
+import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
-import { actionsOf, forwardsOf, isHttp } from '../../../model/kinds/balancing/listeners.js';
+import { isHttp } from '../../../model/kinds/balancing/listeners.js';
 import {
   fullHealthCheck,
   fullStickiness,
@@ -11,17 +12,19 @@ import {
   targetGroup as model,
 } from '../../../model/kinds/balancing/target-group.js';
 import type { Fields } from '../../../model/kinds/index.js';
+import { referencesIn } from '../../../model/reference.js';
 import { writeSettings } from '../../../model/setting.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
-import type { Graph } from '../../contract/graph.js';
+import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { drawTargetGroup } from './drawing.js';
 import { mayTurnSticky } from './keys.js';
+import { isStacksAttachment, othersBalancerOf } from './senders.js';
 import { hasPools, observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
 import { groupsGettingTraffic, targetsIn } from './targets/health.js';
 import { detachPools, diffMembers } from './targets/members.js';
@@ -59,22 +62,21 @@ function setHealthCheck(existing: Group, wanted: Group, steps: Drafter<'TargetGr
   steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
 }
 
-/** The load balancer whose manifest names each group. */
-const balancersByGroup = (graph: Graph) =>
-  new Map(
-    graph.declaredOf('LoadBalancer').flatMap((balancer) =>
-      balancer.declared.spec.listeners
-        .flatMap(actionsOf)
-        .flatMap(forwardsOf)
-        .flatMap(({ targetGroup: to }) =>
-          'name' in to ? [[addressOf('TargetGroup', to.name), balancer] as const] : [],
-        ),
+type SenderNode = Node<'LoadBalancer'> | Node<'ListenerRules'>;
+
+/** The load balancer or the rules whose manifest names each group. */
+const sendersByGroup = (graph: Graph) =>
+  new Map<string, SenderNode>(
+    [...graph.declaredOf('LoadBalancer'), ...graph.declaredOf('ListenerRules')].flatMap((sender) =>
+      referencesIn(sender.declared.spec).flatMap((to) =>
+        to.refersTo === 'TargetGroup' && 'name' in to ? [[addressOf('TargetGroup', to.name), sender] as const] : [],
+      ),
     ),
   );
 
 /** With no listener AWS checks no target, and there is no health to wait for. */
 const hasListener = ({ id, live, graph }: Drafter<'TargetGroup'>) =>
-  graph.index(groupsGettingTraffic).has(id) || live?.facts.balancers.some((balancer) => !graph.withId(balancer));
+  graph.index(groupsGettingTraffic).has(id) || othersBalancerOf({ id, live }, graph);
 
 /** Where the manifest lists no targets, something else registers them, and knows the group only by its ARN. */
 function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): void {
@@ -85,7 +87,7 @@ function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): vo
       'Its successor gets the targets that it has now. Whatever registers them, such as ECS, needs the new ARN.',
     );
   }
-  const balancer = graph.index(balancersByGroup).get(node.address);
+  const balancer = graph.index(sendersByGroup).get(node.address);
   const isJoining =
     graph.index(groupsGettingTraffic).has(id) && !live?.facts.balancers.length && balancer?.candidates.length;
   if (!isJoining || wanted.targets?.length || hasPools({ ...wanted, id }, steps)) return;
@@ -126,9 +128,11 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   parts: poolParts,
 
   // A group serves one load balancer, and the old one needs it until the new one is healthy.
-  forces({ facts }, _, { graph, node }) {
-    const balancer = graph.index(balancersByGroup).get(node.address);
-    return balancer && facts.balancers.some((id) => id !== balancer.id && graph.withId(id)) ? ['loadBalancer'] : [];
+  forces({ id, facts }, _, { graph, node }) {
+    const sender = graph.index(sendersByGroup).get(node.address);
+    const balancer = sender?.kind === 'ListenerRules' ? graph.wantedBy(sender)?.loadBalancer : sender?.id;
+    const isLeft = (one: Id) => one !== balancer && isStacksAttachment(one, id, graph);
+    return balancer && facts.balancers.some(isLeft) ? ['loadBalancer'] : [];
   },
 
   inherit(predecessor, wanted, scope) {
@@ -183,7 +187,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   delete(live, steps) {
     const { id, fields } = live;
     detachPools(live, steps);
-    const mayHaveConnections = !steps.graph.options.destroy && !goesWithItsBalancer(id, steps);
+    const mayHaveConnections = !steps.graph.endsAllTraffic && !goesWithItsBalancer(id, steps);
     const drained = mayHaveConnections ? deregisterAll({ ...fields, id }, steps) : undefined;
     const releases = mayHaveConnections ? [] : targetsIn(id, steps).map((target) => target.id);
     steps.delete('elbv2:DeleteTargetGroup', { TargetGroupArn: id }, { stage: 'leave', releases, after: [drained] });

@@ -25,7 +25,7 @@ function unlistedRegistries(graph: Graph) {
 export function drainUnlisted(live: Resource<'Instance'>, goesFirst: boolean, steps: Drafter<'Instance'>): Reason {
   const { graph } = steps;
   const { state, vpc } = live.fields;
-  if (graph.options.destroy || state !== 'running') return false;
+  if (graph.endsAllTraffic || state !== 'running') return false;
   const ids = targetIdsOf(live);
   const isItself = ({ id }: Target) => ids.includes(id);
   const listing = ids.flatMap((id) => graph.index(registriesByTarget).get(id) ?? []).filter((one) => one.vpc === vpc);

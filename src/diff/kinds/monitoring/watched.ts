@@ -8,7 +8,8 @@ import {
   type WatchedKind,
 } from '../../../model/kinds/monitoring/metrics.js';
 import type { Scope } from '../../contract/scope.js';
-import { balancerOf, labelOf } from '../balancing/targets/metrics.js';
+import { balancerServedBy } from '../balancing/senders.js';
+import { labelOf } from '../balancing/targets/metrics.js';
 import { classicNameOf } from '../balancing/targets/registry.js';
 import { poolNameIn } from '../pools/pool.js';
 
@@ -25,7 +26,7 @@ const VALUES: Partial<Record<WatchedKind, (id: Id) => string>> = {
 
 function balancerFor(id: Id, scope: Scope): Id | undefined {
   const group = scope.withId('TargetGroup', id);
-  const balancer = group && balancerOf(group, scope);
+  const balancer = group && balancerServedBy(group, scope.graph);
   const cause = `No load balancer forwards to ${scope.label(id)}, so it has no metrics.`;
   if (group && !balancer) scope.refuse('/spec/of', cause, 'Name the group in a listener, or remove the alarm.');
   return balancer;

@@ -7,13 +7,14 @@ import { continuedIn } from '../../contract/graph.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 import { checksRunning } from '../balancing/keys.js';
-import { balancerOf, labelOf } from '../balancing/targets/metrics.js';
+import { balancerServedBy } from '../balancing/senders.js';
+import { labelOf } from '../balancing/targets/metrics.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
 
 /** CloudWatch's name for a target group behind its load balancer. */
 export function requestsLabel(group: Referent<'TargetGroup'> | undefined, scope: Scope): string | undefined {
   if (!group?.fields) return undefined;
-  const balancer = balancerOf(group, scope);
+  const balancer = balancerServedBy(group, scope.graph);
   if (balancer && isHttp(group.fields.protocol)) return `${labelOf(balancer)}/${labelOf(group.id)}`;
   const cause = `No application load balancer sends requests to ${scope.label(group.id)}.`;
   scope.refuse('/spec/scaling/requestsPerTarget', cause, 'Put a group that has one first in targetGroups.');

@@ -2,24 +2,14 @@ import { looksLikeAddress } from '../../../model/cidr.js';
 import { filterKeys } from '../../../model/collections.js';
 import { balancerAttributes, targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { type Attributes, type AttributeTable, unusualAttributes } from '../../../model/kinds/balancing/attributes.js';
-import {
-  describeBalancerExtras,
-  describeExtras,
-  describeGroupExtras,
-} from '../../../model/kinds/balancing/balancer-extras.js';
+import { describeBalancerExtras, describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
 import {
   CLASSIC_SSL_POLICY,
   type ClassicFields,
   fullClassicCheck,
   usualInstanceProtocol,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
-import {
-  DEFAULT_SSL_POLICY,
-  isHttp,
-  type Listener,
-  type ListenerRule,
-  PREDEFINED_POLICY_PREFIX,
-} from '../../../model/kinds/balancing/listeners.js';
+import { PREDEFINED_POLICY_PREFIX } from '../../../model/kinds/balancing/listeners.js';
 import { DEFAULT_COOKIE_SECONDS, fullHealthCheck } from '../../../model/kinds/balancing/target-group.js';
 import { isDraining } from '../../../model/kinds/balancing/targets.js';
 import type { Fields } from '../../../model/kinds/index.js';
@@ -27,6 +17,7 @@ import { controllerOf } from '../../../model/managers.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from '../writer.js';
+import { listenersOf } from './listeners.js';
 
 /** Only a fixed list is written. Holding on to one that something else changes would undo that work at every apply. */
 function targetsOf(registry: Resource, field: string, usualPort: number | undefined, writing: Writing) {
@@ -72,36 +63,8 @@ export const targetGroup: SpecWriter<'TargetGroup'> = (group, writing) => {
   };
 };
 
-function listenerOf(listener: Listener, { refer, leave, mention }: Writing) {
-  const { port, protocol, certificates, sslPolicy } = listener;
-  const cannot = (what: string) => leave('listeners', `A manifest cannot describe ${what}, on port ${port}.`);
-  function actionOf({ action, extras }: Listener | ListenerRule) {
-    if ('unsupported' in action) return cannot(`the action ${action.unsupported}`);
-    // Written without its login, a rule would read as open to all.
-    if (extras?.logins) {
-      const types = [...extras.logins.map(({ Type }) => Type), 'forward' in action ? 'forward' : Object.keys(action)];
-      return cannot(`the action ${types.join(' and ')}`);
-    }
-    for (const noun of describeExtras(extras)) mention(`A manifest cannot describe ${noun}, on port ${port}.`);
-    if (!('forward' in action)) return action;
-    const groups = action.forward.map(({ targetGroup, weight }) => ({ targetGroup: refer(targetGroup), weight }));
-    // On a network load balancer any number turns it on.
-    const stickiness = action.stickiness === true ? 1 : action.stickiness;
-    return { forward: groups.length === 1 ? groups[0]?.targetGroup : groups, stickiness };
-  }
-  return {
-    port,
-    protocol: unless(protocol, isHttp(protocol) ? 'http' : 'tcp'),
-    certificates,
-    sslPolicy: unless(sslPolicy, DEFAULT_SSL_POLICY),
-    rules: listener.rules.map((rule) =>
-      rule.conditions.unsupported ? cannot(rule.conditions.unsupported) : { ...rule.conditions, ...actionOf(rule) },
-    ),
-    ...actionOf(listener),
-  };
-}
-
-export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) => {
+export const loadBalancer: SpecWriter<'LoadBalancer'> = (balancer, writing) => {
+  const { fields } = balancer;
   const { type, scheme, securityGroups = [], accessLogs } = fields;
   const { refer } = writing;
   for (const noun of describeBalancerExtras(fields.extras)) writing.mention(`A manifest cannot describe ${noun}.`);
@@ -114,7 +77,7 @@ export const loadBalancer: SpecWriter<'LoadBalancer'> = ({ fields }, writing) =>
     }),
     securityGroups:
       type === 'network' ? unless(securityGroups.map(refer).sort(), []) : groupsOrDefault(securityGroups, writing),
-    listeners: fields.listeners.map((listener) => listenerOf(listener, writing)),
+    listeners: listenersOf(balancer, writing),
     accessLogs,
     deletionProtection: fields.deletionProtection || undefined,
     attributes: attributesOf(fields.attributes, balancerAttributes(fields)),

@@ -1,8 +1,9 @@
 import type { Action, MutualAuthenticationAttributes, RuleTransform } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { sortedSet } from '../../collections.js';
+import { repeats, sortedSet } from '../../collections.js';
 import type { Id } from '../../id.js';
-import { canonical } from '../../json.js';
+import { canonical, canonicalJson } from '../../json.js';
 import type { Owner } from '../../ownership.js';
+import type { Refuse } from '../../problem.js';
 import { type Reference, reference } from '../../reference.js';
 import {
   type Decoded,
@@ -233,3 +234,29 @@ export const listener = decoded(
 );
 
 export type ListenerSpec = Decoded<typeof listener>;
+
+/** `at` points to the listener or the rule that has the action. */
+export function checkRedirect(
+  action: ListenerAction<unknown>,
+  from: Pick<Listener, 'protocol' | 'port'>,
+  at: string,
+  refuse: Refuse,
+): void {
+  if (!('redirect' in action)) return;
+  const { protocol = from.protocol, port = from.port, host, path } = action.redirect;
+  if (from.protocol === 'https' && protocol === 'http') {
+    refuse(`${at}/redirect`, 'AWS does not redirect from https to http.', 'Redirect to https.');
+  } else if (protocol === from.protocol && port === from.port && !host && !path) {
+    refuse(`${at}/redirect`, 'This redirect leads back to itself.', 'Change the protocol, port, host or path.');
+  }
+}
+
+/** `at` points to what has the rules. */
+export function checkRepeatedRules(rules: ListenerRule<unknown>[], at: string, refuse: Refuse): void {
+  for (const [, index] of repeats(rules, (rule) => canonicalJson(rule.conditions)))
+    refuse(
+      `${at}/rules/${index}`,
+      'An earlier rule has the same conditions, so this one never applies.',
+      'Remove one.',
+    );
+}

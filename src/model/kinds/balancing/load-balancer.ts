@@ -2,7 +2,6 @@ import type { CreateLoadBalancerInput, LoadBalancer } from '@aws-sdk/client-elas
 import { ipAddress } from '../../cidr.js';
 import { repeats } from '../../collections.js';
 import type { Id } from '../../id.js';
-import { canonicalJson } from '../../json.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
@@ -14,7 +13,16 @@ import { peer } from '../security/rules.js';
 import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
 import { balancerAttributes } from './attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from './attributes.js';
-import { actionsOf, isHttp, isSecure, type Listener, type ListenerSpec, listener, type Protocol } from './listeners.js';
+import {
+  checkRedirect,
+  checkRepeatedRules,
+  isHttp,
+  isSecure,
+  type Listener,
+  type ListenerSpec,
+  listener,
+  type Protocol,
+} from './listeners.js';
 
 export interface SubnetMapping {
   subnet: Id;
@@ -68,7 +76,7 @@ export interface LoadBalancerFacts {
 export const DEFAULT_IDLE_TIMEOUT = 60;
 
 /** Far above real use: AWS's default quota is 100. */
-const MOST_LISTENER_RULES = 1000;
+export const MOST_LISTENER_RULES = 1000;
 
 /** What every kind of load balancer says about the security groups around it. */
 export const WIRING_FIELDS = {
@@ -152,23 +160,10 @@ function checkListener(spec: ListenerSpec, type: string, at: string, refuse: Ref
   if (protocol === 'tls' && 'forward' in spec.action && spec.action.stickiness) {
     refuse(`${at}/stickiness`, 'AWS has no stickiness for tls listeners.', 'Remove it.');
   }
-  for (const [index, action] of actionsOf(spec).entries()) {
-    if (!('redirect' in action)) continue;
-    const { protocol: next = protocol, port = spec.port, host, path } = action.redirect;
-    const where = `${at}${index > 0 ? `/rules/${index - 1}` : ''}/redirect`;
-    if (protocol === 'https' && next === 'http') {
-      refuse(where, 'AWS does not redirect from https to http.', 'Redirect to https.');
-    } else if (next === protocol && port === spec.port && !host && !path) {
-      refuse(where, 'This redirect leads back to itself.', 'Change the protocol, port, host or path.');
-    }
-  }
-  for (const [, index] of repeats(spec.rules, (rule) => canonicalJson(rule.conditions))) {
-    refuse(
-      `${at}/rules/${index}`,
-      'An earlier rule has the same conditions, so this one never applies.',
-      'Remove one.',
-    );
-  }
+  checkRedirect(spec.action, { protocol, port: spec.port }, at, refuse);
+  for (const [index, { action }] of spec.rules.entries())
+    checkRedirect(action, { protocol, port: spec.port }, `${at}/rules/${index}`, refuse);
+  checkRepeatedRules(spec.rules, at, refuse);
 }
 
 const setting = settingsIn<LoadBalancer, CreateLoadBalancerInput>();

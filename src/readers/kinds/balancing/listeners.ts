@@ -3,6 +3,7 @@ import { type Listed, listListenerRules, type listListeners } from '../../../aws
 import { having, type Reply } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
+import { fromAwsConditions } from '../../../model/kinds/balancing/aws-conditions.js';
 import {
   certificateOrder,
   isHttp,
@@ -15,7 +16,6 @@ import type { ListenerIds } from '../../../model/kinds/balancing/load-balancer.j
 import type { Tags } from '../../../model/tags.js';
 import { unusual } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
-import { toConditions } from './conditions.js';
 import { readElbv2Tags } from './listings.js';
 
 type AwsListener = Listed<typeof listListeners>;
@@ -109,7 +109,7 @@ export async function readListener(
       action: toAction(protocol, found.DefaultActions),
       extras: toListenerExtras(found),
       rules: rules.map((rule) => ({
-        conditions: toConditions(rule.Conditions),
+        conditions: fromAwsConditions(rule.Conditions),
         action: toAction(protocol, rule.Actions),
         extras: unusual({ logins: toLogins(rule.Actions), transforms: rule.Transforms }),
       })),

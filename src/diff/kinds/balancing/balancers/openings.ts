@@ -38,13 +38,13 @@ function groupToOpen({ name, groups }: Backend, openOn: Id | undefined, scope: S
   return chosen;
 }
 
+interface Flow {
+  traffic: Traffic[];
+  peers: string[];
+}
+
 /** Lets each peer send its traffic to a backend. An address with no interface in the VPC has nothing to open. */
-function openBackend(
-  backend: Backend,
-  openOn: Id | undefined,
-  flows: { traffic: Traffic[]; peers: string[] }[],
-  scope: Scope,
-): Opening[] {
+function openBackend(backend: Backend, openOn: Id | undefined, flows: Flow[], scope: Scope): Opening[] {
   const group = groupToOpen(backend, openOn, scope);
   if (!group) return [];
   return flows.flatMap(({ traffic, peers }) =>
@@ -53,6 +53,23 @@ function openBackend(
     ),
   );
 }
+
+/** Opens every backend of a target group. `flowsFor` is given its traffic and its health checks. */
+const openGroup = (
+  id: Id,
+  group: Fields<'TargetGroup'>,
+  flowsFor: (traffic: Traffic[], checks: Traffic[]) => Flow[],
+  scope: Scope,
+): Opening[] =>
+  backendsOf({ ...group, id }, () => registeredIn(id, group.port, scope), scope).flatMap((backend) => {
+    const { port = group.port } = backend;
+    return openBackend(
+      backend,
+      group.openOn,
+      flowsFor(trafficOn(port, group.protocol), checkTraffic(group, port)),
+      scope,
+    );
+  });
 
 /** Whoever adds rules that are left as found sees to their targets, unless those are the stack's. */
 function groupsToOpen(listener: Listener, { lifecycle }: Spec<'LoadBalancer'>, { graph }: Scope): Id[] {
@@ -86,18 +103,14 @@ export function openTargets(wanted: Fields<'LoadBalancer'>, scope: Scope<'LoadBa
           `allowFrom cannot keep anyone from port ${listener.port}: there is no security group, and ${scope.label(id)} does not see every client's address.`,
         );
       }
-      return backendsOf({ ...group, id }, () => registeredIn(id, group.port, scope), scope).flatMap((backend) => {
-        const { port = group.port } = backend;
-        const traffic = trafficOn(port, group.protocol);
-        const checks = checkTraffic(group, port);
-        const flows = balancerGroup
+      const flowsFor = (traffic: Traffic[], checks: Traffic[]) =>
+        balancerGroup
           ? [{ traffic: [...traffic, ...checks], peers: [balancerGroup] }]
           : [
               { traffic: [...traffic, PATH_MTU], peers: group.preserveClientIp ? clients : [] },
               { traffic: isMasked ? [...traffic, ...checks] : checks, peers: ranges },
             ];
-        return openBackend(backend, group.openOn, flows, scope);
-      });
+      return openGroup(id, group, flowsFor, scope);
     });
   });
 }
@@ -108,4 +121,25 @@ export function openInstances(wanted: Fields<'ClassicLoadBalancer'>, scope: Scop
   const flows = [{ traffic: classicTraffic(wanted), peers: groupsOfBalancer(declared.spec, scope).slice(0, 1) }];
   const backends = backendsOf(classicRegistry(id, wanted), () => current?.fields.instances ?? [], scope);
   return backends.flatMap((backend) => openBackend(backend, wanted.openOn, flows, scope));
+}
+
+/** Any of the load balancer's groups will do. The one that trueup derived for it lasts as long as it does. */
+function groupOfHost(host: Id, scope: Scope): Id | undefined {
+  const groups = scope.withId('LoadBalancer', host)?.fields?.securityGroups ?? [];
+  const isDerived = (id: Id) => scope.withId('SecurityGroup', id)?.live?.owner?.address.includes('/LoadBalancer/');
+  return (groups.length > 1 && groups.find(isDerived)) || groups[0];
+}
+
+export function openTargetsToHost(
+  { loadBalancer, rules }: Fields<'ListenerRules'>,
+  scope: Scope<'ListenerRules'>,
+): Opening[] {
+  const peer = scope.node.declared?.spec.openTargets && groupOfHost(loadBalancer, scope);
+  if (!peer) return [];
+  return sortedSet(rules.flatMap(({ action }) => groupsNamedBy(action))).flatMap((id) => {
+    const group = scope.withId('TargetGroup', id)?.fields;
+    return group
+      ? openGroup(id, group, (traffic, checks) => [{ traffic: [...traffic, ...checks], peers: [peer] }], scope)
+      : [];
+  });
 }

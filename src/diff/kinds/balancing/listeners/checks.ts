@@ -14,7 +14,7 @@ import type { Spec } from '../../../../model/kinds/index.js';
 import type { Scope } from '../../../contract/scope.js';
 import { ruleName } from './text.js';
 
-function checkCertificate(arn: string, at: string, scope: Scope): void {
+export function checkCertificate(arn: string, at: string, scope: Scope): void {
   const { account, region } = scope.graph.inquiry.snapshot;
   const [, , , itsRegion, itsAccount] = arn.split(':');
   // A certificate in IAM has no region.

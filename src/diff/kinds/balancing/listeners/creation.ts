@@ -26,6 +26,9 @@ import { ruleName } from './text.js';
 
 const tagsOf = ({ tags = {} }: Extras = {}) => orNothing(toAwsTags(tags));
 
+export const newRuleId = (port: number, priority: number, { node }: Drafter): Id =>
+  placeholder(`${node.address}:${port}:${priority}`);
+
 export function createRule(
   { arn, port, protocol }: Pick<LiveListener, 'arn' | 'port' | 'protocol'>,
   { rule, priority }: { rule: ListenerRule; priority: number },
@@ -41,7 +44,7 @@ export function createRule(
     Transforms: extras?.transforms,
     Tags: tagsOf(extras),
   };
-  const produces = placeholder(`${steps.node.address}:${port}:${priority}`);
+  const produces = newRuleId(port, priority, steps);
   return steps.call(`create ${ruleName(rule, port)}`, 'elbv2:CreateRule', input, { produces, ...relations });
 }
 

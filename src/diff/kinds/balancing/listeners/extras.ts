@@ -167,3 +167,11 @@ export function passOnListeners(
   const successorOf = (listener: Listener) => successions.find(({ after }) => after?.port === listener.port)?.after;
   return { listeners: wanted.map((listener) => successorOf(listener) ?? listener), ...lossesIn(successions) };
 }
+
+/** Gives a guest's rules on another listener the extras of those that they replace. */
+export function passOnRules(before: LiveListener, rules: ListenerRule[], scope: Scope) {
+  const wanted = { ...before, rules: rules.map((rule) => withCurrentGroups(rule, scope)) };
+  const bare = { ...before, extras: undefined, rules: before.rules.map((rule) => withTags(rule, scope)) };
+  const succession = continuing(bare, wanted, originsOf(bare, wanted, scope), copyable);
+  return { rules: succession.after?.rules ?? rules, ...lossesIn([succession]) };
+}

@@ -19,6 +19,7 @@ import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';
 import { attachmentSlot, checksRunning } from '../keys.js';
+import { hostOf } from '../senders.js';
 import { ownPoolsOf } from '../targets/attachments.js';
 import { groupsGettingTraffic, isServing, serves, targetsIn } from '../targets/health.js';
 import { balancersOf, changeMembers, isNetworkGroup, registryWithId } from '../targets/registry.js';
@@ -85,11 +86,15 @@ export class Handover {
   /** The groups that are parked already, and that AWS does not check there. */
   readonly #unchecked: Set<Id>;
 
+  /** The groups that a guest has checked through a probe, since it may not park them in others' actions. */
+  readonly probed: Id[] = [];
+
   constructor(
     changes: ActionChange[],
     /** The groups of new listeners, which are made first. */
     ofNewListeners: Id[],
     private readonly steps: Drafter,
+    private readonly mayProbe: boolean,
   ) {
     const namedBy = (action?: ListenerAction) => (action ? groupsNamedBy(action) : []);
     this.#active = new Set(changes.flatMap(({ existing }) => (existing ? activeGroupsOf(existing) : [])));
@@ -122,7 +127,9 @@ export class Handover {
     if (serving.length === 0) return {};
     for (const group of unproven) registerLostMembers(group, this.steps);
     const parks = (group: Id) => !this.#unchecked.has(group) && serving.some((change) => this.#park(change, group));
-    const uncheckable = unproven.filter((group) => !this.#checkedEarly.has(group) && !parks(group));
+    const uncheckable = unproven.filter(
+      (group) => !this.#checkedEarly.has(group) && !parks(group) && !this.#probe(group),
+    );
     if (uncheckable.length === 0) return { gatedBy: healthGates(unproven, this.steps) };
     const names = uncheckable.map((group) => this.steps.label(group)).join(' and ');
     return {
@@ -150,6 +157,13 @@ export class Handover {
     return { readies: first.map(checksRunning), occupies: elsewhere };
   }
 
+  #probe(group: Id): boolean {
+    if (!this.mayProbe) return false;
+    this.probed.push(group);
+    this.#checkedEarly.add(group);
+    return true;
+  }
+
   /** Returns false where AWS would refuse the group beside those that the action has. */
   #park(change: ActionChange, group: Id): boolean {
     const host = change.parked ?? change.existing;
@@ -175,5 +189,7 @@ export class Handover {
 /** Relations for a step that removes these actions: it releases their target groups, but for those that `kept` names. */
 export function releasingGroups(actions: ListenerAction[], steps: Drafter, kept?: ListenerAction): Relations {
   const releases = actions.flatMap(groupsNamedBy).filter((group) => !(kept && groupsNamedBy(kept).includes(group)));
-  return { releases, frees: releases.map((group) => attachmentSlot(steps.id, group)) };
+  // To AWS it is the load balancer that holds a guest's groups.
+  const host = hostOf(steps);
+  return { releases, frees: releases.map((group) => attachmentSlot(host ?? steps.id, group)), onBehalfOf: host };
 }

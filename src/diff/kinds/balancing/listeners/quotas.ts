@@ -17,7 +17,7 @@ import { diffCertificates, diffListeners } from '../../../sets/listeners.js';
 import { originsOf } from './live.js';
 
 /** AWS's defaults for one load balancer. An account can have them raised. */
-const QUOTAS = { listeners: 50, rules: 100, certificates: 25 };
+export const QUOTAS = { listeners: 50, rules: 100, certificates: 25 };
 
 /** The target groups of one application load balancer. This quota cannot be raised. */
 const MOST_GROUPS = 100;

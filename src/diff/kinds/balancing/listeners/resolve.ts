@@ -15,6 +15,7 @@ import type { Spec } from '../../../../model/kinds/index.js';
 import type { Reference } from '../../../../model/reference.js';
 import { defineSlot } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
+import { othersBalancerOf } from '../senders.js';
 import { checkListener } from './checks.js';
 
 const GROUP_PROTOCOLS: Record<Protocol, Protocol[]> = {
@@ -29,9 +30,17 @@ const GROUP_PROTOCOLS: Record<Protocol, Protocol[]> = {
 /** A target group serves one load balancer. A group of the stack's own goes by its address, since its id may change. */
 const groupSlot = defineSlot<[addressOrId: string]>('target group');
 
-function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, vpc: Id, scope: Scope): Id {
+/** The listener that an action is for. */
+interface Site {
+  protocol: Protocol;
+  vpc: Id;
+  /** For a guest: the load balancer. */
+  host?: Id;
+}
+
+function resolveGroup(reference: Reference<'TargetGroup'>, { protocol, vpc, host }: Site, scope: Scope): Id {
   const group = scope.one(reference);
-  const { id, fields, live, node } = group;
+  const { id, fields, node } = group;
   if (!fields) return id;
   const name = scope.label(id);
   const { at } = reference;
@@ -48,9 +57,9 @@ function resolveGroup(reference: Reference<'TargetGroup'>, protocol: Protocol, v
   }
 
   const isTakenBy = (rival: string) => `${name} already serves ${rival}, and a group can serve only one.`;
-  const stranger = live?.facts.balancers.find((balancer) => !scope.graph.withId(balancer));
-  if (stranger) scope.refuse(at, isTakenBy(stranger), 'Declare a second group.');
-  else scope.claim(groupSlot(node?.address ?? id), at, isTakenBy, 'Declare a second group.');
+  const stranger = othersBalancerOf(group, scope.graph);
+  if (stranger && stranger !== host) scope.refuse(at, isTakenBy(stranger), 'Declare a second group.');
+  else scope.claim(groupSlot(node?.address ?? id), at, isTakenBy, 'Declare a second group.', host);
   return id;
 }
 
@@ -70,15 +79,15 @@ function checkSharing({ forward, stickiness }: Forward, protocol: Protocol, at: 
   }
 }
 
-function resolveAction(
+export function resolveAction(
   action: ListenerAction<Reference<'TargetGroup'>>,
-  protocol: Protocol,
-  vpc: Id,
+  site: Site,
   scope: Scope,
 ): ListenerAction {
+  const { protocol } = site;
   if (!('forward' in action)) return action;
   const groups = action.forward.map(({ targetGroup, weight }) => ({
-    id: resolveGroup(targetGroup, protocol, vpc, scope),
+    id: resolveGroup(targetGroup, site, scope),
     at: targetGroup.at,
     weight,
   }));
@@ -101,8 +110,8 @@ export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: Id, scope: Sco
       protocol,
       certificates: certificateOrder(listener.certificates),
       sslPolicy: isSecure(protocol) ? (listener.sslPolicy ?? DEFAULT_SSL_POLICY) : undefined,
-      action: resolveAction(listener.action, protocol, vpc, scope),
-      rules: listener.rules.map((rule) => ({ ...rule, action: resolveAction(rule.action, protocol, vpc, scope) })),
+      action: resolveAction(listener.action, { protocol, vpc }, scope),
+      rules: listener.rules.map((rule) => ({ ...rule, action: resolveAction(rule.action, { protocol, vpc }, scope) })),
     };
   });
   for (const [index, listener] of listeners.entries()) checkListener(listener, `/spec/listeners/${index}`, spec, scope);

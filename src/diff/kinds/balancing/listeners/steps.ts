@@ -10,6 +10,7 @@ import {
   activeGroupsOf,
   groupsNamedBy,
   type Listener,
+  type ListenerRule,
   type LiveListener,
   targetGroupsIn,
   withAllRules,
@@ -20,7 +21,7 @@ import { diffListeners } from '../../../sets/listeners.js';
 import { mayTurnSticky } from '../keys.js';
 import { lagOfListeners } from '../targets/settling.js';
 import { lossOfClients, mustBeRemade, releaseWantedNames, withoutRules } from './breaks.js';
-import { deleteListener, setAction } from './calls.js';
+import { deleteListener, deleteRule, setAction } from './calls.js';
 import { changeCertificates, fitCertificates } from './certificates.js';
 import { createListener, setListenerAttributes } from './creation.js';
 import { lossesInPlace, showLosses, warnOfCognito } from './extras.js';
@@ -28,6 +29,7 @@ import { Handover, releasingGroups } from './handover.js';
 import { toActions, toSettings } from './input.js';
 import { checkGroupsOfOthers } from './neighbours.js';
 import { actionChangesOf, deleting, mustSwitch, type Pair, pairUp, planHandovers, switching } from './pairs.js';
+import { createProbes } from './probes.js';
 import { planRoom } from './quotas.js';
 import { addAndOrderRules, deleteRules, modifyRules } from './rule-steps.js';
 
@@ -108,30 +110,33 @@ function readyForStickiness(existing: Listener[], calls: Draft[]): void {
 
 /** What AWS and a manifest both know of listeners: AWS has no names for rules, and a manifest no extras. */
 export const comparable = (listeners: Listener[]): Listener[] =>
-  listeners.map(({ extras, rules, ...listener }) => ({
-    ...listener,
-    rules: rules.map(({ conditions, action }) => ({ conditions, action })),
-  }));
+  listeners.map(({ extras, rules, ...listener }) => ({ ...listener, rules: comparableRules(rules) }));
+
+export const comparableRules = (rules: ListenerRule[]): ListenerRule[] =>
+  rules.map(({ conditions, action }) => ({ conditions, action }));
 
 export function changeListeners(existing: LiveListener[], wanted: Listener[], steps: Drafter): void {
   const start = steps.drafts.length;
+  for (const pair of diffListeners(existing, wanted).kept) checkGroupsOfOthers(pair.existing, steps);
   const { standing, released, madeRoom, origins, certificateCount } = clearTheWay(existing, wanted, steps);
   const { added, removed, kept } = diffListeners(standing, wanted);
   const pairs = kept.map((pair) =>
     pairUp(pair.existing, pair.wanted, origins.get(pair.wanted.port) ?? new Map(), steps),
   );
-  for (const pair of pairs) checkGroupsOfOthers(pair.existing, steps);
   const changes = [
     ...pairs.flatMap(actionChangesOf),
     ...removed.flatMap((one) => actionsOf(one).map((action) => ({ protocol: one.protocol, existing: action }))),
   ];
-  const handover = new Handover(changes, added.flatMap(targetGroupsIn), steps);
+  const isGuest = existing.some(({ guestNumber }) => guestNumber !== undefined);
+  const handover = new Handover(changes, added.flatMap(targetGroupsIn), steps, isGuest);
   for (const pair of pairs) planHandovers(pair, handover);
   for (const change of changes) handover.anchor(change);
 
   const cleared = [...released, ...madeRoom];
+  const probes = pairs.flatMap((pair) => createProbes(pair, handover, steps, cleared));
   const opened = [
     ...cleared,
+    ...probes.map(({ created }) => created),
     ...added.flatMap((one) => createListener(one, handover, steps, madeRoom)),
     ...pairs.flatMap((pair) => park(pair, handover, steps, cleared)),
   ];
@@ -142,6 +147,7 @@ export function changeListeners(existing: LiveListener[], wanted: Listener[], st
   ]);
   const after = [...ordered, ...modified];
 
+  for (const { rule, port } of probes) deleteRule(rule, port, steps, { after });
   for (const pair of pairs) deleteRules(pair, handover, steps, after);
   for (const listener of removed) {
     // A run that stopped half way has already made the new listener, but its groups still name their predecessors.

@@ -59,6 +59,9 @@ export function describeConditions({ headers = {}, query = {}, unsupported, verb
 export const ruleName = ({ name, conditions }: ListenerRule, port: number): string =>
   `rule "${name ?? describeConditions(conditions)}" of listener ${port}`;
 
+export const showRules = (rules: ListenerRule[]): string[] =>
+  rules.map((rule) => `${describeConditions(rule.conditions)}: ${describeAction(rule.action)}`);
+
 export const showListeners = (listeners: Listener[]): Record<string, unknown> =>
   Object.fromEntries(
     listeners.flatMap(({ port, protocol, action, certificates, sslPolicy, rules }) => [
@@ -66,10 +69,7 @@ export const showListeners = (listeners: Listener[]): Record<string, unknown> =>
       [`listener ${port} certificate`, certificates[0]],
       [`listener ${port} other certificates`, certificates.slice(1)],
       [`listener ${port} sslPolicy`, sslPolicy],
-      [
-        `listener ${port} rules`,
-        rules.map((rule) => `${describeConditions(rule.conditions)}: ${describeAction(rule.action)}`),
-      ],
+      [`listener ${port} rules`, showRules(rules)],
     ]),
   );
 

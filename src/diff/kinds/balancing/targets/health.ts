@@ -2,16 +2,13 @@
 
 import { isDefined, sortedSet } from '../../../../model/collections.js';
 import { asId, type Id } from '../../../../model/id.js';
-import {
-  activeGroupsBehind,
-  activeGroupsOf,
-  type ListenerAction,
-} from '../../../../model/kinds/balancing/listeners.js';
+import { activeGroupsOf, type ListenerAction } from '../../../../model/kinds/balancing/listeners.js';
 import { isDraining, isHealthy, type TargetHealth } from '../../../../model/kinds/balancing/targets.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
+import { wantedSenders } from '../senders.js';
 import { registryKind } from './registry.js';
 
 /** What an instance can be registered as: its id, or one of its private addresses. */
@@ -37,9 +34,7 @@ export const serves = (action: ListenerAction, scope: Scope): boolean =>
 /** The target groups that the stack's listeners will send traffic to, each with its load balancer's subnets. */
 export const groupsGettingTraffic = (graph: Graph) =>
   new Map(
-    graph
-      .declaredOf('LoadBalancer')
-      .flatMap(({ wanted }) =>
-        wanted ? activeGroupsBehind(wanted.listeners).map((group) => [group, wanted.subnets] as const) : [],
-      ),
+    wantedSenders(graph).flatMap(({ actions, subnets }) =>
+      actions.flatMap(activeGroupsOf).map((group) => [group, subnets] as const),
+    ),
   );

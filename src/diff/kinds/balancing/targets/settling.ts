@@ -16,6 +16,7 @@ import type { Resource } from '../../../../model/snapshot.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
 import { attachmentSlot, checksRunning } from '../keys.js';
+import { othersBalancerOf } from '../senders.js';
 import { groupsGettingTraffic } from './health.js';
 import { balancersOf, isNetworkGroup, registryKind } from './registry.js';
 
@@ -70,9 +71,9 @@ export function goesWithItsBalancer(registry: Id, scope: Scope): boolean {
 export function isLosingTraffic(registry: Id, scope: Scope): boolean {
   const { graph } = scope;
   const isOwnGroup = registryKind(registry) === 'TargetGroup' && graph.withId(registry);
-  if (!isOwnGroup || !scope.withId('TargetGroup', registry)?.live) return false;
-  const servesStranger = balancersOf(registry, scope).some((id) => !graph.withId(id));
-  return !servesStranger && !graph.index(groupsGettingTraffic).has(registry) && !goesWithItsBalancer(registry, scope);
+  const group = isOwnGroup ? scope.withId('TargetGroup', registry) : undefined;
+  if (!group?.live || othersBalancerOf(group, graph)) return false;
+  return !graph.index(groupsGettingTraffic).has(registry) && !goesWithItsBalancer(registry, scope);
 }
 
 /** For how long a target may still be in use after traffic has moved away from it, or from its whole registry. */

@@ -1,9 +1,9 @@
 /** A listener rule's conditions in normal form. Those that a manifest cannot say are kept as AWS gave them. */
 import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { canonicalCidr } from '../../../model/cidr.js';
-import { sortBy, sortedSet } from '../../../model/collections.js';
-import { canonicalJson } from '../../../model/json.js';
-import { type Conditions, normalConditions } from '../../../model/kinds/balancing/conditions.js';
+import { canonicalCidr } from '../../cidr.js';
+import { sortBy, sortedSet } from '../../collections.js';
+import { canonicalJson } from '../../json.js';
+import { type Conditions, normalConditions } from './conditions.js';
 
 /** A value may have no key, and then matches any parameter. */
 const keysOf = ({ QueryStringConfig }: RuleCondition) => [...new Set(QueryStringConfig?.Values?.map(({ Key }) => Key))];
@@ -28,7 +28,7 @@ function inOneForm({ Values, RegexValues, ...condition }: RuleCondition): RuleCo
   return HostHeaderConfig || PathPatternConfig || HttpHeaderConfig ? condition : { ...condition, RegexValues };
 }
 
-export function toConditions(conditions: RuleCondition[] = []): Conditions {
+export function fromAwsConditions(conditions: RuleCondition[] = []): Conditions {
   const odd = conditions.filter((one) => whyUnsupported(one, conditions));
   const on = (field: string) => conditions.filter((one) => one.Field === field && !odd.includes(one));
   const valuesOf = ({ HttpHeaderConfig, QueryStringConfig }: RuleCondition) =>
