@@ -23,7 +23,7 @@ import { wire } from './passes/wire.js';
 export type { DiffOptions };
 
 /** Undefined once the inquiry is blocked. */
-function draftSteps(graph: Graph, kinds: Kinds): Linked | undefined {
+export function draftSteps(graph: Graph, kinds: Kinds): Linked | undefined {
   const { inquiry } = graph;
   gather(graph, kinds);
   match(graph, kinds);

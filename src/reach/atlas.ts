@@ -1,7 +1,7 @@
 /** A network with what a walk looks up in it: the rules, entries and routes that apply to a range of addresses. */
 
 import { isIpv6, looksLikeAddress } from '../model/cidr.js';
-import { append, sortBy } from '../model/collections.js';
+import { append, remembered, sortBy } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import type {
@@ -33,9 +33,16 @@ export interface Forward extends NetworkRegistry {
   targets: { id: string; port: number }[];
 }
 
+/** Of two routes whose prefixes are as long, a static one goes before a prefix list's, and that before a propagated one. */
+const inOrderOfPriority = remembered((routes: NetworkRoute[]) =>
+  sortBy(routes, ({ to, isPropagated }) => (isPropagated ? 2 : Number(!looksLikeAddress(to)))),
+);
+
 export class Atlas {
   readonly #ranges = new Map<string, Range>();
   readonly hosts: Host[];
+  readonly #entries = new Map<string, AclEntry[]>();
+  readonly #rules = { ingress: this.#rulesIn('ingress'), egress: this.#rulesIn('egress') };
   readonly #subnets = new Map<Id, NetworkSubnet>();
   readonly #poolsByRegistry = new Map<Id, Id[]>();
   readonly #hostsByTarget = new Map<string, Host[]>();
@@ -126,25 +133,36 @@ export class Atlas {
     return (this.network.vpcs[vpc]?.ranges ?? []).map((cidr) => this.rangeOf(cidr));
   }
 
-  rulesOf({ groups }: Host, direction: Direction): (GroupRule & { group: Id })[] {
-    return groups.flatMap((group) => this.network.groups[group]?.[direction].map((rule) => ({ ...rule, group })) ?? []);
+  #rulesIn(direction: Direction): (host: Host) => readonly (GroupRule & { group: Id })[] {
+    return remembered(({ groups }: Host) =>
+      groups.flatMap((group) => this.network.groups[group]?.[direction].map((rule) => ({ ...rule, group })) ?? []),
+    );
   }
 
-  /** In order of number. Undefined where the subnet's ACL allows everything. */
+  rulesOf(host: Host, direction: Direction): readonly (GroupRule & { group: Id })[] {
+    return this.#rules[direction](host);
+  }
+
+  /**
+   * In order of number. Undefined where the subnet's ACL allows everything. Places that meet the same entries get the
+   * same list, so that what follows from it is worked out once.
+   */
   entriesFor(host: Host, direction: Direction, { range }: Place): AclEntry[] | undefined {
     const { acl } = this.subnetOf(host);
-    return acl && this.network.acls[acl]?.[direction].filter(({ cidr }) => covers([this.rangeOf(cidr)], range));
+    const met = acl && this.network.acls[acl]?.[direction].filter(({ cidr }) => covers([this.rangeOf(cidr)], range));
+    if (!met) return undefined;
+    const key = `${acl} ${direction} ${met.map(({ number }) => number)}`;
+    if (!this.#entries.has(key)) this.#entries.set(key, met);
+    return this.#entries.get(key);
   }
 
-  /** The longest prefix wins. Of two as long, a static route goes before a prefix list's, and that before a propagated one. */
+  /** The longest prefix wins. */
   routeFor(host: Host, { range }: Place): NetworkRoute | 'local' | undefined {
     const { vpc, table } = this.subnetOf(host);
     const sizeOf = (peer: string) =>
       (this.rangesOf(peer) ?? []).filter((one) => covers([one], range)).map(([start, end]) => end - start);
     const local = (this.network.vpcs[vpc]?.ranges ?? []).flatMap(sizeOf);
-    const routes = sortBy((table && this.network.tables[table]) || [], ({ to, isPropagated }) =>
-      isPropagated ? 2 : Number(!looksLikeAddress(to)),
-    );
+    const routes = inOrderOfPriority((table && this.network.tables[table]) || []);
     const matches = [
       // AWS prefers the local route to any propagated one, however long its prefix.
       ...routes

@@ -1,7 +1,8 @@
 /** The filters that a connection meets: security groups and network ACLs. */
+import { remembered } from '../model/collections.js';
 import type { Id } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
-import type { AclEntry, Host } from '../model/network.js';
+import { type AclEntry, type Host, isPrefixList } from '../model/network.js';
 import { cidrsOf } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { describePorts, EVERYTHING, NOTHING, type Ports, portsOf, repliedTo } from './ports.js';
@@ -40,11 +41,11 @@ const TOWARDS = { ingress: 'from', egress: 'to' };
 /** Groups are stateful, so only the request meets them. `groups` are those by which a rule may name the peer. */
 export function groupsHop(atlas: Atlas, host: Host, direction: Direction, peer: Place, groups: readonly Id[]): Hop[] {
   if (host.groups.length === 0) return [];
-  const all = atlas.rulesOf(host, direction).map((rule) => ({ ...rule, ranges: atlas.rangesOf(rule.peer) }));
+  const all = atlas.rulesOf(host, direction);
   const matching = all.filter(
-    ({ peer: named, ranges = [] }) => groups.some((id) => id === named) || covers(ranges, peer.range),
+    ({ peer: named }) => groups.some((id) => id === named) || covers(atlas.rangesOf(named) ?? [], peer.range),
   );
-  const unread = all.filter(({ ranges }) => !ranges);
+  const unread = all.filter(({ peer: named }) => isPrefixList(named) && !atlas.rangesOf(named));
   const surely = unite(...matching.map(portsOf));
 
   function explain(ports: Ports): Explanation {
@@ -53,16 +54,18 @@ export function groupsHop(atlas: Atlas, host: Host, direction: Direction, peer: 
     const rule = [...matching, ...unread].find((one) => overlaps(portsOf(one), ports));
     if (rule) {
       const text = `${atlas.name(rule.group)} ${verb}s ${describePorts(portsOf(rule))} ${towards} ${nameOf(rule.peer)}`;
-      return { text: rule.ranges ? text : `${text}, which could not be read` };
+      return { text: unread.includes(rule) ? `${text}, which could not be read` : text };
     }
-    const wanted = `${describePorts(ports)} ${towards} ${describePlace(atlas, peer)}`;
+    // "Does not admit all" would read as if some ports passed.
+    const asked = describePorts(ports);
+    const [refused, wanted] = asked === 'all' ? ['anything', 'the ports that are needed'] : [asked, asked];
     const names = host.groups.map((id) => atlas.name(id));
     const peerName = groups[0] ? atlas.name(groups[0]) : describePlace(atlas, { ...peer, host: undefined });
     return {
-      text: `${names.join(' and ')} ${names.length > 1 ? 'do' : 'does'} not ${verb} ${wanted}`,
+      text: `${names.join(' and ')} ${names.length > 1 ? 'do' : 'does'} not ${verb} ${refused} ${towards} ${describePlace(atlas, peer)}`,
       cause: `${names.join(' and ')} no longer ${verb}${names.length > 1 ? '' : 's'} it`,
       fix: {
-        text: `Add an ${direction} rule for ${describePorts(ports)} ${towards} ${peerName}.`,
+        text: `Add an ${direction} rule for ${wanted} ${towards} ${peerName}.`,
         at: `/spec/${direction}`,
       },
     };
@@ -74,13 +77,17 @@ export function groupsHop(atlas: Atlas, host: Host, direction: Direction, peer: 
 const OPPOSITE = { ingress: 'egress', egress: 'ingress' } as const;
 
 /** The lowest number decides, so each entry overrules those after it. */
-const allowedBy = (entries: AclEntry[] | undefined): Ports =>
-  entries?.reduceRight((rest, entry) => (entry.isAllowed ? unite : subtract)(rest, portsOf(entry)), NOTHING) ??
-  EVERYTHING;
+const allowedBy = remembered((entries: AclEntry[]) =>
+  entries.reduceRight((rest, entry) => (entry.isAllowed ? unite : subtract)(rest, portsOf(entry)), NOTHING),
+);
+
+const answeredBy = remembered(repliedTo);
 
 /** The ports on which a host's subnet lets in the reply to a request that it has sent. */
-export const replyPorts = (atlas: Atlas, host: Host, peer: Place): Ports =>
-  allowedBy(atlas.entriesFor(host, 'ingress', peer));
+export function replyPorts(atlas: Atlas, host: Host, peer: Place): Ports {
+  const entries = atlas.entriesFor(host, 'ingress', peer);
+  return entries ? allowedBy(entries) : EVERYTHING;
+}
 
 /**
  * An ACL is stateless, so the reply meets it too. `direction` is that of the request, and `peer` is beyond the subnet.
@@ -92,8 +99,9 @@ export function aclHops(atlas: Atlas, host: Host, direction: Direction, peer: Pl
   const [requests, replies] = [atlas.entriesFor(host, direction, peer), atlas.entriesFor(host, back, peer)];
   if (!acl || !requests || !replies) return [];
   const [passing, answering] = [allowedBy(requests), allowedBy(replies)];
-  const own = repliedTo(answering);
-  const replied = { ...own, perhaps: unite(own.surely, repliedTo(intersect(answering, open)).perhaps) };
+  const own = answeredBy(answering);
+  const isNarrowed = !answering.every((span) => covers(open, span));
+  const replied = isNarrowed ? { ...own, perhaps: unite(own.surely, repliedTo(intersect(answering, open)).perhaps) } : own;
   const name = `The network ACL ${atlas.name(acl)} of ${atlas.name(host.subnet)}`;
   const addEntry = (side: Direction, what: string) => ({
     text: `Add an ${side} entry that allows ${what} ${TOWARDS[side]} ${describePlace(atlas, { ...peer, host: undefined })}.`,

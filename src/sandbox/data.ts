@@ -19,7 +19,7 @@ export function store<Row>(table: Table<Row>, key: string, row: Row): Row {
 }
 
 export function rowsOf<Row>(table: Table<Row>, keys: readonly string[]): Row[] {
-  return keys.flatMap((key) => lookup(table, key) ?? []);
+  return keys.map((key) => lookup(table, key)).filter((row) => row !== undefined);
 }
 
 export function unique<Item>(items: Iterable<Item>): Item[] {

@@ -1,19 +1,12 @@
 /** One seed's case: a stranger's network, or for one seed in fifty a stack among strangers, which is then edited. */
 import { Graph } from '../../src/diff/contract/graph.js';
 import { Inquiry } from '../../src/diff/contract/inquiry.js';
+import { draftSteps } from '../../src/diff/index.js';
 import { KINDS } from '../../src/diff/kinds/index.js';
 import { drawPictures } from '../../src/diff/passes/access.js';
-import { draft } from '../../src/diff/passes/draft.js';
-import { gather } from '../../src/diff/passes/gather.js';
-import { clearHolders } from '../../src/diff/passes/holders.js';
-import { link } from '../../src/diff/passes/link.js';
-import { match } from '../../src/diff/passes/match.js';
-import { chooseNames } from '../../src/diff/passes/names.js';
-import { wire } from '../../src/diff/passes/wire.js';
 import { TrueupError } from '../../src/model/problem.js';
 import { succeeded } from '../../src/model/progress.js';
 import { Survey } from '../../src/readers/survey.js';
-import { renderFailure } from '../../src/report/outcome-text.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { Sandbox } from '../../src/sandbox/index.js';
 import { applyStack } from '../../src/workflows/apply.js';
@@ -31,25 +24,13 @@ import { addForeignNetwork, addPrefixList, addStrangers } from './strangers.js';
 const SEEDS_PER_STACK = 50;
 const EDITS = 8;
 
-function picturesIn(graph) {
-  const { inquiry } = graph;
-  gather(graph, KINDS);
-  match(graph, KINDS);
-  if (inquiry.isBlocked) return undefined;
-  wire(graph, KINDS);
-  if (inquiry.isBlocked) return undefined;
-  chooseNames(graph);
-  const drafts = draft(graph, KINDS);
-  if (inquiry.hasQuestions) return undefined;
-  drafts.push(...clearHolders(graph, KINDS, drafts));
-  return drawPictures(graph, KINDS, link(graph, drafts).drafts, true);
-}
-
 /** The whole of both pictures, where a plan draws only the load balancers that it concerns. */
 async function draw({ desired }, survey, first = survey.blank()) {
   for (let snapshot = first; ; ) {
     const inquiry = new Inquiry(snapshot);
-    const pictures = picturesIn(new Graph(desired, inquiry, {}));
+    const graph = new Graph(desired, inquiry, {});
+    const linked = draftSteps(graph, KINDS);
+    const pictures = linked && drawPictures(graph, KINDS, linked.drafts, true);
     if (!inquiry.isBlocked) return pictures;
     snapshot = await survey.ask(inquiry.blocked.questions);
   }
@@ -110,14 +91,12 @@ async function applyIfPlanned(sandbox, stack, count) {
   const drawn = await planAndDraw(sandbox, stack).catch((error) => {
     if (!(error instanceof TrueupError)) throw error;
     count('refusals');
-    console.log('REFUSED', error.message.slice(0, 200));
   });
   if (!drawn) return undefined;
   const applied = await applyStack(drawn.session, { review() {} }, async () => drawn.planned);
   sandbox.advance(600);
   const isFinished = succeeded(applied.outcome);
   if (!isFinished) count('unfinished applies');
-  if (!isFinished) console.log(renderFailure(applied));
   return { ...drawn, isFinished };
 }
 
@@ -149,8 +128,6 @@ async function judgeEdits(sandbox, dice, count) {
       ...disagreements(drawn.after, after).map((fault) => `After: ${fault}`),
       ...misstatements(plan, { before, after }, sandbox.state),
     ];
-    if (faults.length > 0 && process.env.DBG)
-      console.log(JSON.stringify(edited.documents.map((d) => [d.kind, d.metadata.name, d.spec])).replaceAll('"', ''));
     if (faults.length > 0) return [...faults, `Edit ${round + 1}: ${words}\n${renderPlanText(plan)}`];
     count('edits');
     count('outages', outagesIn(plan).length);

@@ -1,5 +1,5 @@
 /** A packet's two legs through a load balancer: from the client to a node, and from that node to each target. */
-import { isIpv6 } from '../cidr.js';
+import { isIpv6, offsetIn } from '../cidr.js';
 import { lookup, rowsOf } from '../data.js';
 import type { NetworkInterface } from '../ec2/state.js';
 import type { ClassicLoadBalancer } from '../elb/state.js';
@@ -21,11 +21,13 @@ const addressOf = (client: Client): string => (typeof client === 'string' ? clie
 
 const familiesOf = (balancer: Balancer) => ('arn' in balancer ? balancer.ipAddressType : 'ipv4');
 
-/** A node's interface as an IPv6 client meets it. Where nobody chose its address, this picks one as AWS would. */
+/** A node's interface as an IPv6 client meets it. Where nobody chose its address, this picks one that no other node has. */
 export function ipv6EndOf(state: SandboxState, balancer: Balancer, node: BalancerNode): NetworkInterface | undefined {
   const eni = state.networkInterfaces[node.interfaceId];
-  const address = eni && (node.ipv6Address ?? subnetOf(state, eni).ipv6Cidr?.replace('/64', 'ffff'));
-  return eni && address && familiesOf(balancer) !== 'ipv4' ? overIpv6(eni, address) : undefined;
+  if (!eni || familiesOf(balancer) === 'ipv4') return undefined;
+  const { cidr, ipv6Cidr } = subnetOf(state, eni);
+  const address = node.ipv6Address ?? ipv6Cidr?.replace('/64', `ffff:${offsetIn(cidr, eni.privateIp).toString(16)}`);
+  return address ? overIpv6(eni, address) : undefined;
 }
 
 /** The name of an internet-facing load balancer gives public IPv4 addresses, also to a client in its VPC. */
