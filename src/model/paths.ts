@@ -11,7 +11,7 @@ export interface PathEdge {
   label: string;
 }
 
-/** The ways from clients to targets that a stack's manifests declare. */
+/** The ways from clients to targets, and between machines, that a stack's manifests declare. */
 export interface Paths {
   formatVersion: 1;
   stack: string;

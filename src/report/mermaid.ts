@@ -20,7 +20,7 @@ export function renderMermaid({ nodes, edges }: Paths): string {
   const lines = [
     ...nodes.map(({ id, role, lines }) => `${ids.get(id)}${SHAPES[role].join(quoted(...lines))}`),
     ...edges.map(({ from, to, label }) => `${ids.get(from)} -->${label && `|${quoted(label)}|`} ${ids.get(to)}`),
-    ...(nodes.length === 0 ? ['none["This stack has no load balancer or target group"]'] : []),
+    ...(nodes.length === 0 ? ['none["This stack declares no path"]'] : []),
   ];
   return `flowchart LR\n${lines.map((line) => `  ${line}\n`).join('')}`;
 }

@@ -52,7 +52,7 @@ export const render = readsManifests(new Command('render'))
   });
 
 export const graph = readsManifests(new Command('graph'))
-  .description('draw the paths from clients to targets in Mermaid, with no access to AWS')
+  .description('draw the paths to targets and between machines in Mermaid, with no access to AWS')
   .addOption(formatFlag())
   .addHelpText('after', example('graph stack/ > paths.mmd'))
   .action(async (paths: string[], flags: ManifestFlags) => {
