@@ -1,7 +1,9 @@
 /** What it costs a plan to say who gains and loses access. */
 
+import { succeeded } from '../src/model/progress.js';
 import { excuseKey } from '../src/model/snapshot.js';
 import { Survey } from '../src/readers/survey.js';
+import { renderFailure } from '../src/report/outcome-text.js';
 import { applyStack } from '../src/workflows/apply.js';
 import { planFrom } from '../src/workflows/plan.js';
 import { Account } from '../test/support/account.js';
@@ -29,7 +31,8 @@ async function planOnce(account, stack, isAnalysed) {
 
 async function compare(name, stack, edited, rounds) {
   const account = new Account();
-  await applyStack(await account.session(stack), { review() {} });
+  const applied = await applyStack(await account.session(stack), { review() {} });
+  if (!succeeded(applied.outcome)) throw new Error(renderFailure(applied));
   const runs = [];
   for (let round = 0; round <= rounds; round++)
     runs.push([await planOnce(account, edited, false), await planOnce(account, edited, true)]);

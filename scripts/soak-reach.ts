@@ -5,18 +5,11 @@
  *
  * Every fiftieth seed edits a stack, so `20 50 50` plays only those.
  */
-import { SERVICES } from '../src/aws/services.js';
 import { describeFaults, judge } from '../test/reach/judge.js';
 
 const [count = 1000, first = 1, step = 1] = process.argv.slice(2).map(Number);
 if (![count, first, step].every((number) => Number.isInteger(number) && number > 0))
   throw new Error('The count, the seed and the step are whole numbers from 1.');
-
-// Under tsx every import() asks another thread, even for a loaded module, and each case opens new clients.
-for (const [service, load] of Object.entries(SERVICES)) {
-  const loaded = load();
-  SERVICES[service] = () => loaded;
-}
 
 const seeds = Array.from({ length: count }, (_, index) => first + index * step);
 const totals = new Map();

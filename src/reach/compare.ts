@@ -8,7 +8,7 @@ import { entriesOf } from '../model/network.js';
 import { isIpv6Range, isWholeInternet, type Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { type Explanation, overlaps } from './hops.js';
-import { directLinks, type Link, linksThrough } from './links.js';
+import { byBestListener, directLinks, type Link, linksThrough } from './links.js';
 import { EVERYWHERE, futureMembersOf, nameRanges, placesOfHosts, THE_INTERNET } from './parties.js';
 import { NOTHING, type Ports } from './ports.js';
 import { covers, intersect, subtract, unite } from './spans.js';
@@ -133,7 +133,7 @@ function describeEnding([, after]: [Side, Side], from: string | undefined, to: s
 
 function linksVia(side: Side, balancer: string, from: Place[], to: string, edges: Range[] = []): Link[] {
   const ids = new Set(side.parties.get(balancer)?.map(({ owner }) => owner));
-  return [...ids].flatMap((id) => linksThrough(side.atlas, id, from, placesAt(side, to), edges));
+  return [...ids].flatMap((id) => byBestListener(linksThrough(side.atlas, id, from, placesAt(side, to), edges)));
 }
 
 function betweenParties(sides: [Side, Side], from: string, to: string, through?: string): Access {

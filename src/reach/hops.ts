@@ -101,7 +101,9 @@ export function aclHops(atlas: Atlas, host: Host, direction: Direction, peer: Pl
   const [passing, answering] = [allowedBy(requests), allowedBy(replies)];
   const own = answeredBy(answering);
   const isNarrowed = !answering.every((span) => covers(open, span));
-  const replied = isNarrowed ? { ...own, perhaps: unite(own.surely, repliedTo(intersect(answering, open)).perhaps) } : own;
+  const replied = isNarrowed
+    ? { ...own, perhaps: unite(own.surely, repliedTo(intersect(answering, open)).perhaps) }
+    : own;
   const name = `The network ACL ${atlas.name(acl)} of ${atlas.name(host.subnet)}`;
   const addEntry = (side: Direction, what: string) => ({
     text: `Add an ${side} entry that allows ${what} ${TOWARDS[side]} ${describePlace(atlas, { ...peer, host: undefined })}.`,

@@ -1,5 +1,6 @@
 /** The ways from some places to others: directly, to a load balancer's listeners, and from one to its targets. */
 import { looksLikeAddress } from '../model/cidr.js';
+import { groupBy } from '../model/collections.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Balancer, BalancerListener, Host, NetworkRegistry } from '../model/network.js';
 import { isIpv6Range, type Range } from './addresses.js';
@@ -18,6 +19,8 @@ export interface Link extends Passing {
   hops: Hop[];
   /** The load balancer between the two. */
   through?: Id | undefined;
+  /** The node and the listener by which the client enters that load balancer. */
+  entrance?: { node: Place; ports: Ports };
   /** The target sees the client's own address. */
   isPreserved?: boolean;
   /** A client as the other end sees it, where that is known. */
@@ -218,11 +221,28 @@ export function linksThrough(
       const second = isPreserved ? (front.seenAs ? walk(atlas, node, target, front.seenAs) : []) : fromNode;
       // A listener for both TCP and UDP may be open to a client on only one of them.
       return forward.listener.protocols.map((protocol) => {
-        const first = front.hops.map(onPort(onePort([protocol], forward.listener.port)));
-        const hops = [...first, sending, ...second, ...check];
-        return { ...linkOf(front.from, target, hops, onePort([protocol], port)), through: balancer, isPreserved };
+        const entrance = { node: front.to, ports: onePort([protocol], forward.listener.port) };
+        const hops = [...front.hops.map(onPort(entrance.ports)), sending, ...second, ...check];
+        const link = linkOf(front.from, target, hops, onePort([protocol], port));
+        return { ...link, through: balancer, entrance, isPreserved };
       });
     });
+  });
+}
+
+/** How many hops a packet passes. One that may arrive has got further than any that is stopped. */
+function progressOn({ hops, offered, surely, perhaps }: Link): number {
+  if (perhaps.length > 0) return Number.MAX_SAFE_INTEGER - Number(surely.length === 0);
+  return hops.findIndex((hop) => !overlaps(hop.perhaps, offered));
+}
+
+/** Where several listeners lead to one port of a target, a client needs only the one by which it gets furthest. */
+export function byBestListener(links: Link[]): Link[] {
+  const keyOf = ({ from, to, entrance, offered }: Link) =>
+    [from, entrance?.node, to].map((place) => `${place?.range} ${place?.host?.owner}`).join() + offered;
+  return [...groupBy(links, keyOf).values()].flatMap((some) => {
+    const furthest = Math.max(...some.map(progressOn));
+    return some.filter((link) => progressOn(link) === furthest);
   });
 }
 

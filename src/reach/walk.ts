@@ -42,7 +42,11 @@ function routing(atlas: Atlas, host: Host, to: Place) {
     type: route === 'local' ? route : isUsable ? targetTypeOf(atlas, route, host) : undefined,
     via: isUsable ? route.via : undefined,
     hop,
-    beyond: (): Hop => ({ ...hop('unknown', ', and what lies beyond that is not known'), isEdge: true }),
+    beyond: (): Hop => ({
+      ...hop('unknown'),
+      isEdge: true,
+      explain: () => ({ text: `${describe()}, and what lies beyond that is not known`, cause: describe() }),
+    }),
   };
 }
 
@@ -104,6 +108,13 @@ function outOfSubnet(atlas: Atlas, from: HostPlace, to: Place, depth = 0): Hop[]
   const acl = aclHops(atlas, from.host, 'egress', to);
   if (gateway && !isIpv6Range(to.range) && depth < MOST_NAT_GATEWAYS)
     return [...acl, hop('yes'), ...throughNat(atlas, from, gateway, to, depth)];
+  if (gateway && !isIpv6Range(to.range))
+    return [
+      ...acl,
+      hop('no', ', which has no way out itself', "Route the NAT gateway's subnet to an internet gateway."),
+    ];
+  if (gateway)
+    return [...acl, hop('no', ', which takes no IPv6', 'Route that to an internet gateway, or an egress-only one.')];
   if (type === 'igw' || type === 'eigw')
     return [
       ...acl,

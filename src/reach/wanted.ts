@@ -3,8 +3,9 @@ import type { Id } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import type { GroupRule } from '../model/network.js';
 import type { Atlas, Place } from './atlas.js';
-import { balancerAt, type Link, listenerPorts } from './links.js';
-import { EVERYTHING, NOTHING, type Ports, portsOf } from './ports.js';
+import { overlaps } from './hops.js';
+import { balancerAt, type Link, linkOf, listenerPorts } from './links.js';
+import { EVERYTHING, NOTHING, type Ports, portsOf, THROUGH_NAT } from './ports.js';
 import { covers, intersect, unite } from './spans.js';
 
 /** A rule names a host by its group, or by a range that is less than its whole VPC. A wider one only fails to forbid. */
@@ -27,14 +28,18 @@ function portsNaming(
   return unite(...rules.filter((rule) => names(atlas, rule, peer) && only(rule)).map(portsOf));
 }
 
-export function wantedPorts(atlas: Atlas, { from, to, offered, through }: Link): Ports {
+export function wantedPorts(atlas: Atlas, { from, to, offered, entrance }: Link): Ports {
   // A listener asks for its targets.
   if (balancerAt(atlas, from)) return offered;
-  const [node] = through ? atlas.hostsOf(through) : [];
-  if (node?.groups.length)
-    return portsNaming(atlas, { ...to, host: node }, 'ingress', from).length > 0 ? offered : NOTHING;
+  if (entrance?.node.host?.groups.length) {
+    const atFront = wantedPorts(atlas, linkOf(from, entrance.node, []));
+    return overlaps(atFront, entrance.ports) ? offered : NOTHING;
+  }
   const admitted = to.host?.groups.length === 0 && !from.host ? EVERYTHING : portsNaming(atlas, to, 'ingress', from);
-  const asked = unite(admitted, portsNaming(atlas, from, 'egress', to));
+  // A rule for all traffic does not ask for the rare protocols that a NAT gateway drops.
+  const usual = intersect(portsNaming(atlas, from, 'egress', to), THROUGH_NAT);
+  const named = portsNaming(atlas, from, 'egress', to, ({ protocol }) => protocol !== '-1');
+  const asked = unite(admitted, usual, named);
   const balancer = balancerAt(atlas, to);
   return balancer ? intersect(asked, unite(...balancer.listeners.map(listenerPorts))) : asked;
 }

@@ -1,4 +1,5 @@
 /** A plan's Access section: one line for the sources that gain or lose the same. */
+import { looksLikeAddress } from '../model/cidr.js';
 import { groupBy } from '../model/collections.js';
 import type { AccessPath, Plan } from '../model/plan.js';
 import { widthOf } from './terminal.js';
@@ -27,9 +28,14 @@ function rowsOf(sign: '+' | '-', paths: AccessPath[]) {
     ports: some.map(describePorts).join(', '),
   }));
   const alike = groupBy(rows, ({ to, ports, remark }) => JSON.stringify([to, ports, remark]));
-  return Array.from(alike.values(), (some) => {
-    const [{ to, ports, remark }] = some;
-    return { sign, parties: `${listOf(some.map(({ from }) => from))} → ${to}`, ports, remark };
+  const lines = Array.from(alike.values(), (some) => ({ ...some[0], from: listOf(some.map(({ from }) => from)) }));
+  // A wide route leaves many ranges around the VPC's own.
+  const toRanges = groupBy(lines, ({ from, to, ports, remark }) =>
+    JSON.stringify([from, looksLikeAddress(to) || to, ports, remark]),
+  );
+  return Array.from(toRanges.values(), (some) => {
+    const [{ from, ports, remark }] = some;
+    return { sign, parties: `${from} → ${listOf(some.map(({ to }) => to))}`, ports, remark };
   });
 }
 

@@ -51,6 +51,6 @@ export function summarize(plan: Plan): string {
   });
   const hazards = HAZARDS.filter((hazard) => changes.some((change) => change.hazards.includes(hazard)));
   const lost = [...new Set(access?.lost.map(({ from, to }) => `${from} ${to}`))];
-  const losses = lost.length > 0 ? ` Loses ${countOf(lost, 'path')}.` : '';
+  const losses = access ? (lost.length > 0 ? ` Loses ${countOf(lost, 'path')}.` : '') : ' Access was not checked.';
   return `${counts.join(', ')}, in ${countOf(forwardSteps(plan), 'step')}.${losses} ${hazards.length > 0 ? `Hazards: ${hazards.join(', ')}.` : 'No hazards.'}`;
 }

@@ -1,4 +1,5 @@
 /** One seed's case: a stranger's network, or for one seed in fifty a stack among strangers, which is then edited. */
+import { SERVICES } from '../../src/aws/services.js';
 import { Graph } from '../../src/diff/contract/graph.js';
 import { Inquiry } from '../../src/diff/contract/inquiry.js';
 import { draftSteps } from '../../src/diff/index.js';
@@ -24,15 +25,22 @@ import { addForeignNetwork, addPrefixList, addStrangers } from './strangers.js';
 const SEEDS_PER_STACK = 50;
 const EDITS = 8;
 
+// Under tsx every import() asks another thread, even for a loaded module, and each case opens new clients.
+for (const [service, load] of Object.entries(SERVICES)) {
+  const loaded = load();
+  SERVICES[service] = () => loaded;
+}
+
 /** The whole of both pictures, where a plan draws only the load balancers that it concerns. */
-async function draw({ desired }, survey, first = survey.blank()) {
-  for (let snapshot = first; ; ) {
-    const inquiry = new Inquiry(snapshot);
-    const graph = new Graph(desired, inquiry, {});
-    const linked = draftSteps(graph, KINDS);
-    const pictures = linked && drawPictures(graph, KINDS, linked.drafts, true);
-    if (!inquiry.isBlocked) return pictures;
-    snapshot = await survey.ask(inquiry.blocked.questions);
+async function draw({ desired }, survey, snapshot = survey.blank()) {
+  const inquiry = new Inquiry(snapshot);
+  const graph = new Graph(desired, inquiry, {});
+  const linked = draftSteps(graph, KINDS);
+  if (inquiry.isBlocked) return draw({ desired }, survey, await survey.ask(inquiry.blocked.questions));
+  for (const rewind = inquiry.checkpoint(); ; rewind()) {
+    const pictures = drawPictures(graph, KINDS, linked.drafts, true);
+    if (!inquiry.hasQuestions) return pictures;
+    inquiry.snapshot = await survey.ask(inquiry.blocked.questions);
   }
 }
 
@@ -54,7 +62,7 @@ function featuresOf({ from, to, through, nodes, legs }) {
     from.address.includes(':') && 'over IPv6',
     !from.vpcId && 'from outside',
     !to.vpcId && (from.eni?.publicIp || from.address.includes(':') ? 'to the outside' : 'by a NAT gateway'),
-    through && `through a ${type} load balancer`,
+    through && `through ${type} load balancers`,
     through && legs.some(({ backend }) => backend.preservesClient) && "with the client's address",
   ].filter(Boolean);
 }

@@ -1,0 +1,38 @@
+/** The model of access and the sandbox's packet walk have to agree. `npm run soak:reach` plays more seeds. */
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { describeFaults, judge } from './judge.js';
+
+const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
+const ONCE_FAILED = [273];
+
+const seen = new Set();
+
+async function play(seeds) {
+  for (const seed of seeds) {
+    const faults = await judge(seed, (name, times = 1) => times > 0 && seen.add(name));
+    assert.is(faults.length, 0, `npm run soak:reach -- 1 ${seed}\n${describeFaults(faults)}`);
+  }
+}
+
+test(`they agree on ${SEEDS.length} random networks, and on the edits of those that are stacks`, () => play(SEEDS));
+
+test('and on the seeds that once failed', () => play(ONCE_FAILED));
+
+test('those cases hold every answer and every sort of path', () => {
+  const paths = [
+    'over IPv6',
+    'from outside',
+    'to the outside',
+    'by a NAT gateway',
+    "with the client's address",
+    ...['application', 'network', 'classic'].map((type) => `through ${type} load balancers`),
+  ];
+  const expected = ['yes', 'no', 'unknown', 'edits', 'outages', ...paths.map((sort) => `paths ${sort}`)];
+  assert.equal(
+    expected.filter((name) => !seen.has(name)),
+    [],
+  );
+});
+
+test.run();
