@@ -75,3 +75,6 @@ export const unknownCause = (reason: string): Diagnosis => ({
   network: 'unknown',
   text: `Whether the network is at fault is not known. ${reason.replace(/\.?$/, '.')}`,
 });
+
+export const PARTY_FORMS =
+  'A party is internet, a CIDR, an IP address, an AWS id, or an address in the stack such as Instance/db.';

@@ -81,7 +81,7 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   aclEntries: { about: Id; answer: (Network['acls'][Id] & { id: Id; isDefault: boolean; subnets: Id[] })[] };
   /** Of a security group that is not the stack's. */
   groupRules: { about: Id; answer: (Network['groups'][Id] & { name: string }) | null };
-  prefixListRanges: { about: Id; answer: string[] };
+  prefixListRanges: { about: Id; answer: string[] | null };
   /** Of a load balancer. */
   forwarding: { about: Id; answer: { balancer: Balancer; registries: Network['registries'] } | null };
   /** Of a target group or a Classic load balancer, also where no request goes there. */

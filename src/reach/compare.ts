@@ -14,7 +14,7 @@ import { NOTHING, type Ports } from './ports.js';
 import { covers, intersect, subtract, unite } from './spans.js';
 import { pairsToCompare, type Side, sidesOf } from './touched.js';
 import type { Passing } from './walk.js';
-import { type IsDerived, intendedPorts, wantedPorts } from './wanted.js';
+import { type IsDerived, intendedPorts, portsOpenToAll, wantedPorts } from './wanted.js';
 
 export interface PathChange {
   from: string;
@@ -254,6 +254,27 @@ function withoutEchoes<T extends PathChange & { isDowntime?: boolean }>(changes:
   });
 }
 
+const newlyOpenToAll = ([before, after]: [Side, Side], group: Id): Ports =>
+  subtract(
+    portsOpenToAll(after.atlas, group, after.isDerived),
+    portsOpenToAll(before.atlas, group, () => false),
+  );
+
+/** A group that comes to admit the whole internet, where nothing else lets it in yet. */
+interface Unlatched {
+  group: string;
+  ports: Ports;
+}
+
+function unlatchedGroups(sides: [Side, Side], gained: Gain[]): Unlatched[] {
+  const { atlas } = sides[1];
+  const reached = unite(...gained.filter(({ from }) => from === THE_INTERNET).map(({ ports }) => ports));
+  return entriesOf(atlas.network.groups)
+    .filter(([id, { ingress }]) => ingress !== sides[0].atlas.network.groups[id]?.ingress)
+    .map(([id]) => ({ group: atlas.name(id), ports: subtract(newlyOpenToAll(sides, id), reached) }))
+    .filter(({ ports }) => ports.length > 0);
+}
+
 /** A group with no member cuts nobody off, but what it is opened to reaches its next member. */
 function withFutureMembers(sides: [Side, Side]): Access[] {
   const [before, after] = sides;
@@ -264,11 +285,21 @@ function withFutureMembers(sides: [Side, Side]): Access[] {
       const name = after.atlas.name(id);
       const imagined = (side: Side) => ({ ...side, parties: new Map([[name, futureMembersOf(side.atlas, id)]]) });
       const { gained, lost } = withEveryone([imagined(before), imagined(after)], name, 'in', inward(name));
-      return { gained, lost: lost.map((loss) => ({ ...loss, isDowntime: false })) };
+      // Whoever adds the member may add its route too, so a rule to the whole internet counts without one.
+      const ports = newlyOpenToAll(sides, id);
+      const opened = { ports, isUnsure: false, isExposure: true, from: THE_INTERNET, to: name, by: [id] };
+      return {
+        gained: ports.length > 0 ? [...gained, opened] : gained,
+        lost: lost.map((loss) => ({ ...loss, isDowntime: false })),
+      };
     });
 }
 
-export function compareNetworks(before: Network, after: Network, isDerived: IsDerived): Access {
+export function compareNetworks(
+  before: Network,
+  after: Network,
+  isDerived: IsDerived,
+): Access & { unlatched: Unlatched[] } {
   const sides = sidesOf(before, after, isDerived);
   const { entered, left, pairs, forwarded } = pairsToCompare(sides);
   const all = [
@@ -281,8 +312,10 @@ export function compareNetworks(before: Network, after: Network, isDerived: IsDe
       ...clients.flatMap((from) => (from === to ? [] : betweenParties(sides, from, to, balancer))),
     ]),
   ];
+  const gained = merged(all.flatMap((one) => one.gained));
   return {
-    gained: withoutEchoes(merged(all.flatMap(({ gained }) => gained))),
+    gained: withoutEchoes(gained),
     lost: withoutEchoes(merged(all.flatMap(({ lost }) => lost))),
+    unlatched: unlatchedGroups(sides, gained),
   };
 }

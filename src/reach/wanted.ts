@@ -2,6 +2,7 @@
 import type { Id } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import type { GroupRule } from '../model/network.js';
+import { isWholeInternet } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { overlaps } from './hops.js';
 import { balancerAt, type Link, linkOf, listenerPorts } from './links.js';
@@ -49,6 +50,17 @@ export type IsDerived = (rule: GroupRule & { group: Id }) => boolean;
 
 /** The ports that a load balancer's `allowFrom` opens to the link's source. */
 export function intendedPorts(atlas: Atlas, { from, to, offered, through }: Link, isDerived: IsDerived): Ports {
-  // The path to the load balancer itself tells whether that is exposed.
-  return through ? offered : portsNaming(atlas, to, 'ingress', from, isDerived);
+  const derived = portsNaming(atlas, to, 'ingress', from, isDerived);
+  const [node] = through ? atlas.hostsOf(through) : [];
+  // A load balancer with no security group stops nobody, so only the rules of its targets tell.
+  if (!node) return balancerAt(atlas, to) && to.host?.groups.length === 0 ? offered : derived;
+  const isOpenedByHand = derived.length === 0 && portsNaming(atlas, to, 'ingress', from).length > 0;
+  return node.groups.length === 0 && isOpenedByHand ? NOTHING : offered;
+}
+
+/** The ports on which a group admits the whole internet, other than by a load balancer's `allowFrom`. */
+export function portsOpenToAll(atlas: Atlas, group: Id, isDerived: IsDerived): Ports {
+  const { ingress = [] } = atlas.network.groups[group] ?? {};
+  const open = ingress.filter((rule) => isWholeInternet(atlas.rangesOf(rule.peer) ?? []));
+  return unite(...open.filter((rule) => !isDerived({ ...rule, group })).map(portsOf));
 }

@@ -1,5 +1,6 @@
 /** Draws the picture of a VPC, whoever owns what is in it. What takes a permission of its own is a question of its own. */
 import type { IpPermission, Route } from '@aws-sdk/client-ec2';
+import { ignoring } from '../aws/errors.js';
 import { equalTo, listBy } from '../aws/filters.js';
 import * as listings from '../aws/listings.js';
 import { having, type Reply } from '../aws/replies.js';
@@ -226,7 +227,10 @@ export async function readAclEntries(vpc: Id, { aws }: Reading): Promise<Answer<
   );
 }
 
-export async function readPrefixListRanges(PrefixListId: Id, { aws }: Reading): Promise<string[]> {
-  const entries = await aws.list('ec2:GetManagedPrefixListEntries', { PrefixListId }, (page) => page.Entries, ['Cidr']);
-  return sortedSet(entries.map(({ Cidr }) => canonicalCidr(Cidr)));
+/** Null for a list that AWS does not show, such as one that is no longer shared with the account. */
+export async function readPrefixListRanges(PrefixListId: Id, { aws }: Reading): Promise<string[] | null> {
+  const entries = await aws
+    .list('ec2:GetManagedPrefixListEntries', { PrefixListId }, (page) => page.Entries, ['Cidr'])
+    .catch(ignoring('InvalidPrefixListID.NotFound'));
+  return entries ? sortedSet(entries.map(({ Cidr }) => canonicalCidr(Cidr))) : null;
 }

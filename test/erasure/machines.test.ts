@@ -162,6 +162,10 @@ const instance = {
     ],
     securityGroups: { to: 'second', changes: /Groups\[\].Group/ },
     keyName: { to: 'ops', changes: /^KeyName/ },
+    role: {
+      stack: (stack) => stack.with('Role/app', {}).with('Instance/app', { role: 'app', instanceProfile: undefined }),
+      changes: /^IamInstanceProfile/,
+    },
     instanceProfile: { to: 'app', changes: /^IamInstanceProfile/ },
     publicIp: { to: true },
     monitoring: { to: true, changes: /^Monitoring/ },

@@ -79,6 +79,10 @@ const template = {
     type: { to: 't3.large', changes: /^InstanceType/ },
     securityGroups: { to: 'next', changes: /\.Groups/ },
     keyName: { to: 'ops', changes: /^KeyName/ },
+    role: {
+      stack: (stack) => stack.with('Role/app', {}).with(TEMPLATE, { role: 'app', instanceProfile: undefined }),
+      changes: /^IamInstanceProfile/,
+    },
     instanceProfile: { to: 'app', changes: /^IamInstanceProfile/ },
     publicIp: { to: false, changes: /AssociatePublicIpAddress/ },
     monitoring: { to: true, changes: /^Monitoring/ },

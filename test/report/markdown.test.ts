@@ -10,29 +10,33 @@ const outsideCode = (text) =>
   text.replace(/^```\w+\n[\s\S]*?\n```$/gm, '').replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '');
 
 test('the summary and the hazards come first, and the details are folded', async () => {
-  const stack = firstService.with('SecurityGroup/web', { ingress: [{ ports: 22, from: '0.0.0.0/0' }] });
+  const stack = firstService.with('SecurityGroup/ssh', { ingress: [{ ports: 22, from: '0.0.0.0/0' }] });
   const plan = await (await serving()).plan(stack);
   assert.fixture(
     renderPlanMarkdown(plan),
     [
       `<!-- trueup plan shop 123456789012 us-east-1 ${plan.digest} -->`,
       '### Plan for `shop`\n',
-      '**1 to update, in 2 steps. Hazards: exposure.**\n',
+      '**1 to create, in 2 steps. Hazards: exposure.**\n',
       `Account \`123456789012\`, \`us-east-1\`, digest \`${plan.digest}\`\n`,
       '#### Hazards\n',
-      '- **exposure** `SecurityGroup/web`: `opens tcp 22 from 0.0.0.0/0`\n',
+      '- **exposure** `SecurityGroup/ssh`: `opens SecurityGroup/ssh to the internet (tcp 22)`\n',
+      '#### Access\n',
+      '```diff\n+ internet → SecurityGroup/ssh  tcp 22\n```\n',
       '<details><summary>1 change</summary>\n',
       '```diff',
-      '~ SecurityGroup/web  update',
-      '+   ingress  tcp 22 from 0.0.0.0/0',
-      '-   ingress  tcp 22 from 10.0.0.0/16 (SSH from inside)',
+      '+ SecurityGroup/ssh  create',
+      '    vpc      Vpc/main',
+      '    ingress  tcp 22 from 0.0.0.0/0',
+      '    egress   all traffic to 0.0.0.0/0',
+      '    tags     team=payments',
       '```\n',
       '</details>\n',
     ].join('\n'),
   );
   assert.match(
     renderPlanMarkdown(plan, { steps: true }),
-    /<summary>2 steps<\/summary>[^<]+ec2:RevokeSecurityGroupIngress/,
+    /<summary>2 steps<\/summary>[^<]+ec2:AuthorizeSecurityGroupIngress/,
   );
 });
 

@@ -35,7 +35,7 @@ const resultsOf = (rounds) => rounds.map(({ result }) => result);
 const hasWritten = ({ sandbox }) => sandbox.calls.some(({ write }) => write);
 const drift = (account) => async () =>
   void openPort(account, await account.idOf(firstService, 'SecurityGroup/web'), 3306);
-const exposed = () => firstService.with('SecurityGroup/web', { ingress: [{ ports: 22, from: '0.0.0.0/0' }] });
+const exposed = () => firstService.with('SecurityGroup/ssh', { ingress: [{ ports: 22, from: '0.0.0.0/0' }] });
 
 test('it reports drift, and writes nothing', async () => {
   const account = await serving();
@@ -52,7 +52,7 @@ test('a hazard blocks it, with no lock taken, until it is allowed', async () => 
   const account = await serving();
   const [round] = await watch(account, [exposed], { apply: true, allowed: ['downtime'] });
   assert.is(round.result, 'blocked');
-  assert.match(round.problems.at(-1).fix, '--allow exposure:SecurityGroup/web');
+  assert.match(round.problems.at(-1).fix, '--allow exposure:SecurityGroup/ssh');
   assert.not(hasWritten(account));
   assert.equal(resultsOf(await watch(account, [exposed], { apply: true, allowed: ['exposure'] })), ['corrected']);
 });
@@ -60,7 +60,7 @@ test('a hazard blocks it, with no lock taken, until it is allowed', async () => 
 test('so does a hazard that arises while it takes the lock', async () => {
   const account = await serving();
   await account.apply(exposed(), { allow: ['exposure'] });
-  const GroupId = await account.idOf(firstService, 'SecurityGroup/web');
+  const GroupId = await account.idOf(exposed(), 'SecurityGroup/ssh');
   openPort(account, GroupId, 3306);
   account.sandbox.intercept(({ action }, proceed) => {
     const IpPermissions = [{ IpProtocol: 'tcp', FromPort: 22, ToPort: 22, IpRanges: [{ CidrIp: '0.0.0.0/0' }] }];

@@ -109,7 +109,11 @@ export function judgeAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Access
   if (!isDrawn && !drafts.some(({ redraws }) => redraws)) return { gained: [], lost: [] };
   const pictures = drawPictures(graph, kinds, drafts, false);
   if (!pictures) return undefined;
-  const { gained, lost } = compareNetworks(pictures.before, pictures.after, derivedRules(graph, kinds));
+  const { gained, lost, unlatched } = compareNetworks(pictures.before, pictures.after, derivedRules(graph, kinds));
+  for (const { group, ports } of unlatched)
+    graph.inquiry.warnings.add(
+      `${group}: It admits the whole internet (${describePorts(ports)}). That opens no new path today.`,
+    );
   const atFault = blame(drafts);
   const [outages, exposures] = [lost.filter((one) => one.isDowntime), gained.filter((one) => one.isExposure)];
   addHazards(

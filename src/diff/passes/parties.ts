@@ -3,14 +3,12 @@ import { nameOf } from '../../model/address.js';
 import { canonicalCidr, looksLikeAddress } from '../../model/cidr.js';
 import { asId, type Id, looksLikeId } from '../../model/id.js';
 import { didYouMean, type Problem } from '../../model/problem.js';
-import { PARTY_KINDS } from '../../model/reach.js';
+import { PARTY_FORMS, PARTY_KINDS } from '../../model/reach.js';
 import { InvalidValue } from '../../model/schema.js';
 import type { Atlas, Place } from '../../reach/atlas.js';
 import { placesOfDestination, placesOfParty, THE_INTERNET } from '../../reach/parties.js';
 import type { Graph, Node } from '../contract/graph.js';
 import { addGroups, addPrefixLists } from './picture.js';
-
-const FORMS = 'A party is internet, a CIDR, an IP address, an AWS id, or an address in the stack such as Instance/db.';
 
 /** A picture has only the groups and prefix lists that are in use, and a party may be any other. */
 function addUnused({ network }: Atlas, id: Id, graph: Graph): void {
@@ -43,7 +41,7 @@ function placesOfRange(atlas: Atlas, party: string, end: 'from' | 'to'): Place[]
   try {
     return (end === 'to' ? placesOfDestination : placesOfParty)(atlas, canonicalCidr(party));
   } catch (error) {
-    if (error instanceof InvalidValue) return { cause: `"${party}" is no IP address or CIDR.`, fix: FORMS };
+    if (error instanceof InvalidValue) return { cause: `"${party}" is no IP address or CIDR.`, fix: PARTY_FORMS };
     throw error;
   }
 }
@@ -63,6 +61,6 @@ export function findParty(graph: Graph, atlas: Atlas, party: string, end: 'from'
   const fix =
     namesakes.length > 0
       ? `Did you mean ${namesakes.join(' or ')}?`
-      : (didYouMean(party, [THE_INTERNET, ...known]) ?? FORMS);
+      : (didYouMean(party, [THE_INTERNET, ...known]) ?? PARTY_FORMS);
   return { cause: `There is no "${party}" in this stack.`, fix };
 }

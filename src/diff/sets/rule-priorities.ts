@@ -88,9 +88,12 @@ class FreePriorities {
   readonly #spacing: number;
   /** Where the first rule goes if nothing binds it. */
   readonly #start: number;
+  /** Among others' rules any gap will do. Alone, a rule does better to go last and have all renumbered. */
+  readonly #isShared: boolean;
 
-  constructor(taken: LiveRule[], guestNumber: number | undefined) {
-    this.#taken = new Set(taken.map(({ priority }) => priority));
+  constructor(own: LiveRule[], { others, guestNumber }: Present) {
+    this.#taken = new Set([...own, ...others].map(({ priority }) => priority));
+    this.#isShared = others.length > 0;
     this.#spacing = SPACING + (guestNumber === undefined ? 0 : guestNumber % GUESTS.spacings);
     this.#start = guestNumber === undefined ? 0 : GUESTS.first + (guestNumber % GUESTS.starts);
   }
@@ -99,7 +102,8 @@ class FreePriorities {
   take(above: number, below: number, count = 1): number | undefined {
     const from = this.#start + count < below ? Math.max(above, this.#start) : above;
     const stride = Math.max(1, Math.min(this.#spacing, Math.floor((below - from) / (count + 1))));
-    return this.#takeFirst(from + stride, below, stride) ?? this.#takeFirst(above + 1, below, 1);
+    const spaced = this.#takeFirst(from + stride, below, stride);
+    return spaced ?? (this.#isShared ? this.#takeFirst(above + 1, below, 1) : undefined);
   }
 
   /** Takes one behind every rule that is between the two. */
@@ -129,9 +133,9 @@ function renumber(rules: Bounds[], free: FreePriorities): number[] {
 }
 
 export function layOutRules(present: Present, rules: ListenerRule[], origins: Origins): RuleLayout {
-  const { others, guestNumber } = present;
+  const { others } = present;
   const removed = removedRules(present.rules, origins);
-  const free = new FreePriorities([...present.rules, ...others], guestNumber);
+  const free = new FreePriorities(present.rules, present);
 
   let previous = 0;
   const wanted = withBounds(rules, origins, present).map((one, index, all): Placed => {
@@ -160,6 +164,6 @@ export function layOutRules(present: Present, rules: ListenerRule[], origins: Or
   return {
     wanted,
     removed,
-    reordered: isTight ? renumber([...wanted, ...leaving], new FreePriorities(others, guestNumber)) : reordered,
+    reordered: isTight ? renumber([...wanted, ...leaving], new FreePriorities([], present)) : reordered,
   };
 }

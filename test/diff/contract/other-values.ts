@@ -10,13 +10,14 @@ const EXAMPLES = readdirSync('examples')
   .filter((document) => !hasVariable(JSON.stringify(document)));
 
 /** For text whose form no schema tells. */
-const TEXTS = ['other', '10.2.0.200', '10.2.128.0/20', '100.96.0.0/15'];
+const TEXTS = ['other', 'ZOTHERZONE', '10.2.0.200', '10.2.128.0/20', '100.96.0.0/15'];
 
 const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function texts({ pattern, title = '' }, namesOf) {
   const [, kind] = /^a reference to an? (\w+)/.exec(title) ?? [];
   if (kind) return namesOf(kind);
+  if (title.startsWith('an address such as')) return namesOf('Instance').map((name) => `Instance/${name}`);
   const example = /such as "?([^",\s]+)/.exec(title)?.slice(1) ?? [];
   const generated =
     pattern && !pattern.includes('(?')

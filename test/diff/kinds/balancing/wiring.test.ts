@@ -191,7 +191,10 @@ for (const [change, stack, address, edit] of [
   test(`${change} is downtime, unless a rule of yours admits it to the targets`, async () => {
     const account = await running(stack);
     const next = stack.with(address, edit);
-    assert.match(await account.refusal(next), `downtime: shuts ${address} out of port 80`);
+    assert.match(
+      await account.refusal(next),
+      new RegExp(`downtime: cuts (${address}|internet) → Instance/web-a \\(tcp 80`),
+    );
     const admitted = next.with(WEB, { ingress: [{ ports: '8000-8100', from: '10.0.0.0/16' }] });
     assert.equal(hazardsOf((await account.apply(admitted)).plan), []);
     assert.equal(hazardsOf(await account.plan(next)), ['downtime']);

@@ -176,11 +176,13 @@ test("import takes the account's own lists that an imported rule names, and no o
   assert.not.match((await account.apply(manifests)).calls.join(), 'PrefixList');
 });
 
-test('a stack without a list makes no call about lists, and is granted none', async () => {
+test('a stack without a list makes no call about lists, and is granted only the read that access needs', async () => {
   const account = await Account.running(site);
   await account.destroy(site);
   assert.not(account.sandbox.calls.some(({ action }) => action.includes('PrefixList')));
-  assert.not.match(JSON.stringify(policyFor(site.load().desired)), /PrefixList/);
+  assert.equal(JSON.stringify(policyFor(site.load().desired)).match(/\w*PrefixList\w*/g), [
+    'GetManagedPrefixListEntries',
+  ]);
 });
 
 test.run();

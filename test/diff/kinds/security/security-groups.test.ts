@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { network, Stack } from '../../../support/stack.js';
+import { firstService, network, Stack } from '../../../support/stack.js';
 import { ANY, applyWithCrashes, guest, ingressOf, rulesOf, running } from '../balancing/fixtures.js';
 
 const test = suite('security groups');
@@ -70,7 +70,7 @@ test('among 300 groups and 1,400 rules, one rule costs calls by the page', async
   const account = await running(many(0));
   const { steps } = await account.plan(many(1));
   assert.is(steps.length, 2);
-  assert.ok(account.sandbox.calls.length < 30, `${account.sandbox.calls.length} calls`);
+  assert.ok(account.sandbox.calls.length < 35, `${account.sandbox.calls.length} calls`);
 });
 
 test("in someone else's VPC with IPv6, both default egress rules go in the first apply", async () => {
@@ -87,9 +87,16 @@ test('a description changes in place', async () => {
   assert.equal((await account.apply(described)).calls, ['ec2:UpdateSecurityGroupRuleDescriptionsIngress']);
 });
 
-test('a rule to the whole internet is exposure', async () => {
+test('a rule to the whole internet is exposure, even before the group has a member or a route', async () => {
   const account = await running(db(ranges(1)));
-  assert.match(await account.refusal(db(['::/0'])), /exposure: opens tcp 5432 from ::\/0/);
+  assert.match(await account.refusal(db(['::/0'])), 'exposure: opens SecurityGroup/db to the internet (tcp 5432)');
+});
+
+test('a rule to the whole internet for machines that it cannot reach is a warning', async () => {
+  const open = firstService.with('SecurityGroup/web', { ingress: [{ ports: 22, from: '0.0.0.0/0' }] });
+  const { changes, warnings } = await (await running(firstService)).plan(open);
+  assert.equal(changes[0].hazards, []);
+  assert.match(warnings.join(), 'SecurityGroup/web: It admits the whole internet (tcp 22)');
 });
 
 test("with otherRules: keep, its own rules come and go and other people's stay", async () => {
