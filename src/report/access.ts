@@ -1,4 +1,4 @@
-/** A plan's Access section: one line for the sources that gain or lose the same. */
+/** A plan's Access section: one line for the parties that gain or lose the same. */
 import { looksLikeAddress } from '../model/cidr.js';
 import { groupBy } from '../model/collections.js';
 import type { AccessPath, Plan } from '../model/plan.js';
@@ -20,6 +20,9 @@ const listOf = (names: string[]) =>
 export const remarkOn = ({ through, unknown, cause }: AccessPath & { cause?: string }): string =>
   [through && `through ${through}`, cause, unknown && 'partly beyond what is known'].filter(Boolean).join('; ');
 
+/** A service may have many instances, and a wide route many ranges. Any other destination gets a line of its own. */
+const sortOf = (to: string) => (looksLikeAddress(to) ? 'ranges' : to.startsWith('Instance/') ? 'instances' : to);
+
 function rowsOf(sign: '+' | '-', paths: AccessPath[]) {
   const byPair = groupBy(paths, (path) => JSON.stringify([path.from, path.to, remarkOn(path)]));
   const rows = Array.from(byPair.values(), (some) => ({
@@ -29,11 +32,8 @@ function rowsOf(sign: '+' | '-', paths: AccessPath[]) {
   }));
   const alike = groupBy(rows, ({ to, ports, remark }) => JSON.stringify([to, ports, remark]));
   const lines = Array.from(alike.values(), (some) => ({ ...some[0], from: listOf(some.map(({ from }) => from)) }));
-  // A wide route leaves many ranges around the VPC's own.
-  const toRanges = groupBy(lines, ({ from, to, ports, remark }) =>
-    JSON.stringify([from, looksLikeAddress(to) || to, ports, remark]),
-  );
-  return Array.from(toRanges.values(), (some) => {
+  const joined = groupBy(lines, ({ from, to, ports, remark }) => JSON.stringify([from, sortOf(to), ports, remark]));
+  return Array.from(joined.values(), (some) => {
     const [{ from, ports, remark }] = some;
     return { sign, parties: `${from} → ${listOf(some.map(({ to }) => to))}`, ports, remark };
   });

@@ -44,7 +44,7 @@ test('an old role gets the Access section, and is told that the network ACLs are
   const account = accountIn(newPort.before);
   account.sandbox.options.policy = recorded('policies')['new-port'].readOnly;
   const text = renderPlanText(await account.plan(stackOf(newPort)));
-  assert.match(text, /\+ LoadBalancer\/web → Instance\/web-a +tcp 9090/);
+  assert.match(text, /\+ LoadBalancer\/web → Instance\/web-a, Instance\/web-b +tcp 9090/);
   assert.match(text, /Could not check what the network ACLs .* may not call ec2:DescribeNetworkAcls/);
 });
 
