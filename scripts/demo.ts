@@ -18,9 +18,9 @@ function edit(name: string, change: (text: string) => string): void {
 const say = (title: string, text: string) => console.log(`\n${colors.bold(colors.cyan(title))}\n${text}`);
 
 /** Shows the command, and the lines of its result that match `shown`. */
-function trueup(command: string, { shown = /^/, exitCode = 0 } = {}): void {
+function trueup(command: string, { file = 'shop.yaml', shown = /^/, exitCode = 0 } = {}): void {
   const [verb = '', ...flags] = command.split(' ');
-  const args = [verb, 'shop.yaml', '--sandbox', 'aws.json', ...flags];
+  const args = [verb, file, '--sandbox', 'aws.json', ...flags];
   console.log(`\n  ${colors.bold(`$ trueup ${args.join(' ')}`)}`);
   const { status, stdout, stderr } = spawnSync(process.execPath, [resolve('dist/trueup.js'), ...args], {
     cwd: folder,
@@ -28,7 +28,7 @@ function trueup(command: string, { shown = /^/, exitCode = 0 } = {}): void {
     env: { ...process.env, [colors.isColorSupported ? 'FORCE_COLOR' : 'NO_COLOR']: '1' },
   });
   if (status !== exitCode) throw new Error(`It exited with ${status}, not ${exitCode}.\n${stdout}${stderr}`);
-  const lines = stdout.trimEnd().split('\n');
+  const lines = (exitCode === 1 ? stderr : stdout).trimEnd().split('\n');
   const kept = lines.filter((line) => shown.test(stripVTControlCharacters(line)));
   console.log(kept.map((line) => line && `  ${line}`).join('\n'));
 }
@@ -70,5 +70,16 @@ edit('shop.yaml', (text) => text.replace('port: 8080', 'port: 9090'));
 trueup('plan --steps');
 trueup('apply --yes', { shown: RESULT });
 trueup('plan --detailed-exitcode', { shown: /^No / });
+
+say(
+  '5. One line that would cause an outage',
+  'market.yaml is examples/three-tiers.yaml: a pool and a database in private subnets. Someone tidies away their\nroute to the NAT gateway. The plan says who would be cut off, and apply refuses.',
+);
+const file = 'market.yaml';
+copyFileSync('examples/three-tiers.yaml', join(folder, file));
+trueup('apply --yes', { file, shown: RESULT });
+edit(file, (text) => text.replace('routes: [{ to: 0.0.0.0/0, via: { natGateway: main } }]', 'routes: []'));
+trueup('plan', { file });
+trueup('apply --yes', { file, exitCode: 1 });
 
 console.log('\nNext: docs/getting-started.md');

@@ -5,7 +5,7 @@ import { SEALED_ENV } from './support/command.js';
 
 const test = suite('the demo');
 
-test('builds the service, mends drift and moves the port', () => {
+test('builds the service, mends drift, moves the port and is stopped before an outage', () => {
   const shown = execFileSync(process.execPath, ['--import', 'tsx', 'scripts/demo.ts'], {
     env: SEALED_ENV,
     encoding: 'utf8',
@@ -14,6 +14,7 @@ test('builds the service, mends drift and moves the port', () => {
     shown,
     /\.elb\.[\s\S]*No changes[\s\S]*- ingress +tcp 3306[\s\S]*wait for healthy targets[\s\S]*No changes/,
   );
+  assert.match(shown, /- AutoScalingGroup\/app, Instance\/db → internet +all[\s\S]*Nothing was changed/);
 });
 
 test.run();

@@ -49,9 +49,31 @@ for (const page of PAGES) {
   });
 }
 
-test("the README's plan is the one that trueup prints", () => {
+const blockWith = (page, text) => blocksIn(page, 'text').find((block) => block.includes(text));
+
+test("the README's plan of a new port is the one that trueup prints", () => {
   const golden = read('test/golden/replace-target-group/plan.txt');
-  for (const paragraph of blocksIn('README.md', 'text')[0].split('\n\n')) assert.match(golden, paragraph);
+  for (const paragraph of blockWith('README.md', '9090').split('\n\n')) assert.match(golden, paragraph);
+});
+
+test("so are the README's outage, and the answers on the page about access", async () => {
+  const [example, sandbox] = ['examples/three-tiers.yaml', scratchFile('aws.json')];
+  const run = (...args) => trueup([...args, '--sandbox', sandbox]);
+  const resultOf = async (...args) => (await run(...args)).stdout.replace(/^Stack .*\n\n/, '');
+  const edited = (before, after) => scratchFile('market.yaml', read(example).replace(before, after));
+  assert.is((await run('apply', example, '--yes')).code, 0);
+
+  const [removed, added] = blocksIn('README.md', 'diff')[0].match(/(?<=^[-+]).*/gm);
+  assert.is(await resultOf('plan', edited(removed, added)), blockWith('README.md', 'downtime'));
+  assert.match((await run('apply', edited(removed, added), '--yes')).stderr, '--allow downtime');
+
+  const page = 'docs/access.md';
+  const moved = edited('subnets: [public-a, public-b]', 'subnets: [private-a, private-b]');
+  assert.match(await resultOf('plan', moved), blockWith(page, 'Loses 1 path'));
+  const { stderr } = await run('plan', edited('ports: 5432, from: app', 'ports: 5423, from: app'));
+  assert.match(stderr, blockWith(page, 'The plan breaks this').replace(/\n(?=.)/g, ' '));
+  const [command, ...answer] = blockWith(page, '$ trueup reach').split('\n');
+  assert.is(await resultOf(...command.split(' ').slice(2)), answer.join('\n'));
 });
 
 test('the manual states the limits that hold', () => {
