@@ -1,11 +1,22 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { without } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import type { Service } from '../model/sdk.js';
 import { backoffMs, type Clock, systemClock } from './clock.js';
 import { AwsError } from './errors.js';
 import { isRead, Pacer } from './pacing.js';
 import { type Having, having, type KeyOf } from './replies.js';
-import { type Call, type Input, type Listing, type Output, type SdkClient, SERVICES, serviceOf } from './services.js';
+import {
+  type Call,
+  type Exports,
+  type Input,
+  type Listing,
+  OPTIONAL_SERVICES,
+  type Output,
+  type SdkClient,
+  SERVICES,
+  serviceOf,
+} from './services.js';
 
 /** An AWS that answers inside this process. */
 interface Emulator {
@@ -75,8 +86,10 @@ export class Aws {
     const region = options.region ?? options.emulator?.region ?? (await configuredRegion(options.profile));
     if (!region) return undefined;
     const aws = new Aws(region, options);
-    // Virtual time would run on while a module loads.
-    if (options.emulator) await Promise.all(Object.keys(SERVICES).map((service) => aws.#connectionFor(service)));
+    // Virtual time would run on while a module loads, so a client loads later only where the clock can pause.
+    const later: string[] = aws.clock.pauseDuring ? OPTIONAL_SERVICES : [];
+    const early = options.emulator ? without(Object.keys(SERVICES), later) : [];
+    await Promise.all(early.map((service) => aws.#connectionFor(service)));
     return aws;
   }
 
@@ -187,7 +200,8 @@ export class Aws {
 
   async #open(service: Service): Promise<Connection> {
     const { profile, emulator } = this.options;
-    const exports = await SERVICES[service]();
+    const loading: Promise<Exports[Service]> = SERVICES[service]();
+    const exports = await (this.clock.pauseDuring?.(loading) ?? loading);
     const client = new exports.Client({
       region: this.region,
       profile,

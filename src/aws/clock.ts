@@ -8,6 +8,8 @@ export interface Clock {
   wallTime?(): number;
   /** With `ref: false` the timer alone keeps nothing running. */
   sleep(ms: number, options?: { signal?: AbortSignal; ref?: boolean }): Promise<void>;
+  /** For a clock that jumps ahead whenever nothing runs: it stands still until `work` is done. */
+  pauseDuring?<T>(work: Promise<T>): Promise<T>;
 }
 
 export const systemClock: Clock = {

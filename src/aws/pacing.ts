@@ -23,6 +23,7 @@ function ratesOf(call: string): Rate[] {
   const service = serviceOf(call);
   if (service === 'ec2') return [[call, ec2Rate(call)]];
   if (service === 'elb' || service === 'elbv2') return elbRates(service, call);
+  if (service === 'acm') return [[call, /:(Describe|Delete|ListTags)/.test(call) ? 10 : 5]];
   if (service === 'route53') return [[service, 10]];
   if (service === 'cloudwatch') return [[call, isRead(call) ? 9 : 3]];
   // The other services publish no figures.

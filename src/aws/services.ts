@@ -9,6 +9,7 @@ export const SERVICES = {
   autoscaling: () => import('./services/autoscaling.js'),
   route53: () => import('./services/route53.js'),
   iam: () => import('./services/iam.js'),
+  acm: () => import('./services/acm.js'),
   s3: () => import('./services/s3.js'),
   ssm: () => import('./services/ssm.js'),
   sts: () => import('./services/sts.js'),
@@ -16,9 +17,12 @@ export const SERVICES = {
   cloudwatch: () => import('./services/cloudwatch.js'),
 };
 
+/** Most stacks call none of these. */
+export const OPTIONAL_SERVICES: Service[] = ['acm', 'cloudwatch', 'iam', 'route53'];
+
 export const serviceOf = (call: string) => call.split(':')[0] as Service;
 
-type Exports = { [S in Service]: Awaited<ReturnType<(typeof SERVICES)[S]>> };
+export type Exports = { [S in Service]: Awaited<ReturnType<(typeof SERVICES)[S]>> };
 
 type CallIn<Export> = Export extends `${infer Name}Command` ? Name : never;
 type ListingIn<Export> = Export extends `paginate${infer Name}` ? Name : never;

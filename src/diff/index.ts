@@ -37,8 +37,8 @@ export function draftSteps(graph: Graph, kinds: Kinds): Linked | undefined {
   const drafts = draft(graph, kinds);
   if (inquiry.hasQuestions) return undefined;
 
-  drafts.push(...clearHolders(graph, kinds, drafts), ...noteServices(graph, drafts));
-  return link(graph, drafts);
+  const cleared = clearHolders(graph, kinds, drafts);
+  return link(graph, [...cleared, ...noteServices(graph, cleared)]);
 }
 
 /** `resume` gives what a new attempt would give for the snapshot with the answers, without repeating the passes that are done. */

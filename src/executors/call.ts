@@ -5,7 +5,7 @@ import type { Action } from '../model/actions.js';
 import type { Id } from '../model/id.js';
 import { digest } from '../model/json.js';
 import { type Job, StepError, stopwatch } from './job.js';
-import { type Find, isAmong, type Outputs, type Policy } from './policy.js';
+import { type Find, isAmong, type Outputs, type Policy, type TokenForm } from './policy.js';
 import { policyFor } from './services/index.js';
 import { TAG_LAG_SECONDS, write } from './write.js';
 
@@ -14,6 +14,7 @@ const MOST_TOKENS = 200;
 const LAG_SECONDS = 300;
 const SEARCH_SECONDS = 90;
 const LONGEST_PAUSE_MS = 10_000;
+const CLIENT_TOKEN: TokenForm = { parameter: 'ClientToken', length: 48 };
 
 interface CallJob extends Job {
   /** This run has just put the owner tags on something, and IAM may not know them yet. */
@@ -74,6 +75,7 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
   const { aws, signal, beforeWrite } = job;
   const policy = policyFor(call);
   const token = policy.resend === 'with a token' ? policy.token : undefined;
+  const form = (policy.resend === 'with a token' && policy.tokenAs) || CLIENT_TOKEN;
   const lasting = token === 'per run' ? undefined : token;
   const { hasTime } = stopwatch(job);
   let sinceDenied: ReturnType<typeof stopwatch> | undefined;
@@ -82,8 +84,8 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
   let spentTokens = 0;
 
   for (let attempt = 0; spentTokens < MOST_TOKENS; attempt++) {
-    const ClientToken = token && digest([call, input, lasting ? spentTokens : job.runId], 48);
-    const request = ClientToken ? { ...input, ClientToken } : input;
+    const seed = [call, input, lasting ? spentTokens : job.runId];
+    const request = token ? { ...input, [form.parameter]: digest(seed, form.length) } : input;
     await policy.before?.(aws, input);
     const reply = await write(aws, call, request, { beforeSend: beforeWrite, signal }).catch((error) => {
       if (error instanceof AwsError) return error;

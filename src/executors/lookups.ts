@@ -1,4 +1,5 @@
 /** How to tell whether a resource that a request names exists. */
+import { describeCertificate, NO_SUCH_CERTIFICATE } from '../aws/acm.js';
 import { listAlarms } from '../aws/alarms.js';
 import type { Aws } from '../aws/aws.js';
 import { AwsError, ignoring } from '../aws/errors.js';
@@ -93,6 +94,13 @@ const LOOKUPS: Record<Kind, Lookup[]> = {
     ),
   ],
   Volume: [byFilter('vol', 'InvalidVolume.NotFound', 'volume-id', listings.listVolumes)],
+  Certificate: [
+    {
+      recognises: ({ call, field }) => call.startsWith('acm:') && field === 'CertificateArn',
+      notFound: NO_SUCH_CERTIFICATE,
+      list: async (aws, arn) => [await describeCertificate(aws, arn)].filter(Boolean),
+    },
+  ],
   TargetGroup: [byArn('targetgroup', 'TargetGroupNotFound')],
   LoadBalancer: [byArn('loadbalancer', 'LoadBalancerNotFound')],
   // No condition on a tag applies, so a denial is always one.

@@ -35,6 +35,12 @@ interface LastingToken<In, Out> {
   isSpent?(reply: Out, input: In): boolean;
 }
 
+/** For a service that takes its token otherwise than EC2 does. */
+export interface TokenForm {
+  parameter: string;
+  length: number;
+}
+
 /** The ways in which a call whose reply was lost gets its result, and takes effect only once. */
 type Recovery<In, Out> =
   /** AWS answers a second call with what the first one made. */
@@ -46,7 +52,13 @@ type Recovery<In, Out> =
   /** A second call would make a second resource, so `find` comes first. */
   | { resend: 'after a search'; find: Find<In> }
   /** AWS knows a second call by its client token. That is `per run` where AWS gives no sign of a spent one. */
-  | { resend: 'with a token'; token: 'per run' | LastingToken<In, Out>; exists?: ErrorMatch[]; find?: Find<In> };
+  | {
+      resend: 'with a token';
+      token: 'per run' | LastingToken<In, Out>;
+      tokenAs?: TokenForm;
+      exists?: ErrorMatch[];
+      find?: Find<In>;
+    };
 
 /** Two more ways, which give no result and so will not do for a create. */
 type Repetition =
@@ -112,7 +124,7 @@ export const doneOn = (...done: ErrorMatch[]) => ({ ...SAFE, done });
 export const refusedOnResend = (...refusals: ErrorMatch[]) => ({ resend: 'refused' as const, refusals });
 
 /** For a call that removes tags. Once the owner tag is off, an IAM policy that asks for it denies the same call. */
-export const UNTAGGING = refusedOnResend('UnauthorizedOperation', 'AccessDenied');
+export const UNTAGGING = refusedOnResend('UnauthorizedOperation', 'AccessDenied', 'AccessDeniedException');
 
 /** EC2 and Auto Scaling hear late of a new instance profile, and no read tells when they have. */
 export const NEW_PROFILE: PassingErrors = {

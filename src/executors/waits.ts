@@ -3,6 +3,7 @@ import { type Job, StepError, StepTimeout, stopwatch } from './job.js';
 import type { Outputs } from './policy.js';
 import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
+import { CERTIFICATE_WATCHES } from './watches/certificates.js';
 import { described } from './watches/described.js';
 import { DNS_WATCHES } from './watches/dns.js';
 import { EC2_WATCHES } from './watches/ec2.js';
@@ -18,6 +19,7 @@ const WATCHES: Watches = {
   ...GUEST_WATCHES,
   ...POOL_WATCHES,
   ...DNS_WATCHES,
+  ...CERTIFICATE_WATCHES,
   described,
   settled: { seconds: 0, pending: letSettle },
 };

@@ -58,7 +58,7 @@ function checkTags({ kind, spec: { tags = {} } }: Declared, refuse: Refuse): voi
   if (Object.keys(tags).length > MOST_USER_TAGS) {
     refuse('/spec/tags', `With the Stack's, it has more than ${MOST_USER_TAGS} tags.`, 'Remove some.');
   }
-  if (!/^(elb|iam)/.test(taggingServiceOf(kind) ?? '')) return;
+  if (!/^(elb|iam|acm)/.test(taggingServiceOf(kind) ?? '')) return;
   for (const [key, value] of Object.entries(tags)) {
     if (ELB_TAG_TEXT.test(key + value)) continue;
     refuse(

@@ -15,6 +15,7 @@ export const KIND_NAMES = [
   'LaunchTemplate',
   'Instance',
   'Volume',
+  'Certificate',
   'TargetGroup',
   'LoadBalancer',
   'ClassicLoadBalancer',

@@ -58,6 +58,7 @@ const TOPICS_BY_KIND: Record<Kind, ExtraTopic[]> = {
   // The extras of these come with their descriptions, and their own `leftBehind` tells them.
   Role: [],
   LaunchTemplate: [],
+  Certificate: [],
   TargetGroup: [],
   LoadBalancer: [],
   ClassicLoadBalancer: [],

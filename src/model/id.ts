@@ -31,6 +31,7 @@ const ID_FORMS: Record<Kind, IdForm> = {
   LaunchTemplate: { prefix: 'lt' },
   Instance: { prefix: 'i' },
   Volume: { prefix: 'vol' },
+  Certificate: { arn: /^arn:[^:]+:acm:[^:]*:[^:]*:certificate\// },
   TargetGroup: { arn: /^arn:.*:targetgroup\// },
   LoadBalancer: { arn: /^arn:.*:loadbalancer\/(app|net)\// },
   ClassicLoadBalancer: { arn: /^arn:.*:loadbalancer\/[^/]+$/ },

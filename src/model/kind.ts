@@ -20,7 +20,7 @@ export interface NameRule {
 /** Where a resource says which stack owns it. */
 export type OwnedBy =
   /** `type` is the resource's type in ARNs and IAM policies. */
-  | { tags: 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'cloudwatch' | 'iam'; type: string }
+  | { tags: 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'cloudwatch' | 'iam' | 'acm'; type: string }
   /** It has no tags, and is recorded in those of the resource that it is part of. */
   | 'a record'
   /** It has no tags, and a marker beside it names its owner. */

@@ -1,7 +1,7 @@
 export interface PathNode {
   /** An address, or else the text that describes it. */
   id: string;
-  role: 'client' | 'name' | 'balancer' | 'group' | 'target' | 'reply' | 'alarm';
+  role: 'client' | 'name' | 'certificate' | 'balancer' | 'group' | 'target' | 'reply' | 'alarm';
   lines: string[];
 }
 

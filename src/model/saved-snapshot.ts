@@ -115,6 +115,7 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   listenerAttributes: (arn) => `the attributes of ${arn}`,
   rulePriorities: (arn) => `the rules of ${arn}`,
   listenerTags: () => 'the tags of listeners and their rules',
+  certificatesFor: (domain) => `the certificates for ${domain}`,
   hostedZones: () => 'the hosted zones',
   zonesOfVpc: (vpc) => `the private hosted zones of ${vpc}`,
   recordSets: (zone) => `the records of the hosted zone ${zone}`,

@@ -1,5 +1,6 @@
 /** The names and inputs of AWS's calls, taken from the SDK's types. Nothing here exists at run time. */
 
+import type * as Acm from '@aws-sdk/client-acm';
 import type * as AutoScaling from '@aws-sdk/client-auto-scaling';
 import type * as CloudWatch from '@aws-sdk/client-cloudwatch';
 import type * as Ec2 from '@aws-sdk/client-ec2';
@@ -19,6 +20,7 @@ interface Sdks {
   autoscaling: typeof AutoScaling;
   route53: typeof Route53;
   iam: typeof Iam;
+  acm: typeof Acm;
   s3: typeof S3;
   ssm: typeof Ssm;
   sts: typeof Sts;

@@ -4,6 +4,7 @@ import { asId, type Id } from './id.js';
 import { canonicalJson } from './json.js';
 import type { Attributes } from './kinds/balancing/attributes.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
+import type { IssuedCertificate } from './kinds/certificates/certificate.js';
 import type { RecordSet } from './kinds/dns/record-sets.js';
 import type { HostedZone } from './kinds/dns/zones.js';
 import type { InstanceProfile } from './kinds/identity/role.js';
@@ -146,6 +147,8 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   listenerAttributes: { about: Id; answer: Attributes };
   rulePriorities: { about: Id; answer: number[] };
   listenerTags: { about: Id; answer: Tags };
+  /** About a name in DNS. */
+  certificatesFor: { about: string; answer: IssuedCertificate[] };
   hostedZones: { about: 'all'; answer: HostedZone[] };
   /** The private hosted zones that answer in a VPC. */
   zonesOfVpc: { about: Id; answer: Id[] };

@@ -18,7 +18,7 @@ export const toAwsTags = (tags: Tags): { Key: string; Value: string }[] =>
 /** AWS allows 50. trueup needs up to four for itself, and adds a `Name`. */
 export const MOST_USER_TAGS = 45;
 
-/** Load balancers, target groups and roles take fewer characters in tags than EC2 does. */
+/** Load balancers, target groups, roles and certificates take fewer characters in tags than EC2 does. */
 export const ELB_TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;
 
 export const userTags = decoded(mapOf(text({ maxLength: 255 })), (tags) => {

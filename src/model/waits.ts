@@ -59,6 +59,9 @@ export interface Waits {
   settled: { seconds: number; behind?: 'resolvers' };
   /** Every name server of Route 53 has this change. */
   inSync: { change: string };
+  /** Gives the `recordOutput`s of each of these names. */
+  validationRecords: { certificate: string; names: string[] };
+  certificateIssued: { certificate: string };
   /** Gives the `dnsName` and the `hostedZoneId` of a new Classic load balancer. */
   classicAliasTarget: { balancer: string };
   drained: { registry: string; targets: Target[] };

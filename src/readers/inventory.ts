@@ -16,6 +16,7 @@ import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, profileUsedBy, type Resource } from '../model/snapshot.js';
 import { readHolders } from './holders/index.js';
 import { readListenerRules } from './kinds/balancing/listener-rules.js';
+import { certificatesWhere } from './kinds/certificates/certificate.js';
 import { recordsPointingAt } from './kinds/dns/pointing.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
@@ -140,6 +141,14 @@ async function rolesOfMachines(kind: 'Role', found: Resource[], reading: Reading
   return roles.map((role, index) => ({ ...role, facts: { ...role.facts, users: users[index] } }));
 }
 
+/** Those on a listener. Adopting one takes a look at its zone, so a denial there has to show here. */
+async function certificatesOfListeners(kind: 'Certificate', found: Resource[], reading: Reading) {
+  const held = new Set<string>(found.flatMap(({ holds }) => holds).filter((id) => isIdOf(kind, id)));
+  const listed = held.size > 0 ? await certificatesWhere((arn) => held.has(arn), reading) : [];
+  if (listed.length > 0) await list('DnsRecord', reading);
+  return complete(kind, listed, reading);
+}
+
 const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Vpc: inVpc,
   Subnet: inVpc,
@@ -160,6 +169,7 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   PrefixList: { follow: ifHeld },
   Alarm: { follow: alarms },
   Role: { follow: rolesOfMachines },
+  Certificate: { follow: certificatesOfListeners },
   DnsRecord: {
     follow: async (kind, found, reading) =>
       complete(

@@ -23,6 +23,7 @@ import { readHolders } from './holders/index.js';
 import * as balancers from './kinds/balancing/checks.js';
 import { readForwarding, readHealthCheck } from './kinds/balancing/forwarding.js';
 import { readTagsOnListener } from './kinds/balancing/listeners.js';
+import { readCertificatesFor } from './kinds/certificates/certificate.js';
 import { readHostedZones, readRecordSets, readZonesOfVpc } from './kinds/dns/zones.js';
 import { readInstanceProfile, readManagedPolicy } from './kinds/identity/role.js';
 import { READERS } from './kinds/index.js';
@@ -121,6 +122,7 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   listenerAttributes: each(balancers.readListenerAttributes),
   rulePriorities: each(balancers.readRulePriorities),
   listenerTags: balancers.readListenerTags,
+  certificatesFor: each(readCertificatesFor),
   hostedZones: each(readHostedZones),
   zonesOfVpc: each(readZonesOfVpc),
   recordSets: each(readRecordSets),

@@ -4,6 +4,7 @@ import { inert } from './terminal.js';
 const SHAPES: Record<PathNode['role'], [open: string, close: string]> = {
   client: ['([', '])'],
   name: ['>', ']'],
+  certificate: ['[/', '/]'],
   balancer: ['{{', '}}'],
   group: ['[[', ']]'],
   target: ['[', ']'],

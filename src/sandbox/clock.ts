@@ -8,6 +8,8 @@ export interface VirtualClock {
   /** Virtual epoch milliseconds. */
   now(): number;
   sleep(ms: number, options?: SleepOptions): Promise<void>;
+  /** No timer fires until `work` is done. For what takes real time, such as loading a module. */
+  pauseDuring<T>(work: Promise<T>): Promise<T>;
 }
 
 interface Timer {
@@ -25,6 +27,7 @@ function abortError(signal: AbortSignal | undefined): Error {
 export class Clock implements VirtualClock {
   #timers: Timer[] = [];
   #awake = false;
+  #pauses = 0;
 
   constructor(
     readonly now: () => number,
@@ -48,6 +51,14 @@ export class Clock implements VirtualClock {
       this.wake();
     });
 
+  pauseDuring<T>(work: Promise<T>): Promise<T> {
+    this.#pauses++;
+    return work.finally(() => {
+      this.#pauses--;
+      this.wake();
+    });
+  }
+
   wake(): void {
     if (this.#awake) return;
     this.#awake = true;
@@ -58,7 +69,7 @@ export class Clock implements VirtualClock {
   #fireEarliest(): void {
     this.#awake = false;
     const [timer] = this.#timers;
-    if (!timer || (timer.at > this.now() && !this.#timers.some(({ ref }) => ref))) return;
+    if (!timer || this.#pauses > 0 || (timer.at > this.now() && !this.#timers.some(({ ref }) => ref))) return;
     this.#timers.shift();
     this.moveTo(timer.at);
     timer.fire();

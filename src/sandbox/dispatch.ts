@@ -1,3 +1,4 @@
+import { acmActions } from './acm/certificates.js';
 import { type Action, MISSING_PARAMETER, need } from './action.js';
 import { autoScalingActions } from './autoscaling/index.js';
 import type { Cloud } from './cloud.js';
@@ -32,6 +33,7 @@ const ACTIONS = {
   sts: stsActions,
   wafv2: wafActions,
   iam: iamActions,
+  acm: acmActions,
   cloudwatch: { ...cloudWatchActions, ...metricDataActions },
 } satisfies Record<Service, Table<Action>>;
 
@@ -82,6 +84,8 @@ function perform(cloud: Cloud, request: Request, policy?: PolicyDocument): objec
   return handler.run(cloud, input as never) ?? {};
 }
 
+const invalidIn = (service: Service) => (service === 'acm' ? 'ValidationException' : 'ValidationError');
+
 /** Answers one request. Neither side keeps hold of the other's objects. `policy` is the client's own, if it has one. */
 export function dispatch(cloud: Cloud, request: Request, sender: 'client' | 'hand', policy?: PolicyDocument): object {
   const { service } = request;
@@ -94,7 +98,7 @@ export function dispatch(cloud: Cloud, request: Request, sender: 'client' | 'han
     );
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const code = error.code === MISSING_PARAMETER && service !== 'ec2' ? 'ValidationError' : error.code;
+    const code = error.code === MISSING_PARAMETER && service !== 'ec2' ? invalidIn(service) : error.code;
     throw awsError(service, code, error.message, error.status);
   } finally {
     cloud.servingClient = false;

@@ -1,3 +1,4 @@
+import { type ImportOptions, importCertificate } from './acm/certificates.js';
 import { canonicalCidr } from './cidr.js';
 import type { Cloud } from './cloud.js';
 import type { Metric } from './cloudwatch/state.js';
@@ -84,6 +85,11 @@ export class Hooks {
   setMetric(metric: Metric, value?: number): void {
     if (value === undefined) delete this.#state.metrics[canonical(metric)];
     else store(this.#state.metrics, canonical(metric), value);
+  }
+
+  /** As if it were imported into ACM. Gives its ARN. */
+  importCertificate(options: ImportOptions): string {
+    return importCertificate(this.#cloud, options);
   }
 
   setCertificate(arn: string, availability: Availability): void {

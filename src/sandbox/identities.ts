@@ -8,13 +8,16 @@ function isUsable(cloud: Cloud, usableAt: Table<number | null>, key: string): bo
   return time === undefined || (time !== null && time <= cloud.now);
 }
 
-export function checkCertificate(cloud: Cloud, arn: string): void {
+/** `unissued` is the code for a certificate that ACM has and has not issued. */
+export function checkCertificate(cloud: Cloud, arn: string, unissued = 'CertificateNotFound'): void {
   const wellFormed = [cloud.arn('acm', 'certificate/'), `arn:aws:iam::${cloud.state.account}:server-certificate/`].some(
     (prefix) => arn.startsWith(prefix) && arn.length > prefix.length,
   );
-  if (!wellFormed || !isUsable(cloud, cloud.state.hooks.certificates, arn)) {
+  if (!wellFormed || !isUsable(cloud, cloud.state.hooks.certificates, arn) || !cloud.sees(arn)) {
     refuse('CertificateNotFound', `Certificate '${arn}' not found`);
   }
+  const { status = 'ISSUED' } = lookup(cloud.state.certificates, arn) ?? {};
+  if (status !== 'ISSUED') refuse(unissued, `The certificate '${arn}' is not issued`);
 }
 
 const FREE_TIER_TYPES = ['t3.micro', 't3.small', 't4g.micro', 't4g.small', 'c7i-flex.large', 'm7i-flex.large'];

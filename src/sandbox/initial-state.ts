@@ -64,6 +64,7 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
     autoScalingGroups: {},
     launchConfigurations: {},
     hostedZones: firstZones(),
+    certificates: {},
     roles: {},
     instanceProfiles: {},
     parameters: {},

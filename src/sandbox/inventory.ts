@@ -17,6 +17,7 @@ function forgetHistory(state: SandboxState): void {
     Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });
   for (const template of Object.values(state.launchTemplates))
     template.versions = template.versions.filter(({ isDeleted }) => !isDeleted);
+  for (const certificate of Object.values(state.certificates)) certificate.users = {};
   for (const zone of Object.values(state.hostedZones)) zone.changes = [];
   for (const group of Object.values(state.autoScalingGroups)) {
     Object.assign(group, { reconcileAt: undefined, retryAt: undefined, activities: [], refreshes: [] });

@@ -41,6 +41,7 @@ const ROW_SHAPES = {
     'name source{} min# max# desired# subnetIds[] settings{} tags{} targetGroups{} classicLoadBalancers{} members[] policies{} hooks{} scheduledActions{} refreshes[] activities[]',
   launchConfigurations: 'arn settings{}',
   hostedZones: 'id name vpcIds[] records{} changes[]',
+  certificates: 'arn type domains[] keyAlgorithm tags{} status createdAt# users{}',
   roles: 'id arn name path tags{} trust inlinePolicies{} managedPolicies[]',
   instanceProfiles: 'id arn name path tags{}',
   parameters: 'value version#',

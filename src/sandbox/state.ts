@@ -1,4 +1,5 @@
 import type { ServerSideEncryption } from '@aws-sdk/client-s3';
+import type { AcmState } from './acm/state.js';
 import type { AutoScalingState } from './autoscaling/state.js';
 import type { CloudWatchState } from './cloudwatch/state.js';
 import type { Table, Tags } from './data.js';
@@ -126,6 +127,7 @@ export interface SandboxState
     AutoScalingState,
     Route53State,
     RoleState,
+    AcmState,
     NodeState,
     CloudWatchState {
   account: string;

@@ -47,6 +47,8 @@ function route53Buckets({ HostedZoneId, ChangeBatch }: Input): Bucket[] {
 function bucketsFor(service: Service, action: string, input: Input): Bucket[] {
   if (service === 'ec2') return ec2Buckets(action, input);
   if (service === 'elb' || service === 'elbv2') return [bucket('account', 40, 10), elbCategory(action)];
+  if (service === 'acm')
+    return [/^(Describe|Delete|ListTags)/.test(action) ? bucket(action, 10, 10) : bucket(action, 5, 5)];
   if (service === 'route53') return route53Buckets(input);
   if (action === 'GetMetricData') return [bucket(action, 50, 50)];
   if (service === 'cloudwatch')

@@ -27,6 +27,15 @@ export const SECONDS = {
   /** From the end of a minute until CloudWatch has all of its requests. */
   metricsComplete: 120,
   metricsKept: 15 * 86_400,
+  validationRecordsAppear: 20,
+  /** From when every name server has a certificate's validation records. */
+  certificateIssue: 60,
+  validationPatience: 72 * 3600,
+  certificateValid: 198 * 86_400,
+  renewalAhead: 45 * 86_400,
+  /** After its last listener has let go. */
+  certificateStaysInUse: 30,
+  certificateListedAfterDeletion: 10,
   groupReconciliation: 5,
   launchRetry: 60,
   refreshPatience: 3600,

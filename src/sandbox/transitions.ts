@@ -1,3 +1,4 @@
+import { reviewCertificates } from './acm/lifecycle.js';
 import { reconcile } from './autoscaling/reconcile.js';
 import { runScheduledActions } from './autoscaling/scheduled-actions.js';
 import type { Cloud } from './cloud.js';
@@ -49,7 +50,10 @@ export function passTime(cloud: Cloud, until: number): void {
       continue;
     }
     evaluateAlarms(state, time);
+    reviewCertificates(cloud);
+    const hasMoved = time > state.now;
     state.now = Math.max(state.now, time);
+    if (hasMoved) reviewCertificates(cloud);
     if (!due || due.at > until) return;
     state.transitions.shift();
     TRANSITIONS[due.kind](cloud, due.id);

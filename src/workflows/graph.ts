@@ -1,8 +1,10 @@
 /** Traces clients' paths through the manifests alone, so the result shows what is declared, not what AWS has. */
 
 import { describeAction, describeConditions } from '../diff/kinds/balancing/listeners/text.js';
+import { addressOf } from '../model/address.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
 import type { ListenerAction, ListenerSpec } from '../model/kinds/balancing/listeners.js';
+import { AUTO, type CertificateChoice, choicesIn, isLookup, requestIn } from '../model/kinds/certificates/choices.js';
 import { dnsEntriesOf } from '../model/kinds/dns/declared.js';
 import { COMPARISON_NAMES } from '../model/kinds/monitoring/alarm.js';
 import type { Paths } from '../model/paths.js';
@@ -69,10 +71,27 @@ function traceNames(tracer: Tracer, declared: Declared): void {
   for (const target of [alias, ...values]) if (typeof target === 'object') link(declared.spec, tracer.follow(target));
 }
 
+/** An ARN tells a reader nothing, so it is left out. */
+function traceCertificates(tracer: Tracer, declared: Declared): void {
+  function nodesOf(choice: CertificateChoice): string[] {
+    if (choice === AUTO) {
+      const address = addressOf('Certificate', declared.address);
+      return [tracer.node('certificate', address, [address, requestIn(declared.spec)?.domains.join(', ') ?? ''])];
+    }
+    if (typeof choice === 'string') return [];
+    return isLookup(choice) ? [tracer.node('certificate', `Certificate for ${choice.domain}`)] : tracer.follow(choice);
+  }
+  const nodes = choicesIn(declared.spec).flatMap(nodesOf);
+  if (nodes.length === 0) return;
+  const isGuest = isOfKind(declared, 'ListenerRules');
+  tracer.link(nodes, isGuest ? tracer.follow(declared.spec.loadBalancer) : [tracer.declared(declared)]);
+}
+
 export function tracePaths(desired: Desired): Paths {
   const tracer = new Tracer(desired);
   for (const declared of desired.resources) {
     traceNames(tracer, declared);
+    traceCertificates(tracer, declared);
     if (isOfKind(declared, 'LoadBalancer')) traceBalancer(tracer, declared);
     else if (isOfKind(declared, 'ListenerRules')) traceGuest(tracer, declared);
     else if (isOfKind(declared, 'ClassicLoadBalancer')) traceClassic(tracer, declared);

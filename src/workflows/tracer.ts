@@ -14,6 +14,7 @@ const ROLES: Partial<Record<Kind, PathNode['role']>> = {
   SecurityGroup: 'client',
   LoadBalancer: 'balancer',
   ClassicLoadBalancer: 'balancer',
+  Certificate: 'certificate',
   TargetGroup: 'group',
 };
 
@@ -21,6 +22,7 @@ function captionOf(declared: Declared): string | undefined {
   if (isOfKind(declared, 'LoadBalancer')) return `${declared.spec.type}, ${declared.spec.scheme}`;
   if (isOfKind(declared, 'ClassicLoadBalancer')) return declared.spec.scheme;
   if (isOfKind(declared, 'TargetGroup')) return `${declared.spec.protocol} ${declared.spec.port}`;
+  if (isOfKind(declared, 'Certificate')) return declared.spec.domains.join(', ');
   if (isOfKind(declared, 'Instance')) return declared.spec.type;
   if (!isOfKind(declared, 'AutoScalingGroup')) return undefined;
   const { min, max } = declared.spec.size;

@@ -7,6 +7,7 @@ export const FAMILIES = {
   balancers: ['TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'],
   guests: ['ListenerRules'],
   roles: ['Role'],
+  certificates: ['Certificate'],
   dns: ['DnsRecord'],
   pools: ['LaunchTemplate', 'AutoScalingGroup'],
   monitoring: ['Alarm'],

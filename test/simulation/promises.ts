@@ -20,6 +20,9 @@ export class Broken extends Error {
 
 const GAP = /<(?:new|secret):[^<>]+>/;
 
+/** They let a call be resent, and are not in a plan. */
+const TOKENS = ['ClientToken', 'IdempotencyToken'];
+
 /** Whether what was sent is what was planned, with anything in the place of an id that did not exist yet. */
 function fits(planned, sent) {
   if (typeof planned === 'string' && GAP.test(planned)) {
@@ -27,7 +30,7 @@ function fits(planned, sent) {
     return new RegExp(`^${pieces.join('.+')}$`, 's').test(String(sent));
   }
   if (typeof planned !== 'object' || typeof sent !== 'object') return planned === sent;
-  return Object.keys({ ...planned, ...sent }).every((key) => key === 'ClientToken' || fits(planned[key], sent[key]));
+  return Object.keys({ ...planned, ...sent }).every((key) => TOKENS.includes(key) || fits(planned[key], sent[key]));
 }
 
 export function checkOnlyPlannedWrites({ plan, writes }) {

@@ -37,6 +37,7 @@ export const oneOfEach = firstRelease
   .with('Volume/plain', { size: 100, encrypted: false, zone: 'us-east-1a' })
   .with('LaunchTemplate/plain', machine)
   .with('AutoScalingGroup/plain', { launchTemplate: 'plain', subnets: 'side', size: { min: 0, max: 2 } })
+  .with('Certificate/plain', { domains: 'example.com' })
   .with('TargetGroup/tcp', { protocol: 'tcp', port: 9000 })
   .with('TargetGroup/http', { protocol: 'http', port: 9001 })
   .with('Alarm/busy', { of: 'Instance/plain', metric: 'CPUUtilization', above: 90 })

@@ -86,6 +86,8 @@ interface Wiring<K extends Kind> {
 
 /** For holders that are not the stack's, and still do not end a plan. */
 interface Clearing<K extends Kind> {
+  /** A retiree that is still held stays beside its successor, with a warning. A later apply deletes it. */
+  outlastsSuccession?: true;
   /** What AWS is still removing from a resource that another one is about to take. */
   lingeringOn?(live: Resource<K>, graph: Graph): Holder[];
   /** Holders that trueup removes itself. `draft` gets all of the plan's at once, with the other drafts. */

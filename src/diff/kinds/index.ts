@@ -3,6 +3,7 @@ import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { listenerRules } from './balancing/listener-rules.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { certificate } from './certificates/certificate.js';
 import { dnsRecord } from './dns/dns-record.js';
 import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
@@ -38,6 +39,7 @@ export const KINDS: Kinds = {
   LaunchTemplate: launchTemplate,
   Instance: instance,
   Volume: volume,
+  Certificate: certificate,
   TargetGroup: targetGroup,
   LoadBalancer: loadBalancer,
   ClassicLoadBalancer: classicLoadBalancer,

@@ -1,6 +1,6 @@
 /** Before anything is deleted or taken, whatever holds it must let go. A holder that is staying is a plan error. */
 import type { Kind } from '../../model/address.js';
-import { append, groupBy, sortedSet, sortedSetBy } from '../../model/collections.js';
+import { append, groupBy, sortedSet, sortedSetBy, without } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
 import type { Holder, Resource } from '../../model/snapshot.js';
 import { type Draft, relate } from '../contract/draft.js';
@@ -39,17 +39,26 @@ function remainingHolds(graph: Graph, drafts: Draft[]): Hold[] {
   );
 }
 
-function refuseStaying(graph: Graph, holds: Hold[]): void {
+/** Returns the deletions that are left to a later apply. */
+function refuseStaying(graph: Graph, kinds: Kinds, holds: Hold[]): Draft[] {
   const nameOf = ({ holder: { ids, description } }: Hold) =>
     ids.map((id) => graph.withId(id)?.address).find(Boolean) ?? description;
+  const postponed: Draft[] = [];
   for (const staying of groupBy(holds, ({ held }) => held).values()) {
-    const { address, subject } = staying[0].deletion;
-    graph.inquiry.refuse({
-      address,
-      cause: `${subject} has to go, but is still used by ${sortedSet(staying.map(nameOf)).join(', ')}.`,
-      fix: 'Remove that use first, or leave the resource in AWS with lifecycle.onRemove: retain.',
-    });
+    const [{ deletion }] = staying;
+    const { address, subject } = deletion;
+    const users = sortedSet(staying.map(nameOf)).join(', ');
+    const node = graph.at(address);
+    if (node?.declared && kinds[node.kind].outlastsSuccession) {
+      postponed.push(deletion);
+      const fate = 'The first apply after that ends deletes it.';
+      graph.inquiry.warnings.add(`${address}: The old ${subject} stays, since it is still used by ${users}. ${fate}`);
+    } else {
+      const fix = 'Remove that use first, or leave the resource in AWS with lifecycle.onRemove: retain.';
+      graph.inquiry.refuse({ address, cause: `${subject} has to go, but is still used by ${users}.`, fix });
+    }
   }
+  return postponed;
 }
 
 /** The wait for those of the holders that AWS is removing by itself. */
@@ -63,12 +72,12 @@ function awaitGoing(holders: Holder[], held: Id, { address, subject }: Draft): D
 const lingeringOn = <K extends Kind>(live: Resource<K>, graph: Graph, kinds: Kinds) =>
   kinds[live.kind].lingeringOn?.(live, graph) ?? [];
 
-/** Returns the waits for holders that AWS is removing, and the steps that evict those which a kind may evict. */
+/** Returns the drafts that can go ahead, with waits for the holders that AWS is removing and steps that evict others. */
 export function clearHolders(graph: Graph, kinds: Kinds, drafts: Draft[]): Draft[] {
   const holds = remainingHolds(graph, drafts);
   const evictions = Object.values(kinds).flatMap(({ eviction }) => eviction ?? []);
   const isStaying = (hold: Hold) => !hold.holder.isGoing && !evictions.some(({ applies }) => applies(hold));
-  refuseStaying(graph, holds.filter(isStaying));
+  const postponed = refuseStaying(graph, kinds, holds.filter(isStaying));
 
   const beforeDeleting = [...groupBy(holds, ({ held }) => held)].flatMap(([held, some]) =>
     awaitGoing(
@@ -83,5 +92,5 @@ export function clearHolders(graph: Graph, kinds: Kinds, drafts: Draft[]): Draft
       .flatMap((live) => awaitGoing(lingeringOn(live, graph, kinds), live.id, draft)),
   );
   const evicting = evictions.flatMap(({ applies, draft }) => draft(holds.filter(applies), drafts));
-  return [...beforeDeleting, ...beforeTaking, ...evicting];
+  return [...without(drafts, postponed), ...beforeDeleting, ...beforeTaking, ...evicting];
 }

@@ -11,7 +11,7 @@ import { fromAwsTags } from '../../model/tags.js';
 import { doneOn, type Policies, SAFE, type Sent, UNTAGGING } from '../policy.js';
 
 /** A certificate that was made a moment ago is not known to load balancing yet. */
-export const NEW_CERTIFICATE = { errors: ['CertificateNotFound'], seconds: 120 };
+export const NEW_CERTIFICATE = { errors: ['CertificateNotFound', 'UnsupportedCertificate'], seconds: 120 };
 
 const withLabel = (id: Id | undefined) => ({ id, label: id && metricLabel(id) });
 

@@ -1,6 +1,7 @@
 import type { Action } from '../../model/actions.js';
 import { settingCalls } from '../../model/kinds/index.js';
 import { type Policies, type Policy, SAFE } from '../policy.js';
+import { ACM } from './acm.js';
 import { AUTO_SCALING } from './autoscaling.js';
 import { CLOUDWATCH } from './cloudwatch.js';
 import { EC2_MACHINES } from './ec2-machines.js';
@@ -20,6 +21,7 @@ const POLICIES: Policies = {
   ...AUTO_SCALING,
   ...ROUTE_53,
   ...IAM,
+  ...ACM,
   ...S3,
   ...CLOUDWATCH,
 };

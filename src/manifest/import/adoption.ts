@@ -23,6 +23,7 @@ import { isResourceOf, type Resource } from '../../model/snapshot.js';
 import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
 import { unless, type Written, type WrittenSpec, writeManifests } from '../write.js';
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
+import { certificate, reasonToLeaveCertificate } from './kinds/certificates.js';
 import { dnsRecord } from './kinds/dns.js';
 import { reasonToLeaveRole, role } from './kinds/identity.js';
 import { isUnownedRules, listenerRules, rulesToAdopt } from './kinds/listeners.js';
@@ -55,6 +56,7 @@ const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   LaunchTemplate: ['pools', launchTemplate],
   Instance: ['machines', instance],
   Volume: ['machines', volume],
+  Certificate: ['load-balancers', certificate],
   TargetGroup: ['load-balancers', targetGroup],
   LoadBalancer: ['load-balancers', loadBalancer],
   ClassicLoadBalancer: ['load-balancers', classicLoadBalancer],
@@ -137,6 +139,7 @@ function reasonToLeave(resource: Resource, found: Resource[], imported: Resource
   const { kind, id, owner, facts, holds } = resource;
   if (owner || !MODELS[kind].optionalService) return undefined;
   if (isResourceOf(resource, 'Role')) return reasonToLeaveRole(resource, imported);
+  if (isResourceOf(resource, 'Certificate')) return reasonToLeaveCertificate(resource, imported);
   if (!hasOwnTags(kind)) return imported.some((target) => holds.includes(target.id)) ? undefined : UNUSED;
   const named = stringsIn(facts);
   const belongsTo = (some: Resource[]) => some.some((other) => other.holds.includes(id) || named.includes(other.id));

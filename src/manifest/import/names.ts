@@ -8,6 +8,7 @@ import { Namer } from '../write.js';
 function describe(resource: Resource, all: Resource[]): string {
   const wishOf = (other: Resource | undefined) => (other ? (givenName(other) ?? describe(other, all)) : '');
   if (isResourceOf(resource, 'Subnet')) return resource.fields.zone;
+  if (isResourceOf(resource, 'Certificate')) return resource.facts.mainName.replace('*', 'any');
   if (isResourceOf(resource, 'Instance')) return `host-${resource.facts.privateIp ?? ''}`;
   if (isResourceOf(resource, 'NetworkInterface')) return `interface-${resource.fields.privateIp ?? ''}`;
   if (isResourceOf(resource, 'NatGateway')) return `nat-${wishOf(all.find(({ id }) => id === resource.fields.subnet))}`;

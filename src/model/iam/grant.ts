@@ -21,6 +21,8 @@ export type Need =
   | 'canary'
   /** A pool has `rollout.alarms`. */
   | 'gate alarms'
+  /** A listener finds a certificate by its domain. */
+  | 'certificate lookup'
   | 'instance profile'
   | 'spot';
 
@@ -66,6 +68,7 @@ export const elb = grantsIn('elb');
 export const autoscaling = grantsIn('autoscaling');
 export const iam = grantsIn('iam');
 export const route53 = grantsIn('route53');
+export const acm = grantsIn('acm');
 export const s3 = grantsIn('s3');
 export const ssm = grantsIn('ssm');
 export const wafv2 = grantsIn('wafv2');

@@ -2,6 +2,7 @@
 
 import { isRecord, sortedSet } from '../collections.js';
 import type { Desired } from '../desired.js';
+import { choicesIn, isLookup } from '../kinds/certificates/choices.js';
 import { MODELS } from '../kinds/index.js';
 import { referencesIn } from '../reference.js';
 import { kindsIn } from '../services.js';
@@ -39,6 +40,7 @@ export function needsOf({ resources }: Desired): Set<Need> {
     if (has('elasticIp') && (kind === 'Instance' || kind === 'NetworkInterface')) needs.add('addressed machine');
     if (kind === 'AutoScalingGroup' && has('canary')) needs.add('canary');
     if (kind === 'AutoScalingGroup' && has('alarms')) needs.add('gate alarms');
+    if (choicesIn(spec).some(isLookup)) needs.add('certificate lookup');
     if (copiesMachine) needs.add('copied machine');
     if (copiesMachine || has('instanceProfile')) needs.add('instance profile');
     if (copiesMachine || has('spot') || has('spotPercent')) needs.add('spot');

@@ -5,6 +5,8 @@ import { groupBy, sortedSet, without } from '../collections.js';
 import { type Desired, isOfKind, stackNames } from '../desired.js';
 import { claimKey } from '../kinds/balancing/claims.js';
 import { pathOfBalancer } from '../kinds/balancing/listener-rules.js';
+import { requestIn } from '../kinds/certificates/choices.js';
+import { validatedNames, validationRecordPattern } from '../kinds/certificates/domains.js';
 import { namesDeclaredIn } from '../kinds/dns/declared.js';
 import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
@@ -40,6 +42,7 @@ const TAGGING = {
   elb: 'elb:AddTags',
   autoscaling: 'autoscaling:CreateOrUpdateTags',
   cloudwatch: 'cloudwatch:TagResource',
+  acm: 'acm:AddTagsToCertificate',
 };
 
 const PASSED_TO_EC2 = { StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' } };
@@ -237,6 +240,28 @@ function visiting({ desired: { stack, resources }, arn }: Context): Statement[] 
   ];
 }
 
+/** The role may ask only for the declared names, and write no record but those that validate them. */
+function certifying({ desired: { resources, stack } }: Context): Statement[] {
+  const domains = sortedSet(resources.flatMap((declared) => requestIn(declared.spec)?.domains ?? []));
+  if (domains.length === 0) return [];
+  return [
+    ...allow('RequestCertificates', ['acm:RequestCertificate'], ['*'], {
+      StringEquals: {
+        [`aws:RequestTag/${STACK_TAG}`]: stack.name,
+        ...(stack.region && { 'aws:RequestedRegion': stack.region }),
+      },
+      'ForAllValues:StringEquals': { 'acm:DomainNames': domains },
+    }),
+    ...allow('ValidateCertificates', ['route53:ChangeResourceRecordSets'], ['arn:*:route53:::hostedzone/*'], {
+      'ForAllValues:StringLike': {
+        'route53:ChangeResourceRecordSetsNormalizedRecordNames': validatedNames(domains).map(validationRecordPattern),
+        'route53:ChangeResourceRecordSetsRecordTypes': 'CNAME',
+        'route53:ChangeResourceRecordSetsActions': 'UPSERT',
+      },
+    }),
+  ];
+}
+
 /** What AWS asks of the caller on another service's behalf. */
 function delegating(context: Context): Statement[] {
   const launch = when(context, ['AutoScalingGroup'], 'ec2:RunInstances');
@@ -270,6 +295,8 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
     // Any account, since images, snapshots and shared subnets belong to others.
     arn: (call, resource) => `arn:*:${actionOf(call).split(':')[0]}:${desired.stack.region ?? '*'}:*:${resource}`,
   };
-  const parts = readOnly ? [reading] : [reading, owning, locking, sharing, visiting, naming, writingRoles, delegating];
+  const parts = readOnly
+    ? [reading]
+    : [reading, owning, locking, sharing, visiting, naming, certifying, writingRoles, delegating];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

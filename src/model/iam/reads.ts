@@ -1,5 +1,5 @@
 /** Every read that trueup makes. After a change here, `npm run generate` adds the call to `aws/services`. */
-import { autoscaling, cloudwatch, ec2, elb, elbv2, type Grant, iam, route53, s3, ssm, wafv2 } from './grant.js';
+import { acm, autoscaling, cloudwatch, ec2, elb, elbv2, type Grant, iam, route53, s3, ssm, wafv2 } from './grant.js';
 
 /** Every plan lists every kind, since what was removed from the manifests has to be found too. */
 export const READS: Grant[] = [
@@ -95,6 +95,9 @@ export const READS: Grant[] = [
     'ListResourceRecordSets',
     'GetChange',
   ]),
+  route53(['Certificate'], 'global read', ['ListHostedZones', 'ListResourceRecordSets']),
+  acm(['Certificate', 'certificate lookup'], 'read', ['ListCertificates', 'DescribeCertificate']),
+  acm(['Certificate'], 'read', ['ListTagsForCertificate']),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),
   cloudwatch(['Alarm', 'gate alarms'], 'read', ['DescribeAlarms']),

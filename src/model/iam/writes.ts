@@ -2,7 +2,7 @@
  * Every write that trueup makes. These rows define the type `Action`, so a call with no grant does not compile. After a
  * change here, `npm run generate` adds the call to `aws/services`.
  */
-import { autoscaling, cloudwatch, ec2, elb, elbv2, iam, route53, s3 } from './grant.js';
+import { acm, autoscaling, cloudwatch, ec2, elb, elbv2, iam, route53, s3 } from './grant.js';
 
 const INGRESS = [
   'AuthorizeSecurityGroupIngress',
@@ -197,6 +197,13 @@ const MONITORING = [
   cloudwatch(['Alarm'], 'owned', ['PutMetricAlarm', 'TagResource', 'UntagResource', 'DeleteAlarms']),
 ];
 
+const CERTIFICATES = [
+  acm(['Certificate'], 'named', ['RequestCertificate']),
+  // The tags of a request take this permission too.
+  acm(['Certificate'], 'unowned', ['AddTagsToCertificate']),
+  acm(['Certificate'], 'owned', ['AddTagsToCertificate', 'RemoveTagsFromCertificate', 'DeleteCertificate']),
+];
+
 /** These can widen what a role may do, so a permissions boundary confines them. */
 export const ROLE_GRANTS = ['CreateRole', 'AttachRolePolicy', 'PutRolePolicy', 'PutRolePermissionsBoundary'] as const;
 
@@ -220,7 +227,8 @@ export const WRITES = [
   ...MACHINES,
   ...BALANCING,
   ...MONITORING,
+  ...CERTIFICATES,
   ROLES,
-  route53(['DnsRecord'], 'named', ['ChangeResourceRecordSets']),
+  route53(['DnsRecord', 'Certificate'], 'named', ['ChangeResourceRecordSets']),
   s3(['always'], 'named', ['PutObject', 'DeleteObject']),
 ];

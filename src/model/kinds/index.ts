@@ -6,6 +6,7 @@ import { classicLoadBalancer } from './balancing/classic-load-balancer.js';
 import { listenerRules } from './balancing/listener-rules.js';
 import { loadBalancer } from './balancing/load-balancer.js';
 import { targetGroup } from './balancing/target-group.js';
+import { certificate } from './certificates/certificate.js';
 import { dnsRecord } from './dns/dns-record.js';
 import { role } from './identity/role.js';
 import { instance } from './machines/instance.js';
@@ -41,6 +42,7 @@ const models = {
   LaunchTemplate: launchTemplate,
   Instance: instance,
   Volume: volume,
+  Certificate: certificate,
   TargetGroup: targetGroup,
   LoadBalancer: loadBalancer,
   ClassicLoadBalancer: classicLoadBalancer,

@@ -9,6 +9,7 @@ import { compositeAlarms } from '../kinds/monitoring/alarm.js';
 import { prefixListUsers } from '../kinds/network/prefix-list.js';
 import { autoScalingGroup } from '../kinds/pools/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
+import { certificateUsers } from './certificates.js';
 import { interfaces } from './interfaces.js';
 import { gateways, groups, routeTables, rules, subnets } from './network.js';
 import { roleUsers } from './roles.js';
@@ -49,6 +50,7 @@ const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   LaunchTemplate: 'holds nothing',
   Instance: [interfaces],
   Volume: 'holds nothing',
+  Certificate: [certificateUsers],
   TargetGroup: 'holds nothing',
   LoadBalancer: [interfaces, listeners],
   ClassicLoadBalancer: [interfaces],

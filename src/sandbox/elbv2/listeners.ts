@@ -76,7 +76,7 @@ function readEncryption(cloud: Cloud, protocol: string, input: Request, current:
     };
   }
   const given = input.Certificates?.length ? oneCertificate(input.Certificates) : undefined;
-  if (given) checkCertificate(cloud, given);
+  if (given) checkCertificate(cloud, given, 'UnsupportedCertificate');
   const sslPolicy = input.SslPolicy ?? current?.sslPolicy ?? DEFAULT_SSL_POLICY;
   if (!sslPolicy.startsWith('ELBSecurityPolicy-')) refuse('SSLPolicyNotFound', `SSL policy '${sslPolicy}' not found`);
   const defaultCertificate =
@@ -177,7 +177,7 @@ export const listenerActions = {
   AddListenerCertificates: action(['ListenerArn!', 'Certificates!'], (cloud, input) => {
     const listener = findSecureListener(cloud, input.ListenerArn);
     const arn = oneCertificate(input.Certificates);
-    checkCertificate(cloud, arn);
+    checkCertificate(cloud, arn, 'UnsupportedCertificate');
     const extras = unique([...listener.extraCertificates, arn]);
     const others = findListener(cloud, input.ListenerArn).balancer.listeners.filter((other) => other !== listener);
     if (extras.length + others.flatMap((other) => other.extraCertificates).length > 25)

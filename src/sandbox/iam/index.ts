@@ -6,6 +6,7 @@ import { lookup, type Table } from '../data.js';
 import { refuse } from '../errors.js';
 import type { Request, Service } from '../request.js';
 import { keyForPut } from '../s3.js';
+import { acmChecks } from './acm.js';
 import { autoScalingChecks, trialLaunchChecks } from './autoscaling.js';
 import { balancingChecks } from './balancing.js';
 import { cloudWatchChecks } from './cloudwatch.js';
@@ -23,6 +24,7 @@ const S3_PERMISSIONS: Table<string> = {
 
 const DENIAL_CODES: Partial<Record<Service, string>> = {
   ec2: 'UnauthorizedOperation',
+  acm: 'AccessDeniedException',
   ssm: 'AccessDeniedException',
   wafv2: 'AccessDeniedException',
 };
@@ -58,6 +60,7 @@ function ssmChecks(cloud: Cloud, action: string, { Name, Names }: { Name?: strin
 function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
   if (service === 'sts') return [];
   if (service === 'route53') return route53Checks(action, input);
+  if (service === 'acm') return acmChecks(cloud, action, input);
   if (service === 'iam') return roleChecks(cloud, action, input);
   if (service === 's3') return s3Checks(cloud, action, input);
   if (service === 'ssm') return ssmChecks(cloud, action, input);

@@ -10,6 +10,7 @@ import {
   fullClassicCheck,
   isEncrypted,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
+import { certificatesOn } from '../../../model/kinds/balancing/listeners.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { readSettings, requestedSettings, writeSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
@@ -18,6 +19,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
+import { autoCertificate, orderAroundCertificates, resolveCertificate } from '../certificates/listeners.js';
 import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { deleteClassicBalancer } from './balancers/deletion.js';
@@ -90,6 +92,7 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
   companions: (declared) => [
     ...(hasAllowFrom(declared.spec) ? [ownGroup(declared)] : []),
     ...ownAliasRecords(declared),
+    ...autoCertificate(declared),
   ],
 
   resolve(spec, scope) {
@@ -98,10 +101,12 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
       spec.subnets.map((subnet) => ({ subnet })),
       scope,
     );
-    const listeners = sortBy(spec.listeners, ({ port }) => port).map(({ allowFrom, ...listener }) => ({
+    const resolved = spec.listeners.map(({ allowFrom, certificate, ...listener }, index) => ({
       ...listener,
+      certificate: certificate && resolveCertificate(certificate, `/spec/listeners/${index}/certificate`, scope),
       sslPolicy: isEncrypted(listener.protocol) ? (listener.sslPolicy ?? CLASSIC_SSL_POLICY) : undefined,
     }));
+    const listeners = sortBy(resolved, ({ port }) => port);
     const instancePorts = listeners.map(({ instancePort }) => instancePort);
     const groups = resolveGroups(spec, vpc, scope);
     checkClassicListeners(spec, scope);
@@ -184,6 +189,11 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     setAttributes(existing, wanted, steps);
     const start = steps.drafts.length;
     steps.changing(['listeners', 'proxyProtocol'], () => changeClassicListeners(existing, wanted, steps));
+    orderAroundCertificates(
+      steps.drafts.slice(start),
+      certificatesOn(existing.listeners),
+      certificatesOn(wanted.listeners),
+    );
     orderAroundNames(steps.drafts.slice(start), steps.id, steps);
     diffMembers(classicRegistry(steps.id, existing), { ...classicRegistry(steps.id, wanted), subnets }, true, steps);
   },

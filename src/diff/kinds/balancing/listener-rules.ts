@@ -8,13 +8,13 @@ import { addHazard, isCall, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
+import { autoCertificate, resolveCertificate } from '../certificates/listeners.js';
 import { afterNamesLeave, aliasRecords, orderAroundNames } from '../dns/balancers.js';
 import { openTargetsToHost } from './balancers/openings.js';
 import { claimCertificates, dropClaim, ownClaims, releaseCertificates } from './guests/certificates.js';
 import { drawRules } from './guests/drawing.js';
 import { changeRules, checkFellows, taggedRules } from './guests/rules.js';
 import { hostWithId, ruleSetFor, type Visit, visit, visitToChange } from './guests/visit.js';
-import { checkCertificate } from './listeners/checks.js';
 import { passOnRules, showLosses } from './listeners/extras.js';
 import { rulesWithFoundWeights } from './listeners/ignored.js';
 import { resolveAction } from './listeners/resolve.js';
@@ -68,7 +68,7 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
     },
   },
 
-  companions: (declared) => aliasRecords(declared, declared.spec.loadBalancer),
+  companions: (declared) => [...aliasRecords(declared, declared.spec.loadBalancer), ...autoCertificate(declared)],
 
   resolve(spec, scope) {
     const { port } = spec;
@@ -77,13 +77,15 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
     const site = { protocol: listener.protocol, vpc: host.fields.vpc, host: host.id };
     for (const [index, { action }] of spec.rules.entries())
       checkRedirect(action, listener, `/spec/rules/${index}`, (...problem) => scope.refuse(...problem));
-    for (const arn of spec.certificates) checkCertificate(arn, '/spec/certificates', scope);
+    const certificates = sortedSet(
+      spec.certificates.map((one) => resolveCertificate(one, '/spec/certificates', scope)),
+    );
     if (spec.certificates.length > 0 && !isSecure(listener.protocol)) {
       const cause = `Listener ${port} of ${host.awsName} speaks http, and so takes no certificate.`;
       scope.refuse('/spec/certificates', cause, 'Remove them, or give the port of an https listener.');
     }
     const rules = spec.rules.map((rule) => ({ ...rule, action: resolveAction(rule.action, site, scope) }));
-    return { vpc: site.vpc, loadBalancer: host.id, port, rules, certificates: sortedSet(spec.certificates) };
+    return { vpc: site.vpc, loadBalancer: host.id, port, rules, certificates };
   },
 
   observe(live, wanted, scope) {
@@ -116,9 +118,9 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
     const marked = taggedRules(found).map(({ ownership, tags }) => ownership.mark(tags, steps.tags, steps));
     const claimed = steps.changing('certificates', () => claimCertificates(found, wanted.certificates, steps));
     steps.changing('rules', () => changeRules(found, wanted.rules, steps, [...marked.filter(isDefined), ...claimed]));
-    orderAroundNames(steps.drafts, found.host.id, steps);
     if (!differs(comparableRules(existing.rules), comparableRules(wanted.rules))) steps.needsNoStep('rules');
     steps.changing('certificates', () => releaseCertificates(found, wanted.certificates, steps));
+    orderAroundNames(steps.drafts, found.host.id, steps);
   },
 
   delete(live, steps) {

@@ -4,6 +4,7 @@ import { differs } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { balancerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeBalancerExtras, describeIpv6 } from '../../../model/kinds/balancing/balancer-extras.js';
+import { certificatesOn } from '../../../model/kinds/balancing/listeners.js';
 import { loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { type Fields, fieldTable, type Spec } from '../../../model/kinds/index.js';
 import { writeSettings } from '../../../model/setting.js';
@@ -15,6 +16,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
+import { autoCertificate, orderAroundCertificates } from '../certificates/listeners.js';
 import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
@@ -115,7 +117,11 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
   ownership: elbv2Tags,
   uncompared: ['extras'],
 
-  companions: (declared) => [...(hasOwnGroup(declared.spec) ? [ownGroup(declared)] : []), ...ownAliasRecords(declared)],
+  companions: (declared) => [
+    ...(hasOwnGroup(declared.spec) ? [ownGroup(declared)] : []),
+    ...ownAliasRecords(declared),
+    ...autoCertificate(declared),
+  ],
 
   resolve(spec, scope) {
     const { type, accessLogs, deletionProtection, attributes } = spec;
@@ -209,9 +215,10 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     setAttributes(existing, wanted, steps, retyped);
     const listeners = steps.live ? hostListeners(steps.live, wanted.listeners, steps) : [];
     const start = steps.drafts.length;
-    steps.changing('listeners', () =>
-      changeListeners(listeners, withClaimedCertificates(wanted.listeners, listeners), steps),
-    );
+    const goal = withClaimedCertificates(wanted.listeners, listeners);
+    steps.changing('listeners', () => changeListeners(listeners, goal, steps));
+    const found = certificatesOn(steps.live?.fields.listeners ?? []);
+    orderAroundCertificates(steps.drafts.slice(start), found, certificatesOn(goal));
     orderAroundNames(steps.drafts.slice(start), steps.id, steps);
     if (!differs(comparable(existing.listeners), comparable(wanted.listeners))) steps.needsNoStep('listeners');
   },

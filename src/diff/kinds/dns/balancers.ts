@@ -1,4 +1,5 @@
 /** What the kinds that serve names through a load balancer need of DNS. */
+import type { Action } from '../../../model/actions.js';
 import { groupByEach } from '../../../model/collections.js';
 import type { Declared } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
@@ -46,12 +47,23 @@ function leavers(graph: Graph) {
 export const afterNamesLeave = (id: Id, { graph }: Scope): NonNullable<Relations['gatedBy']> =>
   graph.index(leavers).has(id) ? [namesLeft(id)] : [];
 
+/** These calls move no traffic, and so have no stage. Yet a name is served only while its certificate is there. */
+const CERTIFICATE_CALLS: Partial<Record<Action, Relations['stage']>> = {
+  'elbv2:AddListenerCertificates': 'join',
+  'elbv2:ModifyListener': 'switch',
+  'elb:SetLoadBalancerListenerSSLCertificate': 'switch',
+  'elbv2:RemoveListenerCertificates': 'leave',
+};
+
+const effectOnCertificates = ({ work }: Draft) => ('call' in work ? CERTIFICATE_CALLS[work.call] : undefined);
+
 /** Orders the steps on a load balancer's listeners: a name that arrives follows them, and one that leaves goes first. */
 export function orderAroundNames(listenerSteps: Draft[], balancer: Id, scope: Scope): void {
   const gatedBy = afterNamesLeave(balancer, scope);
   for (const draft of listenerSteps) {
-    if (draft.stage === 'join' || draft.stage === 'switch') relate(draft, { readies: [listenersReady(balancer)] });
-    if (draft.stage === 'switch') relate(draft, { gatedBy });
+    const { stage = effectOnCertificates(draft) } = draft;
+    if (stage === 'join' || stage === 'switch') relate(draft, { readies: [listenersReady(balancer)] });
+    if (stage === 'switch' || (stage === 'leave' && !draft.stage)) relate(draft, { gatedBy });
   }
 }
 

@@ -138,14 +138,17 @@ function checkSharing(others: DnsRecordFields[], wanted: DnsRecordFields, scope:
   }
 }
 
-function warnOfDelegation({ zone, name, type }: DnsRecordFields, scope: RecordScope): void {
+/** The name, this one or one above it, that the zone hands to other name servers. */
+export function delegationOf(zone: Id, name: string, scope: Scope): string | undefined {
   const byName = recordsByName(zone, scope);
   const hasType = (owner: string, sought: string) =>
     byName.get(owner)?.some(({ fields }) => fields.type.some((one) => one === sought));
   const parents = name.split('.').map((_, index, labels) => labels.slice(index).join('.'));
-  const delegated = parents.find(
-    (parent) => isWithin(name, parent) && hasType(parent, 'NS') && !hasType(parent, 'SOA'),
-  );
+  return parents.find((parent) => isWithin(name, parent) && hasType(parent, 'NS') && !hasType(parent, 'SOA'));
+}
+
+function warnOfDelegation({ zone, name, type }: DnsRecordFields, scope: RecordScope): void {
+  const delegated = delegationOf(zone, name, scope);
   if (delegated && !type.includes('NS'))
     scope.warn(`The zone ${zone} hands ${delegated} to other name servers, so nobody will get this record.`);
 }

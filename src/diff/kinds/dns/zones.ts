@@ -15,6 +15,8 @@ interface Wish {
   name: string;
   /** The manifest's `zone`. */
   zone?: ZoneChoice | undefined;
+  /** The zones to choose from, if not all. */
+  among?: HostedZone[] | undefined;
   /** The VPC whose private zones come first. Without one the name is for the internet. */
   vpc?: Id | undefined;
   /** Where a problem points. */
@@ -50,7 +52,7 @@ function refuseMissing(zones: HostedZone[], { name, zone, vpc, at }: Wish, scope
 
 /** Undefined while a question is open, or once the wish has been refused. */
 export function chooseZone(wish: Wish, scope: Scope): HostedZone | undefined {
-  const zones = scope.ask('hostedZones', 'all');
+  const zones = wish.among ?? scope.ask('hostedZones', 'all');
   if (!zones) return undefined;
   const best = bestZones(zonesAround(zones, wish.name, wish.zone), wish, scope);
   if (best.length === 1) return best[0];

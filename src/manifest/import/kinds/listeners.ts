@@ -47,7 +47,7 @@ export function listenersOf({ fields, facts }: Resource<'LoadBalancer'>, writing
     return {
       port,
       protocol: unless(protocol, isHttp(protocol) ? 'http' : 'tcp'),
-      certificates: certificates.filter((one, index) => index === 0 || !theirCertificates.has(one)),
+      certificates: certificates.filter((one, index) => index === 0 || !theirCertificates.has(one)).map(writing.refer),
       sslPolicy: unless(sslPolicy, DEFAULT_SSL_POLICY),
       rules: listener.rules.filter((_, index) => !theirRules.has(places[index]?.priority ?? 0)).map(ruleOf),
       ...actionOf(listener),
@@ -82,7 +82,7 @@ export const listenerRules: SpecWriter<'ListenerRules'> = ({ fields, owner }, wr
     loadBalancer,
     port,
     rules: rules.map(writersOn(port, 'rules', writing).ruleOf),
-    certificates,
+    certificates: certificates.map(writing.refer),
     openTargets: false,
   };
 };

@@ -12,9 +12,10 @@ import { reference } from '../../reference.js';
 import { type Decoded, decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
 import { flag, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
+import { certificateChoice, checkAuto, impliedByAuto } from '../certificates/choices.js';
 import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
 import { peer } from '../security/rules.js';
-import { certificate, isHttp } from './listeners.js';
+import { isHttp } from './listeners.js';
 import { ACCESS_LOG_FIELDS, endpoint, type SubnetMapping, scheme, WIRING_FIELDS } from './load-balancer.js';
 import { instanceTargets, type Target } from './targets.js';
 
@@ -96,7 +97,7 @@ const listener = decoded(
     protocol: defaulted(protocol, 'tcp', 'What clients speak.'),
     instancePort: optional(port, 'The port of the instances; by default the same.'),
     instanceProtocol: optional(protocol, 'By default `http` behind `http` and `https`, else `tcp`.'),
-    certificate: optional(certificate, 'For `ssl` and `https`.'),
+    certificate: optional(certificateChoice, 'For `ssl` and `https`. `auto` is one for the `dns` names.'),
     sslPolicy: optional(text({ minLength: 1 }), `A predefined policy; by default \`${CLASSIC_SSL_POLICY}\`.`),
     allowFrom: optional(oneOrMany(peer), "In place of the load balancer's, for this port."),
   }),
@@ -183,7 +184,7 @@ function checkListener(
 export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
   summary: 'A Classic load balancer, with its listeners and instances.',
   ownedBy: { tags: 'elb', type: 'loadbalancer' },
-  implies: impliedByDns,
+  implies: (spec) => [...impliedByDns(spec), ...impliedByAuto(spec)],
   inVpc: 'implied',
   awsName: ELB_NAME,
   fields: {
@@ -221,6 +222,7 @@ export const classicLoadBalancer = defineKind<ClassicFields, ClassicFacts>()({
   },
   check(spec, refuse) {
     checkDns(spec, refuse);
+    checkAuto(spec, refuse);
     for (const [index, one] of spec.listeners.entries())
       checkListener(one, spec.listeners, `/spec/listeners/${index}`, refuse);
     for (const [{ port }, index] of repeats(spec.listeners, (one) => one.port)) {

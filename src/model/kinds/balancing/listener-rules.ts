@@ -5,8 +5,9 @@ import { reference } from '../../reference.js';
 import { defaulted, required } from '../../schema.js';
 import type { Tags } from '../../tags.js';
 import { flag, list, oneOrMany, port } from '../../values.js';
+import { certificateChoice, checkAuto, impliedByAuto } from '../certificates/choices.js';
 import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
-import { certificate, checkRepeatedRules, type ListenerRule, listenerRule, type Protocol } from './listeners.js';
+import { checkRepeatedRules, type ListenerRule, listenerRule, type Protocol } from './listeners.js';
 import { endpoint, MOST_LISTENER_RULES } from './load-balancer.js';
 
 export const SHARED_LISTENERS = 'listeners';
@@ -42,7 +43,7 @@ export const listenerRules = defineKind<ListenerRulesFields, ListenerRulesFacts>
   ownedBy: { tags: 'elbv2', type: 'listener-rule' },
   optionalService: SHARED_LISTENERS,
   place: ({ loadBalancer }) => pathOfBalancer(loadBalancer),
-  implies: impliedByDns,
+  implies: (spec) => [...impliedByDns(spec), ...impliedByAuto(spec)],
   inVpc: 'implied',
   sharesTraffic: true,
   ignorablePaths: ['rules.forward.weight'],
@@ -53,7 +54,11 @@ export const listenerRules = defineKind<ListenerRulesFields, ListenerRulesFacts>
       list(listenerRule, { minItems: 1, maxItems: MOST_LISTENER_RULES }),
       'Tried in order. trueup chooses their priorities.',
     ),
-    certificates: defaulted(oneOrMany(certificate), [], "For an `https` listener, beside its owner's."),
+    certificates: defaulted(
+      oneOrMany(certificateChoice),
+      [],
+      "For an `https` listener, beside its owner's. `auto` is one for the `dns` names.",
+    ),
     ...DNS_FIELDS,
     openTargets: defaulted(flag, true, "Open the traffic and health check ports on the targets' groups.", {
       change: 'uncompared',
@@ -62,6 +67,7 @@ export const listenerRules = defineKind<ListenerRulesFields, ListenerRulesFacts>
   check(spec, refuse) {
     checkRepeatedRules(spec.rules, '/spec', refuse);
     checkDns(spec, refuse);
+    checkAuto(spec, refuse);
   },
   status: ({ loadBalancer, certificates }, { rules }) => ({
     loadBalancer: pathOfBalancer(loadBalancer),

@@ -1,6 +1,6 @@
 import type { Action, MutualAuthenticationAttributes, RuleTransform } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { repeats, sortedSet } from '../../collections.js';
-import type { Id } from '../../id.js';
+import { asId, type Id } from '../../id.js';
 import { canonical, canonicalJson } from '../../json.js';
 import type { Owner } from '../../ownership.js';
 import type { Refuse } from '../../problem.js';
@@ -16,6 +16,7 @@ import {
 } from '../../schema.js';
 import type { Tags } from '../../tags.js';
 import { anyOf, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
+import { certificateChoice } from '../certificates/choices.js';
 import { peer } from '../security/rules.js';
 import type { Attributes } from './attributes.js';
 import type { CertificateClaim } from './claims.js';
@@ -130,9 +131,13 @@ export const activeGroupsOf = (action: ListenerAction): Id[] =>
 export const activeGroupsBehind = (listeners: Listener[]): Id[] =>
   sortedSet(listeners.flatMap(actionsOf).flatMap(activeGroupsOf));
 
+/** Each certificate that these listeners have, of either generation. */
+export const certificatesOn = (listeners: (Listener | { certificate?: string | undefined })[]): Id[] =>
+  sortedSet(listeners.flatMap((one) => ('certificates' in one ? one.certificates : (one.certificate ?? []))).map(asId));
+
 /** The first certificate is the default one, and the order of the others means nothing. */
 export const certificateOrder = ([first, ...others]: string[]): string[] =>
-  first ? [first, ...sortedSet(others).filter((other) => other !== first)] : [];
+  first === undefined ? [] : [first, ...sortedSet(others).filter((other) => other !== first)];
 
 const redirect = decoded(
   object({
@@ -211,13 +216,15 @@ export const listenerRule = decoded(
   },
 );
 
-export const certificate = matching('^arn:[^:]+:(acm|iam):.+$', 'the ARN of a certificate');
-
 export const listener = decoded(
   object({
     port: required(port, 'The port that clients connect to.'),
     protocol: optional(protocol, "By default `tcp` or `http`, as suits the load balancer's type."),
-    certificates: defaulted(oneOrMany(certificate), [], 'For `tls` and `https`. The first is the default.'),
+    certificates: defaulted(
+      oneOrMany(certificateChoice),
+      [],
+      'For `tls` and `https`. The first is the default. `auto` is one for the `dns` names.',
+    ),
     sslPolicy: optional(text({ minLength: 1 }), `By default \`${DEFAULT_SSL_POLICY}\`.`),
     allowFrom: optional(oneOrMany(peer), "In place of the load balancer's, for this port."),
     rules: defaulted(list(listenerRule), [], 'Tried in order, before the action of the listener itself.'),

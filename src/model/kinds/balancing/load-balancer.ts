@@ -8,6 +8,7 @@ import { reference } from '../../reference.js';
 import { decoded, defaulted, optional, required } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
 import { anyOf, flag, list, matching, object, oneOf, oneOrMany, seconds, text } from '../../values.js';
+import { checkAuto, impliedByAuto } from '../certificates/choices.js';
 import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
 import { peer } from '../security/rules.js';
 import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
@@ -171,7 +172,7 @@ const setting = settingsIn<LoadBalancer, CreateLoadBalancerInput>();
 export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()({
   summary: 'A network or application load balancer, with its listeners and their rules.',
   ownedBy: { tags: 'elbv2', type: 'loadbalancer' },
-  implies: impliedByDns,
+  implies: (spec) => [...impliedByDns(spec), ...impliedByAuto(spec)],
   inVpc: 'implied',
   awsName: ELB_NAME,
   ignorablePaths: [
@@ -213,6 +214,7 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
   },
   check(spec, refuse) {
     checkDns(spec, refuse);
+    checkAuto(spec, refuse);
     const isNetwork = spec.type === 'network';
     for (const [index, one] of spec.listeners.entries()) {
       checkListener(one, spec.type, `/spec/listeners/${index}`, refuse);

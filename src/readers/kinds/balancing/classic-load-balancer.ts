@@ -14,7 +14,7 @@ import {
   DESYNC_MODE_KEY,
   usualInstanceProtocol,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
-import { PREDEFINED_POLICY_PREFIX } from '../../../model/kinds/balancing/listeners.js';
+import { certificatesOn, PREDEFINED_POLICY_PREFIX } from '../../../model/kinds/balancing/listeners.js';
 import { UNKNOWN_ZONE } from '../../../model/kinds/balancing/load-balancer.js';
 import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
@@ -55,6 +55,7 @@ function toBalancer(found: AwsBalancer, tags: Tags): Found<'ClassicLoadBalancer'
   const { VPCId, Instances = [], ListenerDescriptions = [], BackendServerDescriptions = [] } = found;
   const [subnets, securityGroups] = [(found.Subnets ?? []).map(asId), (found.SecurityGroups ?? []).map(asId)];
   const settings = readSettings(CLASSIC_SETTINGS, found);
+  const listeners = sortBy(ListenerDescriptions.map(toListener), ({ port }) => port);
   const policies: ClassicPolicies = {
     defined: {},
     onListeners: Object.fromEntries(
@@ -73,14 +74,19 @@ function toBalancer(found: AwsBalancer, tags: Tags): Found<'ClassicLoadBalancer'
       vpc: VPCId,
       ...settings,
       subnets: sortedSet(subnets).map((subnet) => ({ subnet, zone: UNKNOWN_ZONE })),
-      listeners: sortBy(ListenerDescriptions.map(toListener), ({ port }) => port),
+      listeners,
       securityGroups: sortedSet(securityGroups),
       instances: sortedSet(Instances.flatMap(({ InstanceId }) => InstanceId ?? [])).map((id) => ({ id })),
       healthCheck: toHealthCheck(found.HealthCheck),
       proxyProtocol: [],
     },
     facts: { dnsName: found.DNSName, hostedZoneId: found.CanonicalHostedZoneNameID, policies },
-    holds: [...subnets, ...securityGroups, ...(settings.scheme === 'internal' ? [] : [internetOf(VPCId)])],
+    holds: [
+      ...subnets,
+      ...securityGroups,
+      ...certificatesOn(listeners),
+      ...(settings.scheme === 'internal' ? [] : [internetOf(VPCId)]),
+    ],
     createdAt: found.CreatedTime?.toISOString(),
   };
 }

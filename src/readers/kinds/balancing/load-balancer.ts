@@ -4,7 +4,7 @@ import { isDefined, sortBy, sortedSet } from '../../../model/collections.js';
 import { asId } from '../../../model/id.js';
 import { canonical } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
-import { actionsOf, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
+import { actionsOf, certificatesOn, groupsNamedBy } from '../../../model/kinds/balancing/listeners.js';
 import { type BalancerExtras, loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
@@ -82,7 +82,7 @@ async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): P
     ...balancer,
     fields: withAttributes(model.fields, { ...fields, listeners }, fromAwsAttributes(Attributes)),
     facts: { ...facts, listeners: Object.fromEntries(found.map(({ listener, ids }) => [listener.port, ids])) },
-    holds: [...holds, ...listeners.flatMap(actionsOf).flatMap(groupsNamedBy)],
+    holds: [...holds, ...listeners.flatMap(actionsOf).flatMap(groupsNamedBy), ...certificatesOn(listeners)],
   };
 }
 

@@ -14,15 +14,6 @@ import type { Spec } from '../../../../model/kinds/index.js';
 import type { Scope } from '../../../contract/scope.js';
 import { ruleName } from './text.js';
 
-export function checkCertificate(arn: string, at: string, scope: Scope): void {
-  const { account, region } = scope.graph.inquiry.snapshot;
-  const [, , , itsRegion, itsAccount] = arn.split(':');
-  // A certificate in IAM has no region.
-  if (!account || (itsAccount === account && (itsRegion || region) === region)) return;
-  const cause = `The certificate ${arn} is not in account ${account}, ${region}.`;
-  scope.refuse(at, cause, 'A load balancer takes only those of its own account and region.');
-}
-
 function checkAddressType(listener: Listener, at: string, ipAddressType: string, scope: Scope<'LoadBalancer'>): void {
   const { port, protocol } = listener;
   const found = scope.node.candidates.map(({ fields }) => fields);
@@ -46,8 +37,7 @@ export function checkListener(
   { ipAddressType }: Spec<'LoadBalancer'>,
   scope: Scope<'LoadBalancer'>,
 ): void {
-  const { port, protocol, certificates, sslPolicy, action, rules } = listener;
-  for (const arn of certificates) checkCertificate(arn, `${at}/certificates`, scope);
+  const { port, protocol, sslPolicy, action, rules } = listener;
   if (sslPolicy && !sslPolicy.startsWith(PREDEFINED_POLICY_PREFIX)) {
     const fix = `Their names start with ${PREDEFINED_POLICY_PREFIX}.`;
     scope.refuse(`${at}/sslPolicy`, `AWS has no security policy "${sslPolicy}".`, fix);
@@ -70,9 +60,8 @@ export function checkClassicListeners(
   scope: Scope<'ClassicLoadBalancer'>,
 ): void {
   const defined = scope.node.candidates.flatMap(({ facts }) => Object.keys(facts.policies.defined));
-  for (const [index, { certificate, sslPolicy }] of listeners.entries()) {
+  for (const [index, { sslPolicy }] of listeners.entries()) {
     const at = `/spec/listeners/${index}`;
-    if (certificate) checkCertificate(certificate, `${at}/certificate`, scope);
     const isPredefined = sslPolicy?.startsWith(PREDEFINED_POLICY_PREFIX) && !sslPolicy.includes('TLS13');
     if (!sslPolicy || isPredefined || defined.includes(sslPolicy)) continue;
     const cause = `A Classic load balancer has no security policy "${sslPolicy}".`;

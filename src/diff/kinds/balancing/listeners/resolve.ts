@@ -15,6 +15,7 @@ import type { Spec } from '../../../../model/kinds/index.js';
 import type { Reference } from '../../../../model/reference.js';
 import { defineSlot } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
+import { resolveCertificate } from '../../certificates/listeners.js';
 import { othersBalancerOf } from '../senders.js';
 import { checkListener } from './checks.js';
 
@@ -103,12 +104,13 @@ export function resolveAction(
 }
 
 export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: Id, scope: Scope<'LoadBalancer'>): Listener[] {
-  const listeners = spec.listeners.map((listener): Listener => {
+  const listeners = spec.listeners.map((listener, index): Listener => {
+    const at = `/spec/listeners/${index}/certificates`;
     const protocol = protocolOf(listener, spec.type);
     return {
       port: listener.port,
       protocol,
-      certificates: certificateOrder(listener.certificates),
+      certificates: certificateOrder(listener.certificates.map((choice) => resolveCertificate(choice, at, scope))),
       sslPolicy: isSecure(protocol) ? (listener.sslPolicy ?? DEFAULT_SSL_POLICY) : undefined,
       action: resolveAction(listener.action, { protocol, vpc }, scope),
       rules: listener.rules.map((rule) => ({ ...rule, action: resolveAction(rule.action, { protocol, vpc }, scope) })),
