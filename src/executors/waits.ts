@@ -9,6 +9,7 @@ import { DNS_WATCHES } from './watches/dns.js';
 import { EC2_WATCHES } from './watches/ec2.js';
 import { GUEST_WATCHES } from './watches/guests.js';
 import { POOL_WATCHES } from './watches/pools.js';
+import { ROLLOUT_WATCHES } from './watches/rollouts.js';
 import type { Watches } from './watches/watch.js';
 
 const ADVISORY_SECONDS = 300;
@@ -18,6 +19,7 @@ const WATCHES: Watches = {
   ...BALANCER_WATCHES,
   ...GUEST_WATCHES,
   ...POOL_WATCHES,
+  ...ROLLOUT_WATCHES,
   ...DNS_WATCHES,
   ...CERTIFICATE_WATCHES,
   described,

@@ -12,6 +12,9 @@ const CLAIM_PREFIX = 'trueup:claim:';
 const KEY_DIGEST_LENGTH = 5;
 const PART_DIGEST_LENGTH = 4;
 
+/** AWS's limit for one resource, without its own. */
+export const MOST_TAGS = 50;
+
 /** As many as fit into one tag. */
 export const MOST_PARTS = 63;
 

@@ -42,6 +42,18 @@ export interface Waits {
   detached: { pool: string; registries: string[]; trafficSources?: string[] | undefined };
   /** `checks` are made in AWS's place, for a pool whose own health check leaves out its load balancers. */
   refreshEnded: { pool: string; refresh: string; mustSucceed: boolean; checks?: MemberChecks | undefined };
+  /**
+   * The refresh succeeds, its members pass and no alarm fires. With no `refresh`, it has ended already. A member that runs
+   * `launch` counts as new, though an earlier refresh launched it.
+   */
+  rolloutPassed: {
+    pool: string;
+    refresh?: string | undefined;
+    launch?: { id: string; version: string } | undefined;
+    checks?: MemberChecks | undefined;
+    alarms?: string[] | undefined;
+  };
+  alarmsOk: { alarms: string[] };
   balancerActive: { balancer: string };
   /**
    * `registry` is a target group or a Classic load balancer. With no `targets`: whichever AWS checks, and at least

@@ -32,6 +32,21 @@ for (const [name, { apply, readOnly }] of Object.entries(recorded('policies'))) 
     await takeSnapshot(await account.session(stack));
   });
 
+  if (name === 'rollout') {
+    test(`${name}: the role takes a rollout back`, async () => {
+      const account = accountIn(before, apply);
+      const [pool] = Object.values(account.sandbox.state.autoScalingGroups);
+      const sound = pool.members.map(({ id }) => id);
+      account.sandbox.intercept((_, proceed) => {
+        const failing = account.sandbox.state.hooks.ailingTargets.map(({ match }) => match.id);
+        for (const { id } of pool.members)
+          if (![...sound, ...failing].includes(id)) account.sandbox.hooks.failTargets({ id });
+        return proceed();
+      });
+      assert.match(renderFailure(await account.attempt(stack)), 'The change was taken back.');
+    });
+  }
+
   if (name === 'swapped-disks') {
     test(`${name}: that policy never allowed adding a disk, which is said before any write`, async () => {
       assert.match(await accountIn(before, apply).refusal(stack, { allow: HAZARDS }), 'may not call ec2:CreateVolume');

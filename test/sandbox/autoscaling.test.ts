@@ -35,11 +35,17 @@ function pool(settings: Partial<CreateAutoScalingGroupType> = {}) {
   sandbox.advance(120);
   const group = () => sandbox.call('autoscaling', 'DescribeAutoScalingGroups', {}).AutoScalingGroups[0];
   const members = () => group()?.Instances?.map((each) => `${each.LifecycleState} ${each.LaunchTemplate?.Version}`);
-  const refresh = () =>
+  const refresh = (more = {}) =>
     sandbox.call('autoscaling', 'StartInstanceRefresh', {
       ...GROUP,
       DesiredConfiguration: version('2'),
-      Preferences: { MinHealthyPercentage: 100, MaxHealthyPercentage: 110, SkipMatching: true, AutoRollback: true },
+      Preferences: {
+        MinHealthyPercentage: 100,
+        MaxHealthyPercentage: 110,
+        SkipMatching: true,
+        AutoRollback: true,
+        ...more,
+      },
     });
   const outcome = () => {
     for (let step = 0; step < 1000; step++) {
@@ -88,6 +94,29 @@ test('a refresh to a version that fails its health checks rolls back', () => {
   refresh();
   assert.is(outcome(), 'RollbackSuccessful');
   assert.equal([group()?.LaunchTemplate?.Version, members()], ['1', ['InService 1', 'InService 1']]);
+});
+
+test('a refresh starts only while its alarms are OK, and rolls back when one fires', () => {
+  const { sandbox, members, refresh, outcome } = pool();
+  const watching = () => refresh({ InstanceWarmup: 300, AlarmSpecification: { Alarms: ['queue'] } });
+  refuses('ValidationError', watching);
+  sandbox.call('cloudwatch', 'PutMetricAlarm', {
+    AlarmName: 'queue',
+    Namespace: 'Shop',
+    MetricName: 'Queue',
+    Statistic: 'Average',
+    Period: 60,
+    EvaluationPeriods: 1,
+    ComparisonOperator: 'GreaterThanThreshold',
+    Threshold: 10,
+  });
+  refuses('ValidationError', watching);
+  const queue = { namespace: 'Shop', name: 'Queue', dimensions: {} };
+  sandbox.hooks.setMetric(queue, 0);
+  sandbox.advance(60);
+  watching();
+  sandbox.hooks.setMetric(queue, 50);
+  assert.equal([outcome(), members()], ['RollbackSuccessful', ['InService 1', 'InService 1']]);
 });
 
 test('a refresh goes on in a sandbox that was saved and loaded', () => {

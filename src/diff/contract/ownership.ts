@@ -3,6 +3,7 @@
 import type { Kind } from '../../model/address.js';
 import type { Id } from '../../model/id.js';
 import { isOwnerTag } from '../../model/ownership.js';
+import { previousKeys } from '../../model/previous.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type Tags, toAwsTags } from '../../model/tags.js';
 import { diffTags } from '../sets/tags.js';
@@ -30,7 +31,8 @@ export const ownTags = (calls: TagCalls): Ownership & TagCalls => ({
     const removal = removed.length > 0 ? calls.remove(removed, steps) : undefined;
     return Object.keys(set).length > 0 ? relate(calls.set(set, steps), { after: [removal] }) : removal;
   },
-  release: ({ tags }, steps) => calls.remove(Object.keys(tags).filter(isOwnerTag).sort(), steps),
+  release: ({ tags }, steps) =>
+    calls.remove([...Object.keys(tags).filter(isOwnerTag), ...previousKeys(tags)].sort(), steps),
 });
 
 export const ec2Tags = ownTags({

@@ -2,7 +2,7 @@
 import type { Kind } from '../../model/address.js';
 import { differs, valueAt } from '../../model/json.js';
 import { type Fields, fieldTable, hasOwnTags } from '../../model/kinds/index.js';
-import { MOST_PARTS, NOTES_TAG, partsTag } from '../../model/ownership.js';
+import { MOST_PARTS, MOST_TAGS, NOTES_TAG, partsTag } from '../../model/ownership.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type Draft, isCall, relate } from '../contract/draft.js';
 import { Drafter } from '../contract/drafter.js';
@@ -15,7 +15,6 @@ import { observe } from './match.js';
 import { markedAsLeftover, retire, warnOfManager } from './retire.js';
 
 const LONGEST_TAG = 255;
-const MOST_TAGS = 50;
 
 /** Drafts the steps from one set of fields to the other. Returns the differences that no step resolves. */
 function converge<K extends Kind>(kind: KindDiff<K>, existing: Fields<K>, wanted: Fields<K>, steps: Drafter<K>) {

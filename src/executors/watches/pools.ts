@@ -1,37 +1,11 @@
-import type { InstanceRefresh } from '@aws-sdk/client-auto-scaling';
 import type { Aws } from '../../aws/aws.js';
 import { AwsError } from '../../aws/errors.js';
-import { isTargetGroup, listRefreshes } from '../../aws/listings.js';
+import { isTargetGroup } from '../../aws/listings.js';
 import { classicName } from '../../model/kinds/balancing/classic-load-balancer.js';
-import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
-import type { MemberChecks, Waits } from '../../model/waits.js';
-import { type Job, StepError, StepTimeout } from '../job.js';
+import type { Waits } from '../../model/waits.js';
+import { StepError, StepTimeout } from '../job.js';
 import { capacityOf, checkMembers, inService, recentTrouble } from './members.js';
-import { listed, type Watches } from './watch.js';
-
-const ENDED = ['Successful', 'Failed', 'Cancelled', 'RollbackFailed', 'RollbackSuccessful'];
-
-const withReason = (progress: string, reason: string | undefined) => (reason ? `${progress} (${reason})` : progress);
-
-/** Gives what is still awaited of the members that a refresh has launched, and throws once one of them fails. */
-async function checkNewMembers(pool: string, refresh: InstanceRefresh, checks: MemberChecks, job: Job) {
-  const [found] = await job.polls.pool(pool);
-  const all = found ? inService(found) : [];
-  const machines = await Promise.all(all.map(({ InstanceId }) => job.polls.instance(InstanceId)));
-  const members = all.filter((_, index) => !(Number(machines[index]?.[0]?.LaunchTime) < Number(refresh.StartTime)));
-  const { passing, failure } = await checkMembers(members, checks, job);
-  if (failure) {
-    const state = refresh.Status === 'Successful' ? 'has finished' : 'is going on with';
-    throw new StepError(`${failure} AWS ${state} the rollout: apply the previous manifests to go back.`);
-  }
-  return passing.length < members.length ? `${passing.length} of ${members.length} new members are healthy` : undefined;
-}
-
-function describeEnd({ Status, StatusReason, RollbackDetails }: InstanceRefresh): string {
-  const reason = RollbackDetails?.RollbackReason ?? StatusReason;
-  const ending = Status === 'RollbackSuccessful' ? 'failed and was rolled back' : `ended as ${Status}`;
-  return `The rollout ${ending}${reason ? `: ${reason}` : '.'}`;
-}
+import { listed, type Watches, withReason } from './watch.js';
 
 /** The target groups' ARNs and the Classic load balancers' names that a pool has, in any state. */
 async function attachmentsOf({ pool, registries, trafficSources = [] }: Waits['detached'], aws: Aws) {
@@ -102,21 +76,6 @@ export const POOL_WATCHES = {
       const attached: unknown[] = await attachmentsOf(input, aws).catch(noneIfUnreadable);
       const left = input.registries.filter((one) => attached.includes(isTargetGroup(one) ? one : classicName(one)));
       return listed(left.map((one) => `${one.split('/')[1]} is still being removed`));
-    },
-  },
-
-  refreshEnded: {
-    seconds: 4 * 3600,
-    targetsOf: ({ pool }) => poolId(pool),
-    async pending({ pool, refresh, mustSucceed, checks }, job) {
-      const [found = {}]: InstanceRefresh[] = await listRefreshes(job.aws, pool, [refresh]);
-      const { Status = 'Pending', StatusReason, PercentageComplete = 0, RollbackDetails } = found;
-      if (Status === 'RollbackInProgress') return withReason('it is rolling back', RollbackDetails?.RollbackReason);
-      if (ENDED.includes(Status) && !mustSucceed) return undefined;
-      if (ENDED.includes(Status) && Status !== 'Successful') throw new StepError(describeEnd(found));
-      const unproven = checks && found.StartTime && (await checkNewMembers(pool, found, checks, job));
-      if (Status === 'Successful') return unproven;
-      return withReason(`it is ${PercentageComplete}% done`, StatusReason);
     },
   },
 } satisfies Partial<Watches>;

@@ -22,3 +22,25 @@ export const listed = (items: string[]): string | undefined =>
   items.length === 0
     ? undefined
     : items.slice(0, 3).join('; ') + (items.length > 3 ? `; and ${items.length - 3} more` : '');
+
+export const withReason = (progress: string, reason: string | undefined): string =>
+  reason ? `${progress} (${reason})` : progress;
+
+const LOOK_MS = 2000;
+
+/**
+ * Looks again and again for this long, or until `look` has nothing more to report. The timeout does not cut it short,
+ * since that would take a sound change back. With a settling time of 0, as for an emulator, it looks once.
+ */
+export async function lookFor(seconds: number, job: Job, look: () => Promise<string | undefined>): Promise<void> {
+  const { clock } = job.aws;
+  const end = clock.now() + (job.settleSeconds === 0 ? 0 : seconds * 1000);
+  for (;;) {
+    const detail = await look();
+    const left = end - clock.now();
+    if (!detail || left <= 0) return;
+    const secondsLeft = Math.ceil(left / 1000);
+    job.report(`${detail}, ${secondsLeft} s left`, secondsLeft);
+    await clock.sleep(left % LOOK_MS || LOOK_MS, { signal: job.signal });
+  }
+}

@@ -2,7 +2,8 @@
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { type Actions, acceptOnly, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { optionalDate } from '../data.js';
+import { stateOf } from '../cloudwatch/evaluation.js';
+import { lookup, optionalDate } from '../data.js';
 import { checkRange, invalid, refuse, unsupported } from '../errors.js';
 import { SECONDS } from '../timings.js';
 import { reportsOn } from './attachments.js';
@@ -76,10 +77,18 @@ function succeed(cloud: Cloud, group: Group, refresh: Refresh): void {
 const reasonToWait = (warming: Member | undefined) =>
   warming && `Waiting for instances to warm up before continuing. For example: ${warming.id} is warming up.`;
 
+const alarmsOf = ({ state }: Cloud, { AlarmSpecification }: Scaling.RefreshPreferences) =>
+  (AlarmSpecification?.Alarms ?? []).map((name) => ({ name, state: stateOf(state, lookup(state.alarms, name)) }));
+
 /** Gives the number of members that the group should have for now. */
 export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): number {
   if (refresh.status === 'Cancelling') {
     endRefresh(cloud, refresh, 'Cancelled');
+    return headcountOf(group);
+  }
+  const firing = alarmsOf(cloud, refresh.preferences).find(({ state }) => state === 'ALARM');
+  if (firing && refresh.status !== 'RollbackInProgress') {
+    giveUp(cloud, group, refresh, `The CloudWatch alarm ${firing.name} is in the ALARM state.`);
     return headcountOf(group);
   }
   const headcount = headcountOf(group);
@@ -154,12 +163,14 @@ function readPreferences(given: Scaling.RefreshPreferences = {}): Scaling.Refres
       'InstanceWarmup',
       'SkipMatching',
       'AutoRollback',
+      'AlarmSpecification',
       'ScaleInProtectedInstances',
       'StandbyInstances',
     ],
     'Preferences',
   );
   const { MinHealthyPercentage: least, MaxHealthyPercentage: most } = given;
+  checkRange('The number of alarms', given.AlarmSpecification?.Alarms?.length, 0, 10);
   checkRange('MinHealthyPercentage', least, 0, 100);
   if (most !== undefined && least === undefined) invalid('MaxHealthyPercentage needs MinHealthyPercentage');
   checkRange('MaxHealthyPercentage', most, 100, 100 + (least ?? 0));
@@ -205,6 +216,8 @@ export const refreshActions = {
     const desired = input.DesiredConfiguration && readSource(cloud, input.DesiredConfiguration, group.subnetIds);
     if (desired) checkFitsWarmPool(cloud, group.warmPool, desired);
     if (preferences.AutoRollback && !isReversible(cloud, group, { desired })) invalid(IRREVERSIBLE);
+    const unfit = alarmsOf(cloud, preferences).find(({ state }) => state !== 'OK');
+    if (unfit) invalid(`The CloudWatch alarm ${unfit.name} must exist and be in the OK state`);
     const refresh: Refresh = {
       id: cloud.newUuid(),
       status: 'Pending',

@@ -148,10 +148,6 @@ export function checkRollout({ facts }: Pool, wanted: PoolFields, steps: Steps):
     const ids = guarded.map(({ id }) => id).join(', ');
     steps.warn(`AWS replaces no member that is protected or in standby, and gives up after an hour: ${ids}.`);
   }
-  if (isBalanced && wanted.healthCheck.type === 'ec2')
-    steps.warn(
-      'AWS goes on with this rollout even if its members fail their load balancer\'s checks. "healthCheck: {type: elb}" makes it roll back.',
-    );
 }
 
 export function checkDeletable({ awsName, facts }: Pool, steps: Steps): void {

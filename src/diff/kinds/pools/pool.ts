@@ -1,9 +1,11 @@
 /** What every file about a pool needs. */
 import type { ActionInput } from '../../../model/actions.js';
 import type { Id } from '../../../model/id.js';
+import { differs, valueAt } from '../../../model/json.js';
 import type { Fields } from '../../../model/kinds/index.js';
-import { poolName } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { type LaunchGoal, poolName } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { isPlaceholder, outputOf } from '../../../model/placeholder.js';
+import { previousIn } from '../../../model/previous.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
@@ -24,3 +26,18 @@ export function updatePool(summary: string, changes: PoolChanges, steps: Steps, 
 /** The members that are protected from scale-in. */
 export const protectedMembers = ({ facts }: Pool): Id[] =>
   facts.members.filter(({ isProtected }) => isProtected).map(({ id }) => id);
+
+export const GOAL_FIELDS = ['launchTemplate', 'mix'] as const;
+
+export const isOtherGoal = (one: LaunchGoal, other: LaunchGoal): boolean =>
+  GOAL_FIELDS.some((name) => differs(one[name], other[name]));
+
+const isGoal = (value: unknown): value is LaunchGoal =>
+  ['launchTemplate.id', 'launchTemplate.version'].every((path) => typeof valueAt(value, path) === 'string') &&
+  (!valueAt(value, 'mix') || Array.isArray(valueAt(value, 'mix.types')));
+
+/** What the pool launched before a rollout whose end nobody has seen. */
+export function recordedGoal({ tags }: Pool): LaunchGoal | undefined {
+  const previous = previousIn(tags);
+  return isGoal(previous) ? previous : undefined;
+}

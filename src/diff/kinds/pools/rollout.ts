@@ -3,30 +3,34 @@
 import { countOf } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import {
-  isOutsideMix,
-  type LaunchGoal,
-  type Member,
-  type Refresh,
-} from '../../../model/kinds/pools/auto-scaling-group.js';
+import { isOutsideMix, type LaunchGoal, type Member } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { RolloutSettings } from '../../../model/kinds/pools/rollout.js';
 import { placeholder } from '../../../model/placeholder.js';
 import { addHazard, type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
+import { PreviousRecord } from '../../contract/previous.js';
 import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
 import { rolesLeftBy } from '../identity/users.js';
 import { checkRollout } from './checks.js';
 import { lostAtLaunch } from './losses.js';
 import { launchInput, overridingTemplates } from './mix.js';
-import { type Pool, type PoolFields, poolNameIn, type Steps, updatePool } from './pool.js';
+import {
+  GOAL_FIELDS,
+  isOtherGoal,
+  type Pool,
+  type PoolFields,
+  poolNameIn,
+  recordedGoal,
+  type Steps,
+  updatePool,
+} from './pool.js';
+import { refreshInput, stopRefresh } from './refresh.js';
+import { alarmsForAws, RolloutGuard } from './rollback.js';
 import { memberChecks } from './serving.js';
 import { capacityAfter } from './size.js';
+import { poolTags } from './tags.js';
 import { isAlias, keepsOlderVersion, latestVersionSlot, launchedBy, launchedMachine, settingsOf } from './versions.js';
-
-const GOAL_FIELDS = ['launchTemplate', 'mix'] as const;
-
-const isOtherGoal = (one: LaunchGoal, other: LaunchGoal) => GOAL_FIELDS.some((name) => differs(one[name], other[name]));
 
 export function staleMembers(pool: Pool, { launchTemplate, mix }: LaunchGoal): Member[] {
   const overriding = overridingTemplates(pool, mix);
@@ -80,16 +84,19 @@ function awaitLeavers(leavers: Id[], steps: Steps, after?: Draft): void {
 const droppedTemplate = ({ launchTemplate: { id } }: LaunchGoal, wanted: LaunchGoal): Id[] =>
   id === wanted.launchTemplate.id ? [] : [id];
 
-function awaitRollout(refresh: Id, existing: PoolFields, wanted: PoolFields, steps: Steps): Draft {
+/** Relations for the step after which no member is left of those that a rollout replaces. */
+const replacingMembers = (existing: PoolFields, wanted: PoolFields, steps: Steps): Relations => ({
+  stage: 'leave',
+  releases: [...droppedTemplate(existing, wanted), ...steps.graph.index(retiringNetwork), ...rolesLeft(wanted, steps)],
+});
+
+/** For a rollout that trueup cannot take back. Under `elb` health checks AWS does that, so it is left to judge. */
+function awaitUnguarded(refresh: Id, wanted: PoolFields, steps: Steps, relations: Relations): Draft {
   const { wait } = steps.node.declared?.spec.rollout || {};
-  const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks: memberChecks(wanted, steps) };
+  const checks = wanted.healthCheck.type === 'elb' ? undefined : memberChecks(wanted, steps);
+  const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks };
   return steps.wait('wait for the rollout', 'refreshEnded', input, {
-    stage: 'leave',
-    releases: [
-      ...droppedTemplate(existing, wanted),
-      ...steps.graph.index(retiringNetwork),
-      ...rolesLeft(wanted, steps),
-    ],
+    ...relations,
     keep: wait ? 'required' : undefined,
   });
 }
@@ -97,16 +104,6 @@ function awaitRollout(refresh: Id, existing: PoolFields, wanted: PoolFields, ste
 /** Changes what new members launch from, and leaves the present ones alone. */
 const relaunch = (summary: string, goal: LaunchGoal, steps: Steps, relations: Relations) =>
   updatePool(summary, launchInput(goal, steps.live), steps, relations);
-
-function cancelRefresh({ id, state }: Refresh, steps: Steps): Draft {
-  const input = { AutoScalingGroupName: poolNameIn(steps) };
-  const cancelled =
-    state === 'running'
-      ? steps.call('cancel the obsolete rollout', 'autoscaling:CancelInstanceRefresh', input)
-      : undefined;
-  const awaited = { pool: poolNameIn(steps), refresh: id, mustSucceed: false };
-  return steps.wait('wait for the obsolete rollout to end', 'refreshEnded', awaited, { after: [cancelled] });
-}
 
 /** AWS rolls back only to a numbered version. */
 function pinVersion(
@@ -123,11 +120,17 @@ function pinVersion(
 }
 
 /** AWS cannot roll back from or to a template that names its image by an SSM parameter. */
-function canRollBack(live: Pool, { launchTemplate }: LaunchGoal, steps: Steps): boolean {
+function imageParameter(live: Pool, { launchTemplate }: LaunchGoal, steps: Steps): string | undefined {
   const images = [launchedBy(live, steps), settingsOf(launchTemplate, steps)].map((one) => one?.machine.image);
-  const parameter = images.find((image) => image?.startsWith('resolve:ssm:'));
+  return images.find((image) => image?.startsWith('resolve:ssm:'));
+}
+
+function warnOfNoWayBack(parameter: string | undefined, goal: PoolFields, steps: Steps): void {
   if (parameter) steps.warn(`AWS cannot roll this rollout back if it fails, because of the image ${parameter}.`);
-  return !parameter;
+  if (registriesOf(goal).length > 0 && goal.healthCheck.type === 'ec2')
+    steps.warn(
+      'AWS goes on with this rollout even if its members fail their load balancer\'s checks. "healthCheck: {type: elb}" makes it roll back.',
+    );
 }
 
 /** The pool itself takes the new template only when the refresh succeeds, so one that fails leaves the change still to be made. */
@@ -135,24 +138,18 @@ function startRefresh(
   live: Pool,
   goal: PoolFields,
   settings: RolloutSettings,
-  SkipMatching: boolean,
+  { SkipMatching, isGuarded }: { SkipMatching: boolean; isGuarded: boolean },
   steps: Steps,
   relations: Relations,
 ): void {
   checkRollout(live, goal, steps);
-  const input = {
-    AutoScalingGroupName: poolNameIn(steps),
-    Strategy: 'Rolling' as const,
-    DesiredConfiguration: launchInput(goal, live),
-    Preferences: {
-      MinHealthyPercentage: settings.minHealthyPercent,
-      MaxHealthyPercentage: settings.maxHealthyPercent,
-      InstanceWarmup: settings.warmup,
-      SkipMatching,
-      AutoRollback: canRollBack(live, goal, steps) || undefined,
-    },
-  };
+  const parameter = imageParameter(live, goal, steps);
+  if (!isGuarded) warnOfNoWayBack(parameter, goal, steps);
+  const { Alarms, ready } = isGuarded ? {} : alarmsForAws(goal, steps);
+  const preferences = { SkipMatching, AutoRollback: !parameter || undefined, AlarmSpecification: Alarms && { Alarms } };
+  const input = refreshInput(goal, settings, preferences, steps);
   const started = steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
+  relate(started, { after: [ready] });
   const keepsNone = settings.minHealthyPercent === 0 && live.facts.members.length > 0;
   addHazard(started, 'downtime', keepsNone && 'minHealthyPercent: 0 lets AWS terminate every member at once');
 }
@@ -168,8 +165,8 @@ interface Earlier {
 
 /** The step after which the pool launches what is wanted: a call that leaves its members alone, or a rollout's end. */
 interface Outcome {
-  relaunched?: Draft;
-  rolledOut?: Draft;
+  relaunched?: Draft | undefined;
+  rolledOut?: Draft | undefined;
 }
 
 export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, earlier: Earlier): Outcome {
@@ -191,11 +188,12 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   // A rollout to a version that the manifest has gone back on may not have launched a member yet.
   const isOffCourse = settings && keepsOlderVersion(wanted, steps) && Boolean(steps.ask('refresh', poolNameIn(steps)));
   const isDue = (isBehind || isOffCourse) && !isEmptied;
-  if (!isDue && !isOtherGoal(existing, wanted)) return {};
+  const isUnseen = recordedGoal(live) !== undefined;
+  if (!isDue && !isUnseen && !isOtherGoal(existing, wanted)) return {};
 
   // A rollout that has replaced its last member has yet to give the pool its template.
   const isAhead = !isAlias(existing.launchTemplate) && staleMembers(live, existing).length > 0;
-  const underWay = isBehind || isAhead || isOffCourse ? steps.ask('refresh', poolNameIn(steps)) : undefined;
+  const underWay = isBehind || isAhead || isOffCourse || isUnseen ? steps.ask('refresh', poolNameIn(steps)) : undefined;
   // A running refresh never revisits members it has replaced, so any it launched in a dropped subnet would stay there.
   const leavesUsedSubnet = existing.subnets.some((subnet) => left.includes(subnet));
   const isOnTheWay =
@@ -203,12 +201,26 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
     !leavesUsedSubnet &&
     !isOtherGoal(underWay.goal ?? existing, wanted) &&
     !(underWay.skipsMatching && hasMisfits);
-  if (isOnTheWay) {
-    steps.needsNoStep(GOAL_FIELDS);
-    return { rolledOut: awaitRollout(underWay.id, existing, wanted, steps) };
+  // An alarm that fires may be the doing of members that an earlier run launched, and must then take those back.
+  const hasBegun = isOnTheWay || (isUnseen && staleMembers(live, wanted).length < live.facts.members.length);
+  const isWatched = settings && !isEmptied && (isDue || isOnTheWay || isUnseen);
+  const guard = isWatched ? RolloutGuard.of(wanted, settings, !hasBegun, steps) : undefined;
+  const forget = (after: Relations['after']) => isUnseen && new PreviousRecord(poolTags, steps).remove({ after });
+
+  function awaitRollout(refresh: Id, after: Relations['after']): Draft {
+    const relations = { ...replacingMembers(existing, wanted, steps), after };
+    if (guard) return guard.watch(refresh, relations);
+    const ended = awaitUnguarded(refresh, wanted, steps, relations);
+    forget(ended.keep ? [ended] : after);
+    return ended;
   }
 
-  const cancelled = underWay ? cancelRefresh(underWay, steps) : undefined;
+  if (isOnTheWay) {
+    steps.needsNoStep(GOAL_FIELDS);
+    return { rolledOut: awaitRollout(underWay.id, [guard?.prepare([])]) };
+  }
+
+  const cancelled = underWay ? stopRefresh('obsolete rollout', underWay.id, underWay.state, steps) : undefined;
   // The subnets change only afterwards, since the dropped one is how a later run tells that the refresh is obsolete.
   if (cancelled && leavesUsedSubnet) for (const draft of prepared) relate(draft, { after: [cancelled] });
   const drops = lostAtLaunch(live, wanted, steps);
@@ -217,14 +229,21 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
     const releases = [...droppedTemplate(existing, wanted), ...(keepsOldMembers ? [] : rolesLeft(wanted, steps))];
     const relations: Relations = { stage: 'join', after: [...prepared, cancelled], releases, drops };
     const summary = 'launch new members from the new template';
-    return { relaunched: steps.changing(GOAL_FIELDS, () => relaunch(summary, wanted, steps, relations)) };
+    const relaunched = isOtherGoal(existing, wanted)
+      ? steps.changing(GOAL_FIELDS, () => relaunch(summary, wanted, steps, relations))
+      : undefined;
+    const after = [cancelled, relaunched];
+    if (!guard) forget(after);
+    return { relaunched, rolledOut: guard?.watch(undefined, { ...replacingMembers(existing, wanted, steps), after }) };
   }
 
   const refresh = placeholder(`${node.address}:refresh`);
   const pinned = isAlias(existing.launchTemplate) ? pinVersion(existing, steps, cancelled) : undefined;
-  const after = [...prepared, resized, ...trafficMoved, cancelled, pinned];
+  const ready = [...prepared, resized, ...trafficMoved, cancelled, pinned];
+  const after = [...ready, guard?.prepare(ready)];
   const settles = settlingToShrink(registriesOf(wanted), steps);
   const relations: Relations = { produces: refresh, stage: 'leave', after, drops, settles };
-  steps.changing(GOAL_FIELDS, () => startRefresh(live, wanted, settings, !hasMisfits, steps, relations));
-  return { rolledOut: awaitRollout(refresh, existing, wanted, steps) };
+  const manner = { SkipMatching: !hasMisfits, isGuarded: guard !== undefined };
+  steps.changing(GOAL_FIELDS, () => startRefresh(live, wanted, settings, manner, steps, relations));
+  return { rolledOut: awaitRollout(refresh, after) };
 }

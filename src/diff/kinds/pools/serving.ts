@@ -17,10 +17,10 @@ function graceOf({ healthCheck }: PoolFields, { node }: Steps): number {
   return Math.max(LEAST_GRACE_SECONDS, healthCheck.grace, warmup);
 }
 
-/** Undefined where AWS itself holds a rollout to the load balancers' checks, or there are none. */
+/** Undefined for a pool that stands behind no load balancer. */
 export function memberChecks(wanted: PoolFields, steps: Steps): MemberChecks | undefined {
   const registries = registriesOf(wanted);
-  if (wanted.healthCheck.type === 'elb' || registries.length === 0) return undefined;
+  if (registries.length === 0) return undefined;
   return { registries, grace: graceOf(wanted, steps) };
 }
 

@@ -12,7 +12,7 @@ import type { Scope } from '../../contract/scope.js';
 import { observeIdentity } from '../identity/users.js';
 import { machineOf } from '../machines/machine.js';
 import { isDelivered } from '../machines/user-data.js';
-import type { Pool, PoolFields } from './pool.js';
+import { type Pool, type PoolFields, recordedGoal } from './pool.js';
 import { carriedExtras, withManagedSettings } from './template-data.js';
 
 type Template = Resource<'LaunchTemplate'>;
@@ -79,9 +79,13 @@ export function launchFrom({ id, node, live, fields }: Referent<'LaunchTemplate'
 /** A pool keeps an older version that says the same, as after a rollback, or its members would be replaced for nothing. */
 export function poolLaunchFrom(template: Referent<'LaunchTemplate'>, scope: Scope<'AutoScalingGroup'>): Launch {
   const { node, live, fields } = template;
-  const pinned = scope.node.candidates.find(({ isGoing }) => !isGoing)?.fields.launchTemplate;
-  const isOlder = node && live && pinned?.id === live.id && Number(pinned.version) < live.facts.latestVersion;
-  return isOlder && fields && saysTheSame(pinned, live, fields, scope) ? pinned : launchFrom(template, scope);
+  const pool = scope.node.candidates.find(({ isGoing }) => !isGoing);
+  const isKept = (pinned: Launch | undefined) => {
+    const isOlder = node && live && pinned?.id === live.id && Number(pinned.version) < live.facts.latestVersion;
+    return isOlder && fields && saysTheSame(pinned, live, fields, scope);
+  };
+  const kept = pool && [pool.fields.launchTemplate, recordedGoal(pool)?.launchTemplate].find(isKept);
+  return kept ?? launchFrom(template, scope);
 }
 
 /** Whether the pool keeps a version older than the latest, which a rollout may still be heading for. */

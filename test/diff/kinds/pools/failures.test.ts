@@ -1,6 +1,5 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { renderFailure } from '../../../../src/report/outcome-text.js';
 import { changesOf } from '../../../support/account.js';
 import {
   badImage,
@@ -28,26 +27,26 @@ const errorsOf = ({ outcome }) => outcome.failed.map(({ error }) => error);
 const imagesIn = async (account, stack) =>
   (await account.status(stack)).resources.find(({ address }) => address === POOL).details.images;
 
-test('with no healthCheck, a rollout fails at its first failing member, and the old manifest replaces only the bad ones', async () => {
+test('with wait: false the plan says that nothing stops a bad rollout, and the old manifest replaces only the bad members', async () => {
   const six = unchecked.with(POOL, { size: 6 });
   const account = await running(six);
   const before = idsIn(account);
   const image = badImage(account);
-  const applied = await account.attempt(six.with(TEMPLATE, { image }));
-  assert.match(applied.plan.warnings.join(), 'healthCheck: {type: elb}');
-  assert.match(errorsOf(applied)[0], FAILING);
-  assert.match(errorsOf(applied)[0], 'AWS is going on with the rollout');
+  const { plan } = await account.attempt(six.with(TEMPLATE, { image }).with(POOL, { rollout: { wait: false } }));
+  assert.match(plan.warnings.join(), 'healthCheck: {type: elb}');
+  account.sandbox.advance(200);
   assert.equal(await imagesIn(account, six), [IMAGE, image].sort());
   await account.apply(six);
   assert.equal(versionsIn(account), Array(6).fill('1'));
   assert.ok(idsIn(account).filter((id) => before.includes(id)).length >= 5);
 });
 
-test('a rollout that AWS finishes before its members are checked still fails with them', async () => {
-  const hasty = unchecked.with(POOL, { rollout: { warmup: 0 } });
+test('a rollout that only changes subnets has no version to go back to, and fails at its first failing member', async () => {
   const account = await running(unchecked);
-  const applied = await account.attempt(hasty.with(TEMPLATE, { image: badImage(account) }));
-  assert.match(errorsOf(applied)[0], /fails its load balancer's health check .* AWS has finished the rollout/);
+  account.sandbox.hooks.failTargets();
+  const applied = await account.attempt(unchecked.with(POOL, { subnets: ['a'] }));
+  assert.match(errorsOf(applied)[0], FAILING);
+  assert.match(errorsOf(applied)[0], /AWS (is going on with|has finished) the rollout: apply the previous manifests/);
 });
 
 test('a member that is unhealthy while it boots fails no rollout, even with no grace', async () => {
@@ -65,20 +64,6 @@ test('old members that fail do not fail the rollout that cures them', async () =
   account.sandbox.advance(120);
   await account.apply(unchecked.with(TEMPLATE, { image: newImage(account) }));
   assert.equal(versionsIn(account), ['2', '2']);
-});
-
-test('a failed rollout says what AWS waits for, then that it was rolled back, and status shows the image that runs', async () => {
-  const account = await running(served);
-  const broken = served.with(TEMPLATE, { image: badImage(account) });
-  const details = [];
-  const start = account.sandbox.state.now;
-  const applied = await account.attempt(broken, { onProgress: ({ detail }) => details.push(detail) });
-  assert.ok(account.sandbox.state.now - start > 3600_000);
-  assert.match(details.join('\n'), /it is 0% done \(Waiting for instances to warm up/);
-  assert.equal(renderFailure(applied).match(/rolled back.*/g), [
-    'rolled back: New instances did not pass their health checks.',
-  ]);
-  assert.equal(await imagesIn(account, broken), [IMAGE]);
 });
 
 test('after a rollback the old manifest touches no machine, whenever the run is stopped, and a new image still rolls out', async () => {

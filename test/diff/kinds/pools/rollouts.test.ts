@@ -43,7 +43,7 @@ test('a version that fails its checks is rolled back, the next plan still shows 
   account.sandbox.hooks.failTargets({ imageId: image });
   const broken = served.with(TEMPLATE, { image });
   const { outcome, cut } = await account.attempt(broken);
-  assert.match(outcome.failed[0].error, 'rolled back');
+  assert.match(outcome.failed[0].error, "fails its load balancer's health check");
   assert.is(cut.size, 0);
   assert.equal([pinnedIn(account), ...versionsIn(account)], ['1', '1', '1']);
   assert.equal(changesOf(await account.plan(broken)), [`update ${POOL}`]);
