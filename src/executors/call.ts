@@ -91,7 +91,7 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
       if (error instanceof AwsError) return error;
       throw error;
     });
-    if (reply instanceof AwsError ? isAmong(reply, lasting?.spent) : lasting?.isSpent?.(reply, input)) {
+    if (reply instanceof AwsError ? isAmong(reply, lasting?.spent) : await lasting?.isSpent?.(reply, input, aws)) {
       spentTokens++;
       continue;
     }

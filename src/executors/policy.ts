@@ -32,7 +32,7 @@ export type Find<In> = (aws: Aws, input: In) => Promise<Outputs | undefined>;
 /** A token that a later run can work out again. It outlives its resource, so once it is spent the next one is tried. */
 interface LastingToken<In, Out> {
   spent: ErrorMatch[];
-  isSpent?(reply: Out, input: In): boolean;
+  isSpent?(reply: Out, input: In, aws: Aws): boolean | Promise<boolean>;
 }
 
 /** For a service that takes its token otherwise than EC2 does. */

@@ -3,6 +3,7 @@ import { type Job, StepError, StepTimeout, stopwatch } from './job.js';
 import type { Outputs } from './policy.js';
 import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
+import { CANARY_WATCHES } from './watches/canary.js';
 import { CERTIFICATE_WATCHES } from './watches/certificates.js';
 import { described } from './watches/described.js';
 import { DNS_WATCHES } from './watches/dns.js';
@@ -20,6 +21,7 @@ const WATCHES: Watches = {
   ...GUEST_WATCHES,
   ...POOL_WATCHES,
   ...ROLLOUT_WATCHES,
+  ...CANARY_WATCHES,
   ...DNS_WATCHES,
   ...CERTIFICATE_WATCHES,
   described,
@@ -29,8 +31,9 @@ const WATCHES: Watches = {
 async function poll<W extends Wait>(wait: W, input: Waits[W], isAdvisory: boolean, job: Job): Promise<Outputs> {
   const { clock } = job.aws;
   const { elapsed } = stopwatch(job);
-  const { seconds, leastSeconds, advice } = WATCHES[wait];
-  const limit = job.timeoutSeconds ?? Math.max(isAdvisory ? ADVISORY_SECONDS : seconds, leastSeconds?.(input) ?? 0);
+  const { seconds, leastSeconds, ownSeconds, advice } = WATCHES[wait];
+  const usual = Math.max(isAdvisory ? ADVISORY_SECONDS : seconds, leastSeconds?.(input) ?? 0);
+  const limit = Math.max(job.timeoutSeconds ?? usual, ownSeconds?.(input) ?? 0);
   for (;;) {
     const pending = await WATCHES[wait].pending(input, job);
     if (typeof pending !== 'string') return pending ?? {};

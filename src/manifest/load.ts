@@ -8,6 +8,7 @@ import { hasOwnTags } from '../model/kinds/index.js';
 import { type Problem, type Refuse, TrueupError } from '../model/problem.js';
 import { referencesIn } from '../model/reference.js';
 import type { Tags } from '../model/tags.js';
+import { checkCanaries } from './canaries.js';
 import { checkReferences, checkReservedText, checkResource, exclusiveValues, type Names, namesIn } from './checks.js';
 import { type Manifest, nameIn, readManifest } from './document.js';
 import { expand, NO_STACK, unfilledHint } from './environments/expand.js';
@@ -161,6 +162,9 @@ function assemble(manifests: Manifest[], names: Names, overrides: Overrides, fin
       taken.set(key, address);
     }
     return [declared];
+  });
+  checkCanaries(resources, (pool, ...problem) => {
+    for (const manifest of manifests.filter(({ address }) => address === pool)) refuser(manifest, findings)(...problem);
   });
   resources.sort((left, right) => compareAddresses(left.address, right.address));
   const access = manifests

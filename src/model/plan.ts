@@ -98,7 +98,10 @@ export interface Plan {
 /** Those that run when all goes well. */
 export const forwardSteps = ({ steps }: Plan): Step[] => steps.filter(({ undoes }) => !undoes);
 
-export const isSettling = (step: Step): step is WaitStep<'settled'> => 'wait' in step && step.wait === 'settled';
+export const isWaitFor = <W extends Wait>(step: Step, wait: W): step is Step & WaitStep<W> =>
+  'wait' in step && step.wait === wait;
+
+export const isSettling = (step: Step): step is WaitStep<'settled'> => isWaitFor(step, 'settled');
 
 /** Seconds of settling along the plan's longest chain of steps. `each` replaces the length of every such wait. */
 export function settlingTimeOf(plan: Plan, each?: number): number {

@@ -1,5 +1,6 @@
 import type { Kind } from './address.js';
 import type { Target } from './kinds/balancing/targets.js';
+import type { CanarySettings } from './kinds/pools/rollout.js';
 
 /** Where a pool's new members have to pass, and the seconds that each has for it once it is in service. */
 export interface MemberChecks {
@@ -54,6 +55,14 @@ export interface Waits {
     alarms?: string[] | undefined;
   };
   alarmsOk: { alarms: string[] };
+  /** The pool has answered its share of the requests for `bake` seconds, within the limits. `label` and `balancer` are CloudWatch's. */
+  canaryPassed: Omit<CanarySettings, 'steps'> & {
+    pool: string;
+    share: number;
+    groups: { registry: string; label: string; balancer: string }[];
+    grace: number;
+    alarms: string[];
+  };
   balancerActive: { balancer: string };
   /**
    * `registry` is a target group or a Classic load balancer. With no `targets`: whichever AWS checks, and at least

@@ -1,4 +1,4 @@
-import { countOf } from '../model/collections.js';
+import { countOf, sortedSet } from '../model/collections.js';
 import { forwardSteps } from '../model/plan.js';
 import { type Applied, succeeded } from '../model/progress.js';
 import { warningLines } from './problem-text.js';
@@ -26,10 +26,15 @@ export function renderFailure({ plan, outcome }: Applied, colors: Colors = PLAIN
       'Taken back:',
       undoing.flatMap((step) => ('call' in step ? `${step.address}: ${step.summary}` : [])),
     ),
-    section('Skipped:', [
-      ...skipped.slice(0, MOST_SKIPPED_LINES).map(({ address, summary }) => `${address}: ${summary}`),
-      ...(more > 0 ? [`and ${more} more`] : []),
-    ]),
+    section(
+      'Skipped:',
+      isTakenBack
+        ? sortedSet(skipped.map(({ address }) => `the rest of ${address}`))
+        : [
+            ...skipped.slice(0, MOST_SKIPPED_LINES).map(({ address, summary }) => `${address}: ${summary}`),
+            ...(more > 0 ? [`and ${more} more`] : []),
+          ],
+    ),
     [
       isTakenBack
         ? 'The change was taken back. Mend it or put the previous manifests back, and apply again.'

@@ -1,6 +1,7 @@
 /** A plan's steps, and what people should know of them before they say yes. */
 import { groupBy } from '../model/collections.js';
-import { forwardSteps, isSettling, type Plan, type Step, settlingTimeOf } from '../model/plan.js';
+import { forwardSteps, isSettling, isWaitFor, type Plan, type Step, settlingTimeOf } from '../model/plan.js';
+import type { Waits } from '../model/waits.js';
 import { type Colors, inert, PLAIN, widthOf } from './terminal.js';
 
 /** Several waits may have the same steps to take their change back, and those are listed once. */
@@ -33,11 +34,21 @@ export function stepLines(plan: Plan, colors: Colors = PLAIN, settleSeconds?: nu
   ];
 }
 
+/** What apply does with a resource while it watches it. */
+function describeWatching(address: string, { steps }: Plan): string {
+  const own = steps.filter((step) => step.address === address);
+  const stops = own.flatMap((step): Waits['canaryPassed'][] => (isWaitFor(step, 'canaryPassed') ? [step.input] : []));
+  const shares = stops.map(({ share }) => `${share}%`).join(', then ');
+  return stops[0]
+    ? `Apply gives the new ${inert(address)} ${shares} of the traffic, watches it for ${stops[0].bake} s at each step, and takes it back if it fails.`
+    : `Apply watches ${inert(address)}, and takes its change back if that fails.`;
+}
+
 export function timeLines(plan: Plan, settleSeconds?: number): string[] {
   const seconds = settlingTimeOf(plan, settleSeconds);
   const watched = new Set(plan.steps.flatMap(({ undoes }) => (undoes && plan.steps[undoes - 1]?.address) || []));
   return [
-    ...Array.from(watched, (address) => `Apply watches ${inert(address)}, and takes its change back if that fails.`),
+    ...Array.from(watched, (address) => describeWatching(address, plan)),
     ...(seconds > 0 ? [`Apply waits ${seconds} s in all for traffic to settle.`] : []),
   ];
 }

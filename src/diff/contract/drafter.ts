@@ -11,7 +11,6 @@ import { Scope } from './scope.js';
 
 /** Collects the steps for one resource of a node: the current one, a successor or a retiree. */
 export class Drafter<K extends Kind = Kind> extends Scope<K> {
-  readonly drafts: Draft[] = [];
   /** The fields whose differences have been seen to. Any other difference is an internal error. */
   readonly resolved = new Set<string>();
   readonly id: Id;
@@ -23,9 +22,15 @@ export class Drafter<K extends Kind = Kind> extends Scope<K> {
     node: Node<K>,
     /** Undefined for a resource that this plan creates. */
     readonly live: Resource<K> | undefined,
+    readonly drafts: Draft[] = [],
   ) {
     super(graph, node);
     this.id = live?.id ?? node.id;
+  }
+
+  /** For another resource's steps that belong in the midst of these. */
+  beside<O extends Kind>(node: Node<O>, live = node.current): Drafter<O> {
+    return new Drafter(this.graph, node, live, this.drafts);
   }
 
   /** For a create call, in a kind that has names in AWS. */

@@ -68,6 +68,8 @@ interface Comparing<K extends Kind> {
 interface Replacing<K extends Kind> {
   /** Fields that force a replacement in this case, beyond those that always do. */
   forces?(live: Resource<K>, wanted: Fields<K>, scope: Scope<K>): string[];
+  /** Of several candidates that fit, one that is preferred stays, though another may be newer. */
+  isPreferred?(live: Resource<K>, scope: Scope<K>): boolean;
   /** Adds what a successor takes over, where copying the omitted fields is not enough. */
   inherit?(predecessor: Resource<K>, wanted: Fields<K>, scope: Scope<K>): Fields<K>;
   /** The predecessor's extras that its successor will lack, each as a noun. */

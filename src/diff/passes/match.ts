@@ -110,7 +110,7 @@ export function matchNode<K extends Kind>(graph: Graph, kinds: Kinds, node: Decl
   const mustBeReplaced = graph.options.replace?.includes(node.address);
   const fitting = mustBeReplaced ? [] : alive.filter((live) => unfitIn.get(live)?.length === 0);
 
-  const [current] = fitting;
+  const current = fitting.find((live) => kind.isPreferred?.(live, scope)) ?? fitting[0];
   const older = current ? alive.filter(({ tags }) => generationOf(tags) < generationOf(current.tags)) : alive;
   // Of several, the first generation is the one that has been serving: the others are successors left half made.
   const predecessor = older.find(({ tags }) => generationOf(tags) === generationOf(older.at(-1)?.tags ?? {}));

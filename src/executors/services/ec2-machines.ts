@@ -1,4 +1,6 @@
-import type { Address } from '@aws-sdk/client-ec2';
+import type { Address, LaunchTemplateVersion } from '@aws-sdk/client-ec2';
+import type { Aws } from '../../aws/aws.js';
+import { ignoring } from '../../aws/errors.js';
 import { listAddresses, listLaunchTemplates } from '../../aws/listings.js';
 import type { Reply } from '../../aws/replies.js';
 import { having } from '../../aws/replies.js';
@@ -13,6 +15,22 @@ const isDead = (state: string | undefined) =>
 const changingState = { errors: ['IncorrectInstanceState', 'IncorrectState'], seconds: 300 };
 
 const addressOutputs = ({ AllocationId, PublicIp }: Reply<Address>) => ({ id: AllocationId, address: PublicIp });
+
+const NO_SUCH_VERSION = 'InvalidLaunchTemplateId.VersionNotFound';
+
+/** Reads lag behind a version that is younger than this. */
+const NEW_VERSION_MS = 60_000;
+
+/** A deploy that was taken back has deleted its version, and the same deploy again has the same token. */
+async function isDeletedVersion(version: Reply<LaunchTemplateVersion>, aws: Aws): Promise<boolean> {
+  const { LaunchTemplateId, VersionNumber, CreateTime } = version;
+  if (!(aws.clock.now() - Number(CreateTime) > NEW_VERSION_MS)) return false;
+  const input = { LaunchTemplateId, Versions: [String(VersionNumber)] };
+  const found = await aws
+    .list('ec2:DescribeLaunchTemplateVersions', input, (page) => page.LaunchTemplateVersions)
+    .catch(ignoring(NO_SUCH_VERSION));
+  return !found?.length;
+}
 
 export const EC2_MACHINES = {
   'ec2:RunInstances': {
@@ -151,10 +169,13 @@ export const EC2_MACHINES = {
     outputs: ({ LaunchTemplateVersion }) => ({
       id: asId(String(having(LaunchTemplateVersion, 'VersionNumber').VersionNumber)),
     }),
-    token: { spent: [MISMATCH] },
+    token: {
+      spent: [MISMATCH, NO_SUCH_VERSION],
+      isSpent: ({ LaunchTemplateVersion = {} }, _, aws) => isDeletedVersion(LaunchTemplateVersion, aws),
+    },
     dryRun: true,
   },
   // AWS lists a version that it did not delete in its reply, and one that stays does no harm.
-  'ec2:DeleteLaunchTemplateVersions': doneOn('InvalidLaunchTemplateId.VersionNotFound'),
+  'ec2:DeleteLaunchTemplateVersions': doneOn(NO_SUCH_VERSION),
   'ec2:DeleteLaunchTemplate': { ...doneOn('InvalidLaunchTemplateId.NotFound'), dryRun: true },
 } satisfies Partial<Policies>;

@@ -7,6 +7,8 @@ interface Watch<Input> {
   seconds: number;
   /** For an input that needs more time than `seconds`, or than an advisory wait has. */
   leastSeconds?(input: Input): number;
+  /** The time that it takes even when all goes well, which `--timeout` does not cut short. */
+  ownSeconds?(input: Input): number;
   /** What to do when the time runs out. */
   advice?: string;
   /** The registry or the pool whose targets it waits for. */

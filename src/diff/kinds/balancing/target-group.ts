@@ -21,6 +21,7 @@ import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
+import { goesWithOutgrownPool, hasStayingPool } from '../pools/canary/sides.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { drawTargetGroup } from './drawing.js';
 import { mayTurnSticky } from './keys.js';
@@ -127,8 +128,13 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   parts: poolParts,
 
-  // A group serves one load balancer, and the old one needs it until the new one is healthy.
-  forces({ id, facts }, _, { graph, node }) {
+  isPreferred: hasStayingPool,
+
+  forces(live, _, scope) {
+    const { graph, node } = scope;
+    const { id, facts } = live;
+    if (goesWithOutgrownPool(live, scope)) return ['canary'];
+    // A group serves one load balancer, and the old one needs it until the new one is healthy.
     const sender = graph.index(sendersByGroup).get(node.address);
     const balancer = sender?.kind === 'ListenerRules' ? graph.wantedBy(sender)?.loadBalancer : sender?.id;
     const isLeft = (one: Id) => one !== balancer && isStacksAttachment(one, id, graph);

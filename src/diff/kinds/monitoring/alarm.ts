@@ -19,6 +19,8 @@ import type { Drafter } from '../../contract/drafter.js';
 import { continuedIn } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
+import { worthWatching } from '../pools/canary/canary.js';
+import { watchesOldSide } from '../pools/canary/sides.js';
 import { kindsFollowedBy, resolveSource, valueOfDimension } from './watched.js';
 
 type AlarmFields = Fields<'Alarm'>;
@@ -103,13 +105,16 @@ export const alarm: KindDiff<'Alarm'> = {
     return { ...fields, dimensions: { ...fields.dimensions, ...Object.fromEntries(followed) } };
   },
 
-  forces: ({ fields }) => (fields.namespace ? [] : ['type']),
+  forces: (live, _, scope) => [
+    ...(live.fields.namespace ? [] : ['type']),
+    ...(watchesOldSide(live, scope) ? ['dimensions'] : []),
+  ],
 
   leftBehind: ({ fields }) => (fields.namespace ? [] : ['its expression over several metrics or alarms']),
 
   create(wanted, steps) {
     const { input, relations } = put(steps.awsName, wanted, steps);
-    steps.create('cloudwatch:PutMetricAlarm', input, relations);
+    steps.create('cloudwatch:PutMetricAlarm', input, { ...relations, uses: [worthWatching(steps.id)] });
     return {};
   },
 

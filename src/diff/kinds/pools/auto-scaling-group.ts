@@ -15,6 +15,9 @@ import { settlingToEmpty } from '../balancing/targets/in-use.js';
 import { classicNameOf } from '../balancing/targets/registry.js';
 import { isLosingTraffic } from '../balancing/targets/settling.js';
 import { attachmentPart, changeAttachments, drainMembers, othersAttachments } from './attachments.js';
+import { canaries } from './canary/canary.js';
+import { isOutgrown } from './canary/sides.js';
+import { deployCanary, firstCapacity, groupsOf } from './canary/steps.js';
 import { checkDeletable, checkPool } from './checks.js';
 import { drawPool } from './drawing.js';
 import { changeHooks, hookInput, hookPart, observeHooks } from './hooks.js';
@@ -132,8 +135,11 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     };
   },
 
-  // Only this pool's tags remember where its definition is, so the definition has to go with the pool.
-  forces: ({ fields }, wanted) => (fields.kops && fields.kops !== wanted.kops ? ['kops'] : []),
+  forces: (live, wanted, { node, graph }) => [
+    // Only this pool's tags remember where its definition is, so the definition has to go with the pool.
+    ...(live.fields.kops && live.fields.kops !== wanted.kops ? ['kops'] : []),
+    ...(isOutgrown(live, wanted, node, graph) ? ['launchTemplate'] : []),
+  ],
 
   leftBehind: (predecessor, wanted, scope) => [
     ...lostBySuccessor(predecessor, wanted, scope),
@@ -150,6 +156,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   create(wanted, steps) {
     const { node, awsName } = steps;
     const { predecessor } = node;
+    const canary = steps.graph.index(canaries).get(node.address);
     const targetGroups = wanted.targetGroups.slice(0, MOST_ATTACHMENTS_A_CALL);
     const classicLoadBalancers = wanted.classicLoadBalancers.slice(0, MOST_ATTACHMENTS_A_CALL);
     const tags = { ...steps.tags, ...nameTag(steps), ...inheritedTurndown(predecessor, wanted.size) };
@@ -157,7 +164,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
       AutoScalingGroupName: awsName,
       ...initialSettings(wanted, predecessor),
       ...launchInput(wanted, predecessor),
-      ...sizeInput(capacityAfter(node, wanted.size)),
+      ...sizeInput(canary ? firstCapacity(canary, steps) : capacityAfter(node, wanted.size)),
       TargetGroupARNs: orNothing(targetGroups),
       LoadBalancerNames: orNothing(classicLoadBalancers.map(classicNameOf)),
       // The first members launch at once, so hooks cannot wait for a call of their own.
@@ -175,7 +182,8 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     storeDefinition(wanted, steps);
 
     const hooked = steps.changing('hooks', () => changeHooks(existing.hooks, wanted.hooks, steps));
-    const resized = changeSize(existing, wanted, steps);
+    const canary = steps.graph.index(canaries).get(steps.node.address);
+    const resized = changeSize(existing, wanted, steps, canary !== undefined);
     const { attached, detached } = changeAttachments(existing, wanted, steps);
     const configured = changePoolSettings(existing, wanted, steps, hooked);
     steps.changing('scaling', () => changePolicies(existing, wanted, steps, attached));
@@ -191,13 +199,15 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     // Members that the pool launches as it grows get the new hooks, the new subnets and, without a rollout, the template.
     if (resized) relate(resized, { after: [...prepared, relaunched] });
 
-    awaitServing(wanted, steps, attached);
+    const targetGroups = without(wanted.targetGroups, canary ? groupsOf(canary) : []);
+    awaitServing({ ...wanted, targetGroups }, steps, attached);
     // A rollout has a wait of its own, and may be the cure for a pool that cannot fill.
-    if (!rolledOut && !isShrinking) awaitMembers(wanted.size, steps, [resized, relaunched]);
+    if (!rolledOut && !isShrinking && !canary) awaitMembers(wanted.size, steps, [resized, relaunched]);
 
     // The pool's calls name only the template, and any of them may launch a member.
     const role = ownTemplate(wanted.launchTemplate.id, steps)?.fields?.role;
     if (role) for (const call of steps.drafts.filter(isCall)) relate(call, { uses: [role] });
+    if (canary) deployCanary(canary, wanted, steps, attached);
   },
 
   delete(live, steps) {

@@ -1,5 +1,6 @@
 /** The waits for a pool's members: until they are in service, and until they pass their load balancers' checks. */
 
+import type { Id } from '../../../model/id.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { MemberChecks } from '../../../model/waits.js';
 import type { Draft } from '../../contract/draft.js';
@@ -12,7 +13,7 @@ import { type PoolFields, poolNameIn, type Steps } from './pool.js';
 /** A machine fails its checks while it boots, and a pool that ignores its load balancers often has no grace for that. */
 const LEAST_GRACE_SECONDS = 300;
 
-function graceOf({ healthCheck }: PoolFields, { node }: Steps): number {
+export function graceOf({ healthCheck }: PoolFields, { node }: Steps): number {
   const { warmup = 0 } = node.declared?.spec.rollout || {};
   return Math.max(LEAST_GRACE_SECONDS, healthCheck.grace, warmup);
 }
@@ -37,18 +38,19 @@ export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, aft
   });
 }
 
+export const servingInput = (registry: Id, wanted: PoolFields, steps: Steps) => ({
+  pool: poolNameIn(steps),
+  registry,
+  grace: graceOf(wanted, steps),
+  within: secondsToPass(registry, steps),
+});
+
 /** A pool replaces members that fail, so a registry with no failing target does not show that a new pool serves. */
 export function awaitServing(wanted: PoolFields, steps: Steps, after: Draft[]): void {
   const { live, node } = steps;
   if (live?.facts.members.length && !node.predecessor) return;
   for (const registry of registriesOf(wanted)) {
-    const input = {
-      pool: poolNameIn(steps),
-      registry,
-      grace: graceOf(wanted, steps),
-      within: secondsToPass(registry, steps),
-      isNew: isPlaceholder(registry) || undefined,
-    };
+    const input = { ...servingInput(registry, wanted, steps), isNew: isPlaceholder(registry) || undefined };
     steps.wait(`wait until its members are healthy in ${steps.label(registry)}`, 'poolServing', input, {
       ...healthWaitRelations(registry, steps),
       after,

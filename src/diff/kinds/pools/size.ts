@@ -139,10 +139,15 @@ function changeRecordedSize(live: Pool, wanted: PoolFields, steps: Steps): Draft
 }
 
 /** Changes the size and the schedules, which name it. Returns the step that resizes the pool, if one does. */
-export function changeSize(existing: PoolFields, wanted: PoolFields, steps: Steps): Draft | undefined {
+export function changeSize(
+  existing: PoolFields,
+  wanted: PoolFields,
+  steps: Steps,
+  isSizedByCanary: boolean,
+): Draft | undefined {
   const { live, node } = steps;
   const { resized, last } = steps.changing('size', (): { resized?: Draft | undefined; last?: Draft | undefined } => {
-    if (!live) return {};
+    if (!live || isSizedByCanary) return {};
     if (isDown(live, wanted.size)) return { last: changeRecordedSize(live, wanted, steps) };
     return changeRunningSize(live, wanted.size, steps);
   });

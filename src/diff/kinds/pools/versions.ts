@@ -79,12 +79,12 @@ export function launchFrom({ id, node, live, fields }: Referent<'LaunchTemplate'
 /** A pool keeps an older version that says the same, as after a rollback, or its members would be replaced for nothing. */
 export function poolLaunchFrom(template: Referent<'LaunchTemplate'>, scope: Scope<'AutoScalingGroup'>): Launch {
   const { node, live, fields } = template;
-  const pool = scope.node.candidates.find(({ isGoing }) => !isGoing);
+  const pools = scope.node.candidates.filter(({ isGoing }) => !isGoing);
   const isKept = (pinned: Launch | undefined) => {
     const isOlder = node && live && pinned?.id === live.id && Number(pinned.version) < live.facts.latestVersion;
     return isOlder && fields && saysTheSame(pinned, live, fields, scope);
   };
-  const kept = pool && [pool.fields.launchTemplate, recordedGoal(pool)?.launchTemplate].find(isKept);
+  const kept = pools.flatMap((pool) => [pool.fields.launchTemplate, recordedGoal(pool)?.launchTemplate]).find(isKept);
   return kept ?? launchFrom(template, scope);
 }
 

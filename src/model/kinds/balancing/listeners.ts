@@ -34,6 +34,8 @@ export const isHttp = (name: string): boolean => name === 'http' || name === 'ht
 
 export const isSecure = (name: string): boolean => name === 'tls' || name === 'https';
 
+export const MOST_GROUPS_AN_ACTION = 5;
+
 export interface Forward<Group = Id> {
   /** Sorted by group. A lone group has weight 1. */
   forward: { targetGroup: Group; weight: number }[];

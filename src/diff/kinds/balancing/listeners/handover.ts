@@ -12,6 +12,7 @@ import {
   groupsNamedBy,
   isHttp,
   type ListenerAction,
+  MOST_GROUPS_AN_ACTION,
   type Protocol,
 } from '../../../../model/kinds/balancing/listeners.js';
 import { isUnused } from '../../../../model/kinds/balancing/targets.js';
@@ -24,8 +25,6 @@ import { ownPoolsOf } from '../targets/attachments.js';
 import { groupsGettingTraffic, isServing, serves, targetsIn } from '../targets/health.js';
 import { balancersOf, changeMembers, isNetworkGroup, registryWithId } from '../targets/registry.js';
 import { healthGates } from '../targets/targets.js';
-
-const MOST_GROUPS_AN_ACTION = 5;
 
 /** What happens to the action of one listener or rule. */
 export interface ActionChange {

@@ -18,6 +18,7 @@ import {
 import { type Draft, isCall, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffListeners } from '../../../sets/listeners.js';
+import { afterCanaries, awaitPromotions } from '../../pools/canary/promotion.js';
 import { mayTurnSticky } from '../keys.js';
 import { lagOfListeners } from '../targets/settling.js';
 import { lossOfClients, mustBeRemade, releaseWantedNames, withoutRules } from './breaks.js';
@@ -115,7 +116,8 @@ export const comparable = (listeners: Listener[]): Listener[] =>
 export const comparableRules = (rules: ListenerRule[]): ListenerRule[] =>
   rules.map(({ conditions, action }) => ({ conditions, action }));
 
-export function changeListeners(existing: LiveListener[], wanted: Listener[], steps: Drafter): void {
+export function changeListeners(live: LiveListener[], wanted: Listener[], steps: Drafter): void {
+  const existing = afterCanaries(live, steps);
   const start = steps.drafts.length;
   for (const pair of diffListeners(existing, wanted).kept) checkGroupsOfOthers(pair.existing, steps);
   const { standing, released, madeRoom, origins, certificateCount } = clearTheWay(existing, wanted, steps);
@@ -162,6 +164,7 @@ export function changeListeners(existing: LiveListener[], wanted: Listener[], st
   fitCertificates(certificateCount, madeRoom, steps);
 
   const calls = steps.drafts.slice(start).filter(isCall);
+  awaitPromotions(calls, steps);
   readyForStickiness(existing, calls);
   warnOfCognito(calls, steps);
   const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
