@@ -90,10 +90,12 @@ function difference(sides: [Side, Side], [before, after]: [Link[], Link[]], endi
     const alike = byZones.get(zonesOf(sides[1], link)) ?? before.filter((one) => familyOf(one) === familyOf(link));
     return lossesOn(link, { surely: onAll(alike, 'surely'), perhaps: onAll(alike, 'perhaps') }, sides[1].atlas);
   });
-  const ended = subtract(onAny(before, 'perhaps'), unite(onAny(after, 'perhaps'), ...losses.map(({ ports }) => ports)));
-  if (ended.length > 0) {
-    const isUnsure = !overlaps(ended, onAny(before, 'surely'));
-    losses.push({ ports: ended, cause: ending(), by: [], isDowntime: false, isUnsure });
+  // Where a link is gone, as with an IPv6 address, those that remain may be unsure or closed.
+  for (const certainty of ['perhaps', 'surely'] as const) {
+    const told = losses.map(({ ports }) => ports);
+    const ended = subtract(onAny(before, certainty), unite(onAny(after, certainty), ...told));
+    const isUnsure = certainty === 'surely' || !overlaps(ended, onAny(before, 'surely'));
+    if (ended.length > 0) losses.push({ ports: ended, cause: ending(), by: [], isDowntime: false, isUnsure });
   }
 
   const sure = subtract(onAny(after, 'surely'), onAny(before, 'surely'));

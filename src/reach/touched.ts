@@ -4,7 +4,7 @@ import { append, groupBy, sortedSet, sortedSetBy } from '../model/collections.js
 import { asId, type Id } from '../model/id.js';
 import { differs } from '../model/json.js';
 import type { Direction } from '../model/kinds/security/rules.js';
-import { type Host, isPrefixList, type Network } from '../model/network.js';
+import { type Host, isPrefixList, type Network, type NetworkRoute } from '../model/network.js';
 import { Atlas } from './atlas.js';
 import { targetsOf } from './links.js';
 import { hostsByParty } from './parties.js';
@@ -23,16 +23,28 @@ type Pair = [from: string, to: string];
 const listsNamed = ({ network }: Atlas, peers: string[]) =>
   peers.flatMap((peer) => network.prefixLists[asId(peer)] ?? []);
 
+function localRoutesOf(atlas: Atlas, host: Host): NetworkRoute[] {
+  const { table, vpc } = atlas.subnetOf(host);
+  const isLocal = (to: string) => atlas.rangesOf(to)?.some((range) => covers(atlas.vpcRanges(vpc), range));
+  return (table && atlas.network.tables[table]?.filter(({ to }) => isLocal(to))) || [];
+}
+
+/** Whether a host's subnet treats some of its VPC's addresses differently from others, by an ACL or a route. */
+function hasPickySubnet(atlas: Atlas, host: Host): boolean {
+  const { acl, vpc } = atlas.subnetOf(host);
+  const { ingress = [], egress = [] } = (acl && atlas.network.acls[acl]) || {};
+  const isEdited = [...ingress, ...egress].some(({ protocol, cidr }) => protocol !== '-1' || !cidr.endsWith('/0'));
+  return isEdited || acl !== atlas.network.vpcs[vpc]?.defaultAcl || localRoutesOf(atlas, host).length > 0;
+}
+
 /** All about a host that decides its paths within the VPC, in one direction. */
 const innerFacts = (direction: Direction) => (atlas: Atlas, host: Host) => {
-  const { groups, acls, balancers, tables } = atlas.network;
-  const { acl, table, vpc } = atlas.subnetOf(host);
-  const isLocal = (to: string) => atlas.rangesOf(to)?.some((range) => covers(atlas.vpcRanges(vpc), range));
-  const localRoutes = (table && tables[table]?.filter(({ to }) => isLocal(to))) || [];
+  const { groups, acls, balancers } = atlas.network;
+  const { acl } = atlas.subnetOf(host);
   const rules = host.groups.map((id) => groups[id]?.[direction] ?? []);
   const lists = rules.map((some) => listsNamed(atlas, some.map(({ peer }) => peer).filter(isPrefixList)));
   const balancing = direction === 'ingress' ? balancers[host.owner] : atlas.forwardsOf(host.owner);
-  return [host, rules, lists, acl && acls[acl], localRoutes, balancing];
+  return [host, rules, lists, acl && acls[acl], localRoutesOf(atlas, host), balancing];
 };
 
 /** All that decides a host's way out of the VPC, and that of the NAT gateways on it. */
@@ -87,18 +99,20 @@ function sendingPairs({ atlas }: Side, isPreserved: boolean): Pair[] {
 
 /**
  * The pairs with a touched end in which a rule of one names the other. What a wide range admits is told for that range,
- * and party by party only for a source that stays and has itself changed.
+ * and party by party only for a source that stays and has itself changed, or whose own subnet may stop what has `moved`.
  */
 function admittedPairs(
   { atlas, parties }: Side,
   touched: ReadonlySet<string>,
   changedSources: ReadonlySet<string>,
+  moved: ReadonlySet<string>,
 ): Pair[] {
   const byGroup = new Map<string, Host[]>();
   for (const host of atlas.hosts) for (const group of host.groups) append(byGroup, group, host);
   const partyOf = ({ owner }: Host) => atlas.name(owner);
   const touchedHosts = [...touched].flatMap((party) => parties.get(party) ?? []);
   const changedHosts = touchedHosts.filter((host) => changedSources.has(partyOf(host)));
+  const pickyHosts = moved.size > 0 ? atlas.hosts.filter((host) => hasPickySubnet(atlas, host)) : [];
 
   const pairs = [...parties].flatMap(([party, hosts]) => {
     const others = touched.has(party) ? atlas.hosts : touchedHosts;
@@ -110,7 +124,10 @@ function admittedPairs(
       });
     };
     return [
-      ...[...named('ingress'), ...changedHosts].map((host): [Host, Host[]] => [host, hosts]),
+      ...[...named('ingress'), ...changedHosts, ...(moved.has(party) ? pickyHosts : [])].map((host): [Host, Host[]] => [
+        host,
+        hosts,
+      ]),
       ...named('egress').flatMap((host) => hosts.map((own): [Host, Host[]] => [own, [host]])),
     ];
   });
@@ -128,8 +145,16 @@ export function pairsToCompare(sides: [Side, Side]) {
   const { sources, destinations, rerouted } = touchedIn(sides);
   const touched = new Set([...sources, ...destinations]);
   const staying = new Set([...sources].filter((party) => sides.every(({ parties }) => parties.has(party))));
+  const subnetsOf = ({ parties }: Side, party: string) =>
+    sortedSet(parties.get(party)?.map(({ subnet }) => subnet) ?? []);
+  const moved = new Set(
+    [...staying].filter((party) => differs(subnetsOf(sides[0], party), subnetsOf(sides[1], party))),
+  );
   const distinct = (pairs: Pair[]) => sortedSetBy(pairs, (pair) => pair.join(' '));
-  const inner = sides.flatMap((side) => [...sendingPairs(side, false), ...admittedPairs(side, touched, staying)]);
+  const inner = sides.flatMap((side) => [
+    ...sendingPairs(side, false),
+    ...admittedPairs(side, touched, staying, moved),
+  ]);
   const preserving = sides
     .flatMap((side) => sendingPairs(side, true))
     .filter(([from, to]) => touched.has(from) || rerouted.has(from) || destinations.has(to));

@@ -32,7 +32,7 @@ export const outagesIn = ({ changes }) =>
       }),
     );
 
-/** For each pair of parties and each flow: the rows of both walks, each with its `answer`. */
+/** For each pair of parties and each flow: the rows of both walks, each with its `answer`. A node that sends nothing has none. */
 function pairsIn(plan, walks) {
   const renames = plan.changes.flatMap(({ address, fields }) =>
     fields.filter(({ name }) => name === 'address').map(({ before }) => [before, address]),
@@ -52,7 +52,8 @@ function pairsIn(plan, walks) {
     const rows = [...before, ...after];
     return walks.after.flows.flatMap((flow, at) => {
       if (rows.every(({ answers }) => answers[at] === 'no')) return [];
-      const answered = (some) => some.map((row) => ({ ...row, answer: row.answers[at] }));
+      const answered = (some) =>
+        some.flatMap((row) => (row.tries?.[at] ?? [row.answers[at]]).map((answer) => ({ ...row, answer })));
       return [{ flow, rows, before: answered(before), after: answered(after) }];
     });
   });
@@ -125,10 +126,12 @@ export function misstatements(plan, walks, state) {
   const isLoss = (pair) => isWorse(bestOf(pair.after), bestOf(pair.before)) || worsened(pair).length > 0;
   const isCut = (pair) => worsened(pair).some(({ answer }) => answer === 'no');
   const lineOf = ({ from, to, protocol, ports }) => `${from} → ${to} ${protocol} ${ports}`;
+  // A pool of one has no path to itself that a plan would have to tell.
+  const present = pairs.filter(({ rows }) => rows.some(({ from, to }) => from.address !== to.address));
   return [
-    ...unannounced(outages, pairs, state),
+    ...unannounced(outages, present, state),
     ...unseen(outages, pairs, walks, isCut).map((path) => `a downtime cuts nothing: ${lineOf(path)}`),
-    ...untold(plan, pairs, walks, state),
+    ...untold(plan, present, walks, state),
     ...unseen(plan.access.lost, pairs, walks, isLoss).map((path) => `a loss is not real: ${lineOf(path)}`),
     ...unseen(plan.access.gained, pairs, walks, isGain).map((path) => `a gain is not real: ${lineOf(path)}`),
   ];

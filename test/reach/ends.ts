@@ -27,7 +27,7 @@ export function machinesIn(state) {
     return instance.interfaceIds
       .map((id) => state.networkInterfaces[id])
       .flatMap((eni) => [eni, ...(eni.ipv6Addresses ?? []).map((address) => overIpv6(eni, address))])
-      .map((eni) => endAt(party, eni));
+      .map((eni) => endAt(party, eni, { isPooled: Boolean(pool) }));
   });
 }
 

@@ -44,13 +44,13 @@ async function draw({ desired }, survey, snapshot = survey.blank()) {
   }
 }
 
-async function open(sandbox, stack) {
-  const session = await openSession(stack.load(), { emulator: directTo(sandbox) });
+async function open(sandbox, manifests) {
+  const session = await openSession(manifests, { emulator: directTo(sandbox) });
   return { session, survey: new Survey(session.aws, session.desired) };
 }
 
 async function planAndDraw(sandbox, stack) {
-  const { session, survey } = await open(sandbox, stack);
+  const { session, survey } = await open(sandbox, stack.load());
   const planned = await planFrom(session, survey.blank(), {}, (questions) => survey.ask(questions));
   return { session, planned, ...(await draw(session, survey, planned.snapshot)) };
 }
@@ -76,9 +76,13 @@ function walkAll(sandbox, count) {
   return walk;
 }
 
+/** By VPC, the manifests of a stack that has next to nothing there. */
+const onlookers = new Map();
+
 async function judgeForeign(sandbox, dice, count) {
   const vpc = addForeignNetwork(sandbox, dice);
-  const { session, survey } = await open(sandbox, Stack.named('shop', { vpc }).with('SecurityGroup/unused'));
+  if (!onlookers.has(vpc)) onlookers.set(vpc, Stack.named('shop', { vpc }).with('SecurityGroup/unused').load());
+  const { session, survey } = await open(sandbox, onlookers.get(vpc));
   const { before } = await draw(session, survey);
   count('networks');
   return disagreements(before, walkAll(sandbox, count));

@@ -1,6 +1,13 @@
 /** Asks the sandbox's packet walk about every pair of ends. */
 import { isIpv6 } from '../../src/sandbox/cidr.js';
-import { backendsOf, interfaceOf, walkFromNode, walkThrough, walkToNode } from '../../src/sandbox/packets/balancers.js';
+import {
+  backendsOf,
+  interfaceOf,
+  sendsTo,
+  walkFromNode,
+  walkThrough,
+  walkToNode,
+} from '../../src/sandbox/packets/balancers.js';
 import { walkIn, walkOut, walkWithin } from '../../src/sandbox/packets/walk.js';
 import { machinesIn, newcomersIn, nodesIn, outsidersOf } from './ends.js';
 
@@ -9,7 +16,8 @@ export const best = (answers) => ['yes', 'unknown'].find((answer) => answers.inc
 /** No VPC here is peered with another. Whoever has an address in a VPC does not get it from a public name. */
 function canMeet(from, to) {
   if (from.vpcId && !from.eni && to.balancer?.scheme === 'internet-facing') return false;
-  return from !== to && (!from.vpcId || !to.vpcId || from.vpcId === to.vpcId);
+  // A pool's member also stands for the next one in its subnet.
+  return (from !== to || from.isPooled) && (!from.vpcId || !to.vpcId || from.vpcId === to.vpcId);
 }
 
 function direct(state, from, to, flow) {
@@ -30,6 +38,11 @@ function fromNode(state, { balancer, node, address }, legs, flow) {
   ];
 }
 
+/** `tries` has, for each flow, the answer of each node that sends it. */
+const answered = (tries) => ({ tries, answers: tries.map(best) });
+
+const bestIfAny = (answers) => (answers.length > 0 ? [best(answers)] : []);
+
 /** From the nodes of one load balancer to each server, and from each client through them. */
 function rowsBehind(state, nodes, clients, servers, flows) {
   const [{ balancer, party: through }] = nodes;
@@ -43,19 +56,25 @@ function rowsBehind(state, nodes, clients, servers, flows) {
       const legs = all.filter(
         ({ backend }) => (interfaceOf(state, balancer, backend)?.privateIp ?? backend.id) === to.address,
       );
+      const legsOf = ({ node }) => legs.filter(({ backend }) => sendsTo(node, backend));
       const sent = nodes.map((from) => {
-        const tries = flows.map((flow) => fromNode(state, from, legs, flow));
-        return { from, to, legs, answers: tries.map(best) };
+        const tries = flows.map((flow) => bestIfAny(fromNode(state, from, legsOf(from), flow)));
+        return { from, to, legs: legsOf(from), ...answered(tries) };
       });
       const ways = flows.map((flow) =>
-        legs.filter(endsOn(flow)).flatMap((leg) => nodes.map(({ node }) => ({ ...leg, node }))),
+        nodes.map((end) =>
+          legsOf(end)
+            .filter(endsOn(flow))
+            .map((leg) => ({ ...leg, node: end.node })),
+        ),
       );
       const forwarded = callers
         .filter((from) => from.party !== to.party && (to.eni || legs.length > 0))
         .map((from) => {
           const walk = ({ node, backend, listener }) =>
             walkThrough(state, from.eni ?? from.address, balancer, node, backend, listener);
-          return { from, to, through, nodes, legs, answers: ways.map((some) => best(some.map(walk))) };
+          const tries = ways.map((byNode) => byNode.flatMap((some) => bestIfAny(some.map(walk))));
+          return { from, to, through, nodes, legs, ...answered(tries) };
         });
       return [...sent, ...forwarded];
     });

@@ -74,7 +74,8 @@ export function choicesOf(dice, site) {
       ...machine,
       ...(at === 0 ? { subnet: 's0', privateIp: '10.0.0.10' } : { subnet: () => `s${dice.below(4)}` }),
       ...(at === 1 && { elasticIp: () => dice.pick('spare', undefined) }),
-      ...(at === 2 && { state: () => dice.pick('running', 'running', 'stopped') }),
+      // No read says whether a stopped machine will get a public address, so the one that stops has that in its manifest.
+      ...(at === 2 && { state: () => dice.pick('running', 'running', 'stopped'), publicIp: () => dice.oneIn(2) }),
     })),
     ...(hasBalancer && {
       ...each('TargetGroup', ['t0', 't1'], () => targetGroup),

@@ -109,7 +109,7 @@ export function interfaceOf(state: SandboxState, { vpcId }: Balancer, { id }: Ba
   return lookup(state.networkInterfaces, state.instances[id]?.interfaceIds[0] ?? subnet?.leases[id]);
 }
 
-const sendsTo = (node: BalancerNode, { crossesZones, zone }: Backend): boolean =>
+export const sendsTo = (node: BalancerNode, { crossesZones, zone }: Backend): boolean =>
   crossesZones || zone === 'all' || zone === node.zone;
 
 /** From a node to a target, for a client with this address. With no client, the packet is a health check. */
