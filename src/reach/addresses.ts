@@ -1,6 +1,6 @@
 /** IPv4 and IPv6 addresses as numbers on one line, with IPv6 above IPv4. */
 import ipaddr from 'ipaddr.js';
-import { ANYWHERE_V4, canonicalCidr } from '../model/cidr.js';
+import { ANYWHERE_V4, isIpv6 } from '../model/cidr.js';
 import { intersect, type Span, type Spans, subtract, unite } from './spans.js';
 
 export type Range = Span<bigint>;
@@ -11,12 +11,16 @@ export const isIpv6Range = ([start]: Range): boolean => start >= IPV6_BASE;
 
 const widthOf = (range: Range) => (isIpv6Range(range) ? 128 : 32);
 
-/** Of a CIDR or an address. */
+/** Of a CIDR or an address that is known to be well formed. */
 export function rangeOf(cidr: string): Range {
-  const [address, bits] = ipaddr.parseCIDR(canonicalCidr(cidr));
-  const [base, width] = address.kind() === 'ipv6' ? [IPV6_BASE, 128] : [0n, 32];
-  const start = base + address.toByteArray().reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);
-  return [start, start + 2n ** BigInt(width - bits)];
+  const [text = cidr, bits] = cidr.split('/');
+  const [base, bytes] = isIpv6(text)
+    ? [IPV6_BASE, ipaddr.IPv6.parse(text).toByteArray()]
+    : [0n, text.split('.').map(Number)];
+  const address = bytes.reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);
+  const size = bits ? 2n ** BigInt(8 * bytes.length - Number(bits)) : 1n;
+  const start = base + address - (address % size);
+  return [start, start + size];
 }
 
 export const rangesOf = (cidrs: readonly string[]): Spans<bigint> => unite(cidrs.map(rangeOf));
@@ -53,7 +57,7 @@ const sizeOf = (ranges: Spans<bigint>) => ranges.reduce((sum, [start, end]) => s
 
 /** Half of one family counts: two /1 rules open as much as one /0, and an ACL that bans a few addresses closes little. */
 export const isWholeInternet = (ranges: Spans<bigint>): boolean =>
-  [false, true].some((isIpv6) => {
-    const family = INTERNET.filter((range) => isIpv6Range(range) === isIpv6);
+  [false, true].some((isV6) => {
+    const family = INTERNET.filter((range) => isIpv6Range(range) === isV6);
     return 2n * sizeOf(intersect(ranges, family)) >= sizeOf(family);
   });

@@ -78,6 +78,18 @@ test('a move behind a NAT gateway is downtime only for a protocol that a rule na
   );
 });
 
+for (const publicIp of [true, false])
+  test(`a machine launched with publicIp: ${publicIp} ${publicIp ? 'stays' : 'is not'} online without its Elastic IP`, async () => {
+    const stack = tiers
+      .with('ElasticIp/fixed')
+      .with('Instance/worker', { ...machine('public-a'), securityGroups: undefined, publicIp });
+    const account = await Account.running(stack.with('Instance/worker', { elasticIp: 'fixed' }));
+    assert.equal(
+      (await account.plan(stack)).access.lost.map(({ to }) => to),
+      publicIp ? [] : ['internet'],
+    );
+  });
+
 const passingClientsOn = (...listeners) =>
   shop
     .with('TargetGroup/app', { protocol: 'tcp' })

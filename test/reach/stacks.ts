@@ -73,9 +73,10 @@ export function choicesOf(dice, site) {
     ...each('Instance', MACHINES, (at) => ({
       ...machine,
       ...(at === 0 ? { subnet: 's0', privateIp: '10.0.0.10' } : { subnet: () => `s${dice.below(4)}` }),
+      // While a machine is stopped or has an Elastic IP, no read says whether it was launched with a public address.
+      ...(at > 0 && { publicIp: () => dice.oneIn(2) }),
       ...(at === 1 && { elasticIp: () => dice.pick('spare', undefined) }),
-      // No read says whether a stopped machine will get a public address, so the one that stops has that in its manifest.
-      ...(at === 2 && { state: () => dice.pick('running', 'running', 'stopped'), publicIp: () => dice.oneIn(2) }),
+      ...(at === 2 && { state: () => dice.pick('running', 'running', 'stopped') }),
     })),
     ...(hasBalancer && {
       ...each('TargetGroup', ['t0', 't1'], () => targetGroup),

@@ -60,8 +60,9 @@ export function drawInstance(
   const hostAt = (index: number) => found.find(({ ids }) => ids.some((id) => id === liveId(index)));
 
   function primaryPublicIp(): Host['publicIp'] {
-    if (wanted.elasticIp || existing?.elasticIp) return publicIpOf(wanted.elasticIp, scope);
-    if (hostAt(0)) return hostAt(0)?.publicIp;
+    if (wanted.elasticIp) return publicIpOf(wanted.elasticIp, scope);
+    // One that was launched with a public address gets another when it starts, or when its Elastic IP goes.
+    if (hostAt(0) && !existing?.elasticIp) return hostAt(0)?.publicIp;
     return wanted.networkInterfaces.some(({ id }) => !id)
       ? undefined
       : getsPublicIp(wanted.subnet, wanted.publicIp, scope);
