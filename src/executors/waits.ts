@@ -5,6 +5,7 @@ import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
 import { CANARY_WATCHES } from './watches/canary.js';
 import { CERTIFICATE_WATCHES } from './watches/certificates.js';
+import { CHECK_WATCHES } from './watches/checks.js';
 import { described } from './watches/described.js';
 import { DNS_WATCHES } from './watches/dns.js';
 import { EC2_WATCHES } from './watches/ec2.js';
@@ -19,6 +20,7 @@ const WATCHES: Watches = {
   ...EC2_WATCHES,
   ...BALANCER_WATCHES,
   ...GUEST_WATCHES,
+  ...CHECK_WATCHES,
   ...POOL_WATCHES,
   ...ROLLOUT_WATCHES,
   ...CANARY_WATCHES,

@@ -74,6 +74,13 @@ export interface Waits {
     except?: string[] | undefined;
     needsOthers?: true;
   } & Patience;
+  /**
+   * For this long no target turns unhealthy, but for those that were failing before, by id and port. `isRecovering`: all
+   * of them were, and one has to pass by the end.
+   */
+  targetsHold: { registry: string; seconds: number; except?: string[] | undefined; isRecovering?: true | undefined };
+  /** No target is unhealthy, or those that failed only for a setting have had the time to pass again. */
+  targetsRecovered: { registry: string; seconds: number };
   /** AWS has begun to check the targets of a group at weight 0. */
   checked: { registry: string };
   /** Time alone: no read shows what a load balancer's nodes have heard, or what resolvers have cached. */

@@ -73,7 +73,8 @@ function examine(state: SandboxState, checker: Checker, target: Checked, ports: 
     ports: [ports.traffic, ports.check],
     software: machine.instance,
     checkPath: checker.healthCheck.path,
-    proxyProtocol: checker.proxyProtocol,
+    // A check with no path only connects, so no server gets to choke on the header, or to miss it.
+    proxyProtocol: checker.healthCheck.path === undefined ? undefined : checker.proxyProtocol,
   };
   const fault = state.hooks.ailingTargets.findLast(({ match }) => matches(match, facts));
   if (fault && fault.seconds === undefined) return { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };

@@ -33,6 +33,13 @@ for (const [name, { apply, readOnly }] of Object.entries(recorded('policies'))) 
   });
 
   if (name === 'rollout') {
+    test(`${name}: the role puts a health check back`, async () => {
+      const account = accountIn(after, apply);
+      account.sandbox.hooks.failTargets({ checkPath: '/typo' });
+      const mistyped = { load: () => loadText(manifests.replace('"interval": 10', '"interval": 10, "path": "/typo"')) };
+      assert.match(renderFailure(await account.attempt(mistyped)), 'The change was taken back.');
+    });
+
     test(`${name}: the role takes a rollout back`, async () => {
       const account = accountIn(before, apply);
       const [pool] = Object.values(account.sandbox.state.autoScalingGroups);

@@ -15,6 +15,7 @@ import type { Fields } from '../../../model/kinds/index.js';
 import { readSettings, requestedSettings, writeSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
+import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
@@ -34,6 +35,7 @@ import { changeClassicListeners, toAwsListener } from './listeners/classic.js';
 import { uninheritedPolicies } from './listeners/classic-policies.js';
 import { showClassicListeners } from './listeners/text.js';
 import { observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
+import { guardChecks } from './targets/check-guard.js';
 import { diffMembers } from './targets/members.js';
 import { classicNameOf, classicRegistry } from './targets/registry.js';
 import { lagOf } from './targets/settling.js';
@@ -41,18 +43,38 @@ import { inheritTargets, resolveTargets } from './targets/targets.js';
 
 type Balancer = Fields<'ClassicLoadBalancer'>;
 
-function setHealthCheck(existing: ClassicHealthCheck | undefined, wanted: ClassicHealthCheck, steps: Drafter): void {
-  if (!differs(existing, wanted)) return;
+const classicTags = ownTags({
+  set: (tags, steps) =>
+    steps.call('set tags', 'elb:AddTags', { LoadBalancerNames: [classicNameOf(steps.id)], Tags: toAwsTags(tags) }),
+  remove: (keys, steps) =>
+    steps.call('remove tags', 'elb:RemoveTags', {
+      LoadBalancerNames: [classicNameOf(steps.id)],
+      Tags: keys.map((Key) => ({ Key })),
+    }),
+});
+
+function configureCheck(summary: string, check: ClassicHealthCheck, steps: Drafter, relations?: Relations): Draft {
   const HealthCheck = {
-    Target: [`${wanted.protocol.toUpperCase()}:${wanted.port}`, wanted.path].join(''),
-    Interval: wanted.interval,
-    Timeout: wanted.timeout,
-    HealthyThreshold: wanted.healthyThreshold,
-    UnhealthyThreshold: wanted.unhealthyThreshold,
+    Target: [`${check.protocol.toUpperCase()}:${check.port}`, check.path].join(''),
+    Interval: check.interval,
+    Timeout: check.timeout,
+    HealthyThreshold: check.healthyThreshold,
+    UnhealthyThreshold: check.unhealthyThreshold,
   };
   const input = { LoadBalancerName: classicNameOf(steps.id), HealthCheck };
+  return steps.call(summary, 'elb:ConfigureHealthCheck', input, relations);
+}
+
+function setHealthCheck(existing: ClassicHealthCheck | undefined, wanted: ClassicHealthCheck, steps: Drafter): void {
   const lags = existing && existing.port !== wanted.port ? lagOf(steps.id, steps) : undefined;
-  steps.call('set the health check', 'elb:ConfigureHealthCheck', input, { stage: 'join', lags });
+  const configured = differs(existing, wanted)
+    ? configureCheck('set the health check', wanted, steps, { stage: 'join', lags })
+    : undefined;
+  if (!existing) return;
+  const change = { existing: { healthCheck: existing }, wanted: { healthCheck: wanted }, calls: [configured] };
+  guardChecks(change, classicTags, steps, ({ healthCheck }) =>
+    configureCheck('put the health check back', healthCheck, steps),
+  );
 }
 
 const attributesOf = ({ accessLogs, desyncMode, ...settings }: Balancer): LoadBalancerAttributes => ({
@@ -78,15 +100,7 @@ function setAttributes(existing: Balancer, wanted: Balancer, steps: Drafter<'Cla
 }
 
 export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
-  ownership: ownTags({
-    set: (tags, steps) =>
-      steps.call('set tags', 'elb:AddTags', { LoadBalancerNames: [classicNameOf(steps.id)], Tags: toAwsTags(tags) }),
-    remove: (keys, steps) =>
-      steps.call('remove tags', 'elb:RemoveTags', {
-        LoadBalancerNames: [classicNameOf(steps.id)],
-        Tags: keys.map((Key) => ({ Key })),
-      }),
-  }),
+  ownership: classicTags,
   uncompared: ['desyncMode'],
 
   companions: (declared) => [

@@ -9,6 +9,12 @@ export const checksRunning = defineState('checks running');
 /** A registry's targets have passed their health checks. Pools that wait for that may not be attached yet. */
 export const checksPassed = defineState('checks passed');
 
+/** A change to how a registry checks its targets has been watched to its end. */
+export const checksJudged = defineState('checks judged');
+
+/** A pool that kept its failing members during such a watch has its own health check back. */
+export const heedsChecksAgain = defineState('heeds checks again');
+
 /** A registry can take traffic: its targets have passed, and its pools are attached. */
 export const targetsHealthy = defineState('targets healthy');
 

@@ -1,21 +1,15 @@
 import { addressOf } from '../../../model/address.js';
 import type { Id } from '../../../model/id.js';
-import { differs } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
 import { isHttp } from '../../../model/kinds/balancing/listeners.js';
-import {
-  fullHealthCheck,
-  fullStickiness,
-  HEALTH_CHECK_FIELDS,
-  targetGroup as model,
-} from '../../../model/kinds/balancing/target-group.js';
+import { fullHealthCheck, fullStickiness, targetGroup as model } from '../../../model/kinds/balancing/target-group.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { referencesIn } from '../../../model/reference.js';
 import { writeSettings } from '../../../model/setting.js';
 import { toAwsTags } from '../../../model/tags.js';
-import type { Relations } from '../../contract/draft.js';
+import type { Draft, Relations } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
@@ -24,12 +18,13 @@ import { diffSet } from '../../sets/diff-set.js';
 import { goesWithOutgrownPool, hasStayingPool } from '../pools/canary/sides.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { drawTargetGroup } from './drawing.js';
+import { guardGroupChecks, healthCheckInput, setHealthCheck } from './group-checks.js';
 import { mayTurnSticky } from './keys.js';
 import { isStacksAttachment, othersBalancerOf } from './senders.js';
 import { hasPools, observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
 import { groupsGettingTraffic, targetsIn } from './targets/health.js';
 import { detachPools, diffMembers } from './targets/members.js';
-import { goesWithItsBalancer, lagOf } from './targets/settling.js';
+import { goesWithItsBalancer } from './targets/settling.js';
 import { deregisterAll, inheritTargets, registeredIn, resolveTargets } from './targets/targets.js';
 
 type Group = Fields<'TargetGroup'>;
@@ -44,23 +39,16 @@ function orderOfAttributes(existing: Group, wanted: Group, { id, live }: Drafter
   return { stage: 'join', readies: existing.stickiness && !wanted.stickiness ? [id] : [] };
 }
 
-function setAttributes(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): void {
+function setAttributes(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): Draft | undefined {
   const Attributes = attributesToSet(existing, wanted, steps);
-  if (Attributes.length === 0) return;
+  if (Attributes.length === 0) return undefined;
   const input = { TargetGroupArn: steps.id, Attributes };
-  steps.call('set attributes', 'elbv2:ModifyTargetGroupAttributes', input, orderOfAttributes(existing, wanted, steps));
-}
-
-const healthCheckInput = ({ healthCheck: check, protocolVersion }: Group) => ({
-  ...writeSettings(HEALTH_CHECK_FIELDS, check),
-  Matcher: check.codes ? { [protocolVersion === 'grpc' ? 'GrpcCode' : 'HttpCode']: check.codes } : undefined,
-});
-
-function setHealthCheck(existing: Group, wanted: Group, steps: Drafter<'TargetGroup'>): void {
-  if (!differs(existing.healthCheck, wanted.healthCheck)) return;
-  const input = { TargetGroupArn: steps.id, ...healthCheckInput(wanted) };
-  const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
-  steps.call('change the health check', 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
+  return steps.call(
+    'set attributes',
+    'elbv2:ModifyTargetGroupAttributes',
+    input,
+    orderOfAttributes(existing, wanted, steps),
+  );
 }
 
 type SenderNode = Node<'LoadBalancer'> | Node<'ListenerRules'>;
@@ -183,8 +171,8 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   },
 
   update(existing, wanted, steps) {
-    steps.changing('healthCheck', () => setHealthCheck(existing, wanted, steps));
-    setAttributes(existing, wanted, steps);
+    const checked = steps.changing('healthCheck', () => setHealthCheck(existing, wanted, steps));
+    guardGroupChecks(existing, wanted, { checked, attributed: setAttributes(existing, wanted, steps) }, steps);
     warnOfUnlistedTargets(wanted, steps);
     const subnets = steps.graph.index(groupsGettingTraffic).get(steps.id);
     diffMembers(existing, { ...wanted, id: steps.id, subnets }, Boolean(hasListener(steps)), steps);

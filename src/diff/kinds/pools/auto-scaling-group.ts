@@ -39,6 +39,7 @@ import {
   sizeInput,
   turnDownOrUp,
 } from './size.js';
+import { observeHealthCheck } from './sparing.js';
 import { nameTag, poolTags, tagInput, warnOfNewTags } from './tags.js';
 import { ownTemplate, poolLaunchFrom } from './versions.js';
 
@@ -129,6 +130,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
       ...fields,
       hooks: mayHaveHooks ? observeHooks(live, wanted.hooks, scope) : [],
       vpc: scope.withId('Subnet', droppedSubnet)?.live?.fields.vpc ?? wanted.vpc,
+      healthCheck: observeHealthCheck(live, scope),
       size: observeSize(live, wanted.size),
       targetGroups: without(fields.targetGroups, others),
       classicLoadBalancers: without(fields.classicLoadBalancers, others),

@@ -5,10 +5,11 @@ import { differs, merged, valueAt } from '../../../model/json.js';
 import { autoScalingGroup as model } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { readSettings, requestedSettings, settingsOf, writeSettings } from '../../../model/setting.js';
 import type { Draft } from '../../contract/draft.js';
+import { heedsChecksAgain } from '../balancing/keys.js';
 import { type Pool, type PoolFields, type Steps, updatePool } from './pool.js';
 
 /** AWS takes the whole list at once. `EC2` is always on, and is named only to clear the list. */
-function healthCheckTypes({ type }: PoolFields['healthCheck'], pool: Pool | undefined): string {
+export function healthCheckTypes({ type }: Pick<PoolFields['healthCheck'], 'type'>, pool: Pool | undefined): string {
   return [...(pool?.facts.extras?.healthChecks ?? []), ...(type === 'elb' ? ['ELB'] : [])].sort().join(',') || 'EC2';
 }
 
@@ -37,6 +38,7 @@ const FIELDS = ['subnets', 'healthCheck', ...requestedSettings(model.fields)] as
 export function changePoolSettings(existing: PoolFields, wanted: PoolFields, steps: Steps, after: Draft[]) {
   const settings = settingsInput(existing, wanted, steps.live);
   if (!differs(settingsInput(existing, existing, steps.live), settings)) return undefined;
-  const relations = { after, uses: wanted.subnets, releases: without(existing.subnets, wanted.subnets) };
+  const uses = [...wanted.subnets, heedsChecksAgain(steps.id)];
+  const relations = { after, uses, releases: without(existing.subnets, wanted.subnets) };
   return steps.changing(FIELDS, () => updatePool('change its settings', settings, steps, relations));
 }

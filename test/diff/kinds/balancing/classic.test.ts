@@ -116,7 +116,10 @@ test('only the attributes that differ are sent, and deleting the lines undoes th
 test('a health check moves to a port of its own without a gap', async () => {
   const account = await running(classic);
   const { calls, cut } = await account.apply(classic.with(CLASSIC, { healthCheck: { port: 9100, path: '/up' } }));
-  assert.equal([calls, cut.size], [['ec2:AuthorizeSecurityGroupIngress', 'elb:ConfigureHealthCheck'], 0]);
+  assert.equal(
+    [calls, cut.size],
+    [['ec2:AuthorizeSecurityGroupIngress', 'elb:AddTags', 'elb:ConfigureHealthCheck', 'elb:RemoveTags'], 0],
+  );
   assert.is(balancerOf(account).healthCheck.target, 'HTTP:9100/up');
 });
 

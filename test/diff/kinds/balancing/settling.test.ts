@@ -101,10 +101,10 @@ for (const [name, stack, lag] of [
   });
 }
 
-test('the port of a health check stays open until the nodes check the new one', async () => {
+test('the port of a health check stays open until the nodes have checked the new one three times', async () => {
   const checked = classic.with(CLASSIC, { healthCheck: { interval: 10, port: 9100 } });
   const applied = await (await running(checked)).apply(classic);
-  assert.is(secondsBetween(applied, 'ConfigureHealthCheck', 'RevokeSecurityGroupIngress'), 60);
+  assert.is(secondsBetween(applied, 'ConfigureHealthCheck', 'RevokeSecurityGroupIngress'), 60 + 3 * 10);
 });
 
 test('what no load balancer can reach goes at once', async () => {

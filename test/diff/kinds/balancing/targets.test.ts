@@ -126,19 +126,24 @@ test('a health check moves to another port in place, and back, without a gap', a
   const account = await running(nlb);
   const { arn } = await blueOf(account);
   const { calls } = await account.apply(blue({ healthCheck: { port: 9100, path: '/up', codes: '204' } }));
-  assert.equal(calls, ['ec2:AuthorizeSecurityGroupIngress', 'elbv2:ModifyTargetGroup']);
-  assert.equal((await account.apply(nlb)).calls, ['elbv2:ModifyTargetGroup', 'ec2:RevokeSecurityGroupIngress']);
+  const watched = ['elbv2:AddTags', 'elbv2:ModifyTargetGroup', 'elbv2:RemoveTags'];
+  assert.equal(calls, ['ec2:AuthorizeSecurityGroupIngress', ...watched]);
+  assert.equal((await account.apply(nlb)).calls, [...watched, 'ec2:RevokeSecurityGroupIngress']);
   assert.is((await blueOf(account)).arn, arn);
 });
 
 test('proxy protocol, client address and stickiness change in place, and deleting the lines undoes them', async () => {
-  for (const [base, specs] of [
-    [nlb, [{ proxyProtocol: true, preserveClientIp: false, stickiness: { type: 'source_ip' } }]],
-    [alb, [{ stickiness: { duration: 60 } }, { stickiness: { cookie: 'session' } }]],
+  const set = ['elbv2:ModifyTargetGroupAttributes'];
+  for (const [base, specs, calls] of [
+    [
+      nlb,
+      [{ proxyProtocol: true, preserveClientIp: false, stickiness: { type: 'source_ip' } }],
+      ['elbv2:AddTags', ...set, 'elbv2:RemoveTags'],
+    ],
+    [alb, [{ stickiness: { duration: 60 } }, { stickiness: { cookie: 'session' } }], set],
   ]) {
     const account = await running(base);
-    for (const spec of [...specs, {}])
-      assert.equal((await account.apply(blue(spec, base))).calls, ['elbv2:ModifyTargetGroupAttributes']);
+    for (const spec of [...specs, {}]) assert.equal((await account.apply(blue(spec, base))).calls, calls);
   }
 });
 

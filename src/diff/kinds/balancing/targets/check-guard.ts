@@ -1,0 +1,113 @@
+/** Watches a serving registry after a change to how its targets are checked, and puts the old settings back if they fail. */
+import { isDefined, orNothing, sortedSet } from '../../../../model/collections.js';
+import { differs } from '../../../../model/json.js';
+import { activeGroupsOf } from '../../../../model/kinds/balancing/listeners.js';
+import { type Checks, recordedChecks } from '../../../../model/kinds/balancing/previous-checks.js';
+import { isHealthy, targetKey } from '../../../../model/kinds/balancing/targets.js';
+import { type Draft, type Relations, relate } from '../../../contract/draft.js';
+import type { Drafter } from '../../../contract/drafter.js';
+import type { TagCalls } from '../../../contract/ownership.js';
+import { PreviousRecord } from '../../../contract/previous.js';
+import { poolsHeeding, setHealthCheckType } from '../../pools/sparing.js';
+import { checksJudged, heedsChecksAgain } from '../keys.js';
+import { liveActions, othersBalancerOf } from '../senders.js';
+import { registriesOf } from './attachments.js';
+import { isServing, targetsIn } from './health.js';
+import { lagOf } from './settling.js';
+
+const FIELDS = ['healthCheck', 'proxyProtocol'] as const;
+
+interface CheckChange<T extends Checks> {
+  existing: T;
+  wanted: T;
+  /** The calls that make the change. None is left if an earlier run made them. */
+  calls: (Draft | undefined)[];
+}
+
+/** A group that stands by at weight 0 may fail its checks at no cost. */
+function getsTraffic({ id, live, graph }: Drafter): boolean {
+  const group = graph.withId<'TargetGroup'>(id)?.current;
+  return (
+    live?.kind === 'ClassicLoadBalancer' ||
+    graph.index(liveActions).some((action) => activeGroupsOf(action).includes(id)) ||
+    othersBalancerOf({ id, live: group }, graph) !== undefined
+  );
+}
+
+/** The nodes have to hear of the settings, and then to make enough checks in a row. One check may be under way. */
+const secondsFor = (checks: number, { healthCheck }: Checks, steps: Drafter) =>
+  lagOf(steps.id, steps) + healthCheck.interval * (checks + 1);
+
+function awaitRecovery(previous: Checks, steps: Drafter, relations?: Relations): Draft {
+  const input = { registry: steps.id, seconds: secondsFor(previous.healthCheck.healthyThreshold, previous, steps) };
+  return steps.wait('wait for its targets to recover', 'targetsRecovered', input, relations);
+}
+
+function watchInput({ existing, wanted }: CheckChange<Checks>, previous: Checks, steps: Drafter) {
+  const { healthyThreshold, unhealthyThreshold } = wanted.healthCheck;
+  const found = targetsIn(steps.id, steps);
+  // Where an earlier run made the change, a target that fails now may have passed before it.
+  const isMade = FIELDS.some(
+    (name) => differs(existing[name], previous[name]) && !differs(existing[name], wanted[name]),
+  );
+  const isRecovering = !isMade && !found.some(isHealthy);
+  return {
+    registry: steps.id,
+    seconds: secondsFor(Math.max(unhealthyThreshold, isRecovering ? healthyThreshold : 0), wanted, steps),
+    except: isMade ? undefined : orNothing(found.filter((target) => !isHealthy(target)).map(targetKey)),
+    isRecovering: isRecovering || undefined,
+  };
+}
+
+/** `putBack` drafts the calls that undo the change. Returns whether the change is watched. */
+export function guardChecks<T extends Checks>(
+  change: CheckChange<T>,
+  tags: TagCalls,
+  steps: Drafter,
+  putBack: (previous: T) => void,
+): boolean {
+  const { id, live, graph } = steps;
+  const { existing, wanted } = change;
+  const calls = change.calls.filter(isDefined);
+  const recorded = recordedChecks<T>(live?.tags);
+  const previous = recorded ?? existing;
+  const isChanged = FIELDS.some((name) => differs(previous[name], wanted[name]));
+  const isWatched = Boolean(
+    live && isChanged && !graph.options.unguarded && (recorded || (getsTraffic(steps) && isServing(id, steps))),
+  );
+  if (!isWatched && !recorded) return false;
+
+  const record = new PreviousRecord(tags, steps);
+  const pools = poolsHeeding(id, steps);
+  // At this stage, the old port of the check stays open and no target leaves until the change has passed.
+  const stage = calls.every((call) => call.stage === 'join') ? 'join' : undefined;
+  function finish(judged: Draft): void {
+    const heeding = pools.map((pool) =>
+      setHealthCheckType(pool, 'elb', steps, {
+        stage,
+        uses: registriesOf(pool.fields).map(checksJudged),
+        readies: [heedsChecksAgain(pool.id)],
+      }),
+    );
+    record.remove({ stage, after: [judged, ...heeding] });
+  }
+  const judging: Relations = { stage, readies: [checksJudged(id)], keep: 'required' };
+  if (!isWatched) {
+    finish(awaitRecovery(wanted, steps, { ...judging, after: calls }));
+    return false;
+  }
+
+  const names = sortedSet([...(recorded?.pools ?? []), ...pools.flatMap(({ awsName }) => awsName ?? [])]);
+  const written = record.write({ ...previous, pools: names });
+  const spared = pools
+    .filter(({ fields }) => fields.healthCheck.type === 'elb')
+    .map((pool) => setHealthCheckType(pool, 'ec2', steps, { after: [written] }));
+  for (const call of calls) relate(call, { after: [written, ...spared] });
+  const undo = steps.undoing(() => {
+    putBack(previous);
+    finish(awaitRecovery(previous, steps));
+  });
+  const relations = { ...judging, after: [written, ...spared, ...calls], undo };
+  finish(steps.wait('watch its targets', 'targetsHold', watchInput(change, previous, steps), relations));
+  return true;
+}
