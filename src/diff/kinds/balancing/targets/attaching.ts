@@ -115,7 +115,7 @@ export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draf
       after,
       releases: batch,
       onBehalfOf: pool.id,
-      ...(members.size > 0 && afterTrafficStops(batch, steps)),
+      ...(members.size > 0 && afterTrafficStops(batch, steps, (id) => nextRegistryOf(id).includes(id))),
       gatedBy: healthGates(batch.flatMap(nextRegistryOf), steps),
       hazards: { downtime: emptied.length > 0 && `leaves ${names} with no target` },
     };

@@ -18,6 +18,7 @@ import type { Scope } from '../../../contract/scope.js';
 import { attachmentSlot, checksRunning } from '../keys.js';
 import { othersBalancerOf } from '../senders.js';
 import { groupsGettingTraffic } from './health.js';
+import { pinTimeOf } from './pins.js';
 import { balancersOf, isNetworkGroup, registryKind } from './registry.js';
 
 /** AWS gives no upper bound. These are the least that reports from production found to be enough. */
@@ -87,15 +88,16 @@ export function settleTimeOf(registry: Id, scope: Scope): number {
 /**
  * Relations for a step that takes targets out of these registries. AWS drains a target only where a listener still
  * sends to its group. In a group that is losing its traffic, the targets stay until the listener has let go and the
- * connections have ended.
+ * connections have ended. Unless the group `keepsServing` with other targets, they also stay for its pinned clients.
  */
-export function afterTrafficStops(registries: Id[], scope: Scope): Relations {
+export function afterTrafficStops(registries: Id[], scope: Scope, keepsServing = (_: Id) => false): Relations {
   const losing = registries.filter((id) => isLosingTraffic(id, scope));
   // A group that must give up its name is down until its successor exists, and waiting would only lengthen that.
   const awaited = losing.filter((id) => !scope.graph.holdsWantedName(id));
+  const timeOf = (id: Id) => settleTimeOf(id, scope) + (keepsServing(id) ? 0 : pinTimeOf(id, scope));
   return {
     occupies: losing.flatMap((group) => balancersOf(group, scope).map((balancer) => attachmentSlot(balancer, group))),
-    settles: awaited.length > 0 ? longest(awaited.map((id) => settleTimeOf(id, scope))) : undefined,
+    settles: awaited.length > 0 ? longest(awaited.map(timeOf)) : undefined,
   };
 }
 
@@ -123,5 +125,5 @@ export function settlingToShrink(registries: Id[], scope: Scope): number | undef
       `Requests may be lost: AWS terminates a member ${drainTime} s after it leaves ${scope.label(id)}, and the load balancer may send to it for ${lag} s. Raise ${field} to ${lag}.`,
     );
   }
-  return afterTrafficStops(registries, scope).settles;
+  return afterTrafficStops(registries, scope, () => true).settles;
 }

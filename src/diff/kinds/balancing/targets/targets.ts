@@ -99,12 +99,18 @@ export const restartingIn = (registry: Id, { graph }: Scope): Set<Id> =>
   new Set(restartsIn(registry, graph).flatMap(({ leaving, returning }) => [leaving, returning]));
 
 /** Returns the step after which the targets have drained. Their machines and ports outlast it. */
-function deregister({ removed, toDrain }: TargetsDiff, registry: Registry, steps: Drafter, relations: Relations) {
+function deregister(
+  { removed, toDrain }: TargetsDiff,
+  registry: Registry,
+  isEmptied: boolean,
+  steps: Drafter,
+  relations: Relations,
+) {
   const after = changeMembers('deregister', removed, registry, steps, (releases) => ({
     stage: 'leave',
     releases,
     touches: releases,
-    ...afterTrafficStops([registry.id], steps),
+    ...afterTrafficStops([registry.id], steps, () => !isEmptied),
     ...relations,
   }));
   return awaitDrained(toDrain, registry, steps, { stage: 'leave', after });
@@ -114,7 +120,7 @@ function deregister({ removed, toDrain }: TargetsDiff, registry: Registry, steps
 export function deregisterAll(registry: Registry, steps: Drafter): Draft | undefined {
   const { id, port } = registry;
   const diff = diffTargets(registeredIn(id, port, steps), [], { port, health: targetsIn(id, steps) });
-  return deregister(diff, registry, steps, { deletes: [id] });
+  return deregister(diff, registry, true, steps, { deletes: [id] });
 }
 
 /** Returns whether any target joins. `poolMembers` is undefined for a registry that has no pool. */
@@ -133,7 +139,7 @@ export function changeTargets(
     after: awaitStrangers(ids, steps),
   }));
   const isEmptied = wanted.length === 0 && !poolMembers;
-  deregister(diff, registry, steps, {
+  deregister(diff, registry, isEmptied, steps, {
     gatedBy: diff.removesHealthy && !isEmptied ? [targetsHealthy(id)] : [],
     hazards: { downtime: diff.removesHealthy && isEmptied && 'leaves it with no target' },
   });
