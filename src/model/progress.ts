@@ -10,7 +10,7 @@ export type Progress =
   | { type: 'failed'; step: Step; detail: string }
   | { type: 'notice'; detail: string };
 
-interface Failure {
+export interface Failure {
   step: number;
   address: string;
   summary: string;
@@ -29,6 +29,14 @@ export interface Outcome {
 }
 
 export const succeeded = ({ failed, skipped }: Outcome): boolean => failed.length === 0 && skipped.length === 0;
+
+/** The failures whose change has been taken back whole. */
+export function takenBack({ plan, outcome }: Pick<Applied, 'plan' | 'outcome'>): Failure[] {
+  return outcome.failed.filter(({ step }) => {
+    const undoing = plan.steps.filter(({ undoes }) => undoes === step);
+    return undoing.length > 0 && undoing.every(({ id }) => outcome.done.includes(id));
+  });
+}
 
 export interface Applied {
   plan: Plan;

@@ -1,7 +1,7 @@
 import type { Plan } from './plan.js';
 import type { Problem } from './problem.js';
 
-/** `blocked` is drift that `--apply` left alone, for a hazard that was not allowed. */
+/** `blocked` is drift that `--apply` left alone, for a hazard that was not allowed or a change that was taken back. */
 export const ROUND_RESULTS = ['in-sync', 'drifted', 'corrected', 'blocked', 'failed'] as const;
 
 /** One look that `watch` took. */

@@ -93,6 +93,47 @@ test('it outlives broken manifests, AWS errors and failed steps, and backs off u
   assert.match(rounds[2].problems[0].cause, 'revoke tcp 3306');
 });
 
+const mistyped = () => firstService.with('TargetGroup/web', { healthCheck: { path: '/typo' } });
+const checksSetIn = ({ sandbox }) => sandbox.calls.filter(({ action }) => action === 'ModifyTargetGroup').length;
+
+test('a change that was taken back is not tried again until the manifests change', async () => {
+  const account = await serving();
+  account.sandbox.hooks.failTargets({ checkPath: '/typo' });
+  const mended = () => firstService.with('TargetGroup/web', { healthCheck: { path: '/up' } });
+  const rounds = await watch(account, [mistyped, mistyped, mistyped, mended, mended], { apply: true });
+  assert.equal(resultsOf(rounds), ['failed', 'blocked', 'blocked', 'corrected', 'in-sync']);
+  assert.is(checksSetIn(account), 3);
+  for (const { problems } of rounds.slice(0, 3))
+    assert.match(problems.map(({ cause }) => cause).join(), /fails its health check.*until the manifests change/);
+});
+
+test('it corrects drift again once someone has made that change by hand', async () => {
+  const account = await serving();
+  account.sandbox.hooks.failTargets({ checkPath: '/typo' });
+  async function byHand() {
+    account.sandbox.hooks.healTargets();
+    await account.apply(mistyped());
+    await drift(account)();
+    return mistyped();
+  }
+  assert.equal(resultsOf(await watch(account, [mistyped, byHand], { apply: true })), ['failed', 'corrected']);
+});
+
+test('a change that could not be taken back whole is tried again, so that it is not left half done', async () => {
+  const account = await serving();
+  const { hooks } = account.sandbox;
+  hooks.failTargets({ checkPath: '/typo' });
+  const script = [
+    () => hooks.deny('elbv2:RemoveTags') ?? mistyped(),
+    () => hooks.allow('elbv2:RemoveTags') ?? mistyped(),
+  ];
+  assert.equal(resultsOf(await watch(account, [...script, mistyped], { apply: true })), [
+    'failed',
+    'failed',
+    'blocked',
+  ]);
+});
+
 test('a stop in the middle of an apply frees the lock', async () => {
   const account = await serving();
   const stop = new AbortController();
