@@ -44,6 +44,12 @@ function openDatabasePort(saved: string): string {
   return JSON.stringify(sandbox);
 }
 
+function breakRelease(saved: string): string {
+  const sandbox = Sandbox.fromJSON(JSON.parse(saved));
+  sandbox.hooks.failRequests({ userData: 'release 2' }, 0.2);
+  return JSON.stringify(sandbox);
+}
+
 const HEADLINES = /^(?! )/;
 const RESULT = /^Done/;
 
@@ -81,5 +87,17 @@ trueup('apply --yes', { file, shown: RESULT });
 edit(file, (text) => text.replace('routes: [{ to: 0.0.0.0/0, via: { natGateway: main } }]', 'routes: []'));
 trueup('plan', { file });
 trueup('apply --yes', { file, exitCode: 1 });
+
+say(
+  '6. A bad deploy takes itself back',
+  'production.yaml is examples/production.yaml: a service with a name, a certificate, a role and canary deploys.\nRelease 2 passes its health check, and fails a fifth of its requests. It never gets more than 5% of them.',
+);
+const production = { file: 'production.yaml' };
+copyFileSync('examples/production.yaml', join(folder, production.file));
+trueup('apply --env prod --yes', { ...production, shown: RESULT });
+edit('aws.json', breakRelease);
+trueup('plan --env prod --set release=2', { ...production, shown: HEADLINES });
+trueup('apply --env prod --set release=2 --yes', { ...production, exitCode: 1, shown: /^(?!\[)/ });
+trueup('plan --env prod --detailed-exitcode', { ...production, shown: /^No / });
 
 console.log('\nNext: docs/getting-started.md');
