@@ -88,6 +88,14 @@ test('a must needs every host at each end', async () => {
   assert.match(await refusalOf(must({ ...APP_TO_DB, to: 'Instance/db' }, stopped)), 'Instance/db runs no machine');
 });
 
+test('a member whose groups were changed by hand is a warning, since no manifest could mend it', async () => {
+  const account = await openShop();
+  const [{ id: InstanceId }] = Object.values(account.sandbox.state.autoScalingGroups)[0].members;
+  const Groups = [await account.idOf(shop, 'SecurityGroup/db')];
+  account.sandbox.call('ec2', 'ModifyInstanceAttribute', { InstanceId, Groups });
+  assert.match((await account.plan(must(APP_TO_DB))).warnings.join(), 'security groups differ from their template');
+});
+
 test('a must from the internet needs most of it, and a never is broken by any of it', async () => {
   const narrow = shop.with('LoadBalancer/front', { allowFrom: ['203.0.113.0/24'] });
   const rule = { from: 'internet', to: 'LoadBalancer/front', ports: 80 };

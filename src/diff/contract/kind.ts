@@ -100,6 +100,8 @@ interface Clearing<K extends Kind> {
 interface Drawing<K extends Kind> {
   /** Puts the resource into the picture as its steps will leave it. `existing` is undefined for a new one. */
   draw?(network: Network, wanted: Fields<K>, scope: Scope<K>, existing: Fields<K> | undefined): void;
+  /** For a kind whose machines AWS launches: gives those in the picture what it launches them with. */
+  drawAsLaunched?(network: Network, live: Resource<K>, scope: Scope<K>): void;
   /** For a deleted resource that is in the picture other than under its id. */
   erase?(network: Network, live: Resource<K>, scope: Scope<K>): void;
   /** Its rules that follow from a load balancer's `allowFrom`, and so expose nothing unasked. */

@@ -14,7 +14,7 @@ import type { Kinds } from '../contract/kind.js';
 import { follow, type Referent, vpcIn } from '../contract/references.js';
 import { drawPictures } from './access.js';
 import { findParty } from './parties.js';
-import { homeVpcOf, unreadParts, whatWasRead } from './picture.js';
+import { drawAsLaunched, homeVpcOf, unreadParts, whatWasRead } from './picture.js';
 
 const MODES = ['must', 'never'] as const;
 const ENDS = ['from', 'to'] as const;
@@ -127,6 +127,12 @@ export function enforceAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Prob
     const live = isNew(check.from) || isNew(check.to) ? undefined : judgeLive(check);
     if (!planned)
       return live?.isSure ? problemOf(check, 'The live network breaks this, and the plan mends it', live) : [];
+    // No manifest mends a single member, and a refusal would hold up the very deploy that replaces it.
+    if (check.mode === 'must' && pictures && !judgeIn(drawAsLaunched(pictures.after, graph, kinds))(check)) {
+      const verdict = 'Members whose security groups differ from their template break this, until they are replaced';
+      inquiry.warnings.add(describeProblem(problemOf(check, verdict, planned)));
+      return [];
+    }
     const broken = live?.isSure
       ? 'The live network breaks this, and the plan does not mend it'
       : 'The plan breaks this';

@@ -137,3 +137,14 @@ export function drawAfter(before: Network, graph: Graph, kinds: Kinds, drafts: r
   erase(network, new Set(gone));
   return network;
 }
+
+/** The same picture, had nobody changed a machine since AWS launched it for the stack. */
+export function drawAsLaunched(planned: Network, graph: Graph, kinds: Kinds): Network {
+  const network = joinNetworks(emptyNetwork(), planned);
+  const redraw = <K extends Kind>(node: Node<K>) =>
+    node.current && kinds[node.kind].drawAsLaunched?.(network, node.current, new Scope(graph, node));
+  graph.nodes.forEach(redraw);
+  const unseen = groupsIn(network).filter((id) => !network.groups[id]);
+  addGroups(network, unseen, graph);
+  return network;
+}

@@ -19,7 +19,7 @@ import { canaries } from './canary/canary.js';
 import { isOutgrown } from './canary/sides.js';
 import { deployCanary, firstCapacity, groupsOf } from './canary/steps.js';
 import { checkDeletable, checkPool } from './checks.js';
-import { drawPool } from './drawing.js';
+import { drawPool, drawPoolAsLaunched } from './drawing.js';
 import { changeHooks, hookInput, hookPart, observeHooks } from './hooks.js';
 import { definitionUrl, removeDefinition, storeDefinition, withKopsIdentity } from './kops.js';
 import { lostBySuccessor } from './losses.js';
@@ -244,4 +244,5 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   hidden: ['vpc'],
 
   draw: drawPool,
+  drawAsLaunched: drawPoolAsLaunched,
 };

@@ -4,10 +4,11 @@ import { without } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import type { Host, Network } from '../../../model/network.js';
+import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
 import { getsPublicIp, groupsIn } from '../machines/drawing.js';
 import { endsEmpty } from './size.js';
-import { launchedMachine } from './versions.js';
+import { launchedBy, launchedMachine } from './versions.js';
 
 type Pool = Fields<'AutoScalingGroup'>;
 
@@ -39,4 +40,13 @@ export function drawPool(
     }),
   );
   network.hosts[owner] = endsEmpty(scope.node) ? [] : staying.length > 0 ? staying : launched;
+}
+
+export function drawPoolAsLaunched(network: Network, live: Resource<'AutoScalingGroup'>, scope: Scope): void {
+  const machine = launchedBy(live, scope)?.machine;
+  const regrouped = (host: Host): Host =>
+    machine && host.ids.length > 0
+      ? { ...host, groups: groupsIn(network, host.subnet, machine.securityGroups, scope) }
+      : host;
+  network.hosts[live.id] = (network.hosts[live.id] ?? []).map(regrouped);
 }
