@@ -19,6 +19,7 @@ const written = (file) => ({ text: read(file) });
 
 const NEEDS = {
   cluster: [Stack.example('shared-network')],
+  guest: [Stack.example('shared-network'), Stack.example('web-platform')],
   'kops-pool': [surroundings],
   'web-platform': [Stack.example('shared-network')],
 };

@@ -98,8 +98,8 @@ export interface Waits {
   claimsUnchanged: { group: string; claimants: Record<string, string[]> };
   /** Fails at once if a stack other than those in `except` claims the certificate on the listener. */
   certificateUnclaimed: { listener: string; certificate: string; except: string[] };
-  /** AWS lists the rules that were `created`. Fails if one hides a rule that is not among the stack's `own`, or the reverse. */
-  rulesInForce: { listener: string; created: string[]; own: string[] };
+  /** AWS lists the rules that were `changed`. Fails if one hides a rule that is not among the stack's `own`, or the reverse. */
+  rulesInForce: { listener: string; changed: string[]; own: string[] };
 }
 
 export type Wait = keyof Waits;

@@ -141,10 +141,13 @@ function admittedPairs(
     .filter(([from, to]) => from !== to || (parties.get(from)?.length ?? 0) > 1);
 }
 
+const stayingIn = (sides: [Side, Side], some: ReadonlySet<string>) =>
+  [...some].filter((party) => sides.every(({ parties }) => parties.has(party)));
+
 export function pairsToCompare(sides: [Side, Side]) {
   const { sources, destinations, rerouted } = touchedIn(sides);
   const touched = new Set([...sources, ...destinations]);
-  const staying = new Set([...sources].filter((party) => sides.every(({ parties }) => parties.has(party))));
+  const staying = new Set(stayingIn(sides, sources));
   const subnetsOf = ({ parties }: Side, party: string) =>
     sortedSet(parties.get(party)?.map(({ subnet }) => subnet) ?? []);
   const moved = new Set(
@@ -195,12 +198,22 @@ export function balancersNear(before: Network, after: Network): Id[] {
   ];
   const admitted = new Set(hosts.flatMap(({ admits }) => admits));
   const groups = new Set<string>(hosts.flatMap((host) => host.groups));
+  // A source that stays and changes is compared with each load balancer that it reaches from within the VPC.
+  const clients = sides.flatMap((side) =>
+    stayingIn(sides, sources)
+      .flatMap((party) => side.parties.get(party) ?? [])
+      .flatMap((host) => side.atlas.placesOf(host).map(({ range }) => range)),
+  );
+  const clientRanges = unite(clients);
+  const admitsClient = (node: Host, peer: string) =>
+    (node.hasIpv6 || !before.balancers[node.owner]?.isPublic) &&
+    intersect(clientRanges, unite(atlas.rangesOf(peer) ?? [])).length > 0;
   const isNear = (node: Host) => {
     const ranges = before.balancers[node.owner]?.mayTargetBalancers ? byAny : byMachines;
     return (
       node.groups.some((group) => admitted.has(group)) ||
       atlas.placesOf(node).some(({ range }) => intersect(ranges, [range]).length > 0) ||
-      atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer))
+      atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer) || admitsClient(node, peer))
     );
   };
   const changes = (party: string) => touched.has(party) || rerouted.has(party);

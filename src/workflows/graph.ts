@@ -65,7 +65,11 @@ function traceAlarm(tracer: Tracer, { address, spec }: Declared<'Alarm'>): void 
 function traceNames(tracer: Tracer, declared: Declared): void {
   const link = ({ name, weight }: { name: string; weight?: number | undefined }, targets: string[]) =>
     tracer.link([tracer.node('name', name)], targets, weight === undefined ? '' : `weight ${weight}`);
-  for (const entry of dnsEntriesOf(declared)) link(entry, [tracer.declared(declared)]);
+  for (const entry of dnsEntriesOf(declared))
+    link(
+      entry,
+      isOfKind(declared, 'ListenerRules') ? tracer.follow(declared.spec.loadBalancer) : [tracer.declared(declared)],
+    );
   if (!isOfKind(declared, 'DnsRecord')) return;
   const { alias, values = [] } = declared.spec;
   for (const target of [alias, ...values]) if (typeof target === 'object') link(declared.spec, tracer.follow(target));

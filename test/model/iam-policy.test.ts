@@ -8,7 +8,7 @@ import { enforce } from '../../src/sandbox/iam/index.js';
 import { takeSnapshot } from '../../src/workflows/snapshot.js';
 import { surroundings } from '../diff/kinds/pools/fixtures.js';
 import { Account, serving } from '../support/account.js';
-import { firstService, network, Stack } from '../support/stack.js';
+import { firstService, hostsOf, network, Stack } from '../support/stack.js';
 
 const test = suite('iam-policy');
 
@@ -35,7 +35,7 @@ const examples = readdirSync('examples')
 
 for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
   test(`${name} is created, read, changed and destroyed within its policy, while reads lag`, async () => {
-    const account = await Account.running(surroundings);
+    const account = await Account.running(surroundings, ...hostsOf(stack));
     const { resources } = stack.load().desired;
     const replace = resources.flatMap(({ kind, address }) =>
       /^(Instance|TargetGroup|.*Balancer|AutoScalingGroup)$/.test(kind) ? address : [],

@@ -4,7 +4,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account } from '../support/account.js';
 import { works } from '../support/moto-server.js';
-import { firstService, Stack } from '../support/stack.js';
+import { firstService, hostsOf, Stack } from '../support/stack.js';
 import { statusFrom } from './machine.js';
 
 const test = suite('the examples, as AWS would run them');
@@ -25,7 +25,7 @@ const hasTargets = ({ documents }) => documents.some(({ kind }) => /^(TargetGrou
 
 async function stateOf(stack) {
   const needs = stack.spec('Vpc/main') ? [] : [Stack.example('shared-network')];
-  return (await Account.running(...needs, stack)).sandbox.state;
+  return (await Account.running(...needs, ...hostsOf(stack), stack)).sandbox.state;
 }
 
 /** Each target group and Classic load balancer, with the requests that its machines get. */

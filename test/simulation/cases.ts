@@ -17,6 +17,9 @@ const THEMES = [
   ['machines', 'balancer', 'volume', 'alarm'],
   ['machines', 'balancer', 'routes', 'guest'],
   ['machines', 'balancer', 'nat', 'nic', 'client'],
+  ['machines', 'balancer', 'hosting'],
+  ['machines', 'visit'],
+  ['pool', 'visit'],
   ['machines', 'classic'],
   ['pool', 'client'],
   ['pool', 'balancer'],
@@ -34,10 +37,11 @@ const SILENT = {
 };
 
 /** Settings whose change replaces a load balancer or closes its port, which is downtime and leaves nothing to judge. */
-const DISRUPTIVE = /^network\.(home|range|zone)|^(balancer|classic)\.(type|scheme|awsName|port|protocol|instancePort)$/;
+const DISRUPTIVE =
+  /^network\.(home|range|zone)|^(balancer|classic)\.(type|scheme|awsName|port|protocol|instancePort)$|^visit\.port$/;
 
 /** The settings that move traffic between targets. In a case that serves, they get a share of the edits. */
-const ROUTING = /^balancer\.(rules|api|apiPath|forward)$|^targets\.port$|\.members$/;
+const ROUTING = /^(balancer|visit)\.(rules|api|apiPath|forward)$|^targets\.port$|\.members$/;
 
 /** The settings that cut and open paths. They too get a share of the edits. */
 const ACCESS = /^client\.|^network\.(tableB|wayOut)$|^nat\.via$|^group\.egress$|\.allowFrom$/;
@@ -49,6 +53,7 @@ const REPLACEABLE = {
   nic: ['NetworkInterface/extra'],
   nat: ['NatGateway/out'],
   balancer: ['LoadBalancer/front', 'TargetGroup/main'],
+  visit: ['ListenerRules/site', 'TargetGroup/main'],
   classic: ['ClassicLoadBalancer/legacy'],
   alarm: ['Alarm/watch'],
   pool: ['AutoScalingGroup/app', 'LaunchTemplate/app'],
@@ -81,9 +86,11 @@ const WEATHER = {
   'lost replies': 4,
 };
 
+const hasTargetGroups = (theme) => theme.includes('balancer') || theme.includes('visit');
+
 /** A case that `serves` starts from a working service, and keeps to changes that should lose no request. */
 function casesAbout(theme, serves) {
-  const parts = ['network', 'group', ...theme, ...(theme.includes('balancer') ? ['targets'] : [])];
+  const parts = ['network', 'group', ...theme, ...(hasTargetGroups(theme) ? ['targets'] : [])];
   // JSON has no undefined, and null also means the default.
   const settings = parts.flatMap((part) =>
     Object.entries(CHOICES[part])
@@ -106,6 +113,9 @@ function casesAbout(theme, serves) {
       'balancer.type': oneOf([undefined, 'application', 'application']),
       'balancer.rules': oneOf(CHOICES.balancer.rules),
     }),
+    // A host and its guest share a VPC.
+    ...(theme.includes('visit') && { 'network.home': oneOf(['shared']), 'visit.rules': oneOf(CHOICES.visit.rules) }),
+    ...(theme.includes('hosting') && { 'network.home': oneOf(['shared']), 'balancer.type': oneOf(['application']) }),
   });
   const editOf = (start, most) => {
     const changeOf = ([key, values]) => {
@@ -151,7 +161,7 @@ const resetTo = (start, other) =>
     Object.keys(start).flatMap((key) => (start[key] === other[key] ? [] : [[key, other[key] ?? null]])),
   );
 
-const hasBalancer = (theme) => theme.includes('balancer') || theme.includes('classic');
+const hasBalancer = (theme) => hasTargetGroups(theme) || theme.includes('classic');
 
 const cases = fc.oneof(
   { weight: 1, arbitrary: fc.oneof(...THEMES.map((theme) => casesAbout(theme, false))) },

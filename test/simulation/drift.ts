@@ -89,6 +89,13 @@ export const DRIFTS = {
       })),
     ],
   },
+  visit: {
+    "delete a guest's rule": ['listenerRules', elbv2('DeleteRule', ({ arn }) => ({ RuleArn: arn }))],
+    "move a guest's rule": [
+      'listenerRules',
+      elbv2('SetRulePriorities', ({ arn }) => ({ RulePriorities: [{ RuleArn: arn, Priority: 45_000 }] })),
+    ],
+  },
   classic: {
     'delete a Classic listener': [
       'classicLoadBalancers',
@@ -111,7 +118,9 @@ export const tagOf = ({ tags }, key) => tags?.[key]?.value ?? tags?.[key];
 /** False if the stack has nothing that AWS lets this be done to. */
 export function drift(sandbox, name) {
   const [table, change] = BY_NAME[name];
-  const rows = Object.values(sandbox.state[table]).filter((row) => tagOf(row, 'trueup:stack')?.endsWith('shop'));
+  const listeners = Object.values(sandbox.state.loadBalancers).flatMap((balancer) => balancer.listeners);
+  const tables = { ...sandbox.state, listenerRules: listeners.flatMap(({ rules }) => rules) };
+  const rows = Object.values(tables[table]).filter((row) => tagOf(row, 'trueup:stack')?.endsWith('shop'));
   return rows.some((row) => {
     try {
       return change(sandbox, row);

@@ -6,6 +6,10 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  "narrowed egress is told for someone else's internal load balancer that the stack does not use": {
+    before: { 'network.home': 'shared', machines: true, visit: true },
+    edit: { 'group.egress': 'https' },
+  },
   "a pool's members that were deregistered by hand are put back before their group gets traffic": {
     before: {
       'pool.subnets': 'a',

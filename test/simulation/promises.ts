@@ -6,6 +6,7 @@ import { renderPlanText } from '../../src/report/plan-text.js';
 import { healthOf } from '../../src/sandbox/health.js';
 import { REVERSED_KINDS } from '../support/kinds.js';
 import { tagOf } from './drift.js';
+import { certificate } from './stacks.js';
 
 /** `what` stays the same while a case is shrunk. */
 export class Broken extends Error {
@@ -78,17 +79,28 @@ export function checkOneOfEach({ state }, { desired }) {
   // A companion's address ends in its parent's.
   const leaked = found.find((address) => !declared.some((one) => address.endsWith(one)));
   if (leaked) throw new Broken(`left over: ${kindOf(leaked)}`, leaked);
-  const missing = declared.find((one) => !found.includes(one) && !/^(RouteSet|SecurityGroupRules)\//.test(one));
+  const missing = declared.find(
+    (one) => !found.includes(one) && !/^(RouteSet|SecurityGroupRules|ListenerRules)\//.test(one),
+  );
   if (missing) throw new Broken(`missing: ${kindOf(missing)}`, missing);
 }
 
+const withoutClaims = (tags) => Object.entries(tags).filter(([key]) => !/^trueup:.*\bshop(?!-2)\b/.test(key));
+
 /** Without what a manifest may ask for in someone else's resource, or what follows from using it. */
 function essenceOf(row) {
-  const { leases, ruleIds, targetGroups, classicLoadBalancers, reconcileAt, routes, tags, ...rest } = row;
+  const { leases, ruleIds, targetGroups, classicLoadBalancers, reconcileAt, routes, listeners, tags, ...rest } = row;
   return {
     ...rest,
     routes: routes?.filter(({ destination }) => !destination.startsWith('100.64.')),
-    tags: Object.entries(tags).filter(([key]) => !/^trueup:.*\bshop(?!-2)\b/.test(key)),
+    listeners: listeners?.map((listener) => ({
+      ...listener,
+      rules: listener.rules.filter((rule) => !tagOf(rule, 'trueup:stack')?.endsWith('shop')),
+      // Only the simulated stack asks for this one.
+      extraCertificates: listener.extraCertificates.filter((arn) => arn !== certificate('1')),
+      tags: withoutClaims(listener.tags),
+    })),
+    tags: withoutClaims(tags),
   };
 }
 

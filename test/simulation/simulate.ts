@@ -9,6 +9,7 @@ import { TrafficWatch } from '../support/traffic-watch.js';
 import { checkAccess, walkAll } from './access.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
+import { checkGuestSpared, checkOwnRules, guestOf, HOSTS, heldByGuest } from './guests.js';
 import {
   Broken,
   checkInventory,
@@ -27,11 +28,16 @@ const SETTLE_SECONDS = 400;
 const LAG_SECONDS = 12;
 const NEEDS_RETRIES = ['lag', 'flicker', 'throttling', 'server errors', 'timeouts', 'lost replies'];
 
-let start: Promise<object> | undefined;
+const starts = new Map();
 
-async function startingPoint() {
-  const { sandbox } = await inhabitedAccount();
-  return { saved: sandbox.toJSON(), inventory: sandbox.inventory() };
+/** Only a case that visits pays for its hosts. */
+function startingPoint({ before, edit, secondEdit }) {
+  const visits = [before, edit, secondEdit].some((settings) => settings?.visit);
+  if (!starts.has(visits)) {
+    const found = ({ sandbox }) => ({ saved: sandbox.toJSON(), inventory: sandbox.inventory() });
+    starts.set(visits, inhabitedAccount(...(visits ? HOSTS : [])).then(found));
+  }
+  return starts.get(visits);
 }
 
 function randomFrom(seed) {
@@ -61,6 +67,8 @@ class World {
   /** The runs that have written, in the order of their first write. */
   readonly #writers = [];
   #trespass;
+  /** What a guest had on the stack's listeners before the change. */
+  heldByGuest = [];
 
   constructor(
     private readonly found,
@@ -128,6 +136,11 @@ class World {
     checkOnlyPlannedWrites(run);
     checkNoReadTwice(run);
     checkStrangers(this.found.saved.state, this.sandbox);
+    checkGuestSpared(
+      this.heldByGuest,
+      this.sandbox,
+      this.#writers.map((one) => one.plan),
+    );
     if (error instanceof TrueupError && !plan) return false;
     for (const { address, action } of plan?.changes ?? []) this.count(address.split('/')[0], action);
     for (const { call } of run.writes) this.count('call', call);
@@ -155,6 +168,7 @@ class World {
     if (next.writes.length > 0) throw new Broken('a plan wrote');
     checkNoReadTwice(next);
     checkOneOfEach(this.sandbox, manifests);
+    checkOwnRules(this.sandbox, manifests);
     this.sandbox.advance(SETTLE_SECONDS);
     this.judgeTraffic(runs);
     checkTargetsHealthy(this.sandbox, applied.plan);
@@ -229,15 +243,25 @@ async function change(world, given, detour) {
   return undefined;
 }
 
-async function create(world, manifests, given) {
+async function applyGuest(world, manifests, destroy) {
+  world.heldByGuest = [];
+  const run = await new Run(world).apply(manifests, { retries: false, destroy });
+  if (!world.judge(run, "the guest's run"))
+    throw new Broken(`the guest was refused: ${refusalOf(run)}`, run.error.message);
+}
+
+async function create(world, manifests, given, guest) {
   const { sandbox, count } = world;
   const creation = await new Run(world).apply(manifests, { retries: false });
   if (!world.judge(creation, 'the creation'))
     throw new Broken(`the creation was refused: ${refusalOf(creation)}`, creation.error.message);
   checkOneOfEach(sandbox, manifests);
+  checkOwnRules(sandbox, manifests);
+  if (guest) await applyGuest(world, guest, false);
   sandbox.advance(SETTLE_SECONDS);
   for (const name of given.drift ?? []) if (drift(sandbox, name)) count('drift', name);
   if (!given.isHurried) sandbox.advance(SETTLE_SECONDS);
+  world.heldByGuest = heldByGuest(sandbox);
 }
 
 async function play(world, given, found) {
@@ -248,7 +272,12 @@ async function play(world, given, found) {
   );
   if (given.detour) count('detour', given.detour);
   count('case', `faults under ${given.under ?? 'a change'}`);
-  if (given.under !== 'creation') await create(world, former, given);
+  const isHost =
+    given.before.hosting &&
+    given.before['balancer.type'] === 'application' &&
+    given.before['network.home'] === 'shared';
+  const guest = isHost && guestOf(stackOf(given.before)).load();
+  if (given.under !== 'creation') await create(world, former, given, guest);
 
   const refusal = await change(world, given, detour);
   count('case', refusal ? 'refused' : 'applied');
@@ -256,6 +285,7 @@ async function play(world, given, found) {
 
   world.watchTraffic(false);
   sandbox.options = {};
+  if (guest) await applyGuest(world, guest, true);
   const destruction = await new Run(world).apply(manifests, { retries: false, destroy: true });
   if (!world.judge(destruction, 'destroy'))
     throw new Broken(`destroy was refused: ${refusalOf(destruction)}`, destruction.error.message);
@@ -264,8 +294,7 @@ async function play(world, given, found) {
 
 /** Gives the error with which the case fails, if it does. `count(group, name)` hears of all that comes up. */
 export async function simulate(given, count = () => {}) {
-  start ??= startingPoint();
-  const found = await start;
+  const found = await startingPoint(given);
   const world = new World(found, given.luck ?? 0, count);
   const { random } = Math;
   // Retries wait with jitter, which has to repeat too.

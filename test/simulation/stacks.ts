@@ -4,9 +4,9 @@ import { Stack } from '../support/stack.js';
 
 const IMAGE = 'ami-12c6146b';
 const LATEST = { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64' };
-const certificate = (digit) =>
+export const certificate = (digit) =>
   `arn:aws:acm:us-east-1:123456789012:certificate/${digit.repeat(8)}-2222-3333-4444-555555555555`;
-const theirs = (name) => ({ tags: { stranger: name } });
+export const theirs = (name) => ({ tags: { stranger: name } });
 
 /** The values that each part's settings can take. The first is the default. */
 export const CHOICES = {
@@ -74,6 +74,19 @@ export const CHOICES = {
     elasticIp: [false, true],
     tuned: [false, true],
   },
+  visit: {
+    name: ['site', 'renamed', 'other'],
+    host: ['first', 'second'],
+    port: [443, 80],
+    certificates: [[], ['1'], ['2', '1'], ['3']],
+    dns: [false, true],
+    forward: ['main', 'canary', 'both'],
+    rules: [[], ['api'], ['deny', 'api'], ['old', 'api'], ['api', 'old']],
+    api: ['canary', 'main', 'both'],
+    apiPath: ['/api/*', '/v2/*'],
+  },
+  // Another stack is its guest: see guests.ts.
+  hosting: {},
   targets: {
     name: ['main', 'renamed', 'other'],
     awsName: [undefined, 'back-1', 'back-2'],
@@ -133,6 +146,7 @@ function layoutOf(settings) {
   const names = machines ? [machines.name, 'two'].slice(0, machines.count) : [];
   return {
     ...parts,
+    visit: isShared ? parts.visit : undefined,
     isShared,
     prefix,
     names,
@@ -305,28 +319,28 @@ function membersOf(members, { names, machine, isShared }) {
   return names;
 }
 
-const hasCanary = ({ type, forward, rules }) => forward !== 'main' || (type === 'application' && rules.length > 0);
+const hasCanary = ({ type, forward, rules }) => forward !== 'main' || (type !== 'network' && rules.length > 0);
 
 const isByAddress = ({ targets, isShared }) => targets.members === 'address' && isShared;
 
-function balancer(layout) {
-  const { balancer, targets, subnet } = layout;
-  const { type, scheme, awsName, allowFrom, tuned, secure } = balancer;
-  const isHttp = type === 'application';
-  const main = targets.name;
+/** The actions and the rules that `routing`, a load balancer's settings or a visit's, picks from. */
+function routesOf(routing, { targets: { name: main } }) {
   const both = [
     { targetGroup: main, weight: 9 },
     { targetGroup: 'canary', weight: 1 },
   ];
   const forwards = { main, canary: 'canary', both };
   const actions = {
-    api: { paths: [balancer.apiPath], forward: forwards[balancer.api] },
+    api: { paths: [routing.apiPath], forward: forwards[routing.api] },
     deny: { paths: ['/api/admin'], respond: { status: 403 } },
     old: { hosts: ['old.example'], redirect: { host: 'new.example' } },
   };
-  const rules = isHttp ? balancer.rules.map((name) => actions[name]) : [];
-  const forward = forwards[balancer.forward];
-  const hasAddress = balancer.elasticIp && !isHttp && scheme === 'internet-facing';
+  return { forward: forwards[routing.forward], rules: routing.rules.map((name) => actions[name]) };
+}
+
+function targetGroups(routing, layout) {
+  const { targets } = layout;
+  const isHttp = routing.type !== 'network';
   // Auto Scaling terminates a member once it has drained, so a pool keeps its requests only if that outlasts the nodes' lag.
   const targetGroup = (port, members) => ({
     protocol: isHttp ? 'http' : 'tcp',
@@ -335,15 +349,43 @@ function balancer(layout) {
     healthCheck: { interval: 10, healthyThreshold: 2, port: targets.checkPort },
     deregistrationDelay: targets.delay + (layout.pool ? SECONDS[isHttp ? 'nodesFollow' : 'networkNodesFollow'] : 0),
   });
-  const certificates = secure.map(certificate);
   return {
-    [`TargetGroup/${main}`]: {
+    [`TargetGroup/${targets.name}`]: {
       ...targetGroup(targets.port, targets.members),
       ...(isByAddress(layout) && { targetType: 'ip', targets: ['10.9.0.50'] }),
       awsName: targets.awsName,
-      ...lineage(main, 'main'),
+      ...lineage(targets.name, 'main'),
     },
-    'TargetGroup/canary': hasCanary(balancer) && targetGroup(8088, 'all'),
+    'TargetGroup/canary': hasCanary(routing) && targetGroup(8088, 'all'),
+  };
+}
+
+function visit(layout) {
+  const { name, host, port, certificates, dns } = layout.visit;
+  const { forward, rules } = routesOf(layout.visit, layout);
+  return {
+    ...targetGroups(layout.visit, layout),
+    [`ListenerRules/${name}`]: {
+      loadBalancer: theirs(host),
+      port,
+      certificates: port === 443 ? certificates.map(certificate) : [],
+      dns: dns ? 'shop.example.com' : undefined,
+      rules: [...rules, { forward }].map((rule) => ({ hosts: ['shop.example.com'], ...rule })),
+      ...lineage(name, 'site'),
+    },
+  };
+}
+
+function balancer(layout) {
+  const { balancer, targets, subnet } = layout;
+  const { type, scheme, awsName, allowFrom, tuned, secure } = balancer;
+  const isHttp = type === 'application';
+  const main = targets.name;
+  const { forward, rules } = routesOf({ ...balancer, rules: isHttp ? balancer.rules : [] }, layout);
+  const hasAddress = balancer.elasticIp && !isHttp && scheme === 'internet-facing';
+  const certificates = secure.map(certificate);
+  return {
+    ...targetGroups(balancer, layout),
     'ElasticIp/front': hasAddress && {},
     'LoadBalancer/front': {
       type,
@@ -384,7 +426,8 @@ function classic(layout) {
 }
 
 function pool(layout) {
-  const { pool, group, balancer, classic, targets, subnet } = layout;
+  const { pool, group, classic, targets, subnet } = layout;
+  const balancer = layout.balancer ?? layout.visit;
   const { size, awsName, type, userData, scaling, mix, turndown, hook, attached } = pool;
   const main = isByAddress(layout) ? [] : [targets.name];
   const canary = balancer && hasCanary(balancer) && !layout.machines ? ['canary'] : [];
@@ -423,7 +466,22 @@ function alarm({ alarm: { of, ...spec }, balancer, classic, pool, targets, machi
   return { 'Alarm/watch': { ...spec, ...sources.slice(CHOICES.alarm.of.indexOf(of)).find(Boolean) } };
 }
 
-const PARTS = { network, group, machines, client, volume, nic, nat, routes, guest, balancer, classic, pool, alarm };
+const PARTS = {
+  network,
+  group,
+  machines,
+  client,
+  volume,
+  nic,
+  nat,
+  routes,
+  guest,
+  balancer,
+  visit,
+  classic,
+  pool,
+  alarm,
+};
 
 export function stackOf(settings) {
   const layout = layoutOf(settings);

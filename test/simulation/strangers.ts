@@ -1,6 +1,7 @@
 /** What is in the account before the stack is: resources made by hand, and a second stack with like addresses. */
 import { Account } from '../support/account.js';
 import { Stack } from '../support/stack.js';
+import { theirs } from './stacks.js';
 
 const IMAGE = 'ami-12c6146b';
 
@@ -53,8 +54,6 @@ function buildByHand(sandbox) {
   sandbox.advance(600);
 }
 
-const theirs = (name) => ({ tags: { stranger: name } });
-
 /** It claims a rule that the simulated stack may claim too, and routes beside that stack's range. */
 const neighbour = Stack.named('shop-2', { vpc: theirs('vpc') })
   .with('SecurityGroup/web', { ingress: [{ ports: 22, from: ['10.0.0.0/8'] }] })
@@ -67,10 +66,10 @@ const neighbour = Stack.named('shop-2', { vpc: theirs('vpc') })
     routes: [{ to: '100.66.0.0/24', via: { instance: theirs('machine') } }],
   });
 
-export async function inhabitedAccount() {
+export async function inhabitedAccount(...moreStacks) {
   const account = new Account();
   buildByHand(account.sandbox);
-  await account.apply(neighbour);
+  for (const stack of [neighbour, ...moreStacks]) await account.apply(stack);
   account.sandbox.advance(600);
   return account;
 }

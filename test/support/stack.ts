@@ -69,6 +69,10 @@ export class Stack {
 
 export const firstService = Stack.example('first-service');
 
+/** The example whose load balancer this one is a guest of, if it is one. */
+export const hostsOf = ({ documents }) =>
+  documents.some(({ kind }) => kind === 'ListenerRules') ? [Stack.example('web-platform')] : [];
+
 /** The example's VPC, gateway, route table and two public subnets. */
 export const network = firstService.without(
   'SecurityGroup/web',

@@ -5,11 +5,16 @@
 
 import { differs } from '../../model/json.js';
 import { hides, mayOverlap } from '../../model/kinds/balancing/conditions.js';
-import type { ListenerRule, LiveListener, LiveRule, OthersRule } from '../../model/kinds/balancing/listeners.js';
+import {
+  LAST_PRIORITY,
+  type ListenerRule,
+  type LiveListener,
+  type LiveRule,
+  type OthersRule,
+} from '../../model/kinds/balancing/listeners.js';
 import { type Origins, removedRules } from './listener-rules.js';
 
 const SPACING = 10;
-export const LAST_PRIORITY = 50_000;
 
 /** Guests start somewhere in this range, each with a spacing of its own, so that two rarely want one priority. */
 const GUESTS = { first: 10_000, starts: 20_000, spacings: 89 };

@@ -5,6 +5,7 @@ import type { Id } from '../../model/id.js';
 import { differs } from '../../model/json.js';
 import { fromAwsConditions } from '../../model/kinds/balancing/aws-conditions.js';
 import { hides, mayOverlap } from '../../model/kinds/balancing/conditions.js';
+import { LAST_PRIORITY } from '../../model/kinds/balancing/listeners.js';
 import { metricLabel } from '../../model/kinds/balancing/targets.js';
 import { ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
@@ -17,13 +18,16 @@ const withLabel = (id: Id | undefined) => ({ id, label: id && metricLabel(id) })
 
 const MOST_PRIORITIES_PASSED = 9;
 
+const PLAN_AGAIN = 'Someone has changed the listener since the plan was made. Plan again.';
+
 /**
  * A guest that loses its priority to a newcomer goes right behind that one, as it would have by planning later. It
  * passes no further rule that may match the same requests, since their order was planned.
  */
 async function nextPriority(aws: Aws, planned: Sent<'elbv2:CreateRule'>, tried: Sent<'elbv2:CreateRule'>) {
   const { ListenerArn, Priority, Conditions, Tags } = tried;
-  if (!ownerOf(fromAwsTags(Tags)) || Priority - planned.Priority >= MOST_PRIORITIES_PASSED) return undefined;
+  const last = Math.min(planned.Priority + MOST_PRIORITIES_PASSED, LAST_PRIORITY);
+  if (!ownerOf(fromAwsTags(Tags)) || Priority >= last) return undefined;
   const winner = (await listRulesInOrder(aws, ListenerArn)).find(({ priority }) => priority === Priority);
   const isInTheWay = Priority === planned.Priority ? hides : mayOverlap;
   return winner && isInTheWay(winner.conditions, fromAwsConditions(Conditions))
@@ -82,9 +86,9 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
       return found && !differs(found.conditions, fromAwsConditions(Conditions)) ? { id: found.arn } : undefined;
     },
     ifTaken: { errors: ['PriorityInUse'], instead: nextPriority },
-    advice: [['PriorityInUse', 'Someone has changed the listener since the plan was made. Plan again.']],
+    advice: [['PriorityInUse', PLAN_AGAIN]],
   },
   'elbv2:ModifyRule': SAFE,
-  'elbv2:SetRulePriorities': SAFE,
+  'elbv2:SetRulePriorities': { ...SAFE, advice: [['PriorityInUse', PLAN_AGAIN]] },
   'elbv2:DeleteRule': doneOn('RuleNotFound'),
 };

@@ -21,11 +21,11 @@ export const GUEST_WATCHES = {
 
   rulesInForce: {
     seconds: 300,
-    async pending({ listener, created, own }, { aws }) {
+    async pending({ listener, changed, own }, { aws }) {
       const rules = await listRulesInOrder(aws, listener);
-      const fresh = rules.filter(({ arn }) => created.includes(arn));
-      if (fresh.length < created.length) return 'a new rule is not listed yet';
-      for (const other of rules.filter(({ arn }) => !created.includes(arn) && !own.includes(arn))) {
+      const fresh = rules.filter(({ arn }) => changed.includes(arn));
+      if (fresh.length < changed.length) return 'a new rule is not listed yet';
+      for (const other of rules.filter(({ arn }) => !changed.includes(arn) && !own.includes(arn))) {
         for (const rule of fresh) {
           const [first, second] = rule.priority < other.priority ? [rule, other] : [other, rule];
           if (!hides(first.conditions, second.conditions)) continue;

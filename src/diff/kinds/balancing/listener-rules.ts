@@ -1,6 +1,8 @@
 import { isDefined, sortedSet } from '../../../model/collections.js';
 import { BLANK } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
+import type { Conditions } from '../../../model/kinds/balancing/conditions.js';
+import { ownBalancer } from '../../../model/kinds/balancing/listener-rules.js';
 import { checkRedirect, isSecure, type Listener } from '../../../model/kinds/balancing/listeners.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Resource } from '../../../model/snapshot.js';
@@ -9,7 +11,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
 import { autoCertificate, resolveCertificate } from '../certificates/listeners.js';
-import { afterNamesLeave, aliasRecords, orderAroundNames } from '../dns/balancers.js';
+import { afterNamesLeave, aliasRecords, orderAroundNames, takesOver } from '../dns/balancers.js';
 import { openTargetsToHost } from './balancers/openings.js';
 import { claimCertificates, dropClaim, ownClaims, releaseCertificates } from './guests/certificates.js';
 import { drawRules } from './guests/drawing.js';
@@ -31,7 +33,7 @@ function findListener(spec: Spec<'ListenerRules'>, scope: Scope): [Resource<'Loa
   const listeners = host?.fields.listeners ?? [];
   const listener = listeners.find(({ port }) => port === spec.port);
   if (node) {
-    scope.refuse(at, `${node.address} is this stack's own load balancer.`, 'Declare the rules in its listener.');
+    scope.refuse(at, ...ownBalancer(node.address));
   } else if (host && host.fields.type !== 'application') {
     scope.refuse(at, `${host.awsName} is a ${host.fields.type} load balancer.`, 'Only an application one takes rules.');
   } else if (host && !listener) {
@@ -44,14 +46,20 @@ function findListener(spec: Spec<'ListenerRules'>, scope: Scope): [Resource<'Loa
   return [];
 }
 
-/** Clients do not follow a guest to another listener. */
+/** Clients follow a guest to another listener only on the same port, and by a name that moves with it. */
 function showMove({ host, listener }: Visit, steps: Steps): void {
-  const { wanted } = steps.node;
+  const { wanted, declared } = steps.node;
   const first = steps.drafts.find(isCall);
   if (!wanted || !first) return;
   if (steps.live === steps.node.predecessor) showLosses(first, passOnRules(listener, wanted.rules, steps));
-  const isMoving = wanted.loadBalancer !== host.id || wanted.port !== listener.port;
-  const isFelt = isMoving && listener.rules.some(({ action }) => serves(action, steps));
+  if (wanted.loadBalancer === host.id && wanted.port === listener.port) return;
+  const areNamesMoving =
+    wanted.port === listener.port &&
+    afterNamesLeave(steps.id, steps).length > 0 &&
+    takesOver(hostWithId(wanted.loadBalancer, steps)?.fields, host);
+  const names = (areNamesMoving && declared?.spec.dns?.map(({ name }) => name)) || [];
+  const isFollowed = ({ hosts }: Conditions) => hosts?.every((name) => names.includes(name.toLowerCase()));
+  const isFelt = listener.rules.some(({ conditions, action }) => !isFollowed(conditions) && serves(action, steps));
   addHazard(first, 'downtime', isFelt && `its clients on ${host.facts.dnsName}:${listener.port} are cut off`);
 }
 

@@ -80,9 +80,14 @@ function strandedNames({ facts }: LiveBalancer, scope: Scope): string[] {
   return staying.filter(({ alias, values }) => alias === target || values.includes(target)).map(({ name }) => name);
 }
 
+/** Whether the successor takes the same clients on the same ports. */
+export const takesOver = (successor: LiveBalancer['fields'] | undefined, { fields }: LiveBalancer): boolean =>
+  (successor?.scheme === 'internet-facing' || successor?.scheme === fields.scheme) &&
+  fields.listeners.every(({ port }) => successor.listeners.some((listener) => listener.port === port));
+
 /**
- * For a load balancer that goes: whether its clients come by names that all move to another, which takes the same
- * clients on the same ports. Warns of the names that will be left pointing at nothing.
+ * For a load balancer that goes: whether its clients come by names that all move to another, which takes over
+ * from it. Warns of the names that will be left pointing at nothing.
  */
 export function handsOverByName(live: LiveBalancer, scope: Scope): boolean {
   const stranded = strandedNames(live, scope);
@@ -91,8 +96,5 @@ export function handsOverByName(live: LiveBalancer, scope: Scope): boolean {
   const successors = (scope.graph.index(leavers).get(live.id) ?? []).flatMap(({ wanted }) =>
     wanted ? [balancerWithId(wanted.alias, scope)?.fields] : [],
   );
-  const takesOver = (successor: (typeof successors)[number]) =>
-    (successor?.scheme === 'internet-facing' || successor?.scheme === live.fields.scheme) &&
-    live.fields.listeners.every(({ port }) => successor.listeners.some((listener) => listener.port === port));
-  return stranded.length === 0 && successors.length > 0 && successors.every(takesOver);
+  return stranded.length === 0 && successors.length > 0 && successors.every((one) => takesOver(one, live));
 }

@@ -1,3 +1,4 @@
+import { addressOf } from '../../address.js';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { notesOf } from '../../ownership.js';
@@ -7,6 +8,7 @@ import type { Tags } from '../../tags.js';
 import { flag, list, oneOrMany, port } from '../../values.js';
 import { certificateChoice, checkAuto, impliedByAuto } from '../certificates/choices.js';
 import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
+import { hides } from './conditions.js';
 import { checkRepeatedRules, type ListenerRule, listenerRule, type Protocol } from './listeners.js';
 import { endpoint, MOST_LISTENER_RULES } from './load-balancer.js';
 
@@ -38,6 +40,10 @@ export const ruleSetOf = (tags: Tags): string | undefined => notesOf(tags).set;
 /** The end of a load balancer's ARN, with which the ARNs of its listeners and rules go on: `app/name/id`. */
 export const pathOfBalancer = (arn: string): string => arn.replace(/^.*?:loadbalancer\//, '');
 
+/** The cause and the fix of a refusal. */
+export const ownBalancer = (address: string) =>
+  [`${address} is this stack's own load balancer.`, 'Declare the rules in its listener.'] as const;
+
 export const listenerRules = defineKind<ListenerRulesFields, ListenerRulesFacts>()({
   summary: "Rules and certificates on a listener of someone else's application load balancer.",
   ownedBy: { tags: 'elbv2', type: 'listener-rule' },
@@ -65,10 +71,17 @@ export const listenerRules = defineKind<ListenerRulesFields, ListenerRulesFacts>
     }),
   },
   check(spec, refuse) {
+    if ('name' in spec.loadBalancer)
+      refuse('/spec/loadBalancer', ...ownBalancer(addressOf('LoadBalancer', spec.loadBalancer.name)));
     checkRepeatedRules(spec.rules, '/spec', refuse);
     checkDns(spec, refuse);
     checkAuto(spec, refuse);
   },
+  warnings: ({ rules }) =>
+    rules.flatMap(({ conditions }, index) => {
+      const cause = "This rule matches every request, so the listener's own action would answer none.";
+      return hides(conditions, {}) ? { at: `/spec/rules/${index}`, cause, fix: 'Give it hosts.' } : [];
+    }),
   status: ({ loadBalancer, certificates }, { rules }) => ({
     loadBalancer: pathOfBalancer(loadBalancer),
     priorities: rules.map(({ priority }) => String(priority)),

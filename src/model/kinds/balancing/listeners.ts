@@ -81,12 +81,16 @@ export interface Listener {
   extras?: Extras | undefined;
 }
 
+export const LAST_PRIORITY = 50_000;
+
 export type LiveRule = ListenerRule & { arn: Id; priority: number };
 
 /** A rule on a shared listener that is not the resource's own. */
 export interface OthersRule extends LiveRule {
   /** Undefined for a rule that no stack owns. */
   owner?: Owner | undefined;
+  /** Given where a guest sees the rule: the load balancer's owner, whose own rules carry no tags. */
+  host?: Owner | undefined;
   /** Another resource of the same stack deletes it in this plan. */
   isLeaving?: boolean | undefined;
 }

@@ -1,6 +1,7 @@
+import { applyStack } from '../../../../src/workflows/apply.js';
 import { Account } from '../../../support/account.js';
-import { rulesOn } from '../balancing/by-hand.js';
-import { certificate, front, group, guest, LB, machines, portsBehind } from '../balancing/fixtures.js';
+import { listenerOn, rulesOn } from '../balancing/by-hand.js';
+import { ANY, certificate, front, group, guest, LB, machines, portsBehind } from '../balancing/fixtures.js';
 
 export const RULES = 'ListenerRules/app';
 export const SHARED = { tags: { shared: 'yes' } };
@@ -41,7 +42,7 @@ export async function hosting(...stacks) {
   const key = stacks.map(({ text }) => text).join();
   if (!accounts.has(key)) {
     const account = stacks.length > 1 ? await hosting(...stacks.slice(0, -1)) : new Account();
-    await account.apply(stacks.at(-1));
+    await account.apply(stacks.at(-1), ANY);
     account.sandbox.advance(1000);
     accounts.set(key, account);
   }
@@ -57,3 +58,28 @@ export function answering(account, url, port = 443) {
 /** The stack that owns each rule of the listener, in order. */
 export const ownersOn = ({ sandbox }, port = 443) =>
   rulesOn(sandbox, port).map(({ tags }) => tags['trueup:stack'] ?? 'nobody');
+
+/** A person's rule, which answers 418. */
+export function addRule({ sandbox }, Priority, { hosts, paths }) {
+  const Conditions = [
+    ...(hosts ? [{ Field: 'host-header', HostHeaderConfig: { Values: hosts } }] : []),
+    ...(paths ? [{ Field: 'path-pattern', PathPatternConfig: { Values: paths } }] : []),
+  ];
+  const Actions = [{ Type: 'fixed-response', FixedResponseConfig: { StatusCode: '418' } }];
+  sandbox.call('elbv2', 'CreateRule', { ListenerArn: listenerOn(sandbox, 443).arn, Priority, Conditions, Actions });
+}
+
+/** Applies stacks side by side. None writes to the listener before all have planned. Gives each one's outcome. */
+export function applyTogether(account, ...runs) {
+  const waiting = [];
+  const review = () =>
+    new Promise((resolve) => {
+      if (waiting.push(resolve) === runs.length) for (const release of waiting) release();
+    });
+  return Promise.all(
+    runs.map(async ({ stack, ...options }) => {
+      const session = await account.sessionInRole(stack);
+      return (await applyStack(session, { review, retries: false, ...options })).outcome;
+    }),
+  );
+}

@@ -38,13 +38,15 @@ export function checkFellows({ listener }: Visit, wanted: Guest, steps: Steps): 
   }
 }
 
-/** Another guest may have added a rule since the plan was made, and this stack's lock does not hold it back. */
+/** For the rules that get new conditions. Another guest may have added a rule since the plan was made, and this stack's lock does not hold it back. */
 function checkInForce({ listener }: Visit, drafts: Draft[], steps: Steps): Draft | undefined {
-  const created = drafts.flatMap(({ stage, produces }) => (stage === 'switch' && produces) || []);
-  if (created.length === 0) return undefined;
-  const own = [...listener.rules, ...listener.others.filter(({ isLeaving }) => isLeaving)].map(({ arn }) => arn);
-  const input = { listener: listener.arn, created, own: sortedSet(own) };
   const after = drafts.filter(({ stage }) => stage === 'switch');
+  const changed = after.flatMap(({ produces, work: { input } }) =>
+    'RuleArn' in input && 'Conditions' in input && input.Conditions ? (input.RuleArn ?? []) : (produces ?? []),
+  );
+  if (changed.length === 0) return undefined;
+  const own = [...listener.rules, ...listener.others.filter(({ isLeaving }) => isLeaving)].map(({ arn }) => arn);
+  const input = { listener: listener.arn, changed, own: sortedSet(own) };
   return steps.wait('check that no new rule hides another', 'rulesInForce', input, { after, keep: 'required' });
 }
 

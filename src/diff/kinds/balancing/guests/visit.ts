@@ -84,7 +84,9 @@ export function visit(fields: Guest, live: Live | undefined, scope: Scope<'Liste
     (rule) => owned.includes(rule) || (isAdopting && !ownerAt(rule.arn) && isToAdopt(rule, owned, fields, scope)),
   );
   const guestNumber = Number.parseInt(digest(ruleSetOf(live?.tags ?? {}) ?? ruleSetFor(scope), 8), 16);
-  const others = found.rules.flatMap((rule) => (rules.includes(rule) ? [] : { ...rule, owner: ownerAt(rule.arn) }));
+  const others = found.rules.flatMap((rule) =>
+    rules.includes(rule) ? [] : { ...rule, owner: ownerAt(rule.arn), host: host.owner },
+  );
   return {
     host,
     listener: { ...found, rules, others, claims: certificateClaimsIn(tags[found.arn]), guestNumber },

@@ -18,8 +18,10 @@ import { describeConditions, ruleName } from './text.js';
 
 const describeOwner = ({ stack, address }: Owner) => `${address} of the stack "${stack}"`;
 
-const describeOthers = ({ conditions, priority, owner }: OthersRule) =>
-  `the rule "${describeConditions(conditions)}" at priority ${priority} (${owner ? describeOwner(owner) : 'which no stack owns'})`;
+function describeOthers({ conditions, priority, owner, host }: OthersRule): string {
+  const untagged = host ? `${describeOwner(host)}, or made by hand` : 'which no stack owns';
+  return `the rule "${describeConditions(conditions)}" at priority ${priority} (${owner ? describeOwner(owner) : untagged})`;
+}
 
 /** Where the manifest has the rules of this listener. */
 function pointerToRules(port: number, { node: { declared } }: Scope): string {

@@ -5,10 +5,9 @@
 
 import type { Id } from '../../../../model/id.js';
 import { digest } from '../../../../model/json.js';
-import type { ListenerRule, LiveRule } from '../../../../model/kinds/balancing/listeners.js';
+import { LAST_PRIORITY, type ListenerRule, type LiveRule } from '../../../../model/kinds/balancing/listeners.js';
 import type { Draft } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { LAST_PRIORITY } from '../../../sets/rule-priorities.js';
 import { createRule, newRuleId } from './creation.js';
 import type { Handover } from './handover.js';
 import type { Pair } from './pairs.js';
