@@ -6,6 +6,10 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'an internal load balancer that moves to another VPC cuts the clients of the old one': {
+    before: { 'network.home': 'shared', 'balancer.type': 'application', machines: true, balancer: true },
+    edit: { 'network.home': 'own' },
+  },
   "narrowed egress is told for someone else's internal load balancer that the stack does not use": {
     before: { 'network.home': 'shared', machines: true, visit: true },
     edit: { 'group.egress': 'https' },
