@@ -3,13 +3,14 @@ import type { Kind } from './address.js';
 import { valueAt } from './json.js';
 import { settingsOfKind } from './kinds/index.js';
 import type { Hazard } from './plan.js';
+import { requestPathsOf } from './setting.js';
 
 export interface Extra {
   /** Such as "the flow log fl-1". */
   noun: string;
   /** What gives it to a successor: a part of the input of the call that creates one. */
   input?: object | undefined;
-  /** The fields that a successor must have the same for `input` to hold. */
+  /** The fields that a successor must have the same for `input` to hold, unless its manifest omits them. */
   ifSame?: string[] | undefined;
   /** What losing it means. */
   hazard?: Hazard | undefined;
@@ -22,7 +23,7 @@ export interface Extra {
 /** The field that can describe an extra: the one that it names, or a setting that fills the same place in a create call. */
 export function fieldDescribing(kind: Kind, { field, input }: Extra): string | undefined {
   const setting = settingsOfKind(kind).find(
-    ([, { aws, leftAsFound }]) => leftAsFound && aws.request && valueAt(input, aws.request) !== undefined,
+    ([, setting]) => setting.leftAsFound && requestPathsOf(setting).some((path) => valueAt(input, path) !== undefined),
   );
   return field ?? setting?.[0];
 }

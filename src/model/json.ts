@@ -51,6 +51,16 @@ export function differs(left: unknown, right: unknown): boolean {
 export const valueAt = (value: unknown, path: string): unknown =>
   path.includes('.') ? path.split('.').reduce(valueAt, value) : isRecord(value) ? value[path] : undefined;
 
+function withValue(record: object, [key = '', ...inner]: string[], value: unknown): object {
+  if (inner.length === 0) return { ...record, [key]: value };
+  const group = withValue(valueAt(record, key) ?? {}, inner, value);
+  return { ...record, [key]: Object.values(group).some((item) => item !== undefined) ? group : undefined };
+}
+
+/** With these values at their dotted paths. An inner object that is left with no value becomes undefined. */
+export const withValues = <T extends object>(record: T, entries: (readonly [path: string, value: unknown])[]): T =>
+  entries.reduce((all, [path, value]) => withValue(all, path.split('.'), value) as T, record);
+
 /** Objects are merged key by key. Where both have any other value, the first has the say. */
 export function merged<T>(first: T, second: unknown): T {
   if (!isRecord(first) || !isRecord(second)) return first ?? (second as T);

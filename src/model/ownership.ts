@@ -64,13 +64,21 @@ export const asLeftover = (tags: Tags): Tags => withNotes(tags, { leftover: 'tru
 
 const keyDigest = (key: string) => createHash('sha256').update(key).digest('base64url').slice(0, KEY_DIGEST_LENGTH);
 
+/** Some keys of tags, short enough for the value of another. */
+export const keyList = (keys: string[]): string => sortedSet(keys.map(keyDigest)).join('');
+
+export function isListedKey(list: string | undefined): (key: string) => boolean {
+  const digests = new Set(list?.match(new RegExp(`.{${KEY_DIGEST_LENGTH}}`, 'g')));
+  return (key) => digests.size > 0 && digests.has(keyDigest(key));
+}
+
 /** Every tag that trueup keeps on a resource: the user's, and its own. */
 export function managedTags(owner: Owner, notes: Notes, userTags: Tags): Tags {
   const own: Tags = {
     [STACK_TAG]: owner.stack,
     [ADDRESS_TAG]: owner.address,
     [NOTES_TAG]: writeNotes(notes),
-    [KEYS_TAG]: sortedSet(Object.keys(userTags).map(keyDigest)).join(''),
+    [KEYS_TAG]: keyList(Object.keys(userTags)),
   };
   return { ...userTags, ...filterKeys(own, (_, value) => value !== '') };
 }
@@ -80,8 +88,8 @@ export const isOwnerTag = (key: string): boolean =>
 
 /** Of a resource's tags, those that trueup put there. It removes no others. */
 export function tagsSetByTrueup(tags: Tags): Tags {
-  const digests = new Set(tags[KEYS_TAG]?.match(new RegExp(`.{${KEY_DIGEST_LENGTH}}`, 'g')));
-  return filterKeys(tags, (key) => isOwnerTag(key) || (digests.size > 0 && digests.has(keyDigest(key))));
+  const isUsers = isListedKey(tags[KEYS_TAG]);
+  return filterKeys(tags, (key) => isOwnerTag(key) || isUsers(key));
 }
 
 const partDigest = (part: string) => keyDigest(part).slice(0, PART_DIGEST_LENGTH);

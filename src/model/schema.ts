@@ -38,6 +38,8 @@ export interface Traits {
   change?: 'in place' | 'while stopped' | 'replace' | 'never' | 'uncompared';
   /** Omitting the field leaves it as found, rather than resetting it. */
   leftAsFound?: true;
+  /** An object whose keys are settings in their own right. See `settingGroup`. */
+  isGroup?: true;
 }
 
 export interface Refusal {
@@ -109,7 +111,7 @@ export const defaulted = <T>(
 
 /** Plain JSON Schema, for editors and for ajv. */
 export function toJsonSchema(schema: Schema & { aws?: unknown; storage?: unknown }): Record<string, unknown> {
-  const { change, leftAsFound, isOptional, alsoWritten, refusals, decode, aws, storage, ...standard } = schema;
+  const { change, leftAsFound, isGroup, isOptional, alsoWritten, refusals, decode, aws, storage, ...standard } = schema;
   const { properties, items, anyOf, additionalProperties, ...keywords } = standard;
   return {
     ...keywords,

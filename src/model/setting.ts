@@ -4,10 +4,11 @@
  */
 import { isRecord, remembered } from './collections.js';
 import type { Id } from './id.js';
-import { merged, valueAt, withoutPaths } from './json.js';
+import { merged, valueAt, withoutPaths, withValues } from './json.js';
 import type { Refuse } from './problem.js';
-import type { DecodedProperties, Refusal, Schema } from './schema.js';
+import { type DecodedProperties, optional, type Refusal, type Schema } from './schema.js';
 import type { CallInput, CallOutput, SdkCall } from './sdk.js';
+import { object } from './values.js';
 
 type Leaf = string | number | boolean | Date | unknown[];
 
@@ -22,7 +23,7 @@ export type Path<T, Depth extends 0[] = []> = Depth['length'] extends 3
 
 /** Turns AWS's way of writing a value into the manifest's, and back. */
 export interface Spelling<Value> {
-  read(found: never): Value;
+  read(found: never): Value | undefined;
   write(value: Value): unknown;
   /** For an object of settings: their rows. */
   table?: Table;
@@ -35,6 +36,8 @@ export interface OwnRead<Value = unknown> {
   batch: number;
   input(ids: [Id, ...Id[]]): object;
   value(reply: never, id: Id): Value | undefined;
+  /** The call can show secrets too, so a role does not get it just for having the kind. */
+  showsSecrets?: true;
 }
 
 /** A call that overwrites a value, and is therefore safe to send again. */
@@ -78,7 +81,9 @@ export interface Setting<Value = unknown, Request = unknown> extends Schema<Valu
 
 type Table = Record<string, Schema>;
 
-export type SettingNames<T> = { [Name in keyof T]: T[Name] extends { aws: object } ? Name : never }[keyof T];
+export type SettingNames<T> = {
+  [Name in keyof T]: T[Name] extends { aws: object } | { isGroup: true } ? Name : never;
+}[keyof T];
 
 export type SettingValues<T> = DecodedProperties<Pick<T, SettingNames<T>>>;
 
@@ -120,8 +125,31 @@ export const asWords = (on: string, off: string): Spelling<boolean> => ({
 
 const isSetting = (row: [string, Schema]): row is [string, Setting] => 'aws' in row[1];
 
+/** An object whose keys are each left as found, undone and changed by themselves, under names such as `placement.group`. */
+export const settingGroup = <T extends Table>(
+  description: string,
+  table: T,
+): Schema<DecodedProperties<T> | undefined> & { isGroup: true; request?: RequestOf<T> } => ({
+  ...optional(object(table, { minProperties: 1 }), description, { leftAsFound: true }),
+  isGroup: true,
+});
+
+/** A table's fields, with each group's settings in place of the group. */
+export const rowsOf = remembered((table: Table): [name: string, field: Schema][] =>
+  Object.entries(table).flatMap(([name, field]): [string, Schema][] =>
+    field.isGroup
+      ? Object.entries(field.properties ?? {}).map(([key, row]) => [`${name}.${key}`, row])
+      : [[name, field]],
+  ),
+);
+
+/** The manifest's field that a row belongs to: its group, or itself. */
+export const fieldOfRow = (name: string): string => name.replace(/\..*/, '');
+
+export const pointerTo = (name: string): string => `/spec/${name.replaceAll('.', '/')}`;
+
 export const settingsOf = remembered((table: Table): [name: string, setting: Setting][] =>
-  Object.entries(table).filter(isSetting),
+  rowsOf(table).filter(isSetting),
 );
 
 export const misfitOf = ({ aws }: Setting, fields: object): Refusal | undefined => aws.misfit?.(fields as never);
@@ -130,7 +158,7 @@ export const misfitOf = ({ aws }: Setting, fields: object): Refusal | undefined 
 export function refuseMisfits(table: Table, fields: object, refuse: Refuse): void {
   for (const [name, setting] of settingsOf(table)) {
     const misfit = valueAt(fields, name) !== undefined && misfitOf(setting, fields);
-    if (misfit) refuse(`/spec/${name}`, misfit.cause, misfit.fix);
+    if (misfit) refuse(pointerTo(name), misfit.cause, misfit.fix);
   }
 }
 
@@ -142,14 +170,14 @@ export function awsDefaultOf(setting: Setting, fields: object): unknown {
 
 /** Each setting as a description shows it. `others` are the fields that defaults may depend on, beside earlier rows. */
 export function readSettings<T extends Table>(table: T, reply: object, others: object = {}): SettingValues<T> {
-  const values: Record<string, unknown> = {};
+  let values = {};
   for (const [name, setting] of settingsOf(table)) {
     const { reply: path, spelling } = setting.aws;
     if (!path) continue;
     const found = valueAt(reply, path) ?? '';
     // AWS writes some absent values as empty text.
-    if (found === '') values[name] = awsDefaultOf(setting, { ...others, ...values });
-    else values[name] = spelling ? spelling.read(found as never) : found;
+    const given = found !== '' && spelling ? spelling.read(found as never) : found;
+    values = withValues(values, [[name, found === '' ? awsDefaultOf(setting, { ...others, ...values }) : given]]);
   }
   return values as SettingValues<T>;
 }
@@ -168,6 +196,12 @@ export function writeSettings<T extends Table>(table: T, values: Partial<Setting
 /** The settings that `writeSettings` writes. */
 export const requestedSettings = <T extends Table>(table: T) =>
   settingsOf(table).flatMap(([name, { aws }]) => (aws.request ? [name as SettingNames<T>] : []));
+
+/** The places that a setting fills in a create call. */
+export function requestPathsOf({ aws: { request, spelling } }: Setting): string[] {
+  if (!request || !spelling?.table) return request ? [request] : [];
+  return settingsOf(spelling.table).flatMap(([, inner]) => requestPathsOf(inner).map((path) => `${request}.${path}`));
+}
 
 const replyPathsOf = (table: Table): string[] =>
   settingsOf(table).flatMap(([, { aws }]) => {

@@ -13,7 +13,8 @@ import type { LiveDisk, Modification } from './kinds/machines/disks.js';
 import type { Protections } from './kinds/machines/instance.js';
 import type { ImageLookup, Machine, MachineSource } from './kinds/machines/machine.js';
 import type { AddressUser } from './kinds/machines/network-interface.js';
-import type { Image, InstanceType } from './kinds/machines/offerings.js';
+import type { CapacityReservation, Image, InstanceType } from './kinds/machines/offerings.js';
+import type { SpotRequest } from './kinds/machines/spot.js';
 import type { UserData } from './kinds/machines/user-data.js';
 import type { LiveHook, Refresh } from './kinds/pools/auto-scaling-group.js';
 import type { LaunchSettings, VersionedSource } from './kinds/pools/template-extras.js';
@@ -102,6 +103,11 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   instanceFamily: { about: string; answer: Record<string, InstanceType> };
   /** Whether there is one of this name. */
   keyPair: { about: string; answer: boolean };
+  /** About its name. The answer is its strategy. */
+  placementGroup: { about: string; answer: string | null };
+  /** Null once it has ended. */
+  capacityReservation: { about: string; answer: CapacityReservation | null };
+  spotRequest: { about: Id; answer: SpotRequest | null };
   /** In GiB. */
   snapshotSize: { about: string; answer: number | null };
   addressUser: { about: { subnet: Id; ip: string }; answer: AddressUser | null };

@@ -31,6 +31,8 @@ export interface Waits {
     reason?: string;
   };
   instanceState: { instance: string; state: 'running' | 'stopped' | 'terminated' };
+  /** The instance lists a volume at this device, or `root`. Its output is that volume's id. */
+  diskListed: { instance: string; device: string };
   volumeState: { volume: string; state: 'available' | 'attached' | 'deleted' };
   /** A volume is usable once it is optimising, and can be modified again once that has completed. */
   volumeModified: { volume: string; until: 'usable' | 'completed' };

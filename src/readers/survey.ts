@@ -33,6 +33,7 @@ import { readProfileAssociations, readProtections, readUserData } from './kinds/
 import { readAddressUsers, readGroupsAtAddresses } from './kinds/machines/interfaces.js';
 import { readLaunchSettings, readMachineSource } from './kinds/machines/machine-sources.js';
 import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './kinds/machines/offerings.js';
+import { readCapacityReservation, readPlacementGroups, readSpotRequests } from './kinds/machines/placement.js';
 import { readAlarmState } from './kinds/monitoring/alarm.js';
 import { readAttachedGateways, readPrefixLists, readReverseDns, readZones } from './kinds/network/checks.js';
 import { readCustomAcls } from './kinds/network/extras.js';
@@ -99,6 +100,9 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   image: readImages,
   instanceFamily: each(readInstanceFamily),
   keyPair: readKeyPairs,
+  placementGroup: readPlacementGroups,
+  capacityReservation: each(readCapacityReservation),
+  spotRequest: readSpotRequests,
   snapshotSize: readSnapshotSizes,
   protections: each(readProtections),
   managedPolicy: each(readManagedPolicy),

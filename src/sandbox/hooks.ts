@@ -151,6 +151,10 @@ export class Hooks {
     this.#state.missingKeyPairs.push(name);
   }
 
+  removePlacementGroup(name: string): void {
+    this.#state.missingPlacementGroups.push(name);
+  }
+
   /** No managed policy has this name, whether AWS's or the account's. */
   removePolicy(name: string): void {
     this.#state.missingPolicies.push(name);

@@ -32,6 +32,8 @@ const ROW_SHAPES = {
   snapshots: 'id tags{} size#',
   images: 'id tags{} name snapshotId createdAt#',
   instances: 'id tags{} state imageId interfaceIds[] volumeIds[] metadataOptions{}',
+  spotRequests: 'id tags{} instanceId specification{}',
+  capacityReservations: 'id tags{} type zone count#',
   launchTemplates: 'id tags{} name defaultVersion# versions[]',
   loadBalancers: 'arn name tags{} type nodes[] groupIds[] attributes{} listeners[]',
   targetGroups: 'arn name tags{} protocol port# healthCheck{} attributes{} targets{}',

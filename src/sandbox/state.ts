@@ -14,6 +14,8 @@ export type TransitionKind =
   | 'reveal'
   | 'instanceSettles'
   | 'instanceForgotten'
+  | 'spotRequestReopens'
+  | 'spotRequestForgotten'
   | 'volumeSettles'
   | 'volumeAttachmentSettles'
   | 'volumeModificationAdvances'
@@ -100,6 +102,7 @@ interface HookState {
   /** Whether an instance that is shutting down still shows its network. */
   dyingInstances: 'whole' | 'bare';
   missingKeyPairs: string[];
+  missingPlacementGroups: string[];
   /** The names of managed policies. */
   missingPolicies: string[];
   routeQuota: number;

@@ -8,6 +8,7 @@ import { settleInstance } from './ec2/instance-lifecycle.js';
 import { removeInterface } from './ec2/interface-lifecycle.js';
 import { settleNatGateway } from './ec2/nat-gateways.js';
 import { settlePrefixList } from './ec2/prefix-lists.js';
+import { reopenSpotRequest } from './ec2/spot-requests.js';
 import { advanceVolumeModification, settleVolume, settleVolumeAttachment } from './ec2/volume-lifecycle.js';
 import { activateBalancer } from './elbv2/load-balancers.js';
 import { dropDrained } from './health.js';
@@ -18,6 +19,8 @@ export const TRANSITIONS: Record<TransitionKind, (cloud: Cloud, id: string) => u
   reveal: ({ state }, id) => delete state.lagging[id],
   instanceSettles: settleInstance,
   instanceForgotten: ({ state }, id) => delete state.instances[id],
+  spotRequestReopens: reopenSpotRequest,
+  spotRequestForgotten: ({ state }, id) => delete state.spotRequests[id],
   volumeSettles: settleVolume,
   volumeAttachmentSettles: settleVolumeAttachment,
   volumeModificationAdvances: advanceVolumeModification,

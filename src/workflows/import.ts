@@ -7,13 +7,14 @@ import { Inquiry } from '../diff/contract/inquiry.js';
 import { Adoption, type Draft } from '../manifest/import/adoption.js';
 import { bareStack, parseManifests } from '../manifest/load.js';
 import { addressOf } from '../model/address.js';
-import { append, groupBy } from '../model/collections.js';
-import { extraTopicsOf, fieldDescribing } from '../model/extras.js';
+import { groupBy } from '../model/collections.js';
+import { type Extra, extraTopicsOf } from '../model/extras.js';
 import type { Id } from '../model/id.js';
 import type { ImportResult, Inventory } from '../model/inventory.js';
 import type { Plan, Shown } from '../model/plan.js';
 import { codeOf, TrueupError } from '../model/problem.js';
 import { describeTags } from '../model/reference.js';
+import { isResourceOf, type Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
 import { readInventory } from '../readers/inventory.js';
 import { Survey } from '../readers/survey.js';
@@ -87,18 +88,23 @@ async function refine(adoption: Adoption, survey: Survey, stack: string): Promis
   }
 }
 
-/** Names, by resource id, the extras that no field or other resource could describe. The warnings say which reads were denied. */
+function extrasOf(resource: Resource, inquiry: Inquiry): Extra[] {
+  const request = isResourceOf(resource, 'Instance') && resource.facts.spotRequest;
+  const isPersistent = request && inquiry.check('spotRequest', request)?.isStanding;
+  return [
+    ...extraTopicsOf(resource.kind).flatMap((topic) => inquiry.check(topic, resource.id) ?? []),
+    ...(isPersistent ? [{ noun: 'its persistent spot request', field: 'spot.persistent' }] : []),
+  ];
+}
+
+/** The first search only gathers the questions. The warnings say which reads were denied. */
 async function findExtras({ resources }: Inventory, survey: Survey) {
-  const questions = resources.flatMap(({ kind, id }) =>
-    extraTopicsOf(kind).map((topic) => ({ topic, about: id, isOptional: true as const })),
-  );
-  const inquiry = new Inquiry(await survey.ask(questions));
-  const nouns = new Map<Id, string[]>();
-  for (const { kind, id } of resources) {
-    for (const extra of extraTopicsOf(kind).flatMap((topic) => inquiry.check(topic, id) ?? []))
-      if (!fieldDescribing(kind, extra) && !extra.resource) append(nouns, id, extra.noun);
-  }
-  return { nouns, warnings: inquiry.warnings };
+  const inquiry = new Inquiry(await survey.ask([]));
+  const find = () => new Map(resources.map((resource) => [resource.id, extrasOf(resource, inquiry)]));
+  find();
+  const { blocked } = inquiry;
+  if ('questions' in blocked) inquiry.snapshot = await survey.ask(blocked.questions);
+  return { byId: find(), warnings: inquiry.warnings };
 }
 
 /** Writes all the files or none, and overwrites nothing. */
@@ -132,7 +138,7 @@ export async function importVpc(aws: Aws, { vpc, stack, out, tags = {} }: Import
   }
   const survey = new Survey(aws, bareStack({ stack, region }).desired);
   const extras = await findExtras(inventory, survey);
-  const adoption = new Adoption(inventory, extras.nouns, { stack, account, region }, tags);
+  const adoption = new Adoption(inventory, extras.byId, { stack, account, region }, tags);
   const draft = await refine(adoption, survey, stack);
   const { resources, leftAsFound, warnings, userData } = draft;
   if (resources.length === 0) {

@@ -3,6 +3,7 @@ import { testErasure } from './harness.js';
 
 const IMAGE = 'ami-12c6146b';
 const ATTRIBUTES = ['userData', 'disableApiTermination', 'disableApiStop', 'instanceInitiatedShutdownBehavior'];
+const LICENSE = 'arn:aws:license-manager:us-east-1:123456789012:license-configuration:lic-';
 const TIMEOUTS = { ConnectionTrackingSpecification: { TcpEstablishedTimeout: 600 } };
 
 const surroundings = site
@@ -62,11 +63,11 @@ function launchWithEveryOption(sandbox, idOf) {
     SubnetId: idOf('Subnet/a'),
     SecurityGroupIds: [idOf('SecurityGroup/first')],
     BlockDeviceMappings: [{ DeviceName: '/dev/xvda', Ebs: { VolumeSize: 50, Encrypted: true, KmsKeyId: 'own-key' } }],
-    Placement: { Tenancy: 'dedicated', GroupName: 'spread' },
+    Placement: { Tenancy: 'dedicated', GroupName: 'rack' },
     CreditSpecification: { CpuCredits: 'standard' },
     CpuOptions: { CoreCount: 1, ThreadsPerCore: 1 },
     HibernationOptions: { Configured: true },
-    EnclaveOptions: { Enabled: true },
+    LicenseSpecifications: [{ LicenseConfigurationArn: `${LICENSE}theirs` }],
     PrivateDnsNameOptions: { HostnameType: 'resource-name' },
     MaintenanceOptions: { AutoRecovery: 'disabled' },
     CapacityReservationSpecification: { CapacityReservationPreference: 'none' },
@@ -128,13 +129,13 @@ const instance = {
   describe: describeInstance,
   renewed: /^(Interfaces\[0\].)?(PrivateIpAddress|PrivateDnsName|NetworkInterfaceId) /,
   shown: [
-    dropped(/^Placement.GroupName/, 'its place in the placement group spread'),
+    dropped(/^Placement.GroupName/, 'its place in the placement group rack'),
     dropped(/^HibernationOptions/, 'hibernation'),
     dropped(/^CpuCredits/, 'standard CPU credits'),
     dropped(/^CpuOptions/, 'its CPU options'),
-    dropped(/^EnclaveOptions/, 'Nitro Enclaves'),
+    dropped(/^Licenses/, 'the licence .*lic-theirs'),
     dropped(/^EbsOptimized/, 'EBS optimization'),
-    dropped(/^PrivateDnsNameOptions/, 'its host name options'),
+    dropped(/^PrivateDnsNameOptions/, 'its host name from its id'),
     dropped(/^MetadataOptions.HttpProtocolIpv6/, 'metadata over IPv6'),
     [/^MetadataOptions.HttpEndpoint/, /exposure.*the block on its metadata service/],
     dropped(PUBLIC, 'the Elastic IP \\d'),
@@ -174,6 +175,20 @@ const instance = {
       { stack: editingApp({ cpuCredits: 'unlimited', userData: 'new' }), changes: /^(CpuCredits|UserData)/ },
     ],
     spot: { to: true, changes: /^(InstanceLifecycle|SpotInstanceRequestId)/ },
+    cpu: { to: { cores: 1, threads: 2 }, changes: /^CpuOptions.ThreadsPerCore/ },
+    amdSevSnp: { stack: editingApp({ amdSevSnp: true, type: 'm6a.large' }), changes: /AmdSevSnp|^InstanceType/ },
+    ebsOptimized: { to: false, changes: /^EbsOptimized/ },
+    hibernation: { to: false, changes: /^HibernationOptions/ },
+    placement: [
+      { to: { group: 'other' }, changes: /^Placement.GroupName/ },
+      { to: { tenancy: 'default' }, changes: /^Placement.Tenancy/ },
+    ],
+    capacityReservation: { to: 'open', changes: /^CapacityReservationSpecification/ },
+    licenses: { stack: editingApp({ licenses: [`${LICENSE}ours`], userData: 'new' }), changes: /lic-ours|^UserData/ },
+    privateDns: { to: { aRecord: true }, changes: /DnsARecord/ },
+    autoRecovery: { to: true, changes: /^MaintenanceOptions/ },
+    onShutdown: { to: 'stop', changes: /^InstanceInitiatedShutdownBehavior/ },
+    instanceStores: { to: ['/dev/sdb'] },
     imds: [
       { to: { tokens: 'optional' }, changes: /HttpTokens/ },
       { stack: editingApp({ imds: { hopLimit: 2 }, userData: 'new' }), changes: /HopLimit = [23]|^UserData/ },
@@ -208,6 +223,8 @@ const protectedInstance = {
   describe: describeInstance,
   edits: {
     monitoring: { to: true, changes: /^Monitoring/ },
+    terminationProtection: { to: false, changes: /^DisableApiTermination/ },
+    stopProtection: { to: false, changes: /^DisableApiStop/ },
     state: { to: 'stopped', refused: /stop protection/ },
     '--replace': { stack: (stack) => stack, refused: /termination protection/ },
   },
@@ -225,6 +242,28 @@ const instanceWithLentThings = {
       to: 'm6id.large',
       changes: /^InstanceType/,
       shown: [[PUBLIC, /- dropped +the public address \d.*data-loss.*wipes its instance store/s]],
+    },
+  },
+};
+
+const instanceWithEnclaves = {
+  title: 'an instance with enclaves',
+  address: 'Instance/app',
+  stack: site.with('Instance/app', { image: IMAGE, type: 'm6i.xlarge', subnet: 'a' }),
+  furnish(sandbox, InstanceId) {
+    ec2(sandbox, 'StopInstances', { InstanceIds: [InstanceId] });
+    sandbox.advance(60);
+    ec2(sandbox, 'ModifyInstanceAttribute', { InstanceId, EnclaveOptions: { Enabled: true } });
+    ec2(sandbox, 'StartInstances', { InstanceIds: [InstanceId] });
+  },
+  describe: describeInstance,
+  renewed: instance.renewed,
+  edits: {
+    enclaves: { to: false, changes: /^EnclaveOptions/ },
+    hibernation: {
+      stack: editingApp({ hibernation: true, disks: [{ device: 'root', encrypted: true }] }),
+      changes: /^HibernationOptions|Encrypted|KmsKeyId/,
+      shown: [dropped(/^EnclaveOptions/, 'Nitro Enclaves')],
     },
   },
 };
@@ -313,4 +352,12 @@ const networkInterface = {
   },
 };
 
-testErasure('machines', [instance, protectedInstance, instanceWithLentThings, volume, gp3Volume, networkInterface]);
+testErasure('machines', [
+  instance,
+  protectedInstance,
+  instanceWithLentThings,
+  instanceWithEnclaves,
+  volume,
+  gp3Volume,
+  networkInterface,
+]);

@@ -1,9 +1,9 @@
 /** What follows from the rows of a kind's settings: their wanted values, their live ones, and the steps between. */
 import type { Action } from '../../model/actions.js';
 import type { Kind } from '../../model/address.js';
-import { differs, valueAt } from '../../model/json.js';
+import { differs, valueAt, withValues } from '../../model/json.js';
 import { type Fields, settingsOfKind } from '../../model/kinds/index.js';
-import { awsDefaultOf, misfitOf } from '../../model/setting.js';
+import { awsDefaultOf, fieldOfRow, misfitOf } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Draft, Relations } from './draft.js';
 import type { Drafter } from './drafter.js';
@@ -14,9 +14,11 @@ export const settingPart = (name: string): string => `setting ${name}`;
 
 /** Adds the settings that the kind's `resolve` left out. An omitted one means AWS's default, or is left as found. */
 export function withWantedSettings<K extends Kind>(kind: K, spec: object, resolved: object): Fields<K> {
-  const fields: Record<string, unknown> = { ...resolved };
-  for (const [name, setting] of settingsOfKind(kind).filter(([name]) => !(name in resolved)))
-    fields[name] = valueAt(spec, name) ?? (setting.leftAsFound ? undefined : awsDefaultOf(setting, fields));
+  let fields = resolved;
+  for (const [name, setting] of settingsOfKind(kind).filter(([name]) => !(fieldOfRow(name) in resolved))) {
+    const value = valueAt(spec, name) ?? (setting.leftAsFound ? undefined : awsDefaultOf(setting, fields));
+    fields = withValues(fields, [[name, value]]);
+  }
   return fields as Fields<K>;
 }
 
@@ -27,7 +29,12 @@ export function askForSettings<K extends Kind>(live: Resource<K>, wanted: Fields
     ([name, setting]) =>
       setting.aws.read && setting.leftAsFound && valueAt(wanted, name) !== undefined && !misfitOf(setting, fields),
   );
-  return Object.fromEntries(unread.map(([name]) => [name, scope.ask('setting', { kind, id, name }) ?? undefined]));
+  const values = unread.map(([name, { aws }]) => {
+    // A role that only plans has a read that shows secrets only while a manifest gives the setting.
+    const mayBeDenied = aws.read?.showsSecrets && !scope.node.givenSettings.includes(name);
+    return [name, scope[mayBeDenied ? 'check' : 'ask']('setting', { kind, id, name }) ?? undefined];
+  });
+  return Object.fromEntries(values);
 }
 
 /** The settings that a create call cannot give, as a new resource has them. */
@@ -53,7 +60,7 @@ export function changeSettings<K extends Kind>(
     const value = valueAt(wanted, name) ?? undefined;
     if (!write || value === undefined || steps.resolved.has(name) || !differs(valueAt(existing, name), value))
       return [];
-    steps.resolved.add(name);
+    steps.resolved.add(name).add(fieldOfRow(name));
     const usual = typeof value === 'boolean' ? `turn ${noun} ${value ? 'on' : 'off'}` : `set ${noun}`;
     const summary = aws.summary?.(value) ?? usual;
     // The row names its call, so no list of actions has it.

@@ -43,6 +43,8 @@ function flatten(value: unknown, name = '', lines: Lines = new Map()): Lines {
 /** The field that a line such as `healthCheck.path` belongs to. */
 const fieldOf = (line: string) => line.replace(/[. ].*/, '');
 
+const isCausedBy = (line: string, cause: string) => cause === line || cause === fieldOf(line);
+
 const tagLines = (tags: Tags) => sortedEntries(tags).map(([key, value]) => `${key}=${value}`);
 
 function linesOf<K extends Kind>(kind: KindDiff<K>, fields: Fields<K>, scope: Scope<K>, common: object): Lines {
@@ -93,7 +95,7 @@ function fieldChanges<K extends Kind>(
     const field = fieldOf(name);
     const isUncompared = live && table[field]?.change === 'uncompared';
     if (isUncompared || !differs(before.get(name), after.get(name))) return [];
-    const forces = node.forcedBy.includes(field) && { forcesReplacement: true as const };
+    const forces = node.forcedBy.some((cause) => isCausedBy(name, cause)) && { forcesReplacement: true as const };
     // A list in a setting is compared in order, so a change of order has to show.
     const isOrdered = kind.ordered?.test(name) || (settings.has(field) && Array.isArray(after.get(name)));
     const ordered = isOrdered && { ordered: true as const };
@@ -131,7 +133,7 @@ function changeOf<K extends Kind>(graph: Graph, kinds: Kinds, node: Node<K>, dra
       ? fieldChanges(graph, kind, node, node.wanted)
       : [{ name: 'id', before: node.candidates.map(({ id }) => id).join(', ') }];
   // A cause that lies outside the resource's own fields is still named.
-  const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => fieldOf(name) === cause));
+  const unshown = node.forcedBy.filter((cause) => !fields.some(({ name }) => isCausedBy(name, cause)));
   const extras = [
     { name: 'carried over', after: sortedSet(drafts.flatMap(({ carries = [] }) => carries)) },
     { name: 'dropped', before: sortedSet(drafts.flatMap(({ drops = [] }) => drops)) },

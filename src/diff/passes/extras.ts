@@ -14,7 +14,7 @@ function sortExtras({ kind, id, fields }: Resource, scope: Scope): { kept: Extra
     .flatMap((topic) => scope.check(topic, id) ?? [])
     .filter((extra) => !isGiven(fieldDescribing(kind, extra)) && !scope.graph.withId(extra.resource));
   const isKept = ({ input, ifSame = [] }: Extra) =>
-    input && !ifSame.some((field) => differs(valueAt(fields, field), valueAt(wanted, field)));
+    input && !ifSame.some((field) => differs(valueAt(fields, field), valueAt(wanted, field) ?? valueAt(fields, field)));
   return { kept: extras.filter(isKept), lost: extras.filter((extra) => !isKept(extra)) };
 }
 

@@ -1,12 +1,12 @@
 /** Decides, for every declared node, which live resource stays: the best one that fits, or none. */
 import type { Kind } from '../../model/address.js';
 import { filterKeys, groupBy, remembered, without } from '../../model/collections.js';
-import { differs, valueAt } from '../../model/json.js';
+import { differs, valueAt, withValues } from '../../model/json.js';
 import { type Fields, fieldTable, MODELS, settingsOfKind } from '../../model/kinds/index.js';
 import { generationOf, isRecorded } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
 import type { Schema } from '../../model/schema.js';
-import { awsDefaultOf, refuseMisfits } from '../../model/setting.js';
+import { awsDefaultOf, fieldOfRow, pointerTo, refuseMisfits, rowsOf } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
 import type { KindDiff, Kinds } from '../contract/kind.js';
@@ -20,13 +20,19 @@ export function observe<K extends Kind>(kind: KindDiff<K>, live: Resource<K>, wa
 }
 
 const namesWhere = (isChosen: (field: Schema) => unknown) =>
-  remembered((table: Record<string, Schema>) => Object.keys(filterKeys(table, (_, field) => Boolean(isChosen(field)))));
+  remembered((table: Record<string, Schema>) =>
+    rowsOf(table).flatMap(([name, field]) => (isChosen(field) ? name : [])),
+  );
 
 const mayBeLeftAsFound = namesWhere(({ leftAsFound }) => leftAsFound);
 const fixedFields = namesWhere(({ change }) => change === 'replace' || change === 'never');
 
+const isIgnored = ({ declared }: DeclaredNode, name: string) =>
+  declared.spec.lifecycle.ignore.includes(fieldOfRow(name));
+
 function fieldsLeftAsFound({ kind, declared: { spec }, givenSettings }: DeclaredNode): string[] {
-  const omitted = mayBeLeftAsFound(fieldTable(kind)).filter((name) => !(name in spec) && !givenSettings.includes(name));
+  const isGiven = (name: string) => valueAt(spec, name) !== undefined || givenSettings.includes(name);
+  const omitted = mayBeLeftAsFound(fieldTable(kind)).filter((name) => !isGiven(name));
   return [...spec.lifecycle.ignore, ...omitted];
 }
 
@@ -34,28 +40,32 @@ function fieldsLeftAsFound({ kind, declared: { spec }, givenSettings }: Declared
 function misfits<K extends Kind>(
   kind: KindDiff<K>,
   live: Resource<K>,
-  wanted: Fields<K>,
+  resolved: Fields<K>,
   node: DeclaredNode<K>,
   scope: Scope<K>,
 ): string[] {
+  const undone = undoneSettings(node, live, resolved);
+  const wanted = withValues(resolved, undone);
   const existing = { ...observe(kind, live, wanted, scope), awsName: live.awsName };
   const goal = { ...wanted, awsName: node.declared.spec.awsName };
   const fixed = fixedFields(fieldTable(node.kind)).filter((name) =>
     differs(valueAt(existing, name), valueAt(goal, name)),
   );
-  const spared = fieldsLeftAsFound(node);
-  return [...fixed, ...(kind.forces?.(live, wanted, scope) ?? [])].filter((name) => !spared.includes(name));
+  const spared = fieldsLeftAsFound(node).filter((name) => !undone.some(([other]) => other === name));
+  const isSpared = (name: string) => spared.includes(name) || isIgnored(node, name);
+  return [...fixed, ...(kind.forces?.(live, wanted, scope) ?? [])].filter((name) => !isSpared(name));
 }
 
 /** The settings that an earlier manifest gave and this one omits, each back at AWS's default. */
-function undoneSettings({ kind, declared, givenSettings }: DeclaredNode, source: Resource, resolved: object): object {
-  const undone = settingsOfKind(kind).filter(
+function undoneSettings(node: DeclaredNode, source: Resource, resolved: object): [name: string, value: unknown][] {
+  const undone = settingsOfKind(node.kind).filter(
     ([name, { leftAsFound }]) =>
       leftAsFound &&
-      ![...givenSettings, ...declared.spec.lifecycle.ignore].includes(name) &&
-      isRecorded(source.tags, settingPart(name)),
+      isRecorded(source.tags, settingPart(name)) &&
+      !node.givenSettings.includes(name) &&
+      !isIgnored(node, name),
   );
-  return Object.fromEntries(undone.map(([name, setting]) => [name, awsDefaultOf(setting, resolved)]));
+  return undone.map(([name, setting]) => [name, awsDefaultOf(setting, resolved)]);
 }
 
 function withFoundFields<K extends Kind>(
@@ -71,11 +81,11 @@ function withFoundFields<K extends Kind>(
   const paths = ignore.filter((name) => MODELS[node.kind].ignorablePaths?.includes(name));
   const copied = without(fieldsLeftAsFound(node), paths).filter((name) => name in resolved || ignore.includes(name));
   const found = copied.length + paths.length > 0 ? observe(kind, source, resolved, scope) : resolved;
-  const wanted = {
-    ...((paths.length > 0 && kind.ignoring?.(paths, resolved, found, scope)) || resolved),
-    ...Object.fromEntries(copied.map((name) => [name, valueAt(found, name)])),
-    ...undoneSettings(node, source, resolved),
-  };
+  const base = (paths.length > 0 && kind.ignoring?.(paths, resolved, found, scope)) || resolved;
+  const wanted = withValues(
+    { ...base, ...Object.fromEntries(copied.map((name) => [name, valueAt(found, name)])) },
+    undoneSettings(node, source, resolved),
+  );
   return (predecessor && kind.inherit?.(predecessor, wanted, scope)) ?? wanted;
 }
 
@@ -87,7 +97,7 @@ function checkMatch<K extends Kind>(node: DeclaredNode<K>, fitting: Resource<K>[
     current && fitting.find((one) => one !== current && generationOf(one.tags) === generationOf(current.tags));
   if (!current && predecessor && !predecessor.owner) {
     const cause = `${predecessor.id} differs in ${forcedBy.join(' and ') || 'being replaced'}, and adoption never replaces.`;
-    scope.refuse(`/spec/${field}`, cause, 'Describe it as it is, apply, and change it afterwards.');
+    scope.refuse(pointerTo(`${field}`), cause, 'Describe it as it is, apply, and change it afterwards.');
   } else if (!current && never) {
     scope.refuse(`/spec/${never}`, `The ${never} of a ${kind} cannot change.`, 'Put it back, or declare a new one.');
   } else if (twin && MODELS[kind].holdsData) {
@@ -104,7 +114,7 @@ export function matchNode<K extends Kind>(graph: Graph, kinds: Kinds, node: Decl
   node.givenSettings = settingsOfKind(node.kind)
     .filter(([name, { leftAsFound }]) => leftAsFound && valueAt(resolved, name) !== undefined)
     .map(([name]) => name)
-    .filter((name) => !spec.lifecycle.ignore.includes(name));
+    .filter((name) => !isIgnored(node, name));
   const alive = node.candidates.filter(mayStay);
   const unfitIn = new Map(alive.map((live) => [live, misfits(kind, live, resolved, node, scope)]));
   const mustBeReplaced = graph.options.replace?.includes(node.address);

@@ -63,6 +63,9 @@ export const EC2_MACHINES = {
   },
   'ec2:ModifyInstanceAttribute': { ...SAFE, notYet: changingState, dryRun: true },
   'ec2:ModifyInstanceMetadataOptions': { ...SAFE, notYet: changingState },
+  'ec2:ModifyInstancePlacement': { ...SAFE, notYet: changingState },
+  'ec2:ModifyInstanceCapacityReservationAttributes': { ...SAFE, notYet: changingState, dryRun: true },
+  'ec2:CancelSpotInstanceRequests': { ...SAFE, dryRun: true },
   'ec2:MonitorInstances': SAFE,
   'ec2:UnmonitorInstances': SAFE,
   'ec2:AssociateIamInstanceProfile': { ...refusedOnResend(/existing association/), notYet: NEW_PROFILE },
@@ -74,7 +77,10 @@ export const EC2_MACHINES = {
   'ec2:StopInstances': { ...SAFE, notYet: changingState, dryRun: true },
   'ec2:StartInstances': {
     ...SAFE,
-    notYet: { ...changingState, errors: [...changingState.errors, 'InsufficientInstanceCapacity'] },
+    notYet: {
+      ...changingState,
+      errors: [...changingState.errors, 'InsufficientInstanceCapacity', 'IncorrectSpotRequestState'],
+    },
     dryRun: true,
   },
   'ec2:TerminateInstances': { ...doneOn('InvalidInstanceID.NotFound'), dryRun: true },

@@ -1,6 +1,7 @@
 import { equalTo } from '../../aws/filters.js';
 import { listSecurityGroupRules } from '../../aws/listings.js';
 import { sortBy } from '../../model/collections.js';
+import { slotOf } from '../../model/kinds/machines/disks.js';
 import { claimsOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { type Job, StepError } from '../job.js';
@@ -31,6 +32,16 @@ export const EC2_WATCHES = {
         throw new StepError(`${instance} was terminated: ${found?.StateReason?.Message ?? 'AWS gives no reason'}`);
       }
       return `${instance} is ${now}`;
+    },
+  },
+
+  diskListed: {
+    seconds: 600,
+    async pending({ instance, device }, { polls }) {
+      const [{ BlockDeviceMappings = [], RootDeviceName = device } = {}] = await polls.instance(instance);
+      const slot = slotOf(device === 'root' ? RootDeviceName : device);
+      const id = BlockDeviceMappings.find(({ DeviceName = '' }) => slotOf(DeviceName) === slot)?.Ebs?.VolumeId;
+      return id ? { id } : `${instance} has no disk ${device} yet`;
     },
   },
 

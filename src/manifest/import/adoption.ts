@@ -2,9 +2,10 @@
 
 import { addressOf, compareAddresses, type Kind } from '../../model/address.js';
 import { countOf, filterKeys, groupBy, isDefined, sortedEntries } from '../../model/collections.js';
+import { type Extra, fieldDescribing } from '../../model/extras.js';
 import { looksLikeId } from '../../model/id.js';
 import type { Inventory, Omission } from '../../model/inventory.js';
-import { stringsIn, valueAt } from '../../model/json.js';
+import { stringsIn, valueAt, withValues } from '../../model/json.js';
 import {
   fieldTable,
   hasOwnTags,
@@ -30,8 +31,9 @@ import { isUnownedRules, listenerRules, rulesToAdopt } from './kinds/listeners.j
 import { instance, networkInterface, volume } from './kinds/machines.js';
 import { alarm } from './kinds/monitoring.js';
 import { natGateway, routeTable, subnet } from './kinds/network.js';
-import { autoScalingGroup, launchTemplate } from './kinds/pools.js';
+import { autoScalingGroup } from './kinds/pools.js';
 import { isGuardDutyGroup, securityGroup } from './kinds/security.js';
+import { launchTemplate } from './kinds/templates.js';
 import { chooseNames } from './names.js';
 import type { SpecWriter, Writing } from './writer.js';
 
@@ -97,12 +99,12 @@ function userTagsOf({ tags }: Resource): Tags {
 
 /** Each setting as it is. One at AWS's default goes unsaid, unless a manifest that omits it would mean something else. */
 function settingsToWrite({ kind, fields }: Resource): WrittenSpec {
-  const written = settingsOfKind(kind).map(([name, setting]) => {
+  const written = settingsOfKind(kind).map(([name, setting]): [string, unknown] => {
     const value = valueAt(fields, name);
     const mayGoUnsaid = setting.isOptional && setting.default === undefined;
     return [name, mayGoUnsaid ? unless(value, awsDefaultOf(setting, fields)) : value];
   });
-  return Object.fromEntries(written);
+  return withValues({}, written);
 }
 
 function reasonToSkip(resource: Resource, stack: string): string | undefined {
@@ -166,8 +168,8 @@ export class Adoption {
 
   constructor(
     private readonly inventory: Inventory,
-    /** By id, what a resource has that no manifest describes. */
-    private readonly extras: ReadonlyMap<string, string[]>,
+    /** By id, what a resource has beyond AWS's defaults and the fields that are always compared. */
+    private readonly extras: ReadonlyMap<string, Extra[]>,
     private readonly destination: Destination,
     tags: Tags,
   ) {
@@ -250,7 +252,10 @@ export class Adoption {
     const { inventory } = this;
     const { kind, id } = resource;
     const left = new Map(conceded);
-    const mentions = (this.extras.get(id) ?? []).map((noun) => `A manifest cannot describe ${noun}.`);
+    const extras = this.extras.get(id) ?? [];
+    const mentions = extras
+      .filter((extra) => !fieldDescribing(kind, extra) && !extra.resource)
+      .map(({ noun }) => `A manifest cannot describe ${noun}.`);
     if (isResourceOf(resource, 'AutoScalingGroup') && resource.facts.members.length > 0) {
       mentions.push(`No manifest is needed for the ${countOf(resource.facts.members, 'instance')} that it launched.`);
     }
@@ -265,6 +270,7 @@ export class Adoption {
         const found = this.#byId.get(other);
         return found && isResourceOf(found, wanted) ? found : undefined;
       },
+      isUnusual: (field) => extras.some((extra) => fieldDescribing(kind, extra) === field),
       userDataFile: content && userDataFile,
       leave: (field, reason) => void left.set(field, left.get(field) ?? reason),
       mention: (reason) => void mentions.push(reason),

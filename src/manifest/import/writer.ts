@@ -15,6 +15,8 @@ export interface Writing {
   find<K extends Kind>(kind: K, id: string): Resource<K> | undefined;
   /** The file that holds this resource's user data, if it has any. */
   userDataFile: string | undefined;
+  /** For a field whose default only a further read tells: whether the resource has another value. */
+  isUnusual(field: string): boolean;
   /** Leaves a field as found. */
   leave(field: string, reason: string): undefined;
   /** Lists something that stays as it is without the manifest saying so. */

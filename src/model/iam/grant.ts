@@ -9,6 +9,12 @@ export type Need =
   | `adopted ${Kind}`
   /** The role may change instances, and not only plan. */
   | 'changed Instance'
+  /** An instance has a setting that only the read of its attributes shows. */
+  | 'instance attribute'
+  /** A machine names a placement group or a capacity reservation. */
+  | 'placed machine'
+  /** An adopted instance is a spot instance, whose request has no owner tag. */
+  | 'adopted spot'
   /** A load balancer adds rules to the security groups of its targets. */
   | 'opened targets'
   /** An instance or an interface has an Elastic IP. */

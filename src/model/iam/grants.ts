@@ -11,7 +11,7 @@ const grantFor = (kind: Kind, on: Grant['on'], call: SdkCall | undefined): Grant
 /** A setting's own calls are granted whether or not a manifest gives it, since deleting its line takes them too. */
 const SETTINGS = KIND_NAMES.flatMap((kind) =>
   settingsOfKind(kind).flatMap(([, { aws }]) => [
-    ...grantFor(kind, 'read', aws.read?.call),
+    ...grantFor(kind, 'read', aws.read?.showsSecrets ? undefined : aws.read?.call),
     ...grantFor(kind, 'owned', aws.write?.call),
   ]),
 );

@@ -21,6 +21,8 @@ export function valuesOf(value: unknown, field: string): unknown[] {
 export const textsOf = (value: unknown, field: string): string[] =>
   sortedSet(valuesOf(value, field).filter((item) => typeof item === 'string'));
 
+const INSTANCE_ATTRIBUTES = ['onShutdown', 'terminationProtection', 'stopProtection'];
+
 export function needsOf({ resources }: Desired): Set<Need> {
   const needs = new Set<Need>(['always']);
   for (const kind of resources.flatMap(kindsIn)) {
@@ -41,6 +43,9 @@ export function needsOf({ resources }: Desired): Set<Need> {
     if (kind === 'AutoScalingGroup' && has('canary')) needs.add('canary');
     if (kind === 'AutoScalingGroup' && has('alarms')) needs.add('gate alarms');
     if (choicesIn(spec).some(isLookup)) needs.add('certificate lookup');
+    if (INSTANCE_ATTRIBUTES.some((field) => field in spec) && needs.has('Instance')) needs.add('instance attribute');
+    if (usesForeignTemplate || has('placement') || has('capacityReservation')) needs.add('placed machine');
+    if (kind === 'Instance' && spec.lifecycle.adopt && has('spot')) needs.add('adopted spot');
     if (copiesMachine) needs.add('copied machine');
     if (copiesMachine || has('instanceProfile')) needs.add('instance profile');
     if (copiesMachine || has('spot') || has('spotPercent')) needs.add('spot');

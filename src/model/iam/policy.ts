@@ -10,6 +10,7 @@ import { validatedNames, validationRecordPattern } from '../kinds/certificates/d
 import { namesDeclaredIn } from '../kinds/dns/declared.js';
 import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
+import { DISK_KEYS_TAG } from '../kinds/machines/disks.js';
 import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
@@ -188,6 +189,24 @@ function sharing(context: Context): Statement[] {
   ];
 }
 
+/** What machines name by an ARN of another service, and the disks of adopted instances, which have no owner tag. */
+function equipping({ desired: { resources }, arn }: Context): Statement[] {
+  const named = [...valuesOf(resources, 'licenses').flat(), ...valuesOf(resources, 'capacityReservation')].map(String);
+  const adopted = resources.flatMap((one) => (isOfKind(one, 'Instance') && one.spec.lifecycle.adopt ? [one.spec] : []));
+  const keys = adopted.flatMap(({ disks = [] }) => disks.flatMap(({ tags = {} }) => Object.keys(tags)));
+  return [
+    ...allow(
+      'LaunchWithNamed',
+      ['ec2:RunInstances', 'ec2:ModifyInstanceCapacityReservationAttributes'],
+      named.filter((name) => name.startsWith('arn:')),
+    ),
+    ...allow('TagAdoptedDisks', ['ec2:CreateTags', 'ec2:DeleteTags'], keys.length > 0 ? [arn('ec2', 'volume/*')] : [], {
+      'ForAllValues:StringEquals': { 'aws:TagKeys': sortedSet([...keys.map(literal), DISK_KEYS_TAG]) },
+      Null: { 'aws:TagKeys': 'false' },
+    }),
+  ];
+}
+
 /** Roles are confined by their path, and by the boundary if each has one. */
 function writingRoles(context: Context): Statement[] {
   if (!context.needs.has('Role')) return [];
@@ -297,6 +316,6 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
   };
   const parts = readOnly
     ? [reading]
-    : [reading, owning, locking, sharing, visiting, naming, certifying, writingRoles, delegating];
+    : [reading, owning, locking, sharing, equipping, visiting, naming, certifying, writingRoles, delegating];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

@@ -9,15 +9,17 @@ import { instanceActions } from './instances.js';
 import { interfaceActions } from './interfaces.js';
 import { internetGatewayActions } from './internet-gateways.js';
 import { keyPairActions } from './key-pairs.js';
-import { creditActions } from './launch-options.js';
+import { launchOptionActions } from './launch-options.js';
 import { launchTemplateActions } from './launch-templates.js';
 import { natGatewayActions } from './nat-gateways.js';
 import { aclActions } from './network-acls.js';
+import { placementActions } from './placement.js';
 import { prefixListActions } from './prefix-lists.js';
 import { routeTableActions } from './route-tables.js';
 import { routeActions } from './routes.js';
 import { ruleActions } from './rules.js';
 import { securityGroupActions } from './security-groups.js';
+import { spotRequestActions } from './spot-requests.js';
 import { subnetActions } from './subnets.js';
 import { tagActions } from './tags.js';
 import { volumeActions } from './volumes.js';
@@ -26,7 +28,7 @@ import { vpcActions } from './vpcs.js';
 export const ec2Actions = {
   ...aclActions,
   ...addressActions,
-  ...creditActions,
+  ...launchOptionActions,
   ...endpointServiceActions,
   ...endpointActions,
   ...flowLogActions,
@@ -39,11 +41,13 @@ export const ec2Actions = {
   ...keyPairActions,
   ...launchTemplateActions,
   ...natGatewayActions,
+  ...placementActions,
   ...prefixListActions,
   ...routeActions,
   ...routeTableActions,
   ...ruleActions,
   ...securityGroupActions,
+  ...spotRequestActions,
   ...subnetActions,
   ...tagActions,
   ...volumeActions,

@@ -70,5 +70,8 @@ function releaseAttachments(cloud: Cloud, instance: Instance): void {
     finishDetaching(cloud, volume);
   }
   delete instance.profile;
+  const request = lookup(state.spotRequests, instance.spotRequestId);
+  if (request?.isCancelled) cloud.schedule('spotRequestForgotten', request.id, SECONDS.listedAfterDeletion);
+  else if (request) cloud.schedule('spotRequestReopens', request.id, SECONDS.instanceStart);
   cloud.schedule('instanceForgotten', instance.id, SECONDS.listedAfterDeletion);
 }

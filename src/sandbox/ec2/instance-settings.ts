@@ -10,7 +10,7 @@ import { checkInstanceType } from './instance-types.js';
 import { blockDeviceMappings, findInstances, primaryInterface } from './instances.js';
 import { groupIdentifiers } from './interfaces.js';
 import { checkMetadataOptions } from './launch.js';
-import { checkUserData, keepCredits } from './launch-options.js';
+import { checkFeatures, checkUserData, fitCpu, keepCredits } from './launch-options.js';
 import { LISTING, pageOf } from './listing.js';
 import { all, checkOneAttribute, find, findAssociated, follow } from './resources.js';
 import { groupsForInterface } from './security-groups.js';
@@ -36,13 +36,17 @@ type Attributes = Omit<Ec2.ModifyInstanceAttributeRequest, 'InstanceId'>;
 function modifyWhileStopped(
   cloud: Cloud,
   instance: Instance,
-  { InstanceType, UserData, EbsOptimized }: Attributes,
+  { InstanceType, UserData, EbsOptimized, EnclaveOptions }: Attributes,
 ): void {
   checkState(instance, ['stopped']);
   if (InstanceType) {
     const type = need(InstanceType.Value, 'InstanceType.Value');
     checkInstanceType(type, follow(cloud, 'images', instance.imageId));
+    if (instance.spotRequestId)
+      refuse('UnsupportedOperation', "Modifying 'instanceType' is not supported for spot instances.");
+    checkFeatures({ ...instance, type });
     keepCredits(instance, type);
+    fitCpu(instance, type);
     instance.type = type as Ec2._InstanceType;
   }
   if (UserData) {
@@ -50,7 +54,12 @@ function modifyWhileStopped(
     checkUserData(encoded);
     instance.userData = encoded || undefined;
   }
-  instance.ebsOptimized = EbsOptimized?.Value ?? instance.ebsOptimized;
+  const changes = {
+    ebsOptimized: EbsOptimized?.Value ?? instance.ebsOptimized,
+    ...(EnclaveOptions && { options: { ...instance.options, EnclaveOptions } }),
+  };
+  checkFeatures({ ...instance, ...changes });
+  Object.assign(instance, changes);
 }
 
 function modifyInterface(cloud: Cloud, instance: Instance, { Groups, SourceDestCheck }: Attributes): void {
@@ -116,6 +125,7 @@ export const instanceSettingActions = {
       'InstanceType',
       'UserData',
       'EbsOptimized',
+      'EnclaveOptions',
       'Groups',
       'SourceDestCheck',
       'BlockDeviceMappings',
@@ -127,10 +137,12 @@ export const instanceSettingActions = {
       const instance = find(cloud, 'instances', InstanceId);
       checkOneAttribute(attributes);
       checkState(instance, ['pending', 'running', 'stopping', 'stopped']);
-      if (attributes.InstanceType || attributes.UserData || attributes.EbsOptimized)
+      if (attributes.InstanceType || attributes.UserData || attributes.EbsOptimized || attributes.EnclaveOptions)
         modifyWhileStopped(cloud, instance, attributes);
       if (attributes.Groups || attributes.SourceDestCheck) modifyInterface(cloud, instance, attributes);
       if (attributes.BlockDeviceMappings) modifyDisks(cloud, instance, attributes.BlockDeviceMappings);
+      if (instance.spotRequestId && (attributes.DisableApiTermination || attributes.DisableApiStop))
+        refuse('UnsupportedOperation', 'Modifying a protection is not supported for spot instances.');
       instance.terminationProtection = attributes.DisableApiTermination?.Value ?? instance.terminationProtection;
       if (attributes.DisableApiStop) instance.stopProtection = attributes.DisableApiStop.Value || undefined;
       instance.shutdownBehavior = attributes.InstanceInitiatedShutdownBehavior?.Value ?? instance.shutdownBehavior;

@@ -44,6 +44,9 @@ function traitsOf(type: string) {
   const threadsPerCore = architecture === 'arm64' || family === 't2' || vcpus === 1 ? 1 : 2;
   const bootModes: Ec2.BootModeType[] =
     architecture === 'arm64' ? ['uefi'] : isXen ? ['legacy-bios'] : ['legacy-bios', 'uefi'];
+  const isBurstable = sizesOf(family) === BURSTABLE_SIZES;
+  const isMetal = size.startsWith('metal');
+  const cards = /^(p[4-9]|trn)/.test(family) && vcpus >= 96 ? 4 : 1;
   return {
     architecture,
     bootModes,
@@ -52,7 +55,14 @@ function traitsOf(type: string) {
     interfaces,
     addressesPerInterface,
     needsEna: !isXen,
-    isBurstable: sizesOf(family) === BURSTABLE_SIZES,
+    isBurstable,
+    takesCpuOptions: !/^t[12]$/.test(family) && !isMetal,
+    takesEbsOptimization: !/^t[12]$/.test(family),
+    takesHibernation: !isMetal && vcpus <= 64,
+    takesEnclaves: !isXen && !isBurstable && !isMetal && vcpus / threadsPerCore >= 2,
+    takesSevSnp: /^[cmr]6a$/.test(family),
+    cards,
+    efas: !isXen && vcpus >= 32 ? cards : 0,
     hasInstanceStore: /^(i\d|[a-z]+\d+[a-z]*d)/.test(family),
     takesSpot: !/^(mac|hpc|u)/.test(family),
   };
@@ -74,6 +84,19 @@ export function checkInstanceType(type: string, image: Image): void {
       `Enhanced networking with the Elastic Network Adapter (ENA) is required for the '${type}' instance type.`,
     );
   }
+}
+
+/** One core, or an even number of them. */
+function cpuChoicesOf(type: string) {
+  const { cores, threadsPerCore, takesCpuOptions } = typeNamed(type);
+  const upTo = (most: number) => Array.from({ length: most }, (_, index) => index + 1);
+  const ValidCores = upTo(cores).filter((count) => count === 1 || count % 2 === 0);
+  return takesCpuOptions ? { ValidCores, ValidThreadsPerCore: upTo(threadsPerCore) } : undefined;
+}
+
+export function takesCpu(type: string, { CoreCount = 0, ThreadsPerCore = 0 }: Ec2.CpuOptionsRequest): boolean {
+  const choices = cpuChoicesOf(type);
+  return Boolean(choices?.ValidCores.includes(CoreCount) && choices.ValidThreadsPerCore.includes(ThreadsPerCore));
 }
 
 const isOffered = (cloud: Cloud, type: string, zone: string) =>
@@ -107,15 +130,32 @@ function render(type: string): Ec2.InstanceTypeInfo {
   const { cores, threadsPerCore, ...traits } = typeNamed(type);
   return {
     InstanceType: type as Ec2._InstanceType,
-    ProcessorInfo: { SupportedArchitectures: [traits.architecture] },
+    ProcessorInfo: {
+      SupportedArchitectures: [traits.architecture],
+      SupportedFeatures: traits.takesSevSnp ? ['amd-sev-snp'] : undefined,
+    },
     SupportedBootModes: traits.bootModes,
     SupportedUsageClasses: traits.takesSpot ? ['on-demand', 'spot'] : ['on-demand'],
     BurstablePerformanceSupported: traits.isBurstable,
     InstanceStorageSupported: traits.hasInstanceStore,
-    VCpuInfo: { DefaultVCpus: cores * threadsPerCore, DefaultCores: cores, DefaultThreadsPerCore: threadsPerCore },
+    VCpuInfo: {
+      DefaultVCpus: cores * threadsPerCore,
+      DefaultCores: cores,
+      DefaultThreadsPerCore: threadsPerCore,
+      ...cpuChoicesOf(type),
+    },
+    EbsInfo: { EbsOptimizedSupport: traits.takesEbsOptimization ? 'default' : 'unsupported' },
+    HibernationSupported: traits.takesHibernation,
+    NitroEnclavesSupport: traits.takesEnclaves ? 'supported' : 'unsupported',
+    PlacementGroupInfo: {
+      SupportedStrategies: traits.isBurstable ? ['partition', 'spread'] : ['cluster', 'partition', 'spread'],
+    },
     NetworkInfo: {
       MaximumNetworkInterfaces: traits.interfaces,
       Ipv4AddressesPerInterface: traits.addressesPerInterface,
+      MaximumNetworkCards: traits.cards,
+      EfaSupported: traits.efas > 0,
+      EfaInfo: traits.efas > 0 ? { MaximumEfaInterfaces: traits.efas } : undefined,
       EnaSupport: traits.needsEna ? 'required' : 'unsupported',
     },
   };

@@ -11,6 +11,7 @@ import { groupIdentifiers, privateDnsName, publicDnsName, renderForInstance } fr
 import { launch, MACHINE_FIELDS, requestedZone, withTemplate } from './launch.js';
 import { renderLaunchOptions } from './launch-options.js';
 import { LISTING, list } from './listing.js';
+import { checkPlacement, checkReservationHasRoom } from './placement.js';
 import { find, follow, oncePerToken } from './resources.js';
 import type { Instance, NetworkInterface } from './state.js';
 
@@ -155,6 +156,10 @@ export const instanceActions = {
       checkState(instance, ['stopped', 'pending', 'running']);
       checkOffered(cloud, instance.type, instance.zone);
       checkInterfacesFit(instance.type, addressCountsOf(cloud, instance));
+      checkPlacement(cloud, instance);
+      if (instance.state === 'stopped') checkReservationHasRoom(cloud, instance);
+      if (lookup(cloud.state.spotRequests, instance.spotRequestId)?.isInterrupted)
+        refuse('IncorrectSpotRequestState', `Only EC2 can start the interrupted Spot Instance '${instance.id}'.`);
     }
     const StartingInstances = changeStates(instances, (instance) => {
       if (instance.state !== 'stopped') return;
@@ -170,7 +175,8 @@ export const instanceActions = {
     for (const instance of instances) {
       checkState(instance, ['running', 'stopping', 'stopped']);
       if (instance.stopProtection) refuseProtected(instance, 'stopped', 'disableApiStop');
-      if (instance.spotRequestId) {
+      const request = lookup(cloud.state.spotRequests, instance.spotRequestId);
+      if (instance.spotRequestId && (!request || request.isCancelled)) {
         refuse(
           'UnsupportedOperation',
           `You can't stop the Spot Instance '${instance.id}' because it is associated with a one-time Spot Instance request.`,

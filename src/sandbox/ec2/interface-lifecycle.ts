@@ -106,7 +106,7 @@ export function attachInterface(
   cloud: Cloud,
   eni: NetworkInterface,
   instance: Instance,
-  placement: { deviceIndex: number; deleteOnTermination: boolean },
+  placement: { deviceIndex: number; card?: number; deleteOnTermination: boolean },
 ): string {
   eni.attachment = { ...placement, id: cloud.newId('eni-attach'), instanceId: instance.id, attachedAt: cloud.now };
   instance.interfaceIds.push(eni.id);

@@ -76,6 +76,7 @@ export function renderForInstance(cloud: Cloud, eni: NetworkInterface) {
     Attachment: attachment && {
       AttachmentId: attachment.id,
       DeviceIndex: attachment.deviceIndex,
+      NetworkCardIndex: attachment.card,
       DeleteOnTermination: attachment.deleteOnTermination,
       AttachTime: new Date(attachment.attachedAt),
       Status: 'attached',

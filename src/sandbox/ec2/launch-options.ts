@@ -1,9 +1,9 @@
 /** Settings of a launch that the sandbox checks, keeps and reports, and that change nothing else. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, need } from '../action.js';
-import { badValue, refusalOf, refuse } from '../errors.js';
-import { checkSteady } from './instance-lifecycle.js';
-import { typeNamed } from './instance-types.js';
+import { badCombination, badValue, refusalOf, refuse } from '../errors.js';
+import { checkState, checkSteady } from './instance-lifecycle.js';
+import { takesCpu, typeNamed } from './instance-types.js';
 import { LISTING, list } from './listing.js';
 import { find, kindOfId } from './resources.js';
 import { type Instance, LAUNCH_OPTIONS, type LaunchOptions } from './state.js';
@@ -40,11 +40,39 @@ export function keepCredits(instance: Instance, newType: string): void {
   if (credits && credits !== creditsOf({ ...instance, type: newType })) setCredits(instance, credits);
 }
 
+function checkCpu(type: string, cpu: Ec2.CpuOptionsRequest): void {
+  if (!cpu.CoreCount || !cpu.ThreadsPerCore)
+    refuse('MissingParameter', 'When specifying CpuOptions you must specify both CoreCount and ThreadsPerCore.');
+  if (!takesCpu(type, cpu)) badValue(`The CPU options are not valid for the instance type ${type}.`);
+}
+
+/** A new type keeps the counts of cores and threads if it can have them. */
+export function fitCpu({ options }: Instance, newType: string): void {
+  if (!options?.CpuOptions || takesCpu(newType, options.CpuOptions)) return;
+  const { CoreCount, ThreadsPerCore, ...features } = options.CpuOptions;
+  options.CpuOptions = features;
+}
+
+/** What a type has to support, and what no instance can have together. */
+export function checkFeatures({ type, options = {}, ebsOptimized }: Machine & { ebsOptimized?: boolean }): void {
+  const traits = typeNamed(type);
+  const features = [
+    { name: 'hibernation', isOn: options.HibernationOptions?.Configured, isSupported: traits.takesHibernation },
+    { name: 'Nitro Enclaves', isOn: options.EnclaveOptions?.Enabled, isSupported: traits.takesEnclaves },
+    { name: 'AMD SEV-SNP', isOn: options.CpuOptions?.AmdSevSnp === 'enabled', isSupported: traits.takesSevSnp },
+  ].filter(({ isOn }) => isOn);
+  if (features.length > 1) badCombination(`You cannot enable ${features.map(({ name }) => name).join(' with ')}.`);
+  for (const { name, isSupported } of features)
+    if (!isSupported) badCombination(`The instance type ${type} does not support ${name}.`);
+  if (ebsOptimized && !traits.takesEbsOptimization)
+    refuse('Unsupported', `EBS-optimized instances are not supported for ${type}.`);
+}
+
 export function readLaunchOptions(request: LaunchOptions, type: string): LaunchOptions | undefined {
   if (request.CreditSpecification)
     checkTakesCredits({ type, options: request }, readCredits(request.CreditSpecification));
-  if ((request.CpuOptions?.CoreCount ?? 0) > typeNamed(type).cores)
-    badValue(`The core count is not valid for the instance type ${type}.`);
+  const { CpuOptions = {} } = request;
+  if (CpuOptions.CoreCount || CpuOptions.ThreadsPerCore) checkCpu(type, CpuOptions);
   const given = LAUNCH_OPTIONS.filter((name) => request[name]);
   return given.length > 0 ? Object.fromEntries(given.map((name) => [name, request[name]])) : undefined;
 }
@@ -66,6 +94,7 @@ export function renderLaunchOptions({ options = {}, type, zone }: Instance): Ec2
     CapacityReservationSpecification: options.CapacityReservationSpecification ?? {
       CapacityReservationPreference: 'open',
     },
+    Licenses: options.LicenseSpecifications,
   };
 }
 
@@ -77,7 +106,34 @@ export function checkUserData(encoded: string | undefined): void {
   if (Buffer.byteLength(encoded, 'base64') > 16384) badValue('User data is limited to 16384 bytes');
 }
 
-export const creditActions = {
+export const launchOptionActions = {
+  ModifyInstanceCpuOptions: action(['InstanceId!', 'CoreCount', 'ThreadsPerCore'], (cloud, { InstanceId, ...cpu }) => {
+    const instance = find(cloud, 'instances', InstanceId);
+    checkState(instance, ['stopped']);
+    checkCpu(instance.type, cpu);
+    instance.options = { ...instance.options, CpuOptions: { ...instance.options?.CpuOptions, ...cpu } };
+    return { InstanceId, ...cpu };
+  }),
+
+  ModifyInstanceMaintenanceOptions: action(['InstanceId!', 'AutoRecovery!'], (cloud, { InstanceId, AutoRecovery }) => {
+    const instance = find(cloud, 'instances', InstanceId);
+    checkSteady(instance);
+    instance.options = { ...instance.options, MaintenanceOptions: { AutoRecovery } };
+    return { InstanceId, AutoRecovery };
+  }),
+
+  ModifyPrivateDnsNameOptions: action(
+    ['InstanceId!', 'PrivateDnsHostnameType', 'EnableResourceNameDnsARecord', 'EnableResourceNameDnsAAAARecord'],
+    (cloud, { InstanceId, PrivateDnsHostnameType: HostnameType, ...records }) => {
+      const instance = find(cloud, 'instances', InstanceId);
+      checkState(instance, HostnameType ? ['stopped'] : ['running', 'stopped']);
+      const changes = { ...records, ...(HostnameType && { HostnameType }) };
+      const PrivateDnsNameOptions = { ...instance.options?.PrivateDnsNameOptions, ...changes };
+      instance.options = { ...instance.options, PrivateDnsNameOptions };
+      return { Return: true };
+    },
+  ),
+
   DescribeInstanceCreditSpecifications: action([...LISTING, 'InstanceIds'], (cloud, input) => {
     const isNamed = Boolean(input.InstanceIds?.length);
     const page = list(cloud, 'instances', input, {

@@ -2,15 +2,16 @@ import type * as Ec2 from '@aws-sdk/client-ec2';
 import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { fromPairs, hasRepeats, isBetween, lookup, type Tags, toPairs, unique } from '../data.js';
-import { badCombination, badValue, refuse, unsupported } from '../errors.js';
+import { badCombination, badValue, refuse } from '../errors.js';
 import { usableProfile } from '../identities.js';
 import { enterState } from './instance-lifecycle.js';
 import { checkInstanceType, checkInterfacesFit, checkOffered, typeNamed } from './instance-types.js';
 import { addInterface, attachInterface, pickAddresses } from './interface-lifecycle.js';
 import { checkUnattached, INTERFACE_FIELDS, readInterfaceRequest } from './interfaces.js';
 import { checkKeyPair } from './key-pairs.js';
-import { checkUserData, readLaunchOptions } from './launch-options.js';
+import { checkFeatures, checkUserData, readLaunchOptions } from './launch-options.js';
 import { findTemplate, findVersion } from './launch-templates.js';
+import { checkPlacement, checkReservationHasRoom } from './placement.js';
 import { find, follow, insert } from './resources.js';
 import { type Image, type Instance, LAUNCH_OPTIONS } from './state.js';
 import { checkKeysFitMetadata, tagsByType } from './tags.js';
@@ -81,6 +82,10 @@ export function withTemplate(cloud: Cloud, request: LaunchRequest): { merged: La
   };
 }
 
+/** A device index counts within its network card. The primary interface has the place 0. */
+const placeOf = ({ NetworkCardIndex = 0, DeviceIndex }: Ec2.InstanceNetworkInterfaceSpecification) =>
+  NetworkCardIndex * 1000 + need(DeviceIndex, 'DeviceIndex');
+
 function interfaceSpecifications(request: LaunchRequest): Ec2.InstanceNetworkInterfaceSpecification[] {
   const { NetworkInterfaces, SubnetId, SecurityGroupIds, PrivateIpAddress } = request;
   if (!NetworkInterfaces?.length) return [{ DeviceIndex: 0, SubnetId, Groups: SecurityGroupIds, PrivateIpAddress }];
@@ -89,7 +94,7 @@ function interfaceSpecifications(request: LaunchRequest): Ec2.InstanceNetworkInt
       'Network interfaces and an instance-level subnet, address or security groups may not be specified on the same request',
     );
   }
-  const indexes = NetworkInterfaces.map((each) => need(each.DeviceIndex, 'DeviceIndex'));
+  const indexes = NetworkInterfaces.map(placeOf);
   if (hasRepeats(indexes) || !indexes.includes(0)) {
     badValue('Each network interface requires a unique device index, and one must be 0.');
   }
@@ -98,10 +103,27 @@ function interfaceSpecifications(request: LaunchRequest): Ec2.InstanceNetworkInt
   ) {
     badCombination('The associatePublicIPAddress parameter needs a single, new network interface.');
   }
-  return NetworkInterfaces.toSorted((left, right) => (left.DeviceIndex ?? 0) - (right.DeviceIndex ?? 0));
+  return NetworkInterfaces.toSorted((left, right) => placeOf(left) - placeOf(right));
 }
 
-const PLACEMENT_FIELDS = ['DeviceIndex', 'NetworkInterfaceId', 'SubnetId', 'DeleteOnTermination'] as const;
+function checkCardsAndEfas(type: string, specifications: Ec2.InstanceNetworkInterfaceSpecification[] = []): void {
+  const { cards, efas } = typeNamed(type);
+  const adapters = specifications.filter(({ InterfaceType }) => InterfaceType?.startsWith('efa'));
+  if (specifications.some(({ NetworkCardIndex = 0 }) => NetworkCardIndex >= cards))
+    badValue(`The network card index exceeds the limit for ${type}.`);
+  if (adapters.length > efas) refuse('AttachmentLimitExceeded', `EFA interface count exceeds the limit for ${type}`);
+  if (adapters.some((each) => each.InterfaceType === 'efa-only' && placeOf(each) === 0))
+    badValue('The primary network interface cannot be EFA-only.');
+}
+
+const PLACEMENT_FIELDS = [
+  'DeviceIndex',
+  'NetworkCardIndex',
+  'InterfaceType',
+  'NetworkInterfaceId',
+  'SubnetId',
+  'DeleteOnTermination',
+] as const;
 
 function planInterfaces(cloud: Cloud, request: LaunchRequest) {
   const specifications = interfaceSpecifications(request);
@@ -118,9 +140,19 @@ function planInterfaces(cloud: Cloud, request: LaunchRequest) {
     }
     const subnet = find(cloud, 'subnets', each.SubnetId ?? refuse('VPCIdNotSpecified', 'No default VPC for this user'));
     const wantsPublicIp = each.AssociatePublicIpAddress ?? (subnet.publicIpOnLaunch && specifications.length === 1);
-    const fields = { ...readInterfaceRequest(cloud, subnet, each), wantsPublicIp };
+    const fields = {
+      ...readInterfaceRequest(cloud, subnet, each),
+      wantsPublicIp,
+      type: each.InterfaceType as Ec2.NetworkInterfaceType | undefined,
+    };
     if (!fields.privateIp) pickAddresses(subnet, specifications.length, fields.secondaryIps);
-    return { fields, subnet, deviceIndex, deleteOnTermination: each.DeleteOnTermination ?? true };
+    return {
+      fields,
+      subnet,
+      deviceIndex,
+      card: each.NetworkCardIndex || undefined,
+      deleteOnTermination: each.DeleteOnTermination ?? true,
+    };
   });
 }
 
@@ -144,9 +176,19 @@ function planDisks(cloud: Cloud, image: Image, mappings: Ec2.BlockDeviceMapping[
   return disks;
 }
 
-function isSpot({ InstanceMarketOptions: market }: LaunchRequest): boolean {
-  if (market?.SpotOptions?.SpotInstanceType === 'persistent') unsupported('persistent spot requests');
-  return market?.MarketType === 'spot';
+function marketOf(request: LaunchRequest): Ec2.SpotInstanceType | undefined {
+  const { InstanceMarketOptions: market, HibernationOptions, Placement } = request;
+  if (market?.MarketType !== 'spot') return undefined;
+  const hibernates = HibernationOptions?.Configured;
+  const { SpotInstanceType = 'one-time', InstanceInterruptionBehavior: given } = market.SpotOptions ?? {};
+  const behavior = given ?? (hibernates ? 'hibernate' : 'terminate');
+  if (hibernates && behavior !== 'hibernate') badCombination('With hibernation, a Spot Instance must hibernate.');
+  if ((SpotInstanceType === 'persistent') === (behavior === 'terminate'))
+    badCombination(`The request with type '${SpotInstanceType}' is not supported with the behavior '${behavior}'.`);
+  if (request.DisableApiTermination || request.DisableApiStop)
+    badCombination('Spot Instances cannot be protected from being stopped or terminated.');
+  if (Placement?.Tenancy === 'host') badCombination('Spot Instances cannot run on Dedicated Hosts.');
+  return SpotInstanceType;
 }
 
 /** Checks a launch and changes nothing. */
@@ -159,7 +201,8 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   checkUserData(request.UserData);
   acceptOnly(request.Placement, ['AvailabilityZone', 'Tenancy', 'GroupName'], 'Placement');
   const options = readLaunchOptions(request, type);
-  const spot = isSpot(request);
+  checkFeatures({ type, options, ebsOptimized: request.EbsOptimized });
+  const spot = marketOf(request);
   if (spot && !typeNamed(type).takesSpot) refuse('Unsupported', `The instance type ${type} is not supported for Spot.`);
   const tagsFor = tagsByType(request.TagSpecifications, [
     'instance',
@@ -176,6 +219,8 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
     badValue('The placement and the network interfaces must be in one availability zone.');
   }
   checkOffered(cloud, type, subnet.zone);
+  checkPlacement(cloud, { type, zone: subnet.zone, options });
+  checkCardsAndEfas(type, request.NetworkInterfaces);
   checkInterfacesFit(
     type,
     interfaces.map(({ existing, fields }) => 1 + ((existing ?? fields).secondaryIps?.length ?? 0)),
@@ -183,7 +228,18 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   if (interfaces.every((each) => each.existing) && Object.keys(tagsFor('network-interface')).length > 0) {
     badValue('Network interface tags were specified, but the request creates no network interface.');
   }
-  const disks = planDisks(cloud, image, request.BlockDeviceMappings);
+  const { BlockDeviceMappings: mappings = [] } = request;
+  const stores = mappings.filter(({ VirtualName }) => VirtualName);
+  const disks = planDisks(
+    cloud,
+    image,
+    mappings.filter(({ VirtualName }) => !VirtualName),
+  );
+  if (
+    options?.HibernationOptions?.Configured &&
+    !disks.find(({ device }) => device === image.rootDevice)?.fields.encrypted
+  )
+    refuse('UnsupportedHibernationConfiguration', 'For hibernation, the root device volume must be encrypted.');
   const profile = request.IamInstanceProfile && usableProfile(cloud, request.IamInstanceProfile);
   const settings = {
     clientToken: request.ClientToken,
@@ -201,13 +257,22 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
     terminationProtection: request.DisableApiTermination ?? false,
     stopProtection: request.DisableApiStop || undefined,
     shutdownBehavior: request.InstanceInitiatedShutdownBehavior ?? 'stop',
+    instanceStores:
+      stores.length > 0 ? Object.fromEntries(stores.map((one) => [one.DeviceName, one.VirtualName])) : undefined,
     tags: { ...tagsFor('instance'), ...awsTags },
   } satisfies Partial<Instance>;
   return { settings, spot, profile, interfaces, disks, tagsFor };
 }
 
-export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud.newId('r')): Instance {
+/** `standing` is the persistent spot request that launches the instance, if that exists already. */
+export function launch(
+  cloud: Cloud,
+  given: LaunchRequest,
+  reservationId = cloud.newId('r'),
+  standing?: string,
+): Instance {
   const { settings, spot, profile, interfaces, disks, tagsFor } = planLaunch(cloud, given);
+  checkReservationHasRoom(cloud, settings);
   const instance = insert(cloud, 'instances', {
     ...settings,
     state: 'pending',
@@ -216,8 +281,13 @@ export function launch(cloud: Cloud, given: LaunchRequest, reservationId = cloud
     interfaceIds: [],
     volumeIds: [],
     profile: profile && { ...profile, associationId: cloud.newId('iip-assoc') },
-    spotRequestId: spot ? `sir-${cloud.newHex(8)}` : undefined,
+    spotRequestId: spot === 'one-time' ? `sir-${cloud.newHex(8)}` : standing,
   });
+  if (spot === 'persistent' && !standing) {
+    const { TagSpecifications, ClientToken, ...specification } = given;
+    const request = { instanceId: instance.id, specification, tags: tagsFor('spot-instances-request') };
+    instance.spotRequestId = insert(cloud, 'spotRequests', request).id;
+  }
   for (const { existing, fields, subnet, ...placement } of interfaces) {
     const eni = existing ?? addInterface(cloud, subnet, { ...fields, tags: tagsFor('network-interface') });
     attachInterface(cloud, eni, instance, placement);

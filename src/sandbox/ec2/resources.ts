@@ -31,6 +31,8 @@ export const KINDS: Record<Kind, ReturnType<typeof facts>> = {
   snapshots: facts('snap', 'snapshot', 'InvalidSnapshot.NotFound'),
   images: facts('ami', 'image', 'InvalidAMIID.NotFound'),
   instances: facts('i', 'instance', 'InvalidInstanceID.NotFound'),
+  spotRequests: facts('sir', 'spot-instances-request', 'InvalidSpotInstanceRequestID.NotFound'),
+  capacityReservations: facts('cr', 'capacity-reservation', 'InvalidCapacityReservationId.NotFound'),
   launchTemplates: facts('lt', 'launch-template', 'InvalidLaunchTemplateId.NotFound'),
 };
 

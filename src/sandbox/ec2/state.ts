@@ -122,6 +122,8 @@ export interface NetworkInterface extends Watchable {
     id: string;
     instanceId: string;
     deviceIndex: number;
+    /** Absent for the first network card. */
+    card?: number;
     deleteOnTermination: boolean;
     attachedAt: number;
   };
@@ -207,6 +209,7 @@ export const LAUNCH_OPTIONS = [
   'PrivateDnsNameOptions',
   'MaintenanceOptions',
   'CapacityReservationSpecification',
+  'LicenseSpecifications',
 ] as const;
 
 export type LaunchOptions = Pick<Ec2.RunInstancesRequest, (typeof LAUNCH_OPTIONS)[number]>;
@@ -236,6 +239,24 @@ export interface Instance extends Resource {
   stopProtection?: true;
   shutdownBehavior: string;
   spotRequestId?: string;
+  /** By device, such as `ephemeral0`. No call shows them. */
+  instanceStores?: Table<string>;
+}
+
+/** A persistent one. */
+export interface SpotRequest extends Resource {
+  /** The latest that it launched. */
+  instanceId: string;
+  specification: Omit<Ec2.RunInstancesRequest, 'MinCount' | 'MaxCount'>;
+  isCancelled?: true;
+  /** EC2 has stopped its instance, and alone can start it again. */
+  isInterrupted?: true;
+}
+
+export interface CapacityReservation extends Resource {
+  type: string;
+  zone: string;
+  count: number;
 }
 
 export interface LaunchTemplateVersion {
@@ -272,6 +293,8 @@ export interface Ec2Rows {
   snapshots: Snapshot;
   images: Image;
   instances: Instance;
+  spotRequests: SpotRequest;
+  capacityReservations: CapacityReservation;
   launchTemplates: LaunchTemplate;
 }
 

@@ -87,6 +87,18 @@ function onNew(cloud: Cloud, action: string, types: string[], input: LaunchReque
   });
 }
 
+/** The placement group, the capacity reservation or group of them, and the licences that a call names. */
+function placing(cloud: Cloud, action: string, input: LaunchRequest & { GroupName?: string }): Check[] {
+  const { GroupName, CapacityReservationSpecification, LicenseSpecifications = [] } = input;
+  const target = CapacityReservationSpecification?.CapacityReservationTarget;
+  return [
+    GroupName && cloud.arn('ec2', `placement-group/${GroupName}`),
+    target?.CapacityReservationId && cloud.arn('ec2', `capacity-reservation/${target.CapacityReservationId}`),
+    target?.CapacityReservationResourceGroupArn,
+    ...LicenseSpecifications.map(({ LicenseConfigurationArn }) => LicenseConfigurationArn),
+  ].flatMap((resource) => (resource ? { action: `ec2:${action}`, resource } : []));
+}
+
 export function launchChecks(cloud: Cloud, given: LaunchRequest): Check[] {
   const { merged: request, awsTags } = withTemplate(cloud, given);
   const { NetworkInterfaces: enis = [{}], BlockDeviceMappings: disks = [], KeyName, InstanceMarketOptions } = request;
@@ -102,6 +114,7 @@ export function launchChecks(cloud: Cloud, given: LaunchRequest): Check[] {
     ...onNew(cloud, 'RunInstances', types, request, keys),
     ...onExisting(cloud, 'RunInstances', ids, keys),
     ...(KeyName ? [{ action: 'ec2:RunInstances', resource: cloud.arn('ec2', `key-pair/${KeyName}`), keys }] : []),
+    ...placing(cloud, 'RunInstances', { ...request, ...request.Placement }),
     ...passingProfile(cloud, request.IamInstanceProfile),
     ...(InstanceMarketOptions ? [linkingRole(cloud, 'spot')] : []),
   ];
@@ -113,6 +126,7 @@ export function ec2Checks(cloud: Cloud, action: string, input: Input): Check[] {
   const checks = [
     ...onNew(cloud, action, created ? [created] : [], input),
     ...onExisting(cloud, action, idsIn(cloud, action, input), requestTagKeys(input.Tags)),
+    ...(action.startsWith('ModifyInstance') ? placing(cloud, action, input) : []),
     ...passingProfile(cloud, input.IamInstanceProfile),
   ];
   // An association that is gone leads to no resource, so AWS asks about all of them.

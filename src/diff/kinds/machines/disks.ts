@@ -11,6 +11,7 @@ import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
+import { DISK_TAGS_PART, observeDiskTags, retagDisk, tagDiskOfLaunch, withRecord } from './disk-tags.js';
 import { takenFromRunning } from './power.js';
 import { observeStorage, VolumeSteps } from './storage.js';
 
@@ -30,19 +31,18 @@ function compare(live: Instance, wanted: Disk[], scope: Scope) {
   const hasRecords = [...SLOTS, ...Object.keys(live.facts.volumes)].some((device) =>
     isRecorded(live.tags, diskPart({ device })),
   );
-  const found = (wanted.length > 0 || hasRecords ? scope.ask('disks', live.id) : []) ?? [];
+  const found =
+    (wanted.length > 0 || hasRecords || isRecorded(live.tags, DISK_TAGS_PART) ? scope.ask('disks', live.id) : []) ?? [];
   const named = ownDisks(live, found, scope);
   const { added, removed, kept } = diffSet<Disk, LiveDisk>(named, wanted, ({ device }) => slotOf(device));
-  return {
-    added,
-    kept,
-    removed: removed.filter((disk) => disk.device !== 'root' && isRecorded(live.tags, diskPart(disk))),
-  };
+  const isOurs = (disk: Disk) => disk.device !== 'root' && isRecorded(live.tags, diskPart(disk));
+  return { added, kept, removed: removed.filter(isOurs), unlisted: removed.filter((disk) => !isOurs(disk)) };
 }
 
 const observeDisk = (found: LiveDisk, wanted: Disk): Disk => ({
   device: wanted.device,
   ...observeStorage(found, wanted),
+  tags: observeDiskTags(found, wanted.tags),
   deleteOnTermination:
     wanted.deleteOnTermination === undefined ? undefined : (found.deleteOnTermination ?? wanted.deleteOnTermination),
 });
@@ -51,7 +51,7 @@ export function observeDisks(live: Instance, wanted: Disk[], scope: Scope): Disk
   const { kept, removed } = compare(live, wanted, scope);
   return [
     ...kept.map((pair) => observeDisk(pair.existing, pair.wanted)),
-    ...removed.map(({ id, state, mark, ...disk }) => disk),
+    ...removed.map(({ id, state, mark, tags, ...disk }) => disk),
   ];
 }
 
@@ -93,7 +93,7 @@ function remove(live: Instance, disk: LiveDisk, volume: VolumeSteps, steps: Draf
 }
 
 export function diffDisks(live: Instance, wanted: Disk[], steps: Drafter<'Instance'>, ready: Draft | undefined): void {
-  const { added, removed, kept } = compare(live, wanted, steps);
+  const { added, removed, kept, unlisted } = compare(live, wanted, steps);
   const stepsFor = (id: Id, { device }: Disk) => Object.assign(new VolumeSteps(id, steps, device), { last: ready });
   // A root disk goes unlisted while the instance starts, or as a Volume, and a disk that is detaching goes by itself.
   if (added.some(({ device }) => device === 'root') || removed.some(({ state }) => state === 'detaching'))
@@ -103,7 +103,8 @@ export function diffDisks(live: Instance, wanted: Disk[], steps: Drafter<'Instan
   for (const disk of added.filter(({ device }) => device !== 'root')) {
     const id = placeholder(`${steps.node.address}:${disk.device}`);
     const volume = stepsFor(id, disk);
-    volume.create(live.facts.zone, disk, { ...steps.tags, ...markOn(live, disk.device, !disk.deleteOnTermination) });
+    const mark = markOn(live, disk.device, !disk.deleteOnTermination);
+    volume.create(live.facts.zone, disk, { ...steps.tags, ...withRecord(disk.tags), ...mark });
     volume.attach(live.id, disk.device);
     if (disk.deleteOnTermination) volume.follow(setDeleteOnTermination(live.id, disk.device, true, steps));
     unmark(id, disk.device, volume, steps);
@@ -122,7 +123,10 @@ export function diffDisks(live: Instance, wanted: Disk[], steps: Drafter<'Instan
     if (deleteOnTermination !== undefined && deleteOnTermination !== (!isOff && found.deleteOnTermination))
       volume.follow(setDeleteOnTermination(live.id, device, deleteOnTermination, steps));
     if (existing.mark) unmark(existing.id, device, volume, steps);
+    retagDisk(existing.id, disk, existing.tags ?? {}, steps);
   }
+  for (const { id, device, tags = {} } of unlisted) retagDisk(id, { device }, tags, steps);
+  for (const disk of added.filter(({ device }) => device === 'root')) tagDiskOfLaunch(disk, steps, ready);
 }
 
 /** Disks that a crash left half added or half removed would not go with the instance. */

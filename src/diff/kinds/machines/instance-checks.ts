@@ -8,6 +8,7 @@ import type { Scope } from '../../contract/scope.js';
 import { othersTagsOf } from '../../contract/tags.js';
 import { checkNewAddresses } from '../network/private-addresses.js';
 import { checkLaunch, checkTypes, typeNamed } from './launchable.js';
+import { changesWhileStopped } from './stopped-changes.js';
 
 type Steps = Drafter<'Instance'>;
 
@@ -19,7 +20,7 @@ export function checkUnprotected({ id }: Resource<'Instance'>, action: 'stop' | 
     scope.refuse(
       '',
       `${id} has ${protection} protection, and this plan would stop or terminate it.`,
-      `To go ahead, first run: aws ec2 modify-instance-attribute --instance-id ${id} --no-disable-api-${protection}`,
+      `To go ahead, first apply it unchanged but for "${protection}Protection: false", or run: aws ec2 modify-instance-attribute --instance-id ${id} --no-disable-api-${protection}`,
     );
   }
 }
@@ -45,7 +46,7 @@ function checkInterfacesFit({ type, networkInterfaces }: InstanceFields, others:
   }
 }
 
-function checkTagsFitMetadata(tags: Tags, steps: Steps): void {
+export function checkTagsFitMetadata(tags: Tags, steps: Scope): void {
   const unfit = Object.keys(tags).filter((key) => /[^\w+=,.@:-]|^(\.\.?|_index)$/.test(key));
   if (unfit.length === 0) return;
   const cause = `AWS shows tags only if their keys are made of letters, digits and _+=,.@:-, unlike ${unfit.sort().join(' and ')}.`;
@@ -69,7 +70,8 @@ export function checkChangedInstance(
 ): void {
   if (wanted.imds.tags) checkTagsFitMetadata({ ...othersTagsOf(live.tags), ...steps.tags }, steps);
   const isRetyped = existing.type !== wanted.type;
-  if (isRetyped) checkTypes(wanted, steps, { zones: [live.facts.zone], mayHaveEna: true });
+  if (changesWhileStopped(existing, wanted).length > 0)
+    checkTypes(wanted, steps, { zones: [live.facts.zone], mayHaveEna: true });
   const known = existing.networkInterfaces;
   const gainsInterface = wanted.networkInterfaces.some(({ id }) => id && !known.some((one) => one.id === id));
   if (!isRetyped && !gainsInterface) return;

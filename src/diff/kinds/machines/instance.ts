@@ -1,6 +1,13 @@
-import { isDefined } from '../../../model/collections.js';
+import { isDefined, orNothing } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
+import { instanceStoresInput } from '../../../model/kinds/machines/disks.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
+import { type Machine, PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
+import { familyOf } from '../../../model/kinds/machines/offerings.js';
+import type { Cpu } from '../../../model/kinds/machines/options.js';
+import { PERSISTENT_PART } from '../../../model/kinds/machines/spot.js';
+import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
+import { isRecorded } from '../../../model/ownership.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
 import { alsoIgnoring } from '../../contract/declaring.js';
 import { completing, type Draft, relate } from '../../contract/draft.js';
@@ -9,6 +16,7 @@ import { retireesOf } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
+import { settingPart } from '../../contract/settings.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { targetDrained } from '../balancing/keys.js';
 import { targetIdsOf } from '../balancing/targets/health.js';
@@ -18,6 +26,7 @@ import { ADDRESS_PART, giveUpAddress, observeAddress, resolveAddress } from '../
 import { addressSlots } from '../network/private-addresses.js';
 import { isRoutedThrough } from '../network/routes.js';
 import { launchFrom } from '../pools/versions.js';
+import { DISK_TAGS_PART, tagDiskOfLaunch } from './disk-tags.js';
 import { diffDisks, diskPart, needsNewDisks, observeDisks, removeLooseDisks } from './disks.js';
 import { drawInstance } from './drawing.js';
 import { checkChangedInstance, checkNewInstance, checkUnprotected } from './instance-checks.js';
@@ -35,6 +44,7 @@ import {
 import { instanceComplete, stoppedForGood } from './keys.js';
 import { leftOnInstance } from './left-behind.js';
 import {
+  ignoringSpot,
   machineInput,
   machineOf,
   otherImageLookup,
@@ -44,6 +54,8 @@ import {
 } from './machine.js';
 import { awaitState, bringToState, stop } from './power.js';
 import { changeInPlace } from './settings.js';
+import { cancelRequest, needsOtherRequest, observeSpot, tendRequest } from './spot.js';
+import { changesWhileStopped } from './stopped-changes.js';
 import { fixedAddressesOf, ownAddressesOf, type Succession, successionOf } from './succession.js';
 import { drainUnlisted } from './unlisted.js';
 import { folderFor, removeUserData, storeUserData } from './user-data.js';
@@ -58,17 +70,20 @@ function launchInput(wanted: InstanceFields, steps: Steps) {
   // Every machine field is sent anyway. The template adds only what trueup has no field for.
   const launch =
     template && !template.node && (hasInterfaces || !needsInterfaces) ? launchFrom(template, steps) : undefined;
+  const { BlockDeviceMappings: disks = [], ...machine } = machineInput(wanted, steps);
   return {
     MinCount: 1,
     MaxCount: 1,
     LaunchTemplate: launch && { LaunchTemplateId: launch.id, Version: launch.version },
-    ...machineInput(wanted, steps),
+    ...machine,
+    BlockDeviceMappings: orNothing([...disks, ...instanceStoresInput(wanted.instanceStores)]),
     ...networkInput(wanted, needsInterfaces || !launch),
     TagSpecifications: tagSpecifications(
       steps.tags,
       'instance',
       'volume',
       ...(primaryOf(wanted) && interfacesAtLaunch(wanted).length === 1 ? [] : (['network-interface'] as const)),
+      ...(wanted.persistentSpot ? (['spot-instances-request'] as const) : []),
     ),
   };
 }
@@ -97,20 +112,36 @@ function observePublicIp({ fields, facts }: Resource<'Instance'>, { publicIp }: 
 
 function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
   const template = scope.maybe(spec.launchTemplate);
-  return { template, machine: resolveMachine(spec, template && machineOf(template, scope), scope) };
+  const given: TemplateFields = (template && machineOf(template, scope)) ?? PLAIN_MACHINE;
+  const { networkInterfaces, launchTags, ...base } = given;
+  if (networkInterfaces || launchTags)
+    scope.warn("An instance takes neither networkInterfaces nor launchTags from the stack's template.");
+  return { template, machine: resolveMachine(spec, base, scope) };
+}
+
+function cpuToRestore({ cpu, type }: Machine, scope: Scope<'Instance'>): Cpu | undefined {
+  const isUndone = !cpu && scope.node.candidates.some(({ tags }) => isRecorded(tags, settingPart('cpu')));
+  return isUndone ? scope.ask('instanceFamily', familyOf(type))?.[type]?.options?.cpu : undefined;
+}
+
+/** What other instances change while they are stopped, and this one cannot. */
+function unchangeableIn({ fields }: Resource<'Instance'>, wanted: InstanceFields): string[] {
+  const changes = changesWhileStopped(withoutOmittedSettings(fields, wanted), wanted);
+  if (fields.spot) return changes;
+  return changes.filter((name) => name === 'type' && (wanted.hibernation || wanted.amdSevSnp));
 }
 
 export const instance: KindDiff<'Instance'> = {
   ownership: ec2Tags,
 
-  // The lookup is only noted in the tags.
-  uncompared: ['imageLookup'],
+  // The lookup is only noted in the tags, and `forces` sees to the spot request.
+  uncompared: ['imageLookup', 'persistentSpot', 'cpuOfType'],
 
   expand(declared) {
     const [primary] = declared.spec.networkInterfaces ?? [];
     const hasGroups = primary && ('refersTo' in primary || primary.securityGroups);
     const ofPrimary = ['subnet', 'privateIp', ...(hasGroups ? ['securityGroups'] : [])];
-    return alsoIgnoring(ignoringIdentity(declared), 'networkInterfaces', primary ? ofPrimary : []);
+    return alsoIgnoring(ignoringSpot(ignoringIdentity(declared)), 'networkInterfaces', primary ? ofPrimary : []);
   },
 
   resolve(spec, scope) {
@@ -126,6 +157,7 @@ export const instance: KindDiff<'Instance'> = {
       elasticIp: resolveAddress(spec.elasticIp, scope),
       sourceDestCheck: spec.sourceDestCheck ?? !isRoutedThrough(scope),
       state: spec.state,
+      cpuOfType: cpuToRestore(machine, scope),
     };
   },
 
@@ -146,10 +178,12 @@ export const instance: KindDiff<'Instance'> = {
       networkInterfaces,
       elasticIp: observeAddress(live, wanted, scope),
       publicIp: observePublicIp(live, wanted),
+      ...observeSpot(live, wanted, scope),
       // An instance that is being adopted has no notes yet.
       ...(!owner && {
         userData: scope.ask('userData', id) ?? undefined,
         spot: fields.spot && (wanted.spot ?? fields.spot),
+        instanceStores: wanted.instanceStores,
       }),
     };
   },
@@ -159,7 +193,8 @@ export const instance: KindDiff<'Instance'> = {
     ...(needsNewInterfaces(observeInterfaces(live, wanted.networkInterfaces), wanted.networkInterfaces)
       ? ['networkInterfaces']
       : []),
-    ...(live.fields.spot && live.fields.type !== wanted.type ? ['type'] : []),
+    ...(needsOtherRequest(live, wanted, scope) ? ['spot'] : []),
+    ...unchangeableIn(live, wanted),
   ],
 
   // User data is known only by its digest, so even where it is ignored, a successor gets the manifest's.
@@ -170,25 +205,30 @@ export const instance: KindDiff<'Instance'> = {
 
   leftBehind: leftOnInstance,
 
-  notes: ({ imageLookup, userData, publicIp, spot }, scope) => ({
+  notes: ({ imageLookup, userData, publicIp, spot, instanceStores }, scope) => ({
     image: imageLookup,
     userData: userData && `${userData.size}.${userData.digest}`,
     s3: folderFor(userData, scope, scope.node.current),
     publicIp: publicIp?.toString(),
     spot,
+    stores: instanceStores?.join().replaceAll('/dev/', ''),
   }),
 
-  parts: ({ disks, networkInterfaces, elasticIp }) => [
+  parts: ({ disks, networkInterfaces, elasticIp, persistentSpot }) => [
     ...disks.filter(({ device }) => device !== 'root').map(diskPart),
     ...networkInterfaces.map(interfacePart),
     ...(elasticIp ? [ADDRESS_PART] : []),
+    ...(disks.some(({ tags }) => tags) ? [DISK_TAGS_PART] : []),
+    ...(persistentSpot ? [PERSISTENT_PART] : []),
   ],
 
   create(wanted, steps) {
     checkNewInstance(wanted, steps);
     const retirees = retireesOf(steps.node).map((old) => ({ id: old.id, order: successionOf(old, steps.graph) }));
     const idsThat = (order: Succession) => retirees.filter((old) => old.order === order).map(({ id }) => id);
-    steps.call('launch', 'ec2:RunInstances', launchInput(wanted, steps), {
+    // One that is to be stopped gets its stop protection afterwards.
+    const stopProtection = wanted.stopProtection && wanted.state === 'running';
+    steps.call('launch', 'ec2:RunInstances', launchInput({ ...wanted, stopProtection }, steps), {
       produces: steps.id,
       stage: retirees.every(({ order }) => order === 'launch first') ? 'join' : undefined,
       uses: [internetOf(wanted.vpc), ...idsThat('stop first').map(stoppedForGood)],
@@ -198,7 +238,13 @@ export const instance: KindDiff<'Instance'> = {
     if (wanted.userData?.s3 && !wanted.role && !wanted.instanceProfile)
       steps.warn('It fetches its user data from S3, and has no role or instanceProfile to do that with.');
     const sourceDestCheck = primaryOf(wanted) ? wanted.sourceDestCheck : true;
-    return { networkInterfaces: interfacesAtLaunch(wanted), elasticIp: undefined, sourceDestCheck, state: 'running' };
+    return {
+      networkInterfaces: interfacesAtLaunch(wanted),
+      elasticIp: undefined,
+      sourceDestCheck,
+      stopProtection,
+      state: 'running',
+    };
   },
 
   update(existing, wanted, steps) {
@@ -210,6 +256,8 @@ export const instance: KindDiff<'Instance'> = {
     changeInPlace(existing, wanted, steps, ready);
     diffInterfaces(existing, wanted, steps, ready);
     if (live) steps.changing('disks', () => diffDisks(live, wanted.disks, steps, ready));
+    else for (const disk of wanted.disks) tagDiskOfLaunch(disk, steps, ready);
+    if (live) tendRequest(live, wanted, steps);
     for (const draft of steps.drafts) relate(draft, { readies: [instanceComplete(steps.id)] });
   },
 
@@ -235,11 +283,13 @@ export const instance: KindDiff<'Instance'> = {
       'data-loss': `terminates ${id}, with the disks that go with it`,
       downtime: (isFirst && fields.state === 'running' && 'terminates it before its successor starts') || unserved,
     };
+    const cancelled = cancelRequest(live, steps, isGoing ? {} : { ...order, after });
+    const ending = { ...order, after: [...after, cancelled], hazards };
     const terminated = isGoing
       ? undefined
-      : steps.call('terminate', 'ec2:TerminateInstances', { InstanceIds: [id] }, { ...order, after, hazards });
+      : steps.call('terminate', 'ec2:TerminateInstances', { InstanceIds: [id] }, ending);
     const frees = addressSlots(fields.vpc, ownAddressesOf(live, steps.graph));
-    awaitState('terminated', steps, { ...completing(terminated), frees });
+    awaitState('terminated', steps, { ...completing(terminated ?? cancelled), frees });
   },
 
   reason: otherImageLookup,
@@ -253,6 +303,7 @@ export const instance: KindDiff<'Instance'> = {
     ),
   }),
   hidden: ['vpc'],
+  ordered: /^instanceStores$/,
 
   draw: drawInstance,
 };

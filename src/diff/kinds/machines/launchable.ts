@@ -1,10 +1,14 @@
 /** Refuses a machine that AWS would not launch, before anything is taken out of service for it. */
-import { slotOf } from '../../../model/kinds/machines/disks.js';
+
+import { refuseClashes } from '../../../model/kinds/machines/clashes.js';
+import { type Disk, slotOf } from '../../../model/kinds/machines/disks.js';
 import { MACHINE_FIELDS, type Machine } from '../../../model/kinds/machines/machine.js';
 import { familyOf, type Image, type InstanceType } from '../../../model/kinds/machines/offerings.js';
-import { didYouMean } from '../../../model/problem.js';
+import type { TemplateInterface } from '../../../model/kinds/pools/template-interfaces.js';
+import { didYouMean, type Refuse } from '../../../model/problem.js';
 import { refuseMisfits } from '../../../model/setting.js';
 import type { Scope } from '../../contract/scope.js';
+import { checkInterfacesOfType, checkOptionsFit, checkPlacementGroup, checkReservation } from './option-checks.js';
 import { checkVolume } from './volume-limits.js';
 
 interface Launch {
@@ -15,6 +19,8 @@ interface Launch {
   at?: string | undefined;
   /** For an instance that exists, and so may have been given drivers that its image lacks. */
   mayHaveEna?: boolean;
+  /** Those that a template gives. */
+  interfaces?: TemplateInterface[] | undefined;
 }
 
 const CHECK_REGION = 'Check it, and the region.';
@@ -58,8 +64,9 @@ function checkOffered(types: string[], zones: string[], at: string, scope: Scope
 /** Checks what both a change of type and a launch need. */
 export function checkTypes(machine: Machine, scope: Scope, launch: Launch = {}): void {
   const { types = machine.type ? [machine.type] : [], zones = [], at = '/spec/type' } = launch;
+  const refuse: Refuse = (own, ...why) => scope.refuse(launch.at ?? own, ...why);
   for (const name of types) {
-    refuseMisfits(MACHINE_FIELDS, { ...machine, type: name }, (own, ...why) => scope.refuse(launch.at ?? own, ...why));
+    refuseMisfits(MACHINE_FIELDS, { ...machine, type: name }, refuse);
     const family = scope.check('instanceFamily', familyOf(name));
     const type = family?.[name];
     if (family && !type) {
@@ -69,8 +76,14 @@ export function checkTypes(machine: Machine, scope: Scope, launch: Launch = {}):
     if (!type) continue;
     checkImageRuns(machine.image, name, type, launch, scope);
     if (machine.spot && !type.takesSpot)
-      scope.refuse(launch.at ?? '/spec/spot', `AWS has no spot instances of ${name}.`, 'Change one of the two.');
+      refuse('/spec/spot', `AWS has no spot instances of ${name}.`, 'Change one of the two.');
+    checkOptionsFit(machine, name, type, refuse);
+    if (launch.interfaces) checkInterfacesOfType(launch.interfaces, name, type, refuse);
   }
+  const place = { types: new Map(types.map((name) => [name, typeNamed(name, scope)])), zones };
+  refuseClashes(machine, refuse);
+  checkPlacementGroup(machine, place, scope, refuse);
+  checkReservation(machine, place, scope, refuse);
   checkOffered(types, zones, at, scope);
 }
 
@@ -84,6 +97,11 @@ export function checkLaunch(machine: Machine, scope: Scope, launch: Launch = {})
   if (keyName && scope.check('keyPair', keyName) === false)
     scope.refuse(at('keyName'), `There is no key pair "${keyName}".`, CHECK_REGION);
   checkTypes(machine, scope, launch);
+  const isEncryptedRoot = ({ device, encrypted, kmsKey }: Disk) => device === 'root' && (encrypted || kmsKey);
+  if (machine.hibernation && ![...disks, ...(image?.disks ?? [])].some(isEncryptedRoot))
+    scope.warn(
+      'Hibernation takes an encrypted root disk. Unless the account encrypts by default, no launch will succeed.',
+    );
 
   for (const disk of disks) {
     const size = image?.disks.find(({ device }) => slotOf(device) === slotOf(disk.device))?.size;

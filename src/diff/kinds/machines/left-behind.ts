@@ -1,5 +1,6 @@
 /** What others attached to an instance, or changed on its disks, and its successor will lack. */
 
+import { without } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import { type Disk, type LiveDisk, normalPerformance, slotOf } from '../../../model/kinds/machines/disks.js';
 import type { InstanceFields, InstanceInterface } from '../../../model/kinds/machines/instance.js';
@@ -11,6 +12,7 @@ import { diskPart, ownDisks } from './disks.js';
 import { interfacePart } from './interfaces.js';
 import { imageWithId } from './launchable.js';
 import { describeDisk } from './machine.js';
+import { requestLeftBehind } from './spot.js';
 import { unlistedEncryption } from './storage.js';
 
 /** `listed` is the disk as the manifest has it, and `inImage` as the successor's image has it. */
@@ -50,5 +52,7 @@ export function leftOnInstance(live: Resource<'Instance'>, wanted: InstanceField
       .filter((one) => !isOurs(one))
       .map(({ index, id }) => `its interface ${index}, ${id}`),
     ...othersAddress(live, wanted, scope),
+    ...requestLeftBehind(live, wanted, scope),
+    ...(wanted.licenses ? without(live.fields.licenses ?? [], wanted.licenses) : []).map((arn) => `the licence ${arn}`),
   ];
 }

@@ -1,7 +1,8 @@
 /** The machine fields, which instances and launch templates share: resolved, as AWS takes them, and as people read them. */
 
-import { countOf, orNothing, sortBy } from '../../../model/collections.js';
-import { digest, valueAt } from '../../../model/json.js';
+import { countOf, orNothing, sortBy, sortedEntries } from '../../../model/collections.js';
+import type { Declared } from '../../../model/desired.js';
+import { digest, valueAt, withValues } from '../../../model/json.js';
 import { type Disk, normalPerformance, STORAGE_FIELDS, type Storage } from '../../../model/kinds/machines/disks.js';
 import {
   type ImageLookup,
@@ -12,10 +13,13 @@ import {
   PLAIN_MACHINE,
   UNSTATED,
 } from '../../../model/kinds/machines/machine.js';
+import { persistence, spotFieldsOf } from '../../../model/kinds/machines/spot.js';
 import type { UserData } from '../../../model/kinds/machines/user-data.js';
+import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
 import { type Notes, notesOf } from '../../../model/ownership.js';
 import { misfitOf, settingsOf, writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
+import { alsoIgnoring } from '../../contract/declaring.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
@@ -48,7 +52,7 @@ export function sourceMachine(source: MachineSource, at: string, scope: Scope): 
 }
 
 /** What a template will launch: the stack's own as it will be, and any other in its default version. */
-export function machineOf({ id, node, fields }: Referent<'LaunchTemplate'>, scope: Scope): Machine | undefined {
+export function machineOf({ id, node, fields }: Referent<'LaunchTemplate'>, scope: Scope): TemplateFields | undefined {
   if (node || !id) return fields && withoutOmittedSettings(fields, node?.declared?.spec ?? {});
   return sourceMachine({ from: 'launchTemplate', name: id }, '/spec/launchTemplate', scope);
 }
@@ -56,35 +60,42 @@ export function machineOf({ id, node, fields }: Referent<'LaunchTemplate'>, scop
 /** Clears each setting that may be left as found and that `other` omits. A successor gets those as extras. */
 export function withoutOmittedSettings<M extends Machine>(machine: M, other: object): M {
   const omitted = SETTINGS.filter(([name, { leftAsFound }]) => leftAsFound && valueAt(other, name) === undefined);
-  return { ...machine, ...Object.fromEntries(omitted.map(([name]) => [name, undefined])) };
+  return withValues(
+    machine,
+    omitted.map(([name]) => [name, undefined]),
+  );
 }
 
 /** A setting of the base that the manifest's own fields rule out is not taken over. */
-function resolveSettings(spec: MachineSpec, base: Machine): object {
-  const values = SETTINGS.map(([name, setting]) => {
+function withSettings(spec: MachineSpec, base: Machine): Machine {
+  const values = SETTINGS.map(([name, setting]): [string, unknown] => {
     const inherited = misfitOf(setting, { ...base, ...spec }) ? undefined : valueAt(base, name);
     return [name, valueAt(spec, name) ?? inherited];
   });
-  return Object.fromEntries(values);
+  return withValues(base, values);
 }
 
 /** The manifest's fields, over those of a template or a source. */
 export function resolveMachine(spec: MachineSpec, base: Machine | undefined, scope: MachineScope): Machine {
   const { imageLookup: _, ...under } = base ?? PLAIN_MACHINE;
-  const { image = under.image, spot = under.spot } = spec;
+  const { image = under.image, instanceStores = under.instanceStores } = spec;
   const disks = spec.disks?.map((disk) => ({ ...disk, ...normalPerformance(disk) }));
   return {
-    ...under,
-    ...resolveSettings(spec, under),
+    ...withSettings(spec, under),
     ...(typeof image === 'string' ? { image } : resolveLookup(image, scope)),
     securityGroups: spec.securityGroups ? scope.ids(spec.securityGroups) : under.securityGroups,
     ...resolveIdentity(spec, under, scope),
     publicIp: spec.publicIp ?? under.publicIp,
-    spot: spot || undefined,
+    ...(spec.spot !== undefined && spotFieldsOf(spec.spot)),
+    // A field that may be left as found has no key while it is omitted, or the found value would count as wanted.
+    ...(instanceStores && { instanceStores }),
     userData: spec.userData ? keepSecret(spec.userData, scope) : under.userData,
     disks: disks ? sortBy(disks, ({ device }) => device) : under.disks,
   };
 }
+
+export const ignoringSpot = <K extends 'Instance' | 'LaunchTemplate'>(declared: Declared<K>) =>
+  alsoIgnoring(declared, 'spot', ['persistentSpot']);
 
 /** AWS takes a key only beside the order to encrypt. */
 export const encryptionOf = ({ encrypted, kmsKey }: Storage) => encrypted ?? (kmsKey ? true : undefined);
@@ -106,7 +117,8 @@ function diskInput({ image, disks }: Machine, steps: Drafter) {
 /** All but the network, which a launch and a template say differently. */
 export function machineInput(machine: Machine, steps: Drafter) {
   const { image, spot, userData } = machine;
-  const SpotOptions = { SpotInstanceType: 'one-time' as const, MaxPrice: spot === 'market' ? undefined : spot };
+  const request = machine.persistentSpot ? persistence(machine) : { SpotInstanceType: 'one-time' as const };
+  const SpotOptions = { ...request, MaxPrice: spot === 'market' ? undefined : spot };
   return {
     ...writeSettings(MACHINE_FIELDS, machine),
     ImageId: image || undefined,
@@ -118,7 +130,7 @@ export function machineInput(machine: Machine, steps: Drafter) {
 }
 
 export function describeDisk(disk: Disk): string {
-  const { device, size, type, iops, throughput, encrypted, kmsKey, snapshot, deleteOnTermination } = disk;
+  const { device, size, type, iops, throughput, encrypted, kmsKey, snapshot, deleteOnTermination, tags = {} } = disk;
   const traits = [
     size && `${size} GiB`,
     type,
@@ -128,6 +140,7 @@ export function describeDisk(disk: Disk): string {
     kmsKey && `key ${kmsKey}`,
     snapshot && `from ${snapshot}`,
     deleteOnTermination === false && 'kept on termination',
+    ...sortedEntries(tags).map((tag) => `tag ${tag.join('=')}`),
   ];
   return `${device}: ${traits.filter(Boolean).join(', ')}`;
 }
@@ -135,8 +148,10 @@ export function describeDisk(disk: Disk): string {
 const describeUserData = ({ size, digest, s3 }: UserData) =>
   `${countOf({ length: size }, 'byte')}, digest ${digest}${s3 ? `, stored in ${s3}` : ''}`;
 
-export const showMachine = ({ userData, disks, monitoring, imds }: Machine) => ({
+export const showMachine = ({ userData, disks, monitoring, imds, persistentSpot }: Machine) => ({
   imageLookup: undefined,
+  persistentSpot: undefined,
+  'spot.persistent': persistentSpot || undefined,
   monitoring: monitoring || undefined,
   imds: { ...imds, tags: imds.tags || undefined },
   userData: userData && describeUserData(userData),

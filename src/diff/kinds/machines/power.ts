@@ -12,8 +12,9 @@ import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
 import { checkUnprotected } from './instance-checks.js';
 import { typeNamed } from './launchable.js';
-import { changesWhileStopped, restartOf } from './restart-order.js';
+import { restartOf } from './restart-order.js';
 import { leaveAndRejoin } from './restarts.js';
+import { changesWhileStopped } from './stopped-changes.js';
 
 type Steps = Drafter<'Instance'>;
 
@@ -57,11 +58,14 @@ export function stop(
 }
 
 /** Returns the step after which the instance has settled in its wanted state, if it has not yet. */
-export function bringToState(existing: InstanceFields, wanted: InstanceFields, steps: Steps): Draft | undefined {
+export function bringToState(found: InstanceFields, wanted: InstanceFields, steps: Steps): Draft | undefined {
   const { id, live, node, graph } = steps;
+  // Whether AWS keeps the counts of cores and threads through a change of type depends on the two types.
+  const existing = found.type === wanted.type ? found : { ...found, cpu: undefined };
   const changes = changesWhileStopped(existing, wanted);
   if (changes.length === 0 && existing.state === 'running' && wanted.state === 'running') {
-    if (live?.facts.phase === 'running') return undefined;
+    // A spot instance that AWS has interrupted counts as running.
+    if (live?.facts.phase === 'running' || live?.fields.state === 'stopped') return undefined;
     const running = awaitState('running', steps, {
       readies: [id],
       stage: restartOf(node, graph) ? undefined : 'join',

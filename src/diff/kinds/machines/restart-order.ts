@@ -4,14 +4,12 @@
  */
 import { groupByEach } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
-import { differs, valueAt } from '../../../model/json.js';
-import { settingsOfKind } from '../../../model/kinds/index.js';
-import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import { Scope } from '../../contract/scope.js';
 import { askForSettings } from '../../contract/settings.js';
 import { registriesByTarget } from '../balancing/targets/registry.js';
 import { withoutOmittedSettings } from './machine.js';
+import { changesWhileStopped } from './stopped-changes.js';
 import { successionOf } from './succession.js';
 
 interface Restart {
@@ -19,12 +17,6 @@ interface Restart {
   /** The same instance, or its successor. */
   returning: Id;
 }
-
-/** The settings that differ, of those that AWS changes only on a stopped instance. */
-export const changesWhileStopped = (existing: InstanceFields, wanted: InstanceFields): string[] =>
-  settingsOfKind('Instance').flatMap(([name, { change }]) =>
-    change === 'while stopped' && differs(valueAt(existing, name), valueAt(wanted, name)) ? [name] : [],
-  );
 
 export function restartOf(node: Node<'Instance'>, graph: Graph): Restart | undefined {
   const { id, wanted, current, predecessor } = node;

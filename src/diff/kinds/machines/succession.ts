@@ -1,5 +1,6 @@
 /** How an instance gives way to its successor, which depends on what the two cannot have at the same time. */
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
+import { isReservationId } from '../../../model/kinds/machines/options.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Graph } from '../../contract/graph.js';
 import { addressSlots } from '../network/private-addresses.js';
@@ -45,7 +46,12 @@ export function successionOf(old: Resource<'Instance'>, graph: Graph): Successio
   const sharesParts =
     graph.index(instancesWithVolumes).has(node.id) ||
     [elasticIp, ...networkInterfaces.map((one) => one.id)].some((part) => part && holds.includes(part));
-  if (!sharesParts) return 'launch first';
-  // A one-time spot instance cannot be stopped.
+  const reservation = node.wanted.capacityReservation;
+  const needsItsRoom =
+    isReservationId(reservation) &&
+    reservation === fields.capacityReservation &&
+    graph.inquiry.check('capacityReservation', reservation)?.isFull;
+  if (!sharesParts && !needsItsRoom) return 'launch first';
+  // A one-time spot instance cannot be stopped, and a persistent one may not get its capacity back.
   return fields.spot || isGoing ? 'terminate first' : 'stop first';
 }

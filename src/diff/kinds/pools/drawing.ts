@@ -1,6 +1,7 @@
 /** A pool in the picture of the network, as a plan leaves it. */
 
 import { without } from '../../../model/collections.js';
+import { type Id, isIdOf } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import type { Host, Network } from '../../../model/network.js';
@@ -29,23 +30,31 @@ export function drawPool(
   const machine = launchedMachine(wanted, scope);
   const isRelaunched = differs([existing?.launchTemplate, existing?.subnets], [wanted.launchTemplate, wanted.subnets]);
   const staying = isRelaunched && declared?.spec.rollout ? [] : members;
-  const launched = wanted.subnets.map(
-    (subnet): Host => ({
-      owner,
-      ids: [],
+  const [, ...others] = machine?.networkInterfaces ?? [];
+  const host = (subnet: Id, groups: Id[] = [], publicIp?: true): Host => ({
+    owner,
+    ids: [],
+    subnet,
+    groups: groupsIn(network, subnet, groups, scope),
+    addresses: [],
+    publicIp,
+  });
+  const launched = wanted.subnets.flatMap((subnet) => [
+    // AWS gives no public address to a machine with several interfaces.
+    host(
       subnet,
-      groups: groupsIn(network, subnet, machine?.securityGroups ?? [], scope),
-      addresses: [],
-      publicIp: getsPublicIp(subnet, machine?.publicIp, scope),
-    }),
-  );
+      machine?.securityGroups,
+      others.length > 0 ? undefined : getsPublicIp(subnet, machine?.publicIp, scope),
+    ),
+    ...others.filter(({ type }) => type !== 'efa-only').map(({ securityGroups }) => host(subnet, securityGroups)),
+  ]);
   network.hosts[owner] = endsEmpty(scope.node) ? [] : staying.length > 0 ? staying : launched;
 }
 
 export function drawPoolAsLaunched(network: Network, live: Resource<'AutoScalingGroup'>, scope: Scope): void {
   const machine = launchedBy(live, scope)?.machine;
   const regrouped = (host: Host): Host =>
-    machine && host.ids.length > 0
+    machine && host.ids.some((id) => isIdOf('Instance', id))
       ? { ...host, groups: groupsIn(network, host.subnet, machine.securityGroups, scope) }
       : host;
   network.hosts[live.id] = (network.hosts[live.id] ?? []).map(regrouped);

@@ -1,31 +1,78 @@
 import { without } from '../../../model/collections.js';
-import { differs } from '../../../model/json.js';
-import type { FieldName } from '../../../model/kinds/index.js';
-import { type Machine, TEMPLATE_FIELDS } from '../../../model/kinds/machines/machine.js';
+import type { Id } from '../../../model/id.js';
+import { differs, valueAt } from '../../../model/json.js';
+import type { FieldName, Spec } from '../../../model/kinds/index.js';
 import { locationOf } from '../../../model/kinds/machines/user-data.js';
+import { PARTS_IN_EXTRAS } from '../../../model/kinds/pools/fields-in-extras.js';
 import { describeExtras } from '../../../model/kinds/pools/template-extras.js';
+import { ALL_TEMPLATE_FIELDS, type TemplateFields } from '../../../model/kinds/pools/template-fields.js';
+import {
+  groupsOnInterfaces,
+  inOrderOfPlace,
+  isPrimary,
+  type TemplateInterface,
+} from '../../../model/kinds/pools/template-interfaces.js';
 import { notesOf } from '../../../model/ownership.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { continuedIn } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
+import type { Scope } from '../../contract/scope.js';
+import { settingPart } from '../../contract/settings.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { ignoringIdentity, rolesLeftBy } from '../identity/users.js';
+import { checkTagsFitMetadata } from '../machines/instance-checks.js';
 import { checkLaunch } from '../machines/launchable.js';
-import { otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
+import { ignoringSpot, otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
 import { instanceGroupOf } from './kops.js';
 import { carriedExtras, describeUnmanaged, lostExtras, templateData } from './template-data.js';
 import { latestVersionSlot, nextVersionOf, observeTemplate } from './versions.js';
 
 /** A new version says every field again. */
-const VERSIONED = ['imageLookup', ...Object.keys(TEMPLATE_FIELDS)] as FieldName<'LaunchTemplate'>[];
+const VERSIONED = [
+  'imageLookup',
+  'persistentSpot',
+  ...Object.keys(ALL_TEMPLATE_FIELDS),
+] as FieldName<'LaunchTemplate'>[];
 
 type Steps = Drafter<'LaunchTemplate'>;
 
-function checkNetwork(wanted: Machine, steps: Steps): void {
+function resolveInterfaces(
+  given: NonNullable<Spec<'LaunchTemplate'>['networkInterfaces']>,
+  groups: Id[],
+  scope: Scope,
+) {
+  const interfaces = given.map(({ securityGroups, ...one }, index) => ({
+    ...one,
+    deviceIndex: one.deviceIndex ?? index,
+    securityGroups: index === 0 ? undefined : securityGroups ? scope.ids(securityGroups) : groups,
+  }));
+  return inOrderOfPlace(interfaces);
+}
+
+const groupsOf = ({ securityGroups, networkInterfaces }: TemplateFields) => [
+  ...securityGroups,
+  ...groupsOnInterfaces(networkInterfaces),
+];
+
+function describeInterface(one: TemplateInterface): string {
+  const { card, deviceIndex, type, description, securityGroups = [] } = one;
+  const traits = [type, isPrimary(one) && 'primary', ...securityGroups, description && `"${description}"`];
+  return `${card > 0 ? `card ${card}, ` : ''}${deviceIndex}: ${traits.filter(Boolean).join(', ')}`;
+}
+
+function checkLaunchTags({ launchTags = {}, spot, imds }: TemplateFields, steps: Steps): void {
+  if (imds.tags) checkTagsFitMetadata(launchTags.instances ?? {}, steps);
+  if (launchTags.spotRequests && !spot) {
+    const cause = 'AWS fails a launch that has tags for a spot request and makes none.';
+    steps.refuse('/spec/launchTags/spotRequests', cause, 'Remove them, or add spot.');
+  }
+}
+
+function checkNetwork(wanted: TemplateFields, steps: Steps): void {
   const { NetworkInterfaces = [], SecurityGroups = [] } = carriedExtras(continuedIn(steps.node), wanted);
-  if (wanted.publicIp && NetworkInterfaces.some(({ DeviceIndex }) => DeviceIndex)) {
+  if (wanted.publicIp && NetworkInterfaces.some((one) => one.DeviceIndex || one.NetworkCardIndex)) {
     const cause = 'The template has several network interfaces, and AWS gives such a machine no public address.';
     steps.refuse('/spec/publicIp', cause, 'Remove publicIp.');
   }
@@ -35,7 +82,7 @@ function checkNetwork(wanted: Machine, steps: Steps): void {
   }
 }
 
-function warnOfUncopied(wanted: Machine, steps: Steps): void {
+function warnOfUncopied(wanted: TemplateFields, steps: Steps): void {
   const source = steps.node.declared?.spec.copyFrom;
   if (!source) return;
   const template = continuedIn(steps.node);
@@ -56,8 +103,9 @@ function warnOfFollowers(steps: Steps): void {
 }
 
 /** AWS stores any body of a version, and fails only at launch. */
-function checkVersion(wanted: Machine, steps: Steps): void {
-  checkLaunch(wanted, steps);
+function checkVersion(wanted: TemplateFields, steps: Steps): void {
+  checkLaunch(wanted, steps, { interfaces: wanted.networkInterfaces });
+  checkLaunchTags(wanted, steps);
   checkNetwork(wanted, steps);
   warnOfUncopied(wanted, steps);
   warnOfFollowers(steps);
@@ -66,16 +114,23 @@ function checkVersion(wanted: Machine, steps: Steps): void {
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   ownership: ec2Tags,
 
-  expand: ignoringIdentity,
+  expand: (declared) => ignoringSpot(ignoringIdentity(declared)),
 
   resolve(spec, scope) {
     const instanceGroup = spec.copyFrom && !spec.userData ? instanceGroupOf(scope) : undefined;
-    return resolveMachine(
+    const machine = resolveMachine(
       spec,
       spec.copyFrom && sourceMachine({ ...spec.copyFrom, instanceGroup }, '/spec/copyFrom', scope),
       scope,
     );
+    const given = spec.networkInterfaces;
+    return given ? { ...machine, networkInterfaces: resolveInterfaces(given, machine.securityGroups, scope) } : machine;
   },
+
+  parts: (wanted) =>
+    Object.keys(PARTS_IN_EXTRAS)
+      .filter((name) => valueAt(wanted, name) !== undefined)
+      .map(settingPart),
 
   observe: observeTemplate,
 
@@ -122,7 +177,7 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
       after: [stored],
       occupies: [latestVersionSlot(id)],
       drops: lostExtras(live, wanted),
-      releases: [...without(existing.securityGroups, wanted.securityGroups), ...rolesLeftBy(wanted, steps.graph)],
+      releases: [...without(groupsOf(existing), groupsOf(wanted)), ...rolesLeftBy(wanted, steps.graph)],
     };
     steps.changing(VERSIONED, () => steps.call('add a version', 'ec2:CreateLaunchTemplateVersion', input, relations));
   },
@@ -134,5 +189,6 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
 
   reason: otherImageLookup,
 
-  show: showMachine,
+  show: (fields) => ({ ...showMachine(fields), networkInterfaces: fields.networkInterfaces?.map(describeInterface) }),
+  ordered: /^instanceStores$/,
 };

@@ -1,19 +1,21 @@
 /** The body of a launch template's next version: the manifest's fields, and whatever else the latest version says. */
 
 import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
-import { filterKeys, orNothing } from '../../../model/collections.js';
+import { orNothing } from '../../../model/collections.js';
 import { differs, merged, valueAt } from '../../../model/json.js';
 import { slotOf } from '../../../model/kinds/machines/disks.js';
 import type { Machine } from '../../../model/kinds/machines/machine.js';
 import {
-  describeExtras,
-  lostSettings,
-  primaryInterfaceIn,
-  SETTINGS_IN_EXTRAS,
-  type TemplateExtras,
-} from '../../../model/kinds/pools/template-extras.js';
+  fieldsInExtras,
+  readFields,
+  removeFields,
+  replaceFields,
+} from '../../../model/kinds/pools/fields-in-extras.js';
+import { describeExtras, lostSettings, type TemplateExtras } from '../../../model/kinds/pools/template-extras.js';
+import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
+import { primaryInterfaceIn } from '../../../model/kinds/pools/template-interfaces.js';
 import { isRecorded } from '../../../model/ownership.js';
-import { misfitOf, readSettings, withoutSettings, writeSettings } from '../../../model/setting.js';
+import { misfitOf } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { continuedIn } from '../../contract/graph.js';
@@ -24,30 +26,24 @@ type Template = Resource<'LaunchTemplate'>;
 
 const slotIn = ({ DeviceName }: { DeviceName?: string | undefined }) => DeviceName && slotOf(DeviceName);
 
-/** The settings among a template's extras that the manifest decides: it gives them, or gave them and now undoes them. */
-const managedSettings = (template: Template | undefined, wanted: Machine) =>
-  filterKeys(
-    SETTINGS_IN_EXTRAS,
-    (name) => valueAt(wanted, name) !== undefined || isRecorded(template?.tags ?? {}, settingPart(name)),
-  );
+/** The fields among a template's extras that the manifest decides: it gives them, or gave them and now undoes them. */
+const managedFields = (template: Template | undefined, wanted: TemplateFields) =>
+  fieldsInExtras((name) => valueAt(wanted, name) !== undefined || isRecorded(template?.tags ?? {}, settingPart(name)));
 
-/** A template's fields, with the settings among its extras that the manifest decides. */
-export const withManagedSettings = (template: Template, wanted: Machine): Machine => ({
-  ...template.fields,
-  ...readSettings(managedSettings(template, wanted), template.facts.extras),
-});
+/** A template's fields, with those among its extras that the manifest decides. */
+export const withManagedSettings = (template: Template, wanted: TemplateFields): TemplateFields =>
+  readFields(managedFields(template, wanted), template.facts.extras, template.fields, wanted);
 
 /** One line for each of these extras that the manifest leaves alone. */
-export const describeUnmanaged = (extras: TemplateExtras, template: Template | undefined, wanted: Machine): string[] =>
-  describeExtras(withoutSettings(managedSettings(template, wanted), extras));
+export const describeUnmanaged = (extras: TemplateExtras, template: Template | undefined, wanted: TemplateFields) =>
+  describeExtras(removeFields(managedFields(template, wanted), extras));
 
-/** Without what the manifest decides, and without a setting that the template could launch with and no longer could. */
-function extrasLeftAsFound(template: Template, wanted: Machine): TemplateExtras {
-  const outgrown = Object.entries(SETTINGS_IN_EXTRAS).filter(
-    ([, setting]) => misfitOf(setting, wanted) && !misfitOf(setting, template.fields),
+/** Without the settings that the template could launch with and no longer could. */
+function fittingExtras({ fields, facts }: Template, wanted: Machine): TemplateExtras {
+  const outgrown = fieldsInExtras((_, { setting }) =>
+    Boolean(setting && misfitOf(setting, wanted) && !misfitOf(setting, fields)),
   );
-  const gone = { ...managedSettings(template, wanted), ...Object.fromEntries(outgrown) };
-  return withoutSettings(gone, template.facts.extras);
+  return removeFields(outgrown, facts.extras);
 }
 
 function carriedMarket({ InstanceMarketOptions: market }: TemplateExtras, { spot }: Machine) {
@@ -57,10 +53,10 @@ function carriedMarket({ InstanceMarketOptions: market }: TemplateExtras, { spot
 }
 
 /** The extras of a version with the wanted machine: its own settings, and those of the template that still go with it. */
-export function carriedExtras(template: Template | undefined, wanted: Machine): TemplateExtras {
-  const given: TemplateExtras = writeSettings(SETTINGS_IN_EXTRAS, wanted);
-  if (!template) return given;
-  const extras = merged(given, extrasLeftAsFound(template, wanted));
+export function carriedExtras(template: Template | undefined, wanted: TemplateFields): TemplateExtras {
+  const found = template ? fittingExtras(template, wanted) : {};
+  const extras = replaceFields(managedFields(template, wanted), found, wanted);
+  if (!template) return extras;
   const slots: (string | undefined)[] = wanted.disks.map(({ device }) => slotOf(device));
   const hasOtherGroups = differs(template.fields.securityGroups, wanted.securityGroups);
   return {
@@ -73,7 +69,7 @@ export function carriedExtras(template: Template | undefined, wanted: Machine): 
   };
 }
 
-export const lostExtras = (template: Template, wanted: Machine): string[] =>
+export const lostExtras = (template: Template, wanted: TemplateFields): string[] =>
   lostSettings(
     describeUnmanaged(template.facts.extras, template, wanted),
     describeExtras(carriedExtras(template, wanted)),
@@ -97,7 +93,7 @@ function stillUnset(template: Template | undefined, { imds }: Machine) {
   };
 }
 
-export function templateData(wanted: Machine, steps: Drafter<'LaunchTemplate'>): RequestLaunchTemplateData {
+export function templateData(wanted: TemplateFields, steps: Drafter<'LaunchTemplate'>): RequestLaunchTemplateData {
   const template = continuedIn(steps.node);
   const extras = carriedExtras(template, wanted);
   const { BlockDeviceMappings: mappings = [], InstanceMarketOptions: market } = extras;

@@ -1,9 +1,9 @@
 /** Which version of its template a pool launches, and what that version says. */
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import type { Machine } from '../../../model/kinds/machines/machine.js';
 import type { Launch } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { describeExtras, type LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
+import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
 import { isPlaceholder, placeholder } from '../../../model/placeholder.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { defineSlot } from '../../contract/keys.js';
@@ -24,7 +24,7 @@ export const latestVersionSlot = defineSlot('latest version');
 
 export const isAlias = ({ version }: Launch): boolean => version.startsWith('$');
 
-export function observeTemplate(live: Template, wanted: Machine, scope: Scope): Machine {
+export function observeTemplate(live: Template, wanted: TemplateFields, scope: Scope): TemplateFields {
   const fields = withManagedSettings(live, wanted);
   const isSame = wanted.userData && isDelivered(fields.userData, wanted.userData, live, scope);
   return {
@@ -55,12 +55,12 @@ export function launchedBy({ fields, facts }: Pool, scope: Scope): LaunchSetting
   return scope.check('launchSettings', { from: 'launchConfiguration', name }) ?? undefined;
 }
 
-export function launchedMachine({ launchTemplate }: PoolFields, scope: Scope): Machine | undefined {
+export function launchedMachine({ launchTemplate }: PoolFields, scope: Scope): TemplateFields | undefined {
   const template = scope.withId('LaunchTemplate', launchTemplate.id);
   return template && machineOf(template, scope);
 }
 
-function saysTheSame(launch: Launch, live: Template, wanted: Machine, scope: Scope): boolean {
+function saysTheSame(launch: Launch, live: Template, wanted: TemplateFields, scope: Scope): boolean {
   const found = settingsOf(launch, scope);
   if (!found) return false;
   const older = { ...live, fields: found.machine, facts: { ...live.facts, extras: found.extras } };

@@ -1,3 +1,4 @@
+import { filterKeys } from '../../../model/collections.js';
 import { type Disk, normalPerformance, type Storage } from '../../../model/kinds/machines/disks.js';
 import { isRootVolume } from '../../../model/kinds/machines/instance.js';
 import { type Machine, PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
@@ -12,18 +13,19 @@ function storageOf({ size, type, iops, throughput, kmsKey }: Storage) {
 }
 
 function diskOf(disk: Disk) {
-  const { device, encrypted, snapshot, deleteOnTermination } = disk;
-  return { device, ...storageOf(disk), encrypted, snapshot, deleteOnTermination };
+  const { device, encrypted, snapshot, deleteOnTermination, tags } = disk;
+  return { device, ...storageOf(disk), encrypted, snapshot, deleteOnTermination, tags };
 }
 
 export function machineOf(machine: Machine, writing: Writing) {
   const { userDataFile } = writing;
-  const { image, instanceProfile, publicIp, spot, imds, disks } = machine;
+  const { image, instanceProfile, publicIp, spot, persistentSpot, imds, disks } = machine;
+  const request = { maxPrice: unless(spot, 'market'), persistent: persistentSpot || undefined };
   return {
     image: image || undefined,
     ...identityOf(instanceProfile, writing),
     publicIp,
-    spot: spot && (spot === 'market' || { maxPrice: spot }),
+    spot: spot && (unless(request, {}) ?? true),
     imds: unless(imds, PLAIN_MACHINE.imds),
     userData: userDataFile && { file: userDataFile },
     disks: unless(disks.map(diskOf), []),
@@ -65,7 +67,9 @@ function networkOf(machine: Resource<'Instance'>, writing: Writing) {
 }
 
 export const instance: SpecWriter<'Instance'> = (machine, writing) => {
-  const { id, fields, facts } = machine;
+  const { id, fields, facts, tags } = machine;
+  // A launch gives its disks a copy of the instance's tags.
+  const isOwn = (key: string, value: string) => tags[key] !== value && !/^(aws|trueup):/i.test(key);
   const disks = (writing.inventory.disks.get(id) ?? [])
     .filter((disk) => disk.state === 'attached' && !writing.find('Volume', disk.id))
     .map((disk) => ({
@@ -74,10 +78,13 @@ export const instance: SpecWriter<'Instance'> = (machine, writing) => {
       encrypted: disk.encrypted || undefined,
       // The snapshot is the image's, and another image will have another.
       snapshot: undefined,
+      tags: unless(filterKeys(disk.tags ?? {}, isOwn), {}),
     }));
   const imds = { ...fields.imds, hopLimit: unless(fields.imds.hopLimit, 1) };
+  const persistentSpot = writing.isUnusual('spot.persistent');
   return {
-    ...machineOf({ ...fields, publicIp: undefined, disks, imds }, writing),
+    ...machineOf({ ...fields, publicIp: undefined, disks, imds, persistentSpot }, writing),
+    cpu: writing.isUnusual('cpu') ? fields.cpu : undefined,
     ...networkOf(machine, writing),
     state: fields.state,
   };

@@ -1,26 +1,10 @@
 import { differs } from '../../../model/json.js';
 import { isOutsideMix, type LiveHook } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { describeAutomation, type PoolExtras } from '../../../model/kinds/pools/pool-extras.js';
-import { describeExtras, SETTINGS_IN_EXTRAS, settingLines } from '../../../model/kinds/pools/template-extras.js';
+import { settingLines } from '../../../model/kinds/pools/template-extras.js';
 import { turndownIn } from '../../../model/kinds/pools/turndown.js';
-import { readSettings, withoutSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
-import { unless } from '../../write.js';
 import type { SpecWriter, Writing } from '../writer.js';
-import { machineOf } from './machines.js';
-
-export const launchTemplate: SpecWriter<'LaunchTemplate'> = ({ fields, facts }, writing) => {
-  const extras = describeExtras(withoutSettings(SETTINGS_IN_EXTRAS, facts.extras));
-  if (extras.length > 0) writing.mention(`A manifest has no field for ${extras.join(', ')}; new versions keep them.`);
-  if (fields.disks.some(({ type, deleteOnTermination }) => !type || deleteOnTermination === undefined)) {
-    writing.leave('disks', "A disk leaves its type or its deletion to the image, and a manifest's disks set both.");
-  }
-  return {
-    ...readSettings(SETTINGS_IN_EXTRAS, facts.extras),
-    ...machineOf(fields, writing),
-    securityGroups: unless(fields.securityGroups.map(writing.refer).sort(), []),
-  };
-};
 
 type Pool = Resource<'AutoScalingGroup'>;
 

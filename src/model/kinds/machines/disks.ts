@@ -1,9 +1,11 @@
 import type { CreateVolumeRequest, Volume, VolumeType } from '@aws-sdk/client-ec2';
-import { repeats } from '../../collections.js';
+import { filterKeys, repeats } from '../../collections.js';
 import type { Id } from '../../id.js';
+import { isListedKey, keyList } from '../../ownership.js';
 import type { Refuse } from '../../problem.js';
 import { type DecodedProperties, decoded, defaulted, optional, required } from '../../schema.js';
 import { type SettingValues, settingsIn } from '../../setting.js';
+import { type Tags, userTags } from '../../tags.js';
 import { flag, integer, list, lowerCase, matching, object, oneOf, text } from '../../values.js';
 
 /** An image or a template may leave any of these out. */
@@ -18,6 +20,8 @@ export interface Disk extends Storage {
   /** `root`, or a device name. */
   device: string;
   deleteOnTermination?: boolean | undefined;
+  /** Of a live disk, all of them. */
+  tags?: Tags | undefined;
 }
 
 export interface LiveDisk extends Disk {
@@ -34,6 +38,13 @@ export interface Modification extends Performance {
 
 /** Marks a disk that is being added or removed: the instance's id, the device, and `keep` if it is to outlive that. */
 export const LOOSE_DISK_TAG = 'trueup:disk';
+
+/** Lists the keys of the tags that a disk's own entry gave it. */
+export const DISK_KEYS_TAG = 'trueup:disk-keys';
+
+export const diskTagsRecord = (keys: string[]): Tags => (keys.length > 0 ? { [DISK_KEYS_TAG]: keyList(keys) } : {});
+
+export const givenDiskTags = (tags: Tags): Tags => filterKeys(tags, isListedKey(tags[DISK_KEYS_TAG]));
 
 const takesIops = (type: string | undefined): boolean => type === 'gp3' || type === 'io1' || type === 'io2';
 
@@ -106,14 +117,33 @@ export const disks = list(
     ...STORAGE_FIELDS,
     encrypted: optional(flag, "By default as the image and the account's settings have it.", { change: 'replace' }),
     deleteOnTermination: defaulted(flag, true, 'Whether it goes with the machine.'),
+    tags: optional({ ...userTags, minProperties: 1 }, 'On an instance: for this disk alone.'),
   }),
 );
 
-export function checkDisks(specs: (DecodedProperties<typeof STORAGE_FIELDS> & Disk)[], refuse: Refuse): void {
+export const instanceStores = list(
+  decoded(deviceName, (device) => device.replace(/^(\/dev\/)?/, '/dev/')),
+  { minItems: 1, maxItems: 24 },
+);
+
+export const instanceStoresInput = (devices: string[] = []) =>
+  devices.map((DeviceName, index) => ({ DeviceName, VirtualName: `ephemeral${index}` }));
+
+export function checkDisks(
+  specs: (DecodedProperties<typeof STORAGE_FIELDS> & Disk)[],
+  stores: string[],
+  refuse: Refuse,
+): void {
   for (const [index, disk] of specs.entries())
     checkStorage(disk, disk.device === 'root', `/spec/disks/${index}`, refuse);
   for (const [{ device }, index] of repeats(specs, (disk) => slotOf(disk.device))) {
     const cause = device === 'root' ? 'There are two root disks.' : `An earlier disk already has the device ${device}.`;
     refuse(`/spec/disks/${index}/device`, cause, 'Remove one, or give it another device.');
+  }
+  const taken = ['root', ...specs.map(({ device }) => slotOf(device))];
+  for (const [index, device] of stores.entries()) {
+    if (taken.includes(slotOf(device)))
+      refuse(`/spec/instanceStores/${index}`, `Another disk has the device ${device}.`, 'Give it another device.');
+    taken.push(slotOf(device));
   }
 }

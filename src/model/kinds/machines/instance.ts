@@ -5,6 +5,8 @@ import { reference } from '../../reference.js';
 import { defaulted, optional, required } from '../../schema.js';
 import { anyOf, flag, list, object, oneOf, oneOrMany } from '../../values.js';
 import { checkMachine, MACHINE_FIELDS, type Machine } from './machine.js';
+import type { Cpu } from './options.js';
+import { spotFieldsOf } from './spot.js';
 import { userDataDoubts } from './user-data-doubts.js';
 
 /** An interface of the instance. One with an `id` is a resource of its own; any other is made by the launch. */
@@ -26,6 +28,8 @@ export interface InstanceFields extends Machine {
   networkInterfaces: InstanceInterface[];
   sourceDestCheck: boolean;
   state: 'running' | 'stopped';
+  /** What a deleted `cpu` line goes back to. It is looked up only then. */
+  cpuOfType?: Cpu | undefined;
 }
 
 export interface InstanceFacts {
@@ -45,6 +49,7 @@ export interface InstanceFacts {
   profileId?: string | undefined;
   /** The Auto Scaling group that launched it. */
   pool?: string | undefined;
+  spotRequest?: Id | undefined;
 }
 
 export const isRootVolume = ({ volumes, rootDevice }: InstanceFacts, volume: Id): boolean =>
@@ -104,8 +109,12 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
         'Use elasticIp.',
       );
     }
-    if (spec.spot && spec.state === 'stopped')
-      refuse('/spec/state', 'A one-time spot instance cannot be stopped.', 'Remove one of the two.');
+    if (spec.spot && !spotFieldsOf(spec.spot).persistentSpot && spec.state === 'stopped')
+      refuse(
+        '/spec/state',
+        'A one-time spot instance cannot be stopped.',
+        'Remove one of the two, or make it persistent.',
+      );
   },
   warnings: userDataDoubts,
   status: ({ type }, { phase, zone, privateIp, publicIp, privateDnsName, publicDnsName, volumes }, id) => ({

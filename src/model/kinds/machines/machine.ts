@@ -1,10 +1,10 @@
 /** What a machine is, whether one instance or every member of a pool. */
 
-import type { Instance, RequestLaunchTemplateData, RunInstancesRequest } from '@aws-sdk/client-ec2';
+import type { Instance } from '@aws-sdk/client-ec2';
 import type { Id } from '../../id.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import { type DecodedProperties, decoded, defaulted, optional, required, type Schema } from '../../schema.js';
+import { type DecodedProperties, defaulted, optional, required, type Schema } from '../../schema.js';
 import {
   asWords,
   nested,
@@ -17,9 +17,12 @@ import {
   writeBy,
   writeSettings,
 } from '../../setting.js';
-import { anyOf, flag, integer, lowerCase, matching, object, oneOf, oneOrMany, text } from '../../values.js';
+import { anyOf, flag, integer, lowerCase, object, oneOf, oneOrMany, text } from '../../values.js';
 import { roleReference } from '../identity/role.js';
-import { checkDisks, type Disk, disks } from './disks.js';
+import { refuseClashes } from './clashes.js';
+import { checkDisks, type Disk, disks, instanceStores } from './disks.js';
+import { type Launch, OPTION_FIELDS } from './options.js';
+import { spot, spotFieldsOf } from './spot.js';
 import { type UserData, userData } from './user-data.js';
 
 export type ImageLookup = { ssm: string } | { owner: string; name: string };
@@ -42,10 +45,13 @@ export interface MachineBasics {
   monitoring: boolean;
   /** The highest price, or `market`. */
   spot?: string | undefined;
+  /** Undefined where it is left as found. */
+  persistentSpot?: boolean | undefined;
   imds: SettingValues<typeof IMDS_FIELDS>;
   userData?: UserData | undefined;
   /** Sorted by device. */
   disks: Disk[];
+  instanceStores?: string[] | undefined;
 }
 
 export type Machine = MachineBasics & SettingValues<typeof MACHINE_FIELDS>;
@@ -67,17 +73,6 @@ const image = anyOf(
     name: required(text({ minLength: 1 }), 'With `*` for any run of characters. The newest match is taken.'),
   }),
 );
-
-const spot = decoded(
-  anyOf(flag, object({ maxPrice: optional(matching('^\\d*\\.?\\d+$', 'a price such as 0.05'), 'Dollars an hour.') })),
-  (value) => value && ((value !== true && value.maxPrice && String(Number(value.maxPrice))) || 'market'),
-);
-
-/** What RunInstances and a launch template take in the same place. */
-type Launch = Pick<
-  RunInstancesRequest & RequestLaunchTemplateData,
-  keyof RunInstancesRequest & keyof RequestLaunchTemplateData
->;
 
 const option = settingsIn<NonNullable<Instance['MetadataOptions']>, NonNullable<Launch['MetadataOptions']>>();
 
@@ -148,7 +143,7 @@ export const MACHINE_FIELDS = {
       noun: 'the CPU credits',
     },
   ),
-  spot: optional(spot, 'Run as a one-time spot instance.', { change: 'replace' }),
+  spot: optional(spot, 'Run as a spot instance.', { change: 'replace' }),
   imds: setting(optional(object(IMDS_FIELDS), 'The instance metadata service.'), {
     at: 'MetadataOptions',
     spelling: nested(IMDS_FIELDS),
@@ -161,6 +156,10 @@ export const MACHINE_FIELDS = {
   }),
   userData: optional(userData, 'Run at first boot. Shown only as a size and a digest.', { change: 'replace' }),
   disks: optional(disks, 'Disks that belong to the machine. Those of the image that are not listed are left as found.'),
+  instanceStores: optional(instanceStores, "Devices for the type's own disks, in their order. NVMe ones need none.", {
+    change: 'replace',
+  }),
+  ...OPTION_FIELDS,
 };
 
 /**
@@ -168,14 +167,19 @@ export const MACHINE_FIELDS = {
  * found is not read with the fields: it stays among the extras until a manifest gives it.
  */
 function forTemplate({ change, aws, ...field }: Schema & Partial<Pick<Setting, 'aws'>>): Schema | Setting {
+  if (field.isGroup) return { ...field, properties: forTemplates(field.properties ?? {}) };
   if (!aws) return field;
   const { request, spelling, misfit, awsDefault } = aws;
   return { ...field, aws: { request, spelling, misfit, ...(!field.leftAsFound && { reply: request, awsDefault }) } };
 }
 
-export const TEMPLATE_FIELDS = Object.fromEntries(
-  Object.entries(MACHINE_FIELDS).map(([name, field]) => [name, forTemplate(field)]),
-) as typeof MACHINE_FIELDS;
+const forTemplates = (table: Record<string, Schema>): Record<string, Schema> =>
+  Object.fromEntries(Object.entries(table).map(([name, field]) => [name, forTemplate(field)]));
+
+export const TEMPLATE_FIELDS = forTemplates({
+  ...MACHINE_FIELDS,
+  instanceStores: { ...MACHINE_FIELDS.instanceStores, leftAsFound: true },
+}) as typeof MACHINE_FIELDS;
 
 /** The settings in a description of an instance or a template. Their defaults stand in for what that lacks. */
 export const readMachineSettings = (table: typeof MACHINE_FIELDS, found: object) =>
@@ -203,5 +207,6 @@ export function checkMachine(spec: MachineSpec, source: unknown, sourceField: st
       'Remove role or instanceProfile.',
     );
   refuseMisfits(MACHINE_FIELDS, spec, refuse);
-  checkDisks(spec.disks ?? [], refuse);
+  refuseClashes({ ...spec, ...spotFieldsOf(spec.spot) }, refuse);
+  checkDisks(spec.disks ?? [], spec.instanceStores ?? [], refuse);
 }

@@ -1,9 +1,11 @@
 import { defineKind } from '../../kind.js';
 import { decoded, optional } from '../../schema.js';
 import { oneFieldOf, text } from '../../values.js';
-import { checkMachine, type Machine, type MachineSource, TEMPLATE_FIELDS } from '../machines/machine.js';
+import { checkMachine, type MachineSource } from '../machines/machine.js';
 import { userDataDoubts } from '../machines/user-data-doubts.js';
 import type { TemplateExtras } from './template-extras.js';
+import { ALL_TEMPLATE_FIELDS, type TemplateFields } from './template-fields.js';
+import { checkInterfaces } from './template-interfaces.js';
 
 export interface LaunchTemplateFacts {
   latestVersion: number;
@@ -24,7 +26,7 @@ const source = decoded(
   ([from, name]): MachineSource => ({ from, name }),
 );
 
-export const launchTemplate = defineKind<Machine, LaunchTemplateFacts>()({
+export const launchTemplate = defineKind<TemplateFields, LaunchTemplateFacts>()({
   summary: 'What the members of a pool are. A change adds a version.',
   ownedBy: { tags: 'ec2', type: 'launch-template' },
   inVpc: 'implied',
@@ -35,12 +37,18 @@ export const launchTemplate = defineKind<Machine, LaunchTemplateFacts>()({
     uniqueIn: 'region',
   },
   fields: {
-    ...TEMPLATE_FIELDS,
+    ...ALL_TEMPLATE_FIELDS,
     copyFrom: optional(source, 'The machine fields that are omitted here follow this, whenever it changes.', {
       change: 'uncompared',
     }),
   },
-  check: (spec, refuse) => checkMachine(spec, spec.copyFrom, 'copyFrom', refuse),
+  check(spec, refuse) {
+    checkMachine(spec, spec.copyFrom, 'copyFrom', refuse);
+    checkInterfaces(spec.networkInterfaces ?? [], refuse);
+    const tagged = spec.disks?.findIndex(({ tags }) => tags) ?? -1;
+    if (tagged >= 0)
+      refuse(`/spec/disks/${tagged}/tags`, "AWS tags all of a template's disks alike.", 'Use launchTags.volumes.');
+  },
   warnings: userDataDoubts,
   status: ({ image, type }, { latestVersion }) => ({ version: latestVersion, image, type }),
 });

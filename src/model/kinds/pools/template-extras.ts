@@ -1,30 +1,21 @@
 /** What a launch template's version says beyond the machine fields. */
 import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { isRecord, sortedSet } from '../../collections.js';
-import { type Setting, settingsOf } from '../../setting.js';
-import { type Machine, type MachineSource, TEMPLATE_FIELDS } from '../machines/machine.js';
+import type { MachineSource } from '../machines/machine.js';
+import type { TemplateFields } from './template-fields.js';
+import { primaryInterfaceIn } from './template-interfaces.js';
 
 /** In AWS's own words. Of a disk, the spot options and the metadata options, only what the machine fields leave out. */
 export type TemplateExtras = RequestLaunchTemplateData;
 
-/** The machine settings that may be left as found, with their places among the extras. */
-export const SETTINGS_IN_EXTRAS: Record<string, Setting> = Object.fromEntries(
-  settingsOf(TEMPLATE_FIELDS)
-    .filter(([, { leftAsFound }]) => leftAsFound)
-    .map(([name, setting]) => [name, { ...setting, aws: { ...setting.aws, reply: setting.aws.request } }]),
-);
-
 /** All that a version of a template, or a launch configuration, launches. */
 export interface LaunchSettings {
-  machine: Machine;
+  machine: TemplateFields;
   extras: TemplateExtras;
 }
 
 /** With no `version`, a template stands for its default one. */
 export type VersionedSource = MachineSource & { version?: string | undefined };
-
-export const primaryInterfaceIn = <T extends { DeviceIndex?: number | undefined }>(interfaces: T[] = []) =>
-  interfaces.find(({ DeviceIndex = 0 }) => DeviceIndex === 0);
 
 /** One line for each value, such as `Placement.Tenancy=dedicated`. A disk goes by its device, and a tag by its key. */
 export function settingLines(value: unknown, path = ''): string[] {

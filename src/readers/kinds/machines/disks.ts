@@ -1,7 +1,7 @@
 import type { Volume } from '@aws-sdk/client-ec2';
 import { equalTo, listBy } from '../../../aws/filters.js';
 import { type Listed, listVolumeModifications, listVolumes } from '../../../aws/listings.js';
-import { groupBy, sortBy } from '../../../model/collections.js';
+import { filterKeys, groupBy, sortBy } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';
 import {
   type LiveDisk,
@@ -12,7 +12,7 @@ import {
   STORAGE_FIELDS,
   type Storage,
 } from '../../../model/kinds/machines/disks.js';
-import { ownerOf } from '../../../model/ownership.js';
+import { isOwnerTag, ownerOf } from '../../../model/ownership.js';
 import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reading } from '../../reader.js';
@@ -48,6 +48,7 @@ function toDisks(found: ListedVolume): { instance: Id; disk: LiveDisk }[] {
     id: found.VolumeId,
     device: rootOr(device),
     deleteOnTermination: attachment ? attachment.isDeletedWithInstance : false,
+    tags: filterKeys(tags, (key) => !isOwnerTag(key)),
     state: stateOf(attachment),
     mark: markedFor === instance ? (keep ? 'keep' : 'discard') : undefined,
   };

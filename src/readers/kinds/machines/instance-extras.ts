@@ -12,7 +12,9 @@ import {
 import { cidrContains } from '../../../model/cidr.js';
 import { groupBy } from '../../../model/collections.js';
 import type { Extra } from '../../../model/extras.js';
+import { givenDiskTags } from '../../../model/kinds/machines/disks.js';
 import { familyOf } from '../../../model/kinds/machines/offerings.js';
+import { reservationIn } from '../../../model/kinds/machines/options.js';
 import { rangesIn } from '../../../model/kinds/network/routes.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
@@ -33,6 +35,8 @@ export const inlineInterfacesOf = async (...args: Parameters<Search>) =>
 
 const carried = (noun: string, input: object, ...ifSame: string[]): Extra => ({ noun, input, ifSame });
 
+const dropped = (noun: string, field: string): Extra => ({ noun, field });
+
 /**
  * A placement group, a host or a licence would take further permissions, a reservation may be full while the
  * predecessor runs, and a machine with no metadata service cannot fetch its user data. So none of those is carried.
@@ -42,22 +46,24 @@ function launchSettingsOf(found: Instance, usualHopLimit: number): Finding[] {
   const { Tenancy, GroupName, HostId } = Placement;
   const { HttpEndpoint, HttpProtocolIpv6, HttpPutResponseHopLimit = usualHopLimit } = MetadataOptions;
   const { AutoRecovery, RebootMigration } = MaintenanceOptions;
-  const { CapacityReservationPreference, CapacityReservationTarget } = found.CapacityReservationSpecification ?? {};
   const { BandwidthWeighting = 'default' } = found.NetworkPerformanceOptions ?? {};
   const { HostnameType, EnableResourceNameDnsARecord, EnableResourceNameDnsAAAARecord } = PrivateDnsNameOptions;
-  const reservation = Object.values(CapacityReservationTarget ?? {}).find(Boolean);
+  const reservation = reservationIn(found.CapacityReservationSpecification ?? {});
   return [
     Tenancy === 'dedicated' && carried('dedicated tenancy', { Placement: { Tenancy } }),
-    Tenancy === 'host' && `its place on the dedicated host ${HostId}`,
-    GroupName && `its place in the placement group ${GroupName}`,
-    reservation && `its use of the capacity reservation ${reservation}`,
-    CapacityReservationPreference === 'none' &&
+    Tenancy === 'host' && dropped(`its place on the dedicated host ${HostId}`, 'placement.tenancy'),
+    GroupName && dropped(`its place in the placement group ${GroupName}`, 'placement.group'),
+    reservation === 'only' && dropped('its running only in capacity reservations', 'capacityReservation'),
+    /^(cr-|arn:)/.test(reservation) &&
+      dropped(`its use of the capacity reservation ${reservation}`, 'capacityReservation'),
+    reservation === 'none' &&
       carried('its opting out of capacity reservations', {
-        CapacityReservationSpecification: { CapacityReservationPreference },
+        CapacityReservationSpecification: { CapacityReservationPreference: reservation },
       }),
     found.EbsOptimized && carried('EBS optimization', { EbsOptimized: true }, 'type'),
-    found.EnclaveOptions?.Enabled && carried('Nitro Enclaves', { EnclaveOptions: { Enabled: true } }, 'type'),
-    found.HibernationOptions?.Configured && 'hibernation',
+    found.EnclaveOptions?.Enabled &&
+      carried('Nitro Enclaves', { EnclaveOptions: { Enabled: true } }, 'type', 'hibernation', 'amdSevSnp'),
+    found.HibernationOptions?.Configured && dropped('hibernation', 'hibernation'),
     AutoRecovery === 'disabled' &&
       carried('its opting out of automatic recovery', { MaintenanceOptions: { AutoRecovery } }),
     RebootMigration === 'disabled' && 'its opting out of reboot migration',
@@ -67,8 +73,12 @@ function launchSettingsOf(found: Instance, usualHopLimit: number): Finding[] {
         { NetworkPerformanceOptions: { BandwidthWeighting } },
         'type',
       ),
-    (HostnameType === 'resource-name' || EnableResourceNameDnsARecord || EnableResourceNameDnsAAAARecord) &&
-      carried('its host name options', { PrivateDnsNameOptions }, 'subnet'),
+    HostnameType === 'resource-name' &&
+      carried('its host name from its id', { PrivateDnsNameOptions: { HostnameType } }, 'subnet'),
+    EnableResourceNameDnsARecord &&
+      carried('the A record of its id', { PrivateDnsNameOptions: { EnableResourceNameDnsARecord } }, 'subnet'),
+    EnableResourceNameDnsAAAARecord &&
+      carried('the AAAA record of its id', { PrivateDnsNameOptions: { EnableResourceNameDnsAAAARecord } }, 'subnet'),
     HttpEndpoint === 'disabled' && { noun: 'the block on its metadata service', hazard: 'exposure' },
     HttpProtocolIpv6 === 'enabled' &&
       carried('metadata over IPv6', { MetadataOptions: { HttpProtocolIpv6 } }, 'type', 'subnet'),
@@ -78,7 +88,9 @@ function launchSettingsOf(found: Instance, usualHopLimit: number): Finding[] {
       }),
       field: 'imds.hopLimit',
     },
-    ...(found.Licenses ?? []).map(({ LicenseConfigurationArn }) => `the licence ${LicenseConfigurationArn}`),
+    ...(found.Licenses ?? []).map(({ LicenseConfigurationArn }) =>
+      dropped(`the licence ${LicenseConfigurationArn}`, 'licenses'),
+    ),
   ];
 }
 
@@ -147,7 +159,10 @@ export const tagsOnParts: Search = async (ids, reading) => {
       Attachments.map(
         ({ InstanceId, Device }): Findings => [
           InstanceId,
-          tagsOnPart(`its disk ${Device}`, Tags, tagsOf.get(InstanceId)).map((noun) => ({ noun, resource })),
+          tagsOnPart(`its disk ${Device}`, Tags, {
+            ...tagsOf.get(InstanceId),
+            ...givenDiskTags(fromAwsTags(Tags)),
+          }).map((noun) => ({ noun, resource })),
         ],
       ),
     ),
@@ -179,11 +194,19 @@ async function cpuSettingsOf(found: Listed<typeof listInstances>, reading: Readi
   const CpuCredits = answers?.[0] ?? undefined;
   const hasOtherCredits = CpuCredits && CpuCredits !== (/^t[12]$/.test(family) ? 'standard' : 'unlimited');
   const { DefaultCores, DefaultThreadsPerCore } = type?.VCpuInfo ?? {};
-  const { CoreCount = DefaultCores, ThreadsPerCore = DefaultThreadsPerCore, ...features } = CpuOptions;
+  const {
+    CoreCount = DefaultCores,
+    ThreadsPerCore = DefaultThreadsPerCore,
+    AmdSevSnp,
+    NestedVirtualization,
+  } = CpuOptions;
   const isResized = DefaultCores && (CoreCount !== DefaultCores || ThreadsPerCore !== DefaultThreadsPerCore);
   return [
     hasOtherCredits && carried(`${CpuCredits} CPU credits`, { CreditSpecification: { CpuCredits } }, 'type'),
-    (isResized || Object.values(features).includes('enabled')) && carried('its CPU options', { CpuOptions }, 'type'),
+    isResized && carried('its CPU options', { CpuOptions: { CoreCount, ThreadsPerCore } }, 'type'),
+    AmdSevSnp === 'enabled' && carried('AMD SEV-SNP', { CpuOptions: { AmdSevSnp } }, 'type', 'hibernation', 'enclaves'),
+    NestedVirtualization === 'enabled' &&
+      carried('nested virtualization', { CpuOptions: { NestedVirtualization } }, 'type'),
   ];
 }
 

@@ -6,13 +6,15 @@ import { BLANK } from '../../../model/id.js';
 import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
 import type { InstanceFacts } from '../../../model/kinds/machines/instance.js';
 import { MACHINE_FIELDS, readMachineSettings } from '../../../model/kinds/machines/machine.js';
+import { PERSISTENT_PART } from '../../../model/kinds/machines/spot.js';
 import { folderIn, locationOf } from '../../../model/kinds/machines/user-data.js';
-import { notesOf, ownerOf } from '../../../model/ownership.js';
+import { isRecorded, notesOf, ownerOf } from '../../../model/ownership.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import { readFolder } from '../../objects.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { listAddresses } from '../network/elastic-ip.js';
+import { readSpotRequests } from './placement.js';
 
 export const POOL_TAG = 'aws:autoscaling:groupName';
 
@@ -69,6 +71,7 @@ function toInstance(found: Instance): Found<'Instance'> {
       spot: found.InstanceLifecycle === 'spot' ? (notes.spot ?? 'market') : undefined,
       userData: digest ? { size: Number(size), digest, s3: notes.s3 && locationOf(notes.s3) } : undefined,
       disks: [],
+      instanceStores: notes.stores?.split(',').map((device) => `/dev/${device}`),
       privateIp: found.PrivateIpAddress,
       networkInterfaces: interfaces.map(({ fields }) => fields),
       sourceDestCheck: found.SourceDestCheck ?? true,
@@ -87,6 +90,7 @@ function toInstance(found: Instance): Found<'Instance'> {
       // Some emulators give the id of the association here.
       profileId: found.IamInstanceProfile?.Id?.match(/^AIPA.*/)?.[0],
       pool: tags[POOL_TAG],
+      spotRequest: found.SpotInstanceRequestId || undefined,
     },
     holds: [
       SubnetId,
@@ -116,13 +120,24 @@ async function withLostNetworks(instances: Instance[], { aws }: Reading): Promis
   });
 }
 
-/** A terminated instance stays listed for an hour. It counts as absent, unless it has left its user data in S3. */
+async function hasStandingRequest({ tags, facts: { spotRequest } }: Found<'Instance'>, reading: Reading) {
+  if (!spotRequest || !isRecorded(tags, PERSISTENT_PART)) return false;
+  const [request] = await readSpotRequests([spotRequest], reading);
+  return request?.isStanding;
+}
+
+/**
+ * A terminated instance stays listed for an hour. It counts as absent, unless it has left its user data in S3 or a
+ * persistent spot request.
+ */
 async function withRemains(terminated: Found<'Instance'>[], present: Found<'Instance'>[], reading: Reading) {
   const inUse = new Set(present.map(({ tags }) => folderIn(tags)));
   const reads = terminated.map(async (one) => {
     const owner = ownerOf(one.tags);
-    const folder = owner && reading.stacks.includes(owner.stack) && folderIn(one.tags);
-    return folder && !inUse.has(folder) && (await readFolder(folder, reading))?.length ? [{ ...one, holds: [] }] : [];
+    if (!owner || !reading.stacks.includes(owner.stack)) return [];
+    const folder = folderIn(one.tags);
+    const hasUserData = folder && !inUse.has(folder) && (await readFolder(folder, reading))?.length;
+    return hasUserData || (await hasStandingRequest(one, reading)) ? [{ ...one, holds: [] }] : [];
   });
   return [...present, ...(await Promise.all(reads)).flat()];
 }

@@ -15,11 +15,8 @@ import {
   UNSTATED,
 } from '../../../model/kinds/machines/machine.js';
 import { fingerprint } from '../../../model/kinds/machines/user-data.js';
-import {
-  type LaunchSettings,
-  primaryInterfaceIn,
-  type VersionedSource,
-} from '../../../model/kinds/pools/template-extras.js';
+import type { LaunchSettings, VersionedSource } from '../../../model/kinds/pools/template-extras.js';
+import { primaryInterfaceIn } from '../../../model/kinds/pools/template-interfaces.js';
 import { secretPlaceholder } from '../../../model/placeholder.js';
 import type { Reading } from '../../reader.js';
 import { launchOf, listPools, mixOf } from '../pools/pools.js';

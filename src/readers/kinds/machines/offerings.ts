@@ -2,8 +2,27 @@
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import { like, listBy } from '../../../aws/filters.js';
 import { groupBy, sortedSet } from '../../../model/collections.js';
-import type { InstanceType } from '../../../model/kinds/machines/offerings.js';
+import type { Feature, InstanceType } from '../../../model/kinds/machines/offerings.js';
 import type { Reading } from '../../reader.js';
+
+function optionsOf({ VCpuInfo = {}, NetworkInfo = {}, ...found }: InstanceTypeInfo): InstanceType['options'] {
+  const { DefaultCores: cores, DefaultThreadsPerCore: threads, ValidCores = [], ValidThreadsPerCore = [] } = VCpuInfo;
+  const lacking: [Feature, boolean][] = [
+    ['ebsOptimized', found.EbsInfo?.EbsOptimizedSupport === 'unsupported'],
+    ['hibernation', found.HibernationSupported === false],
+    ['enclaves', found.NitroEnclavesSupport === 'unsupported'],
+    ['amdSevSnp', !found.ProcessorInfo?.SupportedFeatures?.includes('amd-sev-snp')],
+  ];
+  return {
+    lacks: lacking.flatMap(([feature, isLacking]) => (isLacking ? feature : [])),
+    cores: ValidCores,
+    threads: ValidThreadsPerCore,
+    cpu: cores && threads && ValidCores.length > 0 ? { cores, threads } : undefined,
+    cards: NetworkInfo.MaximumNetworkCards ?? 1,
+    efas: NetworkInfo.EfaInfo?.MaximumEfaInterfaces ?? (NetworkInfo.EfaSupported ? 1 : 0),
+    strategies: found.PlacementGroupInfo?.SupportedStrategies,
+  };
+}
 
 const toInstanceType = ({ NetworkInfo, ...found }: InstanceTypeInfo, zones: string[]): InstanceType => ({
   architectures: sortedSet(found.ProcessorInfo?.SupportedArchitectures ?? []),
@@ -14,6 +33,7 @@ const toInstanceType = ({ NetworkInfo, ...found }: InstanceTypeInfo, zones: stri
   mostInterfaces: NetworkInfo?.MaximumNetworkInterfaces ?? 0,
   mostAddressesPerInterface: NetworkInfo?.Ipv4AddressesPerInterface ?? 0,
   zones,
+  options: optionsOf({ NetworkInfo, ...found }),
 });
 
 const inFamily = (family: string) => [like('instance-type', [`${family}.*`])];

@@ -3,6 +3,7 @@ import { equalTo } from '../../../aws/filters.js';
 import { listLaunchTemplates } from '../../../aws/listings.js';
 import { groupBy } from '../../../model/collections.js';
 import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
+import { groupsOnInterfaces, readInterfaces } from '../../../model/kinds/pools/template-interfaces.js';
 import { notesOf } from '../../../model/ownership.js';
 import { secretPlaceholder } from '../../../model/placeholder.js';
 import { TrueupError } from '../../../model/problem.js';
@@ -76,7 +77,11 @@ export const launchTemplate: Reader<'LaunchTemplate'> = {
         ...template,
         fields,
         facts,
-        holds: [...fields.securityGroups, ...roleHeldThrough(fields.instanceProfile)],
+        holds: [
+          ...fields.securityGroups,
+          ...groupsOnInterfaces(readInterfaces(data.NetworkInterfaces)),
+          ...roleHeldThrough(fields.instanceProfile),
+        ],
       };
     });
   },

@@ -67,11 +67,15 @@ test("replacing an instance that serves another stack's load balancer is downtim
 
 test('an import lists the settings that its manifests do not describe', async () => {
   const { account, VpcId: vpc } = await terminatingOnShutdown();
+  ec2(account, 'ModifyInstanceMetadataOptions', {
+    InstanceId: instancesIn(account)[0].InstanceId,
+    HttpEndpoint: 'disabled',
+  });
   const { aws, desired } = await account.session(single);
   const { leftAsFound } = await importVpc(aws, { vpc, stack: desired.stack.name, out: `${scratchFile('out', '')}.d` });
   assert.equal(
     leftAsFound.filter(({ kind }) => kind === 'Instance').map(({ reason }) => reason),
-    ['A manifest cannot describe termination on shutdown.'],
+    ['A manifest cannot describe the block on its metadata service.'],
   );
 });
 
