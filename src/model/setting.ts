@@ -36,8 +36,6 @@ export interface OwnRead<Value = unknown> {
   batch: number;
   input(ids: [Id, ...Id[]]): object;
   value(reply: never, id: Id): Value | undefined;
-  /** The call can show secrets too, so a role does not get it just for having the kind. */
-  showsSecrets?: true;
 }
 
 /** A call that overwrites a value, and is therefore safe to send again. */
@@ -71,6 +69,8 @@ export interface Whereabouts<Value = unknown, Reply extends string = string, Req
   summary?(value: NonNullable<Value>): string;
   /** Whatever uses the resource waits until the setting is written. */
   isNeededForUse?: true;
+  /** A role gets its calls only while a manifest gives it, since few stacks need them or since they show secrets. */
+  isGrantedIfGiven?: true;
 }
 
 export interface Setting<Value = unknown, Request = unknown> extends Schema<Value> {

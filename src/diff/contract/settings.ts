@@ -30,8 +30,7 @@ export function askForSettings<K extends Kind>(live: Resource<K>, wanted: Fields
       setting.aws.read && setting.leftAsFound && valueAt(wanted, name) !== undefined && !misfitOf(setting, fields),
   );
   const values = unread.map(([name, { aws }]) => {
-    // A role that only plans has a read that shows secrets only while a manifest gives the setting.
-    const mayBeDenied = aws.read?.showsSecrets && !scope.node.givenSettings.includes(name);
+    const mayBeDenied = aws.isGrantedIfGiven && !scope.node.givenSettings.includes(name);
     return [name, scope[mayBeDenied ? 'check' : 'ask']('setting', { kind, id, name }) ?? undefined];
   });
   return Object.fromEntries(values);

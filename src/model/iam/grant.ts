@@ -9,8 +9,9 @@ export type Need =
   | `adopted ${Kind}`
   /** The role may change instances, and not only plan. */
   | 'changed Instance'
-  /** An instance has a setting that only the read of its attributes shows. */
-  | 'instance attribute'
+  /** Some manifest gives this setting of the kind, perhaps through a template. */
+  | `${Kind} with ${string}`
+  | 'spot instance'
   /** A machine names a placement group or a capacity reservation. */
   | 'placed machine'
   /** An adopted instance is a spot instance, whose request has no owner tag. */

@@ -1,9 +1,11 @@
 /** What a stack's manifests call for, in the terms that grants are given by. */
 
+import { KIND_NAMES } from '../address.js';
 import { isRecord, sortedSet } from '../collections.js';
 import type { Desired } from '../desired.js';
+import { valueAt } from '../json.js';
 import { choicesIn, isLookup } from '../kinds/certificates/choices.js';
-import { MODELS } from '../kinds/index.js';
+import { MODELS, settingsOfKind } from '../kinds/index.js';
 import { referencesIn } from '../reference.js';
 import { kindsIn } from '../services.js';
 import type { Need } from './grant.js';
@@ -20,8 +22,6 @@ export function valuesOf(value: unknown, field: string): unknown[] {
 
 export const textsOf = (value: unknown, field: string): string[] =>
   sortedSet(valuesOf(value, field).filter((item) => typeof item === 'string'));
-
-const INSTANCE_ATTRIBUTES = ['onShutdown', 'terminationProtection', 'stopProtection'];
 
 export function needsOf({ resources }: Desired): Set<Need> {
   const needs = new Set<Need>(['always']);
@@ -43,12 +43,16 @@ export function needsOf({ resources }: Desired): Set<Need> {
     if (kind === 'AutoScalingGroup' && has('canary')) needs.add('canary');
     if (kind === 'AutoScalingGroup' && has('alarms')) needs.add('gate alarms');
     if (choicesIn(spec).some(isLookup)) needs.add('certificate lookup');
-    if (INSTANCE_ATTRIBUTES.some((field) => field in spec) && needs.has('Instance')) needs.add('instance attribute');
     if (usesForeignTemplate || has('placement') || has('capacityReservation')) needs.add('placed machine');
     if (kind === 'Instance' && spec.lifecycle.adopt && has('spot')) needs.add('adopted spot');
     if (copiesMachine) needs.add('copied machine');
     if (copiesMachine || has('instanceProfile')) needs.add('instance profile');
     if (copiesMachine || has('spot') || has('spotPercent')) needs.add('spot');
   }
+  for (const kind of KIND_NAMES.filter((one) => needs.has(one))) {
+    for (const [name] of settingsOfKind(kind).filter(([, { aws }]) => aws.isGrantedIfGiven))
+      if (resources.some(({ spec }) => valueAt(spec, name) !== undefined)) needs.add(`${kind} with ${name}`);
+  }
+  if (needs.has('Instance') && needs.has('spot')) needs.add('spot instance');
   return needs;
 }

@@ -50,10 +50,10 @@ export const READS: Grant[] = [
   ec2(['Volume'], 'read', ['DescribeSnapshots']),
   ec2(['Instance', 'Volume'], 'read', ['DescribeVolumesModifications']),
   ec2(['Instance'], 'read', ['DescribeIamInstanceProfileAssociations', 'DescribeInstanceCreditSpecifications']),
-  ec2(['Instance'], 'read', ['DescribeSpotInstanceRequests']),
+  ec2(['spot instance'], 'read', ['DescribeSpotInstanceRequests']),
   ec2(['placed machine'], 'read', ['DescribePlacementGroups', 'DescribeCapacityReservations']),
   // These three show user data.
-  ec2(['adopted Instance', 'changed Instance', 'instance attribute'], 'read', ['DescribeInstanceAttribute']),
+  ec2(['adopted Instance', 'changed Instance'], 'read', ['DescribeInstanceAttribute']),
   ec2(['LaunchTemplate', 'AutoScalingGroup', 'copied machine', 'opened targets', 'Role'], 'read', [
     'DescribeLaunchTemplateVersions',
   ]),

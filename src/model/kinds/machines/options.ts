@@ -1,7 +1,6 @@
 /** A machine's hardware, place and safeguards. Each is left as found until a manifest gives it. */
 import type { Instance, RequestLaunchTemplateData, RunInstancesRequest } from '@aws-sdk/client-ec2';
 import { sortedSet } from '../../collections.js';
-import type { Id } from '../../id.js';
 import { decoded, optional, required, type Schema, type Traits } from '../../schema.js';
 import type { CallOutput } from '../../sdk.js';
 import {
@@ -23,7 +22,11 @@ export type Launch = Pick<
   keyof RunInstancesRequest & keyof RequestLaunchTemplateData
 >;
 
-const setting = settingsIn<Instance, Launch>();
+const row = settingsIn<Instance, Launch>();
+
+/** An inline policy has little room, and the read of an attribute also shows user data. */
+const setting: typeof row = (field, aws) => row(field, { ...aws, isGrantedIfGiven: true });
+
 const count = settingsIn<NonNullable<Instance['CpuOptions']>, NonNullable<Launch['CpuOptions']>>();
 
 const option = <T>(schema: Schema<T>, description: string, change?: Traits['change']) =>
@@ -69,14 +72,10 @@ const licenses = decoded(
 const notForSpot = (name: string) => (machine: { spot?: unknown }) =>
   machine.spot ? { cause: `AWS gives a spot instance no ${name}.`, fix: `Remove ${name}, or spot.` } : undefined;
 
-/** The same call shows user data, so `iam/reads.ts` decides which roles may make it. */
 const attribute = <Value>(
   Attribute: 'disableApiTermination' | 'disableApiStop' | 'instanceInitiatedShutdownBehavior',
   value: (reply: CallOutput<'ec2:DescribeInstanceAttribute'>) => Value,
-) => ({
-  ...readBy('ec2:DescribeInstanceAttribute', ([InstanceId]: [Id, ...Id[]]) => ({ InstanceId, Attribute }), value),
-  showsSecrets: true as const,
-});
+) => readBy('ec2:DescribeInstanceAttribute', ([InstanceId]) => ({ InstanceId, Attribute }), value);
 
 export const OPTION_FIELDS = {
   cpu: setting(option(object(CPU_FIELDS), 'Fewer cores or threads than the type has.', 'while stopped'), {
