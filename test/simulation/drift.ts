@@ -11,6 +11,12 @@ const sameTags = (ResourceType, { tags }) => [
 ];
 const MYSQL = { IpProtocol: 'tcp', FromPort: 3306, ToPort: 3306, IpRanges: [{ CidrIp: '0.0.0.0/0' }] };
 
+/** As AWS's guide says to. A standing spot request would launch an instance that is no stack's to terminate. */
+function terminate(sandbox, { id, spotRequestId }) {
+  if (spotRequestId) sandbox.call('ec2', 'CancelSpotInstanceRequests', { SpotInstanceRequestIds: [spotRequestId] });
+  return sandbox.call('ec2', 'TerminateInstances', { InstanceIds: [id] });
+}
+
 /** By the part of a stack that has such a resource. */
 export const DRIFTS = {
   network: {
@@ -50,7 +56,7 @@ export const DRIFTS = {
   },
   machines: {
     'stop a machine': ['instances', ec2('StopInstances', ({ id }) => ({ InstanceIds: [id] }))],
-    'terminate a machine': ['instances', ec2('TerminateInstances', ({ id }) => ({ InstanceIds: [id] }))],
+    'terminate a machine': ['instances', terminate],
     'disassociate an address': [
       'addresses',
       ec2('DisassociateAddress', ({ association }) => ({ AssociationId: association?.id })),

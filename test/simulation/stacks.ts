@@ -1,6 +1,14 @@
 /** Small valid stacks over every kind, each built from a few settings such as `{ machines: true, 'machines.count': 2 }`. */
 import { SECONDS } from '../../src/sandbox/index.js';
 import { Stack } from '../support/stack.js';
+import {
+  DISK_TAGS,
+  INSTANCE_OPTIONS,
+  instanceOptions,
+  POOL_OPTIONS,
+  poolOptions,
+  taggedDisks,
+} from './machine-options.js';
 
 const IMAGE = 'ami-12c6146b';
 const LATEST = { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64' };
@@ -40,6 +48,8 @@ export const CHOICES = {
     instanceProfile: [undefined, 'reader', 'writer'],
     disks: [undefined, [{ device: 'root', size: 30 }], [{ device: '/dev/sdg', size: 5 }]],
     template: [false, true],
+    options: INSTANCE_OPTIONS,
+    diskTags: DISK_TAGS,
   },
   client: {
     subnet: ['private', 'a', 'b'],
@@ -111,6 +121,7 @@ export const CHOICES = {
     size: [1, 2, 0, { min: 1, max: 3 }],
     awsName: [undefined, 'pool-1', 'pool-2'],
     templateName: [undefined, 'template-1'],
+    options: POOL_OPTIONS,
     type: ['t3.micro', 't3.small'],
     userData: [undefined, 'one', { text: 'two', s3: 's3://boot/shop' }],
     subnets: ['ab', 'a'],
@@ -213,7 +224,16 @@ function group({ group: { name, awsName, ingress, egress }, client, address }) {
 
 function machines({ machines, names, group, nic, subnet, address, machine }) {
   const { type, image, userData, monitoring, instanceProfile, disks, template, elasticIp } = machines;
-  const body = { type, image, userData, monitoring, instanceProfile, disks, securityGroups: [group.name] };
+  const body = {
+    type,
+    image,
+    userData,
+    monitoring,
+    instanceProfile,
+    disks,
+    securityGroups: [group.name],
+    ...instanceOptions(machines),
+  };
   const privateIp = machines.privateIp ? address(machines.subnet, 100) : undefined;
   const home = { subnet: subnet(machines.subnet), privateIp };
   const places = {
@@ -228,6 +248,7 @@ function machines({ machines, names, group, nic, subnet, address, machine }) {
     {
       ...(template && nic?.use !== 'primary' ? { launchTemplate: 'machine' } : body),
       ...(index === 0 ? first : { subnet: subnet('b') }),
+      ...taggedDisks(machines),
       elasticIp: hasAddress(name) ? 'machine' : undefined,
       tags: { role: 'web' },
     },
@@ -432,7 +453,14 @@ function pool(layout) {
   const main = isByAddress(layout) ? [] : [targets.name];
   const canary = balancer && hasCanary(balancer) && !layout.machines ? ['canary'] : [];
   return {
-    'LaunchTemplate/app': { image: IMAGE, type, userData, securityGroups: [group.name], awsName: pool.templateName },
+    'LaunchTemplate/app': {
+      image: IMAGE,
+      type,
+      userData,
+      securityGroups: [group.name],
+      awsName: pool.templateName,
+      ...poolOptions(pool),
+    },
     'AutoScalingGroup/app': {
       launchTemplate: 'app',
       subnets: [...pool.subnets].map(subnet),
