@@ -71,6 +71,31 @@ scenario('an instance changes in place, and its user data is kept in S3', async 
   assert.is(await objects(), 0);
 });
 
+// moto keeps none of an instance's other options, and describes every volume as one that outlives its instance.
+scenario("an instance's options and disk tags change, and its protection has to be lifted first", async () => {
+  const disks = (use) => [{ device: 'root', size: 20, deleteOnTermination: false, tags: { use } }];
+  const options = { hibernation: true, ebsOptimized: true, onShutdown: 'terminate', stopProtection: true };
+  const first = site
+    .with('Instance/app', { ...machine, ...options, disks: disks('system') })
+    .with('LaunchTemplate/app', {
+      ...options,
+      image: machine.image,
+      type: 'c5n.9xlarge',
+      hibernation: false,
+      cpu: { cores: 2, threads: 1 },
+      networkInterfaces: [{ type: 'efa' }, { securityGroups: 'db' }],
+      launchTags: { volumes: { backup: 'daily' } },
+    });
+  await converge(first);
+  assert.match((await run('apply', site, ['--yes', ...ALLOW], 1)).stderr, '"stopProtection: false"');
+  const changed = first.with('Instance/app', { stopProtection: undefined, disks: disks('scratch') });
+  await converge(changed);
+  const { Volumes } = await ec2.describeVolumes({ Filters: [{ Name: 'tag:use', Values: ['scratch'] }] });
+  assert.is(Volumes.length, 1);
+  await destroy(changed);
+  await ec2.deleteVolume({ VolumeId: Volumes[0].VolumeId });
+});
+
 scenario('an interface keeps its primary address while the others change', async () => {
   const first = site
     .with('ElasticIp/vip')

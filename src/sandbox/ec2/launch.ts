@@ -11,7 +11,7 @@ import { checkUnattached, INTERFACE_FIELDS, readInterfaceRequest } from './inter
 import { checkKeyPair } from './key-pairs.js';
 import { checkFeatures, checkUserData, readLaunchOptions } from './launch-options.js';
 import { findTemplate, findVersion } from './launch-templates.js';
-import { checkPlacement, checkReservationHasRoom } from './placement.js';
+import { checkPlacement, checkReservationHasRoom, inTenancyOf } from './placement.js';
 import { find, follow, insert } from './resources.js';
 import { type Image, type Instance, LAUNCH_OPTIONS } from './state.js';
 import { checkKeysFitMetadata, tagsByType } from './tags.js';
@@ -245,7 +245,7 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
     clientToken: request.ClientToken,
     imageId: image.id,
     type,
-    options,
+    options: inTenancyOf(follow(cloud, 'vpcs', subnet.vpcId), options),
     vpcId: subnet.vpcId,
     subnetId: subnet.id,
     zone: subnet.zone,

@@ -8,7 +8,7 @@ import { checkState } from './instance-lifecycle.js';
 import { typeNamed } from './instance-types.js';
 import { LISTING, list } from './listing.js';
 import { all, find, insert } from './resources.js';
-import type { CapacityReservation, Instance } from './state.js';
+import type { CapacityReservation, Instance, LaunchOptions, Vpc } from './state.js';
 
 type Machine = Pick<Instance, 'type' | 'zone' | 'options'>;
 
@@ -29,6 +29,12 @@ function checkGroup(cloud: Cloud, { type, options }: Machine): void {
   if (strategy === 'cluster' && typeNamed(type).isBurstable)
     badCombination(`Cluster placement groups are not supported by the '${type}' instance type.`);
 }
+
+/** A dedicated VPC has no instance on shared hardware, whatever its launch asks for. */
+export const inTenancyOf = ({ tenancy }: Vpc, options: LaunchOptions | undefined): LaunchOptions | undefined =>
+  tenancy === 'dedicated' && options?.Placement?.Tenancy !== 'host'
+    ? { ...options, Placement: { ...options?.Placement, Tenancy: tenancy } }
+    : options;
 
 const targetOf = ({ options }: Machine) =>
   options?.CapacityReservationSpecification?.CapacityReservationTarget?.CapacityReservationId;

@@ -2,12 +2,9 @@ import { isDefined, orNothing } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import { instanceStoresInput } from '../../../model/kinds/machines/disks.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
-import { type Machine, PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
-import { familyOf } from '../../../model/kinds/machines/offerings.js';
-import type { Cpu } from '../../../model/kinds/machines/options.js';
+import { PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
 import { PERSISTENT_PART } from '../../../model/kinds/machines/spot.js';
 import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
-import { isRecorded } from '../../../model/ownership.js';
 import { internetOf, type Resource } from '../../../model/snapshot.js';
 import { alsoIgnoring } from '../../contract/declaring.js';
 import { completing, type Draft, relate } from '../../contract/draft.js';
@@ -16,7 +13,6 @@ import { retireesOf } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
-import { settingPart } from '../../contract/settings.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { targetDrained } from '../balancing/keys.js';
 import { targetIdsOf } from '../balancing/targets/health.js';
@@ -52,10 +48,10 @@ import {
   showMachine,
   withoutOmittedSettings,
 } from './machine.js';
+import { cpuToRestore, observeTenancy, tenancyParts, unchangeableIn } from './options.js';
 import { awaitState, bringToState, stop } from './power.js';
 import { changeInPlace } from './settings.js';
 import { cancelRequest, needsOtherRequest, observeSpot, tendRequest } from './spot.js';
-import { changesWhileStopped } from './stopped-changes.js';
 import { fixedAddressesOf, ownAddressesOf, type Succession, successionOf } from './succession.js';
 import { drainUnlisted } from './unlisted.js';
 import { folderFor, removeUserData, storeUserData } from './user-data.js';
@@ -119,18 +115,6 @@ function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
   return { template, machine: resolveMachine(spec, base, scope) };
 }
 
-function cpuToRestore({ cpu, type }: Machine, scope: Scope<'Instance'>): Cpu | undefined {
-  const isUndone = !cpu && scope.node.candidates.some(({ tags }) => isRecorded(tags, settingPart('cpu')));
-  return isUndone ? scope.ask('instanceFamily', familyOf(type))?.[type]?.options?.cpu : undefined;
-}
-
-/** What other instances change while they are stopped, and this one cannot. */
-function unchangeableIn({ fields }: Resource<'Instance'>, wanted: InstanceFields): string[] {
-  const changes = changesWhileStopped(withoutOmittedSettings(fields, wanted), wanted);
-  if (fields.spot) return changes;
-  return changes.filter((name) => name === 'type' && (wanted.hibernation || wanted.amdSevSnp));
-}
-
 export const instance: KindDiff<'Instance'> = {
   ownership: ec2Tags,
 
@@ -168,7 +152,7 @@ export const instance: KindDiff<'Instance'> = {
     const hasSharedPrimary = primaryOf(wanted) && primaryOf({ networkInterfaces });
     const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
     return {
-      ...withoutOmittedSettings(fields, wanted),
+      ...observeTenancy(live, withoutOmittedSettings(fields, wanted), wanted, scope),
       securityGroups,
       sourceDestCheck,
       ...(!hasLostProfile(identity, facts.profileId, scope) && identity),
@@ -214,12 +198,13 @@ export const instance: KindDiff<'Instance'> = {
     stores: instanceStores?.join().replaceAll('/dev/', ''),
   }),
 
-  parts: ({ disks, networkInterfaces, elasticIp, persistentSpot }) => [
-    ...disks.filter(({ device }) => device !== 'root').map(diskPart),
-    ...networkInterfaces.map(interfacePart),
-    ...(elasticIp ? [ADDRESS_PART] : []),
-    ...(disks.some(({ tags }) => tags) ? [DISK_TAGS_PART] : []),
-    ...(persistentSpot ? [PERSISTENT_PART] : []),
+  parts: (wanted, scope) => [
+    ...wanted.disks.filter(({ device }) => device !== 'root').map(diskPart),
+    ...wanted.networkInterfaces.map(interfacePart),
+    ...(wanted.elasticIp ? [ADDRESS_PART] : []),
+    ...(wanted.disks.some(({ tags }) => tags) ? [DISK_TAGS_PART] : []),
+    ...(wanted.persistentSpot ? [PERSISTENT_PART] : []),
+    ...tenancyParts(wanted, scope),
   ],
 
   create(wanted, steps) {

@@ -117,10 +117,18 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
       );
   },
   warnings: userDataDoubts,
-  status: ({ type }, { phase, zone, privateIp, publicIp, privateDnsName, publicDnsName, volumes }, id) => ({
+  status: (
+    { type, placement, capacityReservation },
+    { phase, zone, privateIp, publicIp, privateDnsName, publicDnsName, volumes, spotRequest },
+    id,
+  ) => ({
     phase: phase === 'stopping' ? 'stopped' : phase,
     type,
     zone,
+    tenancy: placement?.tenancy === 'default' ? undefined : placement?.tenancy,
+    placementGroup: placement?.group || undefined,
+    capacityReservation: capacityReservation === 'open' ? undefined : capacityReservation,
+    spotRequest,
     providerId: `aws:///${zone}/${id}`,
     privateIp,
     publicIp,

@@ -14,6 +14,7 @@ import {
   IMAGE,
   instancesIn,
   running,
+  statusOf,
   volumesIn,
 } from './fixtures.js';
 
@@ -161,6 +162,20 @@ test('a successor that needs the last place in a reservation starts once its pre
   await account.apply(reserved, { allow });
   const applied = await account.apply(reserved.with(APP, { userData: 'new' }), { allow });
   assertOrder(applied, 'StopInstances', 'RunInstances', 'TerminateInstances');
+});
+
+test('an instance that a dedicated VPC has overruled is not replaced again and again', async () => {
+  const account = await running(network);
+  for (const vpc of Object.values(account.sandbox.state.vpcs)) vpc.tenancy = 'dedicated';
+  const shared = app({ placement: { tenancy: 'default' } });
+  await account.apply(shared);
+  assert.match((await account.plan(shared)).warnings.join(), 'It is dedicated although');
+  assert.equal(actionsOf(await account.apply(plain)), []);
+});
+
+test('status says where an instance runs', async () => {
+  const { tenancy, placementGroup, capacityReservation } = (await statusOf(await running(app(EVERY)), app(EVERY)))[APP];
+  assert.equal([tenancy, placementGroup, capacityReservation], [undefined, 'rack', 'none']);
 });
 
 test('licences and instance stores are given at the launch', async () => {
