@@ -64,7 +64,7 @@ function pluralOf(schema: Schema): string {
 
 function defaultOf({ isOptional, leftAsFound, default: fallback, aws }: Schema & { aws?: object }): string {
   if (!isOptional) return '_required_';
-  if (leftAsFound) return aws ? '_left as found until set_' : '_left as found_';
+  if (leftAsFound) return aws || leftAsFound === 'until set' ? '_left as found until set_' : '_left as found_';
   const written = typeof fallback === 'string' ? fallback : JSON.stringify(fallback);
   return written && written !== '{}' ? `\`${written}\`` : '';
 }

@@ -11,6 +11,7 @@ const PACKAGES: Record<Service, [name: string, client: string]> = {
   autoscaling: ['auto-scaling', 'AutoScalingClient'],
   route53: ['route-53', 'Route53Client'],
   iam: ['iam', 'IAMClient'],
+  lambda: ['lambda', 'LambdaClient'],
   acm: ['acm', 'ACMClient'],
   s3: ['s3', 'S3Client'],
   ssm: ['ssm', 'SSMClient'],

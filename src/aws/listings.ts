@@ -3,7 +3,7 @@
 import { sortBy } from '../model/collections.js';
 import { fromAwsConditions } from '../model/kinds/balancing/aws-conditions.js';
 import { classicName } from '../model/kinds/balancing/classic-load-balancer.js';
-import type { TargetHealth } from '../model/kinds/balancing/targets.js';
+import { type TargetHealth, UNCHECKED } from '../model/kinds/balancing/targets.js';
 import type { Aws } from './aws.js';
 import { ignoring } from './errors.js';
 import type { Filter } from './filters.js';
@@ -137,7 +137,7 @@ async function listTargetHealth(aws: Aws, TargetGroupArn: string) {
   return TargetHealthDescriptions.map(({ Target, TargetHealth }) => ({
     id: having(Target, 'Id').Id,
     port: Target?.Port ?? 0,
-    state: TargetHealth?.State ?? 'unavailable',
+    state: TargetHealth?.Reason === 'Target.HealthCheckDisabled' ? UNCHECKED : (TargetHealth?.State ?? 'unavailable'),
     reason: TargetHealth?.Description ?? TargetHealth?.Reason,
   }));
 }

@@ -9,6 +9,7 @@ export const SERVICES = {
   autoscaling: () => import('./services/autoscaling.js'),
   route53: () => import('./services/route53.js'),
   iam: () => import('./services/iam.js'),
+  lambda: () => import('./services/lambda.js'),
   acm: () => import('./services/acm.js'),
   s3: () => import('./services/s3.js'),
   ssm: () => import('./services/ssm.js'),
@@ -18,7 +19,7 @@ export const SERVICES = {
 };
 
 /** Most stacks call none of these. */
-export const OPTIONAL_SERVICES: Service[] = ['acm', 'cloudwatch', 'iam', 'route53'];
+export const OPTIONAL_SERVICES: Service[] = ['acm', 'cloudwatch', 'iam', 'lambda', 'route53'];
 
 export const serviceOf = (call: string) => call.split(':')[0] as Service;
 

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Aws } from '../aws/aws.js';
 import { mapStrings } from '../model/json.js';
+import { sourceOf } from '../model/kinds/balancing/client-secrets.js';
 import { asBytes, fillPlaceholders, outputOf, placeholdersIn, producerOf } from '../model/placeholder.js';
 import type { Plan, Secrets, Step } from '../model/plan.js';
 import { messageOf } from '../model/problem.js';
@@ -23,8 +24,11 @@ interface RunOptions extends StepOptions, Pick<Job, 'beforeWrite' | 'describeHol
 
 /** AWS's errors sometimes quote the request. */
 function scrub(message: string, secrets: Secrets): string {
-  const forms = [...secrets.values()].flatMap((secret) => [secret, Buffer.from(secret, 'base64').toString()]);
-  return forms.filter(Boolean).reduce((text, secret) => text.replaceAll(secret, '<user data>'), message);
+  return [...secrets].reduce((text, [placeholder, secret]) => {
+    if (sourceOf(placeholder)) return text.replaceAll(secret, '<client secret>');
+    const forms = [secret, Buffer.from(secret, 'base64').toString()].filter(Boolean);
+    return forms.reduce((rest, form) => rest.replaceAll(form, '<user data>'), text);
+  }, message);
 }
 
 /**

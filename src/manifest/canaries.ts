@@ -38,7 +38,7 @@ function obstaclesInPool(pool: Declared<'AutoScalingGroup'>): Obstacle[] {
 
 function obstaclesInGroup(group: Declared<'TargetGroup'>, others: Declared[]): Obstacle[] {
   const { address, spec } = group;
-  if (!isHttp(spec.protocol))
+  if (spec.protocol && !isHttp(spec.protocol))
     return [[`${address} is for a network load balancer, which counts neither errors nor latency.`, USE_REFRESH]];
   const sharing =
     others.find(({ kind }) => kind === 'AutoScalingGroup')?.address ?? (spec.targets?.length && 'its own targets');

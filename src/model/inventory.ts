@@ -1,4 +1,5 @@
 import type { Id } from './id.js';
+import type { Attributes } from './kinds/balancing/attributes.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { LiveDisk } from './kinds/machines/disks.js';
 import type { LiveHook } from './kinds/pools/auto-scaling-group.js';
@@ -12,6 +13,8 @@ export interface Inventory {
   disks: ReadonlyMap<Id, LiveDisk[]>;
   userData: ReadonlyMap<Id, Buffer>;
   targets: ReadonlyMap<Id, TargetHealth[]>;
+  /** By listener. */
+  listenerAttributes: ReadonlyMap<Id, Attributes>;
   hooks: ReadonlyMap<Id, LiveHook[]>;
   /** Instance ids and private addresses that something else hands out and takes back: members, tasks and pods. */
   transient: ReadonlySet<string>;

@@ -96,11 +96,13 @@ export interface BalancerListener {
   port: number;
   /** Where any of its rules sends requests, at a weight above 0. A Classic listener also gives the targets' port. */
   forwards: { registry: Id; port?: number | undefined }[];
+  /** The TCP ports on which the nodes call the providers of its logins, which are taken to be on the internet. */
+  loginPorts?: number[] | undefined;
 }
 
 /** A target group, or the list of a Classic load balancer. */
 export interface NetworkRegistry {
-  /** Each is an instance or an address. None is draining, or a member of an attached pool. */
+  /** Each is an instance, an address, a function or a load balancer. None is draining, or a member of an attached pool. */
   targets: { id: string; port?: number | undefined }[];
   /** For the targets that have none of their own. */
   port?: number | undefined;

@@ -1,6 +1,7 @@
 /**
  * A step's input is the SDK's input with two kinds of gap, both filled just before the call: `<new:Vpc/main>` for an id
- * that an earlier step produces (`<new:Kind/name#output>` for its other outputs), and `<secret:digest>` for user data.
+ * that an earlier step produces (`<new:Kind/name#output>` for its other outputs), and `<secret:…>` for user data
+ * or a client secret.
  */
 import { asId, type Id } from './id.js';
 import { stringsIn } from './json.js';
@@ -16,7 +17,7 @@ export const outputOf = (id: string, output: string): Id => asId(`${id.slice(0, 
 
 export const secretPlaceholder = (digest: string): string => `<secret:${digest}>`;
 
-/** A secret is base64, as EC2 takes it. This form of its placeholder is filled with the bytes themselves. */
+/** User data is base64, as EC2 takes it. This form of its placeholder is filled with the bytes themselves. */
 export const asBytes = (secret: string): string => outputOf(secret, 'bytes');
 
 export const placeholdersIn = (value: unknown): string[] => stringsIn(value).join('<>').match(PLACEHOLDERS) ?? [];

@@ -113,5 +113,5 @@ export function settlingTimeOf(plan: Plan, each?: number): number {
   return [...totals.values()].reduce((most, total) => Math.max(most, total), 0);
 }
 
-/** User data by placeholder. It travels beside a plan and never in it. */
+/** User data and client secrets, by placeholder. They travel beside a plan and never in it. */
 export type Secrets = ReadonlyMap<string, string>;

@@ -2,6 +2,7 @@
 import { KIND_NAMES, type Kind } from './address.js';
 import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
 import { EXTRA_TOPICS } from './extras.js';
+import { describeSource } from './kinds/balancing/client-secrets.js';
 import { describeTags } from './reference.js';
 import { kindsIn } from './services.js';
 import {
@@ -63,6 +64,8 @@ const INFERENCES: { [T in Topic]?: Inference<T> } = {
   name: ({ kind, name }, { names }) => (names[kind]?.includes(name) === false ? [] : undefined),
   // A snapshot lacks this answer only if its release did not know of guests.
   tagsOnListener: () => null,
+  // The release that took the snapshot did not look, and AWS refuses to delete what such a group holds.
+  groupsInFront: () => [],
   // No refresh was running: during one, some member differs from its template, which makes a snapshot ask this.
   refresh: () => null,
 };
@@ -115,6 +118,9 @@ const WORDINGS: { [T in Topic]?: (about: About<T>) => string } = {
   webAcl: (arn) => `the web ACL of ${arn}`,
   reservedCapacity: (arn) => `the reserved capacity of ${arn}`,
   endpointServices: (arn) => `the endpoint services that use ${arn}`,
+  groupsInFront: (arn) => `the target groups that ${arn} is in`,
+  functionPermissions: (arn) => `the policy of ${arn}`,
+  secretVersion: (source) => `whether the client secret in ${describeSource(source)} has changed`,
   listenerAttributes: (arn) => `the attributes of ${arn}`,
   rulePriorities: (arn) => `the rules of ${arn}`,
   listenerTags: () => 'the tags of listeners and their rules',

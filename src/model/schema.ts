@@ -36,8 +36,8 @@ export interface Schema<T = unknown> extends Traits {
 export interface Traits {
   /** How a new value takes effect; in place when not given. `uncompared` values only guide trueup or a creation. */
   change?: 'in place' | 'while stopped' | 'replace' | 'never' | 'uncompared';
-  /** Omitting the field leaves it as found, rather than resetting it. */
-  leftAsFound?: true;
+  /** Omitting the field leaves it as found, rather than resetting it. With `until set`, only until a manifest has given it. */
+  leftAsFound?: true | 'until set';
   /** An object whose keys are settings in their own right. See `settingGroup`. */
   isGroup?: true;
 }

@@ -7,6 +7,7 @@ import type * as Ec2 from '@aws-sdk/client-ec2';
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing';
 import type * as Elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
 import type * as Iam from '@aws-sdk/client-iam';
+import type * as Lambda from '@aws-sdk/client-lambda';
 import type * as Route53 from '@aws-sdk/client-route-53';
 import type * as S3 from '@aws-sdk/client-s3';
 import type * as Ssm from '@aws-sdk/client-ssm';
@@ -20,6 +21,7 @@ interface Sdks {
   autoscaling: typeof AutoScaling;
   route53: typeof Route53;
   iam: typeof Iam;
+  lambda: typeof Lambda;
   acm: typeof Acm;
   s3: typeof S3;
   ssm: typeof Ssm;

@@ -3,6 +3,8 @@ import type { Extra, ExtraTopic } from './extras.js';
 import { asId, type Id } from './id.js';
 import { canonicalJson } from './json.js';
 import type { Attributes } from './kinds/balancing/attributes.js';
+import type { SecretSource } from './kinds/balancing/client-secrets.js';
+import type { FunctionPermission } from './kinds/balancing/functions.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { IssuedCertificate } from './kinds/certificates/certificate.js';
 import type { RecordSet } from './kinds/dns/record-sets.js';
@@ -149,6 +151,12 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   webAcl: { about: Id; answer: string | null };
   reservedCapacity: { about: Id; answer: number };
   endpointServices: { about: Id; answer: string[] };
+  /** The target groups in which an application load balancer is a target, each with the port. */
+  groupsInFront: { about: Id; answer: { group: Id; port: number }[] };
+  /** About the ARN of a function. */
+  functionPermissions: { about: string; answer: FunctionPermission[] };
+  /** What tells this client secret from an earlier one, and is not the secret. Null if there is none. */
+  secretVersion: { about: SecretSource; answer: string | null };
   /** These three are about a listener, and the last may be about one of its rules. */
   listenerAttributes: { about: Id; answer: Attributes };
   rulePriorities: { about: Id; answer: number[] };

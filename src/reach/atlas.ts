@@ -88,6 +88,13 @@ export class Atlas {
     );
   }
 
+  /** The network load balancers that have this application one as a target. */
+  balancersAhead(id: Id): Id[] {
+    const { balancers, registries } = this.network;
+    const hasIt = ({ registry }: { registry: Id }) => registries[registry]?.targets.some((target) => target.id === id);
+    return this.balancerIds.filter((other) => balancers[other]?.listeners.some(({ forwards }) => forwards.some(hasIt)));
+  }
+
   /** Whether a CIDR or a prefix list names some of a VPC's addresses, and not all of them. */
   isWithinVpcs(peer: string): boolean {
     const wholes = Object.values(this.network.vpcs).flatMap(({ ranges }) => ranges.map((cidr) => this.rangeOf(cidr)));

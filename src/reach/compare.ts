@@ -215,7 +215,8 @@ const isLocal = ({ atlas }: Side, { host }: Place, { range }: Place) =>
   host !== undefined && covers(atlas.vpcRanges(atlas.subnetOf(host).vpc), range);
 
 /** Nobody has a public load balancer's private addresses from its name. */
-function isByName(side: Side, { from, to, through = to.host?.owner }: Link): boolean {
+function isByName(side: Side, { from, to, entrance }: Link): boolean {
+  const through = (entrance?.node ?? to).host?.owner;
   return !(through && side.atlas.network.balancers[through]?.isPublic && isLocal(side, to, from));
 }
 

@@ -3,7 +3,7 @@ import { looksLikeAddress } from '../model/cidr.js';
 import { groupBy } from '../model/collections.js';
 import { type Id, isIdOf } from '../model/id.js';
 import type { Balancer, BalancerListener, Host, NetworkRegistry } from '../model/network.js';
-import { isIpv6Range, type Range } from './addresses.js';
+import { INTERNET, isIpv6Range, type Range } from './addresses.js';
 import type { Atlas, Forward, Place } from './atlas.js';
 import { type Hop, overlaps, plainHop } from './hops.js';
 import { describePorts, EVERYTHING, onePort, type Ports } from './ports.js';
@@ -19,7 +19,7 @@ export interface Link extends Passing {
   hops: Hop[];
   /** The load balancer between the two. */
   through?: Id | undefined;
-  /** The node and the listener by which the client enters that load balancer. */
+  /** The node and the listener by which the client enters that load balancer, or the one ahead of it. */
   entrance?: { node: Place; ports: Ports };
   /** The target sees the client's own address. */
   isPreserved?: boolean;
@@ -160,6 +160,26 @@ const linksToTargets = (atlas: Atlas, balancer: Id, to: readonly Place[]): Link[
     return forward.preservesClientIp ? [check] : [check, requests];
   });
 
+export const loginPortsOf = ({ listeners }: Balancer): Ports =>
+  unite(...listeners.flatMap(({ loginPorts = [] }) => loginPorts.map((port) => onePort(['tcp'], port))));
+
+/** A load balancer calls the providers of its logins itself, and only over IPv4. */
+function linksToProviders(atlas: Atlas, id: Id, to: readonly Place[], edges: Range[] = []): Link[] {
+  const balancer = atlas.network.balancers[id];
+  const ports = balancer ? loginPortsOf(balancer) : [];
+  if (ports.length === 0) return [];
+  const nodes = atlas.hostsOf(id);
+  const piecesOf = (places: readonly Place[]) =>
+    atlas.split(
+      places.filter(({ range }) => !isIpv6Range(range)),
+      [...edges, ...atlas.edgesAround(nodes)],
+    );
+  const ends = piecesOf(to).filter(({ host, range }) => !host && covers(INTERNET, range));
+  return piecesOf(nodes.flatMap((node) => atlas.placesOf(node))).flatMap((node) =>
+    ends.map((end) => linkOf(node, end, walk(atlas, node, end), ports)),
+  );
+}
+
 /** `edges` are further ranges at which to cut the places, so that two networks give the same pieces. */
 export function directLinks(atlas: Atlas, from: readonly Place[], to: readonly Place[], edges: Range[] = []): Link[] {
   const balancers = new Set(
@@ -169,7 +189,10 @@ export function directLinks(atlas: Atlas, from: readonly Place[], to: readonly P
   const allEdges = clients.length > 0 ? [...edges, ...atlas.edgesAround(hostsOf([...clients, ...to]))] : [];
   const ends = atlas.split(to, allEdges);
   return [
-    ...[...balancers].flatMap((balancer) => linksToTargets(atlas, balancer, to)),
+    ...[...balancers].flatMap((balancer) => [
+      ...linksToTargets(atlas, balancer, to),
+      ...linksToProviders(atlas, balancer, to, edges),
+    ]),
     ...atlas
       .split(clients, allEdges)
       .flatMap((source) =>
@@ -199,7 +222,7 @@ function checkHop(check: Link, isClassic: boolean): Hop[] {
   return [{ ...plainHop(undefined, answer, explain), by: stop.by }];
 }
 
-/** From clients, through one load balancer, to those of the places that are its targets. The ports are the targets'. */
+/** From clients, through one load balancer and any that has it as a target, to those of the places that are its targets. The ports are the targets'. */
 export function linksThrough(
   atlas: Atlas,
   balancer: Id,
@@ -208,12 +231,16 @@ export function linksThrough(
   edges: Range[] = [],
 ): Link[] {
   const clients = from.filter((place) => !balancerAt(atlas, place));
+  const ahead = atlas.balancersAhead(balancer);
   return eachLeg(atlas, balancer, to, ({ forward, node, target, port }) => {
     const fronts = node.host ? atlas.placesOf(node.host) : [];
     const check = checkHop(healthCheck(atlas, node, target, port, forward), forward.registry === balancer);
     const around = forward.preservesClientIp ? atlas.edgesAround(hostsOf([target])) : [];
     const fromNode = walk(atlas, node, target);
-    return directLinks(atlas, clients, fronts, [...edges, ...around]).flatMap((front) => {
+    const relayed = ahead
+      .flatMap((other) => linksThrough(atlas, other, clients, fronts, edges))
+      .filter(({ offered }) => overlaps(offered, listenerPorts(forward.listener)));
+    return [...directLinks(atlas, clients, fronts, [...edges, ...around]), ...relayed].flatMap((front) => {
       const isPreserved = forward.preservesClientIp && areOfOneFamily(front.from, target);
       const sending = plainHop(balancer, isPreserved && !front.seenAs ? 'unknown' : 'yes', () => ({
         text: `${atlas.name(balancer)} forwards to ${atlas.name(forward.registry)}${isPreserved ? ", from the client's address" : ''}`,
@@ -224,7 +251,7 @@ export function linksThrough(
         const entrance = { node: front.to, ports: onePort([protocol], forward.listener.port) };
         const hops = [...front.hops.map(onPort(entrance.ports)), sending, ...second, ...check];
         const link = linkOf(front.from, target, hops, onePort([protocol], port));
-        return { ...link, through: balancer, entrance, isPreserved };
+        return { ...link, through: balancer, entrance: front.entrance ?? entrance, isPreserved };
       });
     });
   });

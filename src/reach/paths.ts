@@ -80,7 +80,7 @@ const isWithinVpcOf = (atlas: Atlas, { host }: Place, other: Place) =>
 
 /** A public load balancer's name leads to its public addresses, so nobody comes to it from a private one. */
 function isTaken(atlas: Atlas, link: Link): boolean {
-  const [front = link.to] = link.through ? placesOfHosts(atlas, atlas.hostsOf(link.through)) : [];
+  const front = link.entrance?.node ?? link.to;
   return !isLoop(link) && !(balancerAt(atlas, front)?.isPublic && isWithinVpcOf(atlas, front, link.from));
 }
 
@@ -96,8 +96,8 @@ export function detoursIn(atlas: Atlas): (link: Link) => boolean {
       ...pathsOf(atlas, links, EVERYTHING).flatMap(({ from, ports }) => (from === THE_INTERNET ? [ports] : [])),
     );
   }
-  return ({ from, to, through, perhaps }) => {
-    if (!from.host || !through || !atlas.network.balancers[through]?.isPublic) return false;
+  return ({ from, to, through, entrance, perhaps }) => {
+    if (!from.host || !through || !entrance || !balancerAt(atlas, entrance.node)?.isPublic) return false;
     const key = `${through} ${to.range[0]}`;
     const ports = known.get(key) ?? openToAll(through, to);
     known.set(key, ports);

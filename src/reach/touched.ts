@@ -6,7 +6,7 @@ import { differs } from '../model/json.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import { type Host, isPrefixList, type Network, type NetworkRoute } from '../model/network.js';
 import { Atlas } from './atlas.js';
-import { targetsOf } from './links.js';
+import { loginPortsOf, targetsOf } from './links.js';
 import { hostsByParty } from './parties.js';
 import { covers, intersect, unite } from './spans.js';
 import { MOST_NAT_GATEWAYS } from './walk.js';
@@ -43,7 +43,9 @@ const innerFacts = (direction: Direction) => (atlas: Atlas, host: Host) => {
   const { acl } = atlas.subnetOf(host);
   const rules = host.groups.map((id) => groups[id]?.[direction] ?? []);
   const lists = rules.map((some) => listsNamed(atlas, some.map(({ peer }) => peer).filter(isPrefixList)));
-  const balancing = direction === 'ingress' ? balancers[host.owner] : atlas.forwardsOf(host.owner);
+  const balancer = balancers[host.owner];
+  const balancing =
+    direction === 'ingress' ? balancer : [atlas.forwardsOf(host.owner), balancer && loginPortsOf(balancer)];
   return [host, rules, lists, acl && acls[acl], localRoutesOf(atlas, host), balancing];
 };
 

@@ -1,7 +1,7 @@
 /** Finds everything in one VPC, whoever owns it, for `import`. */
 
 import type { Aws } from '../aws/aws.js';
-import { AwsError } from '../aws/errors.js';
+import { AwsError, ignoring } from '../aws/errors.js';
 import { equalTo, type Filter, listBy } from '../aws/filters.js';
 import { listNetworkInterfaces } from '../aws/listings.js';
 import { isKind, type Kind } from '../model/address.js';
@@ -15,6 +15,7 @@ import { MODELS } from '../model/kinds/index.js';
 import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, profileUsedBy, type Resource } from '../model/snapshot.js';
 import { readHolders } from './holders/index.js';
+import { readListenerAttributes } from './kinds/balancing/checks.js';
 import { readListenerRules } from './kinds/balancing/listener-rules.js';
 import { certificatesWhere } from './kinds/certificates/certificate.js';
 import { recordsPointingAt } from './kinds/dns/pointing.js';
@@ -106,6 +107,14 @@ const templates: Finder<'LaunchTemplate'> = async (kind, vpc, reading) => {
   return all.filter((template) => holdsAny(groups)(template) || users.some(holdsAny([template])));
 };
 
+/** A function's group is in no VPC, and goes with its load balancer. */
+const targetGroups: Finder<'TargetGroup'> = async (kind, vpc, reading) => {
+  const [all, balancers] = await Promise.all([list(kind, reading), listInVpc('LoadBalancer', vpc, reading)]);
+  const isThere = ({ fields, facts }: Resource<'TargetGroup'>) =>
+    fields.vpc === vpc || balancers.some(({ id }) => facts.balancers.includes(id));
+  return complete(kind, all.filter(isThere), reading);
+};
+
 const guests: Finder<'ListenerRules'> = async (kind, vpc, reading) => {
   const paths = idsOf(await listInVpc('LoadBalancer', vpc, reading)).map(pathOfBalancer);
   const found = await readListenerRules(reading, (path) => paths.includes(path));
@@ -159,7 +168,7 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   InternetGateway: (kind, vpc, reading) => inVpc(kind, vpc, reading, 'attachment.vpc-id'),
   RouteTable: inVpc,
   NatGateway: inVpc,
-  TargetGroup: inVpc,
+  TargetGroup: targetGroups,
   LoadBalancer: inVpc,
   ClassicLoadBalancer: inVpc,
   ListenerRules: guests,
@@ -221,6 +230,18 @@ async function readEach<T>(resources: Resource[], read: (resource: Resource) => 
   return new Map(found.flatMap(({ resource, value }) => (value ? [[resource.id, value]] : [])));
 }
 
+/** Attributes that may not be read are omitted, and so left as found. */
+async function readAttributesOfListeners(resources: Resource[], reading: Reading) {
+  const balancers = resources.filter((one) => isResourceOf(one, 'LoadBalancer'));
+  const reads = balancers
+    .flatMap(({ facts }) => Object.values(facts.listeners))
+    .map(
+      async ({ arn }) =>
+        [arn, (await readListenerAttributes(arn, reading).catch(ignoring('AccessDenied'))) ?? {}] as const,
+    );
+  return new Map(await Promise.all(reads));
+}
+
 /** Undefined if there is no such VPC. */
 export async function readInventory(aws: Aws, vpcId: Id): Promise<Inventory | undefined> {
   const reading = startReading(aws);
@@ -240,6 +261,7 @@ export async function readInventory(aws: Aws, vpcId: Id): Promise<Inventory | un
     disks: new Map(instances.map(({ id }, index) => [id, disks[index] ?? []])),
     userData: new Map(Array.from(userData, ([id, base64]) => [id, Buffer.from(base64, 'base64')])),
     targets,
+    listenerAttributes: await readAttributesOfListeners(resources, reading),
     transient,
     hooks,
     warnings,

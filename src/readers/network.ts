@@ -111,7 +111,7 @@ async function drawBalancers(network: Network, vpc: Id, reading: Reading): Promi
     listWhole(READERS.ClassicLoadBalancer, reading),
   ]);
   const chaining = new Set(
-    targetGroups.flatMap(({ fields, facts }) => (fields.targetType === 'instance' ? [] : facts.balancers)),
+    targetGroups.flatMap(({ fields, facts }) => (['ip', 'alb'].includes(fields.targetType) ? facts.balancers : [])),
   );
   for (const { id, awsName, tags, fields } of found.flat().filter((one) => one.fields.vpc === vpc)) {
     network.balancers[id] = {

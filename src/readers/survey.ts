@@ -21,8 +21,10 @@ import {
 import { EXTRA_READERS } from './extras/index.js';
 import { readHolders } from './holders/index.js';
 import * as balancers from './kinds/balancing/checks.js';
+import { readSecretVersion } from './kinds/balancing/client-secrets.js';
 import { readForwarding, readHealthCheck } from './kinds/balancing/forwarding.js';
 import { readTagsOnListener } from './kinds/balancing/listeners.js';
+import { readFunctionPermissions, readGroupsInFront } from './kinds/balancing/lone-targets.js';
 import { readCertificatesFor } from './kinds/certificates/certificate.js';
 import { readHostedZones, readRecordSets, readZonesOfVpc } from './kinds/dns/zones.js';
 import { readInstanceProfile, readManagedPolicy } from './kinds/identity/role.js';
@@ -123,6 +125,9 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   webAcl: each(balancers.readWebAcl),
   reservedCapacity: each(balancers.readReservedCapacity),
   endpointServices: balancers.readEndpointServices,
+  groupsInFront: readGroupsInFront,
+  functionPermissions: each(readFunctionPermissions),
+  secretVersion: each(readSecretVersion),
   listenerAttributes: each(balancers.readListenerAttributes),
   rulePriorities: each(balancers.readRulePriorities),
   listenerTags: balancers.readListenerTags,

@@ -13,6 +13,7 @@ import { elbv2Actions } from './elbv2/index.js';
 import { awsError, Refusal, refuse, unsupported } from './errors.js';
 import { deny, enforce } from './iam/index.js';
 import type { PolicyDocument } from './iam/policy.js';
+import { lambdaActions } from './lambda.js';
 import { shuffle } from './paging.js';
 import { isWrite, type Request, type Service } from './request.js';
 import { iamActions } from './roles/index.js';
@@ -33,6 +34,7 @@ const ACTIONS = {
   sts: stsActions,
   wafv2: wafActions,
   iam: iamActions,
+  lambda: lambdaActions,
   acm: acmActions,
   cloudwatch: { ...cloudWatchActions, ...metricDataActions },
 } satisfies Record<Service, Table<Action>>;

@@ -70,7 +70,10 @@ export function runHealthChecks(cloud: Cloud): void {
   if (!cloud.changed) return;
   cloud.changed = false;
   const { state } = cloud;
-  for (const group of Object.values(state.targetGroups)) checkTargetGroup(cloud, group);
+  // A load balancer's health as a target follows from that of its own targets.
+  const isInFront = ({ targetType }: TargetGroup) => Number(targetType === 'alb');
+  for (const group of Object.values(state.targetGroups).sort((left, right) => isInFront(left) - isInFront(right)))
+    checkTargetGroup(cloud, group);
   for (const balancer of Object.values(state.classicLoadBalancers)) checkClassic(cloud, balancer);
   updateNodes(state);
   scheduleNextChange(cloud);

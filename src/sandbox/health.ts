@@ -1,7 +1,8 @@
 import { lookup, rowsOf, type Table } from './data.js';
 import type { Instance } from './ec2/state.js';
-import type { BalancerNode, CheckTiming, Health, HealthReport, Target } from './elbv2/state.js';
+import type { BalancerNode, CheckTiming, Health, HealthReport, LoadBalancer, Target } from './elbv2/state.js';
 import { connects, type Endpoint } from './firewall.js';
+import { isFunctionArn, mayInvoke } from './lambda.js';
 import type { Software } from './node-state.js';
 import type { SandboxState, TargetMatch } from './state.js';
 
@@ -12,7 +13,7 @@ export interface Checker {
   vpcId: string;
   /** Absent while no load balancer uses the group. */
   balancer?: { nodes: BalancerNode[]; ready: boolean };
-  healthCheck: CheckTiming & { path?: string };
+  healthCheck: CheckTiming & { path?: string; isDisabled?: true };
   proxyProtocol: boolean;
 }
 
@@ -30,6 +31,10 @@ export function healthOf(target: Checked, now: number): HealthReport {
   const step = target.health.timeline.findLast(({ at }) => at <= now);
   return step ? { state: step.state, reason: step.reason } : { state: 'initial', reason: 'Elb.RegistrationInProgress' };
 }
+
+/** Whether the nodes send requests to the target. They do to a function that is not checked. */
+export const isInService = (target: Checked, now: number): boolean =>
+  ['healthy', 'unavailable'].includes(healthOf(target, now).state);
 
 /** Where a target's traffic arrives; undefined if no machine has that address. */
 export function machineOf(
@@ -54,6 +59,24 @@ export interface Ports {
 
 type Finding = HealthReport & { slowSeconds?: number };
 
+const TIMEOUT: Finding = { state: 'unhealthy', reason: 'Target.Timeout' };
+const FAILURE: Finding = { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };
+
+/** An application load balancer answers a check as it would any request that no rule takes. */
+function faultOfBalancer(state: SandboxState, sources: Endpoint[], target: LoadBalancer, port: number) {
+  const listener = target.listeners.find((one) => one.port === port);
+  const interfaceIds = target.nodes.map((node) => node.interfaceId);
+  const isReached = (to: Endpoint) => sources.some((from) => connects(state, from, to, { protocol: 'tcp', port }));
+  if (!listener || !rowsOf(state.networkInterfaces, interfaceIds).some(isReached)) return TIMEOUT;
+  const { ForwardConfig, FixedResponseConfig } = listener.defaultActions.at(-1) ?? {};
+  if (FixedResponseConfig) return FixedResponseConfig.StatusCode?.startsWith('2') ? undefined : FAILURE;
+  const groups = (ForwardConfig?.TargetGroups ?? []).flatMap(({ TargetGroupArn, Weight }) =>
+    Weight === 0 ? [] : (lookup(state.targetGroups, TargetGroupArn) ?? []),
+  );
+  const serves = groups.every(({ targets }) => Object.values(targets).some((one) => isInService(one, state.now)));
+  return serves ? undefined : FAILURE;
+}
+
 function examine(state: SandboxState, checker: Checker, target: Checked, ports: Ports): Finding {
   const { balancer } = checker;
   const nodes = balancer?.nodes.filter((node) => target.zone === 'all' || node.zone === target.zone) ?? [];
@@ -62,22 +85,28 @@ function examine(state: SandboxState, checker: Checker, target: Checked, ports: 
   const running = machine && (machine.instance?.state ?? 'running') === 'running';
   if (!running && target.id.startsWith('i-')) return { state: 'unused', reason: 'Target.InvalidState' };
   if (!balancer?.ready) return { state: 'initial', reason: 'Elb.RegistrationInProgress' };
+  if (checker.healthCheck.isDisabled) return { state: 'unavailable', reason: 'Target.HealthCheckDisabled' };
   const interfaceIds = nodes.map((node) => node.interfaceId);
   const sources = rowsOf(state.networkInterfaces, interfaceIds);
   const flow = { protocol: 'tcp', port: ports.check } as const;
-  if (!running || !sources.some((from) => connects(state, from, machine.endpoint, flow)))
-    return { state: 'unhealthy', reason: 'Target.Timeout' };
+  const behind = lookup(state.loadBalancers, target.id);
+  if (behind) {
+    const fault = faultOfBalancer(state, sources, behind, ports.check);
+    if (fault) return fault;
+  } else if (isFunctionArn(target.id)) {
+    if (!mayInvoke(state, checker.owner, target.id)) return FAILURE;
+  } else if (!running || !sources.some((from) => connects(state, from, machine.endpoint, flow))) return TIMEOUT;
   const facts = {
     id: target.id,
     targetGroup: checker.owner,
     ports: [ports.traffic, ports.check],
-    software: machine.instance,
+    software: machine?.instance,
     checkPath: checker.healthCheck.path,
     // A check with no path only connects, so no server gets to choke on the header, or to miss it.
     proxyProtocol: checker.healthCheck.path === undefined ? undefined : checker.proxyProtocol,
   };
   const fault = state.hooks.ailingTargets.findLast(({ match }) => matches(match, facts));
-  if (fault && fault.seconds === undefined) return { state: 'unhealthy', reason: 'Target.FailedHealthChecks' };
+  if (fault && fault.seconds === undefined) return FAILURE;
   return { state: 'healthy', slowSeconds: fault?.seconds };
 }
 
@@ -105,7 +134,7 @@ export function check(state: SandboxState, checker: Checker, target: Checked, po
   const finding = found.reason ? `${found.state} ${found.reason}` : found.state;
   if (finding === target.health.finding) return;
   const after = (seconds: number, report: HealthReport) => ({ ...report, at: state.now + seconds * 1000 });
-  if (found.state === 'unused' || found.state === 'initial') {
+  if (found.state !== 'healthy' && found.state !== 'unhealthy') {
     target.health = { finding, timeline: [after(0, found)] };
     return;
   }
@@ -119,7 +148,7 @@ export function check(state: SandboxState, checker: Checker, target: Checked, po
   } else if (fresh) {
     // A new target needs one pass. One that is slow to start fails first, as a booting machine does.
     if (slowSeconds > failSeconds) {
-      timeline.push(after(failSeconds, { state: 'unhealthy', reason: 'Target.FailedHealthChecks' }));
+      timeline.push(after(failSeconds, FAILURE));
     }
     timeline.push(after(Math.max(interval, slowSeconds), found));
   } else {

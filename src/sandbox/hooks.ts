@@ -147,6 +147,10 @@ export class Hooks {
     return addGuardDuty(this.#cloud, subnetIds);
   }
 
+  removeFunction(arn: string): void {
+    this.#state.missingFunctions.push(arn);
+  }
+
   removeKeyPair(name: string): void {
     this.#state.missingKeyPairs.push(name);
   }

@@ -33,6 +33,7 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
       dyingInstances: 'whole',
       missingKeyPairs: [],
       missingPlacementGroups: [],
+      missingFunctions: [],
       missingPolicies: [],
       routeQuota: 500,
       withdrawnTypes: [],
@@ -71,6 +72,7 @@ export function emptyState(account = '123456789012', region = 'us-east-1'): Sand
     roles: {},
     instanceProfiles: {},
     parameters: {},
+    functionPolicies: {},
     objects: {},
     alarms: {},
   };

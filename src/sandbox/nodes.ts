@@ -7,7 +7,7 @@ import { copy, lookup, store, type Table } from './data.js';
 import type { ClassicLoadBalancer } from './elb/state.js';
 import { isHttp } from './elbv2/resources.js';
 import type { LoadBalancer, TargetGroup } from './elbv2/state.js';
-import { type Checked, healthOf, machineOf } from './health.js';
+import { type Checked, healthOf, isInService, machineOf } from './health.js';
 import type { NodeState, RoutedListener, Routing, ServicePeriod, Software } from './node-state.js';
 import type { SandboxState } from './state.js';
 import { SECONDS } from './timings.js';
@@ -23,7 +23,7 @@ export const routingKey = (owner: LoadBalancer | ClassicLoadBalancer | TargetGro
 
 /** How long a connection to one of the registry's targets may stay open, in milliseconds. */
 export function connectionTimeOf(registry: TargetGroup | ClassicLoadBalancer): number {
-  if ('arn' in registry) return 1000 * Number(registry.attributes['deregistration_delay.timeout_seconds']);
+  if ('arn' in registry) return 1000 * Number(registry.attributes['deregistration_delay.timeout_seconds'] ?? 0);
   const { Enabled, Timeout = 0 } = registry.attributes.ConnectionDraining ?? {};
   return Enabled ? 1000 * Timeout : 0;
 }
@@ -76,7 +76,7 @@ function servicesOf(state: SandboxState, registry: TargetGroup | ClassicLoadBala
   );
   const keyOf = ({ id, port }: Pick<ServicePeriod, 'id' | 'port'>) => `${id}:${port}`;
   const byKey = new Map(targets.map((target) => [keyOf(target), target]));
-  const isHealthy = (target: Checked | undefined) => target && healthOf(target, now).state === 'healthy';
+  const isHealthy = (target: Checked | undefined) => target && isInService(target, now);
 
   const known = lookup(services, routingKey(registry)) ?? [];
   for (const service of known.filter(({ until }) => !until)) {

@@ -1,5 +1,17 @@
 export type Service =
-  'acm' | 'ec2' | 'elbv2' | 'elb' | 'autoscaling' | 'iam' | 'route53' | 's3' | 'ssm' | 'sts' | 'wafv2' | 'cloudwatch';
+  | 'acm'
+  | 'ec2'
+  | 'elbv2'
+  | 'elb'
+  | 'autoscaling'
+  | 'iam'
+  | 'lambda'
+  | 'route53'
+  | 's3'
+  | 'ssm'
+  | 'sts'
+  | 'wafv2'
+  | 'cloudwatch';
 
 export interface Request {
   service: Service;

@@ -47,6 +47,7 @@ const ROW_SHAPES = {
   roles: 'id arn name path tags{} trust inlinePolicies{} managedPolicies[]',
   instanceProfiles: 'id arn name path tags{}',
   parameters: 'value version#',
+  functionPolicies: 'arn permissions[]',
   objects: 'body etag metadata{} tags{}',
   alarms: 'type name tags{} settings{}',
 } satisfies Partial<Record<keyof SandboxState, string>>;

@@ -2,7 +2,7 @@ import type * as Ssm from '@aws-sdk/client-ssm';
 import { type Actions, action } from './action.js';
 import type { Cloud } from './cloud.js';
 import { lookup, store, unique } from './data.js';
-import { refuse } from './errors.js';
+import { refuse, unsupported } from './errors.js';
 
 export function setParameter(cloud: Cloud, name: string, value: string): void {
   const { parameters } = cloud.state;
@@ -23,6 +23,13 @@ function render(cloud: Cloud, Name: string): Ssm.Parameter | undefined {
 }
 
 export const ssmActions = {
+  DescribeParameters: action(['ParameterFilters!', 'NextToken'], (cloud, { ParameterFilters = [] }) => {
+    const [{ Key, Option = 'Equals', Values = [] } = { Key: '' }, second] = ParameterFilters;
+    if (Key !== 'Name' || Option !== 'Equals' || second) unsupported('any filter of parameters but one on Name');
+    const found = unique(Values).flatMap((name) => render(cloud, name) ?? []);
+    return { Parameters: found.map(({ Value, ...metadata }) => metadata) };
+  }),
+
   GetParameter: action(['Name!', 'WithDecryption'], (cloud, { Name }) => ({
     Parameter: render(cloud, Name) ?? refuse('ParameterNotFound', `Parameter ${Name} not found.`),
   })),

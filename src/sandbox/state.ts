@@ -103,6 +103,8 @@ interface HookState {
   dyingInstances: 'whole' | 'bare';
   missingKeyPairs: string[];
   missingPlacementGroups: string[];
+  /** ARNs. */
+  missingFunctions: string[];
   /** The names of managed policies. */
   missingPolicies: string[];
   routeQuota: number;
@@ -121,6 +123,16 @@ export interface S3Object {
   encryption: ServerSideEncryption;
   metadata: Table<string>;
   tags: Tags;
+}
+
+/** A statement of a Lambda function's policy. */
+export interface FunctionPermission {
+  id: string;
+  principal: string;
+  action: string;
+  sourceArn?: string;
+  /** From when load balancing knows of it. */
+  seenAt: number;
 }
 
 export interface SandboxState
@@ -144,6 +156,8 @@ export interface SandboxState
   lagging: Table<true>;
   clientTokens: Table<{ digest: string; ids: string[] }>;
   parameters: Table<{ value: string; version: number; modifiedAt: number }>;
+  /** By the function's ARN. */
+  functionPolicies: Table<{ arn: string; permissions: FunctionPermission[] }>;
   /** By `bucket/key`. */
   objects: Table<S3Object>;
   hooks: HookState;

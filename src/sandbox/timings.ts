@@ -24,6 +24,8 @@ export const SECONDS = {
   missingNameCached: 900,
   /** Until EC2 and Auto Scaling take a new instance profile, or one that has just got its role. */
   profileReachesEc2: 10,
+  /** Until load balancing knows of a new permission to invoke a function. */
+  permissionReachesBalancing: 10,
   /** From the end of a minute until CloudWatch has all of its requests. */
   metricsComplete: 120,
   metricsKept: 15 * 86_400,

@@ -6,6 +6,7 @@ import { TrueupError } from '../model/problem.js';
 import { type Applied, succeeded } from '../model/progress.js';
 import { answerIn } from '../model/snapshot.js';
 import { Survey } from '../readers/survey.js';
+import { fetchClientSecrets } from './client-secrets.js';
 import { diagnoserFor } from './diagnosis.js';
 import { type LockingOptions, underLock } from './locking.js';
 import { makePlan, type Planned } from './plan.js';
@@ -38,9 +39,10 @@ export function applyStack(
   return underLock(session, options, async (lock) => {
     const signal = AbortSignal.any([lock.signal, options.signal ?? lock.signal]);
     const planned = await planner();
-    const { plan, secrets } = planned;
+    const { plan } = planned;
     signal.throwIfAborted();
     checkDigest(plan, options.expect);
+    const secrets = new Map([...planned.secrets, ...(await fetchClientSecrets(plan, aws))]);
     await options.review(plan);
 
     const executed = await execute(plan, secrets, aws, {

@@ -3,19 +3,22 @@
 import { describeAction, describeConditions } from '../diff/kinds/balancing/listeners/text.js';
 import { addressOf } from '../model/address.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
-import type { ListenerAction, ListenerSpec } from '../model/kinds/balancing/listeners.js';
+import type { ListenerSpec } from '../model/kinds/balancing/listeners.js';
 import { AUTO, type CertificateChoice, choicesIn, isLookup, requestIn } from '../model/kinds/certificates/choices.js';
 import { dnsEntriesOf } from '../model/kinds/dns/declared.js';
 import { COMPARISON_NAMES } from '../model/kinds/monitoring/alarm.js';
 import type { Paths } from '../model/paths.js';
-import { type Reference, referencesIn } from '../model/reference.js';
+import { referencesIn } from '../model/reference.js';
 
 import { traceMachines } from './machine-paths.js';
 import { Tracer } from './tracer.js';
 
 const REGISTRIES = new Set(['TargetGroup', 'ClassicLoadBalancer']);
 
-function traceAction(tracer: Tracer, from: string, action: ListenerAction<Reference>, label: string): void {
+type Routing = Pick<ListenerSpec, 'action' | 'settings'>;
+
+function traceAction(tracer: Tracer, from: string, { action, settings }: Routing, requests: string): void {
+  const label = settings?.authenticate ? `${requests}, after a login` : requests;
   if (!('forward' in action)) {
     const text = 'respond' in action ? `respond ${action.respond.status}` : describeAction(action);
     tracer.link([from], [tracer.node('reply', `${from} ${text}`, [text])], label);
@@ -27,16 +30,16 @@ function traceAction(tracer: Tracer, from: string, action: ListenerAction<Refere
 }
 
 function traceRules(tracer: Tracer, from: string, { port, rules }: Pick<ListenerSpec, 'port' | 'rules'>): void {
-  for (const { action, conditions } of rules)
-    traceAction(tracer, from, action, `port ${port}, ${describeConditions(conditions)}`);
+  for (const rule of rules) traceAction(tracer, from, rule, `port ${port}, ${describeConditions(rule.conditions)}`);
 }
 
 function traceBalancer(tracer: Tracer, balancer: Declared<'LoadBalancer'>): void {
   for (const listener of balancer.spec.listeners) {
-    const { port, protocol = balancer.spec.type === 'network' ? 'tcp' : 'http', rules, action } = listener;
-    tracer.link(tracer.clients(balancer, listener), [tracer.declared(balancer)], `${protocol} ${port}`);
+    const { port, protocol = balancer.spec.type === 'network' ? 'tcp' : 'http', rules, settings } = listener;
+    const label = `${protocol} ${port}${settings?.mutualTls ? ', mutual TLS' : ''}`;
+    tracer.link(tracer.clients(balancer, listener), [tracer.declared(balancer)], label);
     traceRules(tracer, balancer.address, listener);
-    traceAction(tracer, balancer.address, action, `port ${port}${rules.length > 0 ? ', otherwise' : ''}`);
+    traceAction(tracer, balancer.address, listener, `port ${port}${rules.length > 0 ? ', otherwise' : ''}`);
   }
 }
 

@@ -21,7 +21,10 @@ const ROLES: Partial<Record<Kind, PathNode['role']>> = {
 function captionOf(declared: Declared): string | undefined {
   if (isOfKind(declared, 'LoadBalancer')) return `${declared.spec.type}, ${declared.spec.scheme}`;
   if (isOfKind(declared, 'ClassicLoadBalancer')) return declared.spec.scheme;
-  if (isOfKind(declared, 'TargetGroup')) return `${declared.spec.protocol} ${declared.spec.port}`;
+  if (isOfKind(declared, 'TargetGroup')) {
+    const { protocol, port, targetType } = declared.spec;
+    return protocol ? `${protocol} ${port}` : targetType;
+  }
   if (isOfKind(declared, 'Certificate')) return declared.spec.domains.join(', ');
   if (isOfKind(declared, 'Instance')) return declared.spec.type;
   if (!isOfKind(declared, 'AutoScalingGroup')) return undefined;
@@ -51,6 +54,13 @@ export function describeReference(reference: Reference): string {
   if ('tags' in reference) return `tagged ${describeTags(reference.tags)}`;
   if ('id' in reference) return reference.id;
   return 'name' in reference ? reference.name : reference.awsName;
+}
+
+function linesOf(target: { ip: string } | { function: string } | { autoScalingGroup: string }): string[] {
+  if ('ip' in target) return [target.ip];
+  return 'function' in target
+    ? ['Lambda function', target.function.replace(/^.*:function:/, '')]
+    : ['AutoScalingGroup', target.autoScalingGroup];
 }
 
 export class Tracer {
@@ -108,7 +118,8 @@ export class Tracer {
   targets(specs: TargetSpec[] | undefined): { ids: string[]; port: number | undefined }[] {
     return (specs ?? []).map(({ port, ...target }) => {
       if ('instance' in target) return { ids: this.follow(target.instance), port };
-      const lines = 'ip' in target ? [target.ip] : ['AutoScalingGroup', ...Object.values<string>(target)];
+      if ('loadBalancer' in target) return { ids: this.follow(target.loadBalancer), port };
+      const lines = linesOf(target);
       return { ids: [this.node('target', lines.join(' '), lines)], port };
     });
   }

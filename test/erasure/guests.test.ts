@@ -56,6 +56,7 @@ testErasure('guests', [
       rules: [
         { to: rules.with(0, { ...rules[0], forward: 'next' }), changes: /Rules\[0\].*TargetGroupArn/ },
         { to: rules.with(1, { ...rules[1], paths: ['/api/*', '/api'] }), changes: /Rules\[1\]\.Conditions/ },
+        { to: rules.with(1, { ...rules[1], rewrite: false }), changes: /Rules\[1\]\.Transforms/ },
       ],
       certificates: { to: certificate('blog') },
       dns: { to: 'blog.example.com' },

@@ -6,6 +6,7 @@ import type { ClassicLoadBalancer } from '../../src/sandbox/elb/state.js';
 import type { BalancerNode, LoadBalancer, TargetGroup } from '../../src/sandbox/elbv2/state.js';
 import { machineOf } from '../../src/sandbox/health.js';
 import type { SandboxState } from '../../src/sandbox/index.js';
+import { isFunctionArn, mayInvoke } from '../../src/sandbox/lambda.js';
 
 export interface Party {
   range: string;
@@ -87,10 +88,23 @@ interface Destination {
   id: string;
   zone: string;
   port: number;
+  /** The ARN of its target group. */
+  group?: string;
 }
 
 export const nodesFor = ({ nodes }: Balancer, { zone }: Pick<Destination, 'zone'>) =>
   nodes.filter((node) => zone === 'all' || zone === node.zone);
+
+/** Whether that one serves is for its own entrances to say. */
+function obstacleToBalancer(state: SandboxState, front: Balancer, { id, port }: Destination, seen?: Party) {
+  const target = state.loadBalancers[id];
+  if (!target?.listeners.some((listener) => listener.port === port)) return `has no listener on port ${port}`;
+  const inside = state.vpcs[front.vpcId].cidr;
+  if (!admits(state, front.groupIds, 'out', { range: inside, groupIds: target.groupIds }, 'tcp', port))
+    return 'is closed to the load balancer';
+  const client = { range: seen?.range ?? inside, groupIds: front.groupIds };
+  return admits(state, target.groupIds, 'in', client, 'tcp', port) ? undefined : `has closed port ${port}`;
+}
 
 /** What keeps a request from this target. Undefined if nothing does. */
 export function obstacleTo(
@@ -100,7 +114,9 @@ export function obstacleTo(
   protocol: string,
   seen?: Party,
 ): string | undefined {
-  const { port, zone } = target;
+  const { id, port, zone, group = '' } = target;
+  if (isFunctionArn(id)) return mayInvoke(state, group, id) ? undefined : 'may not be invoked';
+  if (id.includes(':loadbalancer/')) return obstacleToBalancer(state, balancer, target, seen);
   const machine = machineOf(state, balancer.vpcId, target);
   if (!machine || (machine.instance?.state ?? 'running') !== 'running') return 'is not running';
   const { privateIp, groupIds } = machine.endpoint;

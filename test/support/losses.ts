@@ -57,7 +57,13 @@ function lossBehind(state, balancer, entrance, { key, registry, port }, knownBy:
 
   const seen = seenBy('arn' in registry ? registry : undefined, partyOf(state, entrance.client));
   for (const service of services.filter((one) => now < (one.until?.connections ?? Infinity))) {
-    const obstacle = obstacleTo(state, balancer, { ...service, port: service.port ?? port }, entrance.protocol, seen);
+    const obstacle = obstacleTo(
+      state,
+      balancer,
+      { ...service, group: key, port: service.port ?? port },
+      entrance.protocol,
+      seen,
+    );
     const user = isSending && isSentTo(service) ? 'nodes send to' : 'connections are open to';
     if (obstacle) return `${user} ${service.id}, which ${obstacle}`;
   }

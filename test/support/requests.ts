@@ -37,8 +37,17 @@ function fits(field: string, pattern: string, value: string | undefined): boolea
   );
 }
 
+function meetsRegex({ HostHeaderConfig, PathPatternConfig, HttpHeaderConfig }: RuleCondition, request: Request) {
+  const header = `header:${HttpHeaderConfig?.HttpHeaderName?.toLowerCase()}`;
+  return Object.entries({ host: HostHeaderConfig, path: PathPatternConfig, [header]: HttpHeaderConfig }).some(
+    ([field, config]) =>
+      field in request && config?.RegexValues?.some((regex) => new RegExp(regex).test(request[field])),
+  );
+}
+
 export function ruleFor(listener: RoutedListener, client: Party, request: Request) {
   const holds = (condition: RuleCondition) =>
+    meetsRegex(condition, request) ||
     alternativesOf(condition).some(([field, pattern]) =>
       field === 'source' ? containsBlock(pattern, client.range) : fits(field, pattern, request[field]),
     );

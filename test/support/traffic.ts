@@ -4,7 +4,7 @@
  */
 import { blocksIn } from '../../src/sandbox/ec2/prefix-list-references.js';
 import type { LoadBalancer } from '../../src/sandbox/elbv2/state.js';
-import { type Checked, healthOf, machineOf } from '../../src/sandbox/health.js';
+import { type Checked, isInService, machineOf } from '../../src/sandbox/health.js';
 import type { Sandbox, SandboxState } from '../../src/sandbox/index.js';
 import { type Balancer, EVERYONE, lets, obstacleTo, type Party, partyOf, rulesOf, seenBy } from './delivery.js';
 import { distinct, type Request, ruleFor, sampleRequests, sharesOf } from './requests.js';
@@ -52,7 +52,7 @@ function sampleClients(state: SandboxState, balancer: Balancer): string[] {
   ]);
 }
 
-const isHealthy = ({ now }: SandboxState, target: Checked) => healthOf(target, now).state === 'healthy';
+const isHealthy = ({ now }: SandboxState, target: Checked) => isInService(target, now);
 
 function pathsBehindListener(state: SandboxState, balancer: LoadBalancer, entrance: Entrance, client: Party): Path[] {
   const listener = balancer.listeners.find(({ port }) => port === entrance.port);
@@ -63,7 +63,9 @@ function pathsBehindListener(state: SandboxState, balancer: LoadBalancer, entran
     if (!group || share === 0) return [];
     return Object.values(group.targets)
       .filter((target) => isHealthy(state, target))
-      .filter((target) => !obstacleTo(state, balancer, target, entrance.protocol, seenBy(group, client)))
+      .filter(
+        (target) => !obstacleTo(state, balancer, { ...target, group: arn }, entrance.protocol, seenBy(group, client)),
+      )
       .map(({ id, port }) => ({ ...entrance, rule, targetGroup: group.name, share, target: id, targetPort: port }));
   });
 }

@@ -2,4 +2,5 @@
 export {
   SSMClient as Client,
   GetParametersCommand,
+  paginateDescribeParameters,
 } from '@aws-sdk/client-ssm';

@@ -13,9 +13,11 @@ import type { Graph } from './graph.js';
 import type { Ownership } from './ownership.js';
 import type { Scope } from './scope.js';
 
-/** An ingress rule that a resource needs in a security group. */
+/** A rule that a resource needs in a security group. */
 export interface Opening {
   group: Id;
+  /** By default it is an ingress rule. Only a group of the stack's own takes any other. */
+  direction?: 'egress';
   rule: Rule;
 }
 
@@ -81,7 +83,7 @@ interface Wiring<K extends Kind> {
   /** Asked once every node is matched. */
   openings?(wanted: Fields<K>, scope: Scope<K>): Opening[];
   /** For a group of the stack's own. */
-  withOpenings?(wanted: Fields<K>, rules: Rule[]): Fields<K>;
+  withOpenings?(wanted: Fields<K>, openings: Opening[]): Fields<K>;
   /** For someone else's group: the resource that keeps the stack's rules in it. */
   declareOpenings?(group: Id, rules: Rule[]): Declared<K>;
 }

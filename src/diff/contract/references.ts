@@ -89,7 +89,7 @@ export function follow<K extends Kind>(graph: Graph, reference: Reference<K>, vp
       'tags' in reference
         ? lookUp(graph, kind, reference)
         : graph.inquiry.find<K, 'name'>('name', { kind, name: reference.awsName }).map((one) => ofResource(graph, one));
-    found = matches.filter((one) => !within || (vpcIn(one.fields) ?? within) === within);
+    found = matches.filter((one) => !within || (vpcIn(one.fields) || within) === within);
   }
   return sortBy(
     found.filter((one): one is Referent<K> => one !== undefined && !one.live?.isGoing),

@@ -8,6 +8,7 @@ import { ruleKey } from '../../model/kinds/security/rules.js';
 import type { Network } from '../../model/network.js';
 import type { AccessChanges, AccessPath, Hazard } from '../../model/plan.js';
 import { compareNetworks, merged, type PathChange } from '../../reach/compare.js';
+import { failingLogins } from '../../reach/logins.js';
 import { describePorts, listPorts } from '../../reach/ports.js';
 import { balancersNear } from '../../reach/touched.js';
 import type { IsDerived } from '../../reach/wanted.js';
@@ -113,6 +114,10 @@ export function judgeAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Access
   for (const { group, ports } of unlatched)
     graph.inquiry.warnings.add(
       `${group}: It admits the whole internet (${describePorts(ports)}). That opens no new path today.`,
+    );
+  for (const { balancer, cause, fix = '' } of failingLogins(pictures.before, pictures.after))
+    graph.inquiry.warnings.add(
+      `${pictures.after.names[balancer]}: Logins will fail if their provider is on the internet: ${cause}. ${fix}`.trim(),
     );
   const atFault = blame(drafts);
   const [outages, exposures] = [lost.filter((one) => one.isDowntime), gained.filter((one) => one.isExposure)];

@@ -5,14 +5,27 @@ import type { Id } from '../../model/id.js';
 import { differs } from '../../model/json.js';
 import { fromAwsConditions } from '../../model/kinds/balancing/aws-conditions.js';
 import { hides, mayOverlap } from '../../model/kinds/balancing/conditions.js';
+import { statementIdOf } from '../../model/kinds/balancing/functions.js';
 import { LAST_PRIORITY } from '../../model/kinds/balancing/listeners.js';
 import { metricLabel } from '../../model/kinds/balancing/targets.js';
 import { ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
-import { doneOn, type Policies, SAFE, type Sent, UNTAGGING } from '../policy.js';
+import { doneOn, type PassingErrors, type Policies, SAFE, type Sent, UNTAGGING } from '../policy.js';
 
 /** A certificate that was made a moment ago is not known to load balancing yet. */
 export const NEW_CERTIFICATE = { errors: ['CertificateNotFound', 'UnsupportedCertificate'], seconds: 120 };
+
+const NEW_TRUST_STORE = { errors: ['TrustStoreNotReady'], seconds: 300 };
+
+/** Load balancing hears late that it may invoke a function, and no read tells when it has. */
+const NEW_PERMISSION: PassingErrors = {
+  errors: [/does not have permission to invoke/],
+  seconds: 120,
+  isInevitable: true,
+};
+
+/** A load balancer that has left a target group counts as its target for a moment more. */
+const STILL_A_TARGET = { errors: ['ResourceInUse'], seconds: 120 };
 
 const withLabel = (id: Id | undefined) => ({ id, label: id && metricLabel(id) });
 
@@ -40,11 +53,17 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   'elbv2:RemoveTags': UNTAGGING,
   'elbv2:CreateTargetGroup': {
     resend: 'same reply',
-    outputs: ({ TargetGroups }) => withLabel(TargetGroups?.[0]?.TargetGroupArn),
+    outputs: ({ TargetGroups: [{ TargetGroupArn: id } = {}] = [] }) => ({
+      ...withLabel(id),
+      statementId: id && statementIdOf(id),
+    }),
   },
   'elbv2:ModifyTargetGroup': SAFE,
   'elbv2:ModifyTargetGroupAttributes': SAFE,
-  'elbv2:RegisterTargets': { ...SAFE, notYet: { errors: [/InvalidTarget.*not in a running state/], seconds: 120 } },
+  'elbv2:RegisterTargets': {
+    ...SAFE,
+    notYet: [{ errors: [/InvalidTarget.*not in a running state/], seconds: 120 }, NEW_PERMISSION],
+  },
   'elbv2:DeregisterTargets': SAFE,
   'elbv2:DeleteTargetGroup': {
     ...doneOn('TargetGroupNotFound'),
@@ -64,18 +83,18 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   'elbv2:SetSecurityGroups': SAFE,
   'elbv2:SetIpAddressType': SAFE,
   'elbv2:SetSubnets': { ...SAFE, notYet: { errors: ['ResourceInUse', 'PriorRequestNotComplete'], seconds: 300 } },
-  'elbv2:DeleteLoadBalancer': doneOn('LoadBalancerNotFound'),
+  'elbv2:DeleteLoadBalancer': { ...doneOn('LoadBalancerNotFound'), notYet: STILL_A_TARGET },
 
   'elbv2:CreateListener': {
     resend: 'same reply',
     outputs: ({ Listeners }) => ({ id: Listeners?.[0]?.ListenerArn }),
-    notYet: NEW_CERTIFICATE,
+    notYet: [NEW_CERTIFICATE, NEW_TRUST_STORE],
   },
-  'elbv2:ModifyListener': { ...SAFE, notYet: NEW_CERTIFICATE },
+  'elbv2:ModifyListener': { ...SAFE, notYet: [NEW_CERTIFICATE, NEW_TRUST_STORE] },
   'elbv2:ModifyListenerAttributes': SAFE,
   'elbv2:AddListenerCertificates': { ...SAFE, notYet: NEW_CERTIFICATE },
   'elbv2:RemoveListenerCertificates': SAFE,
-  'elbv2:DeleteListener': doneOn('ListenerNotFound'),
+  'elbv2:DeleteListener': { ...doneOn('ListenerNotFound'), notYet: STILL_A_TARGET },
 
   'elbv2:CreateRule': {
     resend: 'refused',

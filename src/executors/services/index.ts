@@ -9,8 +9,10 @@ import { EC2_NETWORKS } from './ec2-networks.js';
 import { ELB } from './elb.js';
 import { ELBV2 } from './elbv2.js';
 import { IAM } from './iam.js';
+import { LAMBDA } from './lambda.js';
 import { ROUTE_53 } from './route53.js';
 import { S3 } from './s3.js';
+import { WAFV2 } from './wafv2.js';
 
 /** There is no default, since a create that is resent blindly makes a second resource. */
 const POLICIES: Policies = {
@@ -18,6 +20,8 @@ const POLICIES: Policies = {
   ...EC2_MACHINES,
   ...ELBV2,
   ...ELB,
+  ...LAMBDA,
+  ...WAFV2,
   ...AUTO_SCALING,
   ...ROUTE_53,
   ...IAM,

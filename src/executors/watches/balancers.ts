@@ -1,6 +1,6 @@
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
-import { isDraining, isUnused, type TargetHealth, targetKey } from '../../model/kinds/balancing/targets.js';
+import { isDraining, isHealthy, isUnused, type TargetHealth, targetKey } from '../../model/kinds/balancing/targets.js';
 import { type Job, StepError } from '../job.js';
 import { listed, type Watches } from './watch.js';
 
@@ -45,8 +45,8 @@ export const BALANCER_WATCHES = {
       if (awaited.length === 0) return 'it has no target';
       const others = awaited.filter(({ id }) => !except.includes(id));
       // AWS never checks a target that is stopped, or outside the load balancer's zones.
-      const ignoresUnused = !targets && others.some(({ state }) => state === 'healthy');
-      const failing = others.filter(({ state }) => state !== 'healthy' && !(ignoresUnused && state === 'unused'));
+      const ignoresUnused = !targets && others.some(isHealthy);
+      const failing = others.filter((target) => !isHealthy(target) && !(ignoresUnused && isUnused(target)));
       return listed(failing.map(describeHealth));
     },
   },

@@ -30,6 +30,13 @@ export type Need =
   | 'gate alarms'
   /** A listener finds a certificate by its domain. */
   | 'certificate lookup'
+  /** A listener or a rule has a login, mutual TLS, a rewrite or attributes. */
+  | 'listener settings'
+  /** A login's client secret is in SSM. */
+  | 'secret parameter'
+  | 'web ACL'
+  /** A target group is of the type `lambda`. */
+  | 'function target'
   | 'instance profile'
   | 'spot';
 
@@ -74,6 +81,7 @@ export const elbv2 = grantsIn('elbv2');
 export const elb = grantsIn('elb');
 export const autoscaling = grantsIn('autoscaling');
 export const iam = grantsIn('iam');
+export const lambda = grantsIn('lambda');
 export const route53 = grantsIn('route53');
 export const acm = grantsIn('acm');
 export const s3 = grantsIn('s3');

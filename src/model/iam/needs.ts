@@ -23,6 +23,12 @@ export function valuesOf(value: unknown, field: string): unknown[] {
 export const textsOf = (value: unknown, field: string): string[] =>
   sortedSet(valuesOf(value, field).filter((item) => typeof item === 'string'));
 
+export const secretParametersIn = (value: unknown): string[] =>
+  textsOf(
+    valuesOf(value, 'clientSecret').filter((source) => valueAt(source, 'store') === 'ssm'),
+    'name',
+  );
+
 export function needsOf({ resources }: Desired): Set<Need> {
   const needs = new Set<Need>(['always']);
   for (const kind of resources.flatMap(kindsIn)) {
@@ -45,6 +51,10 @@ export function needsOf({ resources }: Desired): Set<Need> {
     if (choicesIn(spec).some(isLookup)) needs.add('certificate lookup');
     if (usesForeignTemplate || has('placement') || has('capacityReservation')) needs.add('placed machine');
     if (kind === 'Instance' && spec.lifecycle.adopt && has('spot')) needs.add('adopted spot');
+    if (kind === 'LoadBalancer' && has('settings')) needs.add('listener settings');
+    if (valuesOf(spec, 'webAcl').length > 0) needs.add('web ACL');
+    if (secretParametersIn(spec).length > 0) needs.add('secret parameter');
+    if (textsOf(spec, 'targetType').includes('lambda')) needs.add('function target');
     if (copiesMachine) needs.add('copied machine');
     if (copiesMachine || has('instanceProfile')) needs.add('instance profile');
     if (copiesMachine || has('spot') || has('spotPercent')) needs.add('spot');

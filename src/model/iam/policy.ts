@@ -4,7 +4,9 @@ import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet, without } from '../collections.js';
 import { type Desired, isOfKind, stackNames } from '../desired.js';
 import { claimKey } from '../kinds/balancing/claims.js';
+import { BALANCING_PRINCIPAL } from '../kinds/balancing/functions.js';
 import { pathOfBalancer } from '../kinds/balancing/listener-rules.js';
+import { RECORD_TAG } from '../kinds/balancing/listener-settings.js';
 import { requestIn } from '../kinds/certificates/choices.js';
 import { validatedNames, validationRecordPattern } from '../kinds/certificates/domains.js';
 import { namesDeclaredIn } from '../kinds/dns/declared.js';
@@ -15,7 +17,7 @@ import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
 import { GRANTS } from './grants.js';
-import { needsOf, textsOf, valuesOf } from './needs.js';
+import { needsOf, secretParametersIn, textsOf, valuesOf } from './needs.js';
 import { roleLimits } from './roles.js';
 import { POOL_ATTACHMENTS, ROLE_GRANTS } from './writes.js';
 
@@ -77,17 +79,27 @@ function storesOf({ resources }: Desired): string[] {
 const bucketsAndObjectsOf = (desired: Desired) =>
   storesOf(desired).flatMap((store) => [`arn:*:s3:::${store.split('/')[0]}`, `arn:*:s3:::${store}/*`]);
 
+const parameterArn = (name: string, { arn }: Context) =>
+  name.startsWith('arn:') ? literal(name) : arn('ssm', `parameter/${literal(name.replace(/^\/|:.*$/g, ''))}`);
+
+/** A group that leaves its targets as found may have any function. */
+function functionsOf({ desired, arn }: Context): string[] {
+  return desired.resources.flatMap((declared) => {
+    if (!isOfKind(declared, 'TargetGroup') || declared.spec.targetType !== 'lambda') return [];
+    return declared.spec.targets ? textsOf(declared.spec.targets, 'function') : arn('lambda', 'function:*');
+  });
+}
+
 function reading(context: Context): Statement[] {
-  const { desired, arn } = context;
+  const { desired } = context;
   const { region } = desired.stack;
-  const parameters = textsOf(desired.resources, 'ssm').map((name) =>
-    name.startsWith('arn:') ? literal(name) : arn('ssm', `parameter/${literal(name.replace(/^\/|:.*$/g, ''))}`),
-  );
+  const parameters = textsOf(desired.resources, 'ssm').map((name) => parameterArn(name, context));
   const inRegion = region ? { StringEquals: { 'aws:RequestedRegion': region } } : undefined;
   return [
     ...allow('Describe', callsOn(context, 'read'), ['*'], inRegion),
     ...allow('ReadImageParameters', ['ssm:GetParameters'], parameters),
     ...allow('ReadObjects', ['s3:GetObject', 's3:ListBucket'], bucketsAndObjectsOf(desired)),
+    ...allow('ReadFunctionPolicies', ['lambda:GetPolicy'], functionsOf(context)),
     ...allow('DescribeGlobally', callsOn(context, 'global read'), ['*']),
   ];
 }
@@ -259,6 +271,39 @@ function visiting({ desired: { stack, resources }, arn }: Context): Statement[] 
   ];
 }
 
+/** Logins, web ACLs and functions are others' resources, so the role is held to those that the manifests name. */
+function guarding(context: Context): Statement[] {
+  const { desired, arn } = context;
+  const { resources, stack } = desired;
+  const ofListeners = ['listener/*', 'listener-rule/*'].flatMap((type) =>
+    when(context, ['listener settings'], arn('elbv2', type)),
+  );
+  const parameters = secretParametersIn(resources).map((name) => parameterArn(name, context));
+  const balancers = when(context, ['web ACL'], arn('elbv2', 'loadbalancer/app/*'));
+  const acls = textsOf(resources, 'webAcl');
+  return [
+    ...allow('RecordListenerSettings', ['elbv2:AddTags', 'elbv2:RemoveTags'], ofListeners, {
+      'ForAllValues:StringEquals': { 'aws:TagKeys': RECORD_TAG },
+      Null: { 'aws:TagKeys': 'false' },
+    }),
+    ...allow('ReadClientSecrets', ['ssm:GetParameters'], parameters),
+    ...allow('UseUserPools', ['cognito-idp:DescribeUserPoolClient'], textsOf(resources, 'userPool')),
+    ...allow('AssociateWebAcls', ['wafv2:AssociateWebACL'], acls.length > 0 ? [...acls, ...balancers] : []),
+    // This call names no web ACL. The next statement confines it, since WAF changes a load balancer with the caller's rights.
+    ...allow('DisassociateWebAcls', ['wafv2:DisassociateWebACL'], when(context, ['web ACL'], '*')),
+    ...allow(
+      'SetOwnWebAcls',
+      ['elbv2:CreateWebACLAssociation', 'elbv2:DeleteWebACLAssociation', 'elbv2:SetWebACL'],
+      balancers,
+      { StringEquals: { [`aws:ResourceTag/${STACK_TAG}`]: stackNames(stack) } },
+    ),
+    ...allow('PermitBalancing', ['lambda:AddPermission'], functionsOf(context), {
+      StringEquals: { 'lambda:Principal': BALANCING_PRINCIPAL },
+    }),
+    ...allow('ForbidBalancing', ['lambda:RemovePermission'], functionsOf(context)),
+  ];
+}
+
 /** The role may ask only for the declared names, and write no record but those that validate them. */
 function certifying({ desired: { resources, stack } }: Context): Statement[] {
   const domains = sortedSet(resources.flatMap((declared) => requestIn(declared.spec)?.domains ?? []));
@@ -316,6 +361,6 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
   };
   const parts = readOnly
     ? [reading]
-    : [reading, owning, locking, sharing, equipping, visiting, naming, certifying, writingRoles, delegating];
+    : [reading, owning, locking, sharing, equipping, visiting, guarding, naming, certifying, writingRoles, delegating];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

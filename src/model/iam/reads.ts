@@ -1,5 +1,19 @@
 /** Every read that trueup makes. After a change here, `npm run generate` adds the call to `aws/services`. */
-import { acm, autoscaling, cloudwatch, ec2, elb, elbv2, type Grant, iam, route53, s3, ssm, wafv2 } from './grant.js';
+import {
+  acm,
+  autoscaling,
+  cloudwatch,
+  ec2,
+  elb,
+  elbv2,
+  type Grant,
+  iam,
+  lambda,
+  route53,
+  s3,
+  ssm,
+  wafv2,
+} from './grant.js';
 
 /** Every plan lists every kind, since what was removed from the manifests has to be found too. */
 export const READS: Grant[] = [
@@ -102,6 +116,9 @@ export const READS: Grant[] = [
   acm(['Certificate'], 'read', ['ListTagsForCertificate']),
   s3(['always'], 'named', ['HeadObject', 'ListObjectsV2', 'GetBucketEncryption']),
   ssm(['always'], 'named', ['GetParameters']),
+  // A plan needs only the version of a client secret, which this gives without the value.
+  ssm(['secret parameter'], 'read', ['DescribeParameters']),
+  lambda(['function target'], 'named', ['GetPolicy']),
   cloudwatch(['Alarm', 'gate alarms'], 'read', ['DescribeAlarms']),
   cloudwatch(['Alarm'], 'read', ['ListTagsForResource']),
   cloudwatch(['canary'], 'read', ['GetMetricData']),

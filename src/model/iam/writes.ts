@@ -2,7 +2,7 @@
  * Every write that trueup makes. These rows define the type `Action`, so a call with no grant does not compile. After a
  * change here, `npm run generate` adds the call to `aws/services`.
  */
-import { acm, autoscaling, cloudwatch, ec2, elb, elbv2, iam, route53, s3 } from './grant.js';
+import { acm, autoscaling, cloudwatch, ec2, elb, elbv2, iam, lambda, route53, s3, wafv2 } from './grant.js';
 
 const INGRESS = [
   'AuthorizeSecurityGroupIngress',
@@ -178,6 +178,8 @@ const BALANCING = [
   ),
   elbv2(['ListenerRules'], 'owned', ['AddTags', 'RemoveTags', 'ModifyRule', 'SetRulePriorities', 'DeleteRule']),
   elbv2(['ListenerRules'], 'named', ['CreateRule', 'AddListenerCertificates', 'RemoveListenerCertificates']),
+  wafv2(['web ACL'], 'named', ['AssociateWebACL', 'DisassociateWebACL']),
+  lambda(['function target'], 'named', ['AddPermission', 'RemovePermission']),
   elb(['ClassicLoadBalancer'], 'new', ['CreateLoadBalancer']),
   elb(['ClassicLoadBalancer'], 'owned', [
     'AddTags',

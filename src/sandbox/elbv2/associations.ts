@@ -16,7 +16,16 @@ function findProtectable({ state }: Cloud, arn: string): LoadBalancer {
 
 export const wafActions = {
   AssociateWebACL: action(['WebACLArn!', 'ResourceArn!'], (cloud, input) => {
-    findProtectable(cloud, input.ResourceArn).webAclArn = input.WebACLArn;
+    const balancer = findProtectable(cloud, input.ResourceArn);
+    if (!input.WebACLArn.startsWith(cloud.arn('wafv2', 'regional/webacl/')))
+      refuse('WAFInvalidParameterException', `'${input.WebACLArn}' is no web ACL of this account and region`);
+    if (cloud.servingClient && (balancer.state !== 'active' || !cloud.sees(balancer.arn)))
+      refuse('WAFUnavailableEntityException', 'AWS WAF could not retrieve the resource that you requested.');
+    balancer.webAclArn = input.WebACLArn;
+  }),
+
+  DisassociateWebACL: action(['ResourceArn!'], (cloud, input) => {
+    delete findProtectable(cloud, input.ResourceArn).webAclArn;
   }),
 
   GetWebACLForResource: action(['ResourceArn!'], (cloud, input) => {

@@ -68,6 +68,7 @@ function balancerAttributes({ type, scheme }: LoadBalancer): Table<Attribute> {
 }
 
 function groupAttributes({ protocol, protocolVersion, targetType }: TargetGroup): Table<Attribute> {
+  if (targetType === 'lambda') return { 'lambda.multi_value_headers.enabled': flag(false) };
   const shared = {
     'deregistration_delay.timeout_seconds': range(300, 0, 3600),
     'stickiness.enabled': protocol === 'TLS' ? choice('false') : flag(false),
@@ -101,21 +102,29 @@ function groupAttributes({ protocol, protocolVersion, targetType }: TargetGroup)
     ...shared,
     'stickiness.type': choice('source_ip'),
     'proxy_protocol_v2.enabled': flag(false),
-    'preserve_client_ip.enabled': carriesUdp ? choice('true') : flag(targetType === 'instance'),
+    'preserve_client_ip.enabled': carriesUdp ? choice('true') : flag(targetType !== 'ip'),
     'deregistration_delay.connection_termination.enabled': flag(carriesUdp),
     'target_health_state.unhealthy.connection_termination.enabled': flag(true),
     'target_health_state.unhealthy.draining_interval_seconds': range(0, 0, 360000),
   };
 }
 
-/** These are a few of the headers that AWS can set or rename. */
+const RESPONSE_HEADERS = `strict_transport_security content_security_policy x_content_type_options x_frame_options
+  access_control_allow_origin access_control_allow_methods access_control_allow_headers access_control_allow_credentials
+  access_control_expose_headers access_control_max_age`;
+
+const REQUEST_HEADERS = `tls_version tls_cipher_suite mtls_clientcert mtls_clientcert_serial_number mtls_clientcert_issuer
+  mtls_clientcert_subject mtls_clientcert_validity mtls_clientcert_leaf`;
+
+const headers = (names: string, keyOf: (name: string) => string): Table<Attribute> =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [keyOf(name), text]));
+
 function listenerAttributes({ protocol }: Listener): Table<Attribute> {
   if (!isHttp(protocol)) return protocol.startsWith('TCP') ? { 'tcp.idle_timeout.seconds': range(350, 60, 6000) } : {};
   return {
     'routing.http.response.server.enabled': flag(true),
-    'routing.http.response.strict_transport_security.header_value': text,
-    'routing.http.response.content_security_policy.header_value': text,
-    ...(protocol === 'HTTPS' && { 'routing.http.request.x_amzn_tls_version.header_name': text }),
+    ...headers(RESPONSE_HEADERS, (name) => `routing.http.response.${name}.header_value`),
+    ...(protocol === 'HTTPS' && headers(REQUEST_HEADERS, (name) => `routing.http.request.x_amzn_${name}.header_name`)),
   };
 }
 
@@ -210,6 +219,8 @@ export const attributeActions = {
 
   ModifyTargetGroupAttributes: action(['TargetGroupArn!', 'Attributes!'], (cloud, input) => {
     const group = findTargetGroup(cloud, input.TargetGroupArn);
+    if (group.targetType === 'alb')
+      misconfigured("The attributes of a target group of the type 'alb' cannot be changed");
     const attributes = merge(groupAttributes(group), group.attributes, input.Attributes);
     checkGroup(cloud, group, attributes);
     group.attributes = attributes;

@@ -68,6 +68,7 @@ export function readConditions({ type, ipAddressType }: LoadBalancer, given: Elb
     const values = valuesOf(condition);
     const regexes = regexesOf(condition);
     if (values.length > 0 && regexes.length > 0) invalid('A condition takes either values or regular expressions');
+    if (regexes.some((regex) => regex.length > 128)) invalid('A regular expression is at most 128 characters');
     if (!isBetween(values.length + regexes.length, 1, 3)) invalid(`A ${condition.Field} condition takes 1 to 3 values`);
     if (condition.Field === 'host-header' && !values.every((host) => /\.[a-z*?]+$/i.test(host)))
       invalid('A host needs a dot, and takes only letters and wildcards after the last one');

@@ -16,7 +16,17 @@ export const HEALTH_CHECK_FIELDS = [
 ] as const;
 
 type Request = Pick<Elb.ModifyTargetGroupInput, (typeof HEALTH_CHECK_FIELDS)[number]>;
-type Checked = Pick<TargetGroup, 'protocol' | 'protocolVersion'>;
+type Checked = Pick<TargetGroup, 'protocol' | 'protocolVersion' | 'targetType'>;
+
+const FUNCTION_CHECK: HealthCheck = {
+  protocol: 'HTTP',
+  port: 'traffic-port',
+  interval: 35,
+  timeout: 30,
+  healthyThreshold: 5,
+  unhealthyThreshold: 5,
+  isDisabled: true,
+};
 
 function readHttpCheck(group: Checked, input: Request, current: HealthCheck | undefined) {
   const isGrpc = group.protocolVersion === 'GRPC';
@@ -33,9 +43,15 @@ function readHttpCheck(group: Checked, input: Request, current: HealthCheck | un
 }
 
 /** The request laid over the current check, or over AWS's defaults for a new group. */
-export function readHealthCheck(group: Checked, input: Request, current?: HealthCheck): HealthCheck {
-  if (input.HealthCheckEnabled === false) invalid('Health checks cannot be disabled for instance or ip targets');
+export function readHealthCheck(group: Checked, input: Request, existing?: HealthCheck): HealthCheck {
+  const { targetType } = group;
+  const current = existing ?? (targetType === 'lambda' ? FUNCTION_CHECK : undefined);
+  const isEnabled = input.HealthCheckEnabled ?? !current?.isDisabled;
+  if (!isEnabled && targetType !== 'lambda') invalid(`Health checks cannot be disabled for ${targetType} targets`);
+  if (targetType === 'lambda' && (input.HealthCheckProtocol || input.HealthCheckPort))
+    invalid("A health check protocol or port cannot be specified for target groups with target type 'lambda'");
   const protocol = input.HealthCheckProtocol ?? current?.protocol ?? (isHttp(group.protocol) ? 'HTTP' : 'TCP');
+  if (targetType === 'alb' && !isHttp(protocol)) invalid('A load balancer is checked by HTTP or HTTPS');
   if (!isHttp(protocol) && (protocol !== 'TCP' || isHttp(group.protocol))) {
     misconfigured(
       `Health check protocol '${protocol}' is not supported for target groups with the ${group.protocol} protocol`,
@@ -52,6 +68,7 @@ export function readHealthCheck(group: Checked, input: Request, current?: Health
     healthyThreshold: input.HealthyThresholdCount ?? current?.healthyThreshold ?? 5,
     unhealthyThreshold: input.UnhealthyThresholdCount ?? current?.unhealthyThreshold ?? 2,
     ...(isHttp(protocol) && readHttpCheck(group, input, current)),
+    ...(!isEnabled && { isDisabled: true as const }),
   };
   if (check.port !== 'traffic-port') checkRange('Health check port', Number(check.port), 1, 65535);
   checkRange('Health check interval', check.interval, 5, 300);
@@ -67,7 +84,7 @@ export function readHealthCheck(group: Checked, input: Request, current?: Health
 
 export function renderHealthCheck(check: HealthCheck): Request {
   return {
-    HealthCheckEnabled: true,
+    HealthCheckEnabled: !check.isDisabled,
     HealthCheckProtocol: check.protocol,
     HealthCheckPort: check.port,
     HealthCheckPath: check.path,

@@ -6,6 +6,7 @@ import { canonical, unique, without } from '../data.js';
 import { checkRange, invalid, misconfigured, refuse } from '../errors.js';
 import { checkCertificate } from '../identities.js';
 import { readElbTags } from '../tag-rules.js';
+import { checkNotTargeted } from './lone-targets.js';
 import { findBalancer, findListener, newRuleArn, PROTOCOLS } from './resources.js';
 import { changeRouting, readActions, renderActions } from './routing.js';
 import type { Listener, LoadBalancer } from './state.js';
@@ -50,21 +51,32 @@ function oneCertificate(certificates: Elb.Certificate[]): string {
 
 type Request = Pick<Elb.ModifyListenerInput, (typeof SETTINGS)[number]>;
 
-function checkMutualTls(protocol: string, given: Elb.MutualAuthenticationAttributes): void {
+function checkMutualTls(cloud: Cloud, protocol: string, given: Elb.MutualAuthenticationAttributes): void {
   acceptOnly(
     given,
-    ['Mode', 'TrustStoreArn', 'IgnoreClientCertificateExpiry', 'AdvertiseTrustStoreCaNames'],
+    [
+      'Mode',
+      'TrustStoreArn',
+      'IgnoreClientCertificateExpiry',
+      'AdvertiseTrustStoreCaNames',
+      'ClientCertificateIdentityFilters',
+    ],
     'MutualAuthentication',
   );
-  const { Mode = 'off', TrustStoreArn } = given;
+  const { Mode = 'off', TrustStoreArn, ...options } = given;
   const modes = { HTTPS: ['off', 'passthrough', 'verify'], TLS: ['off', 'verify'] }[protocol];
   if (!modes?.includes(Mode)) invalid(`A ${protocol} listener has no mutual authentication mode '${Mode}'`);
   if ((Mode === 'verify') !== Boolean(TrustStoreArn)) invalid('A trust store goes with the mode verify');
+  if (Mode !== 'verify' && Object.values(options).some((value) => value !== undefined))
+    invalid('The options of mutual authentication go with the mode verify');
+  if (options.ClientCertificateIdentityFilters && protocol !== 'TLS') invalid('Only a TLS listener takes filters');
+  if (TrustStoreArn && !TrustStoreArn.startsWith(`arn:aws:elasticloadbalancing:${cloud.state.region}:`))
+    refuse('TrustStoreNotFound', `Trust store '${TrustStoreArn}' not found`);
 }
 
 function readEncryption(cloud: Cloud, protocol: string, input: Request, current: Listener | undefined) {
   if (input.AlpnPolicy && protocol !== 'TLS') invalid(`An ALPN policy cannot be specified for ${protocol} listeners`);
-  if (input.MutualAuthentication) checkMutualTls(protocol, input.MutualAuthentication);
+  if (input.MutualAuthentication) checkMutualTls(cloud, protocol, input.MutualAuthentication);
   if (!isSecure(protocol)) {
     if (input.Certificates?.length || input.SslPolicy)
       invalid(`A certificate or security policy cannot be specified for ${protocol} listeners`);
@@ -162,6 +174,7 @@ export const listenerActions = {
     const { balancer, listener } = findListener(cloud, input.ListenerArn);
     const settings = readSettings(cloud, balancer, input, listener);
     if (balancer.listeners.some((other) => other !== listener && other.port === settings.port)) portTaken();
+    if (settings.port !== listener.port) checkNotTargeted(cloud, balancer.arn, listener.port);
     if (settings.protocol !== listener.protocol)
       for (const rule of listener.rules) readActions(cloud, balancer, settings, rule.actions, rule.actions);
     changeRouting(cloud, balancer, () => Object.assign(listener, settings));
@@ -171,6 +184,7 @@ export const listenerActions = {
 
   DeleteListener: action(['ListenerArn!'], (cloud, input) => {
     const { balancer, listener } = findListener(cloud, input.ListenerArn);
+    checkNotTargeted(cloud, balancer.arn, listener.port);
     changeRouting(cloud, balancer, () => balancer.listeners.splice(balancer.listeners.indexOf(listener), 1));
   }),
 

@@ -22,6 +22,7 @@ import type { Page } from '../paging.js';
 import { readElbTags } from '../tag-rules.js';
 import { SECONDS } from '../timings.js';
 import { initialAttributes } from './attributes.js';
+import { checkNotTargeted } from './lone-targets.js';
 import { balancerNamed, checkArn, findBalancer, findBalancerByName } from './resources.js';
 import { changeRouting } from './routing.js';
 import type { LoadBalancer } from './state.js';
@@ -205,6 +206,7 @@ export const loadBalancerActions = {
     }
     if (balancer.endpointServiceId)
       refuse('ResourceInUse', `Load balancer '${arn}' cannot be deleted because it is associated with another service`);
+    checkNotTargeted(cloud, arn);
     changeRouting(cloud, balancer, () => balancer.listeners.splice(0));
     removeNodes(cloud, balancer);
     delete cloud.state.loadBalancers[arn];

@@ -4,6 +4,7 @@ import { acceptOnly, need } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { hasRepeats, rowsOf, type Table, unique, without } from '../data.js';
 import { checkRange, invalid, misconfigured, refuse, unsupported } from '../errors.js';
+import { checkFrontCount } from './lone-targets.js';
 import { findTargetGroup } from './resources.js';
 import type { Listener, LoadBalancer, TargetGroup } from './state.js';
 
@@ -18,8 +19,20 @@ const SESSION_DEFAULTS = {
 const isLogin = ({ Type }: Elb.Action): boolean =>
   Type === 'authenticate-oidc' || Type === 'authenticate-cognito' || Type === 'jwt-validation';
 
+/** The URLs that a load balancer calls itself, in order to check a login. */
+export function endpointsOf(action: Elb.Action): (string | undefined)[] {
+  const { AuthenticateOidcConfig: oidc, AuthenticateCognitoConfig: cognito, JwtValidationConfig: jwt } = action;
+  if (oidc) return [oidc.TokenEndpoint, oidc.UserInfoEndpoint];
+  if (cognito) return [`https://${cognito.UserPoolDomain}`];
+  return jwt ? [jwt.JwksEndpoint] : [];
+}
+
 /** `current` are the actions that these replace, which may hold the secret to keep. */
 function readLogin(action: Elb.Action, current: Elb.Action[]): Elb.Action {
+  const { AuthenticationRequestExtraParams = {} } =
+    action.AuthenticateOidcConfig ?? action.AuthenticateCognitoConfig ?? {};
+  if (Object.keys(AuthenticationRequestExtraParams).length > 10) invalid('A login takes at most 10 extra parameters');
+  if (endpointsOf(action).some((url) => !url?.startsWith('https://'))) invalid('An endpoint must be a full HTTPS URL');
   if (action.Type === 'jwt-validation')
     return { ...action, JwtValidationConfig: need(action.JwtValidationConfig, 'JwtValidationConfig') };
   if (action.Type === 'authenticate-cognito') {
@@ -55,14 +68,18 @@ const TARGET_PROTOCOLS: Table<string[]> = {
 
 const badAction = (message: string): never => refuse('InvalidLoadBalancerAction', message);
 
-function checkTargetGroup(balancer: LoadBalancer, { protocol }: ListenerPort, group: TargetGroup): void {
+function checkTargetGroup(cloud: Cloud, balancer: LoadBalancer, { protocol }: ListenerPort, group: TargetGroup): void {
   if (group.loadBalancerArn && group.loadBalancerArn !== balancer.arn) {
     refuse(
       'TargetGroupAssociationLimit',
       `The following target groups cannot be associated with more than one load balancer: ${group.arn}`,
     );
   }
-  if (group.vpcId !== balancer.vpcId)
+  if (group.targetType === 'alb') {
+    if (protocol !== 'TCP') refuse('IncompatibleProtocols', `Only a TCP listener can forward to '${group.arn}'`);
+    for (const { id } of Object.values(group.targets)) checkFrontCount(cloud, id, balancer.arn);
+  }
+  if (group.targetType !== 'lambda' && group.vpcId !== balancer.vpcId)
     misconfigured(`Target group '${group.arn}' is in a different VPC than the load balancer`);
   if (group.ipAddressType === 'ipv6' && balancer.ipAddressType === 'ipv4')
     misconfigured(`Target group '${group.arn}' needs a dual-stack load balancer`);
@@ -96,7 +113,7 @@ function readForward(
   if (isWeightless && tuples[0]?.Weight)
     invalid("You cannot specify a target group weight on load balancers of type 'network'");
   const groups = arns.map((arn) => findTargetGroup(cloud, arn));
-  for (const group of groups) checkTargetGroup(balancer, listener, group);
+  for (const group of groups) checkTargetGroup(cloud, balancer, listener, group);
   const { Enabled = false, DurationSeconds } = ForwardConfig?.TargetGroupStickinessConfig ?? {};
   checkRange('Target group stickiness duration', DurationSeconds, 1, 604800);
   if (Enabled && balancer.type === 'application') need(DurationSeconds, 'DurationSeconds');
@@ -192,7 +209,7 @@ function checkGroupQuota(balancer: LoadBalancer, added: Elb.Action, replaced: El
     refuse('TooManyUniqueTargetGroupsPerLoadBalancer', 'A load balancer can have at most 100 target groups');
 }
 
-const actionsOf = ({ listeners }: LoadBalancer): Elb.Action[] =>
+export const actionsOf = ({ listeners }: LoadBalancer): Elb.Action[] =>
   listeners.flatMap((listener) => [...listener.defaultActions, ...listener.rules.flatMap((rule) => rule.actions)]);
 
 const groupsIn = (actions: Elb.Action[]): string[] =>

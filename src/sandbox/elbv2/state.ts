@@ -68,7 +68,7 @@ export interface LoadBalancer extends Balancer {
 }
 
 export interface HealthReport {
-  state: 'unused' | 'initial' | 'healthy' | 'unhealthy' | 'draining';
+  state: 'unused' | 'initial' | 'healthy' | 'unhealthy' | 'draining' | 'unavailable';
   reason?: Elb.TargetHealthReasonEnum;
 }
 
@@ -81,7 +81,7 @@ export interface Health {
 export interface Target {
   id: string;
   port: number;
-  /** `all` for an address outside the VPC. */
+  /** `all` for an address outside the VPC, a function and a load balancer. */
   zone: string;
   health: Health;
   drainedAt?: number;
@@ -99,8 +99,11 @@ export interface HealthCheck extends CheckTiming {
   port: string;
   path?: string;
   matcher?: Elb.Matcher;
+  /** Only a function can go unchecked. */
+  isDisabled?: true;
 }
 
+/** A group of the type `lambda` has no VPC, protocol or port. It is kept as an HTTP one on port 0, which no read shows. */
 export interface TargetGroup {
   arn: string;
   name: string;
@@ -109,7 +112,7 @@ export interface TargetGroup {
   protocol: Elb.ProtocolEnum;
   protocolVersion?: string;
   port: number;
-  targetType: 'instance' | 'ip';
+  targetType: Elb.TargetTypeEnum;
   ipAddressType: Elb.TargetGroupIpAddressTypeEnum;
   controlPort?: number;
   healthCheck: HealthCheck;

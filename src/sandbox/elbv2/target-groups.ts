@@ -4,7 +4,7 @@ import { atMost20, checkName, MARKER_PAGING, markerPage } from '../balancers.js'
 import type { Cloud } from '../cloud.js';
 import { canonical, lookup, rowsOf, store } from '../data.js';
 import { peek } from '../ec2/resources.js';
-import { checkRange, invalid, refuse, unsupported } from '../errors.js';
+import { checkRange, invalid, refuse } from '../errors.js';
 import { readElbTags } from '../tag-rules.js';
 import { initialAttributes } from './attributes.js';
 import { HEALTH_CHECK_FIELDS, readHealthCheck, renderHealthCheck } from './health-checks.js';
@@ -20,6 +20,15 @@ import {
 import { groupArnsOf, releaseKey } from './routing.js';
 import type { TargetGroup } from './state.js';
 
+const NOT_FOR_FUNCTIONS = [
+  'Protocol',
+  'ProtocolVersion',
+  'Port',
+  'VpcId',
+  'HealthCheckProtocol',
+  'HealthCheckPort',
+] as const;
+
 function render(group: TargetGroup): Elb.TargetGroup {
   return {
     TargetGroupArn: group.arn,
@@ -33,23 +42,33 @@ function render(group: TargetGroup): Elb.TargetGroup {
     TargetControlPort: group.controlPort,
     LoadBalancerArns: group.loadBalancerArn ? [group.loadBalancerArn] : [],
     ...renderHealthCheck(group.healthCheck),
+    ...(group.targetType === 'lambda' && Object.fromEntries(NOT_FOR_FUNCTIONS.map((name) => [name, undefined]))),
   };
+}
+
+function readFunctionSettings(input: Elb.CreateTargetGroupInput) {
+  for (const name of NOT_FOR_FUNCTIONS)
+    if (input[name] !== undefined) invalid(`${name} cannot be specified for target groups with target type 'lambda'`);
+  const group = { protocol: 'HTTP', protocolVersion: 'HTTP1', targetType: 'lambda', ipAddressType: 'ipv4' } as const;
+  return { ...group, port: 0, vpcId: '', healthCheck: readHealthCheck(group, input) };
 }
 
 function readSettings(cloud: Cloud, input: Elb.CreateTargetGroupInput) {
   const { TargetType: targetType = 'instance', IpAddressType: ipAddressType = 'ipv4' } = input;
-  if (targetType !== 'instance' && targetType !== 'ip') unsupported(`targets of type ${targetType}`);
+  if (targetType === 'lambda') return readFunctionSettings(input);
+  if (!['instance', 'ip', 'alb'].includes(targetType)) invalid(`The target type '${targetType}' is not valid`);
   const protocol = need(input.Protocol, 'Protocol');
   const port = need(input.Port, 'Port');
   const vpcId = need(input.VpcId, 'VpcId');
   if (!Object.values(PROTOCOLS).flat().includes(protocol)) invalid(`The protocol '${protocol}' is not valid`);
+  if (targetType === 'alb' && protocol !== 'TCP') invalid("A target group of the type 'alb' must use TCP");
   checkRange('Port', port, 1, 65535);
   if (!peek(cloud, 'vpcs', vpcId)) invalid(`The VPC ID '${vpcId}' is not found`);
   const protocolVersion = input.ProtocolVersion ?? (isHttp(protocol) ? 'HTTP1' : undefined);
   if (protocolVersion && !(isHttp(protocol) && ['HTTP1', 'HTTP2', 'GRPC'].includes(protocolVersion))) {
     invalid(`The protocol version '${protocolVersion}' is not valid for ${protocol} target groups`);
   }
-  const healthCheck = readHealthCheck({ protocol, protocolVersion }, input);
+  const healthCheck = readHealthCheck({ protocol, protocolVersion, targetType }, input);
   const controlPort = input.TargetControlPort;
   if (controlPort && !isHttp(protocol)) invalid(`A ${protocol} target group has no target control port`);
   return { protocol, protocolVersion, port, vpcId, targetType, ipAddressType, controlPort, healthCheck };

@@ -7,6 +7,8 @@ import { inVpc, peek } from '../ec2/resources.js';
 import { checkRange, invalid, refuse } from '../errors.js';
 import { dropDrained, healthOf, registerIn, unchecked } from '../health.js';
 import { runHealthChecks } from '../health-rounds.js';
+import { isFunctionArn } from '../lambda.js';
+import { checkLoneTarget, hasLoneTarget } from './lone-targets.js';
 import { findTargetGroup } from './resources.js';
 import type { Target, TargetGroup } from './state.js';
 
@@ -16,16 +18,27 @@ const PRIVATE_RANGES = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168
 
 export const targetKey = ({ id, port }: Address): string => `${id}:${port}`;
 
+const TARGET_FORMS: Record<TargetGroup['targetType'], (id: string) => boolean> = {
+  instance: (id) => /^i-[0-9a-f]+$/.test(id),
+  ip: isAddress,
+  lambda: isFunctionArn,
+  alb: (id) => id.includes(':loadbalancer/app/'),
+};
+
 function readAddress(group: TargetGroup, description: Elb.TargetDescription): Address {
   acceptOnly(description, ['Id', 'Port', 'AvailabilityZone'], 'Targets');
   const id = need(description.Id, 'Id');
   checkRange('Port', description.Port, 1, 65535);
-  if (!(group.targetType === 'ip' ? isAddress(id) : /^i-[0-9a-f]+$/.test(id)))
-    invalid(`'${id}' is not a valid target of type ${group.targetType}`);
+  if (!TARGET_FORMS[group.targetType](id)) invalid(`'${id}' is not a valid target of type ${group.targetType}`);
+  if (group.targetType === 'lambda' && description.Port !== undefined) invalid('A Lambda function has no port');
   return { id, port: description.Port ?? group.port };
 }
 
 function zoneOf(cloud: Cloud, group: TargetGroup, id: string, requested: string | undefined): string {
+  if (hasLoneTarget(group)) {
+    const isRefused = requested && (requested !== 'all' || group.targetType === 'alb');
+    return isRefused ? invalid(`An Availability Zone cannot be specified for ${group.targetType} targets`) : 'all';
+  }
   if (group.targetType === 'instance') {
     if (requested) invalid('An Availability Zone cannot be specified for instance targets');
     const instance = peek(cloud, 'instances', id);
@@ -53,7 +66,7 @@ export function register(group: TargetGroup, target: Omit<Target, 'health'>): vo
 export function deregister(cloud: Cloud, group: TargetGroup, address: Address): void {
   const target = group.targets[targetKey(address)];
   if (!target || target.drainedAt !== undefined) return;
-  const seconds = group.loadBalancerArn ? Number(group.attributes['deregistration_delay.timeout_seconds']) : 0;
+  const seconds = group.loadBalancerArn ? Number(group.attributes['deregistration_delay.timeout_seconds'] ?? 0) : 0;
   target.drainedAt = cloud.now + seconds * 1000;
   if (seconds > 0) cloud.schedule('targetsDrained', group.arn, seconds);
   else dropDrained(cloud.now, group.targets);
@@ -67,10 +80,10 @@ function render(cloud: Cloud, group: TargetGroup, address: Address): Elb.TargetH
   return {
     Target: {
       Id: address.id,
-      Port: address.port,
+      Port: address.port || undefined,
       AvailabilityZone: group.targetType === 'ip' ? target?.zone : undefined,
     },
-    HealthCheckPort: String(Number(group.healthCheck.port) || address.port),
+    HealthCheckPort: address.port ? String(Number(group.healthCheck.port) || address.port) : undefined,
     TargetHealth: {
       State: state,
       Reason: reason,
@@ -86,6 +99,7 @@ const DESCRIPTIONS = {
   'Target.NotInUse':
     'Target group is not used by any load balancer or the target is in an Availability Zone that is not enabled',
   'Target.InvalidState': 'Target is in the stopped state',
+  'Target.HealthCheckDisabled': 'Health checks are disabled',
   'Target.Timeout': 'Request timed out',
   'Target.FailedHealthChecks': 'Health checks failed',
   'Target.DeregistrationInProgress': 'Target deregistration is in progress',
@@ -99,8 +113,10 @@ export const targetActions = {
       const address = readAddress(group, description);
       return { ...address, zone: zoneOf(cloud, group, address.id, description.AvailabilityZone) };
     });
-    if (new Set([...Object.keys(group.targets), ...targets.map(targetKey)]).size > 1000)
-      refuse('TooManyTargets', 'A target group can have at most 1000 targets');
+    const most = hasLoneTarget(group) ? 1 : 1000;
+    if (new Set([...Object.keys(group.targets), ...targets.map(targetKey)]).size > most)
+      refuse('TooManyTargets', `A target group can have at most ${most} targets`);
+    if (hasLoneTarget(group)) for (const target of targets) checkLoneTarget(cloud, group, target);
     for (const target of targets) register(group, target);
   }),
 

@@ -87,3 +87,12 @@ export function balancingChecks(cloud: Cloud, name: string, input: Input): Check
     );
   return checks;
 }
+
+/** WAF changes a load balancer with the caller's rights. */
+export function webAclChecks(cloud: Cloud, name: string, input: { ResourceArn?: string; WebACLArn?: string }): Check[] {
+  const { ResourceArn = '', WebACLArn = '*' } = input;
+  const action = `wafv2:${name}`;
+  if (name.startsWith('Get')) return [{ action, resource: ResourceArn }];
+  const association = `${name === 'AssociateWebACL' ? 'Create' : 'Delete'}WebACLAssociation`;
+  return [{ action, resource: WebACLArn }, ...balancingChecks(cloud, association, { LoadBalancerArn: ResourceArn })];
+}

@@ -1,5 +1,6 @@
 /** Holds a client's call to an identity policy, and words the refusal as AWS does. */
 
+import type * as Lambda from '@aws-sdk/client-lambda';
 import type * as S3 from '@aws-sdk/client-s3';
 import type { Cloud } from '../cloud.js';
 import { lookup, type Table } from '../data.js';
@@ -8,7 +9,7 @@ import type { Request, Service } from '../request.js';
 import { keyForPut } from '../s3.js';
 import { acmChecks } from './acm.js';
 import { autoScalingChecks, trialLaunchChecks } from './autoscaling.js';
-import { balancingChecks } from './balancing.js';
+import { balancingChecks, webAclChecks } from './balancing.js';
 import { cloudWatchChecks } from './cloudwatch.js';
 import { ec2Checks } from './ec2.js';
 import { allows, type Check, type PolicyDocument } from './policy.js';
@@ -25,6 +26,7 @@ const S3_PERMISSIONS: Table<string> = {
 const DENIAL_CODES: Partial<Record<Service, string>> = {
   ec2: 'UnauthorizedOperation',
   acm: 'AccessDeniedException',
+  lambda: 'AccessDeniedException',
   ssm: 'AccessDeniedException',
   wafv2: 'AccessDeniedException',
 };
@@ -49,12 +51,17 @@ function s3Checks(cloud: Cloud, action: string, input: Partial<S3.PutObjectReque
 }
 
 function ssmChecks(cloud: Cloud, action: string, { Name, Names }: { Name?: string; Names?: string[] }): Check[] {
+  if (action === 'DescribeParameters') return [{ action: `ssm:${action}`, resource: '*' }];
   return (Names ?? [Name ?? []].flat()).map((name) => {
     const path = `parameter/${name.replace(/^\/|:[^:/]*$/g, '')}`;
     const owner = path.startsWith('parameter/aws/') ? '' : cloud.state.account;
     const resource = name.startsWith('arn:') ? name : `arn:aws:ssm:${cloud.state.region}:${owner}:${path}`;
     return { action: `ssm:${action}`, resource };
   });
+}
+
+function lambdaChecks(action: string, { FunctionName = '', Principal }: Partial<Lambda.AddPermissionRequest>): Check[] {
+  return [{ action: `lambda:${action}`, resource: FunctionName, keys: { 'lambda:Principal': Principal } }];
 }
 
 function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
@@ -65,7 +72,8 @@ function checksOf(cloud: Cloud, { service, action, input }: Request): Check[] {
   if (service === 's3') return s3Checks(cloud, action, input);
   if (service === 'ssm') return ssmChecks(cloud, action, input);
   if (service === 'cloudwatch') return cloudWatchChecks(cloud, action, input);
-  if (service === 'wafv2') return [{ action: `wafv2:${action}`, resource: String(input.ResourceArn) }];
+  if (service === 'wafv2') return webAclChecks(cloud, action, input);
+  if (service === 'lambda') return lambdaChecks(action, input);
   const isBalancing = service === 'elb' || service === 'elbv2';
   // Of the reads, only these two can be confined to a resource.
   if (action.startsWith('Describe') && !/^Describe(Instance|Vpc)Attribute$/.test(action))

@@ -1,13 +1,16 @@
 /** A packet's two legs through a load balancer: from the client to a node, and from that node to each target. */
 import { isIpv6, offsetIn } from '../cidr.js';
-import { lookup, rowsOf } from '../data.js';
+import { lookup, rowsOf, unique } from '../data.js';
 import type { NetworkInterface } from '../ec2/state.js';
 import type { ClassicLoadBalancer } from '../elb/state.js';
+import { groupsInFrontOf } from '../elbv2/lone-targets.js';
+import { actionsOf, endpointsOf } from '../elbv2/routing.js';
 import type { BalancerNode, LoadBalancer, Target } from '../elbv2/state.js';
 import type { Flow } from '../firewall.js';
+import { isFunctionArn } from '../lambda.js';
 import type { SandboxState } from '../state.js';
-import { type Answer, allOf } from './subnets.js';
-import { overIpv6, publicSourceOf, subnetOf, walkIn, walkOut, walkWithin } from './walk.js';
+import { type Answer, allOf, anyOf } from './subnets.js';
+import { isPublic, overIpv6, publicSourceOf, subnetOf, walkIn, walkOut, walkWithin } from './walk.js';
 
 export type Balancer = LoadBalancer | ClassicLoadBalancer;
 
@@ -86,6 +89,18 @@ function instancesOf({ listeners, instances, attributes, healthCheck }: ClassicL
   }));
 }
 
+/** A load balancer is a target at each of its nodes. A function is invoked by AWS, and meets no packet. */
+function placesOf(state: SandboxState, target: Target): Target[] {
+  const nodes = lookup(state.loadBalancers, target.id)?.nodes;
+  if (!nodes) return isFunctionArn(target.id) ? [] : [target];
+  const interfaceIds = nodes.map((node) => node.interfaceId);
+  return rowsOf(state.networkInterfaces, interfaceIds).map(({ privateIp, zone }) => ({
+    ...target,
+    id: privateIp,
+    zone,
+  }));
+}
+
 function targetsOf(state: SandboxState, balancer: LoadBalancer, flow: Flow): Backend[] {
   const arns = balancer.listeners
     .filter((listener) => carries(listener, flow))
@@ -94,12 +109,15 @@ function targetsOf(state: SandboxState, balancer: LoadBalancer, flow: Flow): Bac
     .flatMap(({ TargetGroupArn, Weight }) => (TargetGroupArn && Weight !== 0 ? [TargetGroupArn] : []));
   const key = 'load_balancing.cross_zone.enabled';
   return rowsOf(state.targetGroups, arns).flatMap(({ targets, attributes, healthCheck }) =>
-    Object.values(targets).map((target) => ({
-      ...target,
-      checkPort: Number(healthCheck.port) || target.port,
-      crossesZones: attributes[key] === 'true' || (attributes[key] !== 'false' && balancer.attributes[key] === 'true'),
-      preservesClient: attributes['preserve_client_ip.enabled'] === 'true',
-    })),
+    Object.values(targets)
+      .flatMap((target) => placesOf(state, target))
+      .map((target) => ({
+        ...target,
+        checkPort: Number(healthCheck.port) || target.port,
+        crossesZones:
+          attributes[key] === 'true' || (attributes[key] !== 'false' && balancer.attributes[key] === 'true'),
+        preservesClient: attributes['preserve_client_ip.enabled'] === 'true',
+      })),
   );
 }
 
@@ -132,6 +150,36 @@ export function walkFromNode(
   return allOf(client !== to.privateIp, walkWithin(state, from, to, flow, client));
 }
 
+/** From a node to the provider of a login, at an address on the internet. Undefined if no login calls that port. */
+export function walkToProvider(
+  state: SandboxState,
+  balancer: Balancer,
+  node: BalancerNode,
+  address: string,
+  flow: Flow,
+): Answer | undefined {
+  const urls = 'arn' in balancer ? actionsOf(balancer).flatMap(endpointsOf) : [];
+  const isCalled = flow.protocol === 'tcp' && urls.some((url = '') => Number(new URL(url).port || 443) === flow.port);
+  const eni = state.networkInterfaces[node.interfaceId];
+  if (!eni || !isCalled || !isPublic(address) || isIpv6(address)) return undefined;
+  const publicIp = familiesOf(balancer) === 'dualstack-without-public-ipv4' ? undefined : eni.publicIp;
+  return walkOut(state, { ...eni, publicIp }, address, flow);
+}
+
+/** From a client to a node of an application load balancer, by each network one that has it as a target. */
+function walksByFronts(state: SandboxState, client: Client, balancer: Balancer, eni: NetworkInterface, flow: Flow) {
+  const groups = 'arn' in balancer ? groupsInFrontOf(state, balancer.arn, flow.port) : [];
+  const fronts = rowsOf(state.loadBalancers, unique(groups.flatMap(({ loadBalancerArn }) => loadBalancerArn ?? [])));
+  return fronts.flatMap((front) =>
+    front.listeners.flatMap(({ port }) => {
+      const entering = { ...flow, port };
+      return backendsOf(state, front, entering)
+        .filter((backend) => backend.id === eni.privateIp && backend.port === flow.port)
+        .flatMap((backend) => front.nodes.map((node) => walkThrough(state, client, front, node, backend, entering)));
+    }),
+  );
+}
+
 /** Both legs. Where every target fails its check, a Classic load balancer sends to none and the others to all. */
 export function walkThrough(
   state: SandboxState,
@@ -142,8 +190,12 @@ export function walkThrough(
   flow: Flow,
 ): Answer {
   const eni = state.networkInterfaces[node.interfaceId];
-  const front = walkToNode(state, client, balancer, node, flow);
-  if (!eni || front === 'no' || !sendsTo(node, backend)) return 'no';
+  if (!eni || !sendsTo(node, backend)) return 'no';
+  const front = anyOf(
+    walkToNode(state, client, balancer, node, flow),
+    ...walksByFronts(state, client, balancer, eni, flow),
+  );
+  if (front === 'no') return 'no';
   const source = backend.preservesClient ? sourceOf(state, client, eni) : eni.privateIp;
   const check = walkFromNode(state, balancer, node, backend);
   return allOf(

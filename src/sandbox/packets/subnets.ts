@@ -17,6 +17,10 @@ export function allOf(...checks: (Answer | boolean)[]): Answer {
   return checks.includes('unknown') ? 'unknown' : 'yes';
 }
 
+/** The answer for a packet that may take any of these ways. */
+export const anyOf = (...ways: Answer[]): Answer =>
+  (['yes', 'unknown'] as const).find((answer) => ways.includes(answer)) ?? 'no';
+
 /** The target of the route that wins: the longest prefix, and a block before a prefix list. A blackhole gives none. */
 export function nextHop(state: SandboxState, subnet: Subnet, address: string): string | undefined {
   const vpc = state.vpcs[subnet.vpcId];

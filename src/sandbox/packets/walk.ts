@@ -8,7 +8,7 @@ import { type Answer, allOf, type Crossing, nextHop, passesAcls } from './subnet
 
 const PRIVATE_BLOCKS = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'];
 
-const isPublic = (address: string): boolean => !PRIVATE_BLOCKS.some((block) => containsAddress(block, address));
+export const isPublic = (address: string): boolean => !PRIVATE_BLOCKS.some((block) => containsAddress(block, address));
 
 const isA = (type: string, target: string | undefined): boolean => target?.startsWith(`${type}-`) === true;
 

@@ -45,7 +45,17 @@ export function splitAttributes(found: Attributes | undefined, from: AttributeTa
   return { inherited, lost: describeAttributes(filterKeys(set, (key) => !Object.hasOwn(inherited, key))) };
 }
 
-/** A key that neither trueup nor AWS's reply knows is mistyped, or newer than both. */
+/** A key that is not among the known `keys` is mistyped, or newer. `owner` points to what has the attributes. */
+export function checkKeys(given: Attributes, keys: string[], owner: string, scope: Scope): void {
+  for (const key of Object.keys(given).filter((one) => !keys.includes(one))) {
+    const intended = intendedKey(key, keys);
+    if (intended)
+      scope.refuse(`${owner}/attributes/${key}`, `There is no attribute ${key}.`, `Did you mean "${intended}"?`);
+    else scope.warn(`trueup knows no attribute ${key}. If AWS knows none either, the apply will fail.`);
+  }
+}
+
+/** A key that AWS's reply has counts as known. */
 export function checkAttributeKeys(
   given: Attributes,
   table: AttributeTable,
@@ -53,13 +63,7 @@ export function checkAttributeKeys(
 ): void {
   const { kind, candidates } = scope.node;
   const found = candidates.flatMap(({ fields }) => Object.keys(fields.attributes ?? {}));
-  const keys = [...table.keys(), ...fieldsByKey(fieldTable(kind)).keys(), ...found];
-  for (const key of Object.keys(given).filter((one) => !keys.includes(one))) {
-    const intended = intendedKey(key, keys);
-    if (intended)
-      scope.refuse(`/spec/attributes/${key}`, `There is no attribute ${key}.`, `Did you mean "${intended}"?`);
-    else scope.warn(`trueup knows no attribute ${key}. If AWS knows none either, the apply will fail.`);
-  }
+  checkKeys(given, [...table.keys(), ...fieldsByKey(fieldTable(kind)).keys(), ...found], '/spec', scope);
 }
 
 /** While one attribute matches its pattern, the other has to match its own. */

@@ -7,7 +7,7 @@ import type { Fields } from '../../../model/kinds/index.js';
 import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { Network } from '../../../model/network.js';
 import type { Scope } from '../../contract/scope.js';
-import { withSparedRules } from './listeners/host.js';
+import { withWhatStays } from './listeners/extras.js';
 
 type Classic = Fields<'ClassicLoadBalancer'>;
 type Group = Fields<'TargetGroup'>;
@@ -41,7 +41,7 @@ export function drawBalancer(network: Network, wanted: Fields<'LoadBalancer'>, s
   network.balancers[id] = drawn.balancer({
     ...wanted,
     attributes,
-    listeners: withSparedRules(wanted.listeners, scope),
+    listeners: withWhatStays(wanted.listeners, scope),
   });
 }
 

@@ -10,13 +10,19 @@ import type { Drafter } from '../../contract/drafter.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { changedEntries } from '../../sets/diff-set.js';
 import { guardChecks } from './targets/check-guard.js';
+import { targetsIn } from './targets/health.js';
 import { lagOf } from './targets/settling.js';
 
 type Group = Fields<'TargetGroup'>;
 type Steps = Drafter<'TargetGroup'>;
 
+const functionCheckInput = ({ enabled, protocol, port, ...check }: Group['healthCheck']) => ({
+  HealthCheckEnabled: enabled,
+  ...(enabled && writeSettings(HEALTH_CHECK_FIELDS, check)),
+});
+
 export const healthCheckInput = ({ healthCheck: check, protocolVersion }: Group) => ({
-  ...writeSettings(HEALTH_CHECK_FIELDS, check),
+  ...(check.enabled === undefined ? writeSettings(HEALTH_CHECK_FIELDS, check) : functionCheckInput(check)),
   Matcher: check.codes ? { [protocolVersion === 'grpc' ? 'GrpcCode' : 'HttpCode']: check.codes } : undefined,
 });
 
@@ -24,7 +30,11 @@ export function setHealthCheck(existing: Group, wanted: Group, steps: Steps, sum
   if (!differs(existing.healthCheck, wanted.healthCheck)) return undefined;
   const input = { TargetGroupArn: steps.id, ...healthCheckInput(wanted) };
   const lags = existing.healthCheck.port === wanted.healthCheck.port ? undefined : lagOf(steps.id, steps);
-  return steps.call(summary, 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags });
+  // AWS does not say that a function is still invoked between the start of its checks and their first result.
+  const isStarted = existing.healthCheck.enabled === false && wanted.healthCheck.enabled;
+  const isInvoked = Boolean(steps.live?.facts.balancers.length) && targetsIn(steps.id, steps).length > 0;
+  const downtime = isStarted && isInvoked && 'its function may get no requests until it has passed its first check';
+  return steps.call(summary, 'elbv2:ModifyTargetGroup', input, { stage: 'join', lags, hazards: { downtime } });
 }
 
 function putBack(changed: Group, previous: Group, steps: Steps): void {

@@ -35,3 +35,12 @@ export const attachmentSlot = defineSlot<[balancer: Id, group: Id]>('attachment'
 
 /** A load balancer has one listener on a port. */
 export const portSlot = defineSlot<[balancer: Id, port: number]>('port', 2);
+
+/** A load balancer is no longer being provisioned. */
+export const balancerActive = defineState('balancer active');
+
+/** A new listener has its rules and its action. */
+export const listening = defineState<[balancer: Id, port: number]>('listening', 2);
+
+/** The slot is free once no target group has this load balancer as its target on this port. */
+export const targetedPort = defineSlot<[balancer: Id, port: number]>('targeted port', 2);

@@ -3,7 +3,7 @@ import { BLANK } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Conditions } from '../../../model/kinds/balancing/conditions.js';
 import { ownBalancer } from '../../../model/kinds/balancing/listener-rules.js';
-import { checkRedirect, isSecure, type Listener } from '../../../model/kinds/balancing/listeners.js';
+import { checkAction, isSecure, type Listener } from '../../../model/kinds/balancing/listeners.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { addHazard, isCall, relate } from '../../contract/draft.js';
@@ -17,9 +17,12 @@ import { claimCertificates, dropClaim, ownClaims, releaseCertificates } from './
 import { drawRules } from './guests/drawing.js';
 import { changeRules, checkFellows, taggedRules } from './guests/rules.js';
 import { hostWithId, ruleSetFor, type Visit, visit, visitToChange } from './guests/visit.js';
-import { passOnRules, showLosses } from './listeners/extras.js';
+import { checkSecrets } from './listeners/checks.js';
+import { onceEdited, passOnRules, showLosses } from './listeners/extras.js';
+import { observeRules } from './listeners/given.js';
 import { rulesWithFoundWeights } from './listeners/ignored.js';
 import { resolveAction } from './listeners/resolve.js';
+import { forgetSettings } from './listeners/setting-steps.js';
 import { comparableRules } from './listeners/steps.js';
 import { showRules } from './listeners/text.js';
 import { serves } from './targets/health.js';
@@ -71,7 +74,11 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
       const found = visit(live.fields, live, steps);
       if (!found) return undefined;
       for (const claim of ownClaims(found, steps)) dropClaim(found, claim, steps);
-      for (const { ownership, tags } of taggedRules(found)) ownership.release({ ...live, tags }, steps);
+      const after = found.listener.rules.map((rule) => forgetSettings(rule, found.listener.port, steps));
+      for (const { ownership, tags } of taggedRules(found)) {
+        const released = ownership.release({ ...live, tags }, steps);
+        if (released) relate(released, { after });
+      }
       return steps.drafts.at(-1);
     },
   },
@@ -83,8 +90,9 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
     const [host, listener] = findListener(spec, scope);
     if (!host || !listener) return { vpc: BLANK, loadBalancer: BLANK, port, rules: [], certificates: [] };
     const site = { protocol: listener.protocol, vpc: host.fields.vpc, host: host.id };
-    for (const [index, { action }] of spec.rules.entries())
-      checkRedirect(action, listener, `/spec/rules/${index}`, (...problem) => scope.refuse(...problem));
+    for (const [index, rule] of spec.rules.entries())
+      checkAction(rule, listener, `/spec/rules/${index}`, (...problem) => scope.refuse(...problem));
+    checkSecrets(spec.rules, '/spec/rules', scope);
     const certificates = sortedSet(
       spec.certificates.map((one) => resolveCertificate(one, '/spec/certificates', scope)),
     );
@@ -97,9 +105,10 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
   },
 
   observe(live, wanted, scope) {
-    if (!scope.node.declared?.spec.lifecycle.adopt) return live.fields;
+    const hasSettings = wanted.rules.some(({ settings }) => settings) || live.fields.rules.some(({ extras }) => extras);
+    if (!scope.node.declared?.spec.lifecycle.adopt && !hasSettings) return live.fields;
     const { rules = [] } = visit({ ...live.fields, rules: wanted.rules }, live, scope)?.listener ?? {};
-    return { ...live.fields, rules: rules.map(({ arn, priority, ...rule }) => rule) };
+    return { ...live.fields, rules: observeRules(rules, wanted.rules, scope) };
   },
 
   ignoring: (_, wanted, found, scope) => ({
@@ -146,7 +155,8 @@ export const listenerRules: KindDiff<'ListenerRules'> = {
 
   draw(network, wanted, scope) {
     const found = visitToChange(wanted, scope.node.current, scope);
-    if (found) drawRules(network, found, wanted.rules);
+    if (found)
+      drawRules(network, found, onceEdited(found.listener, { ...found.listener, rules: wanted.rules }, scope).rules);
   },
 
   erase(network, live, scope) {

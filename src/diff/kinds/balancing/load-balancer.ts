@@ -10,7 +10,7 @@ import { type Fields, fieldTable, type Spec } from '../../../model/kinds/index.j
 import { writeSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
-import type { Draft, Relations } from '../../contract/draft.js';
+import { type Draft, isCall, type Relations, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
@@ -21,17 +21,22 @@ import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { deleteBalancer } from './balancers/deletion.js';
+import { openWayToProviders } from './balancers/egress.js';
 import { inheritExtras, poolInput, privateLinkInput } from './balancers/extras.js';
 import { openTargets } from './balancers/openings.js';
 import { checkPlacement } from './balancers/placement.js';
 import { elasticIpsOf, moveSubnets, subnetInput } from './balancers/subnet-moves.js';
 import { resolveSubnets, showSubnets } from './balancers/subnets.js';
+import { setWebAcl } from './balancers/web-acl.js';
 import { hasAllowFrom, ownGroup, resolveGroups } from './balancers/wiring.js';
 import { drawBalancer } from './drawing.js';
+import { requireLocal } from './foreign-arns.js';
+import { balancerActive } from './keys.js';
 import { passOnListeners } from './listeners/extras.js';
 import { hostListeners, listenerParts, observeListeners, withClaimedCertificates } from './listeners/host.js';
 import { listenersIgnoring } from './listeners/ignored.js';
 import { resolveListeners } from './listeners/resolve.js';
+import { forgetSettings } from './listeners/setting-steps.js';
 import { changeListeners, comparable } from './listeners/steps.js';
 import { showListeners } from './listeners/text.js';
 
@@ -56,7 +61,12 @@ const observeSubnets = ({ subnets }: Balancer, wanted: Balancer) =>
 function awaitActive(steps: Steps): Draft | undefined {
   if (steps.live && steps.live.facts.state !== 'provisioning') return undefined;
   const keep = steps.live ? undefined : 'required';
-  return steps.wait('wait until it is active', 'balancerActive', { balancer: steps.id }, { stage: 'join', keep });
+  return steps.wait(
+    'wait until it is active',
+    'balancerActive',
+    { balancer: steps.id },
+    { stage: 'join', keep, readies: [balancerActive(steps.id)] },
+  );
 }
 
 function setAddressType(existing: Balancer, wanted: Balancer, steps: Steps, after: Relations['after']): Draft {
@@ -114,7 +124,16 @@ function setAttributes(existing: Balancer, wanted: Balancer, steps: Steps, retyp
 }
 
 export const loadBalancer: KindDiff<'LoadBalancer'> = {
-  ownership: elbv2Tags,
+  ownership: {
+    ...elbv2Tags,
+    release(live, steps) {
+      const forgotten = hostListeners(live, live.fields.listeners, steps).flatMap((listener) =>
+        [listener, ...listener.rules].map((holder) => forgetSettings(holder, listener.port, steps)),
+      );
+      const released = elbv2Tags.release(live, steps);
+      return released && relate(released, { after: forgotten });
+    },
+  },
   uncompared: ['extras'],
 
   companions: (declared) => [
@@ -135,6 +154,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       );
     }
     const groups = resolveGroups(spec, vpc, scope);
+    requireLocal(spec.webAcl, '/spec/webAcl', scope);
     if (attributes) checkAttributeKeys(attributes, balancerAttributes(spec), scope);
     return {
       vpc,
@@ -185,7 +205,7 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     ...diffSet(describeBalancerExtras(fields.extras), describeBalancerExtras(wanted.extras)).removed,
   ],
 
-  openings: openTargets,
+  openings: (wanted, scope) => [...openTargets(wanted, scope), ...openWayToProviders(wanted, scope)],
 
   create(wanted, steps) {
     const input = {
@@ -205,7 +225,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
       takes: elasticIpsOf(wanted.subnets),
       occupies: inTheWay.map(({ id }) => id),
     });
-    return { ...withAttributes(fieldTable('LoadBalancer'), wanted), listeners: [], extras: undefined };
+    const webAcl = wanted.webAcl && false;
+    return { ...withAttributes(fieldTable('LoadBalancer'), wanted), webAcl, listeners: [], extras: undefined };
   },
 
   update(existing, wanted, steps) {
@@ -213,10 +234,12 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const retyped = moveAddresses(existing, wanted, steps);
     steps.changing('securityGroups', () => setSecurityGroups(existing, wanted, steps));
     setAttributes(existing, wanted, steps, retyped);
+    const associated = steps.changing('webAcl', () => setWebAcl(existing, wanted, steps));
     const listeners = steps.live ? hostListeners(steps.live, wanted.listeners, steps) : [];
     const start = steps.drafts.length;
     const goal = withClaimedCertificates(wanted.listeners, listeners);
     steps.changing('listeners', () => changeListeners(listeners, goal, steps));
+    for (const call of steps.drafts.slice(start).filter(isCall)) relate(call, { after: [associated] });
     const found = certificatesOn(steps.live?.fields.listeners ?? []);
     orderAroundCertificates(steps.drafts.slice(start), found, certificatesOn(goal));
     orderAroundNames(steps.drafts.slice(start), steps.id, steps);

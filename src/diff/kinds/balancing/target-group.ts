@@ -1,15 +1,23 @@
 import { addressOf } from '../../../model/address.js';
-import type { Id } from '../../../model/id.js';
+import { BLANK, type Id } from '../../../model/id.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
+import { FUNCTION_TAG } from '../../../model/kinds/balancing/functions.js';
 import { isHttp } from '../../../model/kinds/balancing/listeners.js';
-import { fullHealthCheck, fullStickiness, targetGroup as model } from '../../../model/kinds/balancing/target-group.js';
+import {
+  fullHealthCheck,
+  fullStickiness,
+  hasLoneTarget,
+  targetGroup as model,
+  withTraffic,
+} from '../../../model/kinds/balancing/target-group.js';
+import { isBalancer, isFunction } from '../../../model/kinds/balancing/targets.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { referencesIn } from '../../../model/reference.js';
 import { writeSettings } from '../../../model/setting.js';
 import { toAwsTags } from '../../../model/tags.js';
-import type { Draft, Relations } from '../../contract/draft.js';
+import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
@@ -17,15 +25,18 @@ import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { goesWithOutgrownPool, hasStayingPool } from '../pools/canary/sides.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
+import { checkBalancerTarget, checkFrontCount } from './balancers/fronts.js';
 import { drawTargetGroup } from './drawing.js';
 import { guardGroupChecks, healthCheckInput, setHealthCheck } from './group-checks.js';
 import { mayTurnSticky } from './keys.js';
 import { isStacksAttachment, othersBalancerOf } from './senders.js';
 import { hasPools, observePools, poolParts, resolvePools, showMembers, withoutMembers } from './targets/attachments.js';
+import { revokePermission } from './targets/functions.js';
 import { groupsGettingTraffic, targetsIn } from './targets/health.js';
+import { needsSuccessor } from './targets/lone.js';
 import { detachPools, diffMembers } from './targets/members.js';
 import { goesWithItsBalancer } from './targets/settling.js';
-import { deregisterAll, inheritTargets, registeredIn, resolveTargets } from './targets/targets.js';
+import { deregisterAll, inheritTargets, portsFreedBy, registeredIn, resolveTargets } from './targets/targets.js';
 
 type Group = Fields<'TargetGroup'>;
 
@@ -89,14 +100,22 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   ownership: elbv2Tags,
   uncompared: ['extras'],
 
-  resolve(spec, scope) {
-    const { vpc } = scope;
+  resolve(given, scope) {
+    const spec = withTraffic(given);
+    const { protocol, port } = spec;
+    const vpc = spec.targetType === 'lambda' ? BLANK : scope.vpc;
     if (spec.attributes) checkAttributeKeys(spec.attributes, targetGroupAttributes(spec), scope);
+    const targets = spec.targets && resolveTargets(spec.targets, { vpc, port }, scope);
+    const healthCheck = fullHealthCheck(spec.healthCheck, spec);
+    for (const target of targets ?? [])
+      if (isBalancer(target.id)) checkBalancerTarget(target, { port, healthCheck }, scope);
     return {
       vpc,
-      targets: spec.targets && resolveTargets(spec.targets, { vpc, port: spec.port }, scope),
+      protocol,
+      port,
+      targets,
       pools: resolvePools(spec.targets, '/spec/targets', scope),
-      healthCheck: fullHealthCheck(spec.healthCheck, spec),
+      healthCheck,
       stickiness: spec.stickiness && fullStickiness(spec.stickiness, spec),
       openOn: scope.maybe(spec.openOn)?.id,
       attributes: spec.attributes,
@@ -118,10 +137,11 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   isPreferred: hasStayingPool,
 
-  forces(live, _, scope) {
+  forces(live, wanted, scope) {
     const { graph, node } = scope;
     const { id, facts } = live;
     if (goesWithOutgrownPool(live, scope)) return ['canary'];
+    if (hasLoneTarget(wanted) && needsSuccessor(live, wanted, scope)) return ['targets'];
     // A group serves one load balancer, and the old one needs it until the new one is healthy.
     const sender = graph.index(sendersByGroup).get(node.address);
     const balancer = sender?.kind === 'ListenerRules' ? graph.wantedBy(sender)?.loadBalancer : sender?.id;
@@ -158,14 +178,16 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   ],
 
   create(wanted, steps) {
+    const invoked = wanted.targets?.map(({ id }) => id).find(isFunction);
     steps.create('elbv2:CreateTargetGroup', {
       Name: steps.awsName,
-      VpcId: wanted.vpc,
-      ...writeSettings(model.fields, wanted),
+      ...(wanted.targetType === 'lambda'
+        ? { TargetType: wanted.targetType }
+        : { VpcId: wanted.vpc, ...writeSettings(model.fields, wanted) }),
       IpAddressType: wanted.extras?.ipv6 && ('ipv6' as const),
       TargetControlPort: wanted.extras?.controlPort,
       ...healthCheckInput(wanted),
-      Tags: toAwsTags(steps.tags),
+      Tags: toAwsTags({ ...steps.tags, ...(invoked && { [FUNCTION_TAG]: invoked }) }),
     });
     return { ...withAttributes(model.fields, wanted), targets: wanted.targets && [], pools: wanted.pools && [] };
   },
@@ -174,6 +196,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     const checked = steps.changing('healthCheck', () => setHealthCheck(existing, wanted, steps));
     guardGroupChecks(existing, wanted, { checked, attributed: setAttributes(existing, wanted, steps) }, steps);
     warnOfUnlistedTargets(wanted, steps);
+    checkFrontCount(wanted, steps);
     const subnets = steps.graph.index(groupsGettingTraffic).get(steps.id);
     diffMembers(existing, { ...wanted, id: steps.id, subnets }, Boolean(hasListener(steps)), steps);
   },
@@ -183,11 +206,27 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     detachPools(live, steps);
     const mayHaveConnections = !steps.graph.endsAllTraffic && !goesWithItsBalancer(id, steps);
     const drained = mayHaveConnections ? deregisterAll({ ...fields, id }, steps) : undefined;
-    const releases = mayHaveConnections ? [] : targetsIn(id, steps).map((target) => target.id);
-    steps.delete('elbv2:DeleteTargetGroup', { TargetGroupArn: id }, { stage: 'leave', releases, after: [drained] });
+    const leaving = mayHaveConnections ? [] : targetsIn(id, steps);
+    const revoked = revokePermission(undefined, steps, { stage: 'leave', deletes: [id], after: [drained] });
+    const relations = {
+      stage: 'leave' as const,
+      releases: leaving.map((target) => target.id),
+      after: [drained, revoked],
+    };
+    relate(steps.delete('elbv2:DeleteTargetGroup', { TargetGroupArn: id }, relations), {
+      frees: portsFreedBy(leaving, fields),
+    });
   },
 
-  show: ({ targets, pools }) => ({ targets: showMembers(targets, pools) }),
+  show: ({ targets, pools, targetType, healthCheck }) => ({
+    targets: showMembers(targets, pools),
+    ...(targetType === 'lambda' && {
+      ...Object.fromEntries(
+        ['protocol', 'port', 'protocolVersion', 'deregistrationDelay'].map((name) => [name, undefined]),
+      ),
+      healthCheck: healthCheck.enabled ? { ...healthCheck, protocol: undefined, port: undefined } : { enabled: false },
+    }),
+  }),
   hidden: ['pools', 'openOn'],
 
   draw: drawTargetGroup,

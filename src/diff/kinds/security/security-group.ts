@@ -1,7 +1,7 @@
 import { stackNames } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
-import { DIRECTIONS, defaultEgress } from '../../../model/kinds/security/rules.js';
+import { DIRECTIONS, type Direction, defaultEgress } from '../../../model/kinds/security/rules.js';
 import { securityGroup as model } from '../../../model/kinds/security/security-group.js';
 import { writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
@@ -61,7 +61,14 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
     ];
   },
 
-  withOpenings: (wanted, rules) => ({ ...wanted, ingress: ruleSet([...wanted.ingress, ...rules]) }),
+  withOpenings(wanted, openings) {
+    const going = (way: Direction) =>
+      ruleSet([
+        ...wanted[way],
+        ...openings.flatMap(({ direction = 'ingress', rule }) => (direction === way ? rule : [])),
+      ]);
+    return { ...wanted, ingress: going('ingress'), egress: going('egress') };
+  },
 
   create(wanted, steps) {
     steps.create('ec2:CreateSecurityGroup', {

@@ -1,7 +1,5 @@
 import { looksLikeAddress } from '../../../model/cidr.js';
-import { filterKeys } from '../../../model/collections.js';
 import { balancerAttributes, targetGroupAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
-import { type Attributes, type AttributeTable, unusualAttributes } from '../../../model/kinds/balancing/attributes.js';
 import { describeBalancerExtras, describeGroupExtras } from '../../../model/kinds/balancing/balancer-extras.js';
 import {
   CLASSIC_SSL_POLICY,
@@ -9,15 +7,15 @@ import {
   fullClassicCheck,
   usualInstanceProtocol,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
-import { PREDEFINED_POLICY_PREFIX } from '../../../model/kinds/balancing/listeners.js';
+import { PREDEFINED_POLICY_PREFIX, withTheirRules } from '../../../model/kinds/balancing/listeners.js';
 import { DEFAULT_COOKIE_SECONDS, fullHealthCheck } from '../../../model/kinds/balancing/target-group.js';
-import { isDraining } from '../../../model/kinds/balancing/targets.js';
+import { isBalancer, isDraining, isFunction } from '../../../model/kinds/balancing/targets.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { controllerOf } from '../../../model/managers.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from '../writer.js';
-import { listenersOf } from './listeners.js';
+import { attributesOf, listenersOf } from './listeners.js';
 
 /** Only a fixed list is written. Holding on to one that something else changes would undo that work at every apply. */
 function targetsOf(registry: Resource, field: string, usualPort: number | undefined, writing: Writing) {
@@ -31,21 +29,18 @@ function targetsOf(registry: Resource, field: string, usualPort: number | undefi
   if (controllerOf(registry.tags) || targets.some(({ id }) => inventory.transient.has(id))) {
     return leave(field, 'Something else registers them, and they come and go.');
   }
-  return targets.map(({ id, port }) =>
-    usualPort === undefined || port === usualPort
+  return targets.map(({ id, port }) => {
+    if (isFunction(id)) return { function: id };
+    if (isBalancer(id)) return { loadBalancer: refer(id), port: unless(port, usualPort) };
+    return usualPort === undefined || port === usualPort
       ? refer(id)
-      : { [looksLikeAddress(id) ? 'ip' : 'instance']: refer(id), port },
-  );
-}
-
-/** Those that somebody has set. The others are left as found by being omitted. */
-function attributesOf(found: Attributes | undefined, table: AttributeTable): Attributes | undefined {
-  const set = filterKeys(unusualAttributes(found, table), (key) => table.has(key) && !table.get(key)?.unfit);
-  return Object.keys(set).length > 0 ? set : undefined;
+      : { [looksLikeAddress(id) ? 'ip' : 'instance']: refer(id), port };
+  });
 }
 
 function healthCheckOf(group: Fields<'TargetGroup'>) {
   const { protocol, path, codes, timeout, ...plain } = group.healthCheck;
+  if (plain.enabled === false) return undefined;
   const usual = fullHealthCheck({ ...plain, protocol }, group);
   const given = { path: unless(path, usual.path), codes: unless(codes, usual.codes) };
   const implied = fullHealthCheck({ ...plain, ...given }, group).protocol;
@@ -53,9 +48,10 @@ function healthCheckOf(group: Fields<'TargetGroup'>) {
 }
 
 export const targetGroup: SpecWriter<'TargetGroup'> = (group, writing) => {
-  const { port, stickiness, attributes } = group.fields;
+  const { protocol, port, targetType, stickiness, attributes } = group.fields;
   for (const noun of describeGroupExtras(group.fields)) writing.mention(`A manifest cannot describe ${noun}.`);
   return {
+    ...(targetType !== 'lambda' && { protocol }),
     targets: targetsOf(group, 'targets', port, writing),
     healthCheck: healthCheckOf(group.fields),
     stickiness: stickiness && { ...stickiness, duration: unless(stickiness.duration, DEFAULT_COOKIE_SECONDS) },
@@ -78,6 +74,8 @@ export const loadBalancer: SpecWriter<'LoadBalancer'> = (balancer, writing) => {
     securityGroups:
       type === 'network' ? unless(securityGroups.map(refer).sort(), []) : groupsOrDefault(securityGroups, writing),
     listeners: listenersOf(balancer, writing),
+    // Its security groups stay as they are, wherever the provider of a login may be.
+    openEgress: withTheirRules(fields.listeners).some(({ extras }) => extras?.logins) ? false : undefined,
     accessLogs,
     deletionProtection: fields.deletionProtection || undefined,
     attributes: attributesOf(fields.attributes, balancerAttributes(fields)),

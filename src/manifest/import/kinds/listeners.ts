@@ -1,5 +1,10 @@
 /** Listeners and their rules, as their load balancer's manifest has them or as a guest's does. */
+import { filterKeys } from '../../../model/collections.js';
+import { listenerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
+import { type Attributes, type AttributeTable, unusualAttributes } from '../../../model/kinds/balancing/attributes.js';
 import { describeExtras } from '../../../model/kinds/balancing/balancer-extras.js';
+import { asWritten } from '../../../model/kinds/balancing/conditions.js';
+import { asSettings } from '../../../model/kinds/balancing/listener-settings.js';
 import {
   DEFAULT_SSL_POLICY,
   groupsNamedBy,
@@ -11,17 +16,33 @@ import { isResourceOf, type Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
 import type { SpecWriter, Writing } from '../writer.js';
 
+/** Those that somebody has set. The others are left as found by being omitted. */
+export function attributesOf(found: Attributes | undefined, table: AttributeTable): Attributes | undefined {
+  const set = filterKeys(unusualAttributes(found, table), (key) => table.has(key) && !table.get(key)?.unfit);
+  return Object.keys(set).length > 0 ? set : undefined;
+}
+
+const hasSeveralLogins = ({ extras }: Listener | ListenerRule) => (extras?.logins?.length ?? 0) > 1;
+
 /** `field` is the one that is left as found where a manifest cannot say what a rule or an action does. */
 function writersOn(port: number, field: string, { refer, leave, mention }: Writing) {
   const cannot = (what: string) => leave(field, `A manifest cannot describe ${what}, on port ${port}.`);
-  function actionOf({ action, extras }: Listener | ListenerRule) {
+  function settingsOf(holder: Listener | ListenerRule) {
+    const { alpn, mutualTls } = holder.extras ?? {};
+    // Written without its logins, a rule would read as open to all.
+    if (hasSeveralLogins(holder)) return cannot('several logins in a row');
+    const filters = mutualTls?.ClientCertificateIdentityFilters?.length ? ['the filters of client certificates'] : [];
+    for (const noun of [...describeExtras({ alpn }), ...filters])
+      mention(`A manifest cannot describe ${noun}, on port ${port}.`);
+    const settings = asSettings(holder.extras);
+    if (holder.extras?.logins?.some(({ Type }) => Type === 'authenticate-oidc'))
+      mention(
+        `AWS gives no client secret back. The login on port ${port} keeps its own, and needs clientSecret to be made anew.`,
+      );
+    return filterKeys<unknown>(settings, (_, value) => Boolean(value));
+  }
+  function actionOf({ action }: Listener | ListenerRule) {
     if ('unsupported' in action) return cannot(`the action ${action.unsupported}`);
-    // Written without its login, a rule would read as open to all.
-    if (extras?.logins) {
-      const types = [...extras.logins.map(({ Type }) => Type), 'forward' in action ? 'forward' : Object.keys(action)];
-      return cannot(`the action ${types.join(' and ')}`);
-    }
-    for (const noun of describeExtras(extras)) mention(`A manifest cannot describe ${noun}, on port ${port}.`);
     if (!('forward' in action)) return action;
     const groups = action.forward.map(({ targetGroup, weight }) => ({ targetGroup: refer(targetGroup), weight }));
     // On a network load balancer any number turns it on.
@@ -29,8 +50,10 @@ function writersOn(port: number, field: string, { refer, leave, mention }: Writi
     return { forward: groups.length === 1 ? groups[0]?.targetGroup : groups, stickiness };
   }
   const ruleOf = (rule: ListenerRule) =>
-    rule.conditions.unsupported ? cannot(rule.conditions.unsupported) : { ...rule.conditions, ...actionOf(rule) };
-  return { actionOf, ruleOf };
+    rule.conditions.unsupported
+      ? cannot(rule.conditions.unsupported)
+      : { ...asWritten(rule.conditions), ...settingsOf(rule), ...actionOf(rule) };
+  return { actionOf, settingsOf, ruleOf };
 }
 
 const guestsIn = (resources: Resource[]) => resources.filter((one) => isResourceOf(one, 'ListenerRules'));
@@ -43,13 +66,15 @@ export function listenersOf({ fields, facts }: Resource<'LoadBalancer'>, writing
     const guests = guestsIn(writing.inventory.resources).filter((one) => one.owner && one.facts.listener === arn);
     const theirRules = new Set(guests.flatMap((one) => one.facts.rules.map((rule) => rule.priority)));
     const theirCertificates = new Set(guests.flatMap((one) => one.fields.certificates));
-    const { actionOf, ruleOf } = writersOn(port, 'listeners', writing);
+    const { actionOf, settingsOf, ruleOf } = writersOn(port, 'listeners', writing);
     return {
       port,
       protocol: unless(protocol, isHttp(protocol) ? 'http' : 'tcp'),
       certificates: certificates.filter((one, index) => index === 0 || !theirCertificates.has(one)).map(writing.refer),
       sslPolicy: unless(sslPolicy, DEFAULT_SSL_POLICY),
       rules: listener.rules.filter((_, index) => !theirRules.has(places[index]?.priority ?? 0)).map(ruleOf),
+      ...settingsOf(listener),
+      attributes: attributesOf(arn && writing.inventory.listenerAttributes.get(arn), listenerAttributes(listener)),
       ...actionOf(listener),
     };
   });
@@ -61,12 +86,12 @@ export const isUnownedRules = ({ kind, owner }: Resource): boolean => kind === '
 /** On the load balancers that are not imported, the rules that forward only to target groups that are. */
 export function rulesToAdopt(found: Resource[], imported: Resource[]): Resource[] {
   const ids = new Set(imported.map(({ id }) => id));
-  // A manifest can say neither a login nor every condition, and what it leaves out stays its owner's.
-  const isAdoptable = ({ conditions, action, extras }: ListenerRule) =>
-    'forward' in action &&
-    groupsNamedBy(action).every((id) => ids.has(id)) &&
-    !conditions.unsupported &&
-    !extras?.logins;
+  // What a manifest cannot say stays its owner's.
+  const isAdoptable = (rule: ListenerRule) =>
+    'forward' in rule.action &&
+    groupsNamedBy(rule.action).every((id) => ids.has(id)) &&
+    !rule.conditions.unsupported &&
+    !hasSeveralLogins(rule);
   return guestsIn(found.filter(isUnownedRules)).flatMap((one) => {
     const rules = ids.has(one.fields.loadBalancer) ? [] : one.fields.rules.filter(isAdoptable);
     const holds = rules.flatMap(({ action }) => groupsNamedBy(action));

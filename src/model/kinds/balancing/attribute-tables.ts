@@ -1,5 +1,5 @@
 /** The attributes that have no field of their own, as AWS's API reference lists them. */
-import { anyText, attributeTable, between, firstOf, toggle } from './attributes.js';
+import { type AttributeTable, anyText, attributeTable, between, firstOf, toggle } from './attributes.js';
 import { isHttp } from './listeners.js';
 
 const MOST_TARGETS = 3000;
@@ -45,7 +45,26 @@ export const balancerAttributes = (balancer: { type: string; scheme: string; ipA
     ],
   );
 
-export const targetGroupAttributes = (group: { protocol: string; protocolVersion?: string | undefined }) =>
+interface Group {
+  protocol: string;
+  targetType: string;
+  protocolVersion?: string | undefined;
+}
+
+const FUNCTION_ATTRIBUTES = { 'lambda.multi_value_headers.enabled': toggle(false) };
+
+/** A function's group has one attribute and no other, and AWS fixes those of a load balancer's. */
+export function targetGroupAttributes(group: Group): AttributeTable {
+  const ofFunctions = attributeTable([group.targetType !== 'lambda' && 'a lambda group', FUNCTION_ATTRIBUTES]);
+  const unfit = !['instance', 'ip'].includes(group.targetType) && 'a group of instances or addresses';
+  const ofServers = Array.from(
+    serverAttributes(group),
+    ([key, facts]) => [key, unfit ? { ...facts, unfit } : facts] as const,
+  );
+  return new Map([...ofServers, ...ofFunctions]);
+}
+
+const serverAttributes = (group: Group) =>
   attributeTable(
     [
       false,
@@ -83,8 +102,33 @@ export const targetGroupAttributes = (group: { protocol: string; protocolVersion
     ],
   );
 
-/** Its other attributes are headers, which are empty until they are set. */
-export const LISTENER_ATTRIBUTES = attributeTable([
-  false,
-  { 'routing.http.response.server.enabled': toggle(true), 'tcp.idle_timeout.seconds': between(60, 6000, 350) },
-]);
+const RESPONSE_HEADERS = [
+  'access_control_allow_credentials',
+  'access_control_allow_headers',
+  'access_control_allow_methods',
+  'access_control_allow_origin',
+  'access_control_expose_headers',
+  'access_control_max_age',
+  'content_security_policy',
+  'strict_transport_security',
+  'x_content_type_options',
+  'x_frame_options',
+].map((name) => `routing.http.response.${name}.header_value`);
+
+const REQUEST_HEADERS = [
+  ...['', '_issuer', '_leaf', '_serial_number', '_subject', '_validity'].map((part) => `mtls_clientcert${part}`),
+  'tls_cipher_suite',
+  'tls_version',
+].map((name) => `routing.http.request.x_amzn_${name}.header_name`);
+
+const texts = (keys: string[]) => Object.fromEntries(keys.map((key) => [key, anyText]));
+
+export const listenerAttributes = ({ protocol }: { protocol: string }) =>
+  attributeTable(
+    [!protocol.startsWith('tcp') && 'a tcp listener', { 'tcp.idle_timeout.seconds': between(60, 6000, 350) }],
+    [
+      !isHttp(protocol) && 'an http or https listener',
+      { 'routing.http.response.server.enabled': toggle(true), ...texts(RESPONSE_HEADERS) },
+    ],
+    [protocol !== 'https' && 'an https listener', texts(REQUEST_HEADERS)],
+  );

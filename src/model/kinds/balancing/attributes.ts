@@ -66,9 +66,10 @@ export function checkAttributes(
   table: AttributeTable,
   fieldsByKey: ReadonlyMap<string, string>,
   refuse: Refuse,
+  owner = '/spec',
 ): void {
   for (const [key, value] of Object.entries(given ?? {})) {
-    const at = `/spec/attributes/${key}`;
+    const at = `${owner}/attributes/${key}`;
     const facts = table.get(key);
     if (fieldsByKey.has(key)) refuse(at, `${key} has a field of its own.`, `Set ${fieldsByKey.get(key)}.`);
     else if (facts?.unfit) refuse(at, `${key} is only for ${facts.unfit}.`, 'Remove it.');

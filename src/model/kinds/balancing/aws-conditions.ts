@@ -3,44 +3,58 @@ import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { canonicalCidr } from '../../cidr.js';
 import { sortBy, sortedSet } from '../../collections.js';
 import { canonicalJson } from '../../json.js';
-import { type Conditions, normalConditions } from './conditions.js';
+import { type Conditions, isChoiceOfKeys, normalConditions } from './conditions.js';
 
-/** A value may have no key, and then matches any parameter. */
-const keysOf = ({ QueryStringConfig }: RuleCondition) => [...new Set(QueryStringConfig?.Values?.map(({ Key }) => Key))];
+const pairsOf = ({ QueryStringConfig }: RuleCondition) =>
+  (QueryStringConfig?.Values ?? []).map(({ Key, Value = '' }) => ({ key: Key || undefined, value: Value }));
+
+const isChoice = (condition: RuleCondition) => isChoiceOfKeys(pairsOf(condition));
 
 /** The header or query parameter that a condition is about. */
 const subjectOf = (condition: RuleCondition) =>
-  condition.HttpHeaderConfig?.HttpHeaderName ?? keysOf(condition).sort()[0];
+  isChoice(condition)
+    ? 'a choice of query parameters'
+    : (condition.HttpHeaderConfig?.HttpHeaderName ?? pairsOf(condition)[0]?.key);
+
+/** AWS reads a host or path condition back in two forms. */
+const configOf = (condition: RuleCondition) =>
+  condition.HostHeaderConfig ?? condition.PathPatternConfig ?? condition.HttpHeaderConfig;
+
+const valuesOf = (condition: RuleCondition) =>
+  configOf(condition)?.Values ?? condition.Values ?? pairsOf(condition).map(({ value }) => value);
+
+const regexesOf = (condition: RuleCondition) => configOf(condition)?.RegexValues ?? condition.RegexValues ?? [];
 
 /** A manifest joins headers and parameters by "and", each of them once, and the values of one by "or". */
 function whyUnsupported(condition: RuleCondition, all: RuleCondition[]): string | undefined {
-  const { Field, HostHeaderConfig, PathPatternConfig, HttpHeaderConfig } = condition;
-  if ([condition, HostHeaderConfig, PathPatternConfig, HttpHeaderConfig].some((one) => one?.RegexValues?.length))
-    return 'a regular expression';
-  if (keysOf(condition).length > 1 || keysOf(condition).some((key) => !key)) return 'a choice of query parameters';
-  const alike = all.filter((other) => other.Field === Field && subjectOf(other) === subjectOf(condition));
+  if (valuesOf(condition).length > 0 && regexesOf(condition).length > 0) return 'values beside a regular expression';
+  const alike = all.filter((other) => other.Field === condition.Field && subjectOf(other) === subjectOf(condition));
   return alike.length > 1 ? `two conditions on ${subjectOf(condition)}` : undefined;
 }
 
-/** AWS reads a host or path condition back in two forms, and takes only one. */
+/** AWS takes only one of the two forms. */
 function inOneForm({ Values, RegexValues, ...condition }: RuleCondition): RuleCondition {
-  const { HostHeaderConfig, PathPatternConfig, HttpHeaderConfig } = condition;
-  return HostHeaderConfig || PathPatternConfig || HttpHeaderConfig ? condition : { ...condition, RegexValues };
+  return configOf(condition) ? condition : { ...condition, RegexValues };
 }
 
 export function fromAwsConditions(conditions: RuleCondition[] = []): Conditions {
   const odd = conditions.filter((one) => whyUnsupported(one, conditions));
   const on = (field: string) => conditions.filter((one) => one.Field === field && !odd.includes(one));
-  const valuesOf = ({ HttpHeaderConfig, QueryStringConfig }: RuleCondition) =>
-    HttpHeaderConfig?.Values ?? QueryStringConfig?.Values?.map(({ Value }) => Value);
-  const bySubject = (field: string) => Object.fromEntries(on(field).map((one) => [subjectOf(one), valuesOf(one)]));
+  const bySubject = (some: RuleCondition[], read: typeof valuesOf) =>
+    Object.fromEntries(some.map((one) => [subjectOf(one), read(one)]));
+  const texts = (read: typeof valuesOf) => ({
+    hosts: on('host-header').flatMap(read),
+    paths: on('path-pattern').flatMap(read),
+    headers: bySubject(on('http-header'), read),
+  });
+  const plainQueries = on('query-string').filter((one) => !isChoice(one));
   return normalConditions({
-    hosts: on('host-header').flatMap((one) => one.HostHeaderConfig?.Values ?? one.Values ?? []),
-    paths: on('path-pattern').flatMap((one) => one.PathPatternConfig?.Values ?? one.Values ?? []),
+    ...texts(valuesOf),
+    regexes: texts(regexesOf),
     methods: on('http-request-method').flatMap((one) => one.HttpRequestMethodConfig?.Values ?? []),
     sourceIps: on('source-ip').flatMap((one) => one.SourceIpConfig?.Values?.map(canonicalCidr) ?? []),
-    headers: bySubject('http-header'),
-    query: bySubject('query-string'),
+    query: bySubject(plainQueries, valuesOf),
+    anyQuery: on('query-string').filter(isChoice).flatMap(pairsOf),
     ...(odd.length > 0 && {
       unsupported: sortedSet(odd.flatMap((one) => whyUnsupported(one, conditions) ?? [])).join(' and '),
       verbatim: sortBy(odd.map(inOneForm), canonicalJson),

@@ -1,9 +1,10 @@
 /** The settings of load balancers, listeners and target groups that no manifest can express, each as a noun. */
 import type { Action } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { isDefined } from '../../collections.js';
+import { isDefined, without } from '../../collections.js';
 import { describeAttributes } from './attributes.js';
-import type { Extras } from './listeners.js';
+import type { Extras } from './listener-settings.js';
 import type { BalancerExtras } from './load-balancer.js';
+import { demandLogin } from './logins.js';
 import type { TargetGroupFields } from './target-group.js';
 
 const describeLogin = ({ Type, AuthenticateOidcConfig, AuthenticateCognitoConfig, JwtValidationConfig }: Action) =>
@@ -14,6 +15,21 @@ export const guardsIn = ({ logins = [], mutualTls }: Extras = {}) => [
   ...logins.map(describeLogin),
   ...(mutualTls ? [`the mutual TLS (${mutualTls.Mode})`] : []),
 ];
+
+/** How `after` keeps fewer requests out. Another provider or another trust store is a change, and no loss. */
+export function weakenedGuards(before: Extras = {}, after: Extras = {}): string[] {
+  const [mode, next] = [before.mutualTls?.Mode, after.mutualTls?.Mode];
+  const isMutualTlsLost = mode && mode !== next && next !== 'verify';
+  const { logins = [] } = before;
+  const lostLogins = logins.length > (after.logins?.length ?? 0) ? without(guardsIn({ logins }), guardsIn(after)) : [];
+  const isLaxer = lostLogins.length === 0 && demandLogin(logins) && !demandLogin(after.logins);
+  return [
+    ...[...lostLogins, ...(isMutualTlsLost ? guardsIn({ mutualTls: before.mutualTls }) : [])].map(
+      (noun) => `removes ${noun}`,
+    ),
+    ...(isLaxer ? ['lets requests with no session past the login'] : []),
+  ];
+}
 
 export const describeExtras = (extras: Extras = {}): string[] => [
   ...guardsIn(extras),

@@ -1,14 +1,19 @@
 /** Load balancers and target groups as the picture of the network has them, be they live or wanted. */
-import { sortedSet } from '../../collections.js';
+import { orNothing, sortedSet } from '../../collections.js';
 import type { Id } from '../../id.js';
 import type { Balancer, BalancerListener, Host, NetworkRegistry } from '../../network.js';
 import type { Fields } from '../index.js';
-import { actionsOf, activeGroupsOf } from './listeners.js';
+import { inEffect } from './listener-settings.js';
+import { actionsOf, activeGroupsOf, type Listener, type ListenerRule, withTheirRules } from './listeners.js';
+import { providerPortsOf } from './logins.js';
 
 type Targets = NetworkRegistry['targets'];
 
 const protocolsOf = (protocol: string): BalancerListener['protocols'] =>
   protocol === 'tcp_udp' ? ['tcp', 'udp'] : [protocol === 'udp' ? 'udp' : 'tcp'];
+
+export const loginPortsOf = (some: (Listener | ListenerRule)[]): number[] =>
+  providerPortsOf(some.flatMap((one) => inEffect(one).logins ?? []));
 
 export function balancer(fields: Fields<'LoadBalancer'>): Balancer {
   const { scheme, crossZone = true, ipAddressType, attributes, listeners } = fields;
@@ -21,6 +26,7 @@ export function balancer(fields: Fields<'LoadBalancer'>): Balancer {
       protocols: protocolsOf(listener.protocol),
       port: listener.port,
       forwards: sortedSet(actionsOf(listener).flatMap(activeGroupsOf)).map((registry) => ({ registry })),
+      loginPorts: orNothing(loginPortsOf(withTheirRules([listener]))),
     })),
   };
 }

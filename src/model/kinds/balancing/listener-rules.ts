@@ -82,10 +82,11 @@ export const listenerRules = defineKind<ListenerRulesFields, ListenerRulesFacts>
       const cause = "This rule matches every request, so the listener's own action would answer none.";
       return hides(conditions, {}) ? { at: `/spec/rules/${index}`, cause, fix: 'Give it hosts.' } : [];
     }),
-  status: ({ loadBalancer, certificates }, { rules }) => ({
+  status: ({ loadBalancer, certificates, ...fields }, { rules }) => ({
     loadBalancer: pathOfBalancer(loadBalancer),
     priorities: rules.map(({ priority }) => String(priority)),
     certificates: certificates.length || undefined,
+    logins: fields.rules.filter(({ extras }) => extras?.logins).length || undefined,
   }),
   endpoint: ({ port }, facts) => endpoint({ listeners: [{ protocol: facts.protocol, port }] }, facts),
 });

@@ -1,4 +1,3 @@
-import type { Action, MutualAuthenticationAttributes, RuleTransform } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { repeats, sortedSet } from '../../collections.js';
 import { asId, type Id } from '../../id.js';
 import { canonical, canonicalJson } from '../../json.js';
@@ -14,13 +13,19 @@ import {
   optional,
   required,
 } from '../../schema.js';
-import type { Tags } from '../../tags.js';
 import { anyOf, integer, list, matching, object, oneOf, oneOrMany, port, seconds, text } from '../../values.js';
 import { certificateChoice } from '../certificates/choices.js';
 import { peer } from '../security/rules.js';
-import type { Attributes } from './attributes.js';
 import type { CertificateClaim } from './claims.js';
 import { CONDITION_FIELDS, type Conditions, checkedConditions } from './conditions.js';
+import {
+  type Extras,
+  LISTENER_SETTINGS,
+  normalSettings,
+  RULE_SETTINGS,
+  type Settings,
+  type SettingsRecord,
+} from './listener-settings.js';
 
 export const PREDEFINED_POLICY_PREFIX = 'ELBSecurityPolicy-';
 
@@ -50,22 +55,11 @@ export type ListenerAction<Group = Id> =
   /** Made by something else, and beyond what a manifest can say. */
   | { unsupported: string };
 
-/** What a listener or a rule has that no manifest can say, in AWS's own form. */
-export interface Extras {
-  /** The actions that authenticate a request before it is routed, in order. They hold no secret. */
-  logins?: Action[] | undefined;
-  transforms?: RuleTransform[] | undefined;
-  mutualTls?: MutualAuthenticationAttributes | undefined;
-  alpn?: string[] | undefined;
-  /** Attributes and tags take reads of their own, which are made only when they are about to be lost. */
-  attributes?: Attributes | undefined;
-  tags?: Tags | undefined;
-}
-
 export interface ListenerRule<Group = Id> {
   name?: string | undefined;
   conditions: Conditions;
   action: ListenerAction<Group>;
+  settings?: Settings | undefined;
   extras?: Extras | undefined;
 }
 
@@ -78,12 +72,20 @@ export interface Listener {
   action: ListenerAction;
   /** In order of priority. */
   rules: ListenerRule[];
+  settings?: Settings | undefined;
   extras?: Extras | undefined;
 }
 
 export const LAST_PRIORITY = 50_000;
 
-export type LiveRule = ListenerRule & { arn: Id; priority: number };
+/** A listener or a rule as it is in AWS. */
+interface Live {
+  arn: Id;
+  /** Undefined where no manifest of the stack has a say in its settings. */
+  record?: SettingsRecord | undefined;
+}
+
+export type LiveRule = ListenerRule & Live & { priority: number };
 
 /** A rule on a shared listener that is not the resource's own. */
 export interface OthersRule extends LiveRule {
@@ -96,8 +98,7 @@ export interface OthersRule extends LiveRule {
 }
 
 /** A listener as it is in AWS and as one resource sees it, with the ARNs that calls know the listener and its rules by. */
-export interface LiveListener extends Listener {
-  arn: Id;
+export interface LiveListener extends Listener, Live {
   /** The resource's own. */
   rules: LiveRule[];
   /** These stay as they are, and in their order. */
@@ -120,6 +121,11 @@ export const actionsOf = <Group>(listener: { action: ListenerAction<Group>; rule
   listener.action,
   ...listener.rules.map((rule) => rule.action),
 ];
+
+/** Each listener, and each of its rules. */
+export const withTheirRules = <Rule, One extends { rules: Rule[] }>(
+  listeners: (One & { rules: Rule[] })[],
+): (One | Rule)[] => listeners.flatMap((listener) => [listener, ...listener.rules]);
 
 export const forwardsOf = <Group>(action: ListenerAction<Group>) => ('forward' in action ? action.forward : []);
 
@@ -215,11 +221,33 @@ function actionOf(given: DecodedProperties<typeof ACTION_FIELDS>): ListenerActio
   return action;
 }
 
+function withSettings(given: Settings): { settings?: Settings } {
+  const settings = normalSettings(given);
+  return settings ? { settings } : {};
+}
+
 export const listenerRule = decoded(
-  object({ name: optional(text(), 'Names the rule in plans.'), ...CONDITION_FIELDS, ...ACTION_FIELDS }),
-  ({ name, forward, stickiness, redirect, respond, ...given }): ListenerRule<Reference<'TargetGroup'>> => {
-    return { name, conditions: checkedConditions(given), action: actionOf({ forward, stickiness, redirect, respond }) };
-  },
+  object({
+    name: optional(text(), 'Names the rule in plans.'),
+    ...CONDITION_FIELDS,
+    ...RULE_SETTINGS,
+    ...ACTION_FIELDS,
+  }),
+  ({
+    name,
+    forward,
+    stickiness,
+    redirect,
+    respond,
+    authenticate,
+    rewrite,
+    ...given
+  }): ListenerRule<Reference<'TargetGroup'>> => ({
+    name,
+    conditions: checkedConditions(given),
+    action: actionOf({ forward, stickiness, redirect, respond }),
+    ...withSettings({ authenticate, rewrite }),
+  }),
 );
 
 export const listener = decoded(
@@ -238,10 +266,12 @@ export const listener = decoded(
       oneOf('remove', 'keep'),
       "What becomes of rules that no stack owns; by default `remove`. Other stacks' rules always stay.",
     ),
+    ...LISTENER_SETTINGS,
     ...ACTION_FIELDS,
   }),
-  ({ forward, stickiness, redirect, respond, ...settings }) => ({
-    ...settings,
+  ({ forward, stickiness, redirect, respond, authenticate, mutualTls, attributes, ...others }) => ({
+    ...others,
+    ...withSettings({ authenticate, mutualTls, attributes }),
     action: actionOf({ forward, stickiness, redirect, respond }),
   }),
 );
@@ -249,12 +279,18 @@ export const listener = decoded(
 export type ListenerSpec = Decoded<typeof listener>;
 
 /** `at` points to the listener or the rule that has the action. */
-export function checkRedirect(
-  action: ListenerAction<unknown>,
+export function checkAction(
+  { action, settings }: Pick<ListenerRule<unknown>, 'action' | 'settings'>,
   from: Pick<Listener, 'protocol' | 'port'>,
   at: string,
   refuse: Refuse,
 ): void {
+  if (settings?.authenticate && from.protocol !== 'https')
+    refuse(
+      `${at}/authenticate`,
+      `A login needs https, and this listener speaks ${from.protocol}.`,
+      'Use an https listener.',
+    );
   if (!('redirect' in action)) return;
   const { protocol = from.protocol, port = from.port, host, path } = action.redirect;
   if (from.protocol === 'https' && protocol === 'http') {

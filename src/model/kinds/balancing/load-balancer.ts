@@ -1,21 +1,21 @@
 import type { CreateLoadBalancerInput, LoadBalancer } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { ipAddress } from '../../cidr.js';
-import { repeats } from '../../collections.js';
+import { orNothing, repeats } from '../../collections.js';
 import type { Id } from '../../id.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
 import { decoded, defaulted, optional, required } from '../../schema.js';
-import { settingsIn } from '../../setting.js';
+import { readBy, refuseMisfits, settingsIn } from '../../setting.js';
 import { anyOf, flag, list, matching, object, oneOf, oneOrMany, seconds, text } from '../../values.js';
 import { checkAuto, impliedByAuto } from '../certificates/choices.js';
 import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
 import { peer } from '../security/rules.js';
 import { attribute, fieldsByKey, storedAs } from './attribute-fields.js';
-import { balancerAttributes } from './attribute-tables.js';
+import { balancerAttributes, listenerAttributes } from './attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from './attributes.js';
 import {
-  checkRedirect,
+  checkAction,
   checkRepeatedRules,
   isHttp,
   isSecure,
@@ -23,6 +23,7 @@ import {
   type ListenerSpec,
   listener,
   type Protocol,
+  withTheirRules,
 } from './listeners.js';
 
 export interface SubnetMapping {
@@ -161,13 +162,44 @@ function checkListener(spec: ListenerSpec, type: string, at: string, refuse: Ref
   if (protocol === 'tls' && 'forward' in spec.action && spec.action.stickiness) {
     refuse(`${at}/stickiness`, 'AWS has no stickiness for tls listeners.', 'Remove it.');
   }
-  checkRedirect(spec.action, { protocol, port: spec.port }, at, refuse);
-  for (const [index, { action }] of spec.rules.entries())
-    checkRedirect(action, { protocol, port: spec.port }, `${at}/rules/${index}`, refuse);
+  const { mutualTls, attributes } = spec.settings ?? {};
+  if (mutualTls && !isSecure(protocol)) {
+    refuse(`${at}/mutualTls`, `A listener for ${protocol} sees no client's certificate.`, 'Use tls or https.');
+  } else if (mutualTls && isNetwork && mutualTls.mode !== 'verify') {
+    refuse(`${at}/mutualTls`, `A tls listener has no ${mutualTls.mode}.`, 'Use verify, or a tcp listener.');
+  }
+  checkAttributes(attributes, listenerAttributes({ protocol }), new Map(), refuse, at);
+  checkAction(spec, { protocol, port: spec.port }, at, refuse);
+  for (const [index, rule] of spec.rules.entries())
+    checkAction(rule, { protocol, port: spec.port }, `${at}/rules/${index}`, refuse);
   checkRepeatedRules(spec.rules, at, refuse);
 }
 
 const setting = settingsIn<LoadBalancer, CreateLoadBalancerInput>();
+
+const WEB_ACL = '^arn:[\\w-]+:wafv2:[\\w-]+:\\d{12}:regional/webacl/[\\w-]+/[\\w-]+$';
+
+const webAcl = setting(
+  optional(anyOf(matching(WEB_ACL, 'the ARN of a regional web ACL'), oneOf(false)), 'For an application one.', {
+    leftAsFound: true,
+  }),
+  {
+    read: readBy(
+      'wafv2:GetWebACLForResource',
+      ([ResourceArn]) => ({ ResourceArn }),
+      ({ WebACL }): string | false => WebACL?.ARN ?? false,
+    ),
+    awsDefault: false,
+    misfit: ({ type }: { type: string }) =>
+      type === 'application' ? undefined : { cause: `A ${type} load balancer takes no web ACL.`, fix: 'Remove it.' },
+  },
+);
+
+/** For `status`: the ports on which the listener or one of its rules has such an extra. */
+function portsWith(extra: 'logins' | 'mutualTls', listeners: Listener[]): string[] | undefined {
+  const having = listeners.filter((listener) => withTheirRules([listener]).some(({ extras }) => extras?.[extra]));
+  return orNothing(having.map(({ port }) => String(port)));
+}
 
 export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()({
   summary: 'A network or application load balancer, with its listeners and their rules.',
@@ -193,7 +225,11 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     ),
     listeners: defaulted(list(listener), [], 'One a port.'),
     ...WIRING_FIELDS,
+    openEgress: optional(flag, "Let the stack's security group on it reach the providers of logins; on by default.", {
+      change: 'uncompared',
+    }),
     ...DNS_FIELDS,
+    webAcl,
     crossZone: attribute(
       optional(flag, 'Spread traffic over all zones. Off by default; always on for an application one.'),
       'load_balancing.cross_zone.enabled',
@@ -230,6 +266,7 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     if (isNetwork && spec.idleTimeout !== undefined) {
       refuse('/spec/idleTimeout', 'A network load balancer has no idleTimeout.', 'Remove it.');
     }
+    refuseMisfits({ webAcl }, spec, refuse);
     if (!isNetwork && spec.crossZone === false) {
       refuse('/spec/crossZone', 'An application load balancer always spreads over zones.', 'Remove crossZone.');
     }
@@ -246,6 +283,10 @@ export const loadBalancer = defineKind<LoadBalancerFields, LoadBalancerFacts>()(
     }
     checkAttributes(spec.attributes, balancerAttributes(spec), fieldsByKey(loadBalancer.fields), refuse);
   },
-  status: (_, { state }) => ({ phase: state }),
+  status: ({ listeners }, { state }) => ({
+    phase: state,
+    logins: portsWith('logins', listeners),
+    mutualTls: portsWith('mutualTls', listeners),
+  }),
   endpoint,
 });

@@ -1,19 +1,23 @@
 import type { CreateTargetGroupInput, TargetGroup } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Id } from '../../id.js';
-import { valueAt } from '../../json.js';
+import { differs, valueAt } from '../../json.js';
 import { defineKind, ELB_NAME } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
 import { reference } from '../../reference.js';
-import { type Decoded, defaulted, optional, required } from '../../schema.js';
+import { type Decoded, defaulted, optional } from '../../schema.js';
 import { awsDefaultOf, inCapitals, type SettingValues, settingsIn, settingsOf } from '../../setting.js';
 import { anyOf, flag, integer, matching, object, oneOf, port, seconds, text } from '../../values.js';
 import { attribute, fieldsByKey, numberOr, storedAs } from './attribute-fields.js';
 import { targetGroupAttributes } from './attribute-tables.js';
 import { type Attributes, attributes, checkAttributes } from './attributes.js';
 import { isHttp, type Protocol, protocol } from './listeners.js';
-import { type Target, targets } from './targets.js';
+import { type Target, type TargetSpec, targets, targetTypeOf } from './targets.js';
 
-export type HealthCheck = SettingValues<typeof HEALTH_CHECK_FIELDS> & { codes?: string | undefined };
+export type HealthCheck = SettingValues<typeof HEALTH_CHECK_FIELDS> & {
+  codes?: string | undefined;
+  /** Only for a function. */
+  enabled?: boolean | undefined;
+};
 
 interface Stickiness {
   type: string;
@@ -21,8 +25,11 @@ interface Stickiness {
   cookie?: string | undefined;
 }
 
+/** A function gets HTTP requests as events, so its group counts as an HTTP one on port 0, in a blank VPC. */
 export interface TargetGroupFields {
   vpc: Id;
+  protocol: Protocol;
+  port: number;
   targets?: Target[] | undefined;
   /** The names of the Auto Scaling groups that `targets` attaches. */
   pools?: string[] | undefined;
@@ -44,11 +51,25 @@ interface Traffic {
 export const DEFAULT_COOKIE_SECONDS = 86_400;
 export const DEFAULT_DRAIN_SECONDS = 300;
 
+/** Such a group has one target at most. */
+export const hasLoneTarget = ({ targetType }: { targetType?: string | undefined }): boolean =>
+  targetType === 'lambda' || targetType === 'alb';
+
+/** A manifest with the protocol and the port of the normal form. */
+export const withTraffic = <Spec extends { protocol?: Protocol | undefined; port?: number | undefined }>(
+  spec: Spec,
+) => ({
+  ...spec,
+  protocol: spec.protocol ?? 'http',
+  port: spec.port ?? 0,
+});
+
 const setting = settingsIn<TargetGroup, CreateTargetGroupInput>();
 
 export const HEALTH_CHECK_FIELDS = {
+  enabled: optional(flag, 'For a function, which is not checked by default.'),
   protocol: setting(
-    optional(oneOf('tcp', 'http', 'https'), '`http` for HTTP groups and when a path is given, else `tcp`.'),
+    optional(oneOf('tcp', 'http', 'https'), '`http` for HTTP and `alb` groups and when a path is given, else `tcp`.'),
     { at: 'HealthCheckProtocol', spelling: inCapitals(), awsDefault: 'tcp' },
   ),
   port: setting(defaulted(anyOf(port, oneOf('traffic-port')), 'traffic-port', 'The port to check.'), {
@@ -75,25 +96,42 @@ export const HEALTH_CHECK_FIELDS = {
   }),
 };
 
-/** Fills in what AWS would, so that omitting a setting resets it. */
-export function fullHealthCheck(given: HealthCheck, group: Traffic): HealthCheck & { timeout: number } {
-  const isHttpGroup = isHttp(group.protocol);
-  const { protocol = isHttpGroup || given.path || given.codes ? 'http' : 'tcp' } = given;
-  const usualTimeout = isHttpGroup ? 5 : protocol === 'http' ? 6 : 10;
-  const check = { ...given, protocol, timeout: given.timeout ?? Math.min(usualTimeout, given.interval - 1) };
+/** What a manifest means by no `healthCheck`. */
+const PLAIN_CHECK = { port: 'traffic-port', interval: 30, healthyThreshold: 5, unhealthyThreshold: 2 } as const;
+
+/** Fills in what AWS would, so that omitting a setting resets it. The settings of a check that is off mean nothing. */
+export function fullHealthCheck({ enabled, ...given }: HealthCheck, group: Traffic): HealthCheck {
+  const [isHttpGroup, isOfFunction] = [isHttp(group.protocol), group.targetType === 'lambda'];
+  if (isOfFunction && !enabled) return { ...PLAIN_CHECK, enabled: false };
+  const { protocol = isHttpGroup || hasLoneTarget(group) || given.path || given.codes ? 'http' : 'tcp' } = given;
+  const usualTimeout = isOfFunction ? 30 : isHttpGroup ? 5 : protocol === 'http' ? 6 : 10;
+  const timeout = given.timeout ?? Math.min(usualTimeout, given.interval - 1);
+  const check = { ...given, protocol, timeout, ...(isOfFunction && { enabled }) };
   if (protocol === 'tcp') return check;
   if (group.protocolVersion === 'grpc') return { path: '/AWS.ALB/healthcheck', codes: '12', ...check };
   return { path: '/', codes: isHttpGroup ? '200' : '200-399', ...check };
 }
 
+function checkSwitch({ enabled, ...given }: HealthCheck, { targetType }: Traffic, refuse: Refuse): void {
+  if (targetType !== 'lambda') {
+    if (enabled === false) refuse('/spec/healthCheck/enabled', 'Only a function can go unchecked.', 'Remove this.');
+  } else if (given.protocol || given.port !== PLAIN_CHECK.port) {
+    refuse('/spec/healthCheck', "A function's check has no protocol or port.", 'Remove them.');
+  } else if (enabled === undefined && differs(given, PLAIN_CHECK)) {
+    refuse('/spec/healthCheck', 'A function is not checked by default.', 'Add "enabled: true", or remove this.');
+  }
+}
+
 function checkHealthCheck(given: HealthCheck, group: Traffic, refuse: Refuse): void {
+  checkSwitch(given, group, refuse);
   const isHttpGroup = isHttp(group.protocol);
   const check = fullHealthCheck(given, group);
-  if (check.protocol === 'tcp' && (isHttpGroup || check.path || check.codes)) {
-    const cause = isHttpGroup ? 'An HTTP group cannot have a TCP check.' : 'A TCP check has no path or codes.';
+  if (check.protocol === 'tcp' && (isHttpGroup || hasLoneTarget(group) || check.path || check.codes)) {
+    const sort = isHttpGroup ? 'HTTP' : hasLoneTarget(group) && group.targetType;
+    const cause = sort ? `An ${sort} group cannot have a TCP check.` : 'A TCP check has no path or codes.';
     refuse('/spec/healthCheck/protocol', cause, 'Use http or https.');
   }
-  if (check.timeout > check.interval - Number(isHttpGroup)) {
+  if ((check.timeout ?? 0) > check.interval - Number(isHttpGroup)) {
     refuse('/spec/healthCheck/timeout', 'The timeout is too long for the interval.', 'Keep it below the interval.');
   }
 
@@ -162,21 +200,66 @@ const stickiness = storedAs(optional(stickinessSpec, 'Keep each client on one ta
   }),
 });
 
-export const targetGroup = defineKind<TargetGroupFields, { balancers: Id[] }>()({
-  summary: 'The machines or addresses that a load balancer sends traffic to.',
+/** What a group with a lone target cannot have, as a manifest would give it. */
+const FIXED_BY_AWS = { deregistrationDelay: DEFAULT_DRAIN_SECONDS, proxyProtocol: false, preserveClientIp: true };
+
+const NEEDED_BUT_BY_FUNCTIONS = {
+  protocol: `one of ${protocol.enum?.join(', ')}`,
+  port: 'a whole number from 1 to 65535',
+};
+
+const NOT_FOR: Record<string, string[]> = {
+  lambda: ['protocol', 'port', 'protocolVersion', 'stickiness', 'openOn'],
+  alb: ['stickiness'],
+};
+
+function checkTargetType(
+  spec: { targetType: string; protocol?: string; targets?: TargetSpec[] },
+  refuse: Refuse,
+): void {
+  const { targetType, protocol, targets = [] } = spec;
+  const isGiven = (field: string) => valueAt(spec, field) !== undefined;
+  for (const [field, what] of Object.entries(NEEDED_BUT_BY_FUNCTIONS))
+    if (targetType !== 'lambda' && !isGiven(field)) refuse('/spec', `spec lacks "${field}".`, `Add it: ${what}.`);
+  if (targets.some((target) => targetTypeOf(target) !== targetType))
+    refuse('/spec/targets', `Not every target is of the type ${targetType}.`, 'Set targetType, or change them.');
+  if (!hasLoneTarget(spec)) return;
+
+  const changed = Object.entries(FIXED_BY_AWS).flatMap(([field, fixed]) =>
+    (valueAt(spec, field) ?? fixed) === fixed ? [] : field,
+  );
+  for (const field of [...(NOT_FOR[targetType] ?? []).filter(isGiven), ...changed])
+    refuse(`/spec/${field}`, `AWS lets no ${targetType} group set its ${field}.`, 'Remove it.');
+  if (targets.length > 1)
+    refuse('/spec/targets', `AWS takes one target in each ${targetType} group.`, 'Declare a group for each.');
+  if (targetType === 'alb' && protocol && protocol !== 'tcp')
+    refuse('/spec/protocol', 'A load balancer is a target only over tcp.', 'Use tcp.');
+}
+
+export interface TargetGroupFacts {
+  balancers: Id[];
+  /** For a function's group: the id of trueup's statement in the function's policy, whether or not there is one. */
+  statementId?: string | undefined;
+}
+
+export const targetGroup = defineKind<TargetGroupFields, TargetGroupFacts>()({
+  summary: 'The machines, addresses, function or load balancer that a load balancer sends traffic to.',
   ownedBy: { tags: 'elbv2', type: 'targetgroup' },
   inVpc: 'needed',
   awsName: ELB_NAME,
   fields: {
-    // Someone else's group of Lambda functions has neither a protocol nor a port.
-    protocol: setting(required(protocol, 'How the load balancer talks to the targets.', { change: 'replace' }), {
-      at: 'Protocol',
-      spelling: inCapitals(),
-      awsDefault: '' as Protocol,
+    protocol: setting(
+      optional(protocol, 'How the load balancer talks to the targets. Required, but for a function.', {
+        change: 'replace',
+      }),
+      { at: 'Protocol', spelling: inCapitals(), awsDefault: 'http' },
+    ),
+    port: setting(optional(port, 'The port of the targets. Required, but for a function.', { change: 'replace' }), {
+      at: 'Port',
+      awsDefault: 0,
     }),
-    port: setting(required(port, 'The port of the targets.', { change: 'replace' }), { at: 'Port', awsDefault: 0 }),
     targetType: setting(
-      defaulted(oneOf('instance', 'ip'), 'instance', 'What the targets are.', { change: 'replace' }),
+      defaulted(oneOf('instance', 'ip', 'lambda', 'alb'), 'instance', 'What the targets are.', { change: 'replace' }),
       {
         at: 'TargetType',
         awsDefault: 'instance',
@@ -214,7 +297,10 @@ export const targetGroup = defineKind<TargetGroupFields, { balancers: Id[] }>()(
     }),
     attributes,
   },
-  check(spec, refuse) {
+  check(given, refuse) {
+    checkTargetType(given, refuse);
+    if (!given.protocol && given.targetType !== 'lambda') return;
+    const spec = withTraffic(given);
     for (const [field, row] of settingsOf(targetGroup.fields)) {
       const isMisplaced = typeof row.aws.awsDefault === 'function' && awsDefaultOf(row, spec) === undefined;
       if (!isMisplaced || valueAt(spec, field) === undefined) continue;
@@ -226,10 +312,7 @@ export const targetGroup = defineKind<TargetGroupFields, { balancers: Id[] }>()(
 
     checkHealthCheck(spec.healthCheck, spec, refuse);
     if (spec.stickiness) checkStickiness(spec.stickiness, spec, refuse);
-    if (spec.targets?.some((target) => ('ip' in target ? 'ip' : 'instance') !== spec.targetType)) {
-      refuse('/spec/targets', `Not every target is of the type ${spec.targetType}.`, 'Set targetType, or change them.');
-    }
     checkAttributes(spec.attributes, targetGroupAttributes(spec), fieldsByKey(targetGroup.fields), refuse);
   },
-  status: ({ protocol, port }) => ({ protocol, port }),
+  status: ({ protocol, port, targetType }) => (targetType === 'lambda' ? { targetType } : { protocol, port }),
 });

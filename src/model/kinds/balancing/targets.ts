@@ -2,10 +2,10 @@ import { canonicalAddress, ipAddress, looksLikeAddress } from '../../cidr.js';
 import type { Id } from '../../id.js';
 import { lookup, parseReference, type Reference, reference } from '../../reference.js';
 import { decoded, optional, required, type Schema } from '../../schema.js';
-import { anyOf, object, oneOrMany, port, text } from '../../values.js';
+import { anyOf, matching, object, oneOrMany, port, text } from '../../values.js';
 
 export interface Target {
-  /** An instance's id or an IP address. */
+  /** An instance's id, an IP address, or the ARN of a function or a load balancer. */
   id: Id;
   /** By default its group's. */
   port?: number | undefined;
@@ -14,18 +14,33 @@ export interface Target {
 export interface TargetHealth {
   id: Id;
   port: number;
-  /** AWS's word: initial, healthy, unhealthy, unused, draining and others. */
+  /** AWS's word: initial, healthy, unhealthy, unused, draining and others. A function may be `unchecked`. */
   state: string;
   reason?: string | undefined;
 }
 
-export type TargetSpec = ({ instance: Reference<'Instance'> } | { ip: string } | { autoScalingGroup: string }) & {
+export type TargetSpec = (
+  | { instance: Reference<'Instance'> }
+  | { ip: string }
+  | { autoScalingGroup: string }
+  | { function: string }
+  | { loadBalancer: Reference<'LoadBalancer'> }
+) & {
   port?: number | undefined;
 };
 
 export const targetKey = ({ id, port }: Target): string => (port ? `${id}:${port}` : id);
 
-export const isHealthy = ({ state }: TargetHealth): boolean => state === 'healthy';
+export const isFunction = (id: string): boolean => /^arn:[^:]+:lambda:/.test(id);
+
+export const isBalancer = (id: string): boolean => /:loadbalancer\/|^<new:LoadBalancer\//.test(id);
+
+export const isInstance = (id: string): boolean => !(looksLikeAddress(id) || isFunction(id) || isBalancer(id));
+
+/** The state of a function whose health checks are off. It gets requests as a healthy target does. */
+export const UNCHECKED = 'unchecked';
+
+export const isHealthy = ({ state }: TargetHealth): boolean => state === 'healthy' || state === UNCHECKED;
 
 /** AWS does not check the target: no listener uses its group, its zone is not the load balancer's, or it is stopped. */
 export const isUnused = ({ state }: TargetHealth): boolean => state === 'unused';
@@ -50,11 +65,18 @@ const pool = object({
   ),
 });
 
+const functionArn = matching(
+  '^arn:[\\w-]+:lambda:[\\w-]+:\\d{12}:function:[\\w-]{1,64}(:[\\w-]{1,64})?$',
+  'the ARN of a function, an alias or a version',
+);
+
 export const targets: Schema<TargetSpec[]> = oneOrMany(
   anyOf(
     shortTarget,
     object({ instance: required(reference('Instance'), 'One or more instances.'), port: ownPort }),
     object({ ip: required(ipAddress, 'An address.'), port: ownPort }),
+    object({ function: required(functionArn, 'A Lambda function, which trueup lets the group invoke.') }),
+    object({ loadBalancer: required(reference('LoadBalancer'), 'An application one.'), port: ownPort }),
     pool,
   ),
 );
@@ -69,3 +91,9 @@ export const instanceTargets: Schema<TargetSpec[]> = oneOrMany(
 
 /** How CloudWatch names a load balancer or a target group. */
 export const metricLabel = (arn: string): string => arn.replace(/^.*:(loadbalancer\/)?/, '');
+
+export function targetTypeOf(spec: TargetSpec): string {
+  if ('function' in spec) return 'lambda';
+  if ('loadBalancer' in spec) return 'alb';
+  return 'ip' in spec ? 'ip' : 'instance';
+}

@@ -4,8 +4,13 @@ import type { Reply } from '../../../aws/replies.js';
 import { sortedSet } from '../../../model/collections.js';
 import { BLANK } from '../../../model/id.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
+import { statementIdOf } from '../../../model/kinds/balancing/functions.js';
 import { isHttp } from '../../../model/kinds/balancing/listeners.js';
-import { HEALTH_CHECK_FIELDS, targetGroup as model } from '../../../model/kinds/balancing/target-group.js';
+import {
+  fullHealthCheck,
+  HEALTH_CHECK_FIELDS,
+  targetGroup as model,
+} from '../../../model/kinds/balancing/target-group.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import { readSettings } from '../../../model/setting.js';
 import { unusual } from '../../extras/extra.js';
@@ -16,12 +21,20 @@ function toFields(found: Reply<TargetGroup>): Fields<'TargetGroup'> {
   const { protocolVersion, ...settings } = readSettings(model.fields, found);
   const { path, ...check } = readSettings(HEALTH_CHECK_FIELDS, found);
   const codes = found.Matcher?.GrpcCode ?? found.Matcher?.HttpCode;
+  const { protocol = 'http', port = 0, targetType } = settings;
+  const ofFunction = () =>
+    fullHealthCheck(
+      { ...check, protocol: 'http', path, codes, enabled: found.HealthCheckEnabled },
+      { protocol, targetType },
+    );
+  const ofServers = check.protocol && isHttp(check.protocol) ? { ...check, path, codes } : check;
   return {
     ...settings,
-    // A group of Lambda functions is in no VPC.
+    protocol,
+    port,
     vpc: found.VpcId ?? BLANK,
-    protocolVersion: isHttp(settings.protocol) ? protocolVersion : undefined,
-    healthCheck: check.protocol && isHttp(check.protocol) ? { ...check, path, codes } : check,
+    protocolVersion: isHttp(protocol) ? protocolVersion : undefined,
+    healthCheck: targetType === 'lambda' ? ofFunction() : ofServers,
     extras: unusual({ ipv6: found.IpAddressType === 'ipv6' || undefined, controlPort: found.TargetControlPort }),
   };
 }
@@ -34,7 +47,8 @@ export const targetGroup: Reader<'TargetGroup'> = {
     return groups.flatMap((found) => {
       const { TargetGroupArn: id, TargetGroupName: awsName, LoadBalancerArns = [], VpcId } = found;
       const tags = tagsByArn.get(id);
-      const facts = { balancers: sortedSet(LoadBalancerArns) };
+      const statementId = found.TargetType === 'lambda' ? statementIdOf(id) : undefined;
+      const facts = { balancers: sortedSet(LoadBalancerArns), statementId };
       return tags ? [{ id, awsName, tags, fields: toFields(found), facts, holds: VpcId ? [VpcId] : [] }] : [];
     });
   },

@@ -1,4 +1,4 @@
-/** What people and other tools put on a load balancer, and no manifest can express. */
+/** What people and other tools put on a load balancer, and the same as a manifest gives it. */
 import { balancerOf } from './fixtures.js';
 
 export const SECRET = 'correct-horse-battery';
@@ -41,6 +41,29 @@ export const REWRITE = {
   Type: 'url-rewrite',
   UrlRewriteConfig: { Rewrites: [{ Regex: '^/api/(.*)$', Replace: '/$1' }] },
 };
+
+export const FUNCTION = 'arn:aws:lambda:us-east-1:123456789012:function:thumbnails';
+
+process.env.SHOP_CLIENT_SECRET = SECRET;
+
+export const oidc = (fields = {}) => ({
+  oidc: {
+    issuer: 'https://id.example.com',
+    authorizationEndpoint: 'https://id.example.com/authorize',
+    tokenEndpoint: 'https://id.example.com/token',
+    userInfoEndpoint: 'https://id.example.com/user',
+    clientId: 'shop',
+    clientSecret: { env: 'SHOP_CLIENT_SECRET' },
+    ...fields,
+  },
+});
+
+export const cognito = (fields = {}) => ({
+  cognito: { userPool: COGNITO.AuthenticateCognitoConfig.UserPoolArn, clientId: 'shop', domain: 'staff', ...fields },
+});
+
+export const secretsOn = ({ actions, defaultActions = actions }) =>
+  defaultActions.flatMap(({ AuthenticateOidcConfig }) => AuthenticateOidcConfig?.ClientSecret ?? []);
 
 export const listenerOn = (sandbox, port) => balancerOf({ sandbox }).listeners.find((one) => one.port === port);
 

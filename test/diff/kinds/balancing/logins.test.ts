@@ -3,16 +3,25 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { takeSnapshot } from '../../../../src/workflows/snapshot.js';
-import { addLogin, COGNITO, listenerOn, MUTUAL_TLS, OIDC, REWRITE, rulesOn, SECRET, WEB_ACL } from './by-hand.js';
+import {
+  addLogin,
+  COGNITO,
+  listenerOn,
+  MUTUAL_TLS,
+  OIDC,
+  REWRITE,
+  rulesOn,
+  SECRET,
+  secretsOn,
+  WEB_ACL,
+} from './by-hand.js';
 import { ANY, alb, balancerOf, certificate, hazardsOf, inputsOf, LB, listening, nlb, running } from './fixtures.js';
 
-const test = suite('what guards a listener, and no manifest can express');
+const test = suite('what guards a listener, and no manifest gives');
 
 const https = { port: 443, protocol: 'https', certificates: certificate('a'), forward: 'blue' };
 const admin = { paths: '/admin/*', forward: 'green' };
 const ruled = (...rules) => listening(alb, { ...https, rules });
-const secretsOn = ({ actions, defaultActions = actions }) =>
-  defaultActions.flatMap(({ AuthenticateOidcConfig }) => AuthenticateOidcConfig?.ClientSecret ?? []);
 const changeOf = ({ changes }) => changes.find(({ address }) => address === LB);
 const exposureOf = (plan) => changeOf(plan).reasons.exposure;
 
@@ -187,9 +196,9 @@ test('conditions that no manifest can say are shown going, or copied whole when 
   const { sandbox } = account;
   const header = (value) => ({ Field: 'http-header', HttpHeaderConfig: { HttpHeaderName: 'X-Role', Values: [value] } });
   const Conditions = [
+    { Field: 'path-pattern', PathPatternConfig: { RegexValues: ['^/v\\d/'] } },
     header('*admin*'),
     header('*staff*'),
-    { Field: 'path-pattern', PathPatternConfig: { RegexValues: ['^/v\\d/'] } },
   ];
   const Actions = [{ Type: 'fixed-response', FixedResponseConfig: { StatusCode: '403' } }];
   sandbox.call('elbv2', 'CreateRule', {
@@ -201,7 +210,7 @@ test('conditions that no manifest can say are shown going, or copied whole when 
   });
 
   const text = renderPlanText(await account.plan(ruled()));
-  assert.match(text, 'header X-Role *admin* and header X-Role *staff* and path-pattern matching ^/v\\d/');
+  assert.match(text, 'paths matching ^/v\\d/ and header X-Role *admin* and header X-Role *staff*');
   assert.match(text, 'the transform url-rewrite');
   await account.apply(ruled().with(LB, { lifecycle: { ignore: ['listeners'] } }), { ...ANY, replace: [LB] });
   assert.equal(

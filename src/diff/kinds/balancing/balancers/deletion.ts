@@ -1,9 +1,10 @@
 /** Deletes a load balancer of either generation, once its successor's targets are healthy. */
 
-import { sortedSet } from '../../../../model/collections.js';
+import { sortedSet, without } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { guardsIn } from '../../../../model/kinds/balancing/balancer-extras.js';
-import { actionsOf, activeGroupsBehind, type Listener } from '../../../../model/kinds/balancing/listeners.js';
+import { inEffect } from '../../../../model/kinds/balancing/listener-settings.js';
+import { actionsOf, type Listener, withTheirRules } from '../../../../model/kinds/balancing/listeners.js';
 import { DELETION_PROTECTION } from '../../../../model/kinds/balancing/load-balancer.js';
 import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
 import type { Resource } from '../../../../model/snapshot.js';
@@ -17,20 +18,14 @@ import { releasingGroups } from '../listeners/handover.js';
 import { hostListeners } from '../listeners/host.js';
 import { hasClients } from '../listeners/live.js';
 import { showOthersGoing } from '../listeners/neighbours.js';
-import { isServing, targetsIn } from '../targets/health.js';
+import { groupsTakingOver, targetsIn } from '../targets/health.js';
 import { detachPools } from '../targets/members.js';
 import { classicNameOf } from '../targets/registry.js';
 import type { Balancer } from '../targets/settling.js';
+import { leavingFronts } from './fronts.js';
+import { lostWebAcl } from './web-acl.js';
 
 type Steps = Drafter<'LoadBalancer'>;
-
-/** trueup has no permission to associate a web ACL, since that would also let it swap one for a weaker. */
-function lostWebAcl({ id, fields }: Resource<'LoadBalancer'>, steps: Steps): string[] {
-  const acl = fields.type === 'application' && steps.check('webAcl', id);
-  const { current } = steps.node;
-  const hasItsOwn = acl && current?.fields.type === 'application' && steps.check('webAcl', current.id);
-  return acl && !hasItsOwn ? [`the web ACL ${acl}`] : [];
-}
 
 /** Only a dual-stack network load balancer can have rules, and no manifest can give it any. */
 const lostNetworkRules = ({ fields, facts }: Resource<'LoadBalancer'>, steps: Steps): string[] =>
@@ -41,7 +36,11 @@ const lostNetworkRules = ({ fields, facts }: Resource<'LoadBalancer'>, steps: St
 
 /** With no state file, what a successor takes over is known only from its predecessor and from the running plan. */
 function warnOfGap(listeners: Listener[], steps: Steps): void {
-  const guards = sortedSet(listeners.flatMap((one) => [one, ...one.rules]).flatMap(({ extras }) => guardsIn(extras)));
+  const guards = sortedSet(
+    withTheirRules(listeners).flatMap((one) =>
+      without(guardsIn(inEffect(one)), guardsIn(inEffect({ settings: one.settings }))),
+    ),
+  );
   if (guards.length === 0) return;
   const cause = `It goes before its successor can take its awsName. If the apply stops in between, the next will not know of`;
   steps.warn(`${cause} ${guards.join(' and ')}. Another awsName avoids that.`);
@@ -60,7 +59,7 @@ function lossesOfPredecessor(live: Resource<'LoadBalancer'>, steps: Steps): Loss
       ...lostNetworkRules(live, steps),
       ...(units ? [`the reserved capacity of ${units} units`] : []),
     ],
-    exposures: [...exposures, ...acl.map((noun) => `its successor lacks ${noun} until you associate it`)],
+    exposures: [...exposures, ...acl.map((noun) => `its successor lacks ${noun}, since webAcl does not name it`)],
   };
 }
 
@@ -116,16 +115,17 @@ export function deleteBalancer(live: Resource<'LoadBalancer'>, steps: Steps): vo
   const { wanted, current, predecessor } = steps.node;
   refuseIfPublished(live, steps);
   const unprotected = liftProtection(live, steps);
-  // A group that serves nobody now must not hold up the replacement for good.
-  const idle = activeGroupsBehind(fields.listeners).filter((group) => !isServing(group, steps));
-  const successors = activeGroupsBehind(wanted?.listeners ?? []).filter(
-    (successor) => !idle.some((group) => steps.graph.withId(group)?.id === successor),
-  );
+  const successors = groupsTakingOver(live, wanted?.listeners ?? [], steps);
   // Beside the current load balancer, one that never had a listener has had no clients.
   const isNameInUse = fields.listeners.length > 0 || !current;
   const relations = {
     ...cuttingOff(live, { isServing: hasClients(fields.listeners, steps), successors, isNameInUse }, steps),
     ...releasingGroups(fields.listeners.flatMap(actionsOf), steps),
+    ...(fields.type === 'application' &&
+      leavingFronts(
+        fields.listeners.map(({ port }) => port),
+        steps,
+      )),
     after: [unprotected],
   };
   const deleted = steps.call('delete', 'elbv2:DeleteLoadBalancer', { LoadBalancerArn: id }, relations);

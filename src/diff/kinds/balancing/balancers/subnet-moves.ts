@@ -9,7 +9,7 @@ import type { Fields } from '../../../../model/kinds/index.js';
 import { addHazard, type Draft, type Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { planSubnetMoves, type SubnetMove } from '../../../sets/subnets.js';
-import { withSparedRules } from '../listeners/host.js';
+import { withWhatStays } from '../listeners/extras.js';
 import { classicNameOf } from '../targets/registry.js';
 import { sourceNatInput } from './extras.js';
 import { rangeOf } from './subnets.js';
@@ -122,7 +122,7 @@ export function moveSubnets(
     extras &&= { ...extras, ipv6: filterKeys(extras.ipv6 ?? {}, (id) => subnets.some(({ subnet }) => subnet === id)) };
     return steps.call(summary, 'elbv2:SetSubnets', input, { ...relations, drops });
   }
-  const wantedRegistries = activeGroupsBehind(withSparedRules(wanted.listeners, steps));
+  const wantedRegistries = activeGroupsBehind(withWhatStays(wanted.listeners, steps));
   const active = new Set(activeGroupsBehind(steps.live?.fields.listeners ?? []));
   const keptRegistries = wantedRegistries.filter((group) => active.has(group));
   const moving = { type: wanted.type, wantedRegistries, keptRegistries, send };

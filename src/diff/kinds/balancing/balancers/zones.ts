@@ -5,7 +5,7 @@ import { sortedSet } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { activeGroupsBehind } from '../../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
-import { isHealthy, type Target } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy, isInstance, type Target } from '../../../../model/kinds/balancing/targets.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Graph, Node } from '../../../contract/graph.js';
@@ -19,10 +19,11 @@ import { healthGates } from '../targets/targets.js';
 /** The zone of a target that is an IP address is known only if the address lies in one of `known`. */
 function zoneOf({ id }: Target, known: SubnetMapping[], scope: Scope): string | undefined {
   const subnetWith = (subnet: Id | undefined) => scope.withId('Subnet', subnet)?.fields;
-  if (!looksLikeAddress(id)) {
+  if (isInstance(id)) {
     const machine = scope.withId('Instance', id);
     return machine?.live?.facts.zone ?? subnetWith(machine?.fields?.subnet)?.zone;
   }
+  if (!looksLikeAddress(id)) return undefined;
   return known.map(({ subnet }) => subnetWith(subnet)).find((subnet) => subnet && cidrContains(subnet.cidr, id))?.zone;
 }
 

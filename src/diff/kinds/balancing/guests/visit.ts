@@ -11,6 +11,7 @@ import type { Resource } from '../../../../model/snapshot.js';
 import type { Tags } from '../../../../model/tags.js';
 import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
+import { withRecord } from '../listeners/given.js';
 import { liveListeners } from '../listeners/live.js';
 
 export type Guest = Fields<'ListenerRules'>;
@@ -87,9 +88,12 @@ export function visit(fields: Guest, live: Live | undefined, scope: Scope<'Liste
   const others = found.rules.flatMap((rule) =>
     rules.includes(rule) ? [] : { ...rule, owner: ownerAt(rule.arn), host: host.owner },
   );
+  const recorded = declared?.spec.lifecycle.ignore.includes('rules')
+    ? rules
+    : rules.map((rule) => withRecord(rule, tags));
   return {
     host,
-    listener: { ...found, rules, others, claims: certificateClaimsIn(tags[found.arn]), guestNumber },
+    listener: { ...found, rules: recorded, others, claims: certificateClaimsIn(tags[found.arn]), guestNumber },
     elsewhere: all.flatMap((one) => (one === found ? [] : { ...one, rules: [], others: one.rules, guestNumber })),
     tags,
   };

@@ -3,6 +3,7 @@
 import { without } from '../../../../model/collections.js';
 import { differs } from '../../../../model/json.js';
 import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
+import { inEffect } from '../../../../model/kinds/balancing/listener-settings.js';
 import {
   forwardsOf,
   groupsNamedBy,
@@ -47,7 +48,7 @@ export function mustBeRemade(listener: LiveListener, all: Listener[], scope: Sco
   if (!wanted || wanted.protocol === listener.protocol) return false;
   const { rules } = withAllRules(listener);
   // A login needs https.
-  if ([listener, ...rules].some(({ extras }) => extras?.logins)) return true;
+  if ([listener, ...rules, ...wanted.rules].some((one) => inEffect(one).logins)) return true;
   return [...rules, ...wanted.rules].some(({ action }) => suitsOneProtocol(action, scope));
 }
 

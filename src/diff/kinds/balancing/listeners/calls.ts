@@ -3,6 +3,7 @@
 import type { Id } from '../../../../model/id.js';
 import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import {
+  isHttp,
   type Listener,
   type ListenerAction,
   type ListenerRule,
@@ -12,6 +13,7 @@ import {
 } from '../../../../model/kinds/balancing/listeners.js';
 import { addHazard, type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
+import { leavingFronts } from '../balancers/fronts.js';
 import { portSlot } from '../keys.js';
 import { toActions } from './input.js';
 import { hasClients } from './live.js';
@@ -44,6 +46,7 @@ export function deleteListener(listener: LiveListener, steps: Drafter, relations
     hasClients([withAllRules(listener)], steps) && `closes port ${port}, which serves traffic`,
   );
   showOthersGoing(deleted, [listener]);
+  if (isHttp(listener.protocol)) relate(deleted, leavingFronts([port], steps));
   return relate(deleted, { frees: [portSlot(steps.id, port)] });
 }
 

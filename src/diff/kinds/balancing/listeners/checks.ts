@@ -1,8 +1,10 @@
 /** Refuses the listeners that AWS would refuse, and warns of those that AWS treats otherwise than people expect. */
 
 import type { Id } from '../../../../model/id.js';
+import { listenerAttributes } from '../../../../model/kinds/balancing/attribute-tables.js';
 import { CLASSIC_SSL_POLICY } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { MOST_WILDCARDS, wildcardsIn } from '../../../../model/kinds/balancing/conditions.js';
+import { secretSourceIn } from '../../../../model/kinds/balancing/listener-settings.js';
 import {
   forwardsOf,
   isHttp,
@@ -12,6 +14,8 @@ import {
 } from '../../../../model/kinds/balancing/listeners.js';
 import type { Spec } from '../../../../model/kinds/index.js';
 import type { Scope } from '../../../contract/scope.js';
+import { checkKeys } from '../attributes.js';
+import { requireLocal } from '../foreign-arns.js';
 import { ruleName } from './text.js';
 
 function checkAddressType(listener: Listener, at: string, ipAddressType: string, scope: Scope<'LoadBalancer'>): void {
@@ -31,6 +35,18 @@ function checkAddressType(listener: Listener, at: string, ipAddressType: string,
   scope.refuse(`${at}/protocol`, cause, 'Use ipv4, or turn it on in AWS before you add this listener.');
 }
 
+/** A variable may be set only where the plan is applied, but a parameter has to exist. */
+export function checkSecrets(holders: Pick<Listener, 'settings'>[], at: string, scope: Scope): void {
+  for (const source of holders.flatMap(({ settings }) => secretSourceIn(settings) ?? [])) {
+    if (source.store === 'ssm' && scope.check('secretVersion', source) === null)
+      scope.refuse(
+        at,
+        `There is no SSM parameter ${source.name} for the client secret.`,
+        'Check its name, and the region.',
+      );
+  }
+}
+
 export function checkListener(
   listener: Listener,
   at: string,
@@ -43,6 +59,10 @@ export function checkListener(
     scope.refuse(`${at}/sslPolicy`, `AWS has no security policy "${sslPolicy}".`, fix);
   }
   checkAddressType(listener, at, ipAddressType, scope);
+  const { attributes = {}, mutualTls } = listener.settings ?? {};
+  checkSecrets([listener, ...rules], at, scope);
+  checkKeys(attributes, [...listenerAttributes(listener).keys()], at, scope);
+  if (mutualTls) requireLocal(mutualTls.trustStore, `${at}/mutualTls/trustStore`, scope, { isShareable: true });
 
   for (const { targetGroup } of isHttp(protocol) ? [] : forwardsOf(action).filter(({ weight }) => weight === 0)) {
     const cause = `At weight 0 on listener ${port}, AWS soon closes the open connections to ${scope.label(targetGroup)}.`;

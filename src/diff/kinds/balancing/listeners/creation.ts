@@ -1,30 +1,25 @@
 /** New listeners and rules, with whatever they take over from those of a predecessor. */
 
-import { orNothing } from '../../../../model/collections.js';
+import { isDefined } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import type { Attributes } from '../../../../model/kinds/balancing/attributes.js';
 import type {
-  Extras,
   Listener,
   ListenerAction,
   ListenerRule,
   LiveListener,
 } from '../../../../model/kinds/balancing/listeners.js';
 import { placeholder } from '../../../../model/placeholder.js';
-import { toAwsTags } from '../../../../model/tags.js';
-import type { Draft, Relations } from '../../../contract/draft.js';
+import { type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import { changedEntries } from '../../../sets/diff-set.js';
 import { layOutRules } from '../../../sets/rule-priorities.js';
-import { portSlot } from '../keys.js';
+import { listening, portSlot } from '../keys.js';
 import { UNAVAILABLE } from './breaks.js';
 import { inRuleOrder, setAction } from './calls.js';
 import { addCertificates } from './certificates.js';
 import type { Handover } from './handover.js';
 import { toActions, toConditions, toSettings } from './input.js';
+import { setAttributes, settingsOfNew } from './setting-steps.js';
 import { ruleName } from './text.js';
-
-const tagsOf = ({ tags = {} }: Extras = {}) => orNothing(toAwsTags(tags));
 
 export const newRuleId = (port: number, priority: number, { node }: Drafter): Id =>
   placeholder(`${node.address}:${port}:${priority}`);
@@ -35,45 +30,34 @@ export function createRule(
   steps: Drafter,
   relations: Relations,
 ): Draft {
-  const { conditions, action, extras } = rule;
+  const { conditions, action } = rule;
+  const { extras, secret, Tags } = settingsOfNew(rule, port, steps);
   const input = {
     ListenerArn: arn,
     Priority: priority,
     Conditions: toConditions(conditions),
-    Actions: toActions(action, { protocol, extras }),
-    Transforms: extras?.transforms,
-    Tags: tagsOf(extras),
+    Actions: toActions(action, { protocol, extras, secret }),
+    Transforms: extras.transforms,
+    Tags,
   };
   const produces = newRuleId(port, priority, steps);
   return steps.call(`create ${ruleName(rule, port)}`, 'elbv2:CreateRule', input, { produces, ...relations });
 }
 
-/** A listener takes its attributes only once it exists, so a run that stopped in between has left them unset. */
-export function setListenerAttributes(
-  ListenerArn: Id,
-  { port, extras }: Listener,
-  found: Attributes,
-  steps: Drafter,
-): Draft[] {
-  const Attributes = toAwsTags(changedEntries(found, extras?.attributes ?? {}));
-  if (Attributes.length === 0) return [];
-  const summary = `set the attributes of listener ${port}`;
-  return [steps.call(summary, 'elbv2:ModifyListenerAttributes', { ListenerArn, Attributes }, { stage: 'join' })];
-}
-
 /** A new listener answers 503 until its rules are there, or its own action would get the requests that are meant for them. */
 export function createListener(listener: Listener, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
-  const { port, action, certificates, rules, extras } = listener;
+  const { port, protocol, action, certificates, rules } = listener;
+  const { extras, secret, Tags } = settingsOfNew(listener, port, steps);
   const arn = placeholder(`${steps.node.address}:${port}`);
   const first = rules.length === 0 || 'respond' in action ? action : UNAVAILABLE;
   const input = {
     LoadBalancerArn: steps.id,
     Port: port,
     ...toSettings(listener),
-    DefaultActions: toActions(first, listener),
-    MutualAuthentication: extras?.mutualTls,
-    AlpnPolicy: extras?.alpn,
-    Tags: tagsOf(extras),
+    DefaultActions: toActions(first, { protocol, extras, secret }),
+    MutualAuthentication: extras.mutualTls,
+    AlpnPolicy: extras.alpn,
+    Tags,
   };
   const { occupies = [], readies } = handover.naming(first);
   const created = steps.call(`create listener ${port}`, 'elbv2:CreateListener', input, {
@@ -88,8 +72,11 @@ export function createListener(listener: Listener, handover: Handover, steps: Dr
   const made = inRuleOrder(layOutRules({ rules: [], others: [] }, rules, new Map()).wanted, (one, earlier) =>
     createRule({ ...listener, arn }, one, steps, joining(one.rule.action, earlier)),
   );
-  const drafts = [created, ...made.values(), ...setListenerAttributes(arn, listener, {}, steps)];
-  if (first === action) return drafts;
-  const owner = { listener: { ...listener, arn } };
-  return [...drafts, setAction(`open listener ${port}`, owner, action, steps, joining(action, drafts))];
+  const drafts = [created, ...made.values(), setAttributes({ arn, port }, extras.attributes ?? {}, steps)].filter(
+    isDefined,
+  );
+  const owner = { listener: { ...listener, extras, arn } };
+  const opened =
+    first === action ? [] : [setAction(`open listener ${port}`, owner, action, steps, joining(action, drafts))];
+  return [...drafts, ...opened].map((draft) => relate(draft, { readies: [listening(steps.id, port)] }));
 }

@@ -13,11 +13,13 @@ import {
   type LiveListener,
   type LiveRule,
   targetGroupsIn,
+  withTheirRules,
 } from '../../../../model/kinds/balancing/listeners.js';
 import { isRecorded, ownerOf } from '../../../../model/ownership.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Scope } from '../../../contract/scope.js';
 import { opensTargets } from '../balancers/wiring.js';
+import { observeRules, observeSettings, withRecord } from './given.js';
 import { liveListeners } from './live.js';
 
 type Live = Resource<'LoadBalancer'>;
@@ -67,21 +69,43 @@ function setApart(listener: LiveListener, wanted: Listener | undefined, live: Li
   };
 }
 
+/** Listeners and rules keep their own records. This part says that there may be some, so that no other plan reads them. */
+const SETTINGS_PART = 'listener settings';
+
+const givesSettings = ({ node }: Host) =>
+  withTheirRules(node.declared?.spec.listeners ?? []).some(({ settings }) => settings);
+
+/** Adds the records of the listener and of the owner's rules, but for what is left as found. */
+export function withRecords(listener: LiveListener, live: Live, scope: Host): LiveListener {
+  const ignore = scope.node.declared?.spec.lifecycle.ignore ?? [];
+  if (ignore.includes('listeners') || !(givesSettings(scope) || isRecorded(live.tags, SETTINGS_PART))) return listener;
+  const { arn, protocol, rules } = listener;
+  // A network listener has no rules of its owner's.
+  const tags =
+    (isHttp(protocol) ? scope.ask('tagsOnListener', arn) : { [arn]: scope.ask('listenerTags', arn) ?? {} }) ?? {};
+  const recorded = ignore.includes('listeners.rules') ? rules : rules.map((rule) => withRecord(rule, tags));
+  return withRecord({ ...listener, rules: recorded }, tags);
+}
+
 export function hostListeners(live: Live, wanted: Listener[], scope: Host): LiveListener[] {
   const { declared, predecessor } = scope.node;
   // Whose the rules are makes no difference while nothing is done with them.
   const isLeftAlone = declared?.spec.lifecycle.ignore.includes('listeners') && !opensTargets(declared.spec);
   if (isLeftAlone && !predecessor) return liveListeners(live);
   const wantedOn = (port: number) => wanted.find((one) => one.port === port);
-  return liveListeners(live).map((listener) => setApart(listener, wantedOn(listener.port), live, scope));
+  return liveListeners(live).map((listener) =>
+    withRecords(setApart(listener, wantedOn(listener.port), live, scope), live, scope),
+  );
 }
 
 /** What is the owner's, in normal form. */
 export const observeListeners = (live: Live, wanted: Listener[], scope: Host): Listener[] =>
-  hostListeners(live, wanted, scope).map(({ arn, others, extraCertificates, claims, rules, ...listener }) => ({
-    ...listener,
-    rules: rules.map(({ arn, priority, ...rule }) => rule),
-  }));
+  hostListeners(live, wanted, scope).map((found) => {
+    const { arn, record, others, extraCertificates, claims, rules, ...listener } = found;
+    const match = wanted.find(({ port }) => port === listener.port);
+    const settings = observeSettings(found, match?.settings, scope);
+    return { ...listener, settings, rules: observeRules(rules, match?.rules ?? [], scope) };
+  });
 
 /** The wanted listeners, with the certificates that guests claim on them. */
 export const withClaimedCertificates = (wanted: Listener[], existing: LiveListener[]): Listener[] =>
@@ -105,15 +129,5 @@ export function listenerParts(wanted: Listener[], scope: Host): string[] {
       ...certificates.filter(isContested).map((one) => certificatePart(port, one)),
     ];
   });
-  return sortedSet(parts);
-}
-
-/** The wanted listeners, with the rules of others that stay on them. */
-export function withSparedRules(wanted: Listener[], scope: Host): Listener[] {
-  const { current } = scope.node;
-  const existing = current ? hostListeners(current, wanted, scope) : [];
-  return wanted.map((listener) => {
-    const { others = [] } = existing.find(({ port }) => port === listener.port) ?? {};
-    return { ...listener, rules: [...listener.rules, ...others] };
-  });
+  return sortedSet([...parts, ...(givesSettings(scope) ? [SETTINGS_PART] : [])]);
 }

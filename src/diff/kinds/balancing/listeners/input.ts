@@ -1,7 +1,8 @@
 /** Turns listeners in normal form into the input of AWS's calls. */
 import type { Action, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Conditions } from '../../../../model/kinds/balancing/conditions.js';
-import type { Extras, Listener, ListenerAction, Protocol } from '../../../../model/kinds/balancing/listeners.js';
+import type { Extras } from '../../../../model/kinds/balancing/listener-settings.js';
+import type { Listener, ListenerAction, Protocol } from '../../../../model/kinds/balancing/listeners.js';
 
 function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
   if ('forward' in action) {
@@ -47,41 +48,63 @@ function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
 interface ActionOwner {
   protocol: Protocol;
   extras?: Extras | undefined;
+  /** The placeholder of a client secret. Without one, AWS is told to keep the secret that it has. */
+  secret?: string | undefined;
 }
 
-/** AWS replaces a list of actions whole, so the logins are sent again. AWS keeps a client secret when told to. */
-export function toActions(action: ListenerAction, { protocol, extras }: ActionOwner): Action[] {
+/** AWS replaces a list of actions whole, so the logins are sent again. */
+export function toActions(action: ListenerAction, { protocol, extras, secret }: ActionOwner): Action[] {
   const routing = toRouting(action, protocol);
   if (!extras?.logins) return routing;
   const logins = extras.logins.map(({ AuthenticateOidcConfig: oidc, ...login }) => ({
     ...login,
-    AuthenticateOidcConfig: oidc && { ...oidc, UseExistingClientSecret: true },
+    AuthenticateOidcConfig: oidc && {
+      ...oidc,
+      ...(secret ? { ClientSecret: secret } : { UseExistingClientSecret: true }),
+    },
   }));
   return [...logins, ...routing.map((last) => ({ ...last, Order: (logins.at(-1)?.Order ?? 0) + 1 }))];
 }
 
-export function toConditions({
-  hosts,
-  paths,
-  methods,
-  sourceIps,
-  headers = {},
-  query = {},
-  verbatim = [],
-}: Conditions): RuleCondition[] {
+export function toConditions(conditions: Conditions): RuleCondition[] {
+  const {
+    hosts,
+    paths,
+    methods,
+    sourceIps,
+    headers = {},
+    query = {},
+    anyQuery,
+    regexes = {},
+    verbatim = [],
+  } = conditions;
   return [
-    hosts && { Field: 'host-header', HostHeaderConfig: { Values: hosts } },
-    paths && { Field: 'path-pattern', PathPatternConfig: { Values: paths } },
+    (hosts ?? regexes.hosts) && {
+      Field: 'host-header',
+      HostHeaderConfig: { Values: hosts, RegexValues: regexes.hosts },
+    },
+    (paths ?? regexes.paths) && {
+      Field: 'path-pattern',
+      PathPatternConfig: { Values: paths, RegexValues: regexes.paths },
+    },
     methods && { Field: 'http-request-method', HttpRequestMethodConfig: { Values: methods } },
     sourceIps && { Field: 'source-ip', SourceIpConfig: { Values: sourceIps } },
     ...Object.entries(headers).map(([HttpHeaderName, Values]) => ({
       Field: 'http-header',
       HttpHeaderConfig: { HttpHeaderName, Values },
     })),
+    ...Object.entries(regexes.headers ?? {}).map(([HttpHeaderName, RegexValues]) => ({
+      Field: 'http-header',
+      HttpHeaderConfig: { HttpHeaderName, RegexValues },
+    })),
     ...Object.entries(query).map(([Key, values]) => ({
       Field: 'query-string',
       QueryStringConfig: { Values: values.map((Value) => ({ Key, Value })) },
     })),
+    anyQuery && {
+      Field: 'query-string',
+      QueryStringConfig: { Values: anyQuery.map(({ key, value }) => ({ Key: key, Value: value })) },
+    },
     ...verbatim,
   ].filter((condition) => condition !== undefined);
 }

@@ -1,6 +1,6 @@
 /** A load balancer's listeners and rules as they are in AWS, each with its ARN. */
 
-import { LISTENER_ATTRIBUTES } from '../../../../model/kinds/balancing/attribute-tables.js';
+import { listenerAttributes } from '../../../../model/kinds/balancing/attribute-tables.js';
 import { unusualAttributes } from '../../../../model/kinds/balancing/attributes.js';
 import {
   actionsOf,
@@ -40,7 +40,7 @@ export const withTags = <T extends LiveRule | LiveListener>(one: T, scope: Scope
 
 /** Adds the listener's attributes and tags, and the tags of its rules. */
 export function inFull(listener: LiveListener, scope: Scope): LiveListener {
-  const attributes = unusualAttributes(scope.check('listenerAttributes', listener.arn), LISTENER_ATTRIBUTES);
+  const attributes = unusualAttributes(scope.check('listenerAttributes', listener.arn), listenerAttributes(listener));
   const rules = listener.rules.map((rule) => withTags(rule, scope));
   return withTags({ ...listener, rules, extras: { ...listener.extras, attributes } }, scope);
 }

@@ -46,9 +46,13 @@ function resolveGroup(reference: Reference<'TargetGroup'>, { protocol, vpc, host
   const name = scope.label(id);
   const { at } = reference;
   scope.requireInVpc(vpc, [group], at);
-  if (!GROUP_PROTOCOLS[protocol].includes(fields.protocol)) {
+  if (fields.targetType === 'lambda' && !isHttp(protocol)) {
+    scope.refuse(at, `A ${protocol} listener cannot forward to the function in ${name}.`, 'Use type: application.');
+  } else if (!GROUP_PROTOCOLS[protocol].includes(fields.protocol)) {
     const fix = `Give the group the protocol ${GROUP_PROTOCOLS[protocol].join(' or ')}.`;
     scope.refuse(at, `A ${protocol} listener cannot forward to ${name}, which speaks ${fields.protocol}.`, fix);
+  } else if (fields.targetType === 'alb' && protocol !== 'tcp') {
+    scope.refuse(at, `A ${protocol} listener cannot forward to the load balancer in ${name}.`, 'Use a tcp listener.');
   } else if (protocol === 'http' && fields.protocolVersion !== 'http1') {
     scope.refuse(
       at,
@@ -113,6 +117,7 @@ export function resolveListeners(spec: Spec<'LoadBalancer'>, vpc: Id, scope: Sco
       certificates: certificateOrder(listener.certificates.map((choice) => resolveCertificate(choice, at, scope))),
       sslPolicy: isSecure(protocol) ? (listener.sslPolicy ?? DEFAULT_SSL_POLICY) : undefined,
       action: resolveAction(listener.action, { protocol, vpc }, scope),
+      settings: listener.settings,
       rules: listener.rules.map((rule) => ({ ...rule, action: resolveAction(rule.action, { protocol, vpc }, scope) })),
     };
   });

@@ -19,6 +19,7 @@ import { createRule } from './creation.js';
 import type { Handover } from './handover.js';
 import { toActions, toConditions } from './input.js';
 import { deleting, mustSwitch, type Pair, switching } from './pairs.js';
+import { compareSettings, recordAround } from './setting-steps.js';
 import { ruleName } from './text.js';
 
 export function addAndOrderRules(pair: Pair, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
@@ -75,17 +76,27 @@ export function modifyRules({ wanted, rules }: Pair, handover: Handover, steps: 
   const { port, protocol } = wanted;
   const edits: Edit[] = [];
   const drafts = rules.flatMap(({ rule, live, change, isEdited }) => {
-    if (!live || !(isEdited || mustSwitch(change))) return [];
+    if (!live) return [];
+    const { extras, secret, isLoginChanged, isRewriteChanged } = compareSettings(live, rule, port, steps);
+    const record = (call?: Draft) =>
+      recordAround([call], live, { settings: rule.settings, isSecretSent: Boolean(secret) }, port, steps);
+    const isReworked = isEdited || isLoginChanged || isRewriteChanged;
+    if (!isReworked && !mustSwitch(change)) {
+      record();
+      return [];
+    }
     const input = {
       RuleArn: live.arn,
       Conditions: isEdited ? toConditions(rule.conditions) : undefined,
-      Actions: mustSwitch(change) ? toActions(rule.action, { protocol, extras: live.extras }) : undefined,
+      Actions: mustSwitch(change) || isLoginChanged ? toActions(rule.action, { protocol, extras, secret }) : undefined,
+      ...(isRewriteChanged && (extras.transforms ? { Transforms: extras.transforms } : { ResetTransforms: true })),
     };
     const relations = { after, ...switching(change, rule.action, handover, steps) };
-    const summary = `${isEdited ? 'edit' : 'switch'} ${ruleName(rule, port)}`;
+    const summary = `${isReworked ? 'edit' : 'switch'} ${ruleName(rule, port)}`;
     const draft = steps.call(summary, 'elbv2:ModifyRule', input, relations);
+    record(draft);
     if (isEdited) edits.push({ from: live.conditions, to: rule.conditions, draft });
-    if (isEdited && live.extras?.logins)
+    if (isEdited && extras.logins && !rule.settings?.authenticate)
       steps.warn(`The login of ${ruleName(live, port)} stays on it, now ${ruleName(rule, port)}.`);
     return [draft];
   });

@@ -9,6 +9,7 @@ import {
   actionsOf,
   activeGroupsOf,
   groupsNamedBy,
+  isSecure,
   type Listener,
   type ListenerRule,
   type LiveListener,
@@ -24,7 +25,7 @@ import { lagOfListeners } from '../targets/settling.js';
 import { lossOfClients, mustBeRemade, releaseWantedNames, withoutRules } from './breaks.js';
 import { deleteListener, deleteRule, setAction } from './calls.js';
 import { changeCertificates, fitCertificates } from './certificates.js';
-import { createListener, setListenerAttributes } from './creation.js';
+import { createListener } from './creation.js';
 import { lossesInPlace, showLosses, warnOfCognito } from './extras.js';
 import { Handover, releasingGroups } from './handover.js';
 import { toActions, toSettings } from './input.js';
@@ -33,6 +34,7 @@ import { actionChangesOf, deleting, mustSwitch, type Pair, pairUp, planHandovers
 import { createProbes } from './probes.js';
 import { planRoom } from './quotas.js';
 import { addAndOrderRules, deleteRules, modifyRules } from './rule-steps.js';
+import { changedAttributes, compareSettings, recordAround, setAttributes } from './setting-steps.js';
 
 /** Adds the groups that the handover parks, at weight 0, so that AWS starts to check their targets. */
 function park(
@@ -56,26 +58,30 @@ function park(
 }
 
 function modifyListener({ existing, wanted, main }: Pair, handover: Handover, steps: Drafter, after: Draft[]): Draft[] {
-  const { port, protocol, action, extras } = wanted;
-  const settings = differs(toSettings(existing), toSettings(wanted)) ? toSettings(wanted) : undefined;
+  const { port, protocol, action, settings } = wanted;
+  const { extras, secret, isLoginChanged, isMutualTlsChanged } = compareSettings(existing, wanted, port, steps);
   const isSwitching = mustSwitch(main);
-  const input = {
-    ListenerArn: existing.arn,
-    ...settings,
-    DefaultActions: isSwitching ? toActions(action, { protocol, extras: existing.extras }) : undefined,
+  const changes = {
+    ...(differs(toSettings(existing), toSettings(wanted)) && toSettings(wanted)),
+    ...((isSwitching || isLoginChanged) && { DefaultActions: toActions(action, { protocol, extras, secret }) }),
+    // A listener that stops being secure loses its mutual TLS by itself.
+    ...(isMutualTlsChanged && isSecure(protocol) && { MutualAuthentication: extras.mutualTls ?? { Mode: 'off' } }),
   };
-  const relations: Relations = { after, ...(isSwitching && switching(main, action, handover, steps)) };
+  const relations: Relations = { after, ...(changes.DefaultActions && switching(main, action, handover, steps)) };
+  const downtime = relations.hazards?.downtime ?? lossOfClients(existing, wanted, steps);
+  const [summary, input] = [
+    `${isSwitching ? 'switch' : 'change'} listener ${port}`,
+    { ListenerArn: existing.arn, ...changes },
+  ];
   const modified =
-    settings || isSwitching
-      ? steps.call(`${isSwitching ? 'switch' : 'change'} listener ${port}`, 'elbv2:ModifyListener', input, {
-          ...relations,
-          hazards: { downtime: relations.hazards?.downtime ?? lossOfClients(existing, wanted, steps) },
-        })
+    Object.keys(changes).length > 0
+      ? steps.call(summary, 'elbv2:ModifyListener', input, { ...relations, hazards: { downtime } })
       : undefined;
   changeCertificates(existing, wanted, modified, steps);
-  const inheritsAttributes = Object.keys(extras?.attributes ?? {}).length > 0;
-  if (inheritsAttributes)
-    setListenerAttributes(existing.arn, wanted, steps.check('listenerAttributes', existing.arn) ?? {}, steps);
+  // Which attributes a listener takes depends on its protocol.
+  const order = existing.protocol === protocol ? undefined : { after: [modified] };
+  const attributed = setAttributes(existing, changedAttributes(existing, wanted, steps), steps, order);
+  recordAround([modified, attributed], existing, { settings, isSecretSent: Boolean(secret) }, port, steps);
   return modified ? [modified] : [];
 }
 
@@ -114,7 +120,7 @@ export const comparable = (listeners: Listener[]): Listener[] =>
   listeners.map(({ extras, rules, ...listener }) => ({ ...listener, rules: comparableRules(rules) }));
 
 export const comparableRules = (rules: ListenerRule[]): ListenerRule[] =>
-  rules.map(({ conditions, action }) => ({ conditions, action }));
+  rules.map(({ conditions, action, settings }) => ({ conditions, action, settings }));
 
 export function changeListeners(live: LiveListener[], wanted: Listener[], steps: Drafter): void {
   const existing = afterCanaries(live, steps);
@@ -166,7 +172,7 @@ export function changeListeners(live: LiveListener[], wanted: Listener[], steps:
   const calls = steps.drafts.slice(start).filter(isCall);
   awaitPromotions(calls, steps);
   readyForStickiness(existing, calls);
-  warnOfCognito(calls, steps);
+  warnOfCognito(calls, wanted, steps);
   const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
   const lags = existing.length > 0 && diverting.length > 0 ? lagOfListeners(existing, wanted, steps) : undefined;
   for (const draft of diverting) draft.lags = lags;

@@ -2,7 +2,7 @@
 
 import { looksLikeAddress } from '../../../../model/cidr.js';
 import type { Id } from '../../../../model/id.js';
-import type { Target } from '../../../../model/kinds/balancing/targets.js';
+import { isBalancer, isFunction, type Target } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { DeclaredNode, Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -29,9 +29,11 @@ const groupsByAddress = (graph: Graph) =>
       ]),
   );
 
-/** The security groups of an instance, or of the interface at an address. */
+/** The security groups of an instance, a load balancer, or the interface at an address. A function has none. */
 export function groupsAt(id: Id, vpc: Id, scope: Scope): Id[] | undefined {
-  if (!looksLikeAddress(id)) return scope.withId('Instance', id)?.fields?.securityGroups;
+  if (isFunction(id)) return undefined;
+  if (!looksLikeAddress(id))
+    return scope.withId(isBalancer(id) ? 'LoadBalancer' : 'Instance', id)?.fields?.securityGroups;
   return scope.graph.index(groupsByAddress).get(`${vpc} ${id}`) ?? scope.ask('groupsAtAddress', { vpc, ip: id });
 }
 

@@ -2,7 +2,12 @@
 
 import { isDefined, sortedSet } from '../../../../model/collections.js';
 import { asId, type Id } from '../../../../model/id.js';
-import { activeGroupsOf, type ListenerAction } from '../../../../model/kinds/balancing/listeners.js';
+import {
+  activeGroupsBehind,
+  activeGroupsOf,
+  type Listener,
+  type ListenerAction,
+} from '../../../../model/kinds/balancing/listeners.js';
 import { isDraining, isHealthy, type TargetHealth } from '../../../../model/kinds/balancing/targets.js';
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import type { Resource } from '../../../../model/snapshot.js';
@@ -38,3 +43,11 @@ export const groupsGettingTraffic = (graph: Graph) =>
       actions.flatMap(activeGroupsOf).map((group) => [group, subnets] as const),
     ),
   );
+
+/** The groups that a load balancer's successor has to have healthy. One that serves nobody now must not hold it up for good. */
+export function groupsTakingOver({ fields }: Resource<'LoadBalancer'>, wanted: Listener[], scope: Scope): Id[] {
+  const idle = activeGroupsBehind(fields.listeners).filter((group) => !isServing(group, scope));
+  return activeGroupsBehind(wanted).filter(
+    (successor) => !idle.some((group) => scope.graph.withId(group)?.id === successor),
+  );
+}

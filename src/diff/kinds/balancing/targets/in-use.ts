@@ -70,9 +70,9 @@ export function settlingToClose(group: Id, rules: Rule[], direction: Direction, 
   const own = balancersWithGroup(group, scope);
   // Only a load balancer's egress matters: a machine's replies need no rule.
   if (direction === 'egress') return settleTimeOfAll(registriesOn(own, scope), scope, own);
-  // A load balancer's ingress faces its clients, not its targets.
-  if (own.length > 0) return 0;
   const senders = rules.flatMap(({ peer }) => balancersWithGroup(peer, scope));
+  // A load balancer's ingress faces its clients, unless another one has it as a target.
+  if (own.length > 0 && senders.every((sender) => own.includes(sender))) return 0;
   const admitted = rules.flatMap((rule) => registriesAdmittedBy(rule, scope));
   return settleTimeOfAll(admitted, scope, senders);
 }

@@ -1,5 +1,7 @@
+import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
-import type { Target } from '../../../../model/kinds/balancing/targets.js';
+import { hasLoneTarget } from '../../../../model/kinds/balancing/target-group.js';
+import { isBalancer, type Target } from '../../../../model/kinds/balancing/targets.js';
 import type { FieldName } from '../../../../model/kinds/index.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import { type Draft, relate } from '../../../contract/draft.js';
@@ -9,8 +11,10 @@ import { inZonesLeft, warnOfOtherZones, withinReach } from '../balancers/zones.j
 import { newMembersHealthy } from '../keys.js';
 import { changePools } from './attaching.js';
 import { hasPools, leavingMembers, observePools, ownPoolsOf, poolNamed, stayingMembers } from './attachments.js';
+import { groupsTakingOver } from './health.js';
+import { changeLoneTarget } from './lone.js';
 import type { Registry, RegistryKind } from './registry.js';
-import { awaitHealth, changeTargets, restartingIn } from './targets.js';
+import { awaitHealth, changeTargets, healthGates, restartingIn } from './targets.js';
 
 const MEMBER_FIELDS: { [K in RegistryKind]: { targets: FieldName<K>; pools: FieldName<K> } } = {
   TargetGroup: { targets: 'targets', pools: 'pools' },
@@ -28,7 +32,9 @@ export function diffMembers<K extends RegistryKind>(
   const fields = MEMBER_FIELDS[steps.node.kind];
   const poolMembers = hasPools(registry, steps) ? stayingMembers(registry, steps) : undefined;
   const hasNewTargets = steps.changing(fields.targets, () =>
-    changeTargets(existing.targets ?? [], registry, poolMembers, steps),
+    hasLoneTarget(registry)
+      ? changeLoneTarget(existing.targets ?? [], registry, steps)
+      : changeTargets(existing.targets ?? [], registry, poolMembers, steps),
   );
   const restarting = restartingIn(id, steps);
   const restartingOf = (list: Target[] = []) => list.filter((target) => restarting.has(target.id));
@@ -36,6 +42,13 @@ export function diffMembers<K extends RegistryKind>(
   if (pools) steps.changing(fields.pools, () => changePools(existing.pools ?? [], pools, steps));
   if (hasListener) awaitMembers(existing.targets ?? [], registry, hasNewTargets, steps);
 }
+
+/** A load balancer passes its check once its own action works, but as a successor it has to serve every rule. */
+const groupsBehindSuccessors = (targets: Target[], steps: Drafter): Id[] =>
+  targets.flatMap(({ id }) => {
+    const { predecessor, wanted } = (isBalancer(id) && steps.graph.withId<'LoadBalancer'>(id)) || {};
+    return predecessor && wanted ? groupsTakingOver(predecessor, wanted.listeners, steps) : [];
+  });
 
 /** Drafts the wait for the health of the members that stay or join. */
 function awaitMembers(existing: Target[], registry: Registry, hasNewTargets: boolean, steps: Drafter): void {
@@ -53,6 +66,7 @@ function awaitMembers(existing: Target[], registry: Registry, hasNewTargets: boo
   const health = awaitHealth(awaited, leaving, hasNewTargets, steps);
   // A pool replaces members that fail, so only its own wait can name the cause.
   relate(health, { uses: [newMembersHealthy(registry.id)] });
+  relate(health, { gatedBy: healthGates(groupsBehindSuccessors(targets ?? [], steps), steps) });
   const isVacant = (name: string) => poolNamed(name, steps)?.facts.capacity.count === 0;
   const isEmpty = checked?.length === 0 && own.every(endsEmpty) && pools.every(isVacant);
   if (isEmpty) Object.assign(health, { cannotSucceed: `${steps.node.address} will have no target`, keep: undefined });

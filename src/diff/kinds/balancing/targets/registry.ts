@@ -23,8 +23,10 @@ export interface Registry {
   /** The subnets of its load balancer, where known. */
   subnets?: SubnetMapping[] | undefined;
   vpc: Id;
-  /** The port of a target that has none of its own. A Classic load balancer's is 0. */
+  /** The port of a target that has none of its own. A Classic load balancer's is 0, and so is a function's. */
   port: number;
+  /** Only a target group has one. */
+  targetType?: string | undefined;
   /** Undefined where the targets are left as found. */
   targets?: Target[] | undefined;
   /** The names of other people's Auto Scaling groups that it attaches. */
@@ -109,7 +111,7 @@ const subnetsFirst = (ids: string[], vpc: Id, scope: Scope): Id[] =>
 function describeTargets(targets: Target[], registry: Registry, scope: Scope): TargetDescription[] {
   return withPorts(targets, registry).map(({ id, port }) => ({
     Id: id,
-    Port: port,
+    Port: port || undefined,
     AvailabilityZone: isInNoSubnet(id, registry.vpc, scope) ? 'all' : undefined,
   }));
 }

@@ -1,23 +1,25 @@
 /** The targets that a registry lists: resolving them, and the steps by which they join and leave. */
 
-import { looksLikeAddress } from '../../../../model/cidr.js';
 import { countOf, orNothing, sortedSet } from '../../../../model/collections.js';
 import { asId, type Id } from '../../../../model/id.js';
 import {
+  isBalancer,
   isDraining,
   isHealthy,
+  isInstance,
   type Target,
   type TargetHealth,
   type TargetSpec,
 } from '../../../../model/kinds/balancing/targets.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
-import type { State } from '../../../contract/keys.js';
+import type { Slot, State } from '../../../contract/keys.js';
 import type { Referent } from '../../../contract/references.js';
 import type { Scope } from '../../../contract/scope.js';
 import { diffTargets, type TargetsDiff, targetSet } from '../../../sets/targets.js';
 import { restartsIn } from '../../machines/restart-order.js';
-import { checksPassed, targetDrained, targetsHealthy } from '../keys.js';
+import { requireLocal } from '../foreign-arns.js';
+import { checksPassed, targetDrained, targetedPort, targetsHealthy } from '../keys.js';
 import { notDrainingIn, targetsIn } from './health.js';
 import { changeMembers, type Registry, secondsToPass, withPorts } from './registry.js';
 import { afterTrafficStops, healthWaitRelations, lagOfDraining } from './settling.js';
@@ -32,6 +34,15 @@ function runningOnly(machines: Referent<'Instance'>[], scope: Scope): Id[] {
 export function resolveTargets(specs: TargetSpec[], { vpc, port }: Omit<Registry, 'id'>, scope: Scope): Target[] {
   const targets = specs.flatMap((spec): Target[] => {
     if ('ip' in spec) return [{ id: asId(spec.ip), port: spec.port }];
+    if ('function' in spec) {
+      requireLocal(spec.function, '/spec/targets', scope);
+      return [{ id: asId(spec.function) }];
+    }
+    if ('loadBalancer' in spec) {
+      const balancer = scope.one(spec.loadBalancer);
+      scope.requireInVpc(vpc, [balancer], spec.loadBalancer.at);
+      return balancer.id ? [{ id: balancer.id, port: spec.port }] : [];
+    }
     if (!('instance' in spec)) return [];
     const machines = scope.all([spec.instance]);
     scope.requireInVpc(vpc, machines, spec.instance.at);
@@ -47,7 +58,7 @@ export const registeredIn = (registry: Id, port: number, scope: Scope): Target[]
 /** Of the targets found in a predecessor, those that its successor can take. */
 export function inheritTargets(found: Target[], port: number, scope: Scope): Target[] {
   const isUsable = ({ id }: Target) => {
-    if (looksLikeAddress(id)) return true;
+    if (!isInstance(id)) return !scope.graph.isRetiring(id);
     const machine = scope.withId('Instance', id);
     return machine && !machine.live?.isGoing && !scope.graph.isRetiring(id) && runningOnly([machine], scope).length > 0;
   };
@@ -56,11 +67,15 @@ export function inheritTargets(found: Target[], port: number, scope: Scope): Tar
 
 /** Waits for other people's instances that are still starting. The stack's own have such a wait among their steps. */
 function awaitStrangers(ids: Id[], steps: Drafter): Draft[] {
-  const machines = ids.flatMap((id) => (looksLikeAddress(id) ? [] : (steps.withId('Instance', id) ?? [])));
+  const machines = ids.flatMap((id) => (isInstance(id) ? (steps.withId('Instance', id) ?? []) : []));
   return machines
     .filter(({ node, live }) => !node && live?.facts.phase === 'pending')
     .map(({ id }) => steps.wait(`wait until ${id} is running`, 'instanceState', { instance: id, state: 'running' }));
 }
+
+/** The listeners that can go once these targets have left. */
+export const portsFreedBy = (targets: Target[], registry: Pick<Registry, 'port'>): Slot[] =>
+  withPorts(targets, registry).flatMap(({ id, port }) => (isBalancer(id) ? targetedPort(id, port) : []));
 
 export function awaitDrained(
   targets: Target[],
@@ -76,6 +91,7 @@ export function awaitDrained(
     releases: ids,
     touches: ids,
     readies: ids.map(targetDrained),
+    frees: portsFreedBy(targets, registry),
     lags: lagOfDraining(registry.id, steps),
     ...relations,
   });
@@ -99,7 +115,7 @@ export const restartingIn = (registry: Id, { graph }: Scope): Set<Id> =>
   new Set(restartsIn(registry, graph).flatMap(({ leaving, returning }) => [leaving, returning]));
 
 /** Returns the step after which the targets have drained. Their machines and ports outlast it. */
-function deregister(
+export function deregister(
   { removed, toDrain }: TargetsDiff,
   registry: Registry,
   isEmptied: boolean,

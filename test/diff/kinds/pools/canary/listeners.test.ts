@@ -4,6 +4,7 @@ import { renderPlanText } from '../../../../../src/report/plan-text.js';
 import { Account } from '../../../../support/account.js';
 import { killsOf } from '../../../../support/kills.js';
 import { Stack } from '../../../../support/stack.js';
+import { oidc, SECRET, secretsOn } from '../../balancing/by-hand.js';
 import { certificate } from '../../balancing/fixtures.js';
 import { IMAGE, POOL, running, served, TEMPLATE, targetGroup } from '../fixtures.js';
 import {
@@ -50,6 +51,27 @@ test('edits of those listeners wait for the promotion', async () => {
   await takenBack(account, edit(release(account, twice, failingAFifth).next), { allow: ['downtime'] });
   assert.equal(stateOf(account), before);
   await account.apply(edit(release(account, twice).next), { allow: ['downtime'] });
+});
+
+test('a login stays at every stage of a rollback and a promotion, and its secret out of the plan', async () => {
+  const login = { forward: 'web', authenticate: oidc() };
+  const secure = {
+    port: 443,
+    protocol: 'https',
+    certificates: certificate('a'),
+    ...login,
+    rules: [{ ...api, ...login }],
+  };
+  const stack = listening(guarded, { port: 80, forward: 'web' }, secure);
+  const account = await running(stack);
+  const seen = new Set();
+  account.sandbox.hooks.watch(({ loadBalancers }) => {
+    const listener = Object.values(loadBalancers)[0].listeners.find(({ port }) => port === 443);
+    for (const holder of [listener, ...listener.rules]) seen.add(secretsOn(holder).join());
+  });
+  const { plan } = await deployBoth(account, stack);
+  assert.equal([...seen], [SECRET]);
+  assert.not.match(JSON.stringify(plan), SECRET);
 });
 
 const withOther = (stack, rollout) =>
