@@ -13,19 +13,22 @@ function installTofu() {
   return program;
 }
 
-/** The benchmark's fleet in a folder of its own. `command(verb, ...flags)` gives the arguments for `spawn`. */
-export function tofuFleet(services, endpoint) {
+/** A configuration in a folder of its own. `command(verb, ...flags)` gives the arguments for `spawn`. */
+export function tofuProject(file, endpoint, ...variables) {
   const program = installTofu();
   const cwd = scratchFile('tofu');
   const env = { ...SEALED_ENV, AWS_ENDPOINT_URL: endpoint, AWS_REGION: 'us-east-1', CHECKPOINT_DISABLE: '1' };
-  const edit = (change) => writeFileSync(`${cwd}/fleet.tf`, change(readFileSync('bench/fleet.tf', 'utf8')));
+  const edit = (change) => writeFileSync(`${cwd}/fleet.tf`, change(readFileSync(file, 'utf8')));
   mkdirSync(cwd);
   edit((text) => text);
   execFileSync(program, ['init', `-plugin-dir=${HOME}/plugins`], { cwd, env });
   const command = (verb, ...flags) => [
     program,
-    [verb, '-input=false', '-no-color', `-var=services=${services}`, ...flags],
+    [verb, '-input=false', '-no-color', ...variables.map((one) => `-var=${one}`), ...flags],
     { cwd, env },
   ];
   return { command, edit };
 }
+
+/** The benchmark's fleet. */
+export const tofuFleet = (services, endpoint) => tofuProject('bench/fleet.tf', endpoint, `services=${services}`);

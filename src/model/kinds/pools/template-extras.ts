@@ -28,7 +28,8 @@ export function settingLines(value: unknown, path = ''): string[] {
   return Object.entries(settings).flatMap(([key, item]) => settingLines(item, prefix ? `${prefix}.${key}` : key));
 }
 
-const AWS_DEFAULTS = /^\w+=(false)?$|^MetadataOptions\.(HttpEndpoint=enabled|HttpProtocolIpv6=disabled)$/;
+const AWS_DEFAULTS =
+  /^\w+=(false)?$|^MetadataOptions\.(HttpEndpoint=enabled|HttpProtocolIpv6=disabled)$|\.(NetworkCardIndex=0|InterfaceType=interface|Description=)$/;
 
 /** Without AWS's defaults, and without what the machine fields say of the primary interface. */
 export function describeExtras({ NetworkInterfaces = [], ...extras }: TemplateExtras): string[] {

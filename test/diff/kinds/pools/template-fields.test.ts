@@ -59,6 +59,19 @@ test('are imported', async () => {
   assert.not.match(left.join(), /no field/);
 });
 
+test('are imported where the template spells out the defaults of an interface, as Terraform does', async () => {
+  const account = await running(templated);
+  const Groups = dataIn(account).SecurityGroupIds;
+  const usual = { NetworkCardIndex: 0, InterfaceType: 'interface', Description: '', Groups };
+  addVersion(account, {
+    SecurityGroupIds: [],
+    NetworkInterfaces: [0, 1].map((DeviceIndex) => ({ DeviceIndex, ...usual })),
+  });
+  const { text, left } = await adopted(disowned(account));
+  assert.match(text, 'networkInterfaces:');
+  assert.not.match(left.join(), /no field/);
+});
+
 test('import leaves among the extras what a field would say otherwise, and what only repeats a default', async () => {
   const account = await running(templated);
   const CapacityReservationSpecification = {
