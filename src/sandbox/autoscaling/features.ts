@@ -4,7 +4,6 @@ import { type Actions, action } from '../action.js';
 import { unique, without } from '../data.js';
 import { invalid } from '../errors.js';
 import { findLiveGroup, GROUP, groupsInScope, namedIn, PAGING, pageOf, wake } from './resources.js';
-import { checkFitsWarmPool } from './sources.js';
 
 const PROCESSES = [
   'Launch',
@@ -23,7 +22,20 @@ function processesIn({ ScalingProcesses = PROCESSES }: Scaling.ScalingProcessQue
   return unknown ? invalid(`The scaling process '${unknown}' is not valid`) : ScalingProcesses;
 }
 
-const METRICS = ['GroupMinSize', 'GroupMaxSize', 'GroupDesiredCapacity', 'GroupInServiceInstances'];
+const METRICS = [
+  ...['GroupMinSize', 'GroupMaxSize', 'GroupDesiredCapacity'],
+  ...['InService', 'Pending', 'Standby', 'Terminating', 'Total'].flatMap((state) => [
+    `Group${state}Instances`,
+    `Group${state}Capacity`,
+  ]),
+  ...['Desired', 'Warmed', 'Pending', 'Terminating', 'Total'].map((state) => `WarmPool${state}Capacity`),
+  ...['GroupAndWarmPoolDesiredCapacity', 'GroupAndWarmPoolTotalCapacity'],
+];
+
+function metricsIn({ Metrics = METRICS }: Scaling.DisableMetricsCollectionQuery): string[] {
+  const unknown = Metrics.find((metric) => !METRICS.includes(metric));
+  return unknown ? invalid(`The metric '${unknown}' is not valid`) : Metrics;
+}
 
 export const featureActions = {
   SuspendProcesses: action([GROUP, 'ScalingProcesses'], (cloud, input) => {
@@ -41,7 +53,12 @@ export const featureActions = {
   EnableMetricsCollection: action([GROUP, 'Granularity!', 'Metrics'], (cloud, input) => {
     const group = findLiveGroup(cloud, input);
     if (input.Granularity !== '1Minute') invalid('The only valid granularity is 1Minute');
-    group.metrics = unique([...(group.metrics ?? []), ...(input.Metrics ?? METRICS)]);
+    group.metrics = unique([...(group.metrics ?? []), ...metricsIn(input)]);
+  }),
+
+  DisableMetricsCollection: action([GROUP, 'Metrics'], (cloud, input) => {
+    const group = findLiveGroup(cloud, input);
+    group.metrics = without(group.metrics ?? [], ...metricsIn(input));
   }),
 
   PutNotificationConfiguration: action([GROUP, 'TopicARN!', 'NotificationTypes!'], (cloud, input) => {
@@ -61,14 +78,4 @@ export const featureActions = {
     const page = pageOf(cloud, all, (one) => Object.values(one).join(' '), input);
     return { NotificationConfigurations: page.items, NextToken: page.token };
   }),
-
-  /** A warm pool is checked and kept. The sandbox launches nothing into it. */
-  PutWarmPool: action(
-    [GROUP, 'MinSize', 'MaxGroupPreparedCapacity', 'PoolState', 'InstanceReusePolicy'],
-    (cloud, { AutoScalingGroupName, ...given }) => {
-      const group = findLiveGroup(cloud, { AutoScalingGroupName });
-      checkFitsWarmPool(cloud, given, group.source);
-      group.warmPool = { MinSize: 0, PoolState: 'Stopped', ...group.warmPool, ...given };
-    },
-  ),
 } satisfies Actions<Scaling.AutoScaling>;

@@ -3,11 +3,12 @@ import { type Actions, action, type Given } from '../action.js';
 import type { Cloud } from '../cloud.js';
 import { copy, lookup, rowsOf, store, unique } from '../data.js';
 import { peek } from '../ec2/resources.js';
-import { invalid, refuse } from '../errors.js';
+import { checkRange, invalid, refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
 import { attach, attachedKeys, renderTrafficSources } from './attachments.js';
 import { putHook } from './lifecycle-hooks.js';
 import { renderMember, retire } from './members.js';
+import { deletePoliciesOf } from './policies.js';
 import { endRefresh } from './refreshes.js';
 import {
   activeMembers,
@@ -24,7 +25,7 @@ import {
   wake,
 } from './resources.js';
 import { mergeSizes, resize, sizesIn } from './sizes.js';
-import { checkFitsWarmPool, namesSource, readSource } from './sources.js';
+import { checkCapacityType, checkFitsWarmPool, namesSource, readSource } from './sources.js';
 import { GROUP_SETTINGS, type Group, type GroupSettings, SOURCE_FIELDS } from './state.js';
 import { addTags, plainTags, renderTags } from './tags.js';
 
@@ -38,6 +39,21 @@ const DEFAULT_SETTINGS: GroupSettings = {
   NewInstancesProtectedFromScaleIn: false,
 };
 
+const TERMINATION_POLICY =
+  /^(Default|AllocationStrategy|ClosestToNextInstanceHour|(Newest|Oldest)Instance|OldestLaunch(Configuration|Template)|arn:[^:]+:lambda:.+)$/;
+
+function checkReplacement({ TerminationPolicies = [], MaxInstanceLifetime, ...settings }: GroupSettings): void {
+  const unknown = TerminationPolicies.find((policy) => !TERMINATION_POLICY.test(policy));
+  if (unknown) invalid(`The termination policy '${unknown}' is not valid`);
+  if (TerminationPolicies.slice(1).some((policy) => policy.startsWith('arn:')))
+    invalid('A Lambda function must be the first termination policy, and there can be only one');
+  if (MaxInstanceLifetime) checkRange('MaxInstanceLifetime', MaxInstanceLifetime, 86_400, 31_536_000);
+  if (!settings.InstanceMaintenancePolicy) return;
+  const { MinHealthyPercentage: least = -1, MaxHealthyPercentage: most = -1 } = settings.InstanceMaintenancePolicy;
+  checkRange('MinHealthyPercentage', least, 0, 100);
+  checkRange('MaxHealthyPercentage', most, 100, 100 + least);
+}
+
 function mergeSettings(current: GroupSettings, input: Partial<GroupSettings>): GroupSettings {
   const settings: GroupSettings = copy({
     ...current,
@@ -47,6 +63,9 @@ function mergeSettings(current: GroupSettings, input: Partial<GroupSettings>): G
     invalid(`The health check type '${settings.HealthCheckType}' is not valid`);
   }
   if (settings.DefaultInstanceWarmup === -1) delete settings.DefaultInstanceWarmup;
+  const { MinHealthyPercentage, MaxHealthyPercentage } = settings.InstanceMaintenancePolicy ?? {};
+  if (MinHealthyPercentage === -1 && MaxHealthyPercentage === -1) delete settings.InstanceMaintenancePolicy;
+  checkReplacement(settings);
   return settings;
 }
 
@@ -74,6 +93,7 @@ function render(cloud: Cloud, group: Group): Scaling.AutoScalingGroup {
     SuspendedProcesses: (group.suspendedProcesses ?? []).map((ProcessName) => ({ ProcessName })),
     EnabledMetrics: (group.metrics ?? []).map((Metric) => ({ Metric, Granularity: '1Minute' })),
     WarmPoolConfiguration: group.warmPool,
+    WarmPoolSize: group.warmPool && (group.warmMembers?.length ?? 0),
     Tags: renderTags(group),
     ...group.source,
     ...group.settings,
@@ -109,6 +129,7 @@ function create(cloud: Cloud, input: Given<Scaling.CreateAutoScalingGroupType>):
     refreshes: [],
     activities: [],
   };
+  checkCapacityType(group.settings, group.source);
   addTags(group, input.Tags ?? []);
   for (const hook of input.LifecycleHookSpecificationList ?? []) putHook(group, hook);
   attach(cloud, group, 'targetGroups', input.TargetGroupARNs ?? []);
@@ -148,6 +169,7 @@ export const groupActions = {
     const source = namesSource(input) ? readSource(cloud, input, subnetIds, group.source) : group.source;
     checkFitsWarmPool(cloud, group.warmPool, source);
     const settings = mergeSettings(group.settings, input);
+    checkCapacityType(settings, source);
     resize(cloud, group, sizesIn(input));
     Object.assign(group, { subnetIds, source, settings });
   }),
@@ -190,7 +212,7 @@ export const groupActions = {
     const { DeletionProtection: protection } = group.settings;
     if (protection === 'prevent-all-deletion' || (protection === 'prevent-force-deletion' && input.ForceDelete))
       invalid(`The group ${group.name} cannot be deleted while its deletion protection is ${protection}`);
-    if (!input.ForceDelete && !group.deleting && (group.members.length > 0 || group.desired > 0)) {
+    if (!input.ForceDelete && !group.deleting && (group.members.length > 0 || group.desired > 0 || group.warmPool)) {
       if (activeMembers(group).length > 0)
         refuse('ResourceInUse', 'You cannot delete an AutoScalingGroup while there are instances still in the group.');
       refuse(
@@ -201,6 +223,7 @@ export const groupActions = {
     const refresh = activeRefresh(group);
     if (refresh) endRefresh(cloud, refresh, 'Cancelled');
     group.deleting = true;
+    deletePoliciesOf(cloud, group);
     for (const member of group.members) retire(cloud, group, member);
     resize(cloud, group, { min: 0, max: 0 });
   }),

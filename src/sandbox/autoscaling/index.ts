@@ -8,6 +8,7 @@ import { policyActions } from './policies.js';
 import { refreshActions } from './refreshes.js';
 import { scheduledActionActions } from './scheduled-actions.js';
 import { tagActions } from './tags.js';
+import { warmPoolActions } from './warm-pools.js';
 
 export const autoScalingActions = {
   ...attachmentActions,
@@ -20,4 +21,5 @@ export const autoScalingActions = {
   ...refreshActions,
   ...scheduledActionActions,
   ...tagActions,
+  ...warmPoolActions,
 };

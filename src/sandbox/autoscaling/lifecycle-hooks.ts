@@ -25,6 +25,10 @@ export function putHook(group: Group, given: Partial<Scaling.LifecycleHookSpecif
     invalid(`The lifecycle transition must be ${LAUNCHING} or ${TERMINATING}`);
   checkRange('HeartbeatTimeout', hook.HeartbeatTimeout, 30, 7200);
   checkResult(hook.DefaultResult);
+  checkRange('The length of NotificationMetadata', given.NotificationMetadata?.length, 1, 4000);
+  if (given.NotificationTargetARN && !hook.RoleARN && !lookup(group.hooks, name))
+    invalid("'RoleARN' parameter required when 'NotificationTargetARN' parameter is specified");
+  if (hook.NotificationTargetARN === '') Object.assign(hook, { NotificationTargetARN: undefined, RoleARN: undefined });
   store(group.hooks, name, { ...hook, GlobalTimeout: Math.min(172800, 100 * hook.HeartbeatTimeout) });
 }
 

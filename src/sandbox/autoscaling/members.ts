@@ -25,7 +25,7 @@ import {
 } from './resources.js';
 import { resize } from './sizes.js';
 import { launchRequest, pinnedTemplate, weightOf } from './sources.js';
-import type { Group, LaunchSource, Member } from './state.js';
+import type { Group, LaunchSource, Member, WarmMember } from './state.js';
 
 export const LAUNCHING = 'autoscaling:EC2_INSTANCE_LAUNCHING';
 export const TERMINATING = 'autoscaling:EC2_INSTANCE_TERMINATING';
@@ -35,6 +35,12 @@ const hooksOn = (group: Group, transition: string): Scaling.LifecycleHook[] =>
 
 export const hookSeconds = (group: Group, transition: string): number =>
   Math.max(0, ...hooksOn(group, transition).map((hook) => hook.HeartbeatTimeout ?? 0));
+
+export const abandonsLaunch = (group: Group): boolean =>
+  hooksOn(group, LAUNCHING).some(({ DefaultResult }) => DefaultResult === 'ABANDON');
+
+export const isDraining = (cloud: Cloud, group: Group, id: string): boolean =>
+  registriesOf(cloud, group, 'Added', 'Removing').some((registry) => registry.find(id)?.drainedAt !== undefined);
 
 const instancesOf = (cloud: Cloud, group: Group) =>
   rowsOf(
@@ -62,7 +68,7 @@ function emptiestSubnet(cloud: Cloud, group: Group): string | undefined {
   return group.subnetIds.toSorted((left, right) => count(left) - count(right))[0];
 }
 
-function addMember(cloud: Cloud, group: Group, source: LaunchSource): void {
+function addMember(cloud: Cloud, group: Group, source: LaunchSource, place?: 'warm'): void {
   const lost = attachmentsOf(cloud, group).find(({ registry }) => !registry);
   if (lost) invalid(`'${lost.key}' not found. Validating load balancer configuration failed.`);
   const request = launchRequest(cloud, source, emptiestSubnet(cloud, group), nextIsSpot(cloud, group, source));
@@ -71,7 +77,7 @@ function addMember(cloud: Cloud, group: Group, source: LaunchSource): void {
     propagate ? [[key, value]] : [],
   );
   instance.tags = { ...instance.tags, ...Object.fromEntries(propagated), [GROUP_NAME_TAG]: group.name };
-  group.members.push({
+  const member: Member = {
     id: instance.id,
     state: 'Pending',
     changedAt: cloud.now,
@@ -79,13 +85,16 @@ function addMember(cloud: Cloud, group: Group, source: LaunchSource): void {
     template: pinnedTemplate(cloud, source),
     launchConfiguration: source.LaunchConfigurationName,
     weight: weightOf(source),
-  });
+  };
+  const warm: WarmMember = { ...member, state: 'Warmed:Pending', protected: false, bornAt: cloud.now };
+  if (place) group.warmMembers = [...(group.warmMembers ?? []), warm];
+  else group.members.push(member);
   recordActivity(cloud, group, { description: `Launching a new EC2 instance: ${instance.id}` });
 }
 
 /** A launch that fails is recorded, and holds off the next for a while. */
-export function launchMember(cloud: Cloud, group: Group, source: LaunchSource): void {
-  const refusal = refusalOf(() => addMember(cloud, group, source));
+export function launchMember(cloud: Cloud, group: Group, source: LaunchSource, place?: 'warm'): void {
+  const refusal = refusalOf(() => addMember(cloud, group, source, place));
   if (refusal) {
     recordActivity(cloud, group, { description: 'Launching a new EC2 instance', failure: refusal.message });
     group.retryAt = cloud.now + SECONDS.launchRetry * 1000;
@@ -123,8 +132,7 @@ function passHooks(cloud: Cloud, group: Group, member: Member): void {
     : ([LAUNCHING, 'Pending:Wait'] as const);
   if (member.state !== waiting) enter(cloud, member, waiting);
   if (cloud.now < member.changedAt + hookSeconds(group, transition) * 1000) return;
-  const abandons = hooksOn(group, transition).some(({ DefaultResult }) => DefaultResult === 'ABANDON');
-  proceed(cloud, group, member, abandons ? 'ABANDON' : 'CONTINUE');
+  proceed(cloud, group, member, abandonsLaunch(group) ? 'ABANDON' : 'CONTINUE');
 }
 
 function replace(cloud: Cloud, group: Group, member: Member, reason: string): void {
@@ -136,10 +144,8 @@ export function advanceMember(cloud: Cloud, group: Group, member: Member): void 
   if (machine === 'terminated') {
     group.members = without(group.members, member);
   } else if (isLeaving(member)) {
-    const isDraining = registriesOf(cloud, group, 'Added', 'Removing').some(
-      (registry) => registry.find(member.id)?.drainedAt !== undefined,
-    );
-    if (member.state !== 'Terminating:Proceed' && (group.deleting || !isDraining)) passHooks(cloud, group, member);
+    if (member.state !== 'Terminating:Proceed' && (group.deleting || !isDraining(cloud, group, member.id)))
+      passHooks(cloud, group, member);
   } else if (machine !== 'running') {
     if (machine !== 'pending')
       replace(cloud, group, member, 'an EC2 health check indicating it has been terminated or stopped');
@@ -151,7 +157,7 @@ export function advanceMember(cloud: Cloud, group: Group, member: Member): void 
   }
 }
 
-export function renderMember(cloud: Cloud, member: Member): Scaling.Instance {
+export function renderMember(cloud: Cloud, member: Member | WarmMember): Scaling.Instance {
   const instance = cloud.state.instances[member.id];
   return {
     InstanceId: member.id,

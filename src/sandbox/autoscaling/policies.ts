@@ -1,31 +1,33 @@
 /** Scaling policies are checked and kept. The sandbox has no metrics, so they never act. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { type Actions, action, need } from '../action.js';
+import { type Actions, action } from '../action.js';
 import type { Cloud } from '../cloud.js';
-import { canonical, lookup, rowsOf, store } from '../data.js';
+import { alarmArn } from '../cloudwatch/alarms.js';
+import { lookup, store, without } from '../data.js';
 import { invalid } from '../errors.js';
-import { attachedKeys } from './attachments.js';
+import { checkPolicy } from './policy-rules.js';
 import { findGroup, findLiveGroup, GROUP, groupsInScope, namedIn, PAGING, pageOf } from './resources.js';
 import type { Group } from './state.js';
 
-function checkTracking(cloud: Cloud, group: Group, name: string, tracking: Scaling.TargetTrackingConfiguration): void {
-  if (need(tracking.TargetValue, 'TargetValue') <= 0) invalid('The target value must be above zero');
-  const metric = tracking.PredefinedMetricSpecification;
-  if (!metric) return;
-  const tracksSame = (other: Scaling.ScalingPolicy) =>
-    canonical(other.TargetTrackingConfiguration?.PredefinedMetricSpecification) === canonical(metric);
-  if (Object.values(group.policies).some((other) => other.PolicyName !== name && tracksSame(other))) {
-    invalid('Only one TargetTrackingScaling policy for a given metric specification is allowed.');
+const alarmsCalling = ({ state }: Cloud, arn: string) =>
+  Object.values(state.alarms).filter(({ settings }) => settings.AlarmActions?.includes(arn));
+
+/** Gives the alarms that had the policy among their actions. */
+function removeFromAlarms(cloud: Cloud, arn: string) {
+  const alarms = alarmsCalling(cloud, arn);
+  for (const { settings } of alarms) settings.AlarmActions = without(settings.AlarmActions ?? [], arn);
+  return alarms;
+}
+
+/** Unlike DeletePolicy, the deletion of a group also deletes each alarm that it leaves with no action. */
+export function deletePoliciesOf(cloud: Cloud, group: Group): void {
+  const alarms = Object.values(group.policies).flatMap(({ PolicyARN }) => removeFromAlarms(cloud, PolicyARN));
+  for (const { name, settings } of alarms) {
+    const { AlarmActions, OKActions, InsufficientDataActions } = settings;
+    if (![AlarmActions, OKActions, InsufficientDataActions].some((some) => some?.length))
+      delete cloud.state.alarms[name];
   }
-  if (metric.PredefinedMetricType !== 'ALBRequestCountPerTarget') return;
-  const labels = rowsOf(cloud.state.targetGroups, attachedKeys(group, 'targetGroups')).map(
-    ({ arn, loadBalancerArn }) => `${loadBalancerArn?.split(':loadbalancer/')[1]}/${arn.split(':').at(-1)}`,
-  );
-  if (!metric.ResourceLabel?.startsWith('app/') || !labels.includes(metric.ResourceLabel)) {
-    invalid(
-      'The resource label must name a target group that is attached to the group, and the load balancer that routes traffic to it',
-    );
-  }
+  group.policies = {};
 }
 
 export const policyActions = {
@@ -48,11 +50,7 @@ export const policyActions = {
     (cloud, input) => {
       const group = findLiveGroup(cloud, input);
       const { PolicyName: name, PolicyType = 'SimpleScaling', TargetTrackingConfiguration: tracking } = input;
-      if (PolicyType === 'TargetTrackingScaling')
-        checkTracking(cloud, group, name, need(tracking, 'TargetTrackingConfiguration'));
-      else if (PolicyType === 'PredictiveScaling')
-        need(input.PredictiveScalingConfiguration, 'PredictiveScalingConfiguration');
-      else need(input.AdjustmentType, 'AdjustmentType');
+      checkPolicy(cloud, group, input);
       const path = `autoScalingGroupName/${group.name}:policyName/${name}`;
       const PolicyARN =
         lookup(group.policies, name)?.PolicyARN ?? cloud.arn('autoscaling', `scalingPolicy:${cloud.newUuid()}:${path}`);
@@ -60,10 +58,16 @@ export const policyActions = {
       store(group.policies, name, {
         Enabled: true,
         StepAdjustments: [],
+        ...(PolicyType === 'StepScaling' && { MetricAggregationType: 'Average' }),
         ...input,
         PolicyType,
         PolicyARN,
         TargetTrackingConfiguration,
+        PredictiveScalingConfiguration: input.PredictiveScalingConfiguration && {
+          Mode: 'ForecastOnly',
+          MaxCapacityBreachBehavior: 'HonorMaxCapacity',
+          ...input.PredictiveScalingConfiguration,
+        },
         Alarms: [],
       });
       return { PolicyARN, Alarms: [] };
@@ -76,15 +80,23 @@ export const policyActions = {
       .flatMap((group) => Object.values(group.policies))
       .filter((policy) => isNamed(policy.PolicyName) && isOfType(policy.PolicyType));
     const page = pageOf(cloud, policies, ({ PolicyARN }) => PolicyARN, input);
-    return { ScalingPolicies: page.items, NextToken: page.token };
+    const ScalingPolicies = page.items.map((policy) => ({
+      ...policy,
+      Alarms: alarmsCalling(cloud, policy.PolicyARN).map(({ name }) => ({
+        AlarmName: name,
+        AlarmARN: alarmArn(cloud, name),
+      })),
+    }));
+    return { ScalingPolicies, NextToken: page.token };
   }),
 
   DeletePolicy: action([GROUP, 'PolicyName!'], (cloud, input) => {
     const { policies } = findGroup(cloud, input);
-    const [name] =
+    const [name, policy] =
       Object.entries(policies).find(
         ([key, { PolicyARN }]) => input.PolicyName === key || input.PolicyName === PolicyARN,
       ) ?? invalid(`Policy '${input.PolicyName}' not found`);
+    removeFromAlarms(cloud, policy.PolicyARN);
     delete policies[name];
   }),
 } satisfies Actions<Scaling.AutoScaling>;

@@ -8,13 +8,14 @@ import { headcountOf, sourceToLaunch, stepRefresh } from './refreshes.js';
 import { activeMembers, activeRefresh, isSuspended, wake } from './resources.js';
 import { matchesSource } from './sources.js';
 import type { Group, Member } from './state.js';
+import { drawWarmMember, isWarmed, returnToWarmPool, tendWarmPool } from './warm-pools.js';
 
 function scaleTo(cloud: Cloud, group: Group, size: number): void {
   const source = sourceToLaunch(group);
   if ((group.retryAt ?? 0) <= cloud.now) delete group.retryAt;
   const canLaunch = () => group.retryAt === undefined && !isSuspended(group, 'Launch');
   for (let count = activeMembers(group).length; count < size && canLaunch(); count++)
-    launchMember(cloud, group, source);
+    if (!drawWarmMember(cloud, group)) launchMember(cloud, group, source);
   if (isSuspended(group, 'Terminate')) return;
   const members = activeMembers(group);
   // First those that do not serve yet, then those of an older source, then the oldest.
@@ -23,7 +24,8 @@ function scaleTo(cloud: Cloud, group: Group, size: number): void {
   const candidates = members
     .filter((member) => !member.protected)
     .sort((left, right) => rankToKeep(left) - rankToKeep(right));
-  for (const member of candidates.slice(0, Math.max(0, members.length - size))) retire(cloud, group, member);
+  for (const member of candidates.slice(0, Math.max(0, members.length - size)))
+    if (!returnToWarmPool(cloud, group, member)) retire(cloud, group, member);
 }
 
 function isBusy(cloud: Cloud, group: Group): boolean {
@@ -36,6 +38,8 @@ function isBusy(cloud: Cloud, group: Group): boolean {
   return (
     activeRefresh(group) !== undefined ||
     group.retryAt !== undefined ||
+    !(group.warmMembers ?? []).every(isWarmed) ||
+    group.deleting ||
     group.members.some((member) => member.state !== 'InService' || mayFail(member)) ||
     attachmentsOf(cloud, group).some(({ attachment }) => attachment.state !== 'Added')
   );
@@ -49,11 +53,12 @@ export function reconcile(cloud: Cloud, name: string): void {
   delete group.reconcileAt;
   settleAttachments(cloud, group);
   for (const member of group.members) advanceMember(cloud, group, member);
-  if (group.deleting && group.members.length === 0) {
+  if (group.deleting && group.members.length === 0 && !group.warmMembers?.length) {
     delete cloud.state.autoScalingGroups[name];
     return;
   }
   const refresh = activeRefresh(group);
   scaleTo(cloud, group, refresh ? stepRefresh(cloud, group, refresh) : headcountOf(group));
+  tendWarmPool(cloud, group, sourceToLaunch(group));
   if (isBusy(cloud, group)) wake(cloud, group);
 }

@@ -21,8 +21,9 @@ import {
   PAGING,
   wake,
 } from './resources.js';
-import { checkFitsWarmPool, imageParameterOf, matchesSource, readSource, templateOf, weightOf } from './sources.js';
+import { checkCapacityType, checkFitsWarmPool, imageParameterOf, matchesSource, readSource, templateOf, weightOf } from './sources.js';
 import type { Group, LaunchSource, Member, Refresh } from './state.js';
+import { discard } from './warm-pools.js';
 
 /** The group's own source changes only when a refresh succeeds, but it launches the refresh's goal from the start. */
 export function sourceToLaunch(group: Group): LaunchSource {
@@ -80,6 +81,33 @@ const reasonToWait = (warming: Member | undefined) =>
 const alarmsOf = ({ state }: Cloud, { AlarmSpecification }: Scaling.RefreshPreferences) =>
   (AlarmSpecification?.Alarms ?? []).map((name) => ({ name, state: stateOf(state, lookup(state.alarms, name)) }));
 
+/** How many outdated members stay until the next checkpoint has passed. A rollback has no checkpoints. */
+function keptBack({ preferences, checkpointsPassed = 0, total, status }: Refresh): number {
+  const percent = status === 'RollbackInProgress' ? 100 : preferences.CheckpointPercentages?.[checkpointsPassed];
+  return total - Math.ceil((total * (percent ?? 100)) / 100);
+}
+
+/** The last checkpoint ends the refresh, even if it is below 100. */
+function pauseAtCheckpoint(cloud: Cloud, refresh: Refresh): boolean {
+  const { CheckpointPercentages = [], CheckpointDelay = 3600 } = refresh.preferences;
+  const checkpointsPassed = (refresh.checkpointsPassed ?? 0) + 1;
+  if (refresh.outdatedIds.length === 0 || checkpointsPassed >= CheckpointPercentages.length) return false;
+  const pausedUntil = cloud.now + CheckpointDelay * 1000;
+  const reason = 'Waiting at a checkpoint before continuing.';
+  Object.assign(refresh, { checkpointsPassed, pausedUntil, progressedAt: pausedUntil, reason });
+  return true;
+}
+
+/** The warm pool's turn comes last. Gives whether none of its outdated machines is left. */
+function refreshWarmPool(cloud: Cloud, group: Group, refresh: Refresh): boolean {
+  const skipsMatching = refresh.preferences.SkipMatching || refresh.status === 'RollbackInProgress';
+  const outdated = (group.warmMembers ?? []).filter((member) =>
+    skipsMatching ? !matchesSource(cloud, member, sourceToLaunch(group)) : member.bornAt <= refresh.startedAt,
+  );
+  for (const member of outdated) discard(cloud, member);
+  return outdated.length === 0;
+}
+
 /** Gives the number of members that the group should have for now. */
 export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): number {
   if (refresh.status === 'Cancelling') {
@@ -97,6 +125,7 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
     return headcount;
   }
   if (refresh.status === 'Pending') refresh.status = 'InProgress';
+  if (refresh.status === 'InProgress' && cloud.now < (refresh.pausedUntil ?? 0)) return headcount;
   const { InstanceWarmup, ScaleInProtectedInstances } = refresh.preferences;
   const warmup = InstanceWarmup ?? group.settings.DefaultInstanceWarmup ?? group.settings.HealthCheckGracePeriod ?? 0;
   const isOutdated = ({ id }: Member) => refresh.outdatedIds.includes(id);
@@ -108,6 +137,7 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
 
   let spare = activeMembers(group).filter(isServing).length - least;
   for (const member of activeMembers(group).filter(isOutdated)) {
+    if (activeMembers(group).filter(isOutdated).length <= keptBack(refresh)) break;
     if (member.protected && ScaleInProtectedInstances !== 'Refresh') continue;
     if (isServing(member) && spare-- <= 0) continue;
     retire(cloud, group, member);
@@ -117,9 +147,11 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
   refresh.outdatedIds = members.filter(isOutdated).map(({ id }) => id);
 
   const patience = SECONDS.refreshPatience + warmup + hookSeconds(group, LAUNCHING);
-  if (refresh.outdatedIds.length === 0 && members.filter(isServing).length >= headcount) {
+  const due = Math.max(0, refresh.outdatedIds.length - keptBack(refresh));
+  if (due === 0 && members.filter(isServing).length >= headcount) {
     refresh.progressedAt = cloud.now;
-    if (!group.members.some(isLeaving)) succeed(cloud, group, refresh);
+    if (pauseAtCheckpoint(cloud, refresh)) return headcount;
+    if (!group.members.some(isLeaving) && refreshWarmPool(cloud, group, refresh)) succeed(cloud, group, refresh);
   } else if (cloud.now > refresh.progressedAt + patience * 1000) {
     const isBlocked = members.some((member) => member.protected && isOutdated(member));
     const launchFailure =
@@ -131,7 +163,7 @@ export function stepRefresh(cloud: Cloud, group: Group, refresh: Refresh): numbe
   } else if (refresh.status === 'InProgress') {
     refresh.reason = reasonToWait(members.find((member) => !isOutdated(member) && !isServing(member)));
   }
-  return activeRefresh(group) ? Math.min(most, headcount + refresh.outdatedIds.length) : headcountOf(group);
+  return activeRefresh(group) ? Math.min(most, headcount + due) : headcountOf(group);
 }
 
 function render(group: Group, refresh: Refresh): Scaling.InstanceRefresh {
@@ -166,11 +198,18 @@ function readPreferences(given: Scaling.RefreshPreferences = {}): Scaling.Refres
       'AlarmSpecification',
       'ScaleInProtectedInstances',
       'StandbyInstances',
+      'CheckpointPercentages',
+      'CheckpointDelay',
     ],
     'Preferences',
   );
   const { MinHealthyPercentage: least, MaxHealthyPercentage: most } = given;
   checkRange('The number of alarms', given.AlarmSpecification?.Alarms?.length, 0, 10);
+  const { CheckpointPercentages: checkpoints, CheckpointDelay } = given;
+  if (checkpoints?.some((percent, index) => percent > 100 || percent <= (checkpoints[index - 1] ?? 0)))
+    invalid('Checkpoint percentages must be unique, between 1 and 100, and in ascending order');
+  if (CheckpointDelay !== undefined && !checkpoints) invalid('CheckpointDelay needs CheckpointPercentages');
+  checkRange('CheckpointDelay', CheckpointDelay, 0, 172_800);
   checkRange('MinHealthyPercentage', least, 0, 100);
   if (most !== undefined && least === undefined) invalid('MaxHealthyPercentage needs MinHealthyPercentage');
   checkRange('MaxHealthyPercentage', most, 100, 100 + (least ?? 0));
@@ -215,6 +254,7 @@ export const refreshActions = {
     const preferences = readPreferences(input.Preferences);
     const desired = input.DesiredConfiguration && readSource(cloud, input.DesiredConfiguration, group.subnetIds);
     if (desired) checkFitsWarmPool(cloud, group.warmPool, desired);
+    if (desired) checkCapacityType(group.settings, desired);
     if (preferences.AutoRollback && !isReversible(cloud, group, { desired })) invalid(IRREVERSIBLE);
     const unfit = alarmsOf(cloud, preferences).find(({ state }) => state !== 'OK');
     if (unfit) invalid(`The CloudWatch alarm ${unfit.name} must exist and be in the OK state`);

@@ -46,6 +46,15 @@ function checkUsable(data: Ec2.RequestLaunchTemplateData | undefined): void {
     unusable("Auto Scaling only supports the 'one-time' Spot instance type.");
 }
 
+function checkRequirements(given: Scaling.InstanceRequirements): void {
+  need(given.VCpuCount?.Min, 'VCpuCount');
+  need(given.MemoryMiB?.Min, 'MemoryMiB');
+  if (given.AllowedInstanceTypes && given.ExcludedInstanceTypes)
+    invalid('You cannot specify both AllowedInstanceTypes and ExcludedInstanceTypes');
+  if (given.SpotMaxPricePercentageOverLowestPrice && given.MaxSpotPriceAsPercentageOfOptimalOnDemandPrice)
+    invalid('Only one price protection threshold for Spot Instances can be specified');
+}
+
 function readOverrides(cloud: Cloud, overrides: Scaling.LaunchTemplateOverrides[]): Scaling.LaunchTemplateOverrides[] {
   const having = (field: keyof Scaling.LaunchTemplateOverrides) => overrides.filter((override) => override[field]);
   if (hasRepeats(having('InstanceType').map(({ InstanceType }) => InstanceType)))
@@ -60,7 +69,9 @@ function readOverrides(cloud: Cloud, overrides: Scaling.LaunchTemplateOverrides[
       ['InstanceType', 'WeightedCapacity', 'LaunchTemplateSpecification', 'InstanceRequirements'],
       'Overrides',
     );
-    const { LaunchTemplateSpecification: own } = override;
+    const { LaunchTemplateSpecification: own, WeightedCapacity = 1, InstanceRequirements } = override;
+    checkRange('WeightedCapacity', Number(WeightedCapacity), 1, 999);
+    if (InstanceRequirements) checkRequirements(InstanceRequirements);
     // AWS reads a template back with both its id and its name, and takes only one of them.
     return { ...override, LaunchTemplateSpecification: own && readTemplate(cloud, own) };
   });
@@ -191,7 +202,7 @@ export function pinnedTemplate(cloud: Cloud, source: LaunchSource): Scaling.Laun
   return found ? { ...specification, Version: String(found.number) } : specification;
 }
 
-export function matchesSource(cloud: Cloud, member: Member, source: LaunchSource): boolean {
+export function matchesSource(cloud: Cloud, member: Omit<Member, 'state'>, source: LaunchSource): boolean {
   const template = pinnedTemplate(cloud, source);
   const types = overridesOf(source).flatMap(({ InstanceType }) => InstanceType ?? []);
   return (
@@ -200,6 +211,13 @@ export function matchesSource(cloud: Cloud, member: Member, source: LaunchSource
     member.template?.Version === template?.Version &&
     (types.length === 0 || isAmong(types, cloud.state.instances[member.id]?.type))
   );
+}
+
+export function checkCapacityType({ DesiredCapacityType = 'units' }: Group['settings'], source: LaunchSource): void {
+  if (!isAmong(['units', 'vcpu', 'memory-mib'], DesiredCapacityType))
+    invalid(`The desired capacity type '${DesiredCapacityType}' is not valid`);
+  if (DesiredCapacityType !== 'units' && !overridesOf(source).some((one) => one.InstanceRequirements))
+    invalid('DesiredCapacityType is supported for attribute-based instance type selection only');
 }
 
 export function checkFitsWarmPool(cloud: Cloud, warmPool: Group['warmPool'], source: LaunchSource): void {

@@ -14,6 +14,12 @@ export interface Member {
   weight?: string;
 }
 
+export interface WarmMember extends Omit<Member, 'state'> {
+  state: Extract<Scaling.LifecycleState, `Warmed:${string}`>;
+  /** When it was launched into the warm pool, or 0 if it came back from the group. */
+  bornAt: number;
+}
+
 export const SOURCE_FIELDS = ['LaunchTemplate', 'MixedInstancesPolicy', 'LaunchConfigurationName'] as const;
 
 /** What a group launches: exactly one of the three. */
@@ -33,6 +39,9 @@ export interface Refresh {
   /** The members still to be replaced. */
   outdatedIds: string[];
   total: number;
+  checkpointsPassed?: number;
+  /** The end of the wait at the last checkpoint. */
+  pausedUntil?: number;
 }
 
 export interface ScheduledAction {
@@ -114,6 +123,7 @@ export interface Group {
   /** The events that each topic is told of, by its ARN. */
   notifications?: Table<string[]>;
   warmPool?: Scaling.WarmPoolConfiguration;
+  warmMembers?: WarmMember[];
 }
 
 export interface LaunchConfiguration {

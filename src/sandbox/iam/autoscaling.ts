@@ -17,6 +17,8 @@ interface Input extends LaunchSource {
   VPCZoneIdentifier?: string;
   DesiredConfiguration?: LaunchSource;
   RoleARN?: string;
+  ServiceLinkedRoleARN?: string;
+  LifecycleHookSpecificationList?: Scaling.LifecycleHookSpecification[];
   Tags?: Scaling.Tag[];
 }
 
@@ -39,8 +41,9 @@ export function autoScalingChecks(cloud: Cloud, action: string, input: Input): C
     };
   });
   if (isCreate) checks.push(linkingRole(cloud, 'autoscaling'));
-  if (input.RoleARN) checks.push(passingRole(input.RoleARN, 'autoscaling'));
-  return checks;
+  const hooks = [input, ...(input.LifecycleHookSpecificationList ?? [])];
+  const roles = [input.ServiceLinkedRoleARN, ...hooks.map(({ RoleARN }) => RoleARN)];
+  return [...checks, ...roles.flatMap((role) => (role ? passingRole(role, 'autoscaling') : []))];
 }
 
 /** Before Auto Scaling takes a template, it tries a launch from it with the caller's rights. */
