@@ -71,6 +71,11 @@ async function withHolders(error: AwsError, id: Id | undefined, job: Job): Promi
   return holders?.length ? new StepError(`${error.message} It is held by ${holders.join(', ')}.`) : error;
 }
 
+const withDates = (input: object, { dates = [] }: Policy): object =>
+  Object.fromEntries(
+    Object.entries(input).map(([name, value]) => [name, dates.includes(name) ? new Date(value) : value]),
+  );
+
 async function callPatiently(call: Action, input: object, job: CallJob): Promise<Outputs> {
   const { aws, signal, beforeWrite } = job;
   const policy = policyFor(call);
@@ -85,7 +90,7 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
 
   for (let attempt = 0; spentTokens < MOST_TOKENS; attempt++) {
     const seed = [call, input, lasting ? spentTokens : job.runId];
-    const request = token ? { ...input, [form.parameter]: digest(seed, form.length) } : input;
+    const request = { ...withDates(input, policy), ...(token && { [form.parameter]: digest(seed, form.length) }) };
     await policy.before?.(aws, input);
     const reply = await write(aws, call, request, { beforeSend: beforeWrite, signal }).catch((error) => {
       if (error instanceof AwsError) return error;

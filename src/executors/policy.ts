@@ -78,6 +78,8 @@ export interface PassingErrors {
 interface Handling<In, Out> {
   /** Runs just before each attempt, and throws to hold it back. For a call that AWS cannot make conditional. */
   before?(aws: Aws, input: In): Promise<void>;
+  /** The parameters that the SDK takes as dates. A plan is JSON, and holds them as text. */
+  dates?: string[];
   outputs?(reply: Out, input: In, aws: Aws): Outputs | Promise<Outputs>;
   /** Errors that pass by themselves, and the seconds to give them. */
   notYet?: PassingErrors | PassingErrors[];

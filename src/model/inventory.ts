@@ -2,7 +2,7 @@ import type { Id } from './id.js';
 import type { Attributes } from './kinds/balancing/attributes.js';
 import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { LiveDisk } from './kinds/machines/disks.js';
-import type { LiveHook } from './kinds/pools/auto-scaling-group.js';
+import type { Hook } from './kinds/pools/hooks.js';
 import type { Resource } from './snapshot.js';
 
 /** What stands in a VPC, read in full. The maps are by the id of the resource that they tell more about. */
@@ -15,7 +15,7 @@ export interface Inventory {
   targets: ReadonlyMap<Id, TargetHealth[]>;
   /** By listener. */
   listenerAttributes: ReadonlyMap<Id, Attributes>;
-  hooks: ReadonlyMap<Id, LiveHook[]>;
+  hooks: ReadonlyMap<Id, Hook[]>;
   /** Instance ids and private addresses that something else hands out and takes back: members, tasks and pods. */
   transient: ReadonlySet<string>;
   /** The optional services that could not be read. */

@@ -152,6 +152,9 @@ export const settingsOf = remembered((table: Table): [name: string, setting: Set
   rowsOf(table).filter(isSetting),
 );
 
+/** Records that a manifest gave a setting which is otherwise left as found, so that deleting the line undoes it. */
+export const settingPart = (name: string): string => `setting ${name}`;
+
 export const misfitOf = ({ aws }: Setting, fields: object): Refusal | undefined => aws.misfit?.(fields as never);
 
 /** Refuses each setting that has a value, where the other fields rule that out. */

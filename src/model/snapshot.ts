@@ -18,7 +18,8 @@ import type { AddressUser } from './kinds/machines/network-interface.js';
 import type { CapacityReservation, Image, InstanceType } from './kinds/machines/offerings.js';
 import type { SpotRequest } from './kinds/machines/spot.js';
 import type { UserData } from './kinds/machines/user-data.js';
-import type { LiveHook, Refresh } from './kinds/pools/auto-scaling-group.js';
+import type { Refresh } from './kinds/pools/auto-scaling-group.js';
+import type { Hook } from './kinds/pools/hooks.js';
 import type { LaunchSettings, VersionedSource } from './kinds/pools/template-extras.js';
 import type { PrefixList } from './kinds/security/rules.js';
 import type { Balancer, Network, NetworkRegistry } from './network.js';
@@ -138,7 +139,7 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   /** The Auto Scaling groups that are attached to a target group or a Classic load balancer. */
   pools: { about: Id; answer: Id[] };
   /** These three are about an Auto Scaling group's name. */
-  hooks: { about: string; answer: LiveHook[] };
+  hooks: { about: string; answer: Hook[] };
   /** The topics that it notifies. */
   notifications: { about: string; answer: string[] };
   /** Of an alarm by its name in CloudWatch. Null if there is none. */

@@ -13,6 +13,11 @@ export interface Patience {
   within: number;
 }
 
+export interface Checkpoints {
+  /** Seconds that a refresh spends at its checkpoints. */
+  paused?: number | undefined;
+}
+
 /** By path into AWS's description of a resource, the values that count. Every path has to have one of its values. */
 export type Description = Record<string, (string | number)[]>;
 
@@ -38,13 +43,18 @@ export interface Waits {
   volumeModified: { volume: string; until: 'usable' | 'completed' };
   interfaceFree: { networkInterface: string };
   natGatewayState: { gateway: string; state: 'available' | 'deleted' };
-  poolState: { pool: string; state: 'filled' | 'deleted' };
+  poolState: { pool: string; state: 'filled' | 'deleted' | 'without a warm pool' };
   /** As many of its members are healthy there as it wants to have. `isNew`: nothing was served there before. */
   poolServing: { pool: string; registry: string; grace: number; isNew?: true | undefined } & Patience;
   /** None of these is still being removed from the pool. `trafficSources` are those that the older calls cannot see. */
   detached: { pool: string; registries: string[]; trafficSources?: string[] | undefined };
   /** `checks` are made in AWS's place, for a pool whose own health check leaves out its load balancers. */
-  refreshEnded: { pool: string; refresh: string; mustSucceed: boolean; checks?: MemberChecks | undefined };
+  refreshEnded: {
+    pool: string;
+    refresh: string;
+    mustSucceed: boolean;
+    checks?: MemberChecks | undefined;
+  } & Checkpoints;
   /**
    * The refresh succeeds, its members pass and no alarm fires. With no `refresh`, it has ended already. A member that runs
    * `launch` counts as new, though an earlier refresh launched it.
@@ -55,7 +65,7 @@ export interface Waits {
     launch?: { id: string; version: string } | undefined;
     checks?: MemberChecks | undefined;
     alarms?: string[] | undefined;
-  };
+  } & Checkpoints;
   alarmsOk: { alarms: string[] };
   /** The pool has answered its share of the requests for `bake` seconds, within the limits. `label` and `balancer` are CloudWatch's. */
   canaryPassed: Omit<CanarySettings, 'steps'> & {

@@ -8,12 +8,14 @@ import { canonicalCidr } from '../model/cidr.js';
 import { append, isDefined, sortBy, sortedSet } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import { nodes } from '../model/kinds/balancing/forwarding.js';
+import { machinesOf } from '../model/kinds/pools/auto-scaling-group.js';
 import { canonicalProtocol, hasPorts, isIcmp } from '../model/kinds/security/rules.js';
 import { emptyNetwork, type GroupRule, type Host, type Network, type NetworkRoute } from '../model/network.js';
 import { ownerOf } from '../model/ownership.js';
 import type { Answer } from '../model/snapshot.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
+import { poolsWithWarmMembers } from './kinds/pools/auto-scaling-group.js';
 import { listWhole, type Reading } from './reader.js';
 
 type Interface = listings.Listed<typeof listings.listNetworkInterfaces>;
@@ -133,13 +135,13 @@ async function drawMachines(network: Network, vpc: Id, reading: Reading): Promis
       inVpc,
       equalTo('instance-state-name', ['stopping', 'stopped', 'shutting-down']),
     ]),
-    listWhole(READERS.AutoScalingGroup, reading),
+    poolsWithWarmMembers(reading),
   ]);
   const silent = new Set([
     ...halted.map(({ InstanceId }) => InstanceId),
     ...pools.flatMap(({ facts }) => facts.leavers),
   ]);
-  const poolOf = new Map(pools.flatMap((pool) => pool.facts.members.map(({ id }) => [id, pool])));
+  const poolOf = new Map(pools.flatMap((pool) => machinesOf(pool.facts).map(({ id }) => [id, pool])));
   const hosts = new Map<Id, Host[]>();
   for (const found of sortBy(interfaces, (one) => `${one.Attachment?.DeviceIndex} ${one.NetworkInterfaceId}`)) {
     const { NetworkInterfaceId, Attachment, Groups = [], Description, RequesterManaged, TagSet } = found;

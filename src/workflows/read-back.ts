@@ -5,6 +5,7 @@ import { addressOf, isKind, type Kind } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
 import { stringsIn } from '../model/json.js';
 import { MODELS } from '../model/kinds/index.js';
+import { policyInArn } from '../model/kinds/pools/policies.js';
 import { placeholder } from '../model/placeholder.js';
 import type { Question } from '../model/snapshot.js';
 import type { Endpoint } from '../model/status.js';
@@ -37,7 +38,8 @@ export async function readBack(
 ): Promise<Endpoint[]> {
   // Listeners and their rules have no address, and lag like anything else.
   const deleted = new Set(stringsIn(made.filter(({ call }) => call === 'elbv2:DeleteRule')));
-  const partIds = [...created.values()].filter((id) => id.startsWith('arn:') && !deleted.has(id));
+  // A scaling policy that is missing from a read is merely put again.
+  const partIds = [...created.values()].filter((id) => id.startsWith('arn:') && !deleted.has(id) && !policyInArn(id));
   const newResources = plan.changes.flatMap(({ address }) => {
     const id = created.get(placeholder(address));
     return id ? [{ address, id }] : [];

@@ -144,6 +144,7 @@ function describePool(sandbox, id) {
   return {
     ...group,
     Instances: undefined,
+    WarmPoolSize: undefined,
     ...call('DescribePolicies'),
     ...call('DescribeLifecycleHooks'),
     // Dates are left out of descriptions, and an end is a setting.
@@ -210,7 +211,7 @@ function automate(sandbox, id) {
   call('PutNotificationConfiguration', { TopicARN: TOPIC, NotificationTypes: ['autoscaling:EC2_INSTANCE_LAUNCH'] });
   call('EnableMetricsCollection', { Granularity: '1Minute' });
   call('SuspendProcesses', { ScalingProcesses: ['AZRebalance'] });
-  call('PutWarmPool', { MinSize: 1 });
+  call('PutWarmPool', { MinSize: 1, MaxGroupPreparedCapacity: 1 });
 }
 
 const RENEWED = /AutoScalingGroup(Name|ARN) |(Policy|ScheduledAction)ARN |\.ResourceId |^Tags\[Name\]\.Value/;
@@ -253,10 +254,29 @@ const automated = {
     targetGroups: { to: ['web', 'next'], changes: /^(TargetGroupARNs|TrafficSources)/ },
     classicLoadBalancers: { to: 'old', changes: /^(LoadBalancerNames|TrafficSources)/ },
     healthCheck: { to: { type: 'elb', grace: 90 }, changes: /^HealthCheckGracePeriod/ },
-    scaling: { to: { cpu: 60 }, changes: /TargetValue/ },
+    scaling: [
+      { to: { cpu: 60 }, changes: /TargetValue/ },
+      { to: { cpu: 50, predictive: { target: 40 } }, changes: /^ScalingPolicies\[trueup-predictive\]/ },
+    ],
+    schedules: { to: [{ name: 'peak', cron: '0 12 * * *', min: 4 }], changes: /\[peak\]/ },
+    sizeIn: { to: 'vcpu', refused: 'only while it picks its types by requirements' },
+    warmup: { to: false, changes: /^DefaultInstanceWarmup/ },
+    cooldown: { to: 90, changes: /^DefaultCooldown/ },
+    maxLifetime: { to: '2d', changes: /^MaxInstanceLifetime/ },
+    maintenance: { to: false, changes: /^InstanceMaintenancePolicy/ },
+    terminationPolicies: { to: 'NewestInstance', changes: /^TerminationPolicies/ },
+    protectFromScaleIn: { to: false, changes: /^NewInstancesProtected/ },
+    zoneDistribution: { to: 'balanced-best-effort', changes: /^AvailabilityZoneDistribution/ },
+    serviceRole: { to: false, changes: /^ServiceLinkedRoleARN/ },
+    warmPool: { to: { min: 2, max: 1 }, changes: /^WarmPoolConfiguration\.(MinSize|InstanceReuse)/ },
+    metrics: { to: 'GroupMinSize', changes: /^EnabledMetrics/ },
+    suspend: { to: [], changes: /^SuspendedProcesses/ },
     mix: { to: { types: 't3.micro' }, changes: /^(LaunchTemplate|MixedInstancesPolicy)/ },
     capacityRebalance: { to: true, changes: /^CapacityRebalance/ },
-    hooks: { to: [{ ...drain, timeout: 60 }], changes: /\[drain\]\.\w+Timeout/ },
+    hooks: [
+      { to: [{ ...drain, timeout: 60 }], changes: /\[drain\]\.\w+Timeout/ },
+      { to: [{ ...drain, metadata: 'shop' }], changes: /\[drain\]\.NotificationMetadata/ },
+    ],
     rollout: { to: { warmup: 5 } },
     turndown: { to: { ...turndown, down: '0 21 * * *' }, changes: /\[trueup-down\]\.Recurrence/ },
     kops: { to: { stateStore: 's3://state', cluster: 'prod.example.com' }, changes: /^Tags\[(k8s|kops|[Kk]ubernetes)/ },
@@ -311,8 +331,8 @@ const weighted = mixed(
       to: { ...cheapest, types: 't3.micro' },
       changes: /InstanceType = t3.large/,
       shown: [
-        dropping(/WeightedCapacity = 4/, 'the setting Overrides\\[t3.large\\].WeightedCapacity=4'),
-        dropping(/Overrides\[\]\.LaunchTemplateSpecification/, 'the setting Overrides\\[t3.large\\].LaunchTemplate'),
+        [/WeightedCapacity = 4/, /t3.large \(weight 4.* → t3.micro \(weight 1\)/],
+        [/Overrides\[\]\.LaunchTemplateSpecification/, /LaunchTemplate\/large, version 1\) →/],
       ],
     },
     {
@@ -341,8 +361,8 @@ const byRequirements = mixed(
     },
     {
       to: { types: 't3.micro' },
-      changes: /InstanceType/,
-      shown: [dropping(/InstanceRequirements/, 'the setting Overrides.InstanceRequirements')],
+      changes: /InstanceType|OnDemandAllocationStrategy/,
+      shown: [[/InstanceRequirements/, /mix.requirements.vcpus.min +2/]],
     },
   ],
 );

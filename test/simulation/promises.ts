@@ -30,6 +30,7 @@ function fits(planned, sent) {
     const pieces = planned.split(GAP).map((piece) => piece.replace(/[^\w]/g, '\\$&'));
     return new RegExp(`^${pieces.join('.+')}$`, 's').test(String(sent));
   }
+  if (sent instanceof Date) return Date.parse(planned) === sent.getTime();
   if (typeof planned !== 'object' || typeof sent !== 'object') return planned === sent;
   return Object.keys({ ...planned, ...sent }).every((key) => TOKENS.includes(key) || fits(planned[key], sent[key]));
 }

@@ -55,7 +55,7 @@ export async function imported(account, { stack = 'shop', out = scratchFile('imp
   return { ...result, out, text, manifests, left };
 }
 
-const TAGGING = /:((Create|CreateOrUpdate|Add)Tags|TagRole|AddTagsToCertificate)$/;
+const TAGGING = /:((Create|CreateOrUpdate|Add)Tags|TagRole|TagResource|AddTagsToCertificate)$/;
 
 /** Imports and applies. That must adopt each resource, write only tags and the stack's note, and leave an empty plan. */
 export async function adopted(account, options = {}) {

@@ -9,8 +9,7 @@ import type { Draft, Relations } from './draft.js';
 import type { Drafter } from './drafter.js';
 import type { Scope } from './scope.js';
 
-/** Records that a manifest gave a setting which is otherwise left as found, so that deleting the line undoes it. */
-export const settingPart = (name: string): string => `setting ${name}`;
+export { settingPart } from '../../model/setting.js';
 
 /** Adds the settings that the kind's `resolve` left out. An omitted one means AWS's default, or is left as found. */
 export function withWantedSettings<K extends Kind>(kind: K, spec: object, resolved: object): Fields<K> {

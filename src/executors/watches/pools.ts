@@ -43,6 +43,8 @@ export const POOL_WATCHES = {
     async pending({ pool, state }, job) {
       const [found] = await job.polls.pool(pool);
       if (state === 'deleted') return found && `${found.Instances?.length ?? 0} of its members are left`;
+      if (state === 'without a warm pool')
+        return found?.WarmPoolConfiguration && `${found.WarmPoolSize ?? 0} of its warm machines are left`;
       if (!found) return 'it is not listed yet';
       const { DesiredCapacity = 0 } = found;
       const ready = capacityOf(inService(found));

@@ -3,7 +3,7 @@ import type { Instance, InstanceRefresh } from '@aws-sdk/client-auto-scaling';
 import { listAlarms } from '../../aws/alarms.js';
 import { listRefreshes } from '../../aws/listings.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
-import type { Waits } from '../../model/waits.js';
+import type { Checkpoints, Waits } from '../../model/waits.js';
 import { type Job, StepError } from '../job.js';
 import { failIfFiring } from './alarms.js';
 import { checkMembers, inService } from './members.js';
@@ -67,7 +67,13 @@ async function outlastAlarms(names: string[], job: Job): Promise<void> {
   });
 }
 
-const ofAnyPool = { seconds: 4 * 3600, targetsOf: ({ pool }: { pool: string }) => poolId(pool) };
+const ROLLOUT_SECONDS = 4 * 3600;
+
+const ofAnyPool = {
+  seconds: ROLLOUT_SECONDS,
+  leastSeconds: ({ paused }: Checkpoints) => (paused ? ROLLOUT_SECONDS + paused : 0),
+  targetsOf: ({ pool }: { pool: string }) => poolId(pool),
+};
 
 export const ROLLOUT_WATCHES = {
   refreshEnded: {

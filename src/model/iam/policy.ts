@@ -13,6 +13,7 @@ import { namesDeclaredIn } from '../kinds/dns/declared.js';
 import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
 import { DISK_KEYS_TAG } from '../kinds/machines/disks.js';
+import { defaultServiceRole } from '../kinds/pools/pool-settings.js';
 import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
@@ -326,6 +327,12 @@ function certifying({ desired: { resources, stack } }: Context): Statement[] {
   ];
 }
 
+/** The roles that pools name. Going back from a service role passes the default one. */
+const poolRolesOf = ({ resources }: Desired): string[] => [
+  ...textsOf(resources, 'notifyAs'),
+  ...textsOf(resources, 'serviceRole').flatMap((arn) => [arn, defaultServiceRole(arn)]),
+];
+
 /** What AWS asks of the caller on another service's behalf. */
 function delegating(context: Context): Statement[] {
   const launch = when(context, ['AutoScalingGroup'], 'ec2:RunInstances');
@@ -342,6 +349,9 @@ function delegating(context: Context): Statement[] {
       ['arn:*:iam::*:role/*'],
       PASSED_TO_EC2,
     ),
+    ...allow('PassPoolRoles', ['iam:PassRole'], poolRolesOf(context.desired), {
+      StringEquals: { 'iam:PassedToService': 'autoscaling.amazonaws.com' },
+    }),
     ...allow('CreateLinkedRoles', services.length > 0 ? ['iam:CreateServiceLinkedRole'] : [], ['*'], {
       StringEquals: { 'iam:AWSServiceName': sortedSet(services) },
     }),

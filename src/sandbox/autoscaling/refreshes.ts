@@ -21,7 +21,15 @@ import {
   PAGING,
   wake,
 } from './resources.js';
-import { checkCapacityType, checkFitsWarmPool, imageParameterOf, matchesSource, readSource, templateOf, weightOf } from './sources.js';
+import {
+  checkCapacityType,
+  checkFitsWarmPool,
+  imageParameterOf,
+  matchesSource,
+  readSource,
+  templateOf,
+  weightOf,
+} from './sources.js';
 import type { Group, LaunchSource, Member, Refresh } from './state.js';
 import { discard } from './warm-pools.js';
 

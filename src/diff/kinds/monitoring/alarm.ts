@@ -1,5 +1,5 @@
 import type { PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
-import { orNothing, sortedEntries, sortedSet } from '../../../model/collections.js';
+import { orNothing, sortedEntries, sortedSet, without } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import type { FieldName, Fields } from '../../../model/kinds/index.js';
 import {
@@ -7,10 +7,13 @@ import {
   alarmName,
   COMPARISON_NAMES,
   COMPARISONS,
+  MOST_ACTIONS,
   alarm as model,
   PLAIN_STATISTICS,
 } from '../../../model/kinds/monitoring/alarm.js';
 import { DIMENSION_NAMES } from '../../../model/kinds/monitoring/metrics.js';
+import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { policyInArn } from '../../../model/kinds/pools/policies.js';
 import { writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
@@ -20,7 +23,9 @@ import { continuedIn } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { worthWatching } from '../pools/canary/canary.js';
+import { promotionsOf } from '../pools/canary/promotion.js';
 import { watchesOldSide } from '../pools/canary/sides.js';
+import { policiesCalledBy, policyInPlaceholder, poolsScaledBy } from '../pools/policies.js';
 import { kindsFollowedBy, resolveSource, valueOfDimension } from './watched.js';
 
 type AlarmFields = Fields<'Alarm'>;
@@ -74,7 +79,15 @@ function put(AlarmName: string, wanted: AlarmFields, steps: Drafter<'Alarm'>) {
   };
   const watched = Object.values(live?.facts.watched ?? {});
   const isMoving = watched.some((id) => !dimensions.some(([, value]) => value === id));
-  return { input, relations: { drops, unwatches: isMoving ? watched : [] } };
+  const released = without(live?.fields.notify ?? [], wanted.notify).flatMap((arn) => policyInArn(arn)?.pool ?? []);
+  return { input, relations: { drops, unwatches: [...(isMoving ? watched : []), ...released.map(poolId)] } };
+}
+
+function describeAction(action: string): string {
+  const live = policyInArn(action);
+  if (live) return `the policy ${live.name} of ${live.pool}`;
+  const planned = policyInPlaceholder(action);
+  return planned ? `the new policy ${planned.name} of ${planned.pool}` : action;
 }
 
 export const alarm: KindDiff<'Alarm'> = {
@@ -93,8 +106,13 @@ export const alarm: KindDiff<'Alarm'> = {
     ),
 
   resolve(spec, scope) {
-    const { statistic, above, below, atLeast, atMost, notify } = spec;
-    return { ...resolveSource(spec, scope), statistic, above, below, atLeast, atMost, notify: sortedSet(notify) };
+    const { statistic, above, below, atLeast, atMost } = spec;
+    const notify = sortedSet([...spec.notify, ...policiesCalledBy(scope)]);
+    if (notify.length > MOST_ACTIONS) {
+      const cause = `With the step policies that it calls, it has ${notify.length} actions, and AWS allows ${MOST_ACTIONS}.`;
+      scope.refuse('/spec/notify', cause, 'Declare a second alarm for some of them.');
+    }
+    return { ...resolveSource(spec, scope), statistic, above, below, atLeast, atMost, notify };
   },
 
   observe({ fields, facts }, _, scope) {
@@ -122,7 +140,11 @@ export const alarm: KindDiff<'Alarm'> = {
     if (!differs(existing, wanted)) return;
     const { input, relations } = put(alarmName(steps.id), wanted, steps);
     const fields = Object.keys({ ...existing, ...wanted }) as FieldName<'Alarm'>[];
-    steps.changing(fields, () => steps.call('change', 'cloudwatch:PutMetricAlarm', input, relations));
+    // It watches and scales the old side of a canary for as long as that may get all the traffic back.
+    const concerned = [...Object.values(wanted.dimensions), ...poolsScaledBy(steps).map(({ id }) => id)];
+    const isMoving = differs([existing.dimensions, existing.notify], [wanted.dimensions, wanted.notify]);
+    const uses = isMoving ? promotionsOf(concerned, steps) : [];
+    steps.changing(fields, () => steps.call('change', 'cloudwatch:PutMetricAlarm', input, { ...relations, uses }));
   },
 
   delete({ id, facts }, steps) {
@@ -132,4 +154,6 @@ export const alarm: KindDiff<'Alarm'> = {
     const unwatches = Object.values(facts.watched);
     steps.delete('cloudwatch:DeleteAlarms', { AlarmNames: [alarmName(id)] }, { uses, unwatches });
   },
+
+  show: ({ notify }) => ({ notify: notify.map(describeAction) }),
 };

@@ -1,9 +1,10 @@
 import { countOf, isDefined, orNothing, sortBy, without } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { Spec } from '../../../model/kinds/index.js';
-import type { Schedule, Size } from '../../../model/kinds/pools/turndown.js';
+import { policyPart } from '../../../model/kinds/pools/policies.js';
+import { schedulePart } from '../../../model/kinds/pools/schedules.js';
+import { whileTurnedDown } from '../../../model/kinds/pools/warm-pool.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
-import { isPlaceholder } from '../../../model/placeholder.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { completing, type Draft, isCall, type Reason, relate } from '../../contract/draft.js';
 import type { KindDiff } from '../../contract/kind.js';
@@ -16,32 +17,40 @@ import { classicNameOf } from '../balancing/targets/registry.js';
 import { isLosingTraffic } from '../balancing/targets/settling.js';
 import { attachmentPart, changeAttachments, drainMembers, othersAttachments } from './attachments.js';
 import { canaries } from './canary/canary.js';
+import { heldBackBy } from './canary/schedules.js';
 import { isOutgrown } from './canary/sides.js';
 import { deployCanary, firstCapacity, groupsOf } from './canary/steps.js';
 import { checkDeletable, checkPool } from './checks.js';
 import { drawPool, drawPoolAsLaunched } from './drawing.js';
-import { changeHooks, hookInput, hookPart, observeHooks } from './hooks.js';
+import { changeHooks, hookInput, hookParts, observeHooks } from './hooks.js';
 import { definitionUrl, removeDefinition, storeDefinition, withKopsIdentity } from './kops.js';
+import { declaredSize, sizeInForce } from './limits.js';
 import { lostBySuccessor } from './losses.js';
-import { launchInput } from './mix.js';
+import { launchInput, mixParts, resolveMix } from './mix.js';
 import { holdBackTraffic } from './openings.js';
-import { type Pool, poolNameIn, protectedMembers, type Steps } from './pool.js';
+import { changeScaling, deletePolicy, observePolicies, resolvePolicies } from './policies.js';
+import { launchesOf, oldestAt, type Pool, poolNameIn, protectedMembers, type Steps } from './pool.js';
 import { rollOut } from './rollout.js';
-import { changePolicies, requestsLabel } from './scaling.js';
+import { requestsLabel } from './scaling.js';
+import { observeSchedules, resolveSchedules } from './schedules.js';
 import { awaitMembers, awaitServing } from './serving.js';
-import { changePoolSettings, initialSettings } from './settings.js';
+import { boundSettingsOf, changePoolSettings, initialSettings, withoutBoundSettings } from './settings.js';
+import { showPool } from './show.js';
 import {
   capacityAfter,
   changeSize,
   inheritedTurndown,
+  isDown,
   observeSize,
-  resolveSchedules,
+  resolveTurndown,
   sizeInput,
-  turnDownOrUp,
 } from './size.js';
 import { observeHealthCheck } from './sparing.js';
+import { changeMetrics, resumeProcesses, suspendProcesses } from './switches.js';
 import { nameTag, poolTags, tagInput, warnOfNewTags } from './tags.js';
+import { turnDownOrUp } from './turn.js';
 import { ownTemplate, poolLaunchFrom } from './versions.js';
+import { putWarmPool, removeWarmPool } from './warm-pool.js';
 
 /** Where the members run, and what they stand behind. The subnets say which VPC that is. */
 function resolveNetwork(spec: Spec<'AutoScalingGroup'>, scope: Scope) {
@@ -86,14 +95,6 @@ function awaitDeleted(steps: Steps, deleted?: Draft): void {
   steps.wait('wait until it is deleted', 'poolState', input, completing(deleted));
 }
 
-function describeSize({ min, max, count }: Size): number | string {
-  if (min === max && (count ?? min) === min) return min;
-  return count === undefined ? `${min} to ${max}` : `${min} to ${max}, now ${count}`;
-}
-
-const describeSchedule = ({ cron = 'once', timeZone = 'UTC', min, max }: Schedule) =>
-  `${cron} ${timeZone}, to ${min === max ? min : `${min}-${max}`}`;
-
 export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
   ownership: poolTags,
 
@@ -101,19 +102,22 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
 
   resolve(spec, scope) {
     const network = resolveNetwork(spec, scope);
-    const size = { min: spec.size.min, max: spec.size.max, count: spec.size.isFixed ? spec.size.min : undefined };
-    const requestsTo = spec.scaling.requestsPerTarget
-      ? requestsLabel(scope.all(spec.targetGroups.slice(0, 1))[0], scope)
-      : undefined;
+    const { cpu, requestsPerTarget } = spec.scaling;
+    const pool = oldestAt(scope.node);
+    const size = sizeInForce(spec, pool, scope);
+    const staysDown = pool !== undefined && isDown(pool, size);
+    const requestsTo = requestsPerTarget ? requestsLabel(spec, 'requestsPerTarget', scope) : undefined;
     return {
       ...network,
       launchTemplate: poolLaunchFrom(scope.one(spec.launchTemplate), scope),
       size,
       healthCheck: spec.healthCheck,
-      scaling: { ...spec.scaling, requestsTo },
-      mix: spec.mix,
+      scaling: { cpu, requestsPerTarget, requestsTo, policies: resolvePolicies(spec, pool, scope) },
+      schedules: resolveSchedules(spec, staysDown, scope),
+      warmPool: spec.warmPool && staysDown ? whileTurnedDown(spec.warmPool) : spec.warmPool,
+      mix: spec.mix && resolveMix(spec.mix, pool, scope),
       hooks: sortBy(spec.hooks, ({ name }) => name),
-      turndown: resolveSchedules(spec, size),
+      turndown: resolveTurndown(spec, declaredSize(spec)),
       kops: scope.node.declared && definitionUrl(scope.node.declared),
     };
   },
@@ -128,6 +132,9 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const [droppedSubnet] = without(fields.subnets.slice(0, 1), wanted.subnets);
     return {
       ...fields,
+      ...boundSettingsOf(live),
+      scaling: { ...fields.scaling, policies: observePolicies(live, wanted.scaling.policies) },
+      schedules: observeSchedules(live, wanted.schedules),
       hooks: mayHaveHooks ? observeHooks(live, wanted.hooks, scope) : [],
       vpc: scope.withId('Subnet', droppedSubnet)?.live?.fields.vpc ?? wanted.vpc,
       healthCheck: observeHealthCheck(live, scope),
@@ -143,6 +150,8 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     ...(isOutgrown(live, wanted, node, graph) ? ['launchTemplate'] : []),
   ],
 
+  inherit: (_, wanted, scope) => withoutBoundSettings(wanted, scope),
+
   leftBehind: (predecessor, wanted, scope) => [
     ...lostBySuccessor(predecessor, wanted, scope),
     ...othersAttachments(predecessor, wanted, scope).map((id) => `the attachment to ${scope.label(id)}`),
@@ -150,10 +159,18 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
 
   notes: ({ kops }) => ({ kops }),
 
-  parts: (wanted, scope) => [
-    ...registriesOf(wanted).map((id) => attachmentPart(id, scope)),
-    ...wanted.hooks.map(hookPart),
-  ],
+  parts(wanted, scope) {
+    const spec = scope.node.declared?.spec;
+    // A schedule that is over or set aside is still the manifest's.
+    const schedules = spec?.lifecycle.ignore.includes('schedules') ? wanted.schedules : spec?.schedules;
+    return [
+      ...registriesOf(wanted).map((id) => attachmentPart(id, scope)),
+      ...wanted.hooks.flatMap(hookParts),
+      ...(wanted.scaling.policies ?? []).map(policyPart),
+      ...(schedules ?? []).map(schedulePart),
+      ...(spec?.lifecycle.ignore.includes('mix') ? [] : mixParts(spec?.mix)),
+    ];
+  },
 
   create(wanted, steps) {
     const { node, awsName } = steps;
@@ -175,7 +192,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     };
     const uses = [...wanted.subnets, ...(wanted.vpc ? [internetOf(wanted.vpc)] : [])];
     steps.create('autoscaling:CreateAutoScalingGroup', input, { stage: 'join', uses });
-    return { targetGroups, classicLoadBalancers, scaling: {}, turndown: {} };
+    return { targetGroups, classicLoadBalancers, scaling: {}, schedules: [], turndown: {} };
   },
 
   update(existing, wanted, steps) {
@@ -185,12 +202,15 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
 
     const hooked = steps.changing('hooks', () => changeHooks(existing.hooks, wanted.hooks, steps));
     const canary = steps.graph.index(canaries).get(steps.node.address);
-    const resized = changeSize(existing, wanted, steps, canary !== undefined);
+    const resized = changeSize(existing, wanted, steps, canary && { heldBack: heldBackBy(canary, wanted) });
     const { attached, detached } = changeAttachments(existing, wanted, steps);
     const configured = changePoolSettings(existing, wanted, steps, hooked);
-    steps.changing('scaling', () => changePolicies(existing, wanted, steps, attached));
+    steps.changing('scaling', () => changeScaling(existing, wanted, steps, attached));
+    steps.changing('metrics', () => changeMetrics(existing, wanted, steps));
+    const resumed = steps.changing('suspend', () => resumeProcesses(existing, wanted, steps));
+    const cooled = steps.changing('warmPool', () => removeWarmPool(existing, wanted, steps));
 
-    const prepared = [...hooked, configured].filter(isDefined);
+    const prepared = [...hooked, configured, resumed, cooled].filter(isDefined);
     const trafficMoved = [...attached, ...detached];
     const { relaunched, rolledOut } = rollOut(existing, wanted, steps, { prepared, resized, trafficMoved });
     if (rolledOut) holdBackTraffic(rolledOut, wanted, steps);
@@ -204,12 +224,23 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     const targetGroups = without(wanted.targetGroups, canary ? groupsOf(canary) : []);
     awaitServing({ ...wanted, targetGroups }, steps, attached);
     // A rollout has a wait of its own, and may be the cure for a pool that cannot fill.
-    if (!rolledOut && !isShrinking && !canary) awaitMembers(wanted.size, steps, [resized, relaunched]);
+    const awaitsMembers = !rolledOut && !isShrinking && !canary;
+    const filled = awaitsMembers ? awaitMembers(wanted.size, steps, [resized, relaunched]) : undefined;
 
-    // The pool's calls name only the template, and any of them may launch a member.
-    const role = ownTemplate(wanted.launchTemplate.id, steps)?.fields?.role;
-    if (role) for (const call of steps.drafts.filter(isCall)) relate(call, { uses: [role] });
-    if (canary) deployCanary(canary, wanted, steps, attached);
+    // Warm machines are launched only from what is wanted, and AWS changes no warm pool during a rollout.
+    const changed = [...prepared, resized, relaunched, canary ? undefined : rolledOut];
+    const { warmPool } = wanted;
+    const warmed = steps.changing(
+      'warmPool',
+      () => warmPool && putWarmPool(existing.warmPool, warmPool, steps, { after: changed }),
+    );
+    const settled = { changed: [...changed, ...trafficMoved, warmed || undefined], filled };
+    steps.changing('suspend', () => suspendProcesses(existing, wanted, steps, settled));
+
+    // The pool's calls name only its templates, and any of them may launch a member.
+    const roles = launchesOf(wanted).flatMap(({ id }) => ownTemplate(id, steps)?.fields?.role || []);
+    if (roles.length > 0) for (const call of steps.drafts.filter(isCall)) relate(call, { uses: roles });
+    if (canary) deployCanary(canary, existing, wanted, steps, attached);
   },
 
   delete(live, steps) {
@@ -217,13 +248,17 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     checkDeletable(live, steps);
     const drained = drainMembers(live, steps);
     const definitionRemoved = removeDefinition(live, steps, drained);
+    // With a pool, AWS would delete each alarm that has no action but its policies. With a policy alone, it deletes none.
+    const unhooked = (observePolicies(live) ?? [])
+      .filter(({ type }) => type === 'steps')
+      .map((policy) => deletePolicy(policy, steps, { stage: 'leave', after: drained }));
     // Without force the pool would first have to scale in, which protected members would block.
     const input = { AutoScalingGroupName: poolNameIn(live), ForceDelete: true };
     const deleted = steps.call('delete', 'autoscaling:DeleteAutoScalingGroup', input, {
       stage: 'leave',
       touches: registriesOf(live.fields),
       settles: live.facts.members.length > 0 ? settlingToEmpty(live, steps) : undefined,
-      after: [...drained, definitionRemoved],
+      after: [...drained, ...unhooked, definitionRemoved],
       hazards: { downtime: downtimeOfDeleting(live, steps) },
     });
     awaitDeleted(steps, deleted);
@@ -231,16 +266,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
 
   turn: turnDownOrUp,
 
-  show: ({ launchTemplate: { id, version }, size, scaling, hooks, turndown: { down, up }, mix }) => ({
-    launchTemplate: id && `${id}, ${isPlaceholder(version) ? 'the new version' : `version ${version}`}`,
-    size: describeSize(size),
-    scaling: { ...scaling, requestsTo: undefined },
-    mix: mix && { ...mix, types: mix.types.join(', ') },
-    hooks: hooks.map(
-      ({ name, on, timeout, defaultResult }) => `${name}: on ${on}, ${defaultResult} after ${timeout} s`,
-    ),
-    turndown: { down: down && describeSchedule(down), up: up && describeSchedule(up) },
-  }),
+  show: showPool,
   hidden: ['vpc'],
 
   draw: drawPool,

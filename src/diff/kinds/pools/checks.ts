@@ -1,19 +1,21 @@
 /** Refuses a change to a pool that AWS would refuse, or would accept and then never carry out. */
 
+import type { LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
 import { sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
 import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import { continuedIn } from '../../contract/graph.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { checkLaunch, checkTypes } from '../machines/launchable.js';
-import { carriedMix } from './mix.js';
+import { detailsGivenIn, overridesOf } from './mix.js';
 import type { Pool, PoolFields, Steps } from './pool.js';
+import { checkMoments } from './schedules.js';
 import { launchedBy, settingsOf } from './versions.js';
 
 const TEMPLATE = '/spec/launchTemplate';
+const TYPES = '/spec/mix/types';
 const MOST_ATTACHMENTS_OF_A_KIND = 50;
 
 /** What a template may say for a single instance, and not for the members of a group. */
@@ -49,48 +51,60 @@ function checkTemplate(settings: LaunchSettings, wanted: PoolFields, steps: Step
     const fix = 'Remove spot from the template, and set spotPercent.';
     steps.refuse('/spec/mix', 'AWS takes no mix with a template that asks for spot.', fix);
   }
-  if (steps.live?.facts.extras?.hasWarmPool && (machine.spot || wanted.mix?.spotPercent)) {
-    const cause = 'The group has a warm pool, and AWS allows no spot members beside one.';
-    steps.refuse(machine.spot ? TEMPLATE : '/spec/mix', cause, 'Delete the warm pool in AWS, or stay on demand.');
-  }
+}
+
+function checkWarmPool(machine: LaunchSettings['machine'] | undefined, { warmPool, mix }: PoolFields, steps: Steps) {
+  if (!warmPool || !(machine?.spot || mix?.spotPercent || mix?.weights)) return;
+  const cause = 'The group has a warm pool, and AWS allows no spot members or weights beside one.';
+  steps.refuse(machine?.spot ? TEMPLATE : '/spec/mix', cause, 'Give "warmPool: false", or do without those.');
 }
 
 function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: Steps): void {
   const { launchTemplate, mix, subnets } = wanted;
   const zones = sortedSet(subnets.flatMap((id) => steps.withId('Subnet', id)?.fields?.zone ?? []));
   // A type with a template of its own may run another image.
-  const overridden = carriedMix(continuedIn(steps.node), mix).Overrides?.filter(
-    (one) => one.LaunchTemplateSpecification,
+  const types = (mix ? overridesOf(mix, continuedIn(steps.node)) : []).flatMap((one) =>
+    one.LaunchTemplateSpecification ? [] : (one.InstanceType ?? []),
   );
-  const types = mix?.types.filter((type) => !overridden?.some(({ InstanceType }) => InstanceType === type));
   // A version that this plan writes is checked with its template, but for the zones and the mix.
   const check = isPlaceholder(launchTemplate.id) || isPlaceholder(launchTemplate.version) ? checkTypes : checkLaunch;
-  if (mix?.types.length) check(machine, steps, { types, zones, at: '/spec/mix/types' });
-  else check(machine, steps, { zones, at: TEMPLATE });
+  if (!mix?.types.length) check(machine, steps, { zones, at: TEMPLATE });
+  else if (types.length > 0) check(machine, steps, { types, zones, at: TYPES });
+  if (!detailsGivenIn(steps.node.declared?.spec.mix).includes('templates')) return;
+  for (const [type, launch] of Object.entries(mix?.templates ?? {})) {
+    const own = launch.id ? settingsOf(launch, steps)?.machine : undefined;
+    if (!own) continue;
+    checkTypes(own, steps, { types: [type], zones, at: TYPES });
+    if (own.spot) steps.refuse(TYPES, `The template of ${type} asks for spot.`, 'Remove that, and set spotPercent.');
+    const cause = `The template of ${type} has other security groups than the group's, by which trueup opens and judges access.`;
+    if (differs(own.securityGroups, machine.securityGroups)) steps.refuse(TYPES, cause, 'Give both the same ones.');
+  }
 }
 
-function checkMix({ mix }: PoolFields, steps: Steps): void {
+const picksByRequirements = (overrides: LaunchTemplateOverrides[]) => overrides.some((one) => one.InstanceRequirements);
+
+function checkMix({ mix, sizeIn = 'units' }: PoolFields, steps: Steps): void {
   const pool = continuedIn(steps.node);
-  const { Overrides = [] } = carriedMix(pool, mix);
-  const isWeighted = pool?.facts.extras?.mix?.Overrides?.some(({ WeightedCapacity }) => WeightedCapacity);
+  const Overrides = mix ? overridesOf(mix, pool) : [];
+  const isWeighted = Overrides.some(({ WeightedCapacity }) => WeightedCapacity);
   const unweighted = Overrides.filter(({ WeightedCapacity }) => !WeightedCapacity).flatMap(
     (one) => one.InstanceType ?? [],
   );
   if (isWeighted && unweighted.length > 0) {
-    const cause = `The group's types have weights, which no manifest can give to ${unweighted.join(', ')}.`;
-    steps.refuse('/spec/mix/types', cause, 'Add the type in AWS first, with its weight.');
+    const cause = `The group's types have weights in AWS, and there is none for ${unweighted.join(', ')}.`;
+    steps.refuse(TYPES, cause, 'Give each type as {type, weight}.');
   }
-  const hasRequirements = Overrides.some(({ InstanceRequirements }) => InstanceRequirements);
+  const hasRequirements = picksByRequirements(Overrides);
   if (hasRequirements && mix?.strategy === 'capacity-optimized-prioritized') {
     const cause = 'The group picks its types by requirements, so they have no order to prioritize.';
     steps.refuse('/spec/mix/strategy', cause, 'Choose another strategy, or list the types.');
   }
-  const unit = pool?.facts.extras?.settings?.DesiredCapacityType;
-  const hadRequirements = pool?.facts.extras?.mix?.Overrides?.some((one) => one.InstanceRequirements);
-  if (unit && hadRequirements && !hasRequirements) {
-    const cause = `The group's size is in ${unit}, which AWS allows only while it picks its types by requirements.`;
-    steps.refuse('/spec/mix', cause, 'Keep the mix with no types, or count the size in units in AWS first.');
-  }
+  if (sizeIn === 'units') return;
+  const { live } = steps;
+  const cause = `The group's size is in ${sizeIn}, which AWS allows only while it picks its types by requirements.`;
+  if (!hasRequirements) steps.refuse('/spec/mix', cause, 'Give mix.requirements, or "sizeIn: units".');
+  else if (live && !picksByRequirements(live.fields.mix ? overridesOf(live.fields.mix, live) : []))
+    steps.refuse('/spec/sizeIn', cause, 'Apply mix.requirements first, and sizeIn afterwards.');
 }
 
 /** AWS accepts a pool with a tag that the instance metadata cannot hold, and then fails every launch. */
@@ -103,47 +117,42 @@ function checkTagsFitMetadata({ machine }: LaunchSettings, steps: Steps): void {
   steps.refuse('/spec/tags', cause, 'Keep to letters, digits and _+=,.@:- in keys, or turn imds.tags off.');
 }
 
-function checkSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps): void {
-  for (const way of ['down', 'up'] as const) {
-    const schedule = wanted.turndown[way];
-    if (!schedule || !differs(existing.turndown[way], schedule)) continue;
-    const rival = othersOf(steps.live?.facts.extras?.schedules).find(
-      ({ cron, timeZone = 'UTC' }) => cron === schedule.cron && timeZone === (schedule.timeZone ?? 'UTC'),
-    );
-    if (!rival) continue;
-    const cause = `The scheduled action ${rival.name} runs at the same moment, and AWS allows one that does.`;
-    steps.refuse(`/spec/turndown/${way}`, cause, 'Delete it in AWS, or move this by a minute.');
-  }
-}
-
 export function checkPool(existing: PoolFields, wanted: PoolFields, steps: Steps): void {
   for (const field of ['targetGroups', 'classicLoadBalancers'] as const) {
     if (wanted[field].length > MOST_ATTACHMENTS_OF_A_KIND)
       steps.refuse(`/spec/${field}`, `AWS allows a group ${MOST_ATTACHMENTS_OF_A_KIND} of these.`, 'Remove some.');
   }
-  checkSchedules(existing, wanted, steps);
+  checkMoments(existing, wanted, steps);
   const { live, tags } = steps;
   const launchesAnew =
-    !live || (['launchTemplate', 'mix', 'subnets'] as const).some((one) => differs(existing[one], wanted[one]));
+    !live ||
+    (['launchTemplate', 'mix', 'subnets', 'sizeIn', 'warmPool'] as const).some((one) =>
+      differs(existing[one], wanted[one]),
+    );
   const hasNewTags = Object.keys(tags).some((key) => !live?.tags[key] && !key.startsWith('trueup:'));
   const settings = (launchesAnew || hasNewTags) && wanted.launchTemplate.id && settingsOf(wanted.launchTemplate, steps);
   if (settings) checkTagsFitMetadata(settings, steps);
   if (!launchesAnew) return;
   checkMix(wanted, steps);
+  checkWarmPool(settings ? settings.machine : undefined, wanted, steps);
   if (!settings) return;
   checkTemplate(settings, wanted, steps);
   checkMachines(settings, wanted, steps);
 }
 
-export function checkRollout({ facts }: Pool, wanted: PoolFields, steps: Steps): void {
+export function checkRollout({ fields, facts }: Pool, wanted: PoolFields, steps: Steps): void {
   const isBalanced = registriesOf(wanted).length > 0;
   const needed = ['Launch', 'Terminate', 'InstanceRefresh', ...(isBalanced ? ['AddToLoadBalancer'] : [])];
-  const suspended = needed.filter((name) => facts.extras?.suspendedProcesses?.includes(name));
+  const suspended = needed.filter((name) => fields.suspend?.includes(name) && wanted.suspend?.includes(name));
   if (suspended.length > 0) {
     const cause = `A rollout needs what is suspended on this group: ${suspended.join(', ')}.`;
-    steps.refuse('/spec/rollout', cause, 'Resume that in AWS, or set "rollout: false".');
+    steps.refuse('/spec/rollout', cause, 'Leave that out of suspend, resume it in AWS, or set "rollout: false".');
   }
-  const guarded = facts.members.filter(({ isProtected, state }) => isProtected || state === 'Standby');
+  const { alsoReplace = [] } = steps.node.declared?.spec.rollout || {};
+  const guarded = facts.members.filter(
+    ({ isProtected, state }) =>
+      (isProtected && !alsoReplace.includes('protected')) || (state === 'Standby' && !alsoReplace.includes('standby')),
+  );
   if (guarded.length > 0) {
     const ids = guarded.map(({ id }) => id).join(', ');
     steps.warn(`AWS replaces no member that is protected or in standby, and gives up after an hour: ${ids}.`);

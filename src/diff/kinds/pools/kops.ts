@@ -57,7 +57,9 @@ export function instanceGroupOf(scope: Scope<'LaunchTemplate'>): string | undefi
 }
 
 function definitionOf(declared: DeclaredPool, wanted: PoolFields, steps: Steps): string {
-  const { size, subnets, mix } = wanted;
+  const { subnets, mix } = wanted;
+  // The limits that a schedule sets for some hours are no part of the definition.
+  const size = declared.spec.schedules?.length ? declared.spec.size : wanted.size;
   const { cluster, instanceGroup } = identityOf(declared) ?? {};
   const machine = launchedMachine(wanted, steps);
   // kOps names a subnet in its Name tag, before the cluster, and by default after its zone.

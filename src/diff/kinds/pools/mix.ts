@@ -1,14 +1,63 @@
 /** A pool's mixed instances policy: the manifest's `mix`, and whatever else the pool's own policy says. */
 
 import type { InstancesDistribution, LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
+import { filterKeys } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
-import { type Launch, type LaunchGoal, MIX_FIELDS, type Mix } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { LaunchGoal } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { type Launch, MIX_FIELDS, type Mix, type MixSpec, typeEntriesOf } from '../../../model/kinds/pools/mix.js';
 import type { MixExtras } from '../../../model/kinds/pools/pool-extras.js';
+import { REQUIREMENT_FIELDS } from '../../../model/kinds/pools/requirements.js';
+import { isRecorded } from '../../../model/ownership.js';
 import { writeSettings } from '../../../model/setting.js';
+import type { Scope } from '../../contract/scope.js';
 import type { Pool } from './pool.js';
+import { poolLaunchFrom } from './versions.js';
 
-function carriedOverrides({ fields, facts }: Pool, { types }: Mix): LaunchTemplateOverrides[] | undefined {
-  const found = facts.extras?.mix?.Overrides;
+/** What a mix keeps as found unless a manifest gives or gave it. */
+type Detail = 'weights' | 'templates' | 'requirements';
+
+const detailPart = (detail: Detail) => `mix ${detail}`;
+
+export function detailsGivenIn(given: MixSpec | undefined): Detail[] {
+  const entries = typeEntriesOf(given);
+  return [
+    ...(entries.some(({ weight }) => weight) ? (['weights'] as const) : []),
+    ...(entries.some(({ launchTemplate }) => launchTemplate) ? (['templates'] as const) : []),
+    ...(given?.requirements ? (['requirements'] as const) : []),
+  ];
+}
+
+export const mixParts = (given: MixSpec | undefined): string[] => detailsGivenIn(given).map(detailPart);
+
+export function resolveMix(given: MixSpec, pool: Pool | undefined, scope: Scope<'AutoScalingGroup'>): Mix {
+  const entries = typeEntriesOf(given);
+  const types = entries.map(({ type }) => type);
+  function asFound<D extends Detail>(detail: D): Mix[D] | undefined {
+    const isOurs = detailsGivenIn(given).includes(detail) || isRecorded(pool?.tags ?? {}, detailPart(detail));
+    return isOurs ? undefined : pool?.fields.mix?.[detail];
+  }
+  function byType<T>(own: [string, T][], found: Record<string, T> | undefined) {
+    const all = filterKeys(found ?? Object.fromEntries(own), (type) => types.includes(type));
+    return Object.keys(all).length > 0 ? all : undefined;
+  }
+  const weights = entries.flatMap(({ type, weight }): [string, number][] => (weight ? [[type, weight]] : []));
+  const templates = entries.flatMap(({ type, launchTemplate }): [string, Launch][] =>
+    launchTemplate ? [[type, poolLaunchFrom(scope.one(launchTemplate), scope)]] : [],
+  );
+  return {
+    ...given,
+    types,
+    weights: byType(weights, asFound('weights')),
+    templates: byType(templates, asFound('templates')),
+    requirements: given.requirements ?? (types.length > 0 ? undefined : asFound('requirements')),
+  };
+}
+
+function carriedOverrides(
+  { fields, facts }: Pool,
+  { types, requirements }: Mix,
+): LaunchTemplateOverrides[] | undefined {
+  const found = requirements ? undefined : facts.extras?.mix?.Overrides;
   if (!found || !differs(fields.mix?.types, types)) return found;
   return types.map((InstanceType) => found.find((one) => one.InstanceType === InstanceType) ?? { InstanceType });
 }
@@ -18,6 +67,7 @@ function carriedDistribution({ fields, facts }: Pool, mix: Mix): InstancesDistri
   const hasSameShares = fields.mix?.onDemandBase === mix.onDemandBase && fields.mix.spotPercent === mix.spotPercent;
   return {
     ...others,
+    ...(mix.requirements && { OnDemandAllocationStrategy: undefined }),
     SpotInstancePools: mix.strategy === 'lowest-price' ? SpotInstancePools : undefined,
     DistributionSegments: hasSameShares ? DistributionSegments : undefined,
   };
@@ -33,17 +83,41 @@ const overrideInput = ({ LaunchTemplateSpecification: template, ...override }: L
   LaunchTemplateSpecification: template && { LaunchTemplateId: template.LaunchTemplateId, Version: template.Version },
 });
 
+/** The entries of the policy's list, each with what the mix says of it and with its extras. */
+export function overridesOf(mix: Mix, pool: Pool | undefined): LaunchTemplateOverrides[] {
+  const { types, weights, templates, requirements } = mix;
+  if (requirements) {
+    const { VCpuCount, MemoryMiB, ...others } = writeSettings(REQUIREMENT_FIELDS, requirements);
+    return [{ InstanceRequirements: { VCpuCount, MemoryMiB, ...others } }];
+  }
+  const carried = carriedMix(pool, mix).Overrides ?? types.map((InstanceType) => ({ InstanceType }));
+  return carried.map(overrideInput).map((override) => {
+    const [weight, template] = [weights?.[override.InstanceType ?? ''], templates?.[override.InstanceType ?? '']];
+    return {
+      ...override,
+      ...(weight && { WeightedCapacity: String(weight) }),
+      ...(template && { LaunchTemplateSpecification: { LaunchTemplateId: template.id, Version: template.version } }),
+    };
+  });
+}
+
+/** An update keeps the strategy that it omits, and types that requirements pick have no order to prioritize. */
+function onDemandStrategy({ requirements }: Mix, pool: Pool | undefined): InstancesDistribution {
+  if (requirements) return { OnDemandAllocationStrategy: 'lowest-price' };
+  return pool?.fields.mix?.requirements ? { OnDemandAllocationStrategy: 'prioritized' } : {};
+}
+
 function mixInput({ id, version }: Launch, mix: Mix, pool: Pool | undefined) {
-  const { Overrides, InstancesDistribution: extras } = carriedMix(pool, mix);
+  const extras = carriedMix(pool, mix).InstancesDistribution;
   const { onDemandBase, spotPercent, ...withoutShares } = mix;
   // AWS removes the segments of a policy that is given shares.
   const settings = writeSettings(MIX_FIELDS, extras?.DistributionSegments ? withoutShares : mix);
   return {
     LaunchTemplate: {
       LaunchTemplateSpecification: { LaunchTemplateId: id, Version: version },
-      Overrides: Overrides?.map(overrideInput) ?? mix.types.map((InstanceType) => ({ InstanceType })),
+      Overrides: overridesOf(mix, pool),
     },
-    InstancesDistribution: { ...extras, ...settings },
+    InstancesDistribution: { ...extras, ...onDemandStrategy(mix, pool), ...settings },
   };
 }
 
@@ -55,4 +129,4 @@ export const launchInput = ({ launchTemplate, mix }: LaunchGoal, pool: Pool | un
 
 /** The templates that single types of the mix launch from, in place of the pool's. */
 export const overridingTemplates = (pool: Pool, mix: Mix | undefined): string[] =>
-  (carriedMix(pool, mix).Overrides ?? []).flatMap((one) => one.LaunchTemplateSpecification?.LaunchTemplateId ?? []);
+  (mix ? overridesOf(mix, pool) : []).flatMap((one) => one.LaunchTemplateSpecification?.LaunchTemplateId ?? []);

@@ -18,7 +18,7 @@ function hasUnreachableMembers(wanted: PoolFields, steps: Steps): boolean {
   const groups = launchedMachine(wanted, steps)?.securityGroups ?? [];
   const isUnreachable = ({ id }: Member) =>
     steps.withId('Instance', id)?.live?.fields.securityGroups.every((group) => !groups.includes(group));
-  return groups.length > 0 && staleMembers(live, wanted).some(isUnreachable);
+  return groups.length > 0 && staleMembers(live, wanted, node).some(isUnreachable);
 }
 
 /** A pool joins a registry before its rollout, and members that the load balancer cannot reach would never pass. */

@@ -13,8 +13,17 @@ import { PreviousRecord } from '../../contract/previous.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
 import { type GateAlarm, gateAlarms } from './alarms.js';
 import { launchInput } from './mix.js';
-import { isOtherGoal, type Pool, type PoolFields, poolNameIn, recordedGoal, type Steps, updatePool } from './pool.js';
-import { refreshInput, stopRefresh } from './refresh.js';
+import {
+  droppedTemplates,
+  isOtherGoal,
+  type Pool,
+  type PoolFields,
+  poolNameIn,
+  recordedGoal,
+  type Steps,
+  updatePool,
+} from './pool.js';
+import { pausedFor, refreshInput, stopRefresh } from './refresh.js';
 import { memberChecks } from './serving.js';
 import { poolTags } from './tags.js';
 import { isAlias } from './versions.js';
@@ -68,13 +77,13 @@ export class RolloutGuard {
       refresh,
       launch: differs(back.launchTemplate, wanted.launchTemplate) ? wanted.launchTemplate : undefined,
       checks: memberChecks(wanted, steps),
+      paused: refresh ? pausedFor(steps) : undefined,
       alarms: orNothing(this.#alarms.map(({ name }) => name)),
     };
     const undo = steps.undoing(() => this.#rollBack(refresh));
     const summary = refresh ? 'wait for the rollout' : 'watch the members of the last rollout';
     const watched = steps.wait(summary, 'rolloutPassed', input, { ...relations, keep: 'required', undo });
-    const left = back.launchTemplate.id === wanted.launchTemplate.id ? [] : [back.launchTemplate.id];
-    const releases = [...(relations.releases ?? []), ...left];
+    const releases = [...(relations.releases ?? []), ...droppedTemplates(back, wanted)];
     return this.#record.remove({ stage: relations.stage, after: [watched], releases }) ?? watched;
   }
 
@@ -85,7 +94,8 @@ export class RolloutGuard {
     const summary = `launch from version ${back.launchTemplate.version} of ${steps.label(back.launchTemplate.id)} again`;
     updatePool(summary, launchInput(back, steps.live), steps, {});
     // With no list of types to go by, AWS would skip every member whose version matches.
-    const SkipMatching = differs(back.launchTemplate, wanted.launchTemplate) || Boolean(back.mix?.types.length);
+    const canTell = differs(back.launchTemplate, wanted.launchTemplate) || Boolean(back.mix?.types.length);
+    const SkipMatching = canTell && !back.mix?.requirements;
     const refresh = placeholder(`${steps.node.address}:rollback`);
     const input = refreshInput(back, settings, { SkipMatching }, steps);
     steps.call('replace the new members', 'autoscaling:StartInstanceRefresh', input, { produces: refresh });

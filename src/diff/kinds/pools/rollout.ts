@@ -3,19 +3,25 @@
 import { countOf } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import { isOutsideMix, type LaunchGoal, type Member } from '../../../model/kinds/pools/auto-scaling-group.js';
+import {
+  isOutsideMix,
+  type LaunchGoal,
+  type Member,
+  machinesOf,
+} from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { RolloutSettings } from '../../../model/kinds/pools/rollout.js';
 import { placeholder } from '../../../model/placeholder.js';
 import { addHazard, type Draft, type Relations, relate } from '../../contract/draft.js';
-import type { Graph } from '../../contract/graph.js';
+import type { Graph, Node } from '../../contract/graph.js';
 import { PreviousRecord } from '../../contract/previous.js';
 import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { settlingToShrink } from '../balancing/targets/settling.js';
 import { rolesLeftBy } from '../identity/users.js';
 import { checkRollout } from './checks.js';
 import { lostAtLaunch } from './losses.js';
-import { launchInput, overridingTemplates } from './mix.js';
+import { detailsGivenIn, launchInput, overridingTemplates } from './mix.js';
 import {
+  droppedTemplates,
   GOAL_FIELDS,
   isOtherGoal,
   type Pool,
@@ -25,19 +31,34 @@ import {
   type Steps,
   updatePool,
 } from './pool.js';
-import { refreshInput, stopRefresh } from './refresh.js';
+import { checkpointsOf, pausedFor, refreshInput, stopRefresh } from './refresh.js';
 import { alarmsForAws, RolloutGuard } from './rollback.js';
 import { memberChecks } from './serving.js';
 import { capacityAfter } from './size.js';
 import { poolTags } from './tags.js';
 import { isAlias, keepsOlderVersion, latestVersionSlot, launchedBy, launchedMachine, settingsOf } from './versions.js';
+import { keepsWarmMachines } from './warm-pool.js';
 
-export function staleMembers(pool: Pool, { launchTemplate, mix }: LaunchGoal): Member[] {
-  const overriding = overridingTemplates(pool, mix);
-  const hasOtherTemplate = ({ launch }: Member) =>
-    differs(launch, launchTemplate) && (launch.id === launchTemplate.id || !overriding.includes(launch.id));
+/** A type's own template is held to its version only where the manifest gives it. */
+export function staleMembers(
+  pool: Pool,
+  { launchTemplate, mix }: LaunchGoal,
+  { declared }: Node<'AutoScalingGroup'>,
+): Member[] {
+  const isGiven = detailsGivenIn(declared?.spec.mix).includes('templates');
+  const overriding = isGiven ? [] : overridingTemplates(pool, mix);
+  function hasOtherTemplate({ launch, type = '' }: Member): boolean {
+    const own = (isGiven && mix?.templates?.[type]) || launchTemplate;
+    return differs(launch, own) && (launch.id === own.id || !overriding.includes(launch.id));
+  }
   return pool.facts.members.filter((member) => hasOtherTemplate(member) || isOutsideMix(member, mix));
 }
+
+/** The machines in a warm pool become members later, so a rollout has to bring them along. */
+const withWarmMembers = (pool: Pool): Pool => ({
+  ...pool,
+  facts: { ...pool.facts, members: machinesOf(pool.facts) },
+});
 
 /** The security groups and subnets that the plan deletes, any of which a member may hold. */
 const retiringNetwork = (graph: Graph) => graph.retiringIdsOf('SecurityGroup', 'Subnet');
@@ -81,23 +102,22 @@ function awaitLeavers(leavers: Id[], steps: Steps, after?: Draft): void {
   }
 }
 
-const droppedTemplate = ({ launchTemplate: { id } }: LaunchGoal, wanted: LaunchGoal): Id[] =>
-  id === wanted.launchTemplate.id ? [] : [id];
-
 /** Relations for the step after which no member is left of those that a rollout replaces. */
 const replacingMembers = (existing: PoolFields, wanted: PoolFields, steps: Steps): Relations => ({
   stage: 'leave',
-  releases: [...droppedTemplate(existing, wanted), ...steps.graph.index(retiringNetwork), ...rolesLeft(wanted, steps)],
+  releases: [...droppedTemplates(existing, wanted), ...steps.graph.index(retiringNetwork), ...rolesLeft(wanted, steps)],
 });
 
 /** For a rollout that trueup cannot take back. Under `elb` health checks AWS does that, so it is left to judge. */
 function awaitUnguarded(refresh: Id, wanted: PoolFields, steps: Steps, relations: Relations): Draft {
   const { wait } = steps.node.declared?.spec.rollout || {};
   const checks = wanted.healthCheck.type === 'elb' ? undefined : memberChecks(wanted, steps);
-  const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks };
+  const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks, paused: pausedFor(steps) };
   return steps.wait('wait for the rollout', 'refreshEnded', input, {
     ...relations,
     keep: wait ? 'required' : undefined,
+    // The pool takes its mix only at the end, so its tags go on recording the old one until then.
+    onBehalfOf: differs(steps.live?.fields.mix, wanted.mix) ? steps.id : undefined,
   });
 }
 
@@ -147,7 +167,7 @@ function startRefresh(
   if (!isGuarded) warnOfNoWayBack(parameter, goal, steps);
   const { Alarms, ready } = isGuarded ? {} : alarmsForAws(goal, steps);
   const preferences = { SkipMatching, AutoRollback: !parameter || undefined, AlarmSpecification: Alarms && { Alarms } };
-  const input = refreshInput(goal, settings, preferences, steps);
+  const input = refreshInput(goal, settings, { ...preferences, ...checkpointsOf(settings) }, steps);
   const started = steps.call('start the rollout', 'autoscaling:StartInstanceRefresh', input, relations);
   relate(started, { after: [ready] });
   const keepsNone = settings.minHealthyPercent === 0 && live.facts.members.length > 0;
@@ -170,13 +190,18 @@ interface Outcome {
 }
 
 export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, earlier: Earlier): Outcome {
-  const { live, node, graph } = steps;
-  if (!live || !node.declared) return {};
+  const { node, graph } = steps;
+  if (!steps.live || !node.declared) return {};
   const { prepared, resized, trafficMoved } = earlier;
+  const { max } = capacityAfter(node, wanted.size);
+  const staysWarm = keepsWarmMachines(wanted, max, steps);
+  const live = staysWarm ? withWarmMembers(steps.live) : steps.live;
   // A range at 0 is not emptied: its autoscaler may keep the present members after all.
-  const isEmptied = capacityAfter(node, wanted.size).max === 0;
+  const isEmptied = max === 0 && !staysWarm;
+  const losesWarm = !staysWarm && (!wanted.warmPool || node.givenSettings.includes('warmPool'));
   awaitLeavers(live.facts.leavers, steps);
   if (isEmptied) awaitLeavers(memberIdsOf(live), steps, resized);
+  if (losesWarm) awaitLeavers(live.facts.warmMembers?.map(({ id }) => id) ?? [], steps, resized);
 
   const { rollout, lifecycle } = node.declared.spec;
   const settings = lifecycle.ignore.includes('launchTemplate') ? false : rollout;
@@ -184,7 +209,7 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   if (!settings) checkSubnetsStay(left, steps);
   // AWS would skip these members as matching, since their version does.
   const hasMisfits = left.length > 0 || hasTypesOfMix(live, wanted, steps);
-  const isBehind = settings && (hasMisfits || staleMembers(live, wanted).length > 0);
+  const isBehind = settings && (hasMisfits || staleMembers(live, wanted, node).length > 0);
   // A rollout to a version that the manifest has gone back on may not have launched a member yet.
   const isOffCourse = settings && keepsOlderVersion(wanted, steps) && Boolean(steps.ask('refresh', poolNameIn(steps)));
   const isDue = (isBehind || isOffCourse) && !isEmptied;
@@ -192,7 +217,7 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   if (!isDue && !isUnseen && !isOtherGoal(existing, wanted)) return {};
 
   // A rollout that has replaced its last member has yet to give the pool its template.
-  const isAhead = !isAlias(existing.launchTemplate) && staleMembers(live, existing).length > 0;
+  const isAhead = !isAlias(existing.launchTemplate) && staleMembers(live, existing, node).length > 0;
   const underWay = isBehind || isAhead || isOffCourse || isUnseen ? steps.ask('refresh', poolNameIn(steps)) : undefined;
   // A running refresh never revisits members it has replaced, so any it launched in a dropped subnet would stay there.
   const leavesUsedSubnet = existing.subnets.some((subnet) => left.includes(subnet));
@@ -202,7 +227,7 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
     !isOtherGoal(underWay.goal ?? existing, wanted) &&
     !(underWay.skipsMatching && hasMisfits);
   // An alarm that fires may be the doing of members that an earlier run launched, and must then take those back.
-  const hasBegun = isOnTheWay || (isUnseen && staleMembers(live, wanted).length < live.facts.members.length);
+  const hasBegun = isOnTheWay || (isUnseen && staleMembers(live, wanted, node).length < live.facts.members.length);
   const isWatched = settings && !isEmptied && (isDue || isOnTheWay || isUnseen);
   const guard = isWatched ? RolloutGuard.of(wanted, settings, !hasBegun, steps) : undefined;
   const forget = (after: Relations['after']) => isUnseen && new PreviousRecord(poolTags, steps).remove({ after });
@@ -225,13 +250,19 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   if (cancelled && leavesUsedSubnet) for (const draft of prepared) relate(draft, { after: [cancelled] });
   const drops = lostAtLaunch(live, wanted, steps);
   if (!settings || !isDue) {
-    const keepsOldMembers = !isEmptied && staleMembers(live, wanted).length > 0;
-    const releases = [...droppedTemplate(existing, wanted), ...(keepsOldMembers ? [] : rolesLeft(wanted, steps))];
+    const keepsOldMembers = !isEmptied && staleMembers(live, wanted, node).length > 0;
+    const releases = [...droppedTemplates(existing, wanted), ...(keepsOldMembers ? [] : rolesLeft(wanted, steps))];
     const relations: Relations = { stage: 'join', after: [...prepared, cancelled], releases, drops };
     const summary = 'launch new members from the new template';
     const relaunched = isOtherGoal(existing, wanted)
       ? steps.changing(GOAL_FIELDS, () => relaunch(summary, wanted, steps, relations))
       : undefined;
+    if (
+      wanted.mix?.requirements &&
+      differs(existing.mix?.requirements, wanted.mix.requirements) &&
+      live.facts.members.length > 0
+    )
+      steps.warn('The new requirements hold for the members that are launched from now on.');
     const after = [cancelled, relaunched];
     if (!guard) forget(after);
     return { relaunched, rolledOut: guard?.watch(undefined, { ...replacingMembers(existing, wanted, steps), after }) };
@@ -243,7 +274,8 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   const after = [...ready, guard?.prepare(ready)];
   const settles = settlingToShrink(registriesOf(wanted), steps);
   const relations: Relations = { produces: refresh, stage: 'leave', after, drops, settles };
-  const manner = { SkipMatching: !hasMisfits, isGuarded: guard !== undefined };
+  // AWS may refuse to skip matching members where requirements pick the types.
+  const manner = { SkipMatching: !hasMisfits && !wanted.mix?.requirements, isGuarded: guard !== undefined };
   steps.changing(GOAL_FIELDS, () => startRefresh(live, wanted, settings, manner, steps, relations));
   return { rolledOut: awaitRollout(refresh, after) };
 }

@@ -1,34 +1,49 @@
-/** A pool's target tracking policies. */
+/** The target tracking of `scaling.cpu` and `requestsPerTarget`, whose policies have fixed names. */
 
 import { isHttp } from '../../../model/kinds/balancing/listeners.js';
-import { othersOf, POLICY_NAMES } from '../../../model/kinds/pools/pool-extras.js';
+import type { Spec } from '../../../model/kinds/index.js';
+import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
+import { POLICY_NAMES } from '../../../model/kinds/pools/scaling.js';
 import type { Draft } from '../../contract/draft.js';
 import { continuedIn } from '../../contract/graph.js';
-import type { Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 import { checksRunning } from '../balancing/keys.js';
 import { balancerServedBy } from '../balancing/senders.js';
 import { labelOf } from '../balancing/targets/metrics.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
 
-/** CloudWatch's name for a target group behind its load balancer. */
-export function requestsLabel(group: Referent<'TargetGroup'> | undefined, scope: Scope): string | undefined {
+/** CloudWatch's name for the pool's first target group behind its load balancer. `field` is what counts requests. */
+export function requestsLabel(spec: Spec<'AutoScalingGroup'>, field: string, scope: Scope): string | undefined {
+  const [group] = scope.all(spec.targetGroups.slice(0, 1));
   if (!group?.fields) return undefined;
   const balancer = balancerServedBy(group, scope.graph);
   if (balancer && isHttp(group.fields.protocol)) return `${labelOf(balancer)}/${labelOf(group.id)}`;
   const cause = `No application load balancer sends requests to ${scope.label(group.id)}.`;
-  scope.refuse('/spec/scaling/requestsPerTarget', cause, 'Put a group that has one first in targetGroups.');
+  scope.refuse(`/spec/scaling/${field}`, cause, 'Put a group that has one first in targetGroups.');
   return undefined;
 }
 
 type Metric = keyof typeof POLICY_NAMES;
 
-function putPolicy(metric: Metric, { scaling, targetGroups }: PoolFields, steps: Steps, attached: Draft[]): void {
+/** The steps that a policy follows: the deletions, since AWS allows one policy on a metric, and the attachments. */
+export interface BeforePolicies {
+  cleared: Draft[];
+  attached: Draft[];
+}
+
+function putPolicy(
+  metric: Metric,
+  existing: PoolFields,
+  wanted: PoolFields,
+  steps: Steps,
+  before: BeforePolicies,
+): void {
+  const { scaling, targetGroups } = wanted;
   const isRequests = metric === 'requestsPerTarget';
   const PredefinedMetricSpecification = isRequests
     ? ({ PredefinedMetricType: 'ALBRequestCountPerTarget', ResourceLabel: scaling.requestsTo } as const)
     : ({ PredefinedMetricType: 'ASGAverageCPUUtilization' } as const);
-  const rival = othersOf(steps.live?.facts.extras?.policies).find(
+  const rival = othersOf(steps.live?.facts.extras?.policies, existing.scaling.policies).find(
     (one) =>
       one.metric === PredefinedMetricSpecification.PredefinedMetricType &&
       (!isRequests || one.label === scaling.requestsTo),
@@ -49,17 +64,26 @@ function putPolicy(metric: Metric, { scaling, targetGroups }: PoolFields, steps:
     Enabled: found?.isDisabled && false,
   };
   // AWS takes only a target group that is attached and gets traffic.
-  const relations = isRequests ? { after: attached, uses: targetGroups.map(checksRunning) } : {};
+  const relations = isRequests
+    ? { after: [...before.cleared, ...before.attached], uses: targetGroups.map(checksRunning) }
+    : { after: before.cleared };
   steps.call(`scale to keep ${metric} at ${TargetValue}`, 'autoscaling:PutScalingPolicy', input, relations);
 }
 
-export function changePolicies(existing: PoolFields, wanted: PoolFields, steps: Steps, attached: Draft[]): void {
-  for (const metric of ['cpu', 'requestsPerTarget'] as const) {
+const METRICS = ['cpu', 'requestsPerTarget'] as const;
+
+export const clearTracking = (existing: PoolFields, wanted: PoolFields, steps: Steps): Draft[] =>
+  METRICS.filter((metric) => existing.scaling[metric] !== undefined && wanted.scaling[metric] === undefined).map(
+    (metric) => {
+      const policy = { AutoScalingGroupName: poolNameIn(steps), PolicyName: POLICY_NAMES[metric] };
+      return steps.call(`stop scaling on ${metric}`, 'autoscaling:DeletePolicy', policy);
+    },
+  );
+
+export function putTracking(existing: PoolFields, wanted: PoolFields, steps: Steps, before: BeforePolicies): void {
+  for (const metric of METRICS.filter((one) => wanted.scaling[one] !== undefined)) {
     const countsElsewhere = metric === 'requestsPerTarget' && existing.scaling.requestsTo !== wanted.scaling.requestsTo;
-    if (existing.scaling[metric] === wanted.scaling[metric] && !countsElsewhere) continue;
-    const policy = { AutoScalingGroupName: poolNameIn(steps), PolicyName: POLICY_NAMES[metric] };
-    if (wanted.scaling[metric] === undefined)
-      steps.call(`stop scaling on ${metric}`, 'autoscaling:DeletePolicy', policy);
-    else putPolicy(metric, wanted, steps, attached);
+    if (existing.scaling[metric] !== wanted.scaling[metric] || countsElsewhere)
+      putPolicy(metric, existing, wanted, steps, before);
   }
 }

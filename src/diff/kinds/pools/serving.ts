@@ -14,7 +14,8 @@ import { type PoolFields, poolNameIn, type Steps } from './pool.js';
 const LEAST_GRACE_SECONDS = 300;
 
 export function graceOf({ healthCheck }: PoolFields, { node }: Steps): number {
-  const { warmup = 0 } = node.declared?.spec.rollout || {};
+  const spec = node.declared?.spec;
+  const { warmup = spec?.warmup || 0 } = spec?.rollout || {};
   return Math.max(LEAST_GRACE_SECONDS, healthCheck.grace, warmup);
 }
 
@@ -25,13 +26,13 @@ export function memberChecks(wanted: PoolFields, steps: Steps): MemberChecks | u
   return { registries, grace: graceOf(wanted, steps) };
 }
 
-export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, after: (Draft | undefined)[]): void {
+export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, after: (Draft | undefined)[]) {
   const { live } = steps;
   const inService = (live?.facts.members ?? []).filter(({ state }) => state === 'InService');
   const capacity = inService.reduce((sum, { weight = 1 }) => sum + weight, 0);
-  if (live && capacity >= Math.min(max, Math.max(min, live.facts.capacity.count))) return;
+  if (live && capacity >= Math.min(max, Math.max(min, live.facts.capacity.count))) return undefined;
   const input = { pool: poolNameIn(steps), state: 'filled' } as const;
-  steps.wait('wait until its members are in service', 'poolState', input, {
+  return steps.wait('wait until its members are in service', 'poolState', input, {
     stage: 'join',
     after,
     keep: live ? undefined : 'advisory',

@@ -1,9 +1,11 @@
 /** A pool's size, which a turndown sets aside without changing what is wanted. */
 
+import { without } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import { SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
+import type { SizeSchedule } from '../../../model/kinds/pools/schedules.js';
 import {
   type Capacity,
   type Size,
@@ -11,7 +13,6 @@ import {
   turndownIn,
   writeCapacity,
 } from '../../../model/kinds/pools/turndown.js';
-import type { FieldChange } from '../../../model/plan.js';
 import type { Tags } from '../../../model/tags.js';
 import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Node } from '../../contract/graph.js';
@@ -20,21 +21,22 @@ import { ownPoolsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { afterTrafficStops, settlingToShrink } from '../balancing/targets/settling.js';
 import { lostEndOf } from './losses.js';
 import { type Pool, type PoolFields, poolNameIn, protectedMembers, type Steps, updatePool } from './pool.js';
+import { changedSchedules, clearSchedules, putSchedule } from './schedules.js';
 import { poolTags } from './tags.js';
 
 type PoolNode = Node<'AutoScalingGroup'>;
 
 export const sizeInput = ({ min, max, count }: Size) => ({ MinSize: min, MaxSize: max, DesiredCapacity: count });
 
-const fitted = ({ min, max, count }: Size, current: number): Capacity => ({
+export const fitted = ({ min, max, count }: Size, current: number): Capacity => ({
   min,
   max,
   count: count ?? Math.min(max, Math.max(min, current)),
 });
 
-const allAt = (size: number): Capacity => ({ min: size, max: size, count: size });
+export const allAt = (size: number): Capacity => ({ min: size, max: size, count: size });
 
-export function resolveSchedules({ turndown }: Spec<'AutoScalingGroup'>, size: Size): PoolFields['turndown'] {
+export function resolveTurndown({ turndown }: Spec<'AutoScalingGroup'>, size: Size): PoolFields['turndown'] {
   if (!turndown) return {};
   const { down, up, timeZone } = turndown;
   return {
@@ -50,7 +52,7 @@ export function observeSize({ tags, fields, facts }: Pool, wanted: Size): Size {
 }
 
 /** A pool whose wanted size has come down to the size that it has is no longer turned down. */
-const isDown = ({ tags, facts }: Pool, wanted: Size): boolean =>
+export const isDown = ({ tags, facts }: Pool, wanted: Size): boolean =>
   facts.isTurnedDown &&
   (turndownIn(tags)
     ? wanted.min !== facts.capacity.min || wanted.max !== facts.capacity.max
@@ -79,8 +81,8 @@ export const inheritedTurndown = (predecessor: Pool | undefined, wanted: Size): 
   predecessor && isDown(predecessor, wanted) ? { [TURNDOWN_TAG]: recordFor(predecessor, wanted) } : {};
 
 /** A pool shrinks only once whatever takes over its traffic is ready. */
-function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relations {
-  if (max >= facts.members.length) return {};
+export function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relations {
+  if (max >= facts.members.reduce((sum, { weight = 1 }) => sum + weight, 0)) return {};
   const touches = registriesOf(fields);
   if (max > 0) return { stage: 'leave', touches, settles: settlingToShrink(touches, steps) };
   const isShared = (id: Id) => ownPoolsOf(id, steps).some(({ wanted }) => wanted?.size.max);
@@ -94,7 +96,7 @@ function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relati
   };
 }
 
-function resize(size: Size, steps: Steps, relations: Relations): Draft {
+export function resize(size: Size, steps: Steps, relations: Relations): Draft {
   const summary =
     size.min === size.max
       ? `resize to ${size.min}`
@@ -102,22 +104,24 @@ function resize(size: Size, steps: Steps, relations: Relations): Draft {
   return updatePool(summary, sizeInput(size), steps, relations);
 }
 
-function changeSchedules(existing: PoolFields, wanted: PoolFields, steps: Steps, after?: Draft): void {
+function changeTurndown(existing: PoolFields, wanted: PoolFields, steps: Steps, after: (Draft | undefined)[]) {
   const AutoScalingGroupName = poolNameIn(steps);
   let last = after;
   for (const way of ['up', 'down'] as const) {
     const schedule = wanted.turndown[way];
     if (!differs(existing.turndown[way], schedule)) continue;
     const action = { AutoScalingGroupName, ScheduledActionName: SCHEDULE_NAMES[way] };
-    last = schedule
+    const step = schedule
       ? steps.call(
           `go ${way} at ${schedule.cron}`,
           'autoscaling:PutScheduledUpdateGroupAction',
           { ...action, Recurrence: schedule.cron, TimeZone: schedule.timeZone, ...sizeInput(schedule) },
-          { after: [last], drops: lostEndOf(SCHEDULE_NAMES[way], steps.live) },
+          { after: last, drops: lostEndOf(SCHEDULE_NAMES[way], steps.live) },
         )
-      : steps.call(`no longer go ${way} by schedule`, 'autoscaling:DeleteScheduledAction', action, { after: [last] });
+      : steps.call(`no longer go ${way} by schedule`, 'autoscaling:DeleteScheduledAction', action, { after: last });
+    last = [step];
   }
+  return last;
 }
 
 /** Also drops the record of a turndown that is over: the pool has come up by its schedule, or never went down. */
@@ -138,21 +142,24 @@ function changeRecordedSize(live: Pool, wanted: PoolFields, steps: Steps): Draft
   return live.tags[key] === next ? undefined : poolTags.set({ [key]: next }, steps);
 }
 
-/** Changes the size and the schedules, which name it. Returns the step that resizes the pool, if one does. */
+/** Changes the size, and then the scheduled actions but for those that a canary holds back. Returns the step that resizes. */
 export function changeSize(
   existing: PoolFields,
   wanted: PoolFields,
   steps: Steps,
-  isSizedByCanary: boolean,
+  canary: { heldBack: SizeSchedule[] } | undefined,
 ): Draft | undefined {
   const { live, node } = steps;
   const { resized, last } = steps.changing('size', (): { resized?: Draft | undefined; last?: Draft | undefined } => {
-    if (!live || isSizedByCanary) return {};
+    if (!live || canary) return {};
     if (isDown(live, wanted.size)) return { last: changeRecordedSize(live, wanted, steps) };
     return changeRunningSize(live, wanted.size, steps);
   });
   // Schedules come last, or a crash could leave an old size that the new schedule makes look like a turndown.
-  steps.changing('turndown', () => changeSchedules(existing, wanted, steps, last));
+  const cleared = steps.changing('schedules', () => clearSchedules(existing, wanted, steps));
+  const after = steps.changing('turndown', () => changeTurndown(existing, wanted, steps, [last, ...cleared]));
+  const due = without(changedSchedules(existing.schedules, wanted.schedules), canary?.heldBack ?? []);
+  for (const schedule of due) steps.changing('schedules', () => putSchedule(schedule, steps, { after }));
   // While only its schedule has a pool turned down, its size is read from the action that turns it up.
   const isSizeInSchedule = live?.facts.isTurnedDown && !turndownIn(live.tags);
   // If that action is left as found, the pool is resized once it is up again.
@@ -160,29 +167,4 @@ export function changeSize(
   if (isSizeInSchedule && (isLeftAsFound || differs(existing.turndown.up, wanted.turndown.up)))
     steps.needsNoStep('size');
   return resized;
-}
-
-/** The record is written before the pool shrinks and dropped after it has grown, so either can be repeated. */
-export function turnDownOrUp(way: 'down' | 'up', live: Pool, wanted: PoolFields, steps: Steps): FieldChange[] {
-  const { capacity, isTurnedDown } = live.facts;
-  const settings = steps.node.declared?.spec.turndown;
-  const record = turndownIn(live.tags);
-  const awake = isTurnedDown ? (record ?? fitted(live.fields.turndown.up ?? wanted.size, 0)) : capacity;
-  const goal = way === 'up' ? awake : settings && allAt(settings.size);
-  if (!goal || (way === 'down' && !isTurnedDown && capacity.max <= goal.max)) return [];
-
-  const isRecordStale = !record || writeCapacity(record) !== writeCapacity(awake);
-  const isMoving = writeCapacity(goal) !== writeCapacity(capacity);
-  const recorded =
-    way === 'down' && isRecordStale ? poolTags.set({ [TURNDOWN_TAG]: writeCapacity(awake) }, steps) : undefined;
-  const hazards = { downtime: goal.max === 0 && live.facts.members.length > 0 && 'terminates every member' };
-  const { settles } = way === 'down' && isMoving ? shrinking(goal, live, steps) : {};
-  const resized = isMoving ? resize(goal, steps, { after: [recorded], hazards, settles }) : undefined;
-  const guarded = protectedMembers(live);
-  if (way === 'down' && guarded.length > goal.max)
-    steps.warn(`Members that are protected from scale-in keep running: ${guarded.join(', ')}.`);
-  if (way === 'up' && record) relate(poolTags.remove(record.keys, steps), { after: [resized] });
-  return (['min', 'max', 'count'] as const)
-    .filter((name) => capacity[name] !== goal[name])
-    .map((name) => ({ name: `size.${name}`, before: capacity[name], after: goal[name] }));
 }

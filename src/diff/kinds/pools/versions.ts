@@ -1,7 +1,7 @@
 /** Which version of its template a pool launches, and what that version says. */
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
-import type { Launch } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { Launch } from '../../../model/kinds/pools/mix.js';
 import { describeExtras, type LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
 import { isPlaceholder, placeholder } from '../../../model/placeholder.js';
@@ -12,7 +12,7 @@ import type { Scope } from '../../contract/scope.js';
 import { observeIdentity } from '../identity/users.js';
 import { machineOf } from '../machines/machine.js';
 import { isDelivered } from '../machines/user-data.js';
-import { type Pool, type PoolFields, recordedGoal } from './pool.js';
+import { launchesOf, type Pool, type PoolFields, recordedGoal } from './pool.js';
 import { carriedExtras, withManagedSettings } from './template-data.js';
 
 type Template = Resource<'LaunchTemplate'>;
@@ -84,7 +84,10 @@ export function poolLaunchFrom(template: Referent<'LaunchTemplate'>, scope: Scop
     const isOlder = node && live && pinned?.id === live.id && Number(pinned.version) < live.facts.latestVersion;
     return isOlder && fields && saysTheSame(pinned, live, fields, scope);
   };
-  const kept = pools.flatMap((pool) => [pool.fields.launchTemplate, recordedGoal(pool)?.launchTemplate]).find(isKept);
+  const kept = pools
+    .flatMap((pool) => [pool.fields, recordedGoal(pool)])
+    .flatMap((goal) => (goal ? launchesOf(goal) : []))
+    .find(isKept);
   return kept ?? launchFrom(template, scope);
 }
 

@@ -54,7 +54,7 @@ export interface AlarmFields extends Partial<Record<Comparison, number | undefin
   /** In the diff, those that come from `of` hold ids, so that they follow a replacement. */
   dimensions: Record<string, string>;
   statistic: string | undefined;
-  /** Sorted. */
+  /** Sorted, and with the step policies that it calls. */
   notify: string[];
 }
 
@@ -108,6 +108,8 @@ const statistic = decoded(
   (given) => given.replace(/^P(?=\d)/, 'p'),
 );
 
+export const MOST_ACTIONS = 5;
+
 const threshold: Schema<number> = { type: 'number' };
 
 const setting = settingsIn<MetricAlarm, PutMetricAlarmInput>();
@@ -140,7 +142,7 @@ const FIELDS = {
     },
   ),
   notify: defaulted(
-    oneOrMany(matching('^arn:[^:]+:[^:]+:[^:]*:[^:]*:.+$', 'an ARN'), { maxItems: 5 }),
+    oneOrMany(matching('^arn:[^:]+:[^:]+:[^:]*:[^:]*:.+$', 'an ARN'), { maxItems: MOST_ACTIONS }),
     [],
     'What is told when it fires, such as SNS topics.',
   ),

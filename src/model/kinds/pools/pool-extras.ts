@@ -1,36 +1,37 @@
-/** What an Auto Scaling group has in AWS that no manifest field says. Whatever is at AWS's default is left out. */
+/** What an Auto Scaling group has in AWS that its manifest need not say. Whatever is at AWS's default is left out. */
 import type {
   CreateAutoScalingGroupType,
   InstancesDistribution,
   LaunchTemplateOverrides,
 } from '@aws-sdk/client-auto-scaling';
+import type { Policy } from './policies.js';
+import { POLICY_NAMES } from './scaling.js';
+import type { SizeSchedule } from './schedules.js';
 
-/** The scaling policies and scheduled actions that trueup makes. It touches no others. */
-export const POLICY_NAMES = { cpu: 'trueup-cpu', requestsPerTarget: 'trueup-requests' } as const;
+/** The scheduled actions of `turndown`. */
 export const SCHEDULE_NAMES = { down: 'trueup-down', up: 'trueup-up' } as const;
 
 export interface MixExtras {
-  /** The whole list, if any entry says more than an instance type. */
+  /** The whole list without what `mix` says of each entry, if any entry says more. */
   Overrides?: LaunchTemplateOverrides[] | undefined;
   InstancesDistribution?: InstancesDistribution | undefined;
 }
 
 export interface ScalingPolicy {
   name: string;
+  arn?: string | undefined;
   /** The predefined metric that it tracks, and for requests the label of their target group. */
   metric?: string | undefined;
   label?: string | undefined;
   isDisabled?: true | undefined;
   neverScalesIn?: true | undefined;
   warmup?: number | undefined;
+  /** As a manifest would say it. */
+  form?: Policy | undefined;
 }
 
-export interface ScheduledAction {
-  name: string;
-  cron?: string | undefined;
-  timeZone?: string | undefined;
-  end?: string | undefined;
-}
+/** The `start` of one that recurs is its next run. */
+export type ScheduledAction = SizeSchedule & { isPostponed?: true | undefined };
 
 export interface PoolExtras {
   /** The settings that no row covers. A successor is created with them. */
@@ -40,28 +41,22 @@ export interface PoolExtras {
   mix?: MixExtras | undefined;
   /** The keys of the tags that members do not get. */
   unpropagatedTags?: string[] | undefined;
-  suspendedProcesses?: string[] | undefined;
   deletionProtection?: string | undefined;
-  serviceRole?: string | undefined;
-  hasMetrics?: true | undefined;
-  hasWarmPool?: true | undefined;
   /** Policies and schedules include trueup's own, and are read only for the stack's own pools. */
   policies?: ScalingPolicy[] | undefined;
   schedules?: ScheduledAction[] | undefined;
 }
 
-/** Without the policies and scheduled actions that trueup makes. */
-export function othersOf<T extends { name: string }>(automation: T[] = []): T[] {
-  const ours: string[] = [...Object.values(POLICY_NAMES), ...Object.values(SCHEDULE_NAMES)];
-  return automation.filter(({ name }) => !ours.includes(name));
+type Named = { name: string };
+
+/** Without the policies and scheduled actions that have trueup's fixed names, and without `ours`. */
+export function othersOf<T extends Named>(automation: T[] = [], ours: Named[] = []): T[] {
+  const names = [...Object.values(POLICY_NAMES), ...Object.values(SCHEDULE_NAMES), ...ours.map(({ name }) => name)];
+  return automation.filter(({ name }) => !names.includes(name));
 }
 
-/** The extras that are bound to one pool, and that a successor therefore lacks. Each is a noun. */
-export const describeAutomation = (extras: PoolExtras = {}): string[] => [
-  ...othersOf(extras.policies).map(({ name }) => `the scaling policy ${name}`),
-  ...othersOf(extras.schedules).map(({ name }) => `the scheduled action ${name}`),
-  ...(extras.suspendedProcesses ?? []).map((name) => `the suspension of ${name}`),
-  ...(extras.hasMetrics ? ['the collection of group metrics'] : []),
-  ...(extras.hasWarmPool ? ['the warm pool'] : []),
-  ...(extras.serviceRole ? [`the service-linked role ${extras.serviceRole}`] : []),
+/** The policies and scheduled actions beside those that a manifest gives. Each is a noun. */
+export const describeAutomation = (extras: PoolExtras | undefined, policies: Named[], schedules: Named[]): string[] => [
+  ...othersOf(extras?.policies, policies).map(({ name }) => `the scaling policy ${name}`),
+  ...othersOf(extras?.schedules, schedules).map(({ name }) => `the scheduled action ${name}`),
 ];

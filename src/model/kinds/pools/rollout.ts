@@ -1,16 +1,22 @@
 /** How a pool's members come to match its template: one by one, or as a second pool that gets traffic in steps. */
 import { type Decoded, decoded, defaulted, InvalidValue, optional, type Schema } from '../../schema.js';
-import { flag, integer, list, object, oneOrMany, seconds, text } from '../../values.js';
+import { flag, integer, list, object, oneOf, oneOrMany, seconds, text } from '../../values.js';
 
 /** As many as AWS watches in an instance refresh. */
 const MOST_ALARMS = 10;
 
+export const CHECKPOINT_SECONDS = 300;
+
 const percent: Schema<number> = { type: 'number', minimum: 0, maximum: 100 };
 
-const shares = decoded(list(integer(1, 99), { minItems: 1, maxItems: 10 }), (given) => {
-  if (given.every((share, index) => share > (given[index - 1] ?? 0))) return given;
-  throw new InvalidValue('Each step has to be larger than the one before.', 'Give them in order, such as [5, 25, 50].');
-});
+const ascending = (most: number, maxItems: number) =>
+  decoded(list(integer(1, most), { minItems: 1, maxItems }), (given) => {
+    if (given.every((share, index) => share > (given[index - 1] ?? 0))) return given;
+    throw new InvalidValue(
+      'Each step has to be larger than the one before.',
+      'Give them in order, such as [5, 25, 50].',
+    );
+  });
 
 const slowest = (which: string) => optional<number>({ type: 'number', minimum: 0.001 }, `Seconds, for ${which}.`);
 
@@ -26,7 +32,7 @@ const maxLatency = object(
 );
 
 const canary = object({
-  steps: defaulted(shares, [5, 25, 50], 'Percentages of the traffic. After the last, it gets all.'),
+  steps: defaulted(ascending(99, 10), [5, 25, 50], 'Percentages of the traffic. After the last, it gets all.'),
   bake: defaulted(seconds(60, 86_400), 300, 'Seconds at each step.'),
   maxErrorPercent: defaulted(percent, 1, 'Of its requests, those that get a 5xx or no answer.'),
   maxLatency: optional(maxLatency, 'How long its answers may take.'),
@@ -38,7 +44,19 @@ export type CanarySettings = Decoded<typeof canary>;
 export const rollout = object({
   minHealthyPercent: defaulted(integer(0, 100), 100, 'Of its size, throughout.'),
   maxHealthyPercent: defaulted(integer(100, 200), 110, 'Room for launching before terminating.'),
-  warmup: optional(seconds(0), 'Seconds before a new member counts; by default the grace of the health check.'),
+  warmup: optional(
+    seconds(0),
+    "Seconds before a new member counts; by default the group's `warmup`, or the grace of its health check.",
+  ),
+  checkpoints: optional(
+    ascending(100, 100),
+    'Percentages of the members after which it pauses. It always goes on to 100.',
+  ),
+  checkpointDelay: optional(seconds(0, 172_800), `Seconds at each checkpoint; by default ${CHECKPOINT_SECONDS}.`),
+  alsoReplace: optional(
+    oneOrMany(oneOf('protected', 'standby')),
+    'Members that are protected from scale-in or in standby. Otherwise AWS waits an hour for them, and gives up.',
+  ),
   wait: defaulted(flag, true, 'Whether apply waits for the end.'),
   canary: optional(canary, 'Starts a second pool, and moves traffic to it in steps.'),
   alarms: optional(

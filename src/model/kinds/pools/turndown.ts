@@ -1,7 +1,7 @@
-import { Cron } from 'croner';
-import { decoded, defaulted, InvalidValue, optional } from '../../schema.js';
+import { type Decoded, defaulted, optional } from '../../schema.js';
 import type { Tags } from '../../tags.js';
-import { anyOf, integer, object, oneOf, text } from '../../values.js';
+import { anyOf, integer, object, oneOf } from '../../values.js';
+import { cron, timeZone } from './times.js';
 
 export interface Capacity {
   min: number;
@@ -14,7 +14,7 @@ export interface Size extends Omit<Capacity, 'count'> {
   count?: number | undefined;
 }
 
-/** A scheduled action. */
+/** The scheduled action that turns a pool down or up. */
 export interface Schedule extends Size {
   /** Absent only where someone has made the action run once. */
   cron?: string | undefined;
@@ -36,26 +36,6 @@ export function turndownIn(tags: Tags): (Capacity & { keys: string[] }) | undefi
   return records[0] && { ...records[0].capacity, keys: records.map(({ key }) => key) };
 }
 
-const cron = decoded(text({ maxLength: 255, title: 'a cron expression' }), (given) => {
-  const expression = given.trim().split(/\s+/).join(' ');
-  try {
-    // The library also knows seconds, nicknames, L, W and #, which Auto Scaling does not.
-    const isPlain = /^[\d*,/ -]+$/.test(expression.replace(/[a-z]{3}/gi, '1')) && expression.split(' ').length === 5;
-    if (isPlain && new Cron(expression, { paused: true })) return expression;
-  } catch {}
-  const fix = 'Give five fields: minute, hour, day, month and weekday, such as "0 20 * * 1-5".';
-  throw new InvalidValue(`"${given}" is not a cron expression that AWS takes.`, fix);
-});
-
-const timeZone = decoded(text({ title: 'a time zone' }), (name) => {
-  try {
-    new Intl.DateTimeFormat('en', { timeZone: name });
-    return name;
-  } catch {
-    throw new InvalidValue(`"${name}" is not a time zone.`, 'Give an IANA name such as Europe/Berlin.');
-  }
-});
-
 export const turndown = anyOf(
   oneOf(false),
   object({
@@ -65,3 +45,5 @@ export const turndown = anyOf(
     timeZone: optional(timeZone, 'Of both; by default UTC.'),
   }),
 );
+
+export type TurndownSettings = Exclude<Decoded<typeof turndown>, false>;

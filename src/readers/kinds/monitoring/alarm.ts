@@ -14,6 +14,8 @@ import {
   wordFor,
 } from '../../../model/kinds/monitoring/alarm.js';
 import { DIMENSION_NAMES, idInDimension, WATCHED_KINDS } from '../../../model/kinds/monitoring/metrics.js';
+import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { policyInArn } from '../../../model/kinds/pools/policies.js';
 import { readSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { idsOf, type Search } from '../../holders/search.js';
@@ -76,11 +78,14 @@ export async function readAlarmState(name: string, { aws }: Reading): Promise<st
   return found ? (found.StateValue ?? 'INSUFFICIENT_DATA') : null;
 }
 
-/** The alarms that watch any of these resources. */
+/** The alarms that watch any of these resources, or that scale one. */
 export async function alarmsOn(resources: Resource[], { aws }: Reading): Promise<Found<'Alarm'>[]> {
   const ids = new Set(resources.map(({ id }) => id));
   const all = await listWithoutTags(aws);
-  const watching = all.filter(({ facts }) => Object.values(facts.watched).some((id) => ids.has(id)));
+  const scaledBy = ({ notify }: Fields<'Alarm'>) => notify.flatMap((arn) => policyInArn(arn)?.pool ?? []).map(poolId);
+  const watching = all.filter(({ fields, facts }) =>
+    [...Object.values(facts.watched), ...scaledBy(fields)].some((id) => ids.has(id)),
+  );
   return withTags(aws, watching);
 }
 

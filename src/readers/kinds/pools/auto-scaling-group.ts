@@ -2,24 +2,29 @@ import type { Instance, ScheduledUpdateGroupAction } from '@aws-sdk/client-auto-
 import { listBy } from '../../../aws/filters.js';
 import { type Listed, listInstances } from '../../../aws/listings.js';
 import { having, type Reply } from '../../../aws/replies.js';
-import { groupBy, sortBy, sortedSet } from '../../../model/collections.js';
+import { groupBy, sortBy, sortedSet, without } from '../../../model/collections.js';
+import { isOfKind } from '../../../model/desired.js';
 import { asId } from '../../../model/id.js';
 import {
   type Member,
+  machinesOf,
   autoScalingGroup as model,
   poolId,
   poolName,
 } from '../../../model/kinds/pools/auto-scaling-group.js';
-import { POLICY_NAMES, SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
+import { templateIdsOf } from '../../../model/kinds/pools/mix.js';
+import { SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
+import { POLICY_NAMES } from '../../../model/kinds/pools/scaling.js';
+import { schedulePart } from '../../../model/kinds/pools/schedules.js';
 import { type Schedule, type Size, turndownIn } from '../../../model/kinds/pools/turndown.js';
-import { notesOf } from '../../../model/ownership.js';
-import { readSettings } from '../../../model/setting.js';
+import { isRecorded, notesOf, ownerOf } from '../../../model/ownership.js';
+import { readSettings, settingPart } from '../../../model/setting.js';
 import type { Question } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
-import type { Found, Reader, Reading } from '../../reader.js';
+import { type Found, listWhole, type Reader, type Reading } from '../../reader.js';
 import { templateData } from '../machines/machine-sources.js';
 import { poolExtrasOf, toScalingPolicy, toScheduledAction } from './pool-extras.js';
-import { launchOf, listPolicies, listPools, listScheduledActions, mixOf } from './pools.js';
+import { launchOf, listPolicies, listPools, listScheduledActions, listWarmMachines, mixOf } from './pools.js';
 
 type ListedPool = Listed<typeof listPools>;
 
@@ -56,6 +61,7 @@ function toPool(found: ListedPool, classicPrefix: string): Found<'AutoScalingGro
   const { AutoScalingGroupName, MinSize: min = 0, MaxSize: max = 0, DesiredCapacity: count = 0 } = found;
   const tags = fromAwsTags(found.Tags);
   const launchTemplate = launchOf(found);
+  const mix = mixOf(found);
   const subnets = sortedSet(found.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? []).map(asId);
   const { targetGroups, classicLoadBalancers, trafficSources } = attachmentsOf(found, classicPrefix);
   const instances = sortBy((found.Instances ?? []).map(toMember), ({ id }) => id);
@@ -75,7 +81,7 @@ function toPool(found: ListedPool, classicPrefix: string): Found<'AutoScalingGro
         grace: found.HealthCheckGracePeriod ?? 0,
       },
       scaling: {},
-      mix: mixOf(found),
+      mix,
       hooks: [],
       turndown: {},
       kops: notesOf(tags).kops,
@@ -84,14 +90,17 @@ function toPool(found: ListedPool, classicPrefix: string): Found<'AutoScalingGro
       arn: found.AutoScalingGroupARN,
       capacity: { min, max, count },
       zones: sortedSet(found.AvailabilityZones ?? []),
-      members: instances.filter(({ state }) => !/^(Terminat|Detach)/.test(state)),
+      members: instances.filter(({ state }) => !/^(Terminat|Detach|Warmed)/.test(state)),
       leavers: instances.filter(({ state }) => state.startsWith('Terminat')).map(({ id }) => id),
       trafficSources: trafficSources.length > 0 ? trafficSources : undefined,
       launchConfiguration: found.LaunchConfigurationName || undefined,
       isTurnedDown: false,
+      isWarmPoolGoing: Boolean(found.WarmPoolConfiguration?.Status) || undefined,
       extras: poolExtrasOf(found),
     },
-    holds: [launchTemplate.id, ...subnets, ...targetGroups, ...classicLoadBalancers].filter(Boolean),
+    holds: [launchTemplate.id, ...templateIdsOf(mix), ...subnets, ...targetGroups, ...classicLoadBalancers].filter(
+      Boolean,
+    ),
     createdAt: found.CreatedTime?.toISOString(),
     isGoing: found.Status?.toLowerCase().includes('delet') || undefined,
   };
@@ -106,15 +115,28 @@ const toSchedule = (found: ScheduledUpdateGroupAction | undefined): Schedule | u
     count: found.DesiredCapacity,
   };
 
-/** A plan has no clock, so a scheduled turndown is known by the limits that its action has set. */
-function isTurnedDown(
-  { tags, facts: { capacity } }: Found<'AutoScalingGroup'>,
-  down?: Schedule,
-  up?: Schedule,
-): boolean {
+/** A turndown is known by the limits that it has set. */
+function isTurnedDown({ tags, facts, fields }: Found<'AutoScalingGroup'>): boolean {
+  const { capacity, extras } = facts;
+  const { down, up } = fields.turndown;
   const hasLimitsOf = (other: Size | undefined) => other?.min === capacity.min && other.max === capacity.max;
   const record = turndownIn(tags);
-  return record ? !hasLimitsOf(record) : hasLimitsOf(down) && !hasLimitsOf(up);
+  if (!record) return hasLimitsOf(down) && !hasLimitsOf(up);
+  // Once `up` has ended a turndown, the pool's own schedules may have moved its limits away from the record.
+  const hasSchedules = extras?.schedules?.some((one) => isRecorded(tags, schedulePart(one)));
+  return !hasLimitsOf(record) && !(hasSchedules && up && capacity.max >= up.max && up.max > (down?.max ?? 0));
+}
+
+/** The read takes a permission of its own, so it is made only for a stack that gives or gave a warm pool. */
+async function withWarmMembers(pool: Found<'AutoScalingGroup'>, reading: Reading) {
+  const { id, tags, fields, facts, isGoing } = pool;
+  const isGiven = reading.declared.some((one) => isOfKind(one, 'AutoScalingGroup') && one.spec.warmPool !== undefined);
+  const hasOne = (fields.warmPool || facts.isWarmPoolGoing) && !isGoing;
+  if (!hasOne || !(isGiven || isRecorded(tags, settingPart('warmPool')))) return pool;
+  const all = sortBy((await listWarmMachines(poolName(id), reading)).map(toMember), (one) => one.id);
+  const leaving = all.filter(({ state }) => facts.isWarmPoolGoing || state.includes('Terminat'));
+  const leavers = [...facts.leavers, ...leaving.map((one) => one.id)];
+  return { ...pool, facts: { ...facts, warmMembers: without(all, leaving), leavers } };
 }
 
 async function templateType({ fields, facts }: Found<'AutoScalingGroup'>, reading: Reading) {
@@ -125,7 +147,7 @@ async function templateType({ fields, facts }: Found<'AutoScalingGroup'>, readin
 
 /** What only EC2 knows of each member. */
 async function detailsOfMembers(pools: Found<'AutoScalingGroup'>[], { aws }: Reading) {
-  const ids = pools.flatMap(({ facts }) => facts.members.map(({ id }) => id));
+  const ids = pools.flatMap(({ facts }) => machinesOf(facts).map(({ id }) => id));
   const found = await listBy('instance-id', ids, (filters) => listInstances(aws, filters));
   return new Map(
     found
@@ -148,7 +170,8 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
     return found.map((one) => toPool(one, classicPrefix));
   },
 
-  async complete(reading, pools) {
+  async complete(reading, listed) {
+    const pools = await Promise.all(listed.map((pool) => withWarmMembers(pool, reading)));
     const [policies, actions, details, types] = await Promise.all([
       listPolicies(reading).then(byPool),
       listScheduledActions(reading).then(byPool),
@@ -167,19 +190,22 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
         requestsTo: requests?.PredefinedMetricSpecification?.ResourceLabel,
       };
       const turndown = { down: schedule(SCHEDULE_NAMES.down), up: schedule(SCHEDULE_NAMES.up) };
-      const members = pool.facts.members.map((member) => ({ ...member, ...details.get(member.id) }));
+      const detailed = (member: Member) => ({ ...member, ...details.get(member.id) });
       const automation = {
         policies: sortedByName(policies.get(pool.awsName)?.map(toScalingPolicy)),
-        schedules: sortedByName(actions.get(pool.awsName)?.map(toScheduledAction)),
+        schedules: sortedByName(
+          actions.get(pool.awsName)?.map((one) => toScheduledAction(one, reading.aws.clock.now())),
+        ),
       };
       const facts = {
         ...pool.facts,
-        members,
+        members: pool.facts.members.map(detailed),
+        warmMembers: pool.facts.warmMembers?.map(detailed),
         type: types[index],
         extras: { ...pool.facts.extras, ...automation },
-        isTurnedDown: isTurnedDown(pool, turndown.down, turndown.up),
       };
-      return { ...pool, fields: { ...pool.fields, scaling, turndown }, facts };
+      const whole = { ...pool, fields: { ...pool.fields, scaling, turndown }, facts };
+      return { ...whole, facts: { ...facts, isTurnedDown: isTurnedDown(whole) } };
     });
   },
 
@@ -189,3 +215,10 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
     return [{ topic: 'hooks', about: poolName(pool.id) }, ...(id ? [launched] : [])];
   },
 };
+
+/** Every pool, and for the stack's own also the machines in their warm pools. */
+export async function poolsWithWarmMembers(reading: Reading): Promise<Found<'AutoScalingGroup'>[]> {
+  const isOwn = ({ tags }: Found<'AutoScalingGroup'>) => reading.stacks.some((stack) => stack === ownerOf(tags)?.stack);
+  const all = await listWhole(autoScalingGroup, reading);
+  return Promise.all(all.map((pool) => (isOwn(pool) ? withWarmMembers(pool, reading) : pool)));
+}

@@ -3,56 +3,52 @@ import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import type { Listed } from '../../../aws/listings.js';
 import { filterKeys, sortedSet } from '../../../model/collections.js';
 import { withoutPaths } from '../../../model/json.js';
-import { autoScalingGroup, MIX_FIELDS } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { MIX_FIELDS } from '../../../model/kinds/pools/mix.js';
+import { readPolicy } from '../../../model/kinds/pools/policies.js';
 import type { MixExtras, PoolExtras, ScalingPolicy, ScheduledAction } from '../../../model/kinds/pools/pool-extras.js';
+import { isPostponed, writeMoment } from '../../../model/kinds/pools/times.js';
 import { withoutSettings } from '../../../model/setting.js';
 import { unusual } from '../../extras/extra.js';
-import type { listPolicies, listScheduledActions } from './pools.js';
+import { type listPolicies, type listScheduledActions, requirementsIn } from './pools.js';
 
-/** The settings that a successor takes over, each with AWS's default. One that has a row is no extra. */
-const POOL_SETTINGS: Partial<Scaling.AutoScalingGroup & Scaling.CreateAutoScalingGroupType> = {
-  AvailabilityZoneDistribution: { CapacityDistributionStrategy: 'balanced-best-effort' },
+/** The settings that have no row and that a successor takes over, each with AWS's default. */
+const OTHER_SETTINGS: Partial<Scaling.AutoScalingGroup & Scaling.CreateAutoScalingGroupType> = {
   AvailabilityZoneImpairmentPolicy: undefined,
   CapacityReservationSpecification: { CapacityReservationPreference: 'default' },
   Context: '',
-  DefaultCooldown: 300,
-  DefaultInstanceWarmup: undefined,
-  DesiredCapacityType: 'units',
   InstanceLifecyclePolicy: { RetentionTriggers: { TerminateHookAbandon: 'terminate' } },
-  InstanceMaintenancePolicy: undefined,
-  MaxInstanceLifetime: 0,
-  NewInstancesProtectedFromScaleIn: false,
   PlacementGroup: '',
-  TerminationPolicies: ['Default'],
 };
+
+function withoutMixFields(override: Scaling.LaunchTemplateOverrides): Scaling.LaunchTemplateOverrides {
+  if (!override.InstanceType) return override;
+  const hasTemplateId = override.LaunchTemplateSpecification?.LaunchTemplateId;
+  return withoutPaths(override, ['WeightedCapacity', ...(hasTemplateId ? ['LaunchTemplateSpecification'] : [])]);
+}
 
 function mixExtrasOf({ LaunchTemplate, InstancesDistribution }: Scaling.MixedInstancesPolicy): MixExtras | undefined {
   const { Overrides = [] } = LaunchTemplate ?? {};
-  const defaults = { OnDemandAllocationStrategy: 'prioritized', SpotInstancePools: 2, SpotMaxPrice: '' };
+  const requirements = requirementsIn(Overrides);
+  const rest = requirements ? [] : Overrides.map(withoutMixFields);
+  const OnDemandAllocationStrategy = requirements ? 'lowest-price' : 'prioritized';
+  const defaults = { OnDemandAllocationStrategy, SpotInstancePools: 2, SpotMaxPrice: '' };
   return unusual({
-    Overrides: Overrides.some((one) => unusual(withoutPaths(one, ['InstanceType']))) ? Overrides : undefined,
+    Overrides: rest.some((one) => unusual(withoutPaths(one, ['InstanceType']))) ? rest : undefined,
     InstancesDistribution: unusual(withoutSettings(MIX_FIELDS, InstancesDistribution ?? {}), defaults),
   });
 }
 
 export function poolExtrasOf(found: Scaling.AutoScalingGroup): PoolExtras | undefined {
-  const { HealthCheckType, Tags = [], SuspendedProcesses = [], ServiceLinkedRoleARN: role } = found;
-  const settings = filterKeys<unknown>(
-    withoutSettings(autoScalingGroup.fields, { ...found }),
-    (key) => key in POOL_SETTINGS,
-  );
+  const { HealthCheckType, Tags = [] } = found;
+  const settings = filterKeys<unknown>({ ...found }, (key) => key in OTHER_SETTINGS);
   const unpropagated = Tags.filter(({ Key, PropagateAtLaunch }) => !PropagateAtLaunch && !Key?.startsWith('trueup:'));
   return unusual<PoolExtras>(
     {
-      settings: unusual(settings, POOL_SETTINGS),
+      settings: unusual(settings, OTHER_SETTINGS),
       healthChecks: sortedSet(HealthCheckType?.match(/\w+/g) ?? []).filter((type) => !['EC2', 'ELB'].includes(type)),
       mix: mixExtrasOf(found.MixedInstancesPolicy ?? {}),
       unpropagatedTags: sortedSet(unpropagated.flatMap(({ Key }) => Key ?? [])),
-      suspendedProcesses: sortedSet(SuspendedProcesses.flatMap(({ ProcessName }) => ProcessName ?? [])),
       deletionProtection: found.DeletionProtection,
-      serviceRole: role?.endsWith('/AWSServiceRoleForAutoScaling') ? undefined : role,
-      hasMetrics: Boolean(found.EnabledMetrics?.length) || undefined,
-      hasWarmPool: Boolean(found.WarmPoolConfiguration) || undefined,
     },
     { deletionProtection: 'none' },
   );
@@ -62,17 +58,26 @@ export function toScalingPolicy(found: Listed<typeof listPolicies>): ScalingPoli
   const { PredefinedMetricSpecification: tracked, DisableScaleIn } = found.TargetTrackingConfiguration ?? {};
   return {
     name: found.PolicyName,
+    arn: found.PolicyARN,
     metric: tracked?.PredefinedMetricType,
     label: tracked?.ResourceLabel,
     isDisabled: found.Enabled === false || undefined,
     neverScalesIn: DisableScaleIn || undefined,
     warmup: found.EstimatedInstanceWarmup,
+    form: readPolicy(found.PolicyName, found, found.AutoScalingGroupName ?? ''),
   };
 }
 
-export const toScheduledAction = (found: Listed<typeof listScheduledActions>): ScheduledAction => ({
-  name: found.ScheduledActionName,
-  cron: found.Recurrence,
-  timeZone: found.TimeZone || undefined,
-  end: found.EndTime?.toISOString(),
-});
+export function toScheduledAction(found: Listed<typeof listScheduledActions>, now: number): ScheduledAction {
+  const action = {
+    name: found.ScheduledActionName,
+    cron: found.Recurrence || undefined,
+    timeZone: found.TimeZone || undefined,
+    start: found.StartTime && writeMoment(found.StartTime),
+    end: found.EndTime && writeMoment(found.EndTime),
+    min: found.MinSize,
+    max: found.MaxSize,
+    size: found.DesiredCapacity,
+  };
+  return { ...action, isPostponed: isPostponed(action, now) || undefined };
+}

@@ -1,17 +1,17 @@
 /** Auto Scaling groups, and what only some plans need to know about them. */
-import type { LaunchTemplateSpecification, MixedInstancesPolicy } from '@aws-sdk/client-auto-scaling';
+import type {
+  LaunchTemplateOverrides,
+  LaunchTemplateSpecification,
+  MixedInstancesPolicy,
+} from '@aws-sdk/client-auto-scaling';
 import { having, type Reply } from '../../../aws/replies.js';
 import { sortBy, sortedSet } from '../../../model/collections.js';
-import {
-  HOOK_FIELDS,
-  type Launch,
-  type LiveHook,
-  MIX_FIELDS,
-  type Mix,
-  NO_TEMPLATE,
-  type Refresh,
-} from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { Refresh } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { HOOK_FIELDS, type Hook } from '../../../model/kinds/pools/hooks.js';
+import { type Launch, MIX_FIELDS, type Mix, NO_TEMPLATE } from '../../../model/kinds/pools/mix.js';
+import { readRequirements } from '../../../model/kinds/pools/requirements.js';
 import { readSettings } from '../../../model/setting.js';
+import { unusual } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
 
 /** A pool, a member or the goal of a refresh. */
@@ -40,20 +40,42 @@ export function launchOf({ LaunchTemplate, MixedInstancesPolicy }: Launching): L
   return id ? { id, version } : NO_TEMPLATE;
 }
 
-export const mixOf = ({ MixedInstancesPolicy: policy }: Launching): Mix | undefined =>
-  policy && {
-    types: (policy.LaunchTemplate?.Overrides ?? []).flatMap(({ InstanceType }) => InstanceType ?? []),
-    ...readSettings(MIX_FIELDS, policy.InstancesDistribution ?? {}),
-  };
+/** Of a list whose only entry is requirements that a manifest can say. */
+export function requirementsIn([only, ...others]: LaunchTemplateOverrides[]) {
+  const { InstanceRequirements: found, ...rest } = only ?? {};
+  return found && others.length === 0 && !unusual(rest) ? readRequirements(found) : undefined;
+}
 
-export async function readHooks(AutoScalingGroupName: string, { aws }: Reading): Promise<LiveHook[]> {
+export function mixOf({ MixedInstancesPolicy: policy }: Launching): Mix | undefined {
+  if (!policy) return undefined;
+  const { Overrides = [] } = policy.LaunchTemplate ?? {};
+  function byType<T>(read: (override: (typeof Overrides)[number]) => T | undefined): Record<string, T> | undefined {
+    const entries = Overrides.flatMap((one) => (one.InstanceType && read(one) ? [[one.InstanceType, read(one)]] : []));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  }
+  return {
+    types: Overrides.flatMap(({ InstanceType }) => InstanceType ?? []),
+    ...readSettings(MIX_FIELDS, policy.InstancesDistribution ?? {}),
+    weights: byType(({ WeightedCapacity }) => Number(WeightedCapacity)),
+    templates: byType(({ LaunchTemplateSpecification: LaunchTemplate }) =>
+      LaunchTemplate?.LaunchTemplateId ? launchOf({ LaunchTemplate }) : undefined,
+    ),
+    requirements: requirementsIn(Overrides),
+  };
+}
+
+export const listWarmMachines = (AutoScalingGroupName: string, { aws }: Reading) =>
+  aws.list('autoscaling:DescribeWarmPool', { AutoScalingGroupName, MaxRecords: 50 }, (page) => page.Instances, [
+    'InstanceId',
+  ]);
+
+export async function readHooks(AutoScalingGroupName: string, { aws }: Reading): Promise<Hook[]> {
   const { LifecycleHooks = [] } = await aws.call('autoscaling:DescribeLifecycleHooks', { AutoScalingGroupName });
   const hooks = LifecycleHooks.map(
-    (found): LiveHook => ({
+    (found): Hook => ({
       name: having(found, 'LifecycleHookName').LifecycleHookName,
       on: found.LifecycleTransition?.endsWith('LAUNCHING') ? 'launch' : 'terminate',
       ...readSettings(HOOK_FIELDS, found),
-      notifies: Boolean(found.NotificationTargetARN || found.NotificationMetadata) || undefined,
     }),
   );
   return sortBy(hooks, ({ name }) => name);

@@ -7,6 +7,7 @@ import {
   addVersion,
   bare,
   byHand,
+  droppedBy,
   foreignTemplate,
   IMAGE,
   latestDataOf,
@@ -26,8 +27,6 @@ const test = suite('pools: what no manifest says');
 const template = bare.without(POOL);
 const network = template.without(TEMPLATE);
 const latestIn = (account) => latestDataOf(account.sandbox, templateIn(account).LaunchTemplateId);
-const droppedBy = ({ changes }) =>
-  changes.flatMap(({ fields }) => fields.find(({ name }) => name === 'dropped')?.before ?? []);
 
 test('import reports security groups that a template gives by name, and a new image keeps them', async () => {
   const start = await running(template);
@@ -50,13 +49,11 @@ test('groups by name cannot stand beside publicIp, and go visibly once the manif
   assert.equal([droppedBy(plan), latestIn(account).SecurityGroups], [['the setting SecurityGroups=web'], undefined]);
 });
 
-test("import reports a pool's settings and automation", async () => {
+test("import reports a pool's settings", async () => {
   const start = await running(bare);
-  byHand(start, 'UpdateAutoScalingGroup', { HealthCheckType: 'EBS', TerminationPolicies: ['OldestInstance'] });
-  byHand(start, 'PutWarmPool', {});
+  byHand(start, 'UpdateAutoScalingGroup', { HealthCheckType: 'EBS', PlacementGroup: 'spread' });
   const report = (await adopted(disowned(start))).left.join('\n');
-  assert.match(report, 'no field for TerminationPolicies=OldestInstance, HealthCheckType=EBS; they stay');
-  assert.match(report, 'cannot describe the warm pool');
+  assert.match(report, 'no field for PlacementGroup=spread, HealthCheckType=EBS; they stay');
 });
 
 test('user data that is left as found reaches a new version, and no plan', async () => {

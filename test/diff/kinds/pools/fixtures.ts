@@ -144,3 +144,15 @@ export const foreignTemplate = ({ sandbox }, LaunchTemplateName, data) =>
     LaunchTemplateName,
     LaunchTemplateData: { ImageId: IMAGE, InstanceType: 't3.micro', ...data },
   }).LaunchTemplate.LaunchTemplateId;
+
+/** Lets time pass until the next such hour in UTC, and a few minutes more. */
+export function untilHour({ sandbox }, hour) {
+  const day = 86_400_000;
+  sandbox.advance(((hour * 3_600_000 - (sandbox.state.now % day) + day) % day || day) / 1000 + 300);
+}
+
+export const warmIn = (account) =>
+  (poolIn(account).warmMembers ?? []).map(({ state, template }) => `${state} ${template.Version}`);
+
+export const droppedBy = ({ changes }) =>
+  changes.flatMap(({ fields }) => fields.find(({ name }) => name === 'dropped')?.before ?? []);

@@ -54,7 +54,7 @@ function poolBackend(pool: DeclaredNode<'AutoScalingGroup'>, vpc: Id, scope: Sco
   // Members that this plan does not see replaced keep the groups that they were launched with.
   const { rollout } = declared.spec;
   const isReplaced = groups && rollout !== false && rollout.wait;
-  const lasting = current && wanted && !isReplaced ? staleMembers(current, wanted) : [];
+  const lasting = current && wanted && !isReplaced ? staleMembers(current, wanted, pool) : [];
   return [{ name: address, groups: groups ?? [] }, ...lasting.map(({ id }) => backendAt({ id }, vpc, scope))];
 }
 

@@ -2,6 +2,7 @@
 import { stringsIn } from '../../../../model/json.js';
 import type { Forward, ListenerAction, LiveListener } from '../../../../model/kinds/balancing/listeners.js';
 import { type Draft, relate } from '../../../contract/draft.js';
+import type { State } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
 import { type Canary, canaries, promoted } from './canary.js';
 import { actionAt, isParked, type Place } from './places.js';
@@ -36,3 +37,11 @@ export function awaitPromotions(calls: Draft[], scope: Scope): void {
     relate(call, { uses: concerned.map(({ next }) => promoted(next)) });
   }
 }
+
+/** The promotions of the canaries in these pools and target groups. */
+export const promotionsOf = (ids: string[], { graph }: Scope): State[] =>
+  [...graph.index(canaries)].flatMap(([address, { places }]) => {
+    const groups = places.map(({ groups: { next } }) => next);
+    const isConcerned = [graph.at(address)?.id, ...groups].some((id) => id && ids.includes(id));
+    return isConcerned ? groups.map((group) => promoted(group)) : [];
+  });

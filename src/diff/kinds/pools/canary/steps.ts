@@ -6,6 +6,7 @@ import { countOf, sortedSetBy } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { differs, stringsIn } from '../../../../model/json.js';
 import type { Forward } from '../../../../model/kinds/balancing/listeners.js';
+import type { SizeSchedule } from '../../../../model/kinds/pools/schedules.js';
 import type { Capacity } from '../../../../model/kinds/pools/turndown.js';
 import { type Draft, isCall, relate } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -15,9 +16,11 @@ import { releasingGroups } from '../../balancing/listeners/handover.js';
 import { labelOf } from '../../balancing/targets/metrics.js';
 import { gateAlarms } from '../alarms.js';
 import { type PoolFields, poolNameIn, type Steps, updatePool } from '../pool.js';
+import { changedSchedules, deleteSchedule, putSchedule } from '../schedules.js';
 import { graceOf, servingInput } from '../serving.js';
 import { type Canary, promoted, worthWatching } from './canary.js';
 import { actionAt, isParked, type Place } from './places.js';
+import { heldBackBy, threatsTo } from './schedules.js';
 import { canaryGates } from './sides.js';
 import { takeBack } from './undo.js';
 
@@ -51,13 +54,16 @@ function park(place: Place, steps: Steps): Draft {
   });
 }
 
-function warnOfBlindSpots({ stable, places, stops }: Canary, steps: Steps): void {
+function warnOfBlindSpots(canary: Canary, steps: Steps): void {
+  const { stable, places, stops } = canary;
   const { graph } = steps;
   if (stops.length === 0) return;
   if (places.some((place) => actionAt(place, 1).stickiness))
     steps.warn(
       'Each client sticks to one side. Those on the side that goes are moved at the end, and lose their sessions.',
     );
+  const skipped = threatsTo(canary).map(({ name }) => name);
+  if (skipped.length > 0) steps.warn(`A run of ${skipped.join(' or ')} that falls within this deploy is skipped.`);
   const oldSide: unknown[] = [stable.id, ...places.map(({ groups }) => groups.stable)];
   for (const { address, current } of graph.declaredOf('Alarm')) {
     const isBlind = Object.values(current?.facts.watched ?? {}).some((id) => oldSide.includes(id));
@@ -111,11 +117,13 @@ class Chain {
     return this.#then(Object.assign(wait, { keep: 'required', undo }));
   }
 
-  /** An autoscaler would shrink the old pool as its share falls, and it may need all of it back at any moment. */
+  /** An autoscaler or a schedule would shrink the old pool as its share falls, and it may need all of it back at any moment. */
   holdOldPool(): void {
     const { stable } = this.canary;
     const { min, count } = stable.facts.capacity;
     const own = this.steps.beside(this.steps.node, stable);
+    for (const schedule of threatsTo(this.canary))
+      this.#then(deleteSchedule(schedule, own, `set the old pool's schedule ${schedule.name} aside`));
     if (min < count) this.#then(updatePool(`keep the old pool at ${count} or more`, { MinSize: count }, own, {}));
   }
 
@@ -165,7 +173,7 @@ class Chain {
   }
 
   /** A pool that has yet to be attached waits for the target group's own check, so that cannot wait for this. */
-  promote(isAttached: boolean): void {
+  promote(isAttached: boolean, schedules: SizeSchedule[]): void {
     const { canary, steps } = this;
     const states = [promoted, targetsHealthy, ...(isAttached ? [newMembersHealthy] : [])];
     const alarms = [...this.#otherAlarms, ...(this.#isWatched ? [] : this.#gates)];
@@ -175,6 +183,8 @@ class Chain {
     ];
     const grown = this.growFor(100);
     if (grown) relate(grown, { readies });
+    for (const schedule of schedules)
+      this.#then(putSchedule(schedule, steps, { readies: groupsOf(canary).map((group) => promoted(group)) }));
 
     const { min } = canary.capacity;
     const occupies = canary.places.map(({ balancer, groups }) => attachmentSlot(balancer, groups.stable));
@@ -182,7 +192,13 @@ class Chain {
   }
 }
 
-export function deployCanary(canary: Canary, wanted: PoolFields, steps: Steps, attached: Draft[]): void {
+export function deployCanary(
+  canary: Canary,
+  existing: PoolFields,
+  wanted: PoolFields,
+  steps: Steps,
+  attached: Draft[],
+): void {
   warnOfBlindSpots(canary, steps);
   steps.needsNoStep('size');
   const chain = new Chain(canary, wanted, steps);
@@ -192,5 +208,6 @@ export function deployCanary(canary: Canary, wanted: PoolFields, steps: Steps, a
     chain.shiftTo(stop.share);
     chain.watch(stop, started);
   }
-  chain.promote(attached.length === 0);
+  const schedules = changedSchedules(existing.schedules, heldBackBy(canary, wanted));
+  steps.changing('schedules', () => chain.promote(attached.length === 0, schedules));
 }

@@ -10,8 +10,10 @@ import { ec2Tags } from '../../../contract/ownership.js';
 import { setAction } from '../../balancing/listeners/calls.js';
 import { settleTimeOf } from '../../balancing/targets/settling.js';
 import { type PoolFields, poolNameIn, type Steps, updatePool } from '../pool.js';
+import { putSchedule } from '../schedules.js';
 import type { Canary } from './canary.js';
 import { actionBefore } from './places.js';
+import { schedulesToGiveBack } from './schedules.js';
 
 /** The new pool, and those of canaries that were given up. */
 function newerPools({ stable }: Canary, { node }: Steps): Id[] {
@@ -95,6 +97,8 @@ export const takeBack = (canary: Canary, wanted: PoolFields, { hadTraffic, alarm
     const seconds = Math.max(...canary.places.map(({ groups }) => settleTimeOf(groups.stable, steps)));
     if (hadTraffic) steps.wait('wait for traffic to settle away from the new targets', 'settled', { seconds });
     restoreLeastSize(canary, wanted, steps);
+    for (const schedule of schedulesToGiveBack(canary, wanted))
+      putSchedule(schedule, steps.beside(steps.node, canary.stable));
     deleteAlarms([...pools, ...groups], alarms, steps);
     deletePools(pools, steps);
     for (const TargetGroupArn of groups) {
