@@ -22,6 +22,7 @@ import { recordsPointingAt } from './kinds/dns/pointing.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
 import { alarmsOn } from './kinds/monitoring/alarm.js';
+import { withWarmMembers } from './kinds/pools/auto-scaling-group.js';
 import { readHooks } from './kinds/pools/pools.js';
 import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
 import { readInFull } from './resources.js';
@@ -92,7 +93,8 @@ const holdsAny = (held: Resource[]) => (resource: Resource) => held.some(({ id }
 
 const pools: Finder<'AutoScalingGroup'> = async (kind, vpc, reading) => {
   const [all, subnets] = await Promise.all([list(kind, reading), listInVpc('Subnet', vpc, reading)]);
-  return complete(kind, all.filter(holdsAny(subnets)), reading);
+  const found = await Promise.all(all.filter(holdsAny(subnets)).map((pool) => withWarmMembers(pool, reading)));
+  return complete(kind, found, reading);
 };
 
 /** Those that a pool launches, or that name one of the VPC's security groups. */

@@ -9,6 +9,7 @@ import {
   poolOptions,
   taggedDisks,
 } from './machine-options.js';
+import { AUTOMATION, automated, MIXES } from './pools.js';
 
 const IMAGE = 'ami-12c6146b';
 const LATEST = { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64' };
@@ -128,9 +129,10 @@ export const CHOICES = {
     attached: [true, false],
     check: ['ec2', 'elb'],
     scaling: [undefined, { cpu: 50 }, { cpu: 70 }],
-    mix: [undefined, { types: ['t3.micro', 't3.medium'], spotPercent: 50 }],
+    mix: [undefined, ...MIXES],
     hook: [undefined, 'launch', 'terminate'],
     turndown: [undefined, { down: '0 20 1 6 *', up: '0 6 2 6 *' }],
+    ...AUTOMATION,
   },
   alarm: {
     of: ['targets', 'balancer', 'machines', 'nothing'],
@@ -452,6 +454,20 @@ function pool(layout) {
   const { size, awsName, type, userData, scaling, mix, turndown, hook, attached } = pool;
   const main = isByAddress(layout) ? [] : [targets.name];
   const canary = balancer && hasCanary(balancer) && !layout.machines ? ['canary'] : [];
+  const spec = {
+    launchTemplate: 'app',
+    subnets: [...pool.subnets].map(subnet),
+    size,
+    awsName,
+    mix,
+    turndown,
+    scaling: size.max ? scaling : undefined,
+    targetGroups: attached && balancer ? [...main, ...canary] : [],
+    classicLoadBalancers: attached && classic ? ['legacy'] : [],
+    healthCheck: { type: pool.check, grace: 60 },
+    hooks: hook ? [{ name: 'pause', on: hook, timeout: 30, defaultResult: 'continue' }] : [],
+    rollout: { warmup: 60 },
+  };
   return {
     'LaunchTemplate/app': {
       image: IMAGE,
@@ -461,20 +477,7 @@ function pool(layout) {
       awsName: pool.templateName,
       ...poolOptions(pool),
     },
-    'AutoScalingGroup/app': {
-      launchTemplate: 'app',
-      subnets: [...pool.subnets].map(subnet),
-      size,
-      awsName,
-      mix,
-      turndown,
-      scaling: size.max ? scaling : undefined,
-      targetGroups: attached && balancer ? [...main, ...canary] : [],
-      classicLoadBalancers: attached && classic ? ['legacy'] : [],
-      healthCheck: { type: pool.check, grace: 60 },
-      hooks: hook ? [{ name: 'pause', on: hook, timeout: 30, defaultResult: 'continue' }] : [],
-      rollout: { warmup: 60 },
-    },
+    ...automated(spec, pool),
   };
 }
 

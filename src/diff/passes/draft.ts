@@ -71,7 +71,7 @@ function update<K extends Kind>(
 
 function checkRoomInTags(node: DeclaredNode, parts: string[], steps: Drafter): void {
   if (partsTag(parts, node.current?.tags).count > MOST_PARTS) {
-    const cause = `Its tags can record ${MOST_PARTS} attachments, hooks and disks, the old and the new together.`;
+    const cause = `Its tags can record ${MOST_PARTS} parts, such as attachments, hooks, schedules and disks, the old and the new together.`;
     steps.refuse('/spec', cause, 'Declare fewer, or change them in two applies.');
   }
   const notes = steps.tags[NOTES_TAG];

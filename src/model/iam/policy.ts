@@ -13,7 +13,6 @@ import { namesDeclaredIn } from '../kinds/dns/declared.js';
 import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
 import { DISK_KEYS_TAG } from '../kinds/machines/disks.js';
-import { defaultServiceRole } from '../kinds/pools/pool-settings.js';
 import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
@@ -330,7 +329,8 @@ function certifying({ desired: { resources, stack } }: Context): Statement[] {
 /** The roles that pools name. Going back from a service role passes the default one. */
 const poolRolesOf = ({ resources }: Desired): string[] => [
   ...textsOf(resources, 'notifyAs'),
-  ...textsOf(resources, 'serviceRole').flatMap((arn) => [arn, defaultServiceRole(arn)]),
+  ...textsOf(resources, 'serviceRole'),
+  ...valuesOf(resources, 'serviceRole').map(() => 'arn:*:iam::*:role/aws-service-role/*AWSServiceRoleForAutoScaling'),
 ];
 
 /** What AWS asks of the caller on another service's behalf. */

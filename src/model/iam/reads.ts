@@ -93,8 +93,8 @@ export const READS: Grant[] = [
     'DescribeInstanceRefreshes',
     'DescribeScalingActivities',
     'DescribeNotificationConfigurations',
-    'DescribeWarmPool',
   ]),
+  autoscaling(['AutoScalingGroup with warmPool'], 'read', ['DescribeWarmPool']),
   // IAM judges a name that is free as if it had no path, so these cannot be confined to the stack's.
   iam(['Role'], 'global read', [
     'ListRoles',

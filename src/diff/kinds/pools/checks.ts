@@ -83,7 +83,7 @@ function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: S
 
 const picksByRequirements = (overrides: LaunchTemplateOverrides[]) => overrides.some((one) => one.InstanceRequirements);
 
-function checkMix({ mix, sizeIn = 'units' }: PoolFields, steps: Steps): void {
+function checkMix({ mix }: PoolFields, steps: Steps): void {
   const pool = continuedIn(steps.node);
   const Overrides = mix ? overridesOf(mix, pool) : [];
   const isWeighted = Overrides.some(({ WeightedCapacity }) => WeightedCapacity);
@@ -99,11 +99,17 @@ function checkMix({ mix, sizeIn = 'units' }: PoolFields, steps: Steps): void {
     const cause = 'The group picks its types by requirements, so they have no order to prioritize.';
     steps.refuse('/spec/mix/strategy', cause, 'Choose another strategy, or list the types.');
   }
-  if (sizeIn === 'units') return;
-  const { live } = steps;
+}
+
+/** A template that trueup did not write may have requirements of its own. */
+function checkSizeUnit({ extras }: LaunchSettings, existing: PoolFields, wanted: PoolFields, steps: Steps): void {
+  const { sizeIn = 'units' } = wanted;
+  if (sizeIn === 'units' || extras.InstanceRequirements) return;
+  const hasRequirements = ({ mix }: PoolFields) =>
+    mix && picksByRequirements(overridesOf(mix, continuedIn(steps.node)));
   const cause = `The group's size is in ${sizeIn}, which AWS allows only while it picks its types by requirements.`;
-  if (!hasRequirements) steps.refuse('/spec/mix', cause, 'Give mix.requirements, or "sizeIn: units".');
-  else if (live && !picksByRequirements(live.fields.mix ? overridesOf(live.fields.mix, live) : []))
+  if (!hasRequirements(wanted)) steps.refuse('/spec/mix', cause, 'Give mix.requirements, or "sizeIn: units".');
+  else if (existing.sizeIn !== sizeIn && !hasRequirements(existing))
     steps.refuse('/spec/sizeIn', cause, 'Apply mix.requirements first, and sizeIn afterwards.');
 }
 
@@ -137,6 +143,7 @@ export function checkPool(existing: PoolFields, wanted: PoolFields, steps: Steps
   checkWarmPool(settings ? settings.machine : undefined, wanted, steps);
   if (!settings) return;
   checkTemplate(settings, wanted, steps);
+  checkSizeUnit(settings, existing, wanted, steps);
   checkMachines(settings, wanted, steps);
 }
 

@@ -3,7 +3,6 @@
 import { filterKeys, without } from '../../../model/collections.js';
 import { differs, merged, valueAt } from '../../../model/json.js';
 import { autoScalingGroup as model } from '../../../model/kinds/pools/auto-scaling-group.js';
-import { defaultServiceRole } from '../../../model/kinds/pools/pool-settings.js';
 import { isRecorded } from '../../../model/ownership.js';
 import { readSettings, requestedSettings, settingPart, settingsOf, writeSettings } from '../../../model/setting.js';
 import type { Draft } from '../../contract/draft.js';
@@ -54,6 +53,8 @@ export function boundSettingsOf({ fields }: Pool) {
 export function initialSettings(wanted: PoolFields, predecessor: Pool | undefined) {
   return merged(settingsInput(AWS_DEFAULTS, wanted, predecessor), predecessor?.facts.extras?.settings);
 }
+
+const defaultServiceRole = (custom: string) => custom.replace(/(?<=ForAutoScaling)_.*/, '');
 
 /** The fields that the one call sets. */
 const FIELDS = ['subnets', 'healthCheck', ...requestedSettings(model.fields)] as const;

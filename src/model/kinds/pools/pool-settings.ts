@@ -95,8 +95,6 @@ const readAs = <Value>(read: (found: never) => Value): Spelling<Value> => ({ rea
 const CUSTOM_SERVICE_ROLE =
   '^arn:[^:]+:iam::\\d{12}:role/aws-service-role/([\\w.-]+/)?AWSServiceRoleForAutoScaling_[\\w+=,.@-]+$';
 
-export const defaultServiceRole = (custom: string): string => custom.replace(/(?<=ForAutoScaling)_.*/, '');
-
 export const POOL_SETTINGS = {
   capacityRebalance: setting(defaulted(flag, false, 'Replace spot members before they are reclaimed.'), {
     at: 'CapacityRebalance',
@@ -170,6 +168,7 @@ export const POOL_SETTINGS = {
   ),
   warmPool: setting(asFound(orNone(warmPool), 'Machines that have booted, and wait until it grows.'), {
     reply: 'WarmPoolConfiguration',
+    isGrantedIfGiven: true,
     spelling: readAs(
       ({ Status, MaxGroupPreparedCapacity: max = -1, ...found }: Scaling.WarmPoolConfiguration): WarmPool | false =>
         !Status && { ...readSettings(WARM_POOL_FIELDS, found), max: max < 0 ? undefined : max },
@@ -178,6 +177,7 @@ export const POOL_SETTINGS = {
   }),
   metrics: setting(asFound(metrics, 'The group metrics that CloudWatch gets: `true` for all, or their names.'), {
     reply: 'EnabledMetrics',
+    isGrantedIfGiven: true,
     spelling: readAs((found: Scaling.EnabledMetric[]) => toMetrics(found.map(({ Metric }) => Metric))),
     awsDefault: false,
   }),
@@ -185,6 +185,7 @@ export const POOL_SETTINGS = {
     asFound(decoded(oneOrMany<string>(oneOf(...PROCESSES)), sortedSet), 'What AWS stops doing for the group.'),
     {
       reply: 'SuspendedProcesses',
+      isGrantedIfGiven: true,
       spelling: readAs((found: Scaling.SuspendedProcess[]): string[] =>
         sortedSet(PROCESSES.filter((name) => found.some(({ ProcessName }) => ProcessName === name))),
       ),

@@ -5,7 +5,7 @@ import { type Decoded, decoded, InvalidValue, optional, required, type Schema } 
 import { readSettings, type Spelling, settingsIn, withoutSettings } from '../../setting.js';
 import { flag, integer, matching, object, oneOf, oneOrMany } from '../../values.js';
 
-interface Range {
+export interface Range {
   min?: number | undefined;
   max?: number | undefined;
 }

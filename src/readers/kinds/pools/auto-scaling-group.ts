@@ -1,9 +1,10 @@
 import type { Instance, ScheduledUpdateGroupAction } from '@aws-sdk/client-auto-scaling';
+import { isDenial } from '../../../aws/errors.js';
 import { listBy } from '../../../aws/filters.js';
 import { type Listed, listInstances } from '../../../aws/listings.js';
 import { having, type Reply } from '../../../aws/replies.js';
 import { groupBy, sortBy, sortedSet, without } from '../../../model/collections.js';
-import { isOfKind } from '../../../model/desired.js';
+import { type Declared, isOfKind } from '../../../model/desired.js';
 import { asId } from '../../../model/id.js';
 import {
   type Member,
@@ -127,16 +128,26 @@ function isTurnedDown({ tags, facts, fields }: Found<'AutoScalingGroup'>): boole
   return !hasLimitsOf(record) && !(hasSchedules && up && capacity.max >= up.max && up.max > (down?.max ?? 0));
 }
 
-/** The read takes a permission of its own, so it is made only for a stack that gives or gave a warm pool. */
-async function withWarmMembers(pool: Found<'AutoScalingGroup'>, reading: Reading) {
-  const { id, tags, fields, facts, isGoing } = pool;
-  const isGiven = reading.declared.some((one) => isOfKind(one, 'AutoScalingGroup') && one.spec.warmPool !== undefined);
-  const hasOne = (fields.warmPool || facts.isWarmPoolGoing) && !isGoing;
-  if (!hasOne || !(isGiven || isRecorded(tags, settingPart('warmPool')))) return pool;
-  const all = sortBy((await listWarmMachines(poolName(id), reading)).map(toMember), (one) => one.id);
+/** A role that may not read them has been made for manifests with no warm pool, which is then about to go. */
+export async function withWarmMembers<Pool extends Found<'AutoScalingGroup'>>(pool: Pool, reading: Reading) {
+  const { id, fields, facts, isGoing } = pool;
+  if (isGoing || facts.warmMembers || !(fields.warmPool || facts.isWarmPoolGoing)) return pool;
+  const found = await listWarmMachines(poolName(id), reading).catch((error) => {
+    if (!isDenial(error)) throw error;
+    return [];
+  });
+  const all = sortBy(found.map(toMember), (one) => one.id);
   const leaving = all.filter(({ state }) => facts.isWarmPoolGoing || state.includes('Terminat'));
   const leavers = [...facts.leavers, ...leaving.map((one) => one.id)];
   return { ...pool, facts: { ...facts, warmMembers: without(all, leaving), leavers } };
+}
+
+/** Only a stack that gives or gave a warm pool pays for the read. */
+function withOwnWarmMembers(pool: Found<'AutoScalingGroup'>, reading: Reading) {
+  const givesOne = (one: Declared) => isOfKind(one, 'AutoScalingGroup') && one.spec.warmPool !== undefined;
+  const isOurs =
+    isRecorded(pool.tags, settingPart('warmPool')) || (pool.fields.warmPool && reading.declared.some(givesOne));
+  return isOurs ? withWarmMembers(pool, reading) : pool;
 }
 
 async function templateType({ fields, facts }: Found<'AutoScalingGroup'>, reading: Reading) {
@@ -171,7 +182,7 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
   },
 
   async complete(reading, listed) {
-    const pools = await Promise.all(listed.map((pool) => withWarmMembers(pool, reading)));
+    const pools = await Promise.all(listed.map((pool) => withOwnWarmMembers(pool, reading)));
     const [policies, actions, details, types] = await Promise.all([
       listPolicies(reading).then(byPool),
       listScheduledActions(reading).then(byPool),
@@ -220,5 +231,5 @@ export const autoScalingGroup: Reader<'AutoScalingGroup'> = {
 export async function poolsWithWarmMembers(reading: Reading): Promise<Found<'AutoScalingGroup'>[]> {
   const isOwn = ({ tags }: Found<'AutoScalingGroup'>) => reading.stacks.some((stack) => stack === ownerOf(tags)?.stack);
   const all = await listWhole(autoScalingGroup, reading);
-  return Promise.all(all.map((pool) => (isOwn(pool) ? withWarmMembers(pool, reading) : pool)));
+  return Promise.all(all.map((pool) => (isOwn(pool) ? withOwnWarmMembers(pool, reading) : pool)));
 }

@@ -117,7 +117,7 @@ const REFUSALS = {
   ],
   'a type with no weight among weighted ones': [
     mixing([{ InstanceType: 't3.micro', WeightedCapacity: '1' }], { types: ['t3.micro', 't3.large'] }),
-    'no manifest can give to t3.large',
+    'there is none for t3.large',
   ],
   'priorities among types that requirements pick': [
     mixing(byRequirements, { strategy: 'capacity-optimized-prioritized' }),
