@@ -12,6 +12,7 @@
  * - lists a launch template with only the tags that it was created with;
  * - reports a pool's members at the template's default version, and leaves their interfaces behind;
  * - ignores the hooks in CreateAutoScalingGroup, and forgets a mix on an update;
+ * - leaves a pool's protected members behind when the pool is deleted by force;
  * - omits the description of a rule whose peer is a group;
  * - refuses to deregister a target that is not registered;
  * - lets two creates of one launch template name succeed at once;

@@ -8,7 +8,6 @@ const queue = { namespace: 'Shop', metric: 'Queue' };
 const scaled = bare.with('Alarm/long', { ...queue, above: 100 }).with(POOL, {
   cooldown: 60,
   terminationPolicies: ['OldestInstance', 'Default'],
-  protectFromScaleIn: true,
   suspend: 'AZRebalance',
   metrics: ['GroupMinSize', 'GroupMaxSize'],
   warmPool: { min: 1, max: 3 },

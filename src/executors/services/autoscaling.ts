@@ -44,7 +44,16 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:DetachTrafficSources': { ...removal, ...attachment },
   'autoscaling:PutLifecycleHook': SAFE,
   'autoscaling:DeleteLifecycleHook': removal,
-  'autoscaling:PutScalingPolicy': { ...SAFE, outputs: ({ PolicyARN }) => ({ id: PolicyARN }) },
+  'autoscaling:PutScalingPolicy': {
+    ...SAFE,
+    // An alarm calls a step policy by its ARN, which moto's reply lacks.
+    async outputs({ PolicyARN }, { AutoScalingGroupName, PolicyName, PolicyType }, aws) {
+      if (PolicyARN || PolicyType !== 'StepScaling') return { id: PolicyARN };
+      const input = { AutoScalingGroupName, PolicyNames: [PolicyName] };
+      const [found] = await aws.list('autoscaling:DescribePolicies', input, (page) => page.ScalingPolicies);
+      return { id: found?.PolicyARN };
+    },
+  },
   'autoscaling:DeletePolicy': removal,
   'autoscaling:PutScheduledUpdateGroupAction': { ...SAFE, dates: ['StartTime', 'EndTime'] },
   'autoscaling:DeleteScheduledAction': removal,
