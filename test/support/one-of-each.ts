@@ -36,7 +36,12 @@ export const oneOfEach = firstRelease
   .with('NetworkInterface/plain', { subnet: 'side' })
   .with('Volume/plain', { size: 100, encrypted: false, zone: 'us-east-1a' })
   .with('LaunchTemplate/plain', machine)
-  .with('AutoScalingGroup/plain', { launchTemplate: 'plain', subnets: 'side', size: { min: 0, max: 2 } })
+  .with('AutoScalingGroup/plain', {
+    launchTemplate: 'plain',
+    subnets: 'side',
+    size: { min: 0, max: 2 },
+    schedules: [{ name: 'peak', cron: '0 7 * * *', min: 1 }],
+  })
   .with('Certificate/plain', { domains: 'example.com' })
   .with('TargetGroup/tcp', { protocol: 'tcp', port: 9000 })
   .with('TargetGroup/http', { protocol: 'http', port: 9001 })

@@ -55,7 +55,11 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
     },
   },
   'autoscaling:DeletePolicy': removal,
-  'autoscaling:PutScheduledUpdateGroupAction': { ...SAFE, dates: ['StartTime', 'EndTime'] },
+  'autoscaling:PutScheduledUpdateGroupAction': {
+    ...SAFE,
+    dates: ['StartTime', 'EndTime'],
+    advice: [[/in the past/i, 'Its start has passed since the plan was made. Apply again.']],
+  },
   'autoscaling:DeleteScheduledAction': removal,
   'autoscaling:PutWarmPool': {
     ...SAFE,

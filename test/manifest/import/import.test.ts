@@ -256,7 +256,7 @@ test('leaves as found a field that only the diff finds fault with', async () => 
   assert.match(result.left.join('\n'), 'There is no SecurityGroup with the id sg-0badc0de');
 });
 
-test('leaves a group on $Latest unpinned, and lists the policies, schedules and hooks of others', async () => {
+test('leaves a group on $Latest unpinned, and writes the policies, schedules and hooks of others', async () => {
   const account = await fleetOf(unusual);
   const call = (action, input) =>
     account.sandbox.call('autoscaling', action, { AutoScalingGroupName: 'loose', ...input });
@@ -285,10 +285,13 @@ test('leaves a group on $Latest unpinned, and lists the policies, schedules and 
   const result = await adopted(account);
   assert.equal(beyondDefaults(result.left), [
     'AutoScalingGroup/loose | launchTemplate | It launches version $Latest, and trueup would pin version 1.',
-    'AutoScalingGroup/loose | A manifest cannot describe the notifying hook tell.',
-    'AutoScalingGroup/loose | A manifest cannot describe the scaling policy busy.',
-    'AutoScalingGroup/loose | A manifest cannot describe the scheduled action night.',
+    'AutoScalingGroup/loose | A manifest cannot describe the target of the hook tell, which has no role.',
   ]);
+  const { scaling, schedules } = result.manifests.spec('AutoScalingGroup/loose');
+  assert.equal(
+    [scaling, schedules],
+    [{ metric: [{ name: 'busy', target: 40, metric: 'cpu' }] }, [{ name: 'night', cron: '0 1 * * *', min: 0 }]],
+  );
 });
 
 test('starts no rollout of members that are older than their template', async () => {

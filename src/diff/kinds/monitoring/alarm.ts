@@ -9,9 +9,9 @@ import {
   COMPARISONS,
   MOST_ACTIONS,
   alarm as model,
-  PLAIN_STATISTICS,
 } from '../../../model/kinds/monitoring/alarm.js';
 import { DIMENSION_NAMES } from '../../../model/kinds/monitoring/metrics.js';
+import { PLAIN_STATISTICS } from '../../../model/kinds/monitoring/statistics.js';
 import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { policyInArn } from '../../../model/kinds/pools/policies.js';
 import { writeSettings } from '../../../model/setting.js';

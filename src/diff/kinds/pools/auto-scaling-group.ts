@@ -229,12 +229,10 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
 
     // Warm machines are launched only from what is wanted, and AWS changes no warm pool during a rollout.
     const changed = [...prepared, resized, relaunched, canary ? undefined : rolledOut];
-    const { warmPool } = wanted;
-    const warmed = steps.changing(
-      'warmPool',
-      () => warmPool && putWarmPool(existing.warmPool, warmPool, steps, { after: changed }),
+    const warmed = steps.changing('warmPool', () =>
+      putWarmPool(existing.warmPool, wanted.warmPool, steps, { after: changed }),
     );
-    const settled = { changed: [...changed, ...trafficMoved, warmed || undefined], filled };
+    const settled = { changed: [...changed, ...trafficMoved, warmed], filled };
     steps.changing('suspend', () => suspendProcesses(existing, wanted, steps, settled));
 
     // The pool's calls name only its templates, and any of them may launch a member.
@@ -248,7 +246,7 @@ export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
     checkDeletable(live, steps);
     const drained = drainMembers(live, steps);
     const definitionRemoved = removeDefinition(live, steps, drained);
-    // With a pool, AWS would delete each alarm that has no action but its policies. With a policy alone, it deletes none.
+    // AWS deletes an alarm along with a pool whose policies are its only actions, so the policies go first.
     const unhooked = (observePolicies(live) ?? [])
       .filter(({ type }) => type === 'steps')
       .map((policy) => deletePolicy(policy, steps, { stage: 'leave', after: drained }));

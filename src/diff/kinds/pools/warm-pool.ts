@@ -1,6 +1,6 @@
 /** A pool's warm pool. One that others made stays. */
 import { differs } from '../../../model/json.js';
-import { outlastsMembers, WARM_POOL_FIELDS, type WarmPool } from '../../../model/kinds/pools/warm-pool.js';
+import { outlastsMembers, WARM_POOL_FIELDS } from '../../../model/kinds/pools/warm-pool.js';
 import { writeSettings } from '../../../model/setting.js';
 import type { Draft, Relations } from '../../contract/draft.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
@@ -16,8 +16,10 @@ export function removeWarmPool(existing: PoolFields, wanted: PoolFields, steps: 
   return steps.wait('wait until the warm pool is gone', 'poolState', { pool, state: 'without a warm pool' }, relations);
 }
 
-export function putWarmPool(existing: PoolFields['warmPool'], wanted: WarmPool, steps: Steps, relations: Relations) {
-  if (!differs(existing, wanted)) return undefined;
+type Given = PoolFields['warmPool'];
+
+export function putWarmPool(existing: Given, wanted: Given, steps: Steps, relations: Relations) {
+  if (!wanted || !differs(existing, wanted)) return undefined;
   const input = {
     AutoScalingGroupName: poolNameIn(steps),
     ...(existing && existing.max !== undefined && { MaxGroupPreparedCapacity: -1 }),

@@ -1,6 +1,7 @@
 import { orNothing } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import { isOutsideMix, type Member, machinesOf } from '../../../model/kinds/pools/auto-scaling-group.js';
+import type { Hook } from '../../../model/kinds/pools/hooks.js';
 import type { Launch, Mix } from '../../../model/kinds/pools/mix.js';
 import { describeAutomation } from '../../../model/kinds/pools/pool-extras.js';
 import { settingLines } from '../../../model/kinds/pools/template-extras.js';
@@ -43,6 +44,13 @@ function launchOf({ fields: { launchTemplate: launch, mix }, facts }: Pool, writ
   return { launchTemplate: writing.refer(launch.id), mix: mix && mixOf(mix, writing), rollout };
 }
 
+/** A manifest gives a hook's target only with its role. */
+function hookOf({ notify, notifyAs, ...hook }: Hook, { mention }: Writing) {
+  if (notify && !notifyAs)
+    mention(`A manifest cannot describe the target of the hook ${hook.name}, which has no role.`);
+  return notify && notifyAs ? { ...hook, notify, notifyAs } : hook;
+}
+
 function mentionExtras(pool: Pool, writing: Writing): void {
   const { extras } = pool.facts;
   for (const noun of describeAutomation(extras, describedPolicies(pool, writing), schedulesOf(pool)))
@@ -74,9 +82,7 @@ export const autoScalingGroup: SpecWriter<'AutoScalingGroup'> = (pool, writing) 
     healthCheck: fields.healthCheck,
     scaling,
     schedules,
-    hooks: inventory.hooks
-      .get(id)
-      ?.map((hook) => (hook.notify && hook.notifyAs ? hook : { ...hook, notify: undefined, notifyAs: undefined })),
+    hooks: inventory.hooks.get(id)?.map((hook) => hookOf(hook, writing)),
     turndown: raisesMax && !down && !up ? false : turndown,
   };
 };

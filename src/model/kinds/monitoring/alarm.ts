@@ -23,6 +23,7 @@ import {
   WATCHED_KINDS,
   type WatchedKind,
 } from './metrics.js';
+import { PLAIN_STATISTICS } from './statistics.js';
 
 export const COMPARISONS = {
   above: 'GreaterThanThreshold',
@@ -34,15 +35,6 @@ export const COMPARISONS = {
 type Comparison = keyof typeof COMPARISONS;
 
 export const COMPARISON_NAMES = Object.keys(COMPARISONS) as Comparison[];
-
-/** The others, such as percentiles, have a parameter of their own. */
-export const PLAIN_STATISTICS = {
-  average: 'Average',
-  sum: 'Sum',
-  minimum: 'Minimum',
-  maximum: 'Maximum',
-  count: 'SampleCount',
-} as const;
 
 const MISSING_DATA = { ok: 'notBreaching', alarm: 'breaching', ignore: 'ignore', insufficient: 'missing' } as const;
 

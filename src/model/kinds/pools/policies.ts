@@ -1,6 +1,7 @@
 /** The normal form of the policies of `scaling.metric`, `steps` and `predictive`, and AWS's spelling of it. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
 import { filterKeys, orNothing, sortBy, sortedEntries, without } from '../../collections.js';
+import { PLAIN_STATISTICS } from '../monitoring/statistics.js';
 import {
   ADJUSTMENT_NAMES,
   ADJUSTMENTS,
@@ -53,14 +54,6 @@ const FORECAST = {
   requests: { pair: 'ALBRequestCount', load: 'ALBTargetGroupRequestCount' },
 } as const;
 
-const STATISTICS = {
-  average: 'Average',
-  sum: 'Sum',
-  minimum: 'Minimum',
-  maximum: 'Maximum',
-  count: 'SampleCount',
-} as const;
-
 const keyOf = <Key extends string, Value>(table: Record<Key, Value>, isIt: (value: Value) => boolean) =>
   (Object.keys(table) as Key[]).find((key) => isIt(table[key]));
 
@@ -85,7 +78,7 @@ function readSource(
   const all = Object.fromEntries((found.Dimensions ?? []).map(({ Name = '', Value = '' }) => [Name, Value]));
   const ofPool = all.AutoScalingGroupName === pool || undefined;
   const dimensions = filterKeys(all, (name) => !(ofPool && name === 'AutoScalingGroupName'));
-  const statistic = keyOf(STATISTICS, (word) => word === Stat);
+  const statistic = keyOf(PLAIN_STATISTICS, (word) => word === Stat);
   return {
     namespace: found.Namespace,
     metric: found.MetricName,
@@ -97,7 +90,7 @@ function readSource(
 }
 
 function writeCustomMetric({ math, ...source }: TrackingSpec, pool: string): Scaling.CustomizedMetricSpecification {
-  const statisticOf = ({ statistic = 'average' }: MetricSource) => STATISTICS[statistic];
+  const statisticOf = ({ statistic = 'average' }: MetricSource) => PLAIN_STATISTICS[statistic];
   if (!math) return { ...writeMetric(source, pool), Statistic: statisticOf(source), Unit: source.unit };
   const Metrics = math.map((term, index) => ({
     Id: term.id,

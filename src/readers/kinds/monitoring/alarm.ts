@@ -10,10 +10,10 @@ import {
   COMPARISONS,
   EXTRA_PARAMETERS,
   alarm as model,
-  PLAIN_STATISTICS,
   wordFor,
 } from '../../../model/kinds/monitoring/alarm.js';
 import { DIMENSION_NAMES, idInDimension, WATCHED_KINDS } from '../../../model/kinds/monitoring/metrics.js';
+import { PLAIN_STATISTICS } from '../../../model/kinds/monitoring/statistics.js';
 import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { policyInArn } from '../../../model/kinds/pools/policies.js';
 import { readSettings } from '../../../model/setting.js';

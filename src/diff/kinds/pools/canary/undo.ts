@@ -97,8 +97,6 @@ export const takeBack = (canary: Canary, wanted: PoolFields, { hadTraffic, alarm
     const seconds = Math.max(...canary.places.map(({ groups }) => settleTimeOf(groups.stable, steps)));
     if (hadTraffic) steps.wait('wait for traffic to settle away from the new targets', 'settled', { seconds });
     restoreLeastSize(canary, wanted, steps);
-    for (const schedule of schedulesToGiveBack(canary, wanted))
-      putSchedule(schedule, steps.beside(steps.node, canary.stable));
     deleteAlarms([...pools, ...groups], alarms, steps);
     deletePools(pools, steps);
     for (const TargetGroupArn of groups) {
@@ -106,4 +104,7 @@ export const takeBack = (canary: Canary, wanted: PoolFields, { hadTraffic, alarm
       steps.beside(node).call('delete the new target group', 'elbv2:DeleteTargetGroup', { TargetGroupArn });
     }
     deleteVersion(canary, wanted, steps);
+    // These come last, since AWS refuses one whose start has passed during the deploy.
+    for (const schedule of schedulesToGiveBack(canary, wanted))
+      putSchedule(schedule, steps.beside(steps.node, canary.stable));
   });
