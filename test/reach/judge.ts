@@ -63,6 +63,8 @@ function featuresOf({ from, to, through, nodes, legs }) {
     !from.vpcId && 'from outside',
     !to.vpcId && (from.eni?.publicIp || from.address.includes(':') ? 'to the outside' : 'by a NAT gateway'),
     through && `through ${type} load balancers`,
+    from.balancer && !to.vpcId && legs.length === 0 && "to a login's provider",
+    through && to.balancer && 'to one load balancer through another',
     through && legs.some(({ backend }) => backend.preservesClient) && "with the client's address",
   ].filter(Boolean);
 }

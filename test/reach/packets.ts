@@ -7,6 +7,7 @@ import {
   walkFromNode,
   walkThrough,
   walkToNode,
+  walkToProvider,
 } from '../../src/sandbox/packets/balancers.js';
 import { walkIn, walkOut, walkWithin } from '../../src/sandbox/packets/walk.js';
 import { machinesIn, newcomersIn, nodesIn, outsidersOf } from './ends.js';
@@ -58,7 +59,10 @@ function rowsBehind(state, nodes, clients, servers, flows) {
       );
       const legsOf = ({ node }) => legs.filter(({ backend }) => sendsTo(node, backend));
       const sent = nodes.map((from) => {
-        const tries = flows.map((flow) => bestIfAny(fromNode(state, from, legsOf(from), flow)));
+        const toProvider = (flow) => walkToProvider(state, balancer, from.node, to.address, flow) ?? [];
+        const tries = flows.map((flow) =>
+          bestIfAny(fromNode(state, from, legsOf(from), flow).concat(toProvider(flow))),
+        );
         return { from, to, legs: legsOf(from), ...answered(tries) };
       });
       const ways = flows.map((flow) =>
@@ -98,7 +102,8 @@ export function walkEverything(state, probes) {
   const isIpv4 = ({ address }) => !isIpv6(address);
   for (const balancer of new Set(nodes.map((end) => end.balancer))) {
     const own = nodes.filter((end) => end.balancer === balancer && isIpv4(end));
-    rows.push(...rowsBehind(state, own, clients, [...machines, ...outsiders].filter(isIpv4), flows));
+    const behind = balancer.type === 'network' ? nodes.filter((end) => end.balancer.type === 'application') : [];
+    rows.push(...rowsBehind(state, own, clients, [...machines, ...behind, ...outsiders].filter(isIpv4), flows));
   }
   return { rows, flows };
 }

@@ -26,6 +26,8 @@ test('those cases hold every answer and every sort of path', () => {
     'to the outside',
     'by a NAT gateway',
     "with the client's address",
+    "to a login's provider",
+    'to one load balancer through another',
     ...['application', 'network', 'classic'].map((type) => `through ${type} load balancers`),
   ];
   const expected = ['yes', 'no', 'unknown', 'edits', 'outages', ...paths.map((sort) => `paths ${sort}`)];

@@ -1,4 +1,5 @@
 /** Random networks, and random things in them, made by hand in the sandbox. */
+import { certificate } from '../diff/kinds/balancing/fixtures.js';
 import { forward, IMAGE } from '../sandbox/fixtures.js';
 import { INNER_BLOCKS, OUTER_BLOCKS, SERVER_OUTSIDE, SUBNETS, TRAFFIC, VPC } from './dice.js';
 
@@ -209,6 +210,32 @@ function addBalancer(site, Type, groups, machines) {
   }
 }
 
+/** The application load balancer, if there is one, may get a login and become a target of the network one. */
+function addLoginAndBridge({ sandbox, dice, VpcId }) {
+  const elb = (action, input) => sandbox.call('elbv2', action, input);
+  const named = (type) => Object.values(sandbox.state.loadBalancers).find(({ name }) => name === type);
+  const [application, network] = [named('application'), named('network')];
+  if (!application) return;
+  const [{ port: Port }] = application.listeners;
+  if (dice.oneIn(2)) {
+    const JwtValidationConfig = { Issuer: 'shop', JwksEndpoint: `https://id.example.com:${dice.pick(443, 8080)}/keys` };
+    elb('CreateListener', {
+      ...{ LoadBalancerArn: application.arn, Port: 443, Protocol: 'HTTPS' },
+      Certificates: [{ CertificateArn: certificate('a') }],
+      DefaultActions: [
+        { Order: 1, Type: 'jwt-validation', JwtValidationConfig },
+        { Order: 2, Type: 'fixed-response', FixedResponseConfig: { StatusCode: '200' } },
+      ],
+    });
+  }
+  if (!network) return;
+  const group = { Name: 'bridge', TargetType: 'alb', Protocol: 'TCP', HealthCheckProtocol: 'HTTP', Port, VpcId };
+  const [{ TargetGroupArn }] = elb('CreateTargetGroup', group).TargetGroups;
+  elb('RegisterTargets', { TargetGroupArn, Targets: [{ Id: application.arn }] });
+  const DefaultActions = [{ Type: 'forward', TargetGroupArn }];
+  elb('CreateListener', { LoadBalancerArn: network.arn, Port: 8000, Protocol: 'TCP', DefaultActions });
+}
+
 /** Fills a VPC that has the four `SUBNETS` and an internet gateway. Rules and entries name the `list` and the `blocks`. */
 export function addStrangers(sandbox, dice, { list, blocks, machines: count, balancers }) {
   const [{ id: VpcId, ipv6Cidr }] = Object.values(sandbox.state.vpcs);
@@ -278,6 +305,7 @@ export function addForeignNetwork(sandbox, dice) {
       GroupId: dice.pick(...groups),
       IpPermissions: [permissionFor(dice, `${publicIp}/32`)],
     });
+  addLoginAndBridge(site);
   if (dice.oneIn(4)) ec2('StopInstances', { InstanceIds: [dice.pick(...machines).InstanceId] });
   sandbox.advance(60);
   return VpcId;

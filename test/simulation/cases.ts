@@ -18,11 +18,14 @@ const THEMES = [
   ['machines', 'balancer', 'routes', 'guest'],
   ['machines', 'balancer', 'nat', 'nic', 'client'],
   ['machines', 'balancer', 'hosting'],
+  ['machines', 'balancer', 'listeners'],
   ['machines', 'visit'],
+  ['machines', 'visit', 'listeners'],
   ['pool', 'visit'],
   ['machines', 'classic'],
   ['pool', 'client'],
   ['pool', 'balancer'],
+  ['pool', 'balancer', 'listeners'],
   ['pool', 'classic', 'client'],
   ['pool', 'machines', 'balancer', 'classic', 'alarm'],
 ];
@@ -115,6 +118,7 @@ function casesAbout(theme, serves) {
     }),
     // A host and its guest share a VPC.
     ...(theme.includes('visit') && { 'network.home': oneOf(['shared']), 'visit.rules': oneOf(CHOICES.visit.rules) }),
+    ...(theme.includes('listeners') && theme.includes('balancer') && { 'balancer.type': oneOf(['application']) }),
     ...(theme.includes('hosting') && { 'network.home': oneOf(['shared']), 'balancer.type': oneOf(['application']) }),
   });
   const editOf = (start, most) => {

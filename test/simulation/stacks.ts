@@ -1,6 +1,7 @@
 /** Small valid stacks over every kind, each built from a few settings such as `{ machines: true, 'machines.count': 2 }`. */
 import { SECONDS } from '../../src/sandbox/index.js';
 import { Stack } from '../support/stack.js';
+import { LISTENER_CHOICES, withListenerOptions, withRuleOptions } from './listener-options.js';
 import {
   DISK_TAGS,
   INSTANCE_OPTIONS,
@@ -96,6 +97,7 @@ export const CHOICES = {
     api: ['canary', 'main', 'both'],
     apiPath: ['/api/*', '/v2/*'],
   },
+  listeners: LISTENER_CHOICES,
   // Another stack is its guest: see guests.ts.
   hosting: {},
   targets: {
@@ -507,8 +509,8 @@ const PARTS = {
   nat,
   routes,
   guest,
-  balancer,
-  visit,
+  balancer: (layout) => withListenerOptions(balancer(layout), layout, certificate('1')),
+  visit: (layout) => withRuleOptions(visit(layout), layout),
   classic,
   pool,
   alarm,
