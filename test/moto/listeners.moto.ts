@@ -1,11 +1,15 @@
 /** moto drops rewrites and mutual TLS, and has no regular expressions. The sandbox's tests cover those. */
+import { SSM } from '@aws-sdk/client-ssm';
 import * as assert from 'uvu/assert';
 import { cognito, oidc, SECRET } from '../diff/kinds/balancing/by-hand.js';
 import { alb, LB, listening } from '../diff/kinds/balancing/fixtures.js';
 import { certificate } from './certificate.js';
-import { converge, destroy, elbv2, inventory, motoSuite, statusOf } from './moto.js';
+import { config, converge, destroy, elbv2, inventory, motoSuite, statusOf } from './moto.js';
 
 const test = motoSuite('listeners');
+
+const Name = '/shop/login';
+const keep = (Value) => new SSM(config).putParameter({ Name, Value, Type: 'SecureString', Overwrite: true });
 
 test('logins, attributes and a choice of query parameters are set, and a secret is rotated', async () => {
   const found = await inventory();
@@ -17,9 +21,10 @@ test('logins, attributes and a choice of query parameters are set, and a secret 
     certificates: await certificate('login.example.com'),
     authenticate: cognito(),
     attributes: { [Key]: 'false' },
-    rules: [{ anyQuery, authenticate: oidc(), forward: 'green' }],
+    rules: [{ anyQuery, authenticate: oidc({ clientSecret: { ssm: Name } }), forward: 'green' }],
     forward: 'blue',
   });
+  await keep(SECRET);
   await converge(stack);
   const { Listeners } = await elbv2.describeListeners({ LoadBalancerArn: (await statusOf(stack))[LB].id });
   const [{ ListenerArn, DefaultActions }] = Listeners;
@@ -33,7 +38,7 @@ test('logins, attributes and a choice of query parameters are set, and a secret 
   const secret = async () =>
     (await elbv2.describeRules({ ListenerArn })).Rules[0].Actions[0].AuthenticateOidcConfig.ClientSecret;
   assert.is(await secret(), SECRET);
-  process.env.SHOP_CLIENT_SECRET = 'battery-staple-horse';
+  await keep('battery-staple-horse');
   await converge(stack);
   assert.is(await secret(), 'battery-staple-horse');
   await destroy(stack);
