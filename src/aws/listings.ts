@@ -96,6 +96,23 @@ export const listNatGateways = (aws: Aws, Filter: Filter[]) =>
 export const listVpcEndpoints = (aws: Aws, Filters: Filter[]) =>
   aws.list('ec2:DescribeVpcEndpoints', { Filters, MaxResults: 1000 }, (page) => page.VpcEndpoints, ['VpcEndpointId']);
 
+export const listNetworkAcls = (aws: Aws, Filters: Filter[]) =>
+  aws.list('ec2:DescribeNetworkAcls', { Filters, MaxResults: 1000 }, (page) => page.NetworkAcls, [
+    'NetworkAclId',
+    'VpcId',
+  ]);
+
+export const listEgressOnlyGateways = (aws: Aws, Filters: Filter[]) =>
+  aws.list(
+    'ec2:DescribeEgressOnlyInternetGateways',
+    { Filters, MaxResults: 255 },
+    (page) => page.EgressOnlyInternetGateways,
+    ['EgressOnlyInternetGatewayId'],
+  );
+
+export const listFlowLogs = (aws: Aws, Filter: Filter[]) =>
+  aws.list('ec2:DescribeFlowLogs', { Filter, MaxResults: 1000 }, (page) => page.FlowLogs, ['FlowLogId', 'ResourceId']);
+
 export const listListeners = (aws: Aws, LoadBalancerArn: string | undefined) =>
   aws.list('elbv2:DescribeListeners', { LoadBalancerArn, PageSize: 400 }, (page) => page.Listeners, ['ListenerArn']);
 

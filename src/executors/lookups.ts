@@ -53,10 +53,18 @@ const SECURITY_GROUP = byFilter('sg', 'InvalidGroup.NotFound', 'group-id', listi
 
 /** For each kind, the lookup of its own id, and then those of its attachments and the like. */
 const LOOKUPS: Record<Kind, Lookup[]> = {
-  Vpc: [
-    byFilter('vpc', 'InvalidVpcID.NotFound', 'vpc-id', listings.listVpcs),
-    byFilter('vpce', 'InvalidVpcEndpointId.NotFound', 'vpc-endpoint-id', listings.listVpcEndpoints),
+  Vpc: [byFilter('vpc', 'InvalidVpcID.NotFound', 'vpc-id', listings.listVpcs)],
+  VpcEndpoint: [byFilter('vpce', 'InvalidVpcEndpointId.NotFound', 'vpc-endpoint-id', listings.listVpcEndpoints)],
+  EgressOnlyGateway: [
+    byPrefix('eigw', 'InvalidGatewayID.NotFound', async (aws, id) =>
+      (await listings.listEgressOnlyGateways(aws, [])).filter((one) => one.EgressOnlyInternetGatewayId === id),
+    ),
   ],
+  NetworkAcl: [
+    byFilter('acl', 'InvalidNetworkAclID.NotFound', 'network-acl-id', listings.listNetworkAcls),
+    byFilter('aclassoc', NO_ASSOCIATION, 'association.association-id', listings.listNetworkAcls),
+  ],
+  FlowLog: [byFilter('fl', 'InvalidFlowLogId.NotFound', 'flow-log-id', listings.listFlowLogs)],
   InternetGateway: [
     byFilter('igw', 'InvalidInternetGatewayID.NotFound', 'internet-gateway-id', listings.listInternetGateways),
   ],

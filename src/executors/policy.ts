@@ -108,7 +108,11 @@ export type Create = Exclude<
     | `${string}:${'Create' | 'Run' | 'Allocate' | 'Copy' | 'Import' | 'Request'}${string}`
     | 'autoscaling:StartInstanceRefresh'
   >,
-  `${string}Tags` | 'ec2:CreateRoute' | 'elb:CreateLoadBalancerListeners' | 'elb:CreateLoadBalancerPolicy'
+  | `${string}Tags`
+  | 'ec2:CreateRoute'
+  | 'ec2:CreateNetworkAclEntry'
+  | 'elb:CreateLoadBalancerListeners'
+  | 'elb:CreateLoadBalancerPolicy'
 >;
 
 export type PolicyOf<A extends Action> = A extends Create
@@ -124,6 +128,11 @@ export const SAFE = { resend: 'safe' } as const;
 export const doneOn = (...done: ErrorMatch[]) => ({ ...SAFE, done });
 
 export const refusedOnResend = (...refusals: ErrorMatch[]) => ({ resend: 'refused' as const, refusals });
+
+export const inUse = (seconds: number): PassingErrors => ({
+  errors: ['DependencyViolation', 'InvalidGroup.InUse'],
+  seconds,
+});
 
 /** For a call that removes tags. Once the owner tag is off, an IAM policy that asks for it denies the same call. */
 export const UNTAGGING = refusedOnResend('UnauthorizedOperation', 'AccessDenied', 'AccessDeniedException');

@@ -13,7 +13,8 @@ export interface Made {
   outputs: Outputs;
 }
 
-const destinationOf = (route: Route) => route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+const destinationOf = (route: Route) =>
+  route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId;
 
 async function lacksRoute(aws: Aws, made: Made[]): Promise<boolean> {
   const routes = made.flatMap((one) => (isCallTo(one, 'ec2:CreateRoute') ? [one.input] : []));

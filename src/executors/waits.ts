@@ -10,6 +10,7 @@ import { described } from './watches/described.js';
 import { DNS_WATCHES } from './watches/dns.js';
 import { EC2_WATCHES } from './watches/ec2.js';
 import { GUEST_WATCHES } from './watches/guests.js';
+import { NETWORK_WATCHES } from './watches/networks.js';
 import { POOL_WATCHES } from './watches/pools.js';
 import { ROLLOUT_WATCHES } from './watches/rollouts.js';
 import type { Watches } from './watches/watch.js';
@@ -18,6 +19,7 @@ const ADVISORY_SECONDS = 300;
 
 const WATCHES: Watches = {
   ...EC2_WATCHES,
+  ...NETWORK_WATCHES,
   ...BALANCER_WATCHES,
   ...GUEST_WATCHES,
   ...CHECK_WATCHES,

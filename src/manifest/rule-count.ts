@@ -1,12 +1,17 @@
 /** Limits on security group rules. An entry makes one rule per port and peer, so a small file can stand for millions. */
-import type { Declared } from '../model/desired.js';
+
+import { type Declared, isOfKind } from '../model/desired.js';
+import { ruleOfEndpoint } from '../model/kinds/network/vpc-endpoint.js';
 import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';
 import type { Refuse } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 
 /** How many security group rules each field makes. A lookup counts as one peer here, and the plan counts what it finds. */
-function ruleCounts({ spec }: Declared): [field: string, count: number][] {
-  if ('ingress' in spec) return DIRECTIONS.map((direction) => [direction, countRules(spec[direction] ?? [])]);
+function ruleCounts(declared: Declared): [field: string, count: number][] {
+  if (isOfKind(declared, 'SecurityGroup') || isOfKind(declared, 'SecurityGroupRules'))
+    return DIRECTIONS.map((direction) => [direction, countRules(declared.spec[direction] ?? [])]);
+  if (isOfKind(declared, 'VpcEndpoint')) return [['allowFrom', countRules([ruleOfEndpoint(declared.spec)])]];
+  const { spec } = declared;
   if (!('listeners' in spec)) return [];
   const counts = spec.listeners.map(({ allowFrom = spec.allowFrom ?? [] }) => allowFrom.length);
   return [['allowFrom', counts.reduce((sum, count) => sum + count, 0)]];

@@ -20,6 +20,10 @@ const ID_FORMS: Record<Kind, IdForm> = {
   InternetGateway: { prefix: 'igw' },
   RouteTable: { prefix: 'rtb' },
   RouteSet: 'none',
+  EgressOnlyGateway: { prefix: 'eigw' },
+  NetworkAcl: { prefix: 'acl' },
+  VpcEndpoint: { prefix: 'vpce' },
+  FlowLog: { prefix: 'fl' },
   Subnet: { prefix: 'subnet' },
   PrefixList: { prefix: 'pl' },
   SecurityGroup: { prefix: 'sg' },
@@ -59,3 +63,6 @@ export const kindOfId = (text: string): Kind | undefined => KIND_NAMES.find((kin
 /** Whether a manifest means an id by this text, and not a name. */
 export const looksLikeId = (text: string): boolean =>
   text.startsWith('arn:') || kindOfId(text) !== undefined || OTHER_PREFIXES.some((one) => one === prefixOf(text));
+
+/** Also for one that a plan has yet to create. */
+export const isPrefixList = (text: string): text is Id => /^(pl-|<new:PrefixList\/)/.test(text);

@@ -50,10 +50,13 @@ export interface NetworkRoute {
   isPropagated?: true | undefined;
 }
 
-export interface AclEntry extends Traffic {
-  number: number;
+export interface AclRule extends Traffic {
   cidr: string;
   isAllowed: boolean;
+}
+
+export interface AclEntry extends AclRule {
+  number: number;
 }
 
 export type NetworkGroup = { vpc: Id } & Record<Direction, GroupRule[]>;
@@ -77,6 +80,8 @@ export interface Host {
   hasIpv6?: true | undefined;
   /** `true` where AWS has yet to pick it. */
   publicIp?: string | true | undefined;
+  /** An endpoint opens no connection. */
+  onlyAnswers?: true | undefined;
 }
 
 /** A load balancer's nodes are the hosts that it owns. */
@@ -111,6 +116,8 @@ export interface NetworkRegistry {
   /** Undefined where the load balancer decides. */
   isCrossZone?: boolean | undefined;
   preservesClientIp: boolean;
+  /** Its instances are targets at their first IPv6 address. */
+  isIpv6?: true | undefined;
 }
 
 export const emptyNetwork = (): Network => ({
@@ -141,5 +148,3 @@ export const entriesOf = <T>(records: Record<Id, T>): [Id, T][] =>
 export const defaultGroupOf = (vpc: Id | undefined): Id => asId(`${vpc}/default`);
 
 export const peersOf = ({ ingress, egress }: NetworkGroup): string[] => [...ingress, ...egress].map(({ peer }) => peer);
-
-export const isPrefixList = (peer: string): peer is Id => peer.startsWith('pl-');

@@ -12,6 +12,7 @@ export const PARTY_KINDS: readonly Kind[] = [
   'LoadBalancer',
   'ClassicLoadBalancer',
   'NetworkInterface',
+  'VpcEndpoint',
   'SecurityGroup',
   'TargetGroup',
   'Subnet',

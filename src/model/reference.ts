@@ -1,6 +1,7 @@
 import type { Kind } from './address.js';
 import { isRecord } from './collections.js';
-import { asId, type Id, isIdOf, looksLikeId } from './id.js';
+import { asId, type Id, isIdOf, kindOfId, looksLikeId } from './id.js';
+import { didYouMean } from './problem.js';
 import { constrained, type Decoded, decoded, InvalidValue, optional, required, type Schema } from './schema.js';
 import type { Tags } from './tags.js';
 import { anyOf, flag, mapOf, object, text } from './values.js';
@@ -59,6 +60,19 @@ export const reference = <K extends Kind>(kind: K): Schema<Reference<K>> => ({
   ),
   title: `a reference to ${/^[AEIOU]/.test(kind) ? 'an' : 'a'} ${kind}`,
 });
+
+/** A reference that says its kind, by an address or an id. `subject` has the field, and `more` adds to the advice. */
+export const referenceAmong = <K extends Kind>(kinds: readonly K[], example: string, subject: string, more = '') =>
+  decoded(text({ minLength: 1, title: `an address such as ${example}, or an id` }), (given, { at }): Reference<K> => {
+    const [prefix = given, ...rest] = given.split('/');
+    const isId = looksLikeId(given);
+    const refersTo = kinds.find((kind) => kind === (isId ? kindOfId(given) : prefix));
+    if (refersTo && isId) return { refersTo, at, id: asId(given) };
+    if (refersTo && rest.length > 0) return { refersTo, at, name: rest.join('/') };
+    const near = rest.length > 0 ? didYouMean(prefix, kinds) : undefined;
+    const forms = `Give the Kind/name or the id of one of ${kinds.join(', ')}.${more}`;
+    throw new InvalidValue(`${subject} cannot be of "${given}".`, near ?? forms);
+  });
 
 // `tags` and `attributes` hold the user's own keys, which may be anything.
 const FREE_MAPS = new Set(['tags', 'scope', 'attributes', 'headers', 'query', 'dimensions']);

@@ -18,6 +18,8 @@ import type { AddressUser } from './kinds/machines/network-interface.js';
 import type { CapacityReservation, Image, InstanceType } from './kinds/machines/offerings.js';
 import type { SpotRequest } from './kinds/machines/spot.js';
 import type { UserData } from './kinds/machines/user-data.js';
+import type { AclAssociation } from './kinds/network/network-acl.js';
+import type { EndpointOffer } from './kinds/network/vpc-endpoint.js';
 import type { Refresh } from './kinds/pools/auto-scaling-group.js';
 import type { Hook } from './kinds/pools/hooks.js';
 import type { LaunchSettings, VersionedSource } from './kinds/pools/template-extras.js';
@@ -123,6 +125,14 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   reverseDns: { about: Id; answer: string | null };
   /** The network ACLs that someone made in a VPC. */
   customAcls: { about: Id; answer: Id[] };
+  /** Of a subnet. */
+  subnetAcl: { about: Id; answer: AclAssociation | null };
+  /** Of a VPC. */
+  egressOnlyGateway: { about: Id; answer: Id | null };
+  /** These two are about the full name of a service that endpoints lead to. */
+  endpointOffers: { about: string; answer: EndpointOffer[] };
+  serviceList: { about: string; answer: Id | null };
+  endpointsTo: { about: { vpc: Id; service: string }; answer: { id: Id; routeTables: Id[]; hasPrivateDns: boolean }[] };
   /** About an ARN, or the name of one of AWS's own. The answer is its ARN. */
   managedPolicy: { about: string; answer: string | null };
   /** About its name. */

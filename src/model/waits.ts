@@ -34,7 +34,13 @@ export interface Waits {
     orGone?: true;
     failed?: Description | undefined;
     reason?: string;
+    /** For what may take more than five minutes. */
+    seconds?: number;
   };
+  /** For an IPv6 range, gives the `stem` that its /64 ranges start with. */
+  rangeState: { kind: 'Vpc' | 'Subnet'; id: string; association: string; state: 'associated' | 'disassociated' };
+  /** Gives the id of a new subnet's association with its network ACL. */
+  aclAssociation: { subnet: string };
   instanceState: { instance: string; state: 'running' | 'stopped' | 'terminated' };
   /** The instance lists a volume at this device, or `root`. Its output is that volume's id. */
   diskListed: { instance: string; device: string };

@@ -2,7 +2,7 @@
 
 import { isIpv6, looksLikeAddress } from '../model/cidr.js';
 import { append, remembered, sortBy } from '../model/collections.js';
-import { asId, type Id } from '../model/id.js';
+import { asId, type Id, isPrefixList } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import type {
   AclEntry,
@@ -133,7 +133,7 @@ export class Atlas {
   rangesOf(peer: string): Range[] | undefined {
     if (looksLikeAddress(peer)) return [this.rangeOf(peer)];
     const lists: Record<string, string[]> = this.network.prefixLists;
-    return peer.startsWith('pl-') ? lists[peer]?.map((cidr) => this.rangeOf(cidr)) : [];
+    return isPrefixList(peer) ? lists[peer]?.map((cidr) => this.rangeOf(cidr)) : [];
   }
 
   vpcRanges(vpc: Id): Spans<bigint> {

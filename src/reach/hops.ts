@@ -1,8 +1,10 @@
 /** The filters that a connection meets: security groups and network ACLs. */
+
 import { remembered } from '../model/collections.js';
 import type { Id } from '../model/id.js';
+import { isPrefixList } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
-import { type AclEntry, type Host, isPrefixList } from '../model/network.js';
+import type { AclEntry, Host } from '../model/network.js';
 import { cidrsOf } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { describePorts, EVERYTHING, NOTHING, type Ports, portsOf, repliedTo } from './ports.js';

@@ -99,13 +99,16 @@ function firstInterfaces(hosts: Host[], target: string): Host[] {
 }
 
 /** Where the targets of a forward are. One that no host has, such as a server beyond the VPC, is only an address. */
-export function targetsOf(atlas: Atlas, { targets }: Pick<Forward, 'targets'>): { place: Place; port: number }[] {
+export function targetsOf(
+  atlas: Atlas,
+  { targets, isIpv6 }: Pick<Forward, 'targets' | 'isIpv6'>,
+): { place: Place; port: number }[] {
   return targets.flatMap(({ id, port }) => {
     const hosts = atlas.hostsKnownAs(id);
     const address = looksLikeAddress(id) ? atlas.rangeOf(id) : undefined;
     if (address) return [{ place: { range: address, host: hosts[0] }, port }];
     return firstInterfaces(hosts, id)
-      .flatMap((host) => atlas.placesOf(host).slice(0, 1))
+      .flatMap((host) => atlas.placesOf(host).find(({ range }) => isIpv6Range(range) === Boolean(isIpv6)) ?? [])
       .map((place) => ({ place, port }));
   });
 }
@@ -185,7 +188,7 @@ export function directLinks(atlas: Atlas, from: readonly Place[], to: readonly P
   const balancers = new Set(
     from.flatMap((place) => (place.host && balancerAt(atlas, place) ? [place.host.owner] : [])),
   );
-  const clients = from.filter((place) => !balancerAt(atlas, place));
+  const clients = from.filter((place) => !balancerAt(atlas, place) && !place.host?.onlyAnswers);
   const allEdges = clients.length > 0 ? [...edges, ...atlas.edgesAround(hostsOf([...clients, ...to]))] : [];
   const ends = atlas.split(to, allEdges);
   return [

@@ -1,10 +1,10 @@
 /** Finds the few parties, and pairs of them, whose paths can differ between two pictures. */
 
 import { append, groupBy, sortedSet, sortedSetBy } from '../model/collections.js';
-import { asId, type Id } from '../model/id.js';
+import { asId, type Id, isPrefixList } from '../model/id.js';
 import { differs } from '../model/json.js';
 import type { Direction } from '../model/kinds/security/rules.js';
-import { type Host, isPrefixList, type Network, type NetworkRoute } from '../model/network.js';
+import type { Host, Network, NetworkRoute } from '../model/network.js';
 import { Atlas } from './atlas.js';
 import { loginPortsOf, targetsOf } from './links.js';
 import { hostsByParty } from './parties.js';

@@ -1,5 +1,8 @@
 /** Follows a connection from one place to another, there and back. A load balancer's two legs are two walks. */
+
 import { ANYWHERE_V4, ANYWHERE_V6 } from '../model/cidr.js';
+import { isPrefixList } from '../model/id.js';
+import { targetOf } from '../model/kinds/network/routes.js';
 import type { Host, NetworkRoute } from '../model/network.js';
 import { INTERNET, isIpv6Range } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
@@ -13,9 +16,17 @@ export const hasHost = (place: Place): place is HostPlace => place.host !== unde
 
 const isPublic = ({ range }: Place) => covers(INTERNET, range);
 
-/** `igw`, `nat`, `tgw` and so on, also for one that a plan has yet to create. */
-function targetTypeOf({ network }: Atlas, { via }: NetworkRoute, host: Host, vpc = network.subnets[host.subnet]?.vpc) {
+/** `igw`, `nat`, `tgw` and so on, also for one that a plan has yet to create. A gateway endpoint is `service`. */
+function targetTypeOf(
+  { network }: Atlas,
+  { to, via }: NetworkRoute,
+  host: Host,
+  vpc = network.subnets[host.subnet]?.vpc,
+) {
   if (vpc && network.vpcs[vpc]?.internetGateway === via) return 'igw';
+  const { field } = targetOf(via);
+  if (field === 'egressOnlyGateway') return 'eigw';
+  if (field === 'vpcEndpoint') return isPrefixList(to) ? 'service' : 'vpce';
   return network.natGateways[via] ? 'nat' : via.split('-')[0];
 }
 
@@ -121,7 +132,7 @@ function outOfSubnet(atlas: Atlas, from: HostPlace, to: Place, depth = 0): Hop[]
       isPublic(to) ? hop('yes') : hop('no', ', which leads only to public addresses'),
       ...needsPublicAddress(atlas, from),
     ];
-  if (type === 'local' && !to.host) return [...acl, hop('yes')];
+  if (type === 'service' || (type === 'local' && !to.host)) return [...acl, hop('yes')];
   if (type && type !== 'local' && type !== 'nat') return [...acl, beyond()];
   return [...acl, hop('no', '', `Add a route to ${isPublic(to) ? 'a NAT gateway or an internet gateway' : 'it'}.`)];
 }
@@ -140,7 +151,9 @@ function wayIn(atlas: Atlas, from: Place, to: HostPlace): Hop[] {
   if (type === 'local' && !from.host) return [hop('yes')];
   if (type === 'igw' && isPublic(from)) return [...letsInternetIn(atlas, to), hop('yes')];
   // A firewall's endpoint may stand between a subnet and the internet gateway.
-  const isUnknown = isDirect ? type === 'vpce' : type && !['igw', 'eigw', 'nat', 'local'].includes(type);
+  const isUnknown = isDirect
+    ? type === 'vpce' || type === 'service'
+    : type && !['igw', 'eigw', 'nat', 'local'].includes(type);
   if (isUnknown) return [beyond()];
   return [
     hop(

@@ -12,6 +12,7 @@ import type { CommonFields } from '../model/kind.js';
 import { pathOfBalancer } from '../model/kinds/balancing/listener-rules.js';
 import { isSameName } from '../model/kinds/identity/names.js';
 import { MODELS } from '../model/kinds/index.js';
+import { WATCHABLE } from '../model/kinds/network/flow-log.js';
 import { poolName } from '../model/kinds/pools/auto-scaling-group.js';
 import { isResourceOf, profileUsedBy, type Resource } from '../model/snapshot.js';
 import { readHolders } from './holders/index.js';
@@ -22,6 +23,7 @@ import { recordsPointingAt } from './kinds/dns/pointing.js';
 import { READERS } from './kinds/index.js';
 import { readDisks } from './kinds/machines/disks.js';
 import { alarmsOn } from './kinds/monitoring/alarm.js';
+import { readSubnetAcls } from './kinds/network/network-acl.js';
 import { withWarmMembers } from './kinds/pools/auto-scaling-group.js';
 import { readHooks } from './kinds/pools/pools.js';
 import { type Found, ownerOfFound, type Reading, startReading } from './reader.js';
@@ -71,6 +73,18 @@ async function sortMachines(vpc: Id, reading: Reading) {
   }
   return { instances: machines.filter(({ id }) => !members.has(id)), standalone, transient };
 }
+
+/** Each with its network ACL, unless that is the default one. */
+const subnets: Finder<'Subnet'> = async (kind, vpc, reading) => {
+  const found = await inVpc(kind, vpc, reading);
+  const acls = await readSubnetAcls(idsOf(found), reading).catch(ignoring('UnauthorizedOperation'));
+  return found.map((subnet, index) => {
+    const { acl, isDefault } = acls?.[index] ?? {};
+    return acl && !isDefault
+      ? { ...subnet, fields: { ...subnet.fields, networkAcl: acl }, holds: [...subnet.holds, acl] }
+      : subnet;
+  });
+};
 
 const instances: Finder<'Instance'> = async (kind, vpc, reading) =>
   complete(kind, (await sortMachines(vpc, reading)).instances, reading);
@@ -139,6 +153,17 @@ async function ifHeld<K extends Kind>(kind: K, found: Resource[], reading: Readi
   return complete(kind, listed, reading);
 }
 
+/** For a kind in the VPC that a role may not be allowed to list. */
+async function ofFoundVpc<K extends Kind>(kind: K, found: Resource[], reading: Reading): Promise<Resource<K>[]> {
+  const vpc = found.find((one) => one.kind === 'Vpc');
+  return vpc ? inVpc(kind, vpc.id, reading) : [];
+}
+
+async function flowLogs(kind: 'FlowLog', found: Resource[], reading: Reading): Promise<Resource<'FlowLog'>[]> {
+  const watchable = idsOf(found.filter((one) => one.kind in WATCHABLE));
+  return complete(kind, await listBy('resource-id', watchable, (filters) => list(kind, reading, filters)), reading);
+}
+
 const alarms: Follower<'Alarm'>['follow'] = async (kind, found, reading) =>
   complete(kind, await alarmsOn(found, reading), reading);
 
@@ -162,7 +187,7 @@ async function certificatesOfListeners(kind: 'Certificate', found: Resource[], r
 
 const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Vpc: inVpc,
-  Subnet: inVpc,
+  Subnet: subnets,
   SecurityGroup: inVpc,
   Instance: instances,
   NetworkInterface: interfaces,
@@ -178,6 +203,10 @@ const FINDERS: { [K in Kind]: Finder<K> | Follower<K> | 'never' } = {
   Volume: volumes,
   ElasticIp: { follow: ifHeld },
   PrefixList: { follow: ifHeld },
+  EgressOnlyGateway: { follow: ofFoundVpc },
+  NetworkAcl: { follow: ofFoundVpc },
+  VpcEndpoint: { follow: ofFoundVpc },
+  FlowLog: { follow: flowLogs },
   Alarm: { follow: alarms },
   Role: { follow: rolesOfMachines },
   Certificate: { follow: certificatesOfListeners },

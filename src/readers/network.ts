@@ -1,20 +1,25 @@
 /** Draws the picture of a VPC, whoever owns what is in it. What takes a permission of its own is a question of its own. */
+
 import type { IpPermission, Route } from '@aws-sdk/client-ec2';
 import { ignoring } from '../aws/errors.js';
 import { equalTo, listBy } from '../aws/filters.js';
 import * as listings from '../aws/listings.js';
-import { having, type Reply } from '../aws/replies.js';
+import type { Reply } from '../aws/replies.js';
 import { canonicalCidr } from '../model/cidr.js';
 import { append, isDefined, sortBy, sortedSet } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import { nodes } from '../model/kinds/balancing/forwarding.js';
+import { ipv6AddressesIn } from '../model/kinds/machines/ipv6.js';
+import { associationsIn } from '../model/kinds/network/ranges.js';
+import { endpointDescribedAs } from '../model/kinds/network/vpc-endpoint.js';
+import { trafficOf } from '../model/kinds/security/rules.js';
 import { machinesOf } from '../model/kinds/pools/auto-scaling-group.js';
-import { canonicalProtocol, hasPorts, isIcmp } from '../model/kinds/security/rules.js';
 import { emptyNetwork, type GroupRule, type Host, type Network, type NetworkRoute } from '../model/network.js';
 import { ownerOf } from '../model/ownership.js';
 import type { Answer } from '../model/snapshot.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../model/tags.js';
 import { READERS } from './kinds/index.js';
+import { entriesIn } from './kinds/network/network-acl.js';
 import { poolsWithWarmMembers } from './kinds/pools/auto-scaling-group.js';
 import { listWhole, type Reading } from './reader.js';
 
@@ -37,12 +42,8 @@ function toRoute(route: Reply<Route>): NetworkRoute[] {
   return [{ to, via, isPropagated, isBlackhole: route.State === 'blackhole' || undefined }];
 }
 
-const associatedRanges = (
-  sets: { Ipv6CidrBlock?: string | undefined; Ipv6CidrBlockState?: { State?: string | undefined } | undefined }[] = [],
-) =>
-  sets.flatMap(
-    ({ Ipv6CidrBlock, Ipv6CidrBlockState }) => (Ipv6CidrBlockState?.State === 'associated' && Ipv6CidrBlock) || [],
-  );
+const associatedRanges = (found: Parameters<typeof associationsIn>[0]) =>
+  associationsIn(found).flatMap(({ cidr, state }) => (state !== 'disassociating' && cidr) || []);
 
 async function drawRouting(network: Network, vpc: Id, { aws }: Reading): Promise<void> {
   const inVpc = [equalTo('vpc-id', [vpc])];
@@ -63,20 +64,15 @@ async function drawRouting(network: Network, vpc: Id, { aws }: Reading): Promise
     .flatMap(({ RouteTableId, Associations = [] }) => Associations.map((one) => ({ ...one, RouteTableId })))
     .filter(({ AssociationState }) => !AssociationState?.State?.startsWith('disassociat'));
   const tableOf = new Map(associations.map(({ SubnetId, RouteTableId }) => [SubnetId, RouteTableId]));
-  const secondary = (found.CidrBlockAssociationSet ?? []).filter((one) => one.CidrBlockState?.State === 'associated');
   network.vpcs[vpc] = {
-    ranges: sortedSet([
-      found.CidrBlock,
-      ...secondary.flatMap((one) => one.CidrBlock ?? []),
-      ...associatedRanges(found.Ipv6CidrBlockAssociationSet),
-    ]),
+    ranges: sortedSet([found.CidrBlock, ...associatedRanges(found)]),
     internetGateway: gateway?.InternetGatewayId,
     mainTable: associations.find(({ Main }) => Main)?.RouteTableId,
     defaultGroup: defaultGroup?.GroupId,
   };
   name(vpc, found.Tags);
   for (const { SubnetId, AvailabilityZone: zone, CidrBlock, Ipv6CidrBlockAssociationSet, Tags } of subnets) {
-    const ranges = [CidrBlock, ...associatedRanges(Ipv6CidrBlockAssociationSet)].filter(isDefined);
+    const ranges = [CidrBlock, ...associatedRanges({ Ipv6CidrBlockAssociationSet })].filter(isDefined);
     network.subnets[SubnetId] = { vpc, zone, ranges, table: tableOf.get(SubnetId) };
     name(SubnetId, Tags);
   }
@@ -93,14 +89,14 @@ async function drawRouting(network: Network, vpc: Id, { aws }: Reading): Promise
 }
 
 function toHost(owner: Id, found: Interface): Host {
-  const { NetworkInterfaceId, Attachment, Groups = [], PrivateIpAddresses = [], Ipv6Addresses = [] } = found;
+  const { NetworkInterfaceId, Attachment, Groups = [], PrivateIpAddresses = [] } = found;
   const secondary = PrivateIpAddresses.filter(({ Primary }) => !Primary).map((one) => one.PrivateIpAddress);
   return {
     owner,
     ids: [NetworkInterfaceId, Attachment?.DeviceIndex === 0 ? Attachment.InstanceId : undefined].filter(isDefined),
     subnet: found.SubnetId,
     groups: sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? [])),
-    addresses: [found.PrivateIpAddress, ...secondary, ...Ipv6Addresses.map((one) => one.Ipv6Address)].filter(isDefined),
+    addresses: [found.PrivateIpAddress, ...secondary, ...(ipv6AddressesIn(found) ?? [])].filter(isDefined),
     publicIp: found.Association?.PublicIp,
   };
 }
@@ -150,9 +146,10 @@ async function drawMachines(network: Network, vpc: Id, reading: Reading): Promis
     // What has no group is a gateway or an endpoint, which passes packets on and opens no connection.
     if (!Attachment || Groups.length === 0 || isBalancers || (instance && silent.has(instance))) continue;
     const pool = instance && poolOf.get(instance);
-    const owner = pool?.id ?? instance ?? NetworkInterfaceId;
-    append(hosts, owner, toHost(owner, found));
-    const described = instance ? undefined : Description && `${NetworkInterfaceId} (${Description})`;
+    const endpoint = RequesterManaged ? endpointDescribedAs(Description) : undefined;
+    const owner = pool?.id ?? instance ?? endpoint ?? NetworkInterfaceId;
+    append(hosts, owner, { ...toHost(owner, found), onlyAnswers: endpoint ? true : undefined });
+    const described = instance || endpoint ? undefined : Description && `${NetworkInterfaceId} (${Description})`;
     const name = pool
       ? nameOf(pool.tags, `Auto Scaling group ${pool.awsName}`)
       : nameOf(fromAwsTags(TagSet), described);
@@ -167,13 +164,6 @@ export async function readNetwork(vpc: Id, reading: Reading): Promise<Network> {
   await Promise.all([drawRouting, drawBalancers, drawMachines].map((draw) => draw(network, vpc, reading)));
   return network;
 }
-
-const trafficOf = (given: string, fromPort = -1, toPort = -1) => {
-  const protocol = canonicalProtocol(given);
-  return hasPorts(protocol) || isIcmp(protocol)
-    ? { protocol, fromPort, toPort }
-    : { protocol, fromPort: -1, toPort: -1 };
-};
 
 function toRules({ IpProtocol = '-1', FromPort, ToPort, ...peers }: IpPermission): GroupRule[] {
   const ranges = [
@@ -200,32 +190,15 @@ export async function readGroupRules(ids: Id[], { aws }: Reading): Promise<Answe
 }
 
 export async function readAclEntries(vpc: Id, { aws }: Reading): Promise<Answer<'aclEntries'>> {
-  const input = { Filters: [equalTo('vpc-id', [vpc])] };
-  const acls = await aws.list('ec2:DescribeNetworkAcls', input, (page) => page.NetworkAcls, ['NetworkAclId']);
+  const acls = await listings.listNetworkAcls(aws, [equalTo('vpc-id', [vpc])]);
   return sortBy(acls, ({ NetworkAclId }) => NetworkAclId).map(
-    ({ NetworkAclId, IsDefault, Associations = [], Entries = [] }) => {
-      const entries = sortBy(Entries, ({ RuleNumber = 0 }) => RuleNumber).map((given) => {
-        const { RuleNumber, Protocol, PortRange, IcmpTypeCode, CidrBlock, Ipv6CidrBlock } = having(
-          given,
-          'RuleNumber',
-          'Protocol',
-        );
-        const traffic = trafficOf(Protocol, PortRange?.From ?? IcmpTypeCode?.Type, PortRange?.To ?? IcmpTypeCode?.Code);
-        return {
-          isEgress: given.Egress,
-          cidr: CidrBlock ?? Ipv6CidrBlock,
-          number: RuleNumber,
-          isAllowed: given.RuleAction === 'allow',
-          ...traffic,
-        };
-      });
-      const going = (way: boolean) =>
-        entries.flatMap(({ isEgress = false, cidr, ...entry }) =>
-          cidr && isEgress === way ? [{ ...entry, cidr }] : [],
-        );
-      const subnets = sortedSet(Associations.flatMap(({ SubnetId }) => SubnetId ?? []));
-      return { id: NetworkAclId, isDefault: IsDefault === true, subnets, ingress: going(false), egress: going(true) };
-    },
+    ({ NetworkAclId, IsDefault, Associations = [], Entries }) => ({
+      id: NetworkAclId,
+      isDefault: IsDefault === true,
+      subnets: sortedSet(Associations.flatMap(({ SubnetId }) => SubnetId ?? [])),
+      ingress: entriesIn(Entries, 'ingress'),
+      egress: entriesIn(Entries, 'egress'),
+    }),
   );
 }
 

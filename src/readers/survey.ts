@@ -38,8 +38,11 @@ import { readInstanceFamily, readKeyPairs, readSnapshotSizes } from './kinds/mac
 import { readCapacityReservation, readPlacementGroups, readSpotRequests } from './kinds/machines/placement.js';
 import { readAlarmState } from './kinds/monitoring/alarm.js';
 import { readAttachedGateways, readPrefixLists, readReverseDns, readZones } from './kinds/network/checks.js';
+import { readEgressOnlyGateway } from './kinds/network/egress-only-gateway.js';
 import { readCustomAcls } from './kinds/network/extras.js';
+import { readSubnetAcls } from './kinds/network/network-acl.js';
 import { readSubnetRanges } from './kinds/network/subnet.js';
+import { readEndpointOffers, readEndpointsTo, readServiceList } from './kinds/network/vpc-endpoint.js';
 import { readHooks, readNotifications, readRefresh } from './kinds/pools/pools.js';
 import * as network from './network.js';
 import { readFolder, readObject } from './objects.js';
@@ -99,6 +102,11 @@ const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   prefixList: readPrefixLists,
   reverseDns: each(readReverseDns),
   customAcls: readCustomAcls,
+  subnetAcl: readSubnetAcls,
+  egressOnlyGateway: each(readEgressOnlyGateway),
+  endpointOffers: each(readEndpointOffers),
+  serviceList: each(readServiceList),
+  endpointsTo: each(readEndpointsTo),
   image: readImages,
   instanceFamily: each(readInstanceFamily),
   keyPair: readKeyPairs,

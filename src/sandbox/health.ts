@@ -4,6 +4,7 @@ import type { BalancerNode, CheckTiming, Health, HealthReport, LoadBalancer, Tar
 import { connects, type Endpoint } from './firewall.js';
 import { isFunctionArn, mayInvoke } from './lambda.js';
 import type { Software } from './node-state.js';
+import { interfaceAt, nodeOverIpv6 } from './packets/nodes.js';
 import type { SandboxState, TargetMatch } from './state.js';
 
 /** The checks that one target group or Classic load balancer runs. */
@@ -40,15 +41,12 @@ export const isInService = (target: Checked, now: number): boolean =>
 export function machineOf(
   state: SandboxState,
   vpcId: string,
-  target: Pick<Checked, 'id' | 'zone'>,
+  target: Pick<Checked, 'id' | 'zone' | 'isIpv6'>,
 ): { endpoint: Endpoint; instance?: Instance } | undefined {
   if (target.zone === 'all') return { endpoint: { privateIp: target.id, groupIds: [] } };
-  const isInstance = target.id.startsWith('i-');
-  const subnet = () => Object.values(state.subnets).find((one) => one.vpcId === vpcId && one.leases[target.id]);
-  const interfaceId = isInstance ? state.instances[target.id]?.interfaceIds[0] : subnet()?.leases[target.id];
-  const found = lookup(state.networkInterfaces, interfaceId);
+  const found = interfaceAt(state, vpcId, target);
   if (!found?.attachment) return undefined;
-  const privateIp = isInstance ? found.privateIp : target.id;
+  const privateIp = target.id.startsWith('i-') ? found.privateIp : target.id;
   return { endpoint: { privateIp, groupIds: found.groupIds }, instance: state.instances[found.attachment.instanceId] };
 }
 
@@ -86,8 +84,9 @@ function examine(state: SandboxState, checker: Checker, target: Checked, ports: 
   if (!running && target.id.startsWith('i-')) return { state: 'unused', reason: 'Target.InvalidState' };
   if (!balancer?.ready) return { state: 'initial', reason: 'Elb.RegistrationInProgress' };
   if (checker.healthCheck.isDisabled) return { state: 'unavailable', reason: 'Target.HealthCheckDisabled' };
-  const interfaceIds = nodes.map((node) => node.interfaceId);
-  const sources = rowsOf(state.networkInterfaces, interfaceIds);
+  const sources = nodes.flatMap(
+    (node) => (target.isIpv6 ? nodeOverIpv6(state, node) : state.networkInterfaces[node.interfaceId]) ?? [],
+  );
   const flow = { protocol: 'tcp', port: ports.check } as const;
   const behind = lookup(state.loadBalancers, target.id);
   if (behind) {

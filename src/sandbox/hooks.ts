@@ -174,6 +174,11 @@ export class Hooks {
     this.#state.withdrawnTypes.push(`${type} ${zone}`);
   }
 
+  /** There is no endpoint service of this full name, or none in this zone. */
+  withdrawService(name: string, zone?: string): void {
+    this.#state.withdrawnServices.push(zone ? `${name} ${zone}` : name);
+  }
+
   /** Clients lose the permission. Calls by hand keep it. */
   deny(action: `${Service}:${string}`): void {
     this.#state.deniedActions.push(action);

@@ -15,6 +15,7 @@ function forgetHistory(state: SandboxState): void {
   for (const alarm of Object.values(state.alarms)) Object.assign(alarm, { state: undefined, recent: undefined });
   for (const prefixList of Object.values(state.prefixLists))
     Object.assign(prefixList, { state: undefined, stateMessage: undefined, versions: prefixList.versions.slice(-1) });
+  for (const owner of [...Object.values(state.vpcs), ...Object.values(state.subnets)]) delete owner.associations;
   for (const template of Object.values(state.launchTemplates))
     template.versions = template.versions.filter(({ isDeleted }) => !isDeleted);
   for (const certificate of Object.values(state.certificates)) certificate.users = {};

@@ -1,5 +1,5 @@
 import type { SandboxOptions } from './cloud.js';
-import { copy, isRecord, type Table } from './data.js';
+import { copy, isRecord, store, type Table } from './data.js';
 import { emptyState } from './initial-state.js';
 import type { SandboxState } from './state.js';
 import { TRANSITIONS } from './transitions.js';
@@ -21,6 +21,8 @@ const ROW_SHAPES = {
   dhcpOptions: 'id tags{} values{}',
   prefixLists: 'id tags{} name family maxEntries# state versions[]',
   internetGateways: 'id tags{}',
+  egressOnlyGateways: 'id tags{} vpcId',
+  flowLogs: 'id tags{} resourceId settings{}',
   routeTables: 'id tags{} vpcId routes[]',
   securityGroups: 'id tags{} vpcId name ruleIds[]',
   securityGroupRules: 'id tags{} groupId protocol fromPort# toPort# peer',
@@ -93,6 +95,21 @@ function readOptions(options: unknown = {}): SandboxOptions {
   return { ...options };
 }
 
+/** Older files have only GuardDuty's endpoints, and keep each flow log on the resource that it watches. */
+function upgradeNetworks({ vpcEndpoints, flowLogs, vpcs, subnets, networkInterfaces }: SandboxState): void {
+  for (const endpoint of Object.values(vpcEndpoints).filter(isRecord)) {
+    endpoint.type ??= 'Interface';
+    endpoint.state ??= 'available';
+  }
+  for (const row of [vpcs, subnets, networkInterfaces].flatMap(Object.values).filter(isRecord)) {
+    for (const { FlowLogId: id, ResourceId: resourceId, ...settings } of Array.isArray(row.flowLogs)
+      ? row.flowLogs
+      : [])
+      store(flowLogs, id, { id, resourceId, settings, tags: {} });
+    delete row.flowLogs;
+  }
+}
+
 export function readSaved(saved: unknown): Omit<SavedSandbox, 'formatVersion'> {
   if (!isRecord(saved) || typeof saved.formatVersion !== 'number')
     throw new Error('This is not a saved sandbox: it has no formatVersion.');
@@ -111,6 +128,7 @@ export function readSaved(saved: unknown): Omit<SavedSandbox, 'formatVersion'> {
     prefixList.state ??= 'create-complete';
     prefixList.versions ??= [{}];
   }
+  upgradeNetworks(state);
   for (const [table, shape] of Object.entries(ROW_SHAPES)) {
     for (const [key, row] of Object.entries(state[table as keyof typeof ROW_SHAPES]))
       checkShape(row, shape, `state.${table}[${JSON.stringify(key)}]`);

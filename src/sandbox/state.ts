@@ -22,6 +22,8 @@ export type TransitionKind =
   | 'interfaceReleased'
   | 'natGatewaySettles'
   | 'natGatewayForgotten'
+  | 'blockSettles'
+  | 'endpointSettles'
   | 'prefixListSettles'
   | 'prefixListForgotten'
   | 'loadBalancerActive'
@@ -110,6 +112,8 @@ interface HookState {
   routeQuota: number;
   /** Entries of the form `t3.micro us-east-1e`. */
   withdrawnTypes: string[];
+  /** Each is an endpoint service's name, alone or with a zone. */
+  withdrawnServices: string[];
   /** The value of each metric that a hook has set, by the metric as canonical JSON. */
   metrics: Table<number>;
 }

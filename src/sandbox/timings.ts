@@ -11,6 +11,9 @@ export const SECONDS = {
   volumeOptimizing: 600,
   natGatewayChange: 60,
   prefixListChange: 5,
+  blockChange: 2,
+  endpointChange: 60,
+  gatewayEndpointChange: 5,
   loadBalancerProvisioning: 90,
   interfaceLingering: 60,
   /** Until every node of a load balancer has heard of a change to a listener, a rule or a registration. */

@@ -4,6 +4,8 @@ import { runScheduledActions } from './autoscaling/scheduled-actions.js';
 import type { Cloud } from './cloud.js';
 import { evaluateAlarms } from './cloudwatch/evaluation.js';
 import { lookup } from './data.js';
+import { settleBlock } from './ec2/block-associations.js';
+import { settleEndpoint } from './ec2/endpoints.js';
 import { settleInstance } from './ec2/instance-lifecycle.js';
 import { removeInterface } from './ec2/interface-lifecycle.js';
 import { settleNatGateway } from './ec2/nat-gateways.js';
@@ -27,6 +29,8 @@ export const TRANSITIONS: Record<TransitionKind, (cloud: Cloud, id: string) => u
   interfaceReleased: removeInterface,
   natGatewaySettles: settleNatGateway,
   natGatewayForgotten: ({ state }, id) => delete state.natGateways[id],
+  blockSettles: settleBlock,
+  endpointSettles: settleEndpoint,
   prefixListSettles: settlePrefixList,
   prefixListForgotten: ({ state }, id) => delete state.prefixLists[id],
   loadBalancerActive: activateBalancer,

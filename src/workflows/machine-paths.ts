@@ -1,6 +1,8 @@
 /** Traces the paths between machines that the rules of security groups declare. Only `reach` knows of routes and ACLs. */
+
 import { groupByEach } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
+import { ruleOfEndpoint } from '../model/kinds/network/vpc-endpoint.js';
 import type { RuleSpec } from '../model/kinds/security/rules.js';
 import { type Reference, referencesIn } from '../model/reference.js';
 import { describePorts, EVERYTHING, NOTHING, type Ports, portsOf } from '../reach/ports.js';
@@ -25,7 +27,9 @@ interface End {
 }
 
 const isBalancer = ({ kind }: Declared) => kind === 'LoadBalancer' || kind === 'ClassicLoadBalancer';
-const isMember = (one: Declared) => isBalancer(one) || one.kind === 'Instance' || one.kind === 'AutoScalingGroup';
+const isEndpoint = ({ kind }: Declared) => kind === 'VpcEndpoint';
+const isMember = (one: Declared) =>
+  isBalancer(one) || isEndpoint(one) || one.kind === 'Instance' || one.kind === 'AutoScalingGroup';
 
 const portsIn = ({ traffic }: RuleSpec) => unite(...traffic.map(portsOf));
 
@@ -62,7 +66,7 @@ class Members {
   #groupsOf(declared: Declared): Group[] {
     const { spec } = declared;
     const own = ('securityGroups' in spec && spec.securityGroups) || [];
-    return referencesIn(isBalancer(declared) ? own : spec).flatMap((reference) => {
+    return referencesIn(isBalancer(declared) || isEndpoint(declared) ? own : spec).flatMap((reference) => {
       const { refersTo } = reference;
       if (refersTo === 'SecurityGroup') return this.groupsAt(reference);
       const lendsGroups = refersTo === 'NetworkInterface' || (refersTo === 'LaunchTemplate' && own.length === 0);
@@ -73,7 +77,7 @@ class Members {
   /** What a load balancer sends is drawn by way of its listeners, so it is no source here. */
   endsIn(group: Group, side: 'source' | 'destination'): End[] {
     const all = this.#byGroup.get(group.key) ?? [];
-    const members = side === 'source' ? all.filter((one) => !isBalancer(one)) : all;
+    const members = side === 'source' ? all.filter((one) => !isBalancer(one) && !isEndpoint(one)) : all;
     const ends = members.map((one) => ({
       key: one.address,
       groups: this.#groupsOf(one),
@@ -87,7 +91,9 @@ class Members {
   egressBetween(from: End, to: End): Ports {
     const mayMean = (rule: RuleSpec) =>
       rule.peers.some((peer) => typeof peer === 'string') ||
-      this.groupsNamedBy(rule).some(({ key }) => to.groups.some((group) => group.key === key));
+      this.groupsNamedBy(rule).some(
+        ({ key }) => key.startsWith('PrefixList/') || to.groups.some((group) => group.key === key),
+      );
     const allowedBy = ({ key }: Group) => this.#egress.get(key)?.filter(mayMean).map(portsIn) ?? [EVERYTHING];
     return unite(...from.groups.flatMap(allowedBy));
   }
@@ -105,8 +111,19 @@ function grantsIn(members: Members, declared: Declared): { from: Group; to: Grou
   ]);
 }
 
+function traceEndpoint(tracer: Tracer, members: Members, endpoint: Declared<'VpcEndpoint'>): void {
+  const rule = ruleOfEndpoint(endpoint.spec);
+  const sources = [
+    ...rule.peers.flatMap((peer) => (typeof peer === 'string' ? tracer.node('client', peer) : [])),
+    ...members.groupsNamedBy(rule).flatMap((group) => members.endsIn(group, 'source').flatMap((end) => end.draw())),
+  ];
+  if (sources.length > 0) tracer.link(sources, [tracer.declared(endpoint)], describePorts(portsIn(rule)));
+}
+
 export function traceMachines(tracer: Tracer, desired: Desired): void {
   const members = new Members(tracer, desired);
+  for (const declared of desired.resources)
+    if (isOfKind(declared, 'VpcEndpoint')) traceEndpoint(tracer, members, declared);
   const paths = new Map<string, { from: End; to: End; ports: Ports }>();
   for (const grant of desired.resources.flatMap((declared) => grantsIn(members, declared)))
     for (const from of members.endsIn(grant.from, 'source'))

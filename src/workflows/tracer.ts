@@ -12,6 +12,7 @@ type Balancer = Declared<'LoadBalancer'> | Declared<'ClassicLoadBalancer'>;
 
 const ROLES: Partial<Record<Kind, PathNode['role']>> = {
   SecurityGroup: 'client',
+  PrefixList: 'client',
   LoadBalancer: 'balancer',
   ClassicLoadBalancer: 'balancer',
   Certificate: 'certificate',
@@ -26,6 +27,7 @@ function captionOf(declared: Declared): string | undefined {
     return protocol ? `${protocol} ${port}` : targetType;
   }
   if (isOfKind(declared, 'Certificate')) return declared.spec.domains.join(', ');
+  if (isOfKind(declared, 'VpcEndpoint')) return declared.spec.service;
   if (isOfKind(declared, 'Instance')) return declared.spec.type;
   if (!isOfKind(declared, 'AutoScalingGroup')) return undefined;
   const { min, max } = declared.spec.size;

@@ -323,7 +323,7 @@ const httpGroup = {
   },
   renewed: /^TargetGroupName /,
   shown: [
-    [/^IpAddressType/, /the address type ipv6/],
+    [/^IpAddressType/, /ipAddressType +ipv6 → ipv4/],
     [/^TargetControlPort/, /the target control port 3000/],
     [/slow_start/, /the attribute slow_start.duration_seconds=60/],
     [/waf.http2/, /the attribute waf.http2.traffic_inspection_behavior=inspect_after/],
@@ -340,7 +340,8 @@ const httpGroup = {
     port: { to: 9000, changes: /^Port / },
     targetType: { to: 'ip', changes: /^TargetType / },
     protocolVersion: { to: 'http1', changes: /^ProtocolVersion |rst_stream/ },
-    targets: { to: ['web-a'], changes: /^Targets/ },
+    ipAddressType: { to: 'ipv4', changes: /^IpAddressType/ },
+    targets: { to: ['web-a'], refused: /no primary IPv6 address/ },
     healthCheck: { to: { path: '/healthz' }, changes: /^HealthCheckPath/ },
     deregistrationDelay: { to: 30, changes: /deregistration_delay/ },
     stickiness: { to: { cookie: 'session' }, changes: /stickiness/ },

@@ -2,6 +2,7 @@
 export const FAMILIES = {
   addresses: ['ElasticIp', 'PrefixList'],
   networks: ['Vpc', 'InternetGateway', 'RouteTable', 'RouteSet', 'Subnet', 'NatGateway'],
+  'network-parts': ['EgressOnlyGateway', 'NetworkAcl', 'VpcEndpoint', 'FlowLog'],
   rules: ['SecurityGroup', 'SecurityGroupRules'],
   machines: ['Instance', 'Volume', 'NetworkInterface'],
   balancers: ['TargetGroup', 'LoadBalancer', 'ClassicLoadBalancer'],

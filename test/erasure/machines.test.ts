@@ -352,7 +352,31 @@ const networkInterface = {
   },
 };
 
+const dualStack = site.with('Vpc/main', { ipv6: true }).with('Subnet/a', { ipv6: 1 }).with('Subnet/b', { ipv6: 2 });
+
+/** Somebody gives the interface an IPv6 address, about which the manifest says nothing. */
+const withIpv6 = (address, spec, describe, interfaceOf) => ({
+  title: `${address} with an IPv6 address`,
+  address,
+  stack: dualStack.with(address, { subnet: 'a', ...spec }),
+  furnish(sandbox, id) {
+    ec2(sandbox, 'AssignIpv6Addresses', { NetworkInterfaceId: interfaceOf(sandbox, id), Ipv6AddressCount: 1 });
+  },
+  describe,
+  renewed: instance.renewed,
+  shown: [dropped(/Ipv6Address/, 'the address 2001:db8:')],
+  edits: {
+    ipv6Addresses: { to: 2, changes: /Ipv6Address/ },
+    primaryIpv6: { to: true, changes: /IsPrimaryIpv6/ },
+    subnet: { to: 'b', changes: /SubnetId/ },
+  },
+});
+
+const primaryInterfaceOf = (sandbox, id) => instanceWithId(sandbox, id).NetworkInterfaces[0].NetworkInterfaceId;
+
 testErasure('machines', [
+  withIpv6('Instance/app', { image: IMAGE, type: 't3.micro' }, describeInstance, primaryInterfaceOf),
+  withIpv6('NetworkInterface/vip', {}, describeInterface, (_, id) => id),
   instance,
   protectedInstance,
   instanceWithLentThings,

@@ -55,7 +55,12 @@ const vpc = {
     dropped(/^Groups/, 'the edits to its default security group'),
     dropped(/^Routes/, "its main table's route to 10.9.0.0/16"),
   ],
-  edits: { cidr: { to: '10.2.0.0/16', changes: /CidrBlock = 10\./ } },
+  edits: {
+    cidr: { to: '10.2.0.0/16', changes: /CidrBlock = 10\./ },
+    secondaryCidrs: { to: ['10.3.0.0/16'], changes: /^CidrBlockAssociationSet/ },
+    ipv6: { to: false, changes: /^Ipv6CidrBlockAssociationSet|Ipv6CidrBlock = ::|^Acls.*(32768|deny|Egress|Protocol)/ },
+    flowLogs: { to: { to: 'arn:aws:s3:::own' }, changes: /^FlowLogs/ },
+  },
 };
 
 const vpcWithAcl = {
@@ -115,6 +120,12 @@ const subnet = {
     zone: { to: 'us-east-1b', changes: /^AvailabilityZone/ },
     routeTable: { to: 'own', changes: /^Table/ },
     publicIps: { to: true, changes: /^MapPublicIpOnLaunch/ },
+    ipv6: [{ to: 7, changes: /^Ipv6Cidr/, shown: [dropped(/^AssignIpv6/, 'IPv6 addresses for new interfaces')] }],
+    assignIpv6: { to: false, changes: /^AssignIpv6/ },
+    networkAcl: {
+      stack: (stack) => stack.with('NetworkAcl/own').with('Subnet/a', { networkAcl: 'own' }),
+      changes: /^Acl /,
+    },
     vpc: {
       stack: (stack) => stack.with('Subnet/a', { vpc: 'other', cidr: '10.1.1.0/24' }),
       changes: /^(VpcId|CidrBlock)/,
@@ -125,8 +136,10 @@ const subnet = {
 const routeTable = {
   address: 'RouteTable/own',
   stack: vpcs.with('RouteTable/own', { routes: [{ to: '10.8.0.0/16', via: via('tgw-01') }] }),
-  async furnish(sandbox, RouteTableId) {
-    ec2(sandbox, 'CreateRoute', { RouteTableId, DestinationPrefixListId: 'pl-63a5400a', GatewayId: 'vpce-01' });
+  async furnish(sandbox, RouteTableId, idOf) {
+    const ServiceName = 'com.amazonaws.us-east-1.s3';
+    ec2(sandbox, 'CreateVpcEndpoint', { VpcId: idOf('Vpc/main'), ServiceName, RouteTableIds: [RouteTableId] });
+    ec2(sandbox, 'CreateRoute', { RouteTableId, DestinationPrefixListId: 'pl-02cd2c6b', TransitGatewayId: 'tgw-01' });
     ec2(sandbox, 'EnableVgwRoutePropagation', { RouteTableId, GatewayId: 'vgw-01' });
     tag(sandbox, RouteTableId);
     const routes = [{ to: '100.96.1.0/24', via: via('tgw-02') }];
@@ -136,7 +149,8 @@ const routeTable = {
   },
   describe: tableWithId,
   shown: [
-    dropped(/^Routes\[pl-/, 'the route to pl-63a5400a'),
+    dropped(/^Routes\[pl-63/, 'the route to pl-63a5400a'),
+    dropped(/^Routes\[pl-02/, 'the route to pl-02cd2c6b'),
     dropped(/^PropagatingVgws/, 'route propagation from vgw-01'),
     dropped(/^Routes\[100.96/, 'the routes within 100.96.0.0/11, which the stack "cluster" keeps in it'),
   ],

@@ -85,6 +85,8 @@ const template = {
     },
     instanceProfile: { to: 'app', changes: /^IamInstanceProfile/ },
     publicIp: { to: false, changes: /AssociatePublicIpAddress/ },
+    ipv6Addresses: { to: 2, changes: /Ipv6AddressCount/ },
+    primaryIpv6: { to: true, changes: /PrimaryIpv6/ },
     monitoring: { to: true, changes: /^Monitoring/ },
     cpuCredits: { to: 'unlimited', changes: /^CreditSpecification/ },
     cpu: { to: { cores: 1, threads: 2 }, changes: /ThreadsPerCore/ },

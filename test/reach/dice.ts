@@ -53,7 +53,7 @@ export const TRAFFIC = [
 
 /** What the packet walk tries: an address and a port in each piece that those blocks and ranges leave, next to its edge. */
 export const PROBES = {
-  outside: ['203.0.113.127', '203.0.113.128', '203.0.114.0', SERVER_OUTSIDE, '172.17.0.0', '10.1.0.0'],
+  outside: ['54.231.0.9', '203.0.113.127', '203.0.113.128', '203.0.114.0', SERVER_OUTSIDE, '172.17.0.0', '10.1.0.0'],
   outsideIpv6: ['2001:db8::1', '2001:db9::'],
   flows: [
     ...[80, 7999, 8000, 8080, 8100, 8101].map((port) => ({ protocol: 'tcp', port })),

@@ -31,6 +31,14 @@ export function machinesIn(state) {
   });
 }
 
+/** An endpoint's interfaces only answer. */
+export const endpointsIn = (state) =>
+  Object.values(state.vpcEndpoints)
+    .filter(({ type, state: phase }) => type === 'Interface' && phase === 'available')
+    .flatMap((endpoint) =>
+      endpoint.interfaceIds.map((id) => endAt(partyOf(endpoint, endpoint.id), state.networkInterfaces[id])),
+    );
+
 export function nodesIn(state) {
   return [...Object.values(state.loadBalancers), ...Object.values(state.classicLoadBalancers)].flatMap((balancer) => {
     const party = partyOf(balancer, `load balancer ${balancer.name}`);

@@ -1,16 +1,17 @@
 /** Asks the sandbox's packet walk about every pair of ends. */
+
 import { isIpv6 } from '../../src/sandbox/cidr.js';
 import {
   backendsOf,
-  interfaceOf,
   sendsTo,
   walkFromNode,
   walkThrough,
   walkToNode,
   walkToProvider,
 } from '../../src/sandbox/packets/balancers.js';
+import { interfaceAt } from '../../src/sandbox/packets/nodes.js';
 import { walkIn, walkOut, walkWithin } from '../../src/sandbox/packets/walk.js';
-import { machinesIn, newcomersIn, nodesIn, outsidersOf } from './ends.js';
+import { endpointsIn, machinesIn, newcomersIn, nodesIn, outsidersOf } from './ends.js';
 
 export const best = (answers) => ['yes', 'unknown'].find((answer) => answers.includes(answer)) ?? 'no';
 
@@ -55,7 +56,7 @@ function rowsBehind(state, nodes, clients, servers, flows) {
     .filter((to) => canMeet(nodes[0], to))
     .flatMap((to) => {
       const legs = all.filter(
-        ({ backend }) => (interfaceOf(state, balancer, backend)?.privateIp ?? backend.id) === to.address,
+        ({ backend }) => (interfaceAt(state, balancer.vpcId, backend)?.privateIp ?? backend.id) === to.address,
       );
       const legsOf = ({ node }) => legs.filter(({ backend }) => sendsTo(node, backend));
       const sent = nodes.map((from) => {
@@ -88,9 +89,10 @@ function rowsBehind(state, nodes, clients, servers, flows) {
 export function walkEverything(state, probes) {
   const { flows } = probes;
   const [machines, nodes, outsiders] = [machinesIn(state), nodesIn(state), outsidersOf(state, probes)];
+  const endpoints = endpointsIn(state);
   const clients = [...machines, ...outsiders, ...newcomersIn(state)];
   const rows = clients.flatMap((from) =>
-    [...machines, ...nodes, ...(from.eni ? outsiders : [])]
+    [...machines, ...nodes, ...endpoints, ...(from.eni ? outsiders : [])]
       .filter((to) => isIpv6(from.address) === isIpv6(to.address) && canMeet(from, to))
       .map((to) => ({ from, to, answers: flows.map((flow) => direct(state, from, to, flow)) })),
   );
@@ -98,13 +100,14 @@ export function walkEverything(state, probes) {
   for (const to of nodes.filter(({ balancer }) => balancer.scheme === 'internal'))
     for (const from of clients.filter(({ vpcId }) => vpcId && vpcId !== to.vpcId))
       if (isIpv6(from.address) === isIpv6(to.address)) rows.push({ from, to, answers: flows.map(() => 'no') });
-  // The sandbox's target groups hold only IPv4 targets.
-  const isIpv4 = ({ address }) => !isIpv6(address);
-  for (const balancer of new Set(nodes.map((end) => end.balancer))) {
-    const own = nodes.filter((end) => end.balancer === balancer && isIpv4(end));
-    const behind = balancer.type === 'network' ? nodes.filter((end) => end.balancer.type === 'application') : [];
-    rows.push(...rowsBehind(state, own, clients, [...machines, ...behind, ...outsiders].filter(isIpv4), flows));
-  }
+  for (const balancer of new Set(nodes.map((end) => end.balancer)))
+    for (const family of [false, true]) {
+      const isOfFamily = ({ address }) => isIpv6(address) === family;
+      const own = nodes.filter((end) => end.balancer === balancer && isOfFamily(end));
+      const behind = balancer.type === 'network' ? nodes.filter((end) => end.balancer.type === 'application') : [];
+      if (own.length > 0)
+        rows.push(...rowsBehind(state, own, clients, [...machines, ...behind, ...outsiders].filter(isOfFamily), flows));
+    }
   return { rows, flows };
 }
 

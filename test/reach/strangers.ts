@@ -265,6 +265,8 @@ function addRoutes({ sandbox, dice, ec2, VpcId, subnets, hasIpv6 }, GatewayId, a
   const edges = [{ TransitGatewayId: TRANSIT_GATEWAY }, { VpcPeeringConnectionId: 'pcx-0123456789abcdef0' }, appliance];
   const list = addPrefixList(sandbox, dice, OUTER_BLOCKS);
   const made = dice.times(2, 2, () => ec2('CreateRouteTable', { VpcId }).RouteTable.RouteTableId);
+  const { EgressOnlyInternetGatewayId } = ec2('CreateEgressOnlyInternetGateway', { VpcId }).EgressOnlyInternetGateway;
+  ec2('CreateVpcEndpoint', { VpcId, ServiceName: 'com.amazonaws.us-east-1.s3', RouteTableIds: made.slice(1) });
   for (const RouteTableId of [...made, sandbox.state.vpcs[VpcId].mainRouteTableId]) {
     const route = (to, via) => ec2('CreateRoute', { RouteTableId, ...to, ...via });
     const target = () => dice.pick({ GatewayId }, { GatewayId }, nat(), dice.pick(...edges));
@@ -272,9 +274,7 @@ function addRoutes({ sandbox, dice, ec2, VpcId, subnets, hasIpv6 }, GatewayId, a
     for (const block of dice.some(OUTER_BLOCKS, 0, 2)) route({ DestinationCidrBlock: block }, target());
     if (dice.oneIn(3)) route({ DestinationPrefixListId: list }, target());
     if (dice.oneIn(10)) route({ DestinationCidrBlock: dice.pick(...SUBNETS).cidr }, appliance);
-    const viaV6 = dice.pick({ GatewayId }, { GatewayId }, target(), {
-      EgressOnlyInternetGatewayId: 'eigw-0123456789abcdef0',
-    });
+    const viaV6 = dice.pick({ GatewayId }, { GatewayId }, target(), { EgressOnlyInternetGatewayId });
     if (hasIpv6) route({ DestinationIpv6CidrBlock: '::/0' }, viaV6);
   }
   for (const SubnetId of dice.some(subnets, 2, 4))

@@ -6,7 +6,7 @@ import { Broken } from './promises.js';
 /** In each range and on each port that the simulated stacks name, and beyond them all. */
 const PROBES = {
   outside: ['203.0.113.9', '192.0.2.1', '10.200.0.1', '100.64.0.1', '100.64.1.1', '100.66.0.1', '172.16.0.1'],
-  outsideIpv6: [],
+  outsideIpv6: ['2a00:1450::7', '2c0f:f000::7'],
   flows: [
     ...[22, 80, 81, 443, 3306, 5423, 5432, 6379, 7000, 7010, 8080, 8081, 8088, 8090, 9090].map((port) => ({
       protocol: 'tcp',

@@ -19,6 +19,10 @@ const THEMES = [
   ['machines', 'balancer', 'nat', 'nic', 'client'],
   ['machines', 'balancer', 'hosting'],
   ['machines', 'balancer', 'listeners'],
+  ['machines', 'balancer', 'client', 'ipv6'],
+  ['machines', 'balancer', 'client', 'perimeter'],
+  ['machines', 'nat', 'nic', 'client', 'ipv6', 'perimeter'],
+  ['pool', 'balancer', 'ipv6', 'perimeter'],
   ['machines', 'visit'],
   ['machines', 'visit', 'listeners'],
   ['pool', 'visit'],
@@ -47,7 +51,8 @@ const DISRUPTIVE =
 const ROUTING = /^(balancer|visit)\.(rules|api|apiPath|forward)$|^targets\.port$|\.members$/;
 
 /** The settings that cut and open paths. They too get a share of the edits. */
-const ACCESS = /^client\.|^network\.(tableB|wayOut)$|^nat\.via$|^group\.egress$|\.allowFrom$/;
+const ACCESS =
+  /^client\.|^network\.(tableB|wayOut)$|^nat\.via$|^group\.egress$|\.allowFrom$|^perimeter\.acl|^ipv6\.(wayOut|clients)$/;
 
 const REPLACEABLE = {
   network: ['Subnet/a', 'RouteTable/public', 'InternetGateway/main'],
@@ -55,6 +60,8 @@ const REPLACEABLE = {
   machines: ['Instance/one', 'ElasticIp/machine'],
   nic: ['NetworkInterface/extra'],
   nat: ['NatGateway/out'],
+  ipv6: ['EgressOnlyGateway/out'],
+  perimeter: ['NetworkAcl/edge', 'VpcEndpoint/sts', 'VpcEndpoint/s3', 'PrefixList/offices'],
   balancer: ['LoadBalancer/front', 'TargetGroup/main'],
   visit: ['ListenerRules/site', 'TargetGroup/main'],
   classic: ['ClassicLoadBalancer/legacy'],
@@ -116,6 +123,7 @@ function casesAbout(theme, serves) {
       'balancer.type': oneOf([undefined, 'application', 'application']),
       'balancer.rules': oneOf(CHOICES.balancer.rules),
     }),
+    ...((theme.includes('ipv6') || theme.includes('perimeter')) && { 'network.home': oneOf([undefined]) }),
     // A host and its guest share a VPC.
     ...(theme.includes('visit') && { 'network.home': oneOf(['shared']), 'visit.rules': oneOf(CHOICES.visit.rules) }),
     ...(theme.includes('listeners') && theme.includes('balancer') && { 'balancer.type': oneOf(['application']) }),

@@ -57,6 +57,7 @@ const TABLES = [
   ...['vpcs', 'subnets', 'internetGateways', 'routeTables', 'securityGroups', 'securityGroupRules', 'addresses'],
   ...['networkInterfaces', 'natGateways', 'volumes', 'instances', 'launchTemplates', 'autoScalingGroups'],
   ...['loadBalancers', 'targetGroups', 'classicLoadBalancers', 'prefixLists', 'alarms'],
+  ...['egressOnlyGateways', 'networkAcls', 'vpcEndpoints', 'flowLogs'],
 ];
 
 const isGoing = ({ state, deleting }) => deleting || /^(shutting-down|terminated|delet)/.test(state ?? '');

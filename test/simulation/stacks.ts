@@ -1,4 +1,5 @@
 /** Small valid stacks over every kind, each built from a few settings such as `{ machines: true, 'machines.count': 2 }`. */
+
 import { SECONDS } from '../../src/sandbox/index.js';
 import { Stack } from '../support/stack.js';
 import { LISTENER_CHOICES, withListenerOptions, withRuleOptions } from './listener-options.js';
@@ -10,6 +11,7 @@ import {
   poolOptions,
   taggedDisks,
 } from './machine-options.js';
+import { IPV6, PERIMETER, withNetworkParts } from './networks.js';
 import { AUTOMATION, automated, MIXES } from './pools.js';
 
 const IMAGE = 'ami-12c6146b';
@@ -98,6 +100,8 @@ export const CHOICES = {
     apiPath: ['/api/*', '/v2/*'],
   },
   listeners: LISTENER_CHOICES,
+  ipv6: IPV6,
+  perimeter: PERIMETER,
   // Another stack is its guest: see guests.ts.
   hosting: {},
   targets: {
@@ -521,7 +525,8 @@ export function stackOf(settings) {
   const { name = 'shop', renamedFrom } = settings;
   const vpc = layout.isShared ? theirs('vpc') : 'main';
   const empty = Stack.named(name, { vpc, tags: layout.network.tags, renamedFrom });
-  return Object.entries(PARTS)
+  const built = Object.entries(PARTS)
     .flatMap(([name, build]) => (layout[name] ? Object.entries(build(layout)) : []))
     .reduce((stack, [address, spec]) => (spec ? stack.with(address, spec) : stack), empty);
+  return withNetworkParts(built, layout);
 }

@@ -52,6 +52,8 @@ export interface Relations extends Lists {
   onBehalfOf?: Id | undefined;
   /** What to tell the user if a slot that the step occupies cannot be freed first. */
   ifStuck?: { at: string; cause: string; fix: string } | undefined;
+  /** For a step that `deletes` only a part of its resource: what to call that if something keeps it, and its field. */
+  ifHeld?: { at: string; noun: string } | undefined;
   stage?: Stage | undefined;
   /** For a wait that can never end. The steps that it gates go ahead, with this as their hazard of downtime. */
   cannotSucceed?: Reason;

@@ -46,10 +46,13 @@ function refuseStaying(graph: Graph, kinds: Kinds, holds: Hold[]): Draft[] {
   const postponed: Draft[] = [];
   for (const staying of groupBy(holds, ({ held }) => held).values()) {
     const [{ deletion }] = staying;
-    const { address, subject } = deletion;
+    const { address, subject, ifHeld } = deletion;
     const users = sortedSet(staying.map(nameOf)).join(', ');
     const node = graph.at(address);
-    if (node?.declared && kinds[node.kind].outlastsSuccession) {
+    if (ifHeld) {
+      const cause = `${ifHeld.noun} has to go, but is still used by ${users}.`;
+      graph.inquiry.refuse({ address, at: ifHeld.at, cause, fix: 'Remove that use first.' });
+    } else if (node?.declared && kinds[node.kind].outlastsSuccession) {
       postponed.push(deletion);
       const fate = 'The first apply after that ends deletes it.';
       graph.inquiry.warnings.add(`${address}: The old ${subject} stays, since it is still used by ${users}. ${fate}`);

@@ -1,10 +1,12 @@
 /** Draws the network twice: as the snapshot has it, and as the plan's steps will leave it. */
+
 import type { Kind } from '../../model/address.js';
 import { sortedSet } from '../../model/collections.js';
-import { asId, BLANK, type Id } from '../../model/id.js';
+import { asId, BLANK, type Id, isPrefixList } from '../../model/id.js';
 import { stringsIn } from '../../model/json.js';
-import { emptyNetwork, entriesOf, isPrefixList, joinNetworks, type Network, peersOf } from '../../model/network.js';
+import { emptyNetwork, entriesOf, joinNetworks, type Network, peersOf } from '../../model/network.js';
 import { isPlaceholder } from '../../model/placeholder.js';
+import { isResourceOf } from '../../model/snapshot.js';
 import { type Draft, isCall } from '../contract/draft.js';
 import { type Graph, type Node, retireesOf } from '../contract/graph.js';
 import type { Kinds } from '../contract/kind.js';
@@ -58,9 +60,10 @@ export function outline(graph: Graph, given: readonly Id[]): Network | undefined
 }
 
 function addGroup(network: Network, id: Id, graph: Graph): boolean {
-  const own = graph.withId(id) && graph.inquiry.snapshot.resources[id]?.fields;
-  if (own && 'ingress' in own && own.vpc) {
-    network.groups[id] = { vpc: own.vpc, ingress: own.ingress, egress: own.egress };
+  const own = graph.withId(id) && graph.inquiry.snapshot.resources[id];
+  if (own && isResourceOf(own, 'SecurityGroup') && own.fields.vpc) {
+    const { vpc, ingress, egress } = own.fields;
+    network.groups[id] = { vpc, ingress, egress };
     return true;
   }
   const found = graph.inquiry.check('groupRules', id);

@@ -1,8 +1,10 @@
 /** The routes of a table, told apart by their destinations. */
-import { cidrsOverlap, isIpv6 } from '../../model/cidr.js';
+
+import { cidrsOverlap, isCidr, isIpv6 } from '../../model/cidr.js';
 import { sortBy } from '../../model/collections.js';
 import { differs } from '../../model/json.js';
 import { isViaMachine, type Route } from '../../model/kinds/network/routes.js';
+import type { PrefixList } from '../../model/kinds/security/rules.js';
 import { diffSet } from './diff-set.js';
 
 /** For each address family. AWS's default was 50 and is now 500, and an account may have either. */
@@ -46,11 +48,15 @@ function measure(size: number, diffs: { added: number; removed: number }[]) {
   return { finalSize, excess };
 }
 
+/** A prefix list may hold any range. */
+export const mayOverlap = (left: string, right: string): boolean =>
+  !isCidr(left) || !isCidr(right) || cidrsOverlap(left, right);
+
 /** A route whose traffic a new one takes over is the last to go, and that new one is the last to have to wait. */
 function pairUp(added: Route[], removed: Route[], count: number): [Route, Route][] {
   if (count === 0) return [];
   const overlappingLast = (routes: Route[], others: Route[]) =>
-    sortBy(routes, (route) => Number(others.some(({ to }) => cidrsOverlap(to, route.to))));
+    sortBy(routes, (route) => Number(others.some(({ to }) => mayOverlap(to, route.to))));
   const leaving = overlappingLast(removed, added);
   const waiting = overlappingLast(added, removed).slice(0, count);
   return waiting.flatMap((route, index) => (leaving[index] ? [[route, leaving[index]]] : []));
@@ -60,11 +66,18 @@ function pairUp(added: Route[], removed: Route[], count: number): [Route, Route]
  * New routes are made before old ones go, which a table that is nearly full has no room for. `earlier` are the diffs of
  * other ranges in the same table, which get its free room first.
  */
-export function fitIntoTable(diff: RouteDiff, table: Route[], earlier: RouteDiff[] = []) {
+export function fitIntoTable(
+  diff: RouteDiff,
+  table: Route[],
+  earlier: RouteDiff[] = [],
+  sizeOfList?: (to: string) => PrefixList | undefined,
+) {
+  const weigh = (routes: Route[]) => routes.reduce((sum, { to }) => sum + (sizeOfList?.(to)?.weight ?? 1), 0);
   const families = [false, true].map((family) => {
-    const inFamily = (routes: Route[]) => routes.filter(({ to }) => isIpv6(to) === family);
-    const count = (one: RouteDiff) => ({ added: inFamily(one.added).length, removed: inFamily(one.removed).length });
-    const { finalSize, excess } = measure(inFamily(table).length, [...earlier, diff].map(count));
+    const inFamily = (routes: Route[]) =>
+      routes.filter(({ to }) => (sizeOfList?.(to)?.isIpv6 ?? isIpv6(to)) === family);
+    const count = (one: RouteDiff) => ({ added: weigh(inFamily(one.added)), removed: weigh(inFamily(one.removed)) });
+    const { finalSize, excess } = measure(weigh(inFamily(table)), [...earlier, diff].map(count));
     const added = inFamily(diff.added);
     return { finalSize, isGrowing: added.length > 0, pairs: pairUp(added, inFamily(diff.removed), excess) };
   });

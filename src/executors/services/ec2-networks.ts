@@ -10,25 +10,15 @@ import {
 } from '../../aws/listings.js';
 import { stringsIn } from '../../model/json.js';
 import { internetOf } from '../../model/snapshot.js';
-import {
-  doneOn,
-  type Policies,
-  type Policy,
-  type PolicyOf,
-  refusedOnResend,
-  SAFE,
-  type Sent,
-  UNTAGGING,
-} from '../policy.js';
+import { doneOn, inUse, type Policies, type PolicyOf, refusedOnResend, SAFE, type Sent, UNTAGGING } from '../policy.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
 
-async function findRoute(aws: Aws, { RouteTableId, ...wanted }: Sent<'ec2:CreateRoute'>) {
+async function findRoute(aws: Aws, { RouteTableId, VpcEndpointId, ...sent }: Sent<'ec2:CreateRoute'>) {
+  const wanted = VpcEndpointId ? { ...sent, GatewayId: VpcEndpointId } : sent;
   const tables = await listRouteTables(aws, [equalTo('route-table-id', [RouteTableId])]);
   const isSame = (route: object) => Object.entries(wanted).every(([key, value]) => Reflect.get(route, key) === value);
   return tables.some(({ Routes = [] }) => Routes.some(isSame)) ? {} : undefined;
 }
-
-const inUse = (seconds: number) => ({ errors: ['DependencyViolation', 'InvalidGroup.InUse'], seconds });
 
 /** A call adds all its rules or none, so the first stands for them all. */
 const authorize = (isEgress: boolean) =>
@@ -50,12 +40,6 @@ const authorize = (isEgress: boolean) =>
 
 const revoke = refusedOnResend('InvalidPermission.NotFound', 'InvalidSecurityGroupRuleId.NotFound');
 
-const NO_ENDPOINT = 'InvalidVpcEndpointId.NotFound';
-
-const guardDutyAdvice: Policy['advice'] = [
-  ['UnauthorizedOperation', "Give the role what iam-policy prints, or remove GuardDuty's endpoint yourself."],
-];
-
 export const EC2_NETWORKS = {
   'ec2:CreateTags': SAFE,
   'ec2:DeleteTags': UNTAGGING,
@@ -67,9 +51,6 @@ export const EC2_NETWORKS = {
   },
   'ec2:ModifyVpcAttribute': SAFE,
   'ec2:DeleteVpc': { ...doneOn('InvalidVpcID.NotFound'), deletes: ({ VpcId }) => VpcId, notYet: inUse(300) },
-
-  'ec2:ModifyVpcEndpoint': { ...refusedOnResend('InvalidParameter'), done: [NO_ENDPOINT], advice: guardDutyAdvice },
-  'ec2:DeleteVpcEndpoints': { ...doneOn(NO_ENDPOINT, 'InvalidVpcEndpoint.NotFound'), advice: guardDutyAdvice },
 
   'ec2:CreateInternetGateway': {
     resend: 'after a search',

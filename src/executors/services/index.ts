@@ -5,6 +5,7 @@ import { ACM } from './acm.js';
 import { AUTO_SCALING } from './autoscaling.js';
 import { CLOUDWATCH } from './cloudwatch.js';
 import { EC2_MACHINES } from './ec2-machines.js';
+import { EC2_NETWORK_PARTS } from './ec2-network-parts.js';
 import { EC2_NETWORKS } from './ec2-networks.js';
 import { ELB } from './elb.js';
 import { ELBV2 } from './elbv2.js';
@@ -17,6 +18,7 @@ import { WAFV2 } from './wafv2.js';
 /** There is no default, since a create that is resent blindly makes a second resource. */
 const POLICIES: Policies = {
   ...EC2_NETWORKS,
+  ...EC2_NETWORK_PARTS,
   ...EC2_MACHINES,
   ...ELBV2,
   ...ELB,

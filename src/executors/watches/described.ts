@@ -9,6 +9,7 @@ const fits = (found: unknown, description: Description) =>
 
 export const described: Watches['described'] = {
   seconds: 300,
+  leastSeconds: ({ seconds = 0 }) => seconds,
   async pending({ kind, id, until, orGone, failed, reason }, { aws }) {
     const found = await lookUp(aws, kind, id);
     if (!found) return orGone ? undefined : `${id} is not listed yet`;

@@ -30,7 +30,15 @@ import { reasonToLeaveRole, role } from './kinds/identity.js';
 import { isUnownedRules, listenerRules, rulesToAdopt } from './kinds/listeners.js';
 import { instance, networkInterface, volume } from './kinds/machines.js';
 import { alarm } from './kinds/monitoring.js';
-import { natGateway, routeTable, subnet } from './kinds/network.js';
+import {
+  flowLog,
+  natGateway,
+  networkAcl,
+  reasonToSkipNetworkPart,
+  routeTable,
+  subnet,
+  vpcEndpoint,
+} from './kinds/network.js';
 import { autoScalingGroup } from './kinds/pools.js';
 import { isGuardDutyGroup, securityGroup } from './kinds/security.js';
 import { launchTemplate } from './kinds/templates.js';
@@ -45,6 +53,10 @@ const noFields = () => ({});
 const WRITERS: { [K in Kind]: [file: string, write: SpecWriter<K>] } = {
   Vpc: ['network', noFields],
   InternetGateway: ['network', noFields],
+  EgressOnlyGateway: ['network', noFields],
+  NetworkAcl: ['network', networkAcl],
+  VpcEndpoint: ['network', vpcEndpoint],
+  FlowLog: ['network', flowLog],
   RouteTable: ['network', routeTable],
   RouteSet: ['network', noFields],
   Subnet: ['network', subnet],
@@ -121,7 +133,7 @@ function reasonToSkip(resource: Resource, stack: string): string | undefined {
     return `It uses the launch configuration ${resource.facts.launchConfiguration}, and a manifest needs a launch template.`;
   }
   if (Object.keys(userTagsOf(resource)).length > MOST_USER_TAGS) return "Its tags leave no room for trueup's.";
-  return undefined;
+  return reasonToSkipNetworkPart(resource);
 }
 
 /** What to tell someone who imports a resource that another tool manages. */

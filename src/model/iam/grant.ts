@@ -7,6 +7,8 @@ export type Need =
   | 'always'
   | Kind
   | `adopted ${Kind}`
+  /** A manifest names one, which may be someone else's. */
+  | `named ${Kind}`
   /** The role may change instances, and not only plan. */
   | 'changed Instance'
   /** Some manifest gives this setting of the kind, perhaps through a template. */
@@ -37,6 +39,10 @@ export type Need =
   | 'web ACL'
   /** A target group is of the type `lambda`. */
   | 'function target'
+  /** These three are for a VPC, a subnet and a machine whose manifest gives IPv6, or for a VPC more ranges. */
+  | 'VPC ranges'
+  | 'subnet range'
+  | `${'adopted ' | ''}IPv6 addresses`
   | 'instance profile'
   | 'spot';
 

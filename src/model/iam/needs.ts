@@ -44,10 +44,15 @@ export function needsOf({ resources }: Desired): Set<Need> {
     const [opensTargets = has('allowFrom')] = valuesOf(spec, 'openTargets');
     if (spec.lifecycle.adopt) needs.add(`adopted ${kind}`);
     if (has('allowFrom')) needs.add('SecurityGroup');
-    if (opensTargets) needs.add('opened targets');
+    for (const { refersTo } of referencesIn(spec)) needs.add(`named ${refersTo}`);
+    if (opensTargets && kind !== 'VpcEndpoint') needs.add('opened targets');
     if (has('elasticIp') && (kind === 'Instance' || kind === 'NetworkInterface')) needs.add('addressed machine');
     if (kind === 'AutoScalingGroup' && has('canary')) needs.add('canary');
     if (kind === 'AutoScalingGroup' && has('alarms')) needs.add('gate alarms');
+    if ('ipv6' in spec || 'secondaryCidrs' in spec) needs.add(kind === 'Vpc' ? 'VPC ranges' : 'subnet range');
+    if ('ipv6Addresses' in spec) needs.add('IPv6 addresses');
+    if ('ipv6Addresses' in spec && spec.lifecycle.adopt && kind !== 'NetworkInterface')
+      needs.add('adopted IPv6 addresses');
     if (choicesIn(spec).some(isLookup)) needs.add('certificate lookup');
     if (usesForeignTemplate || has('placement') || has('capacityReservation')) needs.add('placed machine');
     if (kind === 'Instance' && spec.lifecycle.adopt && has('spot')) needs.add('adopted spot');

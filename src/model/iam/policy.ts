@@ -13,6 +13,7 @@ import { namesDeclaredIn } from '../kinds/dns/declared.js';
 import { markerName } from '../kinds/dns/markers.js';
 import { MODELS } from '../kinds/index.js';
 import { DISK_KEYS_TAG } from '../kinds/machines/disks.js';
+import { destinationType } from '../kinds/network/flow-log.js';
 import { GUARDDUTY_TAG } from '../managers.js';
 import { STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
@@ -358,6 +359,23 @@ function delegating(context: Context): Statement[] {
   ];
 }
 
+/** Flow logs are delivered, and an endpoint's private name is hosted, with the caller's rights. */
+function delegatingForNetworks({ desired: { resources } }: Context): Statement[] {
+  const logs = resources.flatMap((one) =>
+    isOfKind(one, 'FlowLog') ? [one.spec] : (isOfKind(one, 'Vpc') && one.spec.flowLogs) || [],
+  );
+  const roles = logs.flatMap(({ role }) => (role ? literal(role) : []));
+  const isDelivered = logs.some(({ to }) => destinationType(to) !== 'cloud-watch-logs');
+  const hasNames = resources.some((one) => isOfKind(one, 'VpcEndpoint') && one.spec.routeTables.length === 0);
+  return [
+    ...allow('PassFlowLogRoles', ['iam:PassRole'], roles, {
+      StringEquals: { 'iam:PassedToService': 'vpc-flow-logs.amazonaws.com' },
+    }),
+    ...allow('DeliverFlowLogs', ['logs:CreateLogDelivery', 'logs:DeleteLogDelivery'], isDelivered ? ['*'] : []),
+    ...allow('NameEndpoints', ['route53:AssociateVPCWithHostedZone'], hasNames ? ['arn:*:route53:::hostedzone/*'] : []),
+  ];
+}
+
 export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean | undefined } = {}) {
   const needs = needsOf(desired);
   // The read of an instance's protections also shows user data, so a role that only plans does without it.
@@ -371,6 +389,19 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
   };
   const parts = readOnly
     ? [reading]
-    : [reading, owning, locking, sharing, equipping, visiting, guarding, naming, certifying, writingRoles, delegating];
+    : [
+        reading,
+        owning,
+        locking,
+        sharing,
+        equipping,
+        visiting,
+        guarding,
+        naming,
+        certifying,
+        writingRoles,
+        delegating,
+        delegatingForNetworks,
+      ];
   return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
 }

@@ -44,15 +44,19 @@ export const READS: Grant[] = [
   ]),
   elb(['always'], 'read', ['DescribeLoadBalancerAttributes', 'DescribeLoadBalancerPolicies', 'DescribeInstanceHealth']),
   ec2(['Vpc'], 'read', ['DescribeDhcpOptions']),
-  ec2(['Vpc', 'Subnet'], 'read', ['DescribeVpcEndpoints']),
+  ec2(['Vpc', 'Subnet', 'VpcEndpoint', 'named VpcEndpoint'], 'read', ['DescribeVpcEndpoints']),
+  ec2(['VpcEndpoint'], 'read', ['DescribeVpcEndpointServices']),
+  ec2(['VPC ranges', 'EgressOnlyGateway', 'named EgressOnlyGateway'], 'read', ['DescribeEgressOnlyInternetGateways']),
   ec2(['Subnet', 'Volume'], 'read', ['DescribeAvailabilityZones']),
-  ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets'], 'read', ['DescribeManagedPrefixLists']),
+  ec2(['SecurityGroup', 'SecurityGroupRules', 'opened targets', 'RouteTable', 'RouteSet', 'VpcEndpoint'], 'read', [
+    'DescribeManagedPrefixLists',
+  ]),
   ec2(['PrefixList'], 'read', [
     'DescribeManagedPrefixLists',
     'GetManagedPrefixListEntries',
     'GetManagedPrefixListAssociations',
   ]),
-  ec2(['Vpc', 'Subnet', 'NetworkInterface', 'Instance'], 'read', ['DescribeFlowLogs']),
+  ec2(['Vpc', 'Subnet', 'NetworkInterface', 'Instance', 'FlowLog'], 'read', ['DescribeFlowLogs']),
   ec2(['ElasticIp', 'NatGateway'], 'read', ['DescribeAddressesAttribute']),
   ec2(['Instance', 'LaunchTemplate', 'AutoScalingGroup'], 'read', [
     'DescribeImages',

@@ -16,6 +16,8 @@ const RULES = [
   'RevokeSecurityGroupEgress',
 ] as const;
 const ROUTES = ['CreateRoute', 'ReplaceRoute', 'DeleteRoute'] as const;
+const IPV6_ADDRESSES = ['AssignIpv6Addresses', 'UnassignIpv6Addresses'] as const;
+const ENDPOINT_PARTS = ['vpc', 'subnet', 'route-table', 'security-group'];
 const LAUNCHED_WITH = [
   'image',
   'snapshot',
@@ -40,6 +42,22 @@ const NETWORK = [
   ec2(['always'], 'owned', ['CreateTags', 'DeleteTags']),
   ec2(['Vpc'], 'new', ['CreateVpc']),
   ec2(['Vpc'], 'owned', ['ModifyVpcAttribute', 'DeleteVpc']),
+  ec2(['VPC ranges'], 'owned', ['AssociateVpcCidrBlock', 'DisassociateVpcCidrBlock']),
+  ec2(['EgressOnlyGateway'], 'new', ['CreateEgressOnlyInternetGateway'], ['vpc']),
+  ec2(['EgressOnlyGateway'], 'owned', ['DeleteEgressOnlyInternetGateway']),
+  ec2(['NetworkAcl'], 'new', ['CreateNetworkAcl'], ['vpc']),
+  ec2(['NetworkAcl'], 'owned', [
+    'CreateNetworkAclEntry',
+    'ReplaceNetworkAclEntry',
+    'DeleteNetworkAclEntry',
+    'DeleteNetworkAcl',
+  ]),
+  ec2(['named NetworkAcl'], 'owned', ['ReplaceNetworkAclAssociation'], ['network-acl']),
+  ec2(['VpcEndpoint'], 'new', ['CreateVpcEndpoint'], ENDPOINT_PARTS),
+  ec2(['VpcEndpoint'], 'owned', ['ModifyVpcEndpoint'], ENDPOINT_PARTS),
+  ec2(['VpcEndpoint'], 'owned', ['DeleteVpcEndpoints']),
+  ec2(['FlowLog'], 'new', ['CreateFlowLogs'], ['vpc', 'subnet', 'network-interface']),
+  ec2(['FlowLog'], 'owned', ['DeleteFlowLogs']),
   ec2(['InternetGateway'], 'new', ['CreateInternetGateway']),
   ec2(['InternetGateway'], 'owned', ['AttachInternetGateway', 'DetachInternetGateway'], ['vpc']),
   ec2(['InternetGateway'], 'owned', ['DeleteInternetGateway']),
@@ -48,6 +66,7 @@ const NETWORK = [
   ec2(['RouteSet'], 'any', ROUTES, ['route-table']),
   ec2(['Subnet'], 'new', ['CreateSubnet'], ['vpc']),
   ec2(['Subnet'], 'owned', ['ModifySubnetAttribute', 'DeleteSubnet']),
+  ec2(['subnet range'], 'owned', ['AssociateSubnetCidrBlock', 'DisassociateSubnetCidrBlock']),
   ec2(
     ['Subnet'],
     'owned',
@@ -104,6 +123,8 @@ const MACHINES = [
     ['ModifyVolume', 'ModifyNetworkInterfaceAttribute', 'AssociateAddress', 'DisassociateAddress'],
     ['volume', 'network-interface'],
   ),
+  ec2(['IPv6 addresses'], 'owned', IPV6_ADDRESSES),
+  ec2(['adopted IPv6 addresses'], 'any', IPV6_ADDRESSES, ['network-interface']),
   ec2(['NetworkInterface'], 'new', ['CreateNetworkInterface'], ['subnet', 'security-group']),
   ec2(['NetworkInterface'], 'owned', ['DetachNetworkInterface'], ['instance']),
   ec2(['NetworkInterface'], 'owned', [

@@ -13,14 +13,18 @@ import { instance } from './machines/instance.js';
 import { networkInterface } from './machines/network-interface.js';
 import { volume } from './machines/volume.js';
 import { alarm } from './monitoring/alarm.js';
+import { egressOnlyGateway } from './network/egress-only-gateway.js';
 import { elasticIp } from './network/elastic-ip.js';
+import { flowLog } from './network/flow-log.js';
 import { internetGateway } from './network/internet-gateway.js';
 import { natGateway } from './network/nat-gateway.js';
+import { networkAcl } from './network/network-acl.js';
 import { prefixList } from './network/prefix-list.js';
 import { routeSet } from './network/route-set.js';
 import { routeTable } from './network/route-table.js';
 import { subnet } from './network/subnet.js';
 import { vpc } from './network/vpc.js';
+import { vpcEndpoint } from './network/vpc-endpoint.js';
 import { autoScalingGroup } from './pools/auto-scaling-group.js';
 import { launchTemplate } from './pools/launch-template.js';
 import { securityGroup } from './security/security-group.js';
@@ -29,15 +33,19 @@ import { securityGroupRules } from './security/security-group-rules.js';
 const models = {
   Vpc: vpc,
   InternetGateway: internetGateway,
+  EgressOnlyGateway: egressOnlyGateway,
   RouteTable: routeTable,
   RouteSet: routeSet,
+  NetworkAcl: networkAcl,
   Subnet: subnet,
   PrefixList: prefixList,
   SecurityGroup: securityGroup,
   SecurityGroupRules: securityGroupRules,
   ElasticIp: elasticIp,
   NatGateway: natGateway,
+  VpcEndpoint: vpcEndpoint,
   NetworkInterface: networkInterface,
+  FlowLog: flowLog,
   Role: role,
   LaunchTemplate: launchTemplate,
   Instance: instance,

@@ -1,34 +1,18 @@
 /** GuardDuty's runtime monitoring adds an endpoint and a security group to a VPC. The group's name gives both away. */
 
-import { ignoring } from '../../aws/errors.js';
-import { equalTo } from '../../aws/filters.js';
-import {
-  type Listed,
-  type listNetworkInterfaces,
-  type listSecurityGroups,
-  listVpcEndpoints,
-} from '../../aws/listings.js';
+import type { Listed, listNetworkInterfaces, listSecurityGroups, listVpcEndpoints } from '../../aws/listings.js';
 import { sortedSet } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
+import { endpointDescribedAs } from '../../model/kinds/network/vpc-endpoint.js';
 import { guardDutyGroupName, hasGuardDutyTag } from '../../model/managers.js';
 import type { Holder } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
 import type { Reading } from '../reader.js';
+import { endpointsIn, isGuardDutys } from './endpoints.js';
 import type { Holding } from './search.js';
 
 type Group = Listed<typeof listSecurityGroups>;
 type Endpoint = Listed<typeof listVpcEndpoints>;
-
-const isTagged = ({ Tags }: Group | Endpoint) => hasGuardDutyTag(fromAwsTags(Tags));
-
-const isGuardDutys = (endpoint: Endpoint) =>
-  isTagged(endpoint) && endpoint.ServiceName?.match(/\.guardduty-data(-fips)?$/);
-
-/** Those that are not being deleted. Undefined if the role may not list them. */
-async function endpointsIn(vpc: Id, { aws }: Reading) {
-  const found = await listVpcEndpoints(aws, [equalTo('vpc-id', [vpc])]).catch(ignoring('UnauthorizedOperation'));
-  return found?.filter(({ State }) => !State?.match(/^delet/i));
-}
 
 const asHolder = ({ VpcEndpointId: id, SubnetIds = [] }: Endpoint, vpc: Id) => ({
   description: `GuardDuty's endpoint ${id}`,
@@ -40,7 +24,7 @@ export async function guardDutyBehind(
   { Description, Groups = [], RequesterManaged, SubnetId, VpcId }: Listed<typeof listNetworkInterfaces>,
   reading: Reading,
 ): Promise<Omit<Holder, 'ids'> | undefined> {
-  const id = Description?.match(/^VPC Endpoint Interface (vpce-\w+)$/)?.[1];
+  const id = endpointDescribedAs(Description);
   if (!id || !RequesterManaged || !Groups.some(({ GroupName }) => GroupName === guardDutyGroupName(VpcId)))
     return undefined;
   const description = `GuardDuty's endpoint ${id}`;
@@ -55,7 +39,7 @@ export async function guardDutyBehind(
 /** The group and the endpoint, as holders of their VPC. Undefined for a group that is not GuardDuty's. */
 export async function guardDutyWith(group: Group, reading: Reading): Promise<Holding[] | undefined> {
   const { GroupId: id, GroupName, VpcId: vpc } = group;
-  if (!vpc || GroupName !== guardDutyGroupName(vpc) || !isTagged(group)) return undefined;
+  if (!vpc || GroupName !== guardDutyGroupName(vpc) || !hasGuardDutyTag(fromAwsTags(group.Tags))) return undefined;
   const endpoints = (await endpointsIn(vpc, reading)) ?? [];
   return [
     { description: `GuardDuty's security group ${id}`, guardDuty: { id, vpc } },

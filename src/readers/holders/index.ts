@@ -10,8 +10,9 @@ import { prefixListUsers } from '../kinds/network/prefix-list.js';
 import { autoScalingGroup } from '../kinds/pools/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
 import { certificateUsers } from './certificates.js';
+import { endpoints } from './endpoints.js';
 import { interfaces } from './interfaces.js';
-import { gateways, groups, routeTables, rules, subnets } from './network.js';
+import { aclUsers, egressOnlyGateways, gateways, groups, routeTables, rules, subnets } from './network.js';
 import { roleUsers } from './roles.js';
 import { holding, idsOf, type Search } from './search.js';
 
@@ -37,6 +38,10 @@ const pools: Search = async (ids, reading) => {
 const HOLDER_SEARCHES: Record<Kind, Search[] | 'holds nothing'> = {
   Vpc: 'holds nothing',
   InternetGateway: [gateways],
+  EgressOnlyGateway: [egressOnlyGateways],
+  NetworkAcl: [aclUsers],
+  VpcEndpoint: [interfaces, endpoints],
+  FlowLog: 'holds nothing',
   RouteTable: [routeTables],
   RouteSet: [routeTables],
   Subnet: [subnets],

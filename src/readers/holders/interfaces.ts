@@ -1,6 +1,7 @@
 import { type Filter, listBy } from '../../aws/filters.js';
 import { type Listed, listInstances, listNatGateways, listNetworkInterfaces } from '../../aws/listings.js';
 import { isDefined } from '../../model/collections.js';
+import { ipv6Of, ownersOfRanges } from '../../model/kinds/network/ranges.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
 import { internetOf, vpcOfInternet } from '../../model/snapshot.js';
 import { fromAwsTags } from '../../model/tags.js';
@@ -8,6 +9,7 @@ import { listBalancers, listClassicBalancers } from '../kinds/balancing/listings
 import { POOL_TAG } from '../kinds/machines/instance.js';
 import { listAddresses } from '../kinds/network/elastic-ip.js';
 import type { Reading } from '../reader.js';
+import { endpointBehind } from './endpoints.js';
 import { guardDutyBehind } from './guardduty.js';
 import { type Holding, idsOf, listHolding, type Search } from './search.js';
 
@@ -25,7 +27,11 @@ async function balancerOf(
     : (await listClassicBalancers(reading))
         .filter(({ Subnets = [] }) => Subnets.includes(SubnetId))
         .map(({ arn }) => arn);
-  return { path, arn: arns.find((arn) => arn.endsWith(`:loadbalancer/${path}`)) };
+  const arn = arns.find((one) => one.endsWith(`:loadbalancer/${path}`));
+  const found = path.includes('/')
+    ? (await listBalancers(reading)).find((one) => one.LoadBalancerArn === arn)
+    : undefined;
+  return { path, arn, hasIpv6: found?.IpAddressType?.startsWith('dualstack') };
 }
 
 export const interfaces: Search = async (ids, reading) => {
@@ -39,7 +45,7 @@ export const interfaces: Search = async (ids, reading) => {
   const addressed = addresses.flatMap(({ NetworkInterfaceId }) => NetworkInterfaceId || []);
   const found = (
     await Promise.all([
-      listHolding(ids, kinds, list),
+      listHolding([...ids, ...ownersOfRanges(ids)], kinds, list),
       listBy('vpc-id', losingInternet, list),
       listBy('network-interface-id', addressed, list),
     ])
@@ -57,6 +63,7 @@ export const interfaces: Search = async (ids, reading) => {
       const { NetworkInterfaceId: id, Attachment, Association, Description, Groups = [], VpcId } = one;
       const holds = [
         one.SubnetId,
+        one.Ipv6Addresses?.length ? ipv6Of(one.SubnetId) : undefined,
         ...addresses
           .filter(({ NetworkInterfaceId }) => NetworkInterfaceId === id)
           .map(({ AllocationId }) => AllocationId),
@@ -66,12 +73,15 @@ export const interfaces: Search = async (ids, reading) => {
       const balancer = await balancerOf(one, reading);
       if (balancer) {
         const description = `load balancer ${balancer.path}`;
+        if (balancer.hasIpv6) holds.push(ipv6Of(one.SubnetId));
         return balancer.arn
           ? { ids: [id, balancer.arn], description, holds }
           : { ids: [id], description, holds, isGoing: true };
       }
       const guardDuty = await guardDutyBehind(one, reading);
       if (guardDuty) return { ids: [id], holds, ...guardDuty };
+      const endpoint = await endpointBehind(one, reading);
+      if (endpoint) return { ...endpoint, holds };
       const gateway = natGateways.find(({ NatGatewayAddresses = [] }) =>
         NatGatewayAddresses.some(({ NetworkInterfaceId }) => NetworkInterfaceId === id),
       );

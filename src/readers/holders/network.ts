@@ -1,22 +1,54 @@
 /** The holders that make up a network: subnets, gateways, route tables and security groups. */
+
+import { ignoring } from '../../aws/errors.js';
 import { listBy } from '../../aws/filters.js';
 import {
   listInternetGateways,
+  listNetworkAcls,
   listRouteTables,
   listSecurityGroupRules,
   listSecurityGroups,
   listSubnets,
 } from '../../aws/listings.js';
+import { cidrContains, isCidr } from '../../model/cidr.js';
 import type { Id } from '../../model/id.js';
+import { associationsIn, IPV6, ownersOfRanges, rangeIn } from '../../model/kinds/network/ranges.js';
 import { claimsOf, ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
+import { egressOnlyGateway } from '../kinds/network/egress-only-gateway.js';
+import { isOfGatewayEndpoint } from '../kinds/network/route-table.js';
 import type { Reading } from '../reader.js';
 import { guardDutyWith } from './guardduty.js';
-import { type Holding, holding, listHolding, type Search } from './search.js';
+import { type Holding, holding, idsOf, listHolding, type Search } from './search.js';
 
 export const subnets: Search = async (ids, { aws }) => {
-  const found = await listHolding(ids, { 'vpc-id': 'Vpc' }, (filters) => listSubnets(aws, filters));
-  return found.map(({ SubnetId, VpcId }) => holding('subnet', SubnetId, [VpcId]));
+  const found = await listHolding([...ids, ...ownersOfRanges(ids)], { 'vpc-id': 'Vpc' }, (filters) =>
+    listSubnets(aws, filters),
+  );
+  return found.map((subnet) => {
+    const { SubnetId, VpcId, CidrBlock } = subnet;
+    const around = ids.filter((id) => {
+      const range = id.replace(rangeIn(VpcId, ''), '');
+      return range === IPV6
+        ? associationsIn(subnet).length > 0
+        : CidrBlock && isCidr(range) && cidrContains(range, CidrBlock);
+    });
+    return holding('subnet', SubnetId, [VpcId, ...around]);
+  });
+};
+
+export const aclUsers: Search = async (ids, { aws }) => {
+  const acls = await listHolding(ids, { 'network-acl-id': 'NetworkAcl' }, (filters) => listNetworkAcls(aws, filters));
+  return acls.flatMap(({ NetworkAclId, Associations = [] }) =>
+    Associations.flatMap(({ SubnetId }) => (SubnetId ? holding('subnet', SubnetId, [NetworkAclId]) : [])),
+  );
+};
+
+/** A role that may not list them still deletes a VPC that has none. */
+export const egressOnlyGateways: Search = async (ids, reading) => {
+  if (idsOf('Vpc', ids).length === 0) return [];
+  const found = await egressOnlyGateway.list(reading, []).catch(ignoring('UnauthorizedOperation'));
+  return (found ?? []).map(({ id, holds }) => holding('egress-only gateway', id, holds));
 };
 
 export const gateways: Search = async (ids, { aws }) => {
@@ -33,12 +65,19 @@ export const routeTables: Search = async (ids, { aws }) => {
     'route.gateway-id': 'InternetGateway',
     'route.nat-gateway-id': 'NatGateway',
   } as const;
-  const tables = await listHolding(ids, kinds, (filters) => listRouteTables(aws, filters));
+  const others = {
+    'route.gateway-id': 'VpcEndpoint',
+    'route.egress-only-internet-gateway-id': 'EgressOnlyGateway',
+  } as const;
+  const reads = [kinds, others].map((some) => listHolding(ids, some, (filters) => listRouteTables(aws, filters)));
+  const tables = (await Promise.all(reads)).flat();
   return tables.flatMap(({ RouteTableId, VpcId, Routes = [], Associations = [] }) => {
     const isMain = Associations.some(({ Main }) => Main);
     // The main table goes with its VPC.
     if (isMain && ids.includes(VpcId)) return [];
-    const gateways = Routes.map(({ GatewayId, NatGatewayId }) => GatewayId ?? NatGatewayId);
+    const gateways = Routes.filter((route) => !isOfGatewayEndpoint(route)).map(
+      (route) => route.GatewayId ?? route.NatGatewayId ?? route.EgressOnlyInternetGatewayId,
+    );
     const associations = Associations.map(({ SubnetId, GatewayId }) => {
       const noun = isMain && !SubnetId ? 'as its main table, VPC' : 'the association with';
       return holding(noun, SubnetId ?? GatewayId ?? VpcId, [RouteTableId]);

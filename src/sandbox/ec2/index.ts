@@ -1,5 +1,8 @@
 import { endpointServiceActions } from '../elbv2/associations.js';
 import { addressActions } from './addresses.js';
+import { blockActions } from './block-associations.js';
+import { egressOnlyGatewayActions } from './egress-only-gateways.js';
+import { serviceCatalogueActions } from './endpoint-services.js';
 import { endpointActions } from './endpoints.js';
 import { flowLogActions } from './flow-logs.js';
 import { imageActions } from './images.js';
@@ -29,6 +32,8 @@ export const ec2Actions = {
   ...aclActions,
   ...addressActions,
   ...launchOptionActions,
+  ...blockActions,
+  ...egressOnlyGatewayActions,
   ...endpointServiceActions,
   ...endpointActions,
   ...flowLogActions,
@@ -48,6 +53,7 @@ export const ec2Actions = {
   ...ruleActions,
   ...securityGroupActions,
   ...spotRequestActions,
+  ...serviceCatalogueActions,
   ...subnetActions,
   ...tagActions,
   ...volumeActions,

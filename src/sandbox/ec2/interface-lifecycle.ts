@@ -3,6 +3,7 @@ import type { Cloud } from '../cloud.js';
 import { hasRepeats, lookup, rowsOf, without } from '../data.js';
 import { badValue, refuse } from '../errors.js';
 import { SECONDS } from '../timings.js';
+import { removeFlowLogsOf } from './flow-logs.js';
 import { follow, insert } from './resources.js';
 import type { Address, Instance, NetworkInterface, Subnet } from './state.js';
 
@@ -35,6 +36,18 @@ export function pickAddresses(subnet: Subnet, count: number, taken: string[] = [
   return picked;
 }
 
+export function checkIpv6Block({ id, ipv6Cidr }: Subnet, count: number): void {
+  if (count > 0 && !ipv6Cidr) badValue(`The subnet ${id} does not contain any IPv6 CIDR block ranges.`);
+}
+
+/** A subnet's IPv6 block is too large to run out, so no address is given twice. */
+export function pickIpv6Addresses(cloud: Cloud, subnet: Subnet, count: number): string[] {
+  checkIpv6Block(subnet, count);
+  return Array.from({ length: count }, () =>
+    String(subnet.ipv6Cidr).replace(/\/.*/, `a:${(++cloud.state.idCounter % 0x10000).toString(16)}`),
+  );
+}
+
 export type InterfaceFields = Partial<
   Pick<
     NetworkInterface,
@@ -46,8 +59,9 @@ export type InterfaceFields = Partial<
     | 'requester'
     | 'wantsPublicIp'
     | 'connectionTracking'
+    | 'hasPrimaryIpv6'
     | 'tags'
-  >
+  > & { ipv6Count: number }
 >;
 
 export function addInterface(cloud: Cloud, subnet: Subnet, fields: InterfaceFields): NetworkInterface {
@@ -60,6 +74,8 @@ export function addInterface(cloud: Cloud, subnet: Subnet, fields: InterfaceFiel
     zone: subnet.zone,
     privateIp,
     secondaryIps,
+    ipv6Addresses: fields.ipv6Count ? pickIpv6Addresses(cloud, subnet, fields.ipv6Count) : undefined,
+    hasPrimaryIpv6: fields.hasPrimaryIpv6,
     groupIds: [...(fields.groupIds ?? [])],
     description: fields.description ?? '',
     type: fields.type ?? 'interface',
@@ -126,6 +142,7 @@ export function removeInterface(cloud: Cloud, id: string): void {
   disassociate(cloud, eni);
   const { leases } = follow(cloud, 'subnets', eni.subnetId);
   for (const address of [eni.privateIp, ...eni.secondaryIps]) delete leases[address];
+  removeFlowLogsOf(cloud, id);
   delete cloud.state.networkInterfaces[id];
 }
 

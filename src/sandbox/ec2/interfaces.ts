@@ -11,10 +11,12 @@ import {
   addressCountsOf,
   attachInterface,
   checkAddressesFree,
+  checkIpv6Block,
   detachInterface,
   type InterfaceFields,
   interfacesOf,
   pickAddresses,
+  pickIpv6Addresses,
   removeInterface,
 } from './interface-lifecycle.js';
 import { LISTING, list } from './listing.js';
@@ -70,7 +72,10 @@ export function renderForInstance(cloud: Cloud, eni: NetworkInterface) {
       { PrivateIpAddress: eni.privateIp, Primary: true, Association },
       ...eni.secondaryIps.map((PrivateIpAddress) => ({ PrivateIpAddress, Primary: false })),
     ],
-    Ipv6Addresses: (eni.ipv6Addresses ?? []).map((Ipv6Address) => ({ Ipv6Address })),
+    Ipv6Addresses: (eni.ipv6Addresses ?? []).map((Ipv6Address, index) => ({
+      Ipv6Address,
+      IsPrimaryIpv6: index === 0 && eni.hasPrimaryIpv6 === true,
+    })),
     ConnectionTrackingConfiguration: eni.connectionTracking,
     Association,
     Attachment: attachment && {
@@ -118,9 +123,13 @@ export const INTERFACE_FIELDS = [
   'PrivateIpAddress',
   'PrivateIpAddresses',
   'SecondaryPrivateIpAddressCount',
+  'Ipv6AddressCount',
 ] as const;
 
-type InterfaceRequest = Pick<Ec2.InstanceNetworkInterfaceSpecification, (typeof INTERFACE_FIELDS)[number]>;
+type InterfaceRequest = Pick<
+  Ec2.InstanceNetworkInterfaceSpecification,
+  (typeof INTERFACE_FIELDS)[number] | 'PrimaryIpv6'
+>;
 
 /** Checks a request for a new interface, and changes nothing. */
 export function readInterfaceRequest(cloud: Cloud, subnet: Subnet, request: InterfaceRequest): InterfaceFields {
@@ -131,7 +140,12 @@ export function readInterfaceRequest(cloud: Cloud, subnet: Subnet, request: Inte
     .map((entry) => need(entry.PrivateIpAddress, 'PrivateIpAddress'));
   const fixed = privateIp ? [privateIp, ...secondaries] : secondaries;
   checkAddressesFree(subnet, fixed);
+  const ipv6Count = request.Ipv6AddressCount ?? Number(subnet.attributes?.AssignIpv6AddressOnCreation ?? false);
+  checkIpv6Block(subnet, ipv6Count);
+  if (request.PrimaryIpv6 && ipv6Count === 0) badValue('A primary IPv6 address needs an IPv6 address.');
   return {
+    ipv6Count,
+    hasPrimaryIpv6: request.PrimaryIpv6 || undefined,
     privateIp,
     secondaryIps: [...secondaries, ...pickAddresses(subnet, request.SecondaryPrivateIpAddressCount ?? 0, fixed)],
     groupIds: groupsForInterface(cloud, follow(cloud, 'vpcs', subnet.vpcId), request.Groups),
@@ -156,14 +170,21 @@ function attachmentNotFound(id: string | undefined): never {
 
 export const interfaceActions = {
   CreateNetworkInterface: action(
-    ['SubnetId!', ...INTERFACE_FIELDS, 'ConnectionTrackingSpecification', 'ClientToken', 'TagSpecifications'],
+    [
+      'SubnetId!',
+      ...INTERFACE_FIELDS,
+      'EnablePrimaryIpv6',
+      'ConnectionTrackingSpecification',
+      'ClientToken',
+      'TagSpecifications',
+    ],
     (cloud, input) => {
       const eni = createOnce(cloud, 'networkInterfaces', input, () => {
         const subnet = find(cloud, 'subnets', input.SubnetId);
         cloud.checkRegionalQuota(() => all(cloud, 'networkInterfaces').length, 5000, 'NetworkInterfaceLimitExceeded');
         const tags = tagsOnCreate('networkInterfaces', input);
         return addInterface(cloud, subnet, {
-          ...readInterfaceRequest(cloud, subnet, input),
+          ...readInterfaceRequest(cloud, subnet, { ...input, PrimaryIpv6: input.EnablePrimaryIpv6 }),
           connectionTracking: input.ConnectionTrackingSpecification,
           tags,
         });
@@ -185,6 +206,7 @@ export const interfaceActions = {
         'requester-managed': (eni) => eni.requester !== undefined,
         'private-ip-address': (eni) => eni.privateIp,
         'addresses.private-ip-address': (eni) => [eni.privateIp, ...eni.secondaryIps],
+        'ipv6-addresses.ipv6-address': (eni) => eni.ipv6Addresses ?? [],
         'association.allocation-id': (eni) => eni.allocationId,
         'association.public-ip': (eni) => eni.publicIp,
         'attachment.attachment-id': (eni) => eni.attachment?.id,
@@ -203,6 +225,7 @@ export const interfaceActions = {
       'Description',
       'SourceDestCheck',
       'Attachment',
+      'EnablePrimaryIpv6',
       'ConnectionTrackingSpecification',
     ],
     (cloud, { NetworkInterfaceId, ...attributes }) => {
@@ -210,6 +233,10 @@ export const interfaceActions = {
       const { Groups, Description, SourceDestCheck, Attachment } = attributes;
       checkOneAttribute(attributes);
       if (Groups) eni.groupIds = groupsForInterface(cloud, follow(cloud, 'vpcs', eni.vpcId), Groups);
+      if (attributes.EnablePrimaryIpv6 === false && eni.hasPrimaryIpv6)
+        badValue('A primary IPv6 address cannot be disabled.');
+      if (attributes.EnablePrimaryIpv6 && !eni.ipv6Addresses?.length) badValue(`${eni.id} has no IPv6 address.`);
+      if (attributes.EnablePrimaryIpv6) eni.hasPrimaryIpv6 = true;
       if (Description) eni.description = Description.Value ?? '';
       if (SourceDestCheck) eni.sourceDestCheck = need(SourceDestCheck.Value, 'SourceDestCheck.Value');
       eni.connectionTracking = attributes.ConnectionTrackingSpecification ?? eni.connectionTracking;
@@ -280,16 +307,32 @@ export const interfaceActions = {
     },
   ),
 
-  AssignIpv6Addresses: action(['NetworkInterfaceId!', 'Ipv6Addresses'], (cloud, input) => {
+  AssignIpv6Addresses: action(['NetworkInterfaceId!', 'Ipv6Addresses', 'Ipv6AddressCount'], (cloud, input) => {
     const eni = findOwnInterface(cloud, input.NetworkInterfaceId);
-    const { ipv6Cidr } = follow(cloud, 'subnets', eni.subnetId);
-    const added = need(input.Ipv6Addresses, 'Ipv6Addresses');
+    const subnet = follow(cloud, 'subnets', eni.subnetId);
+    const { ipv6Cidr } = subnet;
+    const added =
+      input.Ipv6Addresses ?? pickIpv6Addresses(cloud, subnet, need(input.Ipv6AddressCount, 'Ipv6AddressCount'));
     for (const address of added)
       if (!ipv6Cidr || !isAddress(address) || !containsAddress(ipv6Cidr, address))
         badValue(`Address ${address} does not fall within the subnet's address range`);
+    const type = cloud.state.instances[String(eni.attachment?.instanceId)]?.type;
+    if (type) checkInterfacesFit(type, [(eni.ipv6Addresses?.length ?? 0) + added.length]);
     eni.ipv6Addresses = [...(eni.ipv6Addresses ?? []), ...added];
     return { NetworkInterfaceId: eni.id, AssignedIpv6Addresses: added };
   }),
+
+  UnassignIpv6Addresses: action(
+    ['NetworkInterfaceId!', 'Ipv6Addresses!'],
+    (cloud, { NetworkInterfaceId, Ipv6Addresses = [] }) => {
+      const eni = findOwnInterface(cloud, NetworkInterfaceId);
+      const { ipv6Addresses = [], hasPrimaryIpv6 } = eni;
+      for (const address of Ipv6Addresses)
+        if (ipv6Addresses.indexOf(address) < (hasPrimaryIpv6 ? 1 : 0))
+          badValue(`${address} is primary, or not assigned to ${eni.id}`);
+      eni.ipv6Addresses = without(ipv6Addresses, ...Ipv6Addresses);
+    },
+  ),
 
   UnassignPrivateIpAddresses: action(
     ['NetworkInterfaceId!', 'PrivateIpAddresses!'],

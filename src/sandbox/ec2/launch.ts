@@ -128,12 +128,22 @@ const PLACEMENT_FIELDS = [
 function planInterfaces(cloud: Cloud, request: LaunchRequest) {
   const specifications = interfaceSpecifications(request);
   return specifications.map((each) => {
-    acceptOnly(each, [...PLACEMENT_FIELDS, ...INTERFACE_FIELDS, 'AssociatePublicIpAddress'], 'NetworkInterfaces');
+    acceptOnly(
+      each,
+      [...PLACEMENT_FIELDS, ...INTERFACE_FIELDS, 'PrimaryIpv6', 'AssociatePublicIpAddress'],
+      'NetworkInterfaces',
+    );
     const deviceIndex = each.DeviceIndex ?? 0;
     if (each.NetworkInterfaceId) {
       const existing = find(cloud, 'networkInterfaces', each.NetworkInterfaceId);
       checkUnattached(existing);
-      if (each.SubnetId || each.Groups?.length || each.PrivateIpAddress || each.DeleteOnTermination) {
+      if (
+        each.SubnetId ||
+        each.Groups?.length ||
+        each.PrivateIpAddress ||
+        each.Ipv6AddressCount ||
+        each.DeleteOnTermination
+      ) {
         badCombination('An existing network interface takes only a device index.');
       }
       return { existing, subnet: follow(cloud, 'subnets', existing.subnetId), deviceIndex, deleteOnTermination: false };
@@ -223,7 +233,9 @@ export function planLaunch(cloud: Cloud, given: LaunchRequest) {
   checkCardsAndEfas(type, request.NetworkInterfaces);
   checkInterfacesFit(
     type,
-    interfaces.map(({ existing, fields }) => 1 + ((existing ?? fields).secondaryIps?.length ?? 0)),
+    interfaces.map(({ existing, fields }) =>
+      Math.max(1 + ((existing ?? fields).secondaryIps?.length ?? 0), fields?.ipv6Count ?? 0),
+    ),
   );
   if (interfaces.every((each) => each.existing) && Object.keys(tagsFor('network-interface')).length > 0) {
     badValue('Network interface tags were specified, but the request creates no network interface.');

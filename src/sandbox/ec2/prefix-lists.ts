@@ -3,10 +3,12 @@ import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, need } from '../action.js';
 import { canonicalCidr, isIpv6 } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
-import { hasRepeats, isBetween, toPairs, unique } from '../data.js';
+import { hasRepeats, isBetween, lookup, toPairs, unique } from '../data.js';
 import { badCombination, badValue, refuse } from '../errors.js';
+import { compileFilters } from '../filters.js';
 import { SECONDS } from '../timings.js';
-import { LISTING, list, pageOf } from './listing.js';
+import { SERVICE_LISTS, serviceName } from './endpoint-services.js';
+import { LISTING, pageOf, select } from './listing.js';
 import { currentEntries, findPrefixList, quotaUse } from './prefix-list-references.js';
 import { all, createOnce, dependencyViolation, follow, insert } from './resources.js';
 import { countedDestinations } from './routes.js';
@@ -16,15 +18,17 @@ import { tagsOnCreate } from './tags.js';
 
 const PAGE_LIMITS = { least: 1, most: 100 };
 
+const ownerOf = ({ state }: Cloud, id: string) => (lookup(SERVICE_LISTS, id) ? 'AWS' : state.account);
+
 function render(cloud: Cloud, prefixList: PrefixList): Ec2.ManagedPrefixList {
   return {
     PrefixListId: prefixList.id,
     PrefixListArn: cloud.arn('ec2', `prefix-list/${prefixList.id}`),
     PrefixListName: prefixList.name,
     AddressFamily: prefixList.family,
-    MaxEntries: prefixList.maxEntries,
+    MaxEntries: lookup(SERVICE_LISTS, prefixList.id) ? undefined : prefixList.maxEntries,
     Version: prefixList.versions.length,
-    OwnerId: cloud.state.account,
+    OwnerId: ownerOf(cloud, prefixList.id),
     State: prefixList.state,
     StateMessage: prefixList.stateMessage,
     Tags: toPairs(prefixList.tags),
@@ -150,16 +154,24 @@ export const prefixListActions = {
 
   /** The API reference lists no filter on tags here, but users report that AWS takes them. */
   DescribeManagedPrefixLists: action([...LISTING, 'PrefixListIds'], (cloud, input) => {
-    const page = list(cloud, 'prefixLists', input, {
-      ...PAGE_LIMITS,
-      ids: input.PrefixListIds,
-      filters: { 'prefix-list-name': ({ name }) => name, 'owner-id': () => cloud.state.account },
-    });
+    const filters = {
+      'prefix-list-name': ({ name }: PrefixList) => name,
+      'owner-id': ({ id }: PrefixList) => ownerOf(cloud, id),
+    };
+    const own = select(cloud, 'prefixLists', input.Filters, { ids: input.PrefixListIds, filters });
+    const passes = compileFilters<PrefixList>(
+      input.Filters,
+      { ...filters, 'prefix-list-id': ({ id }) => id },
+      { tagsOf: () => ({}) },
+    );
+    const ofAws = Object.values(SERVICE_LISTS).map((one) => ({ ...one, name: serviceName(cloud, one.name) }));
+    const found = [...own, ...(input.PrefixListIds?.length ? [] : ofAws.filter(passes))];
+    const page = pageOf(cloud, found, ({ id }) => id, input, PAGE_LIMITS);
     return { PrefixLists: page.items.map((prefixList) => render(cloud, prefixList)), NextToken: page.token };
   }),
 
   GetManagedPrefixListEntries: action(['PrefixListId!', 'TargetVersion', 'MaxResults', 'NextToken'], (cloud, input) => {
-    const { versions } = findPrefixList(cloud, input.PrefixListId);
+    const { versions } = lookup(SERVICE_LISTS, input.PrefixListId) ?? findPrefixList(cloud, input.PrefixListId);
     const entries =
       versions[(input.TargetVersion ?? versions.length) - 1] ??
       badValue(`The prefix list has no version ${input.TargetVersion}.`);

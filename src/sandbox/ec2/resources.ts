@@ -20,6 +20,8 @@ export const KINDS: Record<Kind, ReturnType<typeof facts>> = {
   dhcpOptions: facts('dopt', 'dhcp-options', 'InvalidDhcpOptionID.NotFound'),
   prefixLists: facts('pl', 'prefix-list', 'InvalidPrefixListID.NotFound'),
   internetGateways: facts('igw', 'internet-gateway', 'InvalidInternetGatewayID.NotFound'),
+  egressOnlyGateways: facts('eigw', 'egress-only-internet-gateway', 'InvalidGatewayID.NotFound'),
+  flowLogs: facts('fl', 'vpc-flow-log', 'InvalidFlowLogId.NotFound', 'flow-log-id'),
   routeTables: facts('rtb', 'route-table', 'InvalidRouteTableID.NotFound'),
   securityGroups: facts('sg', 'security-group', 'InvalidGroup.NotFound', 'group-id'),
   securityGroupRules: facts('sgr', 'security-group-rule', 'InvalidSecurityGroupRuleId.NotFound'),

@@ -74,7 +74,7 @@ export const routeTableActions = {
 
   DescribeRouteTables: action([...LISTING, 'RouteTableIds'], (cloud, input) => {
     const routeField =
-      (field: 'DestinationCidrBlock' | 'GatewayId' | 'InstanceId' | 'NatGatewayId' | 'State') => (table: RouteTable) =>
+      (field: keyof Ec2.Route & (`${string}Id` | 'DestinationCidrBlock' | 'State')) => (table: RouteTable) =>
         visibleRoutes(cloud, table).map((route) => route[field]);
     const page = list(cloud, 'routeTables', input, {
       ids: input.RouteTableIds,
@@ -86,6 +86,7 @@ export const routeTableActions = {
         'association.route-table-association-id': (table) =>
           associations(cloud, table).map(({ RouteTableAssociationId }) => RouteTableAssociationId),
         'route.destination-cidr-block': routeField('DestinationCidrBlock'),
+        'route.egress-only-internet-gateway-id': routeField('EgressOnlyInternetGatewayId'),
         'route.gateway-id': routeField('GatewayId'),
         'route.instance-id': routeField('InstanceId'),
         'route.nat-gateway-id': routeField('NatGatewayId'),

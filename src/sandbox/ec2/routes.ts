@@ -5,7 +5,8 @@ import type { Cloud } from '../cloud.js';
 import { isAmong, lookup, without } from '../data.js';
 import { badValue, refuse } from '../errors.js';
 import type { SandboxState } from '../state.js';
-import { checkListExists, quotaUse } from './prefix-list-references.js';
+import { heldBlocksOf } from './blocks.js';
+import { checkListExists, listWithId, quotaUse } from './prefix-list-references.js';
 import { checkSameNetwork, find, follow, inVpc, peek } from './resources.js';
 import type { Instance, Route, RouteTable } from './state.js';
 
@@ -18,6 +19,7 @@ const TARGETS = [
   'TransitGatewayId',
   'VpcPeeringConnectionId',
   'EgressOnlyInternetGatewayId',
+  'VpcEndpointId',
 ] as const;
 
 type RouteInput = Given<Ec2.CreateRouteRequest>;
@@ -45,6 +47,7 @@ export const countedDestinations = ({ routes }: RouteTable): string[] =>
 export function isRouteActive(state: SandboxState, table: RouteTable, { target }: Pick<Route, 'target'>): boolean {
   if (target.startsWith('igw-')) return state.vpcs[table.vpcId]?.internetGatewayId === target;
   if (target.startsWith('nat-')) return isAmong(['pending', 'available'], state.natGateways[target]?.state);
+  if (target.startsWith('eigw-')) return target in state.egressOnlyGateways;
   if (!target.startsWith('eni-')) return true;
   const instanceId = state.networkInterfaces[target]?.attachment?.instanceId;
   return lookup(state.instances, instanceId)?.state === 'running';
@@ -115,7 +118,21 @@ function targetOf(cloud: Cloud, table: RouteTable, input: RouteInput): string {
     checkSameNetwork(table, instance);
     return instanceInterface(instance);
   }
-  if (id === 'local' || fieldOf(id) !== field) badValue(`Invalid value '${id}' for ${field}`);
+  if (field === 'VpcEndpointId') {
+    const endpoint = find(cloud, 'vpcEndpoints', id);
+    checkSameNetwork(table, endpoint);
+    if (endpoint.type !== 'GatewayLoadBalancer' || endpoint.state !== 'available')
+      badValue(`${id} is not an available Gateway Load Balancer endpoint.`);
+    if (input.DestinationPrefixListId)
+      badValue('Cannot create or replace a prefix list route targeting a VPC Endpoint.');
+    return id;
+  }
+  if (field === 'EgressOnlyInternetGatewayId') {
+    checkSameNetwork(table, find(cloud, 'egressOnlyGateways', id));
+    const list = listWithId(cloud.state, input.DestinationPrefixListId);
+    if (input.DestinationCidrBlock || list?.family === 'IPv4') badValue('An egress-only gateway takes only IPv6.');
+  }
+  if (id === 'local' || id.startsWith('vpce-') || fieldOf(id) !== field) badValue(`Invalid value '${id}' for ${field}`);
   if (field === 'NetworkInterfaceId') checkSameNetwork(table, find(cloud, 'networkInterfaces', id));
   if (field === 'NatGatewayId') {
     const gateway = peek(cloud, 'natGateways', id);
@@ -133,6 +150,15 @@ function targetOf(cloud: Cloud, table: RouteTable, input: RouteInput): string {
   return id;
 }
 
+/** Within any block of the VPC, a route takes only a whole subnet, and only to an appliance. */
+function checkWithinVpc(cloud: Cloud, { vpcId }: RouteTable, destination: string, target: string): void {
+  const blocks = heldBlocksOf(follow(cloud, 'vpcs', vpcId));
+  if (!destination.includes('/') || !blocks.some((block) => containsBlock(block, destination))) return;
+  const isSubnet = inVpc(cloud, 'subnets', vpcId).some(({ cidr, ipv6Cidr }) => [cidr, ipv6Cidr].includes(destination));
+  if (!isSubnet || !/^(eni|nat|vpce)-/.test(target))
+    badValue(`Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`);
+}
+
 function findRoute(cloud: Cloud, input: RouteInput): { table: RouteTable; route: Route } {
   const table = find(cloud, 'routeTables', input.RouteTableId);
   const destination = destinationOf(input);
@@ -141,6 +167,8 @@ function findRoute(cloud: Cloud, input: RouteInput): { table: RouteTable; route:
     refuse('InvalidRoute.NotFound', `no route with destination-cidr-block ${destination} in route table ${table.id}`);
   }
   if (route.target === 'local') badValue(`cannot change local route ${destination} in ${table.id}`);
+  if (cloud.state.vpcEndpoints[route.target]?.type === 'Gateway')
+    badValue(`cannot change the route of ${route.target}`);
   return { table, route };
 }
 
@@ -152,11 +180,7 @@ export const routeActions = {
     if (table.routes.some((route) => route.destination === destination)) {
       refuse('RouteAlreadyExists', `The route identified by ${destination} already exists.`);
     }
-    const { cidr } = follow(cloud, 'vpcs', table.vpcId);
-    const isSubnet = () => inVpc(cloud, 'subnets', table.vpcId).some((subnet) => subnet.cidr === destination);
-    if (destination.includes('/') && containsBlock(cidr, destination) && !(/^(eni|nat)-/.test(target) && isSubnet())) {
-      badValue(`Route destination ${destination} is within the VPC and doesn't match any subnet CIDR blocks.`);
-    }
+    checkWithinVpc(cloud, table, destination, target);
     checkListExists(cloud, destination);
     if (quotaUse(cloud.state, [...countedDestinations(table), destination]) > cloud.state.hooks.routeQuota)
       refuse('RouteLimitExceeded', 'The maximum number of routes has been reached.');
@@ -167,7 +191,9 @@ export const routeActions = {
 
   ReplaceRoute: action(['RouteTableId!', ...DESTINATIONS, ...TARGETS], (cloud, input) => {
     const { table, route } = findRoute(cloud, input);
-    route.target = targetOf(cloud, table, input);
+    const target = targetOf(cloud, table, input);
+    checkWithinVpc(cloud, table, route.destination, target);
+    route.target = target;
   }),
 
   DeleteRoute: action(['RouteTableId!', ...DESTINATIONS], (cloud, input) => {

@@ -6,12 +6,20 @@ export interface Resource {
   tags: Tags;
 }
 
-/** A flow log is kept on the resource that it watches, and so goes with it. */
-export interface Watchable extends Resource {
-  flowLogs?: (Ec2.FlowLog & { FlowLogId: string })[];
+export interface FlowLog extends Resource {
+  resourceId: string;
+  settings: Ec2.FlowLog;
 }
 
-export interface Vpc extends Watchable {
+export interface BlockAssociation {
+  id: string;
+  cidr: string;
+  state: 'associating' | 'associated' | 'disassociating' | 'disassociated';
+}
+
+export interface Vpc extends Resource {
+  /** The blocks that a call has added or removed. The other fields have a block only while it is in force. */
+  associations?: BlockAssociation[];
   cidr: string;
   secondaryCidrs?: string[];
   /** Absent for the region's own set. */
@@ -27,7 +35,8 @@ export interface Vpc extends Watchable {
   internetGatewayId?: string;
 }
 
-export interface Subnet extends Watchable {
+export interface Subnet extends Resource {
+  associations?: BlockAssociation[];
   /** Absent for the VPC's default network ACL. */
   aclId?: string;
   attributes?: Pick<Ec2.Subnet, 'AssignIpv6AddressOnCreation' | 'EnableDns64' | 'PrivateDnsNameOptionsOnLaunch'>;
@@ -44,6 +53,10 @@ export interface Subnet extends Watchable {
 export interface NetworkAcl extends Resource {
   vpcId: string;
   entries: Ec2.NetworkAclEntry[];
+}
+
+export interface EgressOnlyGateway extends Resource {
+  vpcId: string;
 }
 
 export interface DhcpOptions extends Resource {
@@ -99,7 +112,7 @@ export interface SecurityGroupRule extends Resource, Permission {
   egress: boolean;
 }
 
-export interface NetworkInterface extends Watchable {
+export interface NetworkInterface extends Resource {
   connectionTracking?: Ec2.ConnectionTrackingConfiguration;
   vpcId: string;
   subnetId: string;
@@ -107,6 +120,8 @@ export interface NetworkInterface extends Watchable {
   privateIp: string;
   secondaryIps: string[];
   ipv6Addresses?: string[];
+  /** The first of those can never be taken away. */
+  hasPrimaryIpv6?: true;
   groupIds: string[];
   description: string;
   sourceDestCheck: boolean;
@@ -146,10 +161,16 @@ export interface NatGateway extends Resource {
   failure?: { code: string; message: string };
 }
 
-/** An interface endpoint, with one interface in each of its subnets. */
 export interface VpcEndpoint extends Resource {
   vpcId: string;
   service: string;
+  type: Ec2.VpcEndpointType;
+  state: 'pending' | 'available' | 'deleting';
+  /** Absent for full access. */
+  policy?: string;
+  ipAddressType?: Ec2.IpAddressType;
+  hasPrivateDns?: boolean;
+  isInboundOnly?: boolean;
   groupIds: string[];
   interfaceIds: string[];
 }
@@ -282,6 +303,8 @@ export interface Ec2Rows {
   dhcpOptions: DhcpOptions;
   prefixLists: PrefixList;
   internetGateways: Resource;
+  egressOnlyGateways: EgressOnlyGateway;
+  flowLogs: FlowLog;
   routeTables: RouteTable;
   securityGroups: SecurityGroup;
   securityGroupRules: SecurityGroupRule;

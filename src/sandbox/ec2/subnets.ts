@@ -1,12 +1,14 @@
 /** Subnets, and the zones that they lie in. */
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action, need } from '../action.js';
-import { addressCount, canonicalCidr, containsBlock, overlaps } from '../cidr.js';
+import { addressCount, containsBlock, overlaps } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { badValue, refuse } from '../errors.js';
 import { compileFilters } from '../filters.js';
+import { subnetIpv6Block } from './block-associations.js';
 import { blocksOf, ipv6Associations, networkBlock } from './blocks.js';
+import { removeFlowLogsOf } from './flow-logs.js';
 import { LISTING, list } from './listing.js';
 import { checkOneAttribute, dependencyViolation, find, insert, inVpc } from './resources.js';
 import type { Subnet } from './state.js';
@@ -40,7 +42,7 @@ function render(cloud: Cloud, subnet: Subnet): Ec2.Subnet {
     OwnerId: cloud.state.account,
     State: 'available',
     CidrBlock: subnet.cidr,
-    Ipv6CidrBlockAssociationSet: ipv6Associations(subnet.id, subnet.ipv6Cidr),
+    Ipv6CidrBlockAssociationSet: ipv6Associations(subnet),
     AvailabilityZone: subnet.zone,
     AvailabilityZoneId: zoneId(cloud, subnet.zone),
     AvailableIpAddressCount: freeAddressCount(subnet),
@@ -62,10 +64,7 @@ export const subnetActions = {
       const cidr = networkBlock(input.CidrBlock, 'InvalidSubnet.Range');
       if (!blocksOf(vpc).some((block) => containsBlock(block, cidr)))
         refuse('InvalidSubnet.Range', `The CIDR '${cidr}' is invalid.`);
-      const ipv6Cidr = input.Ipv6CidrBlock && canonicalCidr(input.Ipv6CidrBlock);
-      if (input.Ipv6CidrBlock && !(ipv6Cidr && vpc.ipv6Cidr && containsBlock(vpc.ipv6Cidr, ipv6Cidr))) {
-        refuse('InvalidSubnet.Range', `The IPv6 CIDR '${input.Ipv6CidrBlock}' is invalid.`);
-      }
+      const ipv6Cidr = input.Ipv6CidrBlock && subnetIpv6Block(cloud, vpc, input.Ipv6CidrBlock);
       const siblings = inVpc(cloud, 'subnets', vpc.id);
       if (siblings.some((sibling) => overlaps(sibling.cidr, cidr))) {
         refuse('InvalidSubnet.Conflict', `The CIDR '${cidr}' conflicts with another subnet`);
@@ -109,6 +108,8 @@ export const subnetActions = {
     (cloud, { SubnetId, ...attributes }) => {
       const subnet = find(cloud, 'subnets', SubnetId);
       checkOneAttribute(attributes);
+      if ((attributes.AssignIpv6AddressOnCreation?.Value || attributes.EnableDns64?.Value) && !subnet.ipv6Cidr)
+        badValue(`The subnet ${SubnetId} has no IPv6 CIDR block.`);
       const { MapPublicIpOnLaunch, PrivateDnsHostnameTypeOnLaunch: HostnameType } = attributes;
       if (MapPublicIpOnLaunch) subnet.publicIpOnLaunch = MapPublicIpOnLaunch.Value ?? false;
       if (HostnameType) subnet.attributes = { ...subnet.attributes, PrivateDnsNameOptionsOnLaunch: { HostnameType } };
@@ -119,6 +120,7 @@ export const subnetActions = {
 
   DeleteSubnet: action(['SubnetId!'], (cloud, { SubnetId }) => {
     if (Object.keys(find(cloud, 'subnets', SubnetId).leases).length > 0) dependencyViolation('subnets', SubnetId);
+    removeFlowLogsOf(cloud, SubnetId);
     delete cloud.state.subnets[SubnetId];
   }),
 

@@ -1,10 +1,12 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import { type Actions, action } from '../action.js';
+import { isIpv6 } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { toPairs } from '../data.js';
 import { badValue, unsupported } from '../errors.js';
 import { compileFilters } from '../filters.js';
-import { blocksOf, ipv6Associations, networkBlock, newIpv6Block } from './blocks.js';
+import { associationsOf, blocksOf, ipv6Associations, networkBlock, newIpv6Block, renderIpv4 } from './blocks.js';
+import { removeFlowLogsOf } from './flow-logs.js';
 import { LISTING, list, pageOf } from './listing.js';
 import { all, checkOneAttribute, dependencyViolation, find, follow, insert, inVpc } from './resources.js';
 import { addRouteTable } from './route-tables.js';
@@ -38,13 +40,9 @@ function render(cloud: Cloud, vpc: Vpc): Ec2.Vpc {
     IsDefault: false,
     InstanceTenancy: vpc.tenancy,
     CidrBlock: vpc.cidr,
-    CidrBlockAssociationSet: blocksOf(vpc).map((CidrBlock, index) => ({
-      AssociationId: vpc.id.replace('-', `-cidr-assoc-${index || ''}`),
-      CidrBlock,
-      CidrBlockState: { State: 'associated' },
-    })),
+    CidrBlockAssociationSet: associationsOf(vpc).flatMap((one) => (isIpv6(one.cidr) ? [] : [renderIpv4(one)])),
     DhcpOptionsId: vpc.dhcpOptionsId ?? REGIONAL_DHCP_OPTIONS,
-    Ipv6CidrBlockAssociationSet: vpc.ipv6Cidr ? ipv6Associations(vpc.id, vpc.ipv6Cidr) : undefined,
+    Ipv6CidrBlockAssociationSet: ipv6Associations(vpc),
     Tags: toPairs(vpc.tags),
   };
 }
@@ -92,14 +90,6 @@ export const vpcActions = {
     return { Vpcs: page.items.map((vpc) => render(cloud, vpc)), NextToken: page.token };
   }),
 
-  AssociateVpcCidrBlock: action(['VpcId!', 'CidrBlock!'], (cloud, input) => {
-    const vpc = find(cloud, 'vpcs', input.VpcId);
-    const destination = networkBlock(input.CidrBlock, 'InvalidVpc.Range');
-    vpc.secondaryCidrs = [...(vpc.secondaryCidrs ?? []), destination];
-    for (const table of inVpc(cloud, 'routeTables', vpc.id)) table.routes.push({ destination, target: 'local' });
-    return { VpcId: vpc.id };
-  }),
-
   DescribeVpcAttribute: action(
     ['VpcId!', 'Attribute!'],
     (cloud, { VpcId, Attribute }): Ec2.DescribeVpcAttributeResult => {
@@ -125,7 +115,14 @@ export const vpcActions = {
 
   DeleteVpc: action(['VpcId!'], (cloud, { VpcId }) => {
     const vpc = find(cloud, 'vpcs', VpcId);
-    const kinds = ['subnets', 'routeTables', 'securityGroups', 'networkAcls'] as const;
+    const kinds = [
+      'subnets',
+      'routeTables',
+      'securityGroups',
+      'networkAcls',
+      'egressOnlyGateways',
+      'vpcEndpoints',
+    ] as const;
     const inside = kinds.flatMap((kind) => inVpc(cloud, kind, VpcId));
     const builtIn = [vpc.mainRouteTableId, vpc.defaultGroupId];
     if (vpc.internetGatewayId || inside.some(({ id }) => !builtIn.includes(id))) {
@@ -133,6 +130,7 @@ export const vpcActions = {
     }
     removeSecurityGroup(cloud, follow(cloud, 'securityGroups', vpc.defaultGroupId));
     delete cloud.state.routeTables[vpc.mainRouteTableId];
+    removeFlowLogsOf(cloud, VpcId);
     delete cloud.state.vpcs[VpcId];
   }),
 

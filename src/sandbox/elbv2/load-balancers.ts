@@ -180,6 +180,11 @@ export const loadBalancerActions = {
   SetIpAddressType: action(['LoadBalancerArn!', 'IpAddressType!'], (cloud, input) => {
     const balancer = findBalancer(cloud, input.LoadBalancerArn);
     checkAddressType({ ...balancer, ipAddressType: input.IpAddressType }, findSubnets(cloud, subnetIdsOf(balancer)));
+    const groups = Object.values(cloud.state.targetGroups).filter(
+      ({ loadBalancerArn }) => loadBalancerArn === balancer.arn,
+    );
+    if (input.IpAddressType === 'ipv4' && groups.some(({ ipAddressType }) => ipAddressType === 'ipv6'))
+      refuse('InvalidConfigurationRequest', 'A load balancer with IPv6 target groups must be dual-stack');
     balancer.ipAddressType = input.IpAddressType;
     return { IpAddressType: input.IpAddressType };
   }),

@@ -83,6 +83,8 @@ export interface Target {
   port: number;
   /** `all` for an address outside the VPC, a function and a load balancer. */
   zone: string;
+  /** As its group is. */
+  isIpv6?: true;
   health: Health;
   drainedAt?: number;
 }

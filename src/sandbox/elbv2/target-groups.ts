@@ -62,6 +62,7 @@ function readSettings(cloud: Cloud, input: Elb.CreateTargetGroupInput) {
   const vpcId = need(input.VpcId, 'VpcId');
   if (!Object.values(PROTOCOLS).flat().includes(protocol)) invalid(`The protocol '${protocol}' is not valid`);
   if (targetType === 'alb' && protocol !== 'TCP') invalid("A target group of the type 'alb' must use TCP");
+  if (targetType === 'alb' && ipAddressType !== 'ipv4') invalid("A target group of the type 'alb' must use IPv4");
   checkRange('Port', port, 1, 65535);
   if (!peek(cloud, 'vpcs', vpcId)) invalid(`The VPC ID '${vpcId}' is not found`);
   const protocolVersion = input.ProtocolVersion ?? (isHttp(protocol) ? 'HTTP1' : undefined);

@@ -1,6 +1,6 @@
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2';
 import { type Actions, acceptOnly, action, need } from '../action.js';
-import { containsAddress, isAddress } from '../cidr.js';
+import { containsAddress, isAddress, isIpv6 } from '../cidr.js';
 import type { Cloud } from '../cloud.js';
 import { lookup } from '../data.js';
 import { inVpc, peek } from '../ec2/resources.js';
@@ -46,9 +46,18 @@ function zoneOf(cloud: Cloud, group: TargetGroup, id: string, requested: string 
       refuse('InvalidTarget', `The following targets are not in a running state and cannot be registered: '${id}'`);
     if (instance.vpcId !== group.vpcId)
       refuse('InvalidTarget', `The following targets are not in the target group VPC '${group.vpcId}': '${id}'`);
+    if (
+      group.ipAddressType === 'ipv6' &&
+      !peek(cloud, 'networkInterfaces', String(instance.interfaceIds[0]))?.hasPrimaryIpv6
+    )
+      refuse('InvalidTarget', `The following targets do not have a primary IPv6 address: '${id}'`);
     return instance.zone;
   }
-  const subnet = inVpc(cloud, 'subnets', group.vpcId).find(({ cidr }) => containsAddress(cidr, id));
+  if (isIpv6(id) !== (group.ipAddressType === 'ipv6'))
+    invalid(`The IP address '${id}' is not a valid ${group.ipAddressType} address`);
+  const subnet = inVpc(cloud, 'subnets', group.vpcId).find(
+    ({ cidr, ipv6Cidr = cidr }) => containsAddress(cidr, id) || containsAddress(ipv6Cidr, id),
+  );
   if (subnet && requested === 'all')
     invalid(`The IP address '${id}' is within a subnet of the VPC, so its Availability Zone cannot be 'all'`);
   if (subnet) return subnet.zone;
@@ -60,7 +69,11 @@ function zoneOf(cloud: Cloud, group: TargetGroup, id: string, requested: string 
 }
 
 export function register(group: TargetGroup, target: Omit<Target, 'health'>): void {
-  registerIn(group.targets, targetKey(target), { ...target, health: unchecked() });
+  registerIn(group.targets, targetKey(target), {
+    ...target,
+    ...(group.ipAddressType === 'ipv6' && { isIpv6: true }),
+    health: unchecked(),
+  });
 }
 
 export function deregister(cloud: Cloud, group: TargetGroup, address: Address): void {

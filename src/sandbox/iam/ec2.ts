@@ -2,7 +2,9 @@
 import type * as Ec2 from '@aws-sdk/client-ec2';
 import type { Cloud } from '../cloud.js';
 import { lookup, type Table, unique } from '../data.js';
+import { blockAssociation } from '../ec2/block-associations.js';
 import { type LaunchRequest, withTemplate } from '../ec2/launch.js';
+import { aclAssociationId } from '../ec2/network-acls.js';
 import { all, KINDS, kindOfId, peek } from '../ec2/resources.js';
 import { linkingRole, passingProfile, requestTagKeys, resourceTagKeys } from './keys.js';
 import type { Check, ConditionKeys } from './policy.js';
@@ -16,16 +18,20 @@ type Input = Table<unknown> &
 /** The type that each create makes. */
 const CREATED: Table<Ec2.ResourceType> = {
   AllocateAddress: 'elastic-ip',
+  CreateEgressOnlyInternetGateway: 'egress-only-internet-gateway',
+  CreateFlowLogs: 'vpc-flow-log',
   CreateInternetGateway: 'internet-gateway',
   CreateLaunchTemplate: 'launch-template',
   CreateManagedPrefixList: 'prefix-list',
   CreateNatGateway: 'natgateway',
+  CreateNetworkAcl: 'network-acl',
   CreateNetworkInterface: 'network-interface',
   CreateRouteTable: 'route-table',
   CreateSecurityGroup: 'security-group',
   CreateSubnet: 'subnet',
   CreateVolume: 'volume',
   CreateVpc: 'vpc',
+  CreateVpcEndpoint: 'vpc-endpoint',
 };
 
 /** These calls are judged on one resource. The other ids in them, such as a route's target, are only values. */
@@ -42,6 +48,8 @@ function endsOf(cloud: Cloud, link: unknown): (string | undefined)[] {
   return [
     ...[subnet?.id, subnet?.routeTable?.id, address?.id, address?.association?.interfaceId],
     ...[eni?.id, eni?.attachment?.instanceId],
+    blockAssociation([...all(cloud, 'vpcs'), ...all(cloud, 'subnets')], link)?.owner.id,
+    all(cloud, 'subnets').find((one) => aclAssociationId(one) === link)?.id,
     all(cloud, 'routeTables').find(({ mainAssociationId }) => mainAssociationId === link)?.id,
     all(cloud, 'instances').find(({ profile }) => profile?.associationId === link)?.id,
   ];
@@ -120,6 +128,16 @@ export function launchChecks(cloud: Cloud, given: LaunchRequest): Check[] {
   ];
 }
 
+/** What EC2 does elsewhere with the caller's rights: it delivers logs, and gives an endpoint a private hosted zone. */
+function inOtherServices(action: string, input: Input): Check[] {
+  const role = input.DeliverLogsPermissionArn;
+  if (typeof role === 'string')
+    return [{ action: 'iam:PassRole', resource: role, keys: { 'iam:PassedToService': 'vpc-flow-logs.amazonaws.com' } }];
+  if (action === 'CreateFlowLogs') return [{ action: 'logs:CreateLogDelivery', resource: '*' }];
+  const zone = 'arn:aws:route53:::hostedzone/ZENDPOINT';
+  return input.PrivateDnsEnabled ? [{ action: 'route53:AssociateVPCWithHostedZone', resource: zone }] : [];
+}
+
 export function ec2Checks(cloud: Cloud, action: string, input: Input): Check[] {
   if (action === 'RunInstances') return launchChecks(cloud, input);
   const created = lookup(CREATED, action);
@@ -128,6 +146,7 @@ export function ec2Checks(cloud: Cloud, action: string, input: Input): Check[] {
     ...onExisting(cloud, action, idsIn(cloud, action, input), requestTagKeys(input.Tags)),
     ...(action.startsWith('ModifyInstance') ? placing(cloud, action, input) : []),
     ...passingProfile(cloud, input.IamInstanceProfile),
+    ...inOtherServices(action, input),
   ];
   // An association that is gone leads to no resource, so AWS asks about all of them.
   return checks.some((check) => check.action === `ec2:${action}`)

@@ -1,5 +1,6 @@
 /** A packet's two legs through a load balancer: from the client to a node, and from that node to each target. */
-import { isIpv6, offsetIn } from '../cidr.js';
+
+import { isIpv6 } from '../cidr.js';
 import { lookup, rowsOf, unique } from '../data.js';
 import type { NetworkInterface } from '../ec2/state.js';
 import type { ClassicLoadBalancer } from '../elb/state.js';
@@ -9,8 +10,9 @@ import type { BalancerNode, LoadBalancer, Target } from '../elbv2/state.js';
 import type { Flow } from '../firewall.js';
 import { isFunctionArn } from '../lambda.js';
 import type { SandboxState } from '../state.js';
+import { interfaceAt, nodeOverIpv6 } from './nodes.js';
 import { type Answer, allOf, anyOf } from './subnets.js';
-import { isPublic, overIpv6, publicSourceOf, subnetOf, walkIn, walkOut, walkWithin } from './walk.js';
+import { isPublic, publicSourceOf, walkIn, walkOut, walkWithin } from './walk.js';
 
 export type Balancer = LoadBalancer | ClassicLoadBalancer;
 
@@ -24,14 +26,9 @@ const addressOf = (client: Client): string => (typeof client === 'string' ? clie
 
 const familiesOf = (balancer: Balancer) => ('arn' in balancer ? balancer.ipAddressType : 'ipv4');
 
-/** A node's interface as an IPv6 client meets it. Where nobody chose its address, this picks one that no other node has. */
-export function ipv6EndOf(state: SandboxState, balancer: Balancer, node: BalancerNode): NetworkInterface | undefined {
-  const eni = state.networkInterfaces[node.interfaceId];
-  if (!eni || familiesOf(balancer) === 'ipv4') return undefined;
-  const { cidr, ipv6Cidr } = subnetOf(state, eni);
-  const address = node.ipv6Address ?? ipv6Cidr?.replace('/64', `ffff:${offsetIn(cidr, eni.privateIp).toString(16)}`);
-  return address ? overIpv6(eni, address) : undefined;
-}
+/** A node's interface as an IPv6 client or target meets it. */
+export const ipv6EndOf = (state: SandboxState, balancer: Balancer, node: BalancerNode): NetworkInterface | undefined =>
+  familiesOf(balancer) === 'ipv4' ? undefined : nodeOverIpv6(state, node);
 
 /** The name of an internet-facing load balancer gives public IPv4 addresses, also to a client in its VPC. */
 function sourceOf(state: SandboxState, client: Client, { publicIp }: NetworkInterface): string | undefined {
@@ -121,12 +118,6 @@ function targetsOf(state: SandboxState, balancer: LoadBalancer, flow: Flow): Bac
   );
 }
 
-/** The interface at which a target's traffic arrives. */
-export function interfaceOf(state: SandboxState, { vpcId }: Balancer, { id }: Backend): NetworkInterface | undefined {
-  const subnet = Object.values(state.subnets).find((each) => each.vpcId === vpcId && each.leases[id]);
-  return lookup(state.networkInterfaces, state.instances[id]?.interfaceIds[0] ?? subnet?.leases[id]);
-}
-
 export const sendsTo = (node: BalancerNode, { crossesZones, zone }: Backend): boolean =>
   crossesZones || zone === 'all' || zone === node.zone;
 
@@ -138,14 +129,15 @@ export function walkFromNode(
   backend: Backend,
   request?: { client: string; protocol: Flow['protocol'] },
 ): Answer {
-  const from = state.networkInterfaces[node.interfaceId];
+  const from = backend.isIpv6 ? ipv6EndOf(state, balancer, node) : state.networkInterfaces[node.interfaceId];
   if (!from || !sendsTo(node, backend)) return 'no';
   const flow: Flow = { protocol: request?.protocol ?? 'tcp', port: request ? backend.port : backend.checkPort };
   if (backend.zone === 'all') return walkOut(state, from, backend.id, flow);
-  const to = interfaceOf(state, balancer, backend);
+  const to = interfaceAt(state, balancer.vpcId, backend);
   if (!to) return 'no';
-  // An IPv6 client's address cannot be shown to an IPv4 target.
-  const client = backend.preservesClient && request && !isIpv6(request.client) ? request.client : undefined;
+  // A client's address cannot be shown to a target of the other family.
+  const client =
+    backend.preservesClient && request && isIpv6(request.client) === isIpv6(to.privateIp) ? request.client : undefined;
   // A target drops a packet that seems to come from itself.
   return allOf(client !== to.privateIp, walkWithin(state, from, to, flow, client));
 }
@@ -196,7 +188,7 @@ export function walkThrough(
     ...walksByFronts(state, client, balancer, eni, flow),
   );
   if (front === 'no') return 'no';
-  const source = backend.preservesClient ? sourceOf(state, client, eni) : eni.privateIp;
+  const source = backend.preservesClient && !backend.isIpv6 ? sourceOf(state, client, eni) : addressOf(client);
   const check = walkFromNode(state, balancer, node, backend);
   return allOf(
     front,

@@ -12,7 +12,7 @@ export const isPublic = (address: string): boolean => !PRIVATE_BLOCKS.some((bloc
 
 const isA = (type: string, target: string | undefined): boolean => target?.startsWith(`${type}-`) === true;
 
-/** What lies behind a transit gateway, a peering connection, a VPN, an endpoint or an appliance is not known. */
+/** What lies behind a transit gateway, a peering connection, a VPN, a firewall's endpoint or an appliance is not known. */
 const isEdge = (target: string | undefined): boolean => /^(tgw|pcx|vgw|vpce|eni)-/.test(String(target));
 
 const stranger = (address: string) => ({ privateIp: address, groupIds: [] });
@@ -85,6 +85,7 @@ function leave(state: SandboxState, senders: NetworkInterface[], address: string
       leave(state, [nat, ...senders], address, flow),
     );
   }
+  if (lookup(state.vpcEndpoints, hop)?.type === 'Gateway') return passesAcls(state, [out], flow);
   const isOnline = isIpv6(address) ? isA('igw', hop) || isA('eigw', hop) : isA('igw', hop) && Boolean(from.publicIp);
   return allOf(isEdge(hop) ? 'unknown' : isOnline && isPublic(address), passesAcls(state, [out], flow));
 }

@@ -17,7 +17,8 @@ const isObject = (value) => typeof value === 'object' && value !== null && !Arra
 function texts({ pattern, title = '' }, namesOf) {
   const [, kind] = /^a reference to an? (\w+)/.exec(title) ?? [];
   if (kind) return namesOf(kind);
-  if (title.startsWith('an address such as')) return namesOf('Instance').map((name) => `Instance/${name}`);
+  const [, usual] = /^an address such as (\w+)/.exec(title) ?? [];
+  if (usual) return ['Instance', usual].flatMap((one) => namesOf(one).map((name) => `${one}/${name}`));
   const example = /such as "?([^",\s]+)/.exec(title)?.slice(1) ?? [];
   const generated =
     pattern && !pattern.includes('(?')

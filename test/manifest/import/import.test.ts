@@ -180,7 +180,7 @@ test("lists the VPC's own group and table, and a pool's members, and writes no m
   const { left, resources } = await imported(await fleetOf(unusual));
   assert.equal(
     left.map((line) => line.split(' | ')[0]),
-    ['SecurityGroup', 'RouteTable', 'AutoScalingGroup/workers'],
+    ['SecurityGroup', 'RouteTable', 'NetworkAcl', 'AutoScalingGroup/workers'],
   );
   assert.is(resources.filter(({ address }) => address.startsWith('Instance/')).length, 2);
 });

@@ -4,7 +4,7 @@ import { differs } from '../../../model/json.js';
 import { withAttributes } from '../../../model/kinds/balancing/attribute-fields.js';
 import { balancerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { describeBalancerExtras, describeIpv6 } from '../../../model/kinds/balancing/balancer-extras.js';
-import { certificatesOn } from '../../../model/kinds/balancing/listeners.js';
+import { certificatesOn, targetGroupsIn } from '../../../model/kinds/balancing/listeners.js';
 import { loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { type Fields, fieldTable, type Spec } from '../../../model/kinds/index.js';
 import { writeSettings } from '../../../model/setting.js';
@@ -18,6 +18,7 @@ import { diffSet } from '../../sets/diff-set.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
 import { autoCertificate, orderAroundCertificates } from '../certificates/listeners.js';
 import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
+import { ipv6RangesOf } from '../network/keys.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { attributesToSet, checkAttributeKeys, givenAttributes, splitAttributes } from './attributes.js';
 import { deleteBalancer } from './balancers/deletion.js';
@@ -39,6 +40,7 @@ import { resolveListeners } from './listeners/resolve.js';
 import { forgetSettings } from './listeners/setting-steps.js';
 import { changeListeners, comparable } from './listeners/steps.js';
 import { showListeners } from './listeners/text.js';
+import { isIpv6Group } from './targets/families.js';
 
 type Balancer = Fields<'LoadBalancer'>;
 type Steps = Drafter<'LoadBalancer'>;
@@ -69,14 +71,24 @@ function awaitActive(steps: Steps): Draft | undefined {
   );
 }
 
+const hasIpv6Targets = ({ listeners }: Balancer, steps: Steps) =>
+  listeners.flatMap(targetGroupsIn).some((id) => isIpv6Group(id, steps));
+
 function setAddressType(existing: Balancer, wanted: Balancer, steps: Steps, after: Relations['after']): Draft {
   const IpAddressType = wanted.ipAddressType;
   if (IpAddressType === 'ipv4' && existing.extras?.sourceNat) {
     steps.refuse('/spec/ipAddressType', 'It uses source NAT, which needs IPv6.', 'Turn that off in AWS first.');
   }
+  if (IpAddressType === 'ipv4' && hasIpv6Targets(existing, steps)) {
+    const cause = 'It still sends to IPv6 targets, which it would cut off before the IPv4 ones are healthy.';
+    steps.refuse('/spec/ipAddressType', cause, 'Move it to IPv4 targets first, in an apply of its own.');
+  }
   const input = { LoadBalancerArn: steps.id, IpAddressType };
   return steps.call(`serve ${IpAddressType}`, 'elbv2:SetIpAddressType', input, {
     after,
+    ...(IpAddressType === 'ipv4'
+      ? { releases: ipv6RangesOf(existing.subnets) }
+      : { uses: ipv6RangesOf(wanted.subnets) }),
     drops: IpAddressType === 'ipv4' ? describeIpv6(existing.extras) : [],
     hazards: { 'address-change': IpAddressType !== 'dualstack' && `keeps only the addresses of ${IpAddressType}` },
   });
@@ -239,7 +251,8 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     const start = steps.drafts.length;
     const goal = withClaimedCertificates(wanted.listeners, listeners);
     steps.changing('listeners', () => changeListeners(listeners, goal, steps));
-    for (const call of steps.drafts.slice(start).filter(isCall)) relate(call, { after: [associated] });
+    for (const call of steps.drafts.slice(start).filter(isCall))
+      relate(call, { after: [associated, hasIpv6Targets(wanted, steps) ? retyped : undefined] });
     const found = certificatesOn(steps.live?.fields.listeners ?? []);
     orderAroundCertificates(steps.drafts.slice(start), found, certificatesOn(goal));
     orderAroundNames(steps.drafts.slice(start), steps.id, steps);

@@ -113,6 +113,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       vpc,
       protocol,
       port,
+      ipAddressType: spec.ipAddressType,
       targets,
       pools: resolvePools(spec.targets, '/spec/targets', scope),
       healthCheck,
@@ -124,6 +125,8 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   observe: (live, wanted, scope) => ({
     ...live.fields,
+    // An earlier release's snapshot does not say.
+    ipAddressType: live.fields.ipAddressType ?? 'ipv4',
     targets:
       wanted.targets &&
       withoutMembers(registeredIn(live.id, live.fields.port, scope), { ...wanted, id: live.id }, scope),
@@ -151,15 +154,16 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
 
   inherit(predecessor, wanted, scope) {
     const { id, fields } = predecessor;
+    const hasSameTargets = fields.targetType === wanted.targetType && fields.vpc === wanted.vpc;
     const successor = {
       ...wanted,
+      ipAddressType: hasSameTargets ? wanted.ipAddressType : (scope.node.declared?.spec.ipAddressType ?? 'ipv4'),
       attributes: { ...passOnAttributes(fields, wanted).inherited, ...wanted.attributes },
       extras: {
-        ipv6: fields.vpc === wanted.vpc && fields.targetType === wanted.targetType ? fields.extras?.ipv6 : undefined,
         controlPort: isHttp(wanted.protocol) ? fields.extras?.controlPort : undefined,
       },
     };
-    if (wanted.targets || fields.targetType !== wanted.targetType || fields.vpc !== wanted.vpc) return successor;
+    if (wanted.targets || !hasSameTargets) return successor;
     const { current } = scope.node;
     const found = [
       ...registeredIn(id, fields.port, scope),
@@ -184,7 +188,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
       ...(wanted.targetType === 'lambda'
         ? { TargetType: wanted.targetType }
         : { VpcId: wanted.vpc, ...writeSettings(model.fields, wanted) }),
-      IpAddressType: wanted.extras?.ipv6 && ('ipv6' as const),
+      IpAddressType: wanted.ipAddressType === 'ipv6' ? ('ipv6' as const) : undefined,
       TargetControlPort: wanted.extras?.controlPort,
       ...healthCheckInput(wanted),
       Tags: toAwsTags({ ...steps.tags, ...(invoked && { [FUNCTION_TAG]: invoked }) }),
@@ -222,7 +226,10 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
     targets: showMembers(targets, pools),
     ...(targetType === 'lambda' && {
       ...Object.fromEntries(
-        ['protocol', 'port', 'protocolVersion', 'deregistrationDelay'].map((name) => [name, undefined]),
+        ['protocol', 'port', 'ipAddressType', 'protocolVersion', 'deregistrationDelay'].map((name) => [
+          name,
+          undefined,
+        ]),
       ),
       healthCheck: healthCheck.enabled ? { ...healthCheck, protocol: undefined, port: undefined } : { enabled: false },
     }),

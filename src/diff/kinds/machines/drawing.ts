@@ -1,11 +1,13 @@
 /** Machines and their interfaces in the picture of the network, as a plan leaves them. */
 
+import { isIpv6 } from '../../../model/cidr.js';
 import { isDefined } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import type { Host, Network } from '../../../model/network.js';
 import { defaultGroupOf } from '../../../model/network.js';
 import type { Scope } from '../../contract/scope.js';
+import { getsIpv6Address } from './ipv6.js';
 
 /** A machine or an interface that names no group gets its VPC's default one. */
 export function groupsIn(network: Network, subnet: Id, groups: Id[], scope: Scope): Id[] {
@@ -19,11 +21,22 @@ export const getsPublicIp = (subnet: Id, given: boolean | undefined, scope: Scop
 const publicIpOf = (elasticIp: Id | undefined, scope: Scope) =>
   elasticIp && (scope.withId('ElasticIp', elasticIp)?.live?.facts.publicIp ?? true);
 
+/** `ipv6` are the addresses that an interface has, if it exists. One that AWS has yet to pick can be any of the subnet's. */
+function withIpv6(host: Host, ipv6: string[] | undefined, count: number | undefined, scope: Scope): Host {
+  const kept = ipv6?.slice(0, count) ?? [];
+  const isGaining = ipv6 ? (count ?? 0) > kept.length : getsIpv6Address(host.subnet, count, scope);
+  const ipv4 = host.addresses.filter((address) => !isIpv6(address));
+  // A host with no known IPv4 address stands for any of its subnet's, which takes an empty list.
+  if (ipv4.length === 0) return { ...host, addresses: [], hasIpv6: isGaining || kept.length > 0 || undefined };
+  const addresses = [...ipv4, ...kept];
+  return { ...host, addresses, hasIpv6: isGaining || undefined };
+}
+
 function hostOfInterface(network: Network, owner: Id, id: Id, fields: Fields<'NetworkInterface'>, scope: Scope): Host {
   const { subnet, securityGroups, privateIp, secondaryIps, elasticIp } = fields;
   const known = scope.withId('NetworkInterface', id)?.live;
   const first = privateIp ?? known?.fields.privateIp;
-  return {
+  const host: Host = {
     owner,
     ids: [id],
     subnet,
@@ -31,6 +44,7 @@ function hostOfInterface(network: Network, owner: Id, id: Id, fields: Fields<'Ne
     addresses: first ? [first, ...secondaryIps] : [],
     publicIp: publicIpOf(elasticIp, scope) ?? (known?.fields.elasticIp ? undefined : known?.facts.publicIp),
   };
+  return withIpv6(host, known && (known.facts.ipv6 ?? []), fields.ipv6Addresses, scope);
 }
 
 /** An interface is in the picture only while an instance has it. One that is about to be attached is drawn with that. */
@@ -77,7 +91,16 @@ export function drawInstance(
       if (id && fields) return { ...hostOfInterface(network, owner, id, fields, scope), ids };
       const addresses = hostAt(index)?.addresses ?? [privateIp].filter(isDefined);
       const publicIp = index === 0 ? primaryPublicIp() : hostAt(index)?.publicIp;
-      return { owner, ids, subnet, groups: groupsIn(network, subnet, securityGroups, scope), addresses, publicIp };
+      const host = {
+        owner,
+        ids,
+        subnet,
+        groups: groupsIn(network, subnet, securityGroups, scope),
+        addresses,
+        publicIp,
+      };
+      if (index > 0) return withIpv6(host, current && addresses.filter(isIpv6), undefined, scope);
+      return withIpv6(host, current && (current.facts.ipv6 ?? []), wanted.ipv6Addresses, scope);
     },
   );
   const described = [0, ...[...(existing?.networkInterfaces ?? []), ...interfaces].map(({ index }) => index)].map(

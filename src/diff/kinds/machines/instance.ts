@@ -1,3 +1,4 @@
+import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import { isDefined, orNothing } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import { instanceStoresInput } from '../../../model/kinds/machines/disks.js';
@@ -34,9 +35,9 @@ import {
   needsNewInterfaces,
   networkInput,
   observeInterfaces,
-  primaryOf,
   resolveNetwork,
 } from './interfaces.js';
+import { changeIpv6Addresses, checkIpv6Addresses, forcedByIpv6, observeIpv6 } from './ipv6.js';
 import { instanceComplete, stoppedForGood } from './keys.js';
 import { leftOnInstance } from './left-behind.js';
 import {
@@ -62,7 +63,9 @@ type Steps = Drafter<'Instance'>;
 function launchInput(wanted: InstanceFields, steps: Steps) {
   const template = steps.maybe(steps.node.declared?.spec.launchTemplate);
   const hasInterfaces = template && machineOf(template, steps)?.publicIp !== undefined;
-  const needsInterfaces = wanted.publicIp !== undefined || interfacesAtLaunch(wanted).length > 0;
+  const needsInterfaces =
+    (wanted.publicIp ?? wanted.ipv6Addresses ?? wanted.primaryIpv6) !== undefined ||
+    interfacesAtLaunch(wanted).length > 0;
   // Every machine field is sent anyway. The template adds only what trueup has no field for.
   const launch =
     template && !template.node && (hasInterfaces || !needsInterfaces) ? launchFrom(template, steps) : undefined;
@@ -138,6 +141,7 @@ export const instance: KindDiff<'Instance'> = {
       ...network,
       ...machine,
       securityGroups: network.securityGroups,
+      ...(primaryOf(network) && { ipv6Addresses: undefined, primaryIpv6: undefined }),
       elasticIp: resolveAddress(spec.elasticIp, scope),
       sourceDestCheck: spec.sourceDestCheck ?? !isRoutedThrough(scope),
       state: spec.state,
@@ -153,6 +157,7 @@ export const instance: KindDiff<'Instance'> = {
     const { securityGroups, sourceDestCheck } = hasSharedPrimary ? wanted : fields;
     return {
       ...observeTenancy(live, withoutOmittedSettings(fields, wanted), wanted, scope),
+      ...observeIpv6(fields, wanted),
       securityGroups,
       sourceDestCheck,
       ...(!hasLostProfile(identity, facts.profileId, scope) && identity),
@@ -179,6 +184,7 @@ export const instance: KindDiff<'Instance'> = {
       : []),
     ...(needsOtherRequest(live, wanted, scope) ? ['spot'] : []),
     ...unchangeableIn(live, wanted),
+    ...forcedByIpv6(live.fields, wanted),
   ],
 
   // User data is known only by its digest, so even where it is ignored, a successor gets the manifest's.
@@ -209,6 +215,7 @@ export const instance: KindDiff<'Instance'> = {
 
   create(wanted, steps) {
     checkNewInstance(wanted, steps);
+    checkIpv6Addresses(wanted, steps);
     const retirees = retireesOf(steps.node).map((old) => ({ id: old.id, order: successionOf(old, steps.graph) }));
     const idsThat = (order: Succession) => retirees.filter((old) => old.order === order).map(({ id }) => id);
     // One that is to be stopped gets its stop protection afterwards.
@@ -224,6 +231,8 @@ export const instance: KindDiff<'Instance'> = {
       steps.warn('It fetches its user data from S3, and has no role or instanceProfile to do that with.');
     const sourceDestCheck = primaryOf(wanted) ? wanted.sourceDestCheck : true;
     return {
+      ipv6Addresses: wanted.ipv6Addresses,
+      primaryIpv6: wanted.primaryIpv6,
       networkInterfaces: interfacesAtLaunch(wanted),
       elasticIp: undefined,
       sourceDestCheck,
@@ -240,6 +249,14 @@ export const instance: KindDiff<'Instance'> = {
     const ready = steps.changing('state', () => bringToState(existing, wanted, steps));
     changeInPlace(existing, wanted, steps, ready);
     diffInterfaces(existing, wanted, steps, ready);
+    if (live)
+      changeIpv6Addresses(
+        { id: live.facts.interfaces[0]?.id, addresses: live.facts.ipv6 },
+        existing,
+        wanted,
+        steps,
+        ready,
+      );
     if (live) steps.changing('disks', () => diffDisks(live, wanted.disks, steps, ready));
     else for (const disk of wanted.disks) tagDiskOfLaunch(disk, steps, ready);
     if (live) tendRequest(live, wanted, steps);

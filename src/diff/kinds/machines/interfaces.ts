@@ -1,5 +1,6 @@
 /** An instance's network interfaces. Those that it did not record, such as a Kubernetes node's, are left alone. */
 
+import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import type { InstanceNetworkInterfaceSpecification } from '@aws-sdk/client-ec2';
 import { orNothing } from '../../../model/collections.js';
 import { BLANK, type Id } from '../../../model/id.js';
@@ -21,9 +22,6 @@ type Instance = Resource<'Instance'>;
 type Network = Pick<InstanceFields, 'vpc' | 'subnet' | 'privateIp' | 'securityGroups' | 'networkInterfaces'>;
 
 export const interfacePart = ({ index }: InstanceInterface): string => `interface ${index}`;
-
-export const primaryOf = ({ networkInterfaces }: Pick<Network, 'networkInterfaces'>): Id | undefined =>
-  networkInterfaces.find(({ index }) => index === 0)?.id;
 
 type GivenInterface = NonNullable<Spec<'Instance'>['networkInterfaces']>[number];
 
@@ -98,6 +96,10 @@ export function networkInput(wanted: InstanceFields, asInterfaces: boolean) {
             PrivateIpAddress: one.privateIp,
             Groups: orNothing(one.securityGroups ?? []),
             AssociatePublicIpAddress: interfaces.length === 1 ? publicIp : undefined,
+            ...(one.index === 0 && {
+              Ipv6AddressCount: wanted.ipv6Addresses,
+              PrimaryIpv6: wanted.primaryIpv6 || undefined,
+            }),
             DeleteOnTermination: true,
           },
   );

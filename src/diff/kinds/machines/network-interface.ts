@@ -24,6 +24,7 @@ import { orDefaultGroup } from '../security/group-swap.js';
 import { drawInterface } from './drawing.js';
 import { checkAddressCount } from './instance-checks.js';
 import { setGroups } from './interfaces.js';
+import { changeIpv6Addresses, checkIpv6Addresses, forcedByIpv6, observeIpv6 } from './ipv6.js';
 import { setSourceDestCheck } from './settings.js';
 
 function changeSecondaryIps(
@@ -75,9 +76,12 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
 
   observe: (live, wanted, scope) => ({
     ...live.fields,
+    ...observeIpv6(live.fields, wanted),
     privateIp: wanted.privateIp && live.fields.privateIp,
     elasticIp: observeAddress(live, wanted, scope),
   }),
+
+  forces: ({ fields }, wanted) => forcedByIpv6(fields, wanted),
 
   leftBehind: othersAddress,
 
@@ -85,14 +89,18 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
 
   create(wanted, steps) {
     checkNewAddresses([wanted], '/spec/privateIp', steps);
+    checkIpv6Addresses(wanted, steps);
+    const { ipv6Addresses, primaryIpv6 } = wanted;
     const input = {
       SubnetId: wanted.subnet,
+      Ipv6AddressCount: ipv6Addresses,
+      EnablePrimaryIpv6: primaryIpv6 || undefined,
       ...writeSettings(model.fields, wanted),
       Groups: orNothing(wanted.securityGroups),
       TagSpecifications: tagSpecifications(steps.tags, 'network-interface'),
     };
     steps.create('ec2:CreateNetworkInterface', input, { occupies: addressSlots(wanted.vpc, [wanted.privateIp]) });
-    return { secondaryIps: [], elasticIp: undefined, sourceDestCheck: true };
+    return { ipv6Addresses, primaryIpv6, secondaryIps: [], elasticIp: undefined, sourceDestCheck: true };
   },
 
   update(existing, wanted, steps) {
@@ -100,6 +108,7 @@ export const networkInterface: KindDiff<'NetworkInterface'> = {
     const { sourceDestCheck, securityGroups } = wanted;
     const holder = { NetworkInterfaceId: id };
     steps.changing('secondaryIps', () => changeSecondaryIps(existing.secondaryIps, wanted, steps));
+    if (live) changeIpv6Addresses({ id, addresses: live.facts.ipv6 }, existing, wanted, steps);
     changeSettings(existing, wanted, steps);
     if (existing.sourceDestCheck !== sourceDestCheck)
       steps.changing('sourceDestCheck', () => setSourceDestCheck(holder, sourceDestCheck, steps));

@@ -1,6 +1,8 @@
 import { countOf, sortBy, sortedSet } from '../../../model/collections.js';
+import { isIdOf } from '../../../model/id.js';
 import { stringsIn } from '../../../model/json.js';
 import { familyOf, leastRoomFor, type PrefixListEntry } from '../../../model/kinds/network/prefix-list.js';
+import { DIRECTIONS } from '../../../model/kinds/security/rules.js';
 import type { Description } from '../../../model/waits.js';
 import { alsoIgnoring } from '../../contract/declaring.js';
 import type { Draft } from '../../contract/draft.js';
@@ -9,6 +11,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { diffSet } from '../../sets/diff-set.js';
+import { RULE_QUOTA, runningUse } from '../security/quota.js';
 
 const MOST_IN_A_CALL = 100;
 
@@ -50,6 +53,30 @@ function awaitEnd(
   };
   const readies = change === 'delete' ? [] : [id];
   return steps.wait('wait until AWS has done that', 'described', input, { after: [call], readies, keep: 'required' });
+}
+
+/** AWS grows a list only if every group that names it has the room. A group that is over the default shows a higher quota. */
+function checkGrowth(from: number, to: number, steps: Drafter<'PrefixList'>): void {
+  const { id, graph } = steps;
+  const holders = (steps.check('holders', id) ?? []).flatMap(({ ids }) => ids);
+  const guests = graph
+    .candidatesOf('SecurityGroupRules')
+    .flatMap(({ fields, holds }) => (holds.includes(id) ? fields.group : []));
+  for (const group of sortedSet([...holders, ...guests]).filter((one) => isIdOf('SecurityGroup', one))) {
+    const found = steps.check('groupRules', group);
+    for (const direction of DIRECTIONS) {
+      const rules = found?.[direction] ?? [];
+      const growth = rules.filter(({ peer }) => peer === id).length * (to - from);
+      const use = growth > 0 ? (runningUse(rules, steps).at(-1) ?? 0) : 0;
+      if (use <= RULE_QUOTA || use - growth > RULE_QUOTA) continue;
+      const cause = `With room for ${to}, ${steps.label(group)} would count ${use} ${direction} rules, and AWS's default quota is ${RULE_QUOTA}.`;
+      steps.refuse(
+        '/spec/maxEntries',
+        cause,
+        'Make room in that group first. If the quota has been raised, resize the list by hand.',
+      );
+    }
+  }
 }
 
 export const prefixList: KindDiff<'PrefixList'> = {
@@ -96,7 +123,10 @@ export const prefixList: KindDiff<'PrefixList'> = {
         modify(`set its room to ${maxEntries}`, { MaxEntries: maxEntries }, { MaxEntries: [maxEntries] }),
       );
 
-    if (maxEntries > existing.maxEntries) resize();
+    if (maxEntries > existing.maxEntries) {
+      checkGrowth(existing.maxEntries, maxEntries, steps);
+      resize();
+    }
     let version = steps.live?.facts.version ?? 1;
     for (const { coming, going } of batchesOf(existing.entries, entries, Math.max(maxEntries, existing.maxEntries))) {
       const change = {
@@ -112,7 +142,7 @@ export const prefixList: KindDiff<'PrefixList'> = {
 
   delete({ id, isGoing }, steps) {
     if (isGoing) return;
-    // Rules name a list by its id, so no reference fails when the list goes.
+    // A rule may name a list by its id, and then no reference fails when the list goes.
     const users = steps.graph.nodes.filter(({ wanted }) => stringsIn(wanted).includes(id));
     if (users.length > 0) {
       const cause = `${id} has to go, but is still used by ${users.map((one) => one.parent ?? one.address).join(', ')}.`;

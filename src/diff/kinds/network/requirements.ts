@@ -10,9 +10,11 @@ export function requireZone(zone: string, scope: Scope): void {
     scope.refuse('/spec/zone', `This account has no zone ${zone}.`, `Choose one of ${zones.join(', ')}.`);
 }
 
-/** The IPv4 ranges of a VPC, secondary ones included. None if the VPC is not known. */
-export const rangesOf = (vpc: Referent<'Vpc'> | undefined): string[] =>
-  vpc?.live?.facts.ranges ?? (vpc?.fields ? [vpc.fields.cidr] : []);
+/** The IPv4 ranges that a VPC is to have, secondary ones included. None if the VPC is not known. */
+export function rangesOf(vpc: Referent<'Vpc'> | undefined): string[] {
+  const { cidr, secondaryCidrs } = vpc?.fields ?? {};
+  return (!secondaryCidrs && vpc?.live?.facts.ranges) || (cidr ? [cidr, ...(secondaryCidrs ?? [])] : []);
+}
 
 /** Someone else's gateway: null if the VPC has none, and undefined if that is not known. */
 export function othersGateway(vpc: Id, scope: Scope): Id | null | undefined {

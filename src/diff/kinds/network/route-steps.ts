@@ -1,13 +1,15 @@
 /** The calls that take a table, or one range of it, from one set of routes to another. */
-import { cidrContains, cidrsOverlap, isIpv6 } from '../../../model/cidr.js';
+
+import { cidrContains, isIpv6 } from '../../../model/cidr.js';
 import { without } from '../../../model/collections.js';
-import type { Id } from '../../../model/id.js';
+import { type Id, isPrefixList } from '../../../model/id.js';
 import { isViaMachine, type Route, targetOf } from '../../../model/kinds/network/routes.js';
 import { outputOf } from '../../../model/placeholder.js';
 import type { Draft, Reason } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Scope } from '../../contract/scope.js';
-import { diffRoutes, fitIntoTable, ROUTE_QUOTA, type RouteDiff } from '../../sets/routes.js';
+import { diffRoutes, fitIntoTable, mayOverlap, ROUTE_QUOTA, type RouteDiff } from '../../sets/routes.js';
+import { sizeOfList } from './list-sizes.js';
 import { rangesOf } from './requirements.js';
 
 /** AWS takes an instance as a target only while it has one interface. */
@@ -27,22 +29,39 @@ function warnOfSourceChecks(routes: Route[], scope: Scope): void {
   }
 }
 
-/** Within a VPC, AWS lets a route take only a whole subnet, and only to a machine or a NAT gateway. */
+/** Within a VPC, AWS lets a route take only a whole subnet, and only to a machine, a NAT gateway or a firewall. */
 function checkDestination(table: Id, route: Route, scope: Scope): void {
   const { to, via } = route;
   const network = scope.withId('Vpc', scope.withId('RouteTable', table)?.fields?.vpc);
-  if (!network || !rangesOf(network).some((range) => cidrContains(range, to))) return;
+  if (!network || isPrefixList(to) || !rangesOf(network).some((range) => cidrContains(range, to))) return;
   const vpc = network.id;
   const isPlanned = scope.graph.declaredOf('Subnet').some(({ wanted }) => wanted?.vpc === vpc && wanted.cidr === to);
   const isSubnet = isPlanned || (network.live && (scope.check('subnetRanges', vpc)?.includes(to) ?? true));
-  if (isSubnet && (isViaMachine(route) || targetOf(via).field === 'natGateway')) return;
-  const fix = "Route a range outside it, or exactly one subnet's range via a machine or a NAT gateway.";
+  if (isSubnet && (isViaMachine(route) || /^(natGateway|vpcEndpoint)$/.test(String(targetOf(via).field)))) return;
+  const fix = "Route a range outside it, or exactly one subnet's range via a machine, a NAT gateway or a firewall.";
   scope.refuse('/spec/routes', `${to} is within ${scope.label(vpc)}, which routes it itself.`, fix);
+}
+
+function checkTarget({ to, via }: Route, scope: Scope): void {
+  const { field } = targetOf(via);
+  const type = field === 'vpcEndpoint' ? scope.withId('VpcEndpoint', via)?.fields?.type : undefined;
+  if (type && type !== 'gateway-load-balancer')
+    scope.refuse(
+      '/spec/routes',
+      `No route can lead to ${scope.label(via)}, an endpoint of the type ${type}.`,
+      'A gateway endpoint names its routeTables itself.',
+    );
+  if (field === 'egressOnlyGateway' && sizeOfList(to, scope)?.isIpv6 === false)
+    scope.refuse(
+      '/spec/routes',
+      `${scope.label(to)} is IPv4, and an egress-only gateway takes only IPv6.`,
+      'Use a NAT gateway.',
+    );
 }
 
 const destinationIn = (RouteTableId: Id, { to }: Route) => ({
   RouteTableId,
-  [isIpv6(to) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock']: to,
+  [isPrefixList(to) ? 'DestinationPrefixListId' : isIpv6(to) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock']: to,
 });
 
 interface RouteChange {
@@ -58,24 +77,27 @@ interface RouteChange {
 export function changeRoutes({ table, existing, wanted, earlier, after }: RouteChange, steps: Drafter): void {
   const diff = diffRoutes(existing, wanted);
   const present = steps.withId('RouteTable', table)?.live?.fields.routes ?? [];
-  const { makingRoom, finalSizes } = fitIntoTable(diff, present, earlier);
+  const { makingRoom, finalSizes } = fitIntoTable(diff, present, earlier, (to) =>
+    diff.added.length > 0 ? sizeOfList(to, steps) : undefined,
+  );
   warnOfSourceChecks(wanted, steps);
+  for (const route of [...diff.added, ...diff.redirected.map((pair) => pair.wanted)]) checkTarget(route, steps);
   for (const size of finalSizes.filter((one) => one > ROUTE_QUOTA))
     steps.warn(`${size} routes are more than AWS's default quota of ${ROUTE_QUOTA} a table.`);
 
-  const summary = ({ to, via }: Route) => `route ${to} via ${steps.label(via)}`;
+  const summary = ({ to, via }: Route) => `route ${steps.label(to)} via ${steps.label(via)}`;
   const input = (route: Route) => ({ ...destinationIn(table, route), ...targetInput(route, steps) });
 
   function remove(route: Route, successors: Draft[], gap?: Reason): Draft {
-    return steps.call(`delete the route to ${route.to}`, 'ec2:DeleteRoute', destinationIn(table, route), {
-      releases: [route.via],
+    return steps.call(`delete the route to ${steps.label(route.to)}`, 'ec2:DeleteRoute', destinationIn(table, route), {
+      releases: isPrefixList(route.to) ? [route.to, route.via] : [route.via],
       after: [...successors, after],
       hazards: { downtime: gap },
     });
   }
 
   function removeEarly(route: Route): Draft {
-    const hasSuccessor = diff.added.some(({ to }) => cidrsOverlap(to, route.to));
+    const hasSuccessor = diff.added.some(({ to }) => mayOverlap(to, route.to));
     const gap = hasSuccessor && `the table is full, so the route to ${route.to} goes before its successor comes`;
     return remove(route, [], gap);
   }
@@ -88,7 +110,8 @@ export function changeRoutes({ table, existing, wanted, earlier, after }: RouteC
       after: [inTheWay && removeEarly(inTheWay), after],
       uses: [route.via],
       // What boots in a subnet finds the routes to gateways in place. Other targets may be in that very subnet.
-      readies: awsField === 'GatewayId' && table === steps.id ? [table] : [],
+      readies:
+        (awsField === 'GatewayId' || awsField === 'EgressOnlyInternetGatewayId') && table === steps.id ? [table] : [],
       stage: awsField === 'NatGatewayId' ? 'open' : undefined,
     });
   });

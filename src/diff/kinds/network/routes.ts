@@ -1,11 +1,11 @@
 /** Where routes lead. */
+import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import type { Kind } from '../../../model/address.js';
 import { sortBy } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';
 import type { Route, RouteSpec } from '../../../model/kinds/network/routes.js';
 import type { Graph } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
-import { primaryOf } from '../machines/interfaces.js';
 
 /** A primary interface that outlives its instance takes the instance's routes, which then outlive the instance too. */
 function primaryBehind(via: Id, graph: Graph): Id | undefined {
@@ -15,7 +15,8 @@ function primaryBehind(via: Id, graph: Graph): Id | undefined {
 }
 
 export function resolveRoutes(specs: RouteSpec[], vpc: Id | undefined, scope: Scope): Route[] {
-  const routes = specs.flatMap(({ to, via }) => {
+  const routes = specs.flatMap(({ to: given, via }) => {
+    const to = typeof given === 'string' ? given : scope.one(given).id;
     if (typeof via === 'string') return [{ to, via: asId(via) }];
     const target = scope.maybe<Kind>(via);
     if (!target) return [];

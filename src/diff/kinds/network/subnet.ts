@@ -1,6 +1,7 @@
 import { cidrContains, cidrsOverlap } from '../../../model/cidr.js';
 import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
+import { rangeIn } from '../../../model/kinds/network/ranges.js';
 import { subnet as model } from '../../../model/kinds/network/subnet.js';
 import { writeSettings } from '../../../model/setting.js';
 import type { Drafter } from '../../contract/drafter.js';
@@ -9,7 +10,10 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { drawSubnet } from './drawing.js';
+import { hasEndpointRoutes, leftBySubnets } from './keys.js';
 import { rangesOf, requireZone } from './requirements.js';
+import { ACL_PART, changeAcl, observeAcl } from './subnet-acl.js';
+import { changeIpv6, observeIpv6 } from './subnet-ipv6.js';
 
 function checkRange({ vpc, cidr }: Fields<'Subnet'>, steps: Drafter<'Subnet'>): void {
   const network = steps.withId('Vpc', vpc);
@@ -37,7 +41,11 @@ function retireesInTheWay({ vpc, cidr }: Fields<'Subnet'>, { graph }: Drafter<'S
 
 function associate(existing: Id | undefined, RouteTableId: Id | undefined, steps: Drafter<'Subnet'>): void {
   const AssociationId = steps.live?.facts.associationId;
-  const relations = { readies: [steps.id], releases: existing ? [existing] : [] };
+  const relations = {
+    readies: [steps.id, ...(existing ? [leftBySubnets(existing)] : [])],
+    releases: existing ? [existing] : [],
+    gatedBy: RouteTableId && [hasEndpointRoutes(RouteTableId)],
+  };
   const summary = `use ${RouteTableId ? steps.label(RouteTableId) : "the VPC's main route table"}`;
   if (!RouteTableId) steps.call(summary, 'ec2:DisassociateRouteTable', { AssociationId }, relations);
   else if (existing)
@@ -48,13 +56,24 @@ function associate(existing: Id | undefined, RouteTableId: Id | undefined, steps
 export const subnet: KindDiff<'Subnet'> = {
   ownership: ec2Tags,
 
-  resolve({ zone, routeTable }, scope) {
+  resolve({ zone, routeTable, networkAcl }, scope) {
     const { vpc } = scope;
     const table = scope.maybe(routeTable);
     scope.requireInRegion(zone, '/spec/zone');
     scope.requireInVpc(vpc, table ? [table] : [], '/spec/routeTable');
-    return { vpc, routeTable: table?.id };
+    const acl = scope.maybe(networkAcl);
+    scope.requireInVpc(vpc, acl ? [acl] : [], '/spec/networkAcl');
+    return { vpc, routeTable: table?.id, ...(acl && { networkAcl: acl.id }) };
   },
+
+  observe: (live, wanted, scope) => ({
+    ...live.fields,
+    ipv6: observeIpv6(live, wanted),
+    assignIpv6: wanted.assignIpv6 === undefined ? undefined : live.fields.assignIpv6,
+    networkAcl: observeAcl(live, wanted.networkAcl, scope),
+  }),
+
+  parts: ({ networkAcl }) => (networkAcl ? [ACL_PART] : []),
 
   create(wanted, steps) {
     checkRange(wanted, steps);
@@ -70,11 +89,17 @@ export const subnet: KindDiff<'Subnet'> = {
       cause: `${wanted.cidr} overlaps ${occupies.join(', ')}, which is in use until this subnet exists.`,
       fix: 'Give it a free range, and take this one in a second apply if you need it.',
     };
-    steps.create('ec2:CreateSubnet', input, { occupies, ifStuck: occupies.length > 0 ? ifStuck : undefined });
-    return { routeTable: undefined };
+    const around = rangesOf(steps.withId('Vpc', wanted.vpc)).filter((range) => cidrContains(range, wanted.cidr));
+    const uses = around.map((range) => rangeIn(wanted.vpc, range));
+    steps.create('ec2:CreateSubnet', input, { uses, occupies, ifStuck: occupies.length > 0 ? ifStuck : undefined });
+    return { routeTable: undefined, networkAcl: undefined };
   },
 
-  update(existing, { routeTable }, steps) {
+  update(existing, wanted, steps) {
+    const { routeTable } = wanted;
+    changeIpv6(existing, wanted, steps);
+    if (existing.networkAcl !== wanted.networkAcl)
+      steps.changing('networkAcl', () => changeAcl(existing.networkAcl, wanted, steps));
     if (existing.routeTable !== routeTable)
       steps.changing('routeTable', () => associate(existing.routeTable, routeTable, steps));
   },

@@ -8,11 +8,13 @@ import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.
 import { isPlaceholder } from '../../../model/placeholder.js';
 import { continuedIn } from '../../contract/graph.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
+import { GIVE_PRIMARY_IPV6, isDeclaredIpv6 } from '../balancing/targets/families.js';
 import { checkLaunch, checkTypes } from '../machines/launchable.js';
+import { requireIpv6 } from '../network/subnet-ipv6.js';
 import { detailsGivenIn, overridesOf } from './mix.js';
 import type { Pool, PoolFields, Steps } from './pool.js';
 import { checkMoments } from './schedules.js';
-import { launchedBy, settingsOf } from './versions.js';
+import { launchedBy, launchedMachine, settingsOf } from './versions.js';
 
 const TEMPLATE = '/spec/launchTemplate';
 const TYPES = '/spec/mix/types';
@@ -62,6 +64,7 @@ function checkWarmPool(machine: LaunchSettings['machine'] | undefined, { warmPoo
 function checkMachines({ machine }: LaunchSettings, wanted: PoolFields, steps: Steps): void {
   const { launchTemplate, mix, subnets } = wanted;
   const zones = sortedSet(subnets.flatMap((id) => steps.withId('Subnet', id)?.fields?.zone ?? []));
+  if (machine.ipv6Addresses) for (const subnet of subnets) requireIpv6(subnet, '/spec/subnets', steps);
   // A type with a template of its own may run another image.
   const types = (mix ? overridesOf(mix, continuedIn(steps.node)) : []).flatMap((one) =>
     one.LaunchTemplateSpecification ? [] : (one.InstanceType ?? []),
@@ -123,12 +126,21 @@ function checkTagsFitMetadata({ machine }: LaunchSettings, steps: Steps): void {
   steps.refuse('/spec/tags', cause, 'Keep to letters, digits and _+=,.@:- in keys, or turn imds.tags off.');
 }
 
+/** A member that cannot be registered is terminated, and so is each one after it. */
+function checkIpv6Targets(wanted: PoolFields, steps: Steps): void {
+  const group = wanted.targetGroups.find((id) => isDeclaredIpv6(id, steps));
+  if (!group || !steps.graph.withId(wanted.launchTemplate.id) || launchedMachine(wanted, steps)?.primaryIpv6) return;
+  const cause = `Its template gives no primary IPv6 address, which a target of ${steps.label(group)} needs.`;
+  steps.refuse(TEMPLATE, cause, `Give the template ${GIVE_PRIMARY_IPV6}.`);
+}
+
 export function checkPool(existing: PoolFields, wanted: PoolFields, steps: Steps): void {
   for (const field of ['targetGroups', 'classicLoadBalancers'] as const) {
     if (wanted[field].length > MOST_ATTACHMENTS_OF_A_KIND)
       steps.refuse(`/spec/${field}`, `AWS allows a group ${MOST_ATTACHMENTS_OF_A_KIND} of these.`, 'Remove some.');
   }
   checkMoments(existing, wanted, steps);
+  checkIpv6Targets(wanted, steps);
   const { live, tags } = steps;
   const launchesAnew =
     !live ||

@@ -8,6 +8,7 @@ import type { Host, Network } from '../../../model/network.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
 import { getsPublicIp, groupsIn } from '../machines/drawing.js';
+import { getsIpv6Address } from '../machines/ipv6.js';
 import { endsEmpty } from './size.js';
 import { launchedBy, launchedMachine } from './versions.js';
 
@@ -31,12 +32,13 @@ export function drawPool(
   const isRelaunched = differs([existing?.launchTemplate, existing?.subnets], [wanted.launchTemplate, wanted.subnets]);
   const staying = isRelaunched && declared?.spec.rollout ? [] : members;
   const [, ...others] = machine?.networkInterfaces ?? [];
-  const host = (subnet: Id, groups: Id[] = [], publicIp?: true): Host => ({
+  const host = (subnet: Id, groups: Id[] = [], publicIp?: true, ipv6Count?: number): Host => ({
     owner,
     ids: [],
     subnet,
     groups: groupsIn(network, subnet, groups, scope),
     addresses: [],
+    hasIpv6: getsIpv6Address(subnet, ipv6Count, scope) || undefined,
     publicIp,
   });
   const launched = wanted.subnets.flatMap((subnet) => [
@@ -45,6 +47,7 @@ export function drawPool(
       subnet,
       machine?.securityGroups,
       others.length > 0 ? undefined : getsPublicIp(subnet, machine?.publicIp, scope),
+      machine?.ipv6Addresses,
     ),
     ...others.filter(({ type }) => type !== 'efa-only').map(({ securityGroups }) => host(subnet, securityGroups)),
   ]);

@@ -25,6 +25,7 @@ import { checkTagsFitMetadata } from '../machines/instance-checks.js';
 import { checkLaunch } from '../machines/launchable.js';
 import { ignoringSpot, otherImageLookup, resolveMachine, showMachine, sourceMachine } from '../machines/machine.js';
 import { folderFor, removeUserData, storeUserData } from '../machines/user-data.js';
+import { subnetsHaveIpv6 } from '../network/keys.js';
 import { instanceGroupOf } from './kops.js';
 import { carriedExtras, describeUnmanaged, lostExtras, templateData } from './template-data.js';
 import { latestVersionSlot, nextVersionOf, observeTemplate } from './versions.js';
@@ -111,6 +112,9 @@ function checkVersion(wanted: TemplateFields, steps: Steps): void {
   warnOfFollowers(steps);
 }
 
+const rangesNeededBy = ({ ipv6Addresses }: TemplateFields, { graph }: Scope) =>
+  ipv6Addresses ? [subnetsHaveIpv6(graph.desired.stack.name)] : [];
+
 export const launchTemplate: KindDiff<'LaunchTemplate'> = {
   ownership: ec2Tags,
 
@@ -153,12 +157,13 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
 
   create(wanted, steps) {
     checkVersion(wanted, steps);
-    steps.create('ec2:CreateLaunchTemplate', {
+    const input = {
       LaunchTemplateName: steps.awsName,
       LaunchTemplateData: templateData(wanted, steps),
       TagSpecifications: tagSpecifications(steps.tags, 'launch-template'),
-    });
-    return {};
+    };
+    steps.create('ec2:CreateLaunchTemplate', input, { gatedBy: rangesNeededBy(wanted, steps) });
+    return { ipv6Addresses: wanted.ipv6Addresses, primaryIpv6: wanted.primaryIpv6 };
   },
 
   update(existing, wanted, steps) {
@@ -175,6 +180,7 @@ export const launchTemplate: KindDiff<'LaunchTemplate'> = {
     const relations = {
       produces: nextVersionOf(node.address),
       after: [stored],
+      gatedBy: rangesNeededBy(wanted, steps),
       occupies: [latestVersionSlot(id)],
       drops: lostExtras(live, wanted),
       releases: [...without(groupsOf(existing), groupsOf(wanted)), ...rolesLeftBy(wanted, steps.graph)],

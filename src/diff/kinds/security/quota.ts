@@ -1,11 +1,14 @@
 /** The order in which rules come and go, so that a group stays within its quota. */
+
 import { isIpv6, leadingBits, looksLikeAddress } from '../../../model/cidr.js';
 import { sortBy, without } from '../../../model/collections.js';
+import { isPrefixList } from '../../../model/id.js';
 import type { Direction, Rule } from '../../../model/kinds/security/rules.js';
 import type { Scope } from '../../contract/scope.js';
 import type { ExistingRule } from '../../sets/ip-permissions.js';
+import { sizeOfList } from '../network/list-sizes.js';
 
-const RULE_QUOTA = 60;
+export const RULE_QUOTA = 60;
 /** A full group changes one rule at a time, or as many as it takes to be done in this many rounds. */
 const MOST_ROUNDS = 60;
 
@@ -29,14 +32,14 @@ export const remainingAfter = ({ present, revoked, added }: Turnover): Rule[] =>
 /** Two peers overlap if the key of one starts with that of the other. */
 function overlapKey({ peer }: Rule): string {
   if (looksLikeAddress(peer)) return leadingBits(peer);
-  return peer.startsWith('pl-') ? `${peer}.` : 'g';
+  return isPrefixList(peer) ? 'l' : 'g';
 }
 
 const startsOf = (key: string) => Array.from(key, (_, index) => key.slice(0, index + 1));
 
 /**
  * For each old rule, the position of its last successor among the `added`, or -1. A new rule succeeds an old one if their
- * peers overlap or are both groups, since it may then take the old one's traffic. An index spares trying every pair.
+ * peers overlap or are both groups or both lists, since it may then take the old one's traffic. An index spares trying every pair.
  */
 export function lastSuccessors(old: Rule[], added: Rule[]): Map<Rule, number> {
   const lastWith = new Map<string, number>();
@@ -54,10 +57,10 @@ export function lastSuccessors(old: Rule[], added: Rule[]): Map<Rule, number> {
  * The quota is per address family. A rule that names a group counts in both, and one that names a prefix list counts
  * as all the entries that the list has room for. Gives the use after each rule.
  */
-function runningUse(rules: Rule[], scope: Scope): number[] {
+export function runningUse(rules: { peer: string }[], scope: Scope): number[] {
   let [ipv4, ipv6] = [0, 0];
   return rules.map(({ peer }) => {
-    const list = peer.startsWith('pl-') ? scope.check('prefixList', peer) : undefined;
+    const list = sizeOfList(peer, scope);
     const isOfIpv6 = list?.isIpv6 ?? isIpv6(peer);
     if (!isOfIpv6) ipv4 += list?.weight ?? 1;
     if (isOfIpv6 || !(list || looksLikeAddress(peer))) ipv6 += list?.weight ?? 1;

@@ -1,5 +1,7 @@
 /** Security group rules in normal form, and as people and AWS write them. */
+
 import type { IpPermission } from '@aws-sdk/client-ec2';
+import { addressOf } from '../../../model/address.js';
 import { isIpv6, looksLikeAddress } from '../../../model/cidr.js';
 import { sortedSetBy } from '../../../model/collections.js';
 import {
@@ -14,6 +16,7 @@ import {
   ruleKey,
   tooManyRules,
 } from '../../../model/kinds/security/rules.js';
+import type { Reference } from '../../../model/reference.js';
 import type { Scope } from '../../contract/scope.js';
 
 export type RuleSets = Record<Direction, Rule[]>;
@@ -21,8 +24,14 @@ export type RuleSets = Record<Direction, Rule[]>;
 /** Of rules that differ only in their description, the first is kept. */
 export const ruleSet = (rules: Rule[]): Rule[] => sortedSetBy(rules, ruleKey);
 
+/** A bare name is a security group's, or else a prefix list's. */
+function meaningOf(peer: Reference, { graph }: Scope): Reference {
+  const isOthers = 'name' in peer && !graph.at(addressOf(peer.refersTo, peer.name))?.declared;
+  return isOthers && peer.orElse ? { ...peer, refersTo: peer.orElse } : peer;
+}
+
 export const resolvePeers = (peers: readonly Peer[], scope: Scope): string[] =>
-  peers.flatMap((peer) => (typeof peer === 'string' ? [peer] : scope.ids([peer])));
+  peers.flatMap((peer) => (typeof peer === 'string' ? [peer] : scope.ids([meaningOf(peer, scope)])));
 
 export function resolveRules(specs: RuleSpec[], scope: Scope): Rule[] {
   const resolved = specs.map((spec) => ({ ...spec, peers: resolvePeers(spec.peers, scope) }));

@@ -1,6 +1,7 @@
 import { stackNames } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
+import { ipv6Of } from '../../../model/kinds/network/ranges.js';
 import { DIRECTIONS, type Direction, defaultEgress } from '../../../model/kinds/security/rules.js';
 import { securityGroup as model } from '../../../model/kinds/security/security-group.js';
 import { writeSettings } from '../../../model/setting.js';
@@ -9,14 +10,15 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
-import { changeRules, diffRules, type GroupView, observeRules } from './claims.js';
+import { hasIpv6 } from '../network/vpc-ranges.js';
+import { diffRules, type GroupView, observeRules } from './claims.js';
+import { changeRulesAroundIpv6 } from './ipv6.js';
 import { describeRule, resolveRules, ruleSet, showRules } from './rules.js';
 import { addAndRevoke } from './steps.js';
 
 const GENERATED_DESCRIPTION = /^\w+\/\S+ in \S+$/;
 
-const defaultEgressIn = (vpc: Id | undefined, scope: Scope) =>
-  defaultEgress(scope.withId('Vpc', vpc)?.live?.facts.hasIpv6 ?? false);
+const defaultEgressIn = (vpc: Id | undefined, scope: Scope) => defaultEgress(hasIpv6(scope.withId('Vpc', vpc)));
 
 /** Without `live`, the group is as AWS will create it. */
 const viewOf = (
@@ -71,17 +73,19 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
   },
 
   create(wanted, steps) {
-    steps.create('ec2:CreateSecurityGroup', {
+    const input = {
       ...writeSettings(model.fields, wanted),
       GroupName: steps.awsName,
       Description: wanted.description,
       VpcId: wanted.vpc,
       TagSpecifications: tagSpecifications(steps.tags, 'security-group'),
-    });
+    };
+    // Its first rules depend on whether the VPC has IPv6.
+    steps.create('ec2:CreateSecurityGroup', input, { occupies: wanted.vpc && [ipv6Of(wanted.vpc)] });
     return observeRules(viewOf(undefined, wanted, steps), wanted);
   },
 
-  update: (_, wanted, steps) => changeRules(viewOf(steps.live, wanted, steps), wanted, steps),
+  update: (_, wanted, steps) => changeRulesAroundIpv6(viewOf(steps.live, wanted, steps), wanted, steps),
 
   delete({ id, facts }, steps) {
     // Groups that name each other can only go once those rules have.

@@ -1,7 +1,9 @@
+import { addressOf } from '../../../model/address.js';
 import { ANYWHERE_V4, ANYWHERE_V6 } from '../../../model/cidr.js';
 import { groupBy } from '../../../model/collections.js';
+import { isPrefixList } from '../../../model/id.js';
 import { canonicalJson } from '../../../model/json.js';
-import { type Direction, hasPorts, isGroupPeer, isIcmp, type LiveRule } from '../../../model/kinds/security/rules.js';
+import { type Direction, hasPorts, isIcmp, type LiveRule, type Traffic } from '../../../model/kinds/security/rules.js';
 import { guardDutyGroupName, hasGuardDutyTag, isClusterTag } from '../../../model/managers.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { unless } from '../../write.js';
@@ -10,9 +12,9 @@ import type { SpecWriter, Writing } from '../writer.js';
 export const isGuardDutyGroup = ({ awsName, fields: { vpc }, tags }: Resource<'SecurityGroup'>): boolean =>
   vpc !== undefined && awsName === guardDutyGroupName(vpc) && hasGuardDutyTag(tags);
 
-const portsOf = ({ fromPort, toPort }: LiveRule) => (fromPort === toPort ? fromPort : `${fromPort}-${toPort}`);
+const portsOf = ({ fromPort, toPort }: Traffic) => (fromPort === toPort ? fromPort : `${fromPort}-${toPort}`);
 
-function trafficOf(alike: [LiveRule, ...LiveRule[]]) {
+export function writtenTraffic(alike: [Traffic, ...Traffic[]]) {
   const [{ protocol, fromPort, toPort }] = alike;
   if (hasPorts(protocol)) return { protocol, ports: alike.length > 1 ? alike.map(portsOf) : portsOf(alike[0]) };
   if (isIcmp(protocol)) return { protocol, type: unless(fromPort, -1), code: unless(toPort, -1) };
@@ -26,13 +28,15 @@ function joinRules(all: LiveRule[], direction: Direction, { stack, refer }: Writ
   const byPeer = groupBy(rules, ({ id, protocol, peer, description }) =>
     hasPorts(protocol) ? `${protocol} ${peer} ${description}` : id,
   );
-  const lines = Array.from(byPeer.values(), (alike) => ({ ...alike[0], traffic: trafficOf(alike) }));
+  const lines = Array.from(byPeer.values(), (alike) => ({ ...alike[0], traffic: writtenTraffic(alike) }));
   return Array.from(
     groupBy(lines, ({ traffic, description }) => canonicalJson([traffic, description])).values(),
     (alike) => ({
       ...alike[0].traffic,
       [direction === 'ingress' ? 'from' : 'to']: alike
-        .map(({ peer }) => (isGroupPeer(peer) ? refer(peer) : peer))
+        .map(({ peer }) =>
+          isPrefixList(peer) && refer(peer) !== peer ? addressOf('PrefixList', refer(peer)) : refer(peer),
+        )
         .sort(),
       description: alike[0].description,
     }),

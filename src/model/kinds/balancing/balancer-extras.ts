@@ -58,7 +58,5 @@ export const describeBalancerExtras = (extras: BalancerExtras = {}): string[] =>
     ...describeIpv6(extras),
   ].filter(isDefined);
 
-export const describeGroupExtras = ({ extras: { ipv6, controlPort } = {} }: TargetGroupFields): string[] => [
-  ...(ipv6 ? ['the address type ipv6'] : []),
-  ...(controlPort ? [`the target control port ${controlPort}`] : []),
-];
+export const describeGroupExtras = ({ extras }: TargetGroupFields): string[] =>
+  extras?.controlPort ? [`the target control port ${extras.controlPort}`] : [];

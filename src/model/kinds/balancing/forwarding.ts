@@ -54,6 +54,7 @@ export function registry(fields: Fields<'TargetGroup'>, targets: Targets): Netwo
     checkPort: typeof healthCheck.port === 'number' ? healthCheck.port : undefined,
     isCrossZone: crossZone === 'true' || (crossZone === 'false' ? false : undefined),
     preservesClientIp: preserveClientIp,
+    isIpv6: fields.ipAddressType === 'ipv6' || undefined,
   };
 }
 

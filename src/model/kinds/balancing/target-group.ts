@@ -38,7 +38,7 @@ export interface TargetGroupFields {
   openOn?: Id | undefined;
   attributes?: Attributes | undefined;
   /** What no manifest can say. A successor takes it over if it can. */
-  extras?: { ipv6?: true | undefined; controlPort?: number | undefined } | undefined;
+  extras?: { controlPort?: number | undefined } | undefined;
 }
 
 /** The fields that AWS's defaults depend on. */
@@ -201,7 +201,12 @@ const stickiness = storedAs(optional(stickinessSpec, 'Keep each client on one ta
 });
 
 /** What a group with a lone target cannot have, as a manifest would give it. */
-const FIXED_BY_AWS = { deregistrationDelay: DEFAULT_DRAIN_SECONDS, proxyProtocol: false, preserveClientIp: true };
+const FIXED_BY_AWS = {
+  ipAddressType: 'ipv4',
+  deregistrationDelay: DEFAULT_DRAIN_SECONDS,
+  proxyProtocol: false,
+  preserveClientIp: true,
+};
 
 const NEEDED_BUT_BY_FUNCTIONS = {
   protocol: `one of ${protocol.enum?.join(', ')}`,
@@ -264,6 +269,13 @@ export const targetGroup = defineKind<TargetGroupFields, TargetGroupFacts>()({
         at: 'TargetType',
         awsDefault: 'instance',
       },
+    ),
+    ipAddressType: setting(
+      optional(oneOf('ipv4', 'ipv6'), 'Of the targets; at first `ipv4`. An IPv6 instance needs `primaryIpv6`.', {
+        change: 'replace',
+        leftAsFound: true,
+      }),
+      { at: 'IpAddressType', awsDefault: 'ipv4' },
     ),
     protocolVersion: setting(
       optional(oneOf('http1', 'http2', 'grpc'), 'For HTTP groups; by default `http1`.', { change: 'replace' }),

@@ -1,5 +1,5 @@
 /** The statements of a policy, in a form in which two that mean the same are equal. */
-import { sortedEntries, sortedSet, sortedSetBy } from '../../collections.js';
+import { groupBy, sortedEntries, sortedSet, sortedSetBy } from '../../collections.js';
 import { canonicalJson } from '../../json.js';
 import { didYouMean } from '../../problem.js';
 import { decoded, defaulted, InvalidValue, optional, required } from '../../schema.js';
@@ -16,6 +16,9 @@ export interface Statement {
   /** These two are for IAM's `NotAction` and `NotResource`, which only an edit by hand gives. */
   exceptsActions?: true | undefined;
   exceptsResources?: true | undefined;
+  /** In the policy of a resource. One that is no account, user or role starts with its type, as in `Service=`. */
+  principals?: string[] | undefined;
+  exceptsPrincipals?: true | undefined;
 }
 
 const COMPARISONS = [
@@ -55,6 +58,7 @@ const lowerCased = (text: string) => text.toLowerCase();
 /** With every list sorted, and nothing in it twice. */
 export const normalStatement = ({ actions, resources, conditions = {}, ...rest }: Statement): Statement => ({
   ...rest,
+  ...(rest.principals && { principals: sortedSet(rest.principals) }),
   actions: sortedSetBy(actions, lowerCased),
   resources: sortedSet(resources),
   ...(Object.keys(conditions).length > 0 && {
@@ -76,7 +80,7 @@ export const normalStatements = (statements: Statement[]): Statement[] =>
 
 const atLeastOne = { minItems: 1 };
 
-export const statement = object({
+export const STATEMENT_FIELDS = {
   effect: defaulted(oneOf('allow', 'deny'), 'allow', 'A denial wins over any grant.'),
   actions: required(
     oneOrMany(matching('^(\\*|[\\w-]+:[\\w*?]+)$', 'an action such as s3:GetObject'), atLeastOne),
@@ -90,7 +94,9 @@ export const statement = object({
     decoded(mapOf({ ...mapOf(oneOrMany(text(), atLeastOne)), minProperties: 1 }), checkConditions),
     "As in IAM's `Condition`: by operator, then by key, the values.",
   ),
-});
+};
+
+export const statement = object(STATEMENT_FIELDS);
 
 /** IAM takes no character beyond Latin-1, except as an escape. */
 export const toDocument = (Statement: object[]): string =>
@@ -99,14 +105,37 @@ export const toDocument = (Statement: object[]): string =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
+function principalInput(principals: string[]) {
+  if (principals.join() === '*') return '*';
+  const typed = principals.map((one) => /^(\w+)=(.*)$/.exec(one)?.slice(1) ?? ['AWS', one]);
+  return Object.fromEntries(
+    Array.from(
+      groupBy(typed, ([type]) => type),
+      ([type, some]) => [type, some.map(([, name]) => name)],
+    ),
+  );
+}
+
 export const policyDocument = (statements: Statement[]): string =>
   toDocument(
-    statements.map(({ effect, actions, resources, conditions, exceptsActions, exceptsResources }) => ({
-      Effect: effect === 'allow' ? 'Allow' : 'Deny',
-      [exceptsActions ? 'NotAction' : 'Action']: actions,
-      [exceptsResources ? 'NotResource' : 'Resource']: resources,
-      Condition: conditions,
-    })),
+    statements.map(
+      ({
+        effect,
+        actions,
+        resources,
+        conditions,
+        exceptsActions,
+        exceptsResources,
+        principals,
+        exceptsPrincipals,
+      }) => ({
+        Effect: effect === 'allow' ? 'Allow' : 'Deny',
+        [exceptsPrincipals ? 'NotPrincipal' : 'Principal']: principals && principalInput(principals),
+        [exceptsActions ? 'NotAction' : 'Action']: actions,
+        [exceptsResources ? 'NotResource' : 'Resource']: resources,
+        Condition: conditions,
+      }),
+    ),
   );
 
 /** Such as `allow s3:GetObject on arn:aws:s3:::assets/* if aws:SourceVpc StringEquals vpc-1`. */
@@ -116,5 +145,6 @@ export function describeStatement(one: Statement): string {
     sortedEntries(byKey).map(([key, values]) => `${key} ${operator} ${values.join(', ')}`),
   );
   const grant = `${one.effect} ${listed(one.actions, one.exceptsActions)} on ${listed(one.resources, one.exceptsResources)}`;
-  return tests.length > 0 ? `${grant} if ${tests.join(' and ')}` : grant;
+  const whom = one.principals ? ` for ${listed(one.principals, one.exceptsPrincipals)}` : '';
+  return tests.length > 0 ? `${grant}${whom} if ${tests.join(' and ')}` : grant + whom;
 }

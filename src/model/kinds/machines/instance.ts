@@ -37,6 +37,8 @@ export interface InstanceFacts {
   zone: string;
   privateIp?: string | undefined;
   publicIp?: string | undefined;
+  /** Of its primary interface. */
+  ipv6?: string[] | undefined;
   privateDnsName?: string | undefined;
   publicDnsName?: string | undefined;
   rootDevice?: string | undefined;
@@ -51,6 +53,9 @@ export interface InstanceFacts {
   pool?: string | undefined;
   spotRequest?: Id | undefined;
 }
+
+export const primaryOf = ({ networkInterfaces }: Pick<InstanceFields, 'networkInterfaces'>): Id | undefined =>
+  networkInterfaces.find(({ index }) => index === 0)?.id;
 
 export const isRootVolume = ({ volumes, rootDevice }: InstanceFacts, volume: Id): boolean =>
   rootDevice !== undefined && volumes[rootDevice] === volume;
@@ -93,7 +98,9 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
     checkMachine(spec, spec.launchTemplate, 'launchTemplate', refuse);
     if (!spec.subnet && !primary) refuse('/spec', 'It has no subnet.', 'Add subnet, or networkInterfaces.');
     const ofInterface =
-      primary && 'refersTo' in primary ? (['securityGroups', 'sourceDestCheck', 'elasticIp', 'publicIp'] as const) : [];
+      primary && 'refersTo' in primary
+        ? (['securityGroups', 'sourceDestCheck', 'elasticIp', 'publicIp', 'ipv6Addresses', 'primaryIpv6'] as const)
+        : [];
     for (const field of primary ? (['subnet', 'privateIp', ...ofInterface] as const) : []) {
       if (spec[field] === undefined) continue;
       refuse(
@@ -119,7 +126,7 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
   warnings: userDataDoubts,
   status: (
     { type, placement, capacityReservation },
-    { phase, zone, privateIp, publicIp, privateDnsName, publicDnsName, volumes, spotRequest },
+    { phase, zone, privateIp, publicIp, ipv6, privateDnsName, publicDnsName, volumes, spotRequest },
     id,
   ) => ({
     phase: phase === 'stopping' ? 'stopped' : phase,
@@ -132,6 +139,7 @@ export const instance = defineKind<InstanceFields, InstanceFacts>()({
     providerId: `aws:///${zone}/${id}`,
     privateIp,
     publicIp,
+    ipv6,
     privateDnsName,
     publicDnsName,
     volumes: Object.entries(volumes).map(([device, volume]) => `${device} ${volume}`),

@@ -21,6 +21,7 @@ import { anyOf, flag, integer, lowerCase, object, oneOf, oneOrMany, text } from 
 import { roleReference } from '../identity/role.js';
 import { refuseClashes } from './clashes.js';
 import { checkDisks, type Disk, disks, instanceStores } from './disks.js';
+import { checkIpv6, IPV6_FIELDS } from './ipv6.js';
 import { type Launch, OPTION_FIELDS } from './options.js';
 import { spot, spotFieldsOf } from './spot.js';
 import { type UserData, userData } from './user-data.js';
@@ -113,6 +114,7 @@ export const MACHINE_FIELDS = {
   instanceProfile: optional(text({ minLength: 1 }), 'An IAM instance profile, by name or ARN.'),
   role: optional(roleReference, 'In place of `instanceProfile`.'),
   publicIp: optional(flag, 'Whether it gets a public address; by default as its subnet says.', { change: 'replace' }),
+  ...IPV6_FIELDS,
   monitoring: setting(optional(flag, 'Detailed monitoring; off by default.'), {
     request: 'Monitoring.Enabled',
     awsDefault: false,
@@ -208,5 +210,6 @@ export function checkMachine(spec: MachineSpec, source: unknown, sourceField: st
     );
   refuseMisfits(MACHINE_FIELDS, spec, refuse);
   refuseClashes({ ...spec, ...spotFieldsOf(spec.spot) }, refuse);
+  checkIpv6(spec, refuse);
   checkDisks(spec.disks ?? [], spec.instanceStores ?? [], refuse);
 }

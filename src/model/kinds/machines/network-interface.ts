@@ -6,6 +6,7 @@ import { reference } from '../../reference.js';
 import { defaulted, optional, required } from '../../schema.js';
 import { settingsIn, writeBy } from '../../setting.js';
 import { flag, oneOrMany, text } from '../../values.js';
+import { checkIpv6, IPV6_FIELDS } from './ipv6.js';
 
 export interface NetworkInterfaceFields {
   vpc: Id;
@@ -20,6 +21,7 @@ export interface NetworkInterfaceFacts {
   phase?: string | undefined;
   zone?: string | undefined;
   publicIp?: string | undefined;
+  ipv6?: string[] | undefined;
   addressAssociation?: Id | undefined;
   instance?: Id | undefined;
 }
@@ -45,6 +47,7 @@ export const networkInterface = defineKind<NetworkInterfaceFields, NetworkInterf
       at: 'PrivateIpAddress',
     }),
     secondaryIps: defaulted(oneOrMany(ipAddress), [], 'Its other addresses.'),
+    ...IPV6_FIELDS,
     securityGroups: optional(oneOrMany(reference('SecurityGroup'), { minItems: 1 }), "By default the VPC's own group."),
     elasticIp: optional(reference('ElasticIp'), 'For its primary address.'),
     description: setting(defaulted(text({ maxLength: 255 }), '', 'Shown in the console.'), {
@@ -58,16 +61,18 @@ export const networkInterface = defineKind<NetworkInterfaceFields, NetworkInterf
     }),
     sourceDestCheck: optional(flag, 'On by default, unless a route of the stack leads through the interface.'),
   },
-  check({ privateIp, secondaryIps }, refuse) {
+  check({ privateIp, secondaryIps, ...spec }, refuse) {
+    checkIpv6(spec, refuse);
     if (privateIp && secondaryIps.includes(privateIp))
       refuse('/spec/secondaryIps', `${privateIp} is its primary address.`, 'Remove it here.');
   },
-  status: ({ privateIp, secondaryIps }, { phase, zone, publicIp, instance }) => ({
+  status: ({ privateIp, secondaryIps }, { phase, zone, publicIp, ipv6, instance }) => ({
     phase,
     zone,
     privateIp,
     secondaryIps,
     publicIp,
+    ipv6,
     instance,
   }),
 });

@@ -1,17 +1,9 @@
 import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
-import { asId, type Id, kindOfId, looksLikeId } from '../../id.js';
+import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
-import { didYouMean, type Refuse } from '../../problem.js';
-import type { Reference } from '../../reference.js';
-import {
-  type DecodedProperties,
-  decoded,
-  defaulted,
-  InvalidValue,
-  optional,
-  required,
-  type Schema,
-} from '../../schema.js';
+import type { Refuse } from '../../problem.js';
+import { referenceAmong } from '../../reference.js';
+import { type DecodedProperties, decoded, defaulted, optional, required, type Schema } from '../../schema.js';
 import { settingsIn } from '../../setting.js';
 import { anyOf, integer, mapOf, matching, oneOf, oneOrMany, seconds, text } from '../../values.js';
 import {
@@ -75,18 +67,11 @@ export interface AlarmFacts {
 
 export const alarmName = (arn: string): string => arn.replace(/^arn:(?:[^:]*:){4}alarm:/, '');
 
-const watched = decoded(
-  text({ minLength: 1, title: 'an address such as TargetGroup/app, or an id' }),
-  (given, { at }): Reference<WatchedKind> => {
-    const [prefix = given, ...rest] = given.split('/');
-    const isId = looksLikeId(given);
-    const refersTo = WATCHED_KINDS.find((kind) => kind === (isId ? kindOfId(given) : prefix));
-    if (refersTo && isId) return { refersTo, at, id: asId(given) };
-    if (refersTo && rest.length > 0) return { refersTo, at, name: rest.join('/') };
-    const forms = `Give the Kind/name or the id of one of ${WATCHED_KINDS.join(', ')}. For anything else, give namespace and dimensions.`;
-    const near = rest.length > 0 ? didYouMean(prefix, WATCHED_KINDS) : undefined;
-    throw new InvalidValue(`An alarm cannot be of "${given}".`, near ?? forms);
-  },
+const watched = referenceAmong(
+  WATCHED_KINDS,
+  'TargetGroup/app',
+  'An alarm',
+  ' For anything else, give namespace and dimensions.',
 );
 
 const statistic = decoded(

@@ -1,4 +1,4 @@
-import { cidr, cidrContains } from '../../cidr.js';
+import { cidr, cidrContains, isCidr } from '../../cidr.js';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
@@ -23,7 +23,9 @@ export const routeSet = defineKind<RouteSetFields>()({
   check(spec, refuse) {
     checkRoutes(spec.routes, refuse);
     for (const [index, { to }] of spec.routes.entries()) {
-      if (!cidrContains(spec.within, to))
+      if (typeof to !== 'string' || !isCidr(to))
+        refuse(`/spec/routes/${index}/to`, 'A prefix list lies within no range.', 'Give CIDRs.');
+      else if (!cidrContains(spec.within, to))
         refuse(`/spec/routes/${index}/to`, `${to} is outside ${spec.within}.`, 'Remove it, or widen within.');
     }
   },

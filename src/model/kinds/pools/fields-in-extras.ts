@@ -1,4 +1,5 @@
 /** A template's fields that may be left as found. Each stays among the extras until a manifest gives it. */
+
 import { filterKeys, orNothing, sortBy } from '../../collections.js';
 import { differs, merged, valueAt, withoutPaths, withValues } from '../../json.js';
 import { readSettings, type Setting, settingsOf, withoutSettings, writeSettings } from '../../setting.js';
@@ -6,7 +7,13 @@ import { instanceStoresInput } from '../machines/disks.js';
 import { persistence } from '../machines/spot.js';
 import type { TemplateExtras } from './template-extras.js';
 import { ALL_TEMPLATE_FIELDS, type TemplateFields } from './template-fields.js';
-import { beyondInterfaceFields, interfacesInput, PLAIN_INTERFACES, readInterfaces } from './template-interfaces.js';
+import {
+  beyondInterfaceFields,
+  interfacesInput,
+  PLAIN_INTERFACES,
+  primaryInterfaceIn,
+  readInterfaces,
+} from './template-interfaces.js';
 
 interface FieldInExtras {
   read(extras: TemplateExtras): unknown;
@@ -39,6 +46,25 @@ const networkInterfaces: FieldInExtras = {
   },
   unsaid: PLAIN_INTERFACES,
 };
+
+const onPrimaryInterface = (key: 'Ipv6AddressCount' | 'PrimaryIpv6', name: keyof TemplateFields): FieldInExtras => ({
+  read: (extras) => primaryInterfaceIn(extras.NetworkInterfaces)?.[key],
+  remove(extras) {
+    const primary = primaryInterfaceIn(extras.NetworkInterfaces);
+    if (primary?.[key] === undefined) return extras;
+    const rest = extras.NetworkInterfaces?.map((one) => (one === primary ? withoutPaths(one, [key]) : one));
+    return { ...extras, NetworkInterfaces: differs(rest, [{ DeviceIndex: 0 }]) ? rest : undefined };
+  },
+  add(extras, wanted) {
+    const { NetworkInterfaces: all = [] } = extras;
+    const primary = primaryInterfaceIn(all);
+    if (wanted[name] === undefined) return extras;
+    return {
+      ...extras,
+      NetworkInterfaces: [{ DeviceIndex: 0, ...primary, [key]: wanted[name] }, ...all.filter((one) => one !== primary)],
+    };
+  },
+});
 
 const instanceStores: FieldInExtras = {
   read: ({ BlockDeviceMappings = [] }) =>
@@ -76,6 +102,8 @@ export const FIELDS_IN_EXTRAS: FieldsInExtras = {
       .filter(([, { leftAsFound }]) => leftAsFound)
       .map(([name, setting]) => [name, ofSetting(name, setting)]),
   ),
+  ipv6Addresses: onPrimaryInterface('Ipv6AddressCount', 'ipv6Addresses'),
+  primaryIpv6: onPrimaryInterface('PrimaryIpv6', 'primaryIpv6'),
   ...PARTS_IN_EXTRAS,
 };
 

@@ -1,5 +1,6 @@
+import { nameOf } from '../../address.js';
 import { ANYWHERE_V4, ANYWHERE_V6, canonicalCidr, looksLikeAddress } from '../../cidr.js';
-import type { Id } from '../../id.js';
+import { type Id, isPrefixList } from '../../id.js';
 import { isPlaceholder } from '../../placeholder.js';
 import { lookup, parseReference, type Reference } from '../../reference.js';
 import { type DecodedProperties, decoded, defaulted, InvalidValue, optional, required } from '../../schema.js';
@@ -31,7 +32,7 @@ export interface LiveRule extends Rule {
   claims: Record<string, string>;
 }
 
-export type Peer = string | Reference<'SecurityGroup'>;
+export type Peer = string | Reference<'SecurityGroup' | 'PrefixList'>;
 
 export interface RuleSpec {
   traffic: Traffic[];
@@ -64,13 +65,18 @@ export const defaultEgress = (hasIpv6: boolean): Rule[] =>
 export const isDefaultEgress = (rule: Rule): boolean =>
   defaultEgress(true).some((one) => ruleKey(one) === ruleKey(rule));
 
-export const isGroupPeer = (peer: string): peer is Id => peer.startsWith('sg-') || isPlaceholder(peer);
+/** Whether a group has just the rule that it was made with, in a VPC without IPv6. */
+export const isUneditedEgress = (rules: (Traffic & { peer: string })[]): boolean =>
+  rules.map(ruleKey).join() === defaultEgress(false).map(ruleKey).join();
+
+export const isGroupPeer = (peer: string): peer is Id =>
+  peer.startsWith('sg-') || (isPlaceholder(peer) && !isPrefixList(peer));
 
 export const groupsNamedIn = (rules: Rule[]): Id[] => rules.map(({ peer }) => peer).filter(isGroupPeer);
 
 /** What rules keep from being deleted: the groups and the prefix lists that they name. */
 export const idsHeldBy = (rules: Rule[]): Id[] =>
-  rules.map(({ peer }) => peer).filter((peer): peer is Id => isGroupPeer(peer) || peer.startsWith('pl-'));
+  rules.map(({ peer }) => peer).filter((peer): peer is Id => isGroupPeer(peer) || isPrefixList(peer));
 
 const PROTOCOL_NAMES = new Map(Object.entries({ all: '-1', 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmpv6' }));
 
@@ -80,6 +86,18 @@ export const canonicalProtocol = (protocol: string): string =>
 export const hasPorts = (protocol: string): boolean => protocol === 'tcp' || protocol === 'udp';
 
 export const isIcmp = (protocol: string): boolean => protocol === 'icmp' || protocol === 'icmpv6';
+
+/** Network ACLs know protocols only by number. */
+export const protocolNumber = (protocol: string): string =>
+  [...PROTOCOL_NAMES].find(([number, name]) => name === protocol && number !== 'all')?.[0] ?? protocol;
+
+/** From the numbers in a reply, which mean nothing for most protocols. */
+export function trafficOf(given: string, fromPort = -1, toPort = -1): Traffic {
+  const protocol = canonicalProtocol(given);
+  return hasPorts(protocol) || isIcmp(protocol)
+    ? { protocol, fromPort, toPort }
+    : { protocol, fromPort: -1, toPort: -1 };
+}
 
 export function describeTraffic({ protocol, fromPort, toPort }: Traffic): string {
   if (hasPorts(protocol)) return `${protocol} ${fromPort === toPort ? fromPort : `${fromPort}-${toPort}`}`;
@@ -103,15 +121,18 @@ export const portRange = decoded(
 );
 
 export const peer = {
-  ...decoded(anyOf(text({ minLength: 1 }), lookup), (value, { at }) => {
+  ...decoded(anyOf(text({ minLength: 1 }), lookup), (value, { at }): Peer => {
     if (value === '0.0.0.0' || value === '::') {
       throw new InvalidValue(`${value} is one address, which no one has.`, `For everywhere, write ${value}/0.`);
     }
     if (typeof value === 'string' && looksLikeAddress(value)) return canonicalCidr(value);
     if (typeof value === 'string' && /^pl-[0-9a-f]{8,}$/.test(value)) return value;
-    return parseReference('SecurityGroup', value, at);
+    if (typeof value === 'string' && value.startsWith('PrefixList/'))
+      return { refersTo: 'PrefixList', at, name: nameOf(value) };
+    const group = parseReference('SecurityGroup', value, at);
+    return 'name' in group ? { ...group, orElse: 'PrefixList' } : group;
   }),
-  title: 'a CIDR, an address, a prefix list id or a reference to a SecurityGroup',
+  title: 'a CIDR, an address, a prefix list or a reference to a SecurityGroup',
 };
 
 export const GROUP_TEXT = 'A-Za-z0-9 ._:/()#,@\\[\\]+=&;{}!$*-';
@@ -121,7 +142,7 @@ export const groupText = matching(
   'up to 255 letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*',
 );
 
-const TRAFFIC_FIELDS = {
+export const TRAFFIC_FIELDS = {
   protocol: defaulted(protocol, 'tcp', 'A name, a number or `all`.'),
   ports: optional(oneOrMany(portRange, { minItems: 1 }), 'For tcp and udp.'),
   type: optional(integer(-1, 255), 'The ICMP type; by default any.'),
@@ -129,8 +150,9 @@ const TRAFFIC_FIELDS = {
   description: defaulted(groupText, '', 'Shown in the console.'),
 };
 
-function specOf(rule: DecodedProperties<typeof TRAFFIC_FIELDS>, peers: Peer[]): RuleSpec {
-  const { protocol, ports, type = -1, code = -1, description } = rule;
+type GivenRule = DecodedProperties<typeof TRAFFIC_FIELDS>;
+
+export function trafficIn({ protocol, ports, type = -1, code = -1 }: Omit<GivenRule, 'description'>): Traffic[] {
   if (hasPorts(protocol) && !ports) {
     throw new InvalidValue(`A ${protocol} rule needs ports.`, 'Add ports, or "0-65535" for all of them.');
   }
@@ -142,8 +164,14 @@ function specOf(rule: DecodedProperties<typeof TRAFFIC_FIELDS>, peers: Peer[]): 
   }
   if (type < 0 && code >= 0) throw new InvalidValue('An ICMP code needs a type.', 'Add type, or remove code.');
   const ranges = ports ?? [{ fromPort: type, toPort: code }];
-  return { traffic: ranges.map((range) => ({ protocol, ...range })), peers, description };
+  return ranges.map((range) => ({ protocol, ...range }));
 }
+
+const specOf = (rule: GivenRule, peers: Peer[]): RuleSpec => ({
+  traffic: trafficIn(rule),
+  peers,
+  description: rule.description,
+});
 
 const peers = oneOrMany(peer, { minItems: 1 });
 

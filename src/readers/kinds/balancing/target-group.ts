@@ -35,7 +35,7 @@ function toFields(found: Reply<TargetGroup>): Fields<'TargetGroup'> {
     vpc: found.VpcId ?? BLANK,
     protocolVersion: isHttp(protocol) ? protocolVersion : undefined,
     healthCheck: targetType === 'lambda' ? ofFunction() : ofServers,
-    extras: unusual({ ipv6: found.IpAddressType === 'ipv6' || undefined, controlPort: found.TargetControlPort }),
+    extras: unusual({ controlPort: found.TargetControlPort }),
   };
 }
 

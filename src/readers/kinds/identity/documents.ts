@@ -14,6 +14,7 @@ interface AwsStatement {
   Resource?: Values;
   NotResource?: Values;
   Principal?: '*' | Record<string, Values>;
+  NotPrincipal?: '*' | Record<string, Values>;
   Condition?: Record<string, Record<string, Values>>;
 }
 
@@ -28,16 +29,34 @@ function statementsIn(document: string): AwsStatement[] {
   return [JSON.parse(isPlain ? document : decodeURIComponent(document)).Statement].flat();
 }
 
+const typedPrincipals = (given: '*' | Record<string, Values>) =>
+  Object.entries(given === '*' ? { AWS: given } : given).flatMap(([type, names]) =>
+    textsOf(names).map((name) => (type === 'AWS' ? name : `${type}=${name}`)),
+  );
+
 export const readStatements = (document: string): Statement[] =>
   normalStatements(
-    statementsIn(document).map(({ Effect, Action, NotAction, Resource, NotResource, Condition = {} }) => ({
-      effect: Effect === 'Allow' ? 'allow' : 'deny',
-      actions: textsOf(Action ?? NotAction),
-      resources: textsOf(Resource ?? NotResource),
-      conditions: mapValues(Condition, (tests) => mapValues(tests, textsOf)),
-      ...(NotAction && { exceptsActions: true }),
-      ...(NotResource && { exceptsResources: true }),
-    })),
+    statementsIn(document).map(
+      ({
+        Effect,
+        Action,
+        NotAction,
+        Resource,
+        NotResource,
+        Condition = {},
+        NotPrincipal,
+        Principal = NotPrincipal,
+      }) => ({
+        effect: Effect === 'Allow' ? 'allow' : 'deny',
+        actions: textsOf(Action ?? NotAction),
+        resources: textsOf(Resource ?? NotResource),
+        conditions: mapValues(Condition, (tests) => mapValues(tests, textsOf)),
+        ...(NotAction && { exceptsActions: true }),
+        ...(Principal && { principals: typedPrincipals(Principal) }),
+        ...(NotPrincipal && { exceptsPrincipals: true }),
+        ...(NotResource && { exceptsResources: true }),
+      }),
+    ),
   );
 
 /** So that two reads of one document give the same snapshot. */

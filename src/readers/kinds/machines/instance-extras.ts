@@ -103,14 +103,17 @@ export const launchSettings: Search = async (ids, reading) => {
 };
 
 /** What no manifest can give an interface, be it an instance's or one of its own. */
-export function addressesOn(found: NetworkInterface): Finding[] {
+export function addressesOn(found: NetworkInterface, hasIpv6Field = true): Finding[] {
   const { PrivateIpAddresses = [], Ipv6Addresses = [], Ipv4Prefixes = [], Ipv6Prefixes = [] } = found;
   return [
     ...PrivateIpAddresses.map(
       ({ Primary, Association, PrivateIpAddress }) =>
         !Primary && Association && `the public address ${Association.PublicIp} on ${PrivateIpAddress}`,
     ),
-    ...Ipv6Addresses.map(({ Ipv6Address }) => `the address ${Ipv6Address}`),
+    ...Ipv6Addresses.map(({ Ipv6Address }) => ({
+      noun: `the address ${Ipv6Address}`,
+      field: hasIpv6Field ? 'ipv6Addresses' : undefined,
+    })),
     ...Ipv4Prefixes.map(({ Ipv4Prefix }) => `the prefix ${Ipv4Prefix}`),
     ...Ipv6Prefixes.map(({ Ipv6Prefix }) => `the prefix ${Ipv6Prefix}`),
     found.InterfaceType?.startsWith('efa') && 'its Elastic Fabric Adapter',
@@ -129,7 +132,7 @@ export const ownInterfaces: Search = async (ids, reading) =>
       Attachment?.InstanceId,
       [
         ...PrivateIpAddresses.map(({ Primary, PrivateIpAddress }) => !Primary && `the address ${PrivateIpAddress}`),
-        ...addressesOn(found),
+        ...addressesOn(found, isPrimary),
         // The console describes the first interface of whatever it launches.
         Description && Description !== 'Primary network interface' && `the description of ${name}`,
         hasTimeouts(found) && `the connection tracking timeouts of ${name}`,

@@ -5,6 +5,7 @@ import { sortBy, sortedSet } from '../../../model/collections.js';
 import { BLANK } from '../../../model/id.js';
 import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
 import type { InstanceFacts } from '../../../model/kinds/machines/instance.js';
+import { ipv6AddressesIn, readIpv6 } from '../../../model/kinds/machines/ipv6.js';
 import { MACHINE_FIELDS, readMachineSettings } from '../../../model/kinds/machines/machine.js';
 import { PERSISTENT_PART } from '../../../model/kinds/machines/spot.js';
 import { folderIn, locationOf } from '../../../model/kinds/machines/user-data.js';
@@ -54,12 +55,14 @@ function toInstance(found: Instance): Found<'Instance'> {
   const [size, digest] = notes.userData?.split('.') ?? [];
   const phase = phaseOf(found);
   const interfaces = interfacesOf(found);
+  const primary = found.NetworkInterfaces?.find((one) => one.NetworkInterfaceId === interfaces[0]?.fields.id);
   return {
     id: found.InstanceId,
     awsName: found.PrivateDnsName || undefined,
     tags,
     fields: {
       ...readMachineSettings(MACHINE_FIELDS, found),
+      ...readIpv6(interfaces[0]?.facts.isInline ? primary : undefined),
       vpc: VpcId,
       subnet: SubnetId,
       image: found.ImageId,
@@ -82,6 +85,7 @@ function toInstance(found: Instance): Found<'Instance'> {
       zone: having(found.Placement, 'AvailabilityZone').AvailabilityZone,
       privateIp: found.PrivateIpAddress,
       publicIp: PublicIpAddress,
+      ipv6: ipv6AddressesIn(primary),
       privateDnsName: found.PrivateDnsName || undefined,
       publicDnsName: found.PublicDnsName || undefined,
       rootDevice: found.RootDeviceName,

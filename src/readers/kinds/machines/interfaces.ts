@@ -1,5 +1,6 @@
 import { listBy } from '../../../aws/filters.js';
 import { listNetworkInterfaces } from '../../../aws/listings.js';
+import { isIpv6 } from '../../../model/cidr.js';
 import { sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { AddressUser } from '../../../model/kinds/machines/network-interface.js';
@@ -10,10 +11,22 @@ import type { Reading } from '../../reader.js';
 /** The security groups that guard each private address, which is all that an IP target tells of itself. */
 export async function readGroupsAtAddresses(addresses: { vpc: Id; ip: string }[], { aws }: Reading) {
   const ips = addresses.map(({ ip }) => ip);
-  const found = await listBy('addresses.private-ip-address', ips, (filters) => listNetworkInterfaces(aws, filters));
-  const entries = found.flatMap(({ VpcId, PrivateIpAddresses = [], Groups = [] }) =>
-    PrivateIpAddresses.map(({ PrivateIpAddress }) => [`${VpcId} ${PrivateIpAddress}`, Groups] as const),
-  );
+  const having = (filter: string, some: string[]) =>
+    listBy(filter, some, (filters) => listNetworkInterfaces(aws, filters));
+  const found = await Promise.all([
+    having(
+      'addresses.private-ip-address',
+      ips.filter((ip) => !isIpv6(ip)),
+    ),
+    having('ipv6-addresses.ipv6-address', ips.filter(isIpv6)),
+  ]);
+  const entries = found
+    .flat()
+    .flatMap(({ VpcId, PrivateIpAddresses = [], Ipv6Addresses = [], Groups = [] }) =>
+      [...PrivateIpAddresses.map((one) => one.PrivateIpAddress), ...Ipv6Addresses.map((one) => one.Ipv6Address)].map(
+        (ip) => [`${VpcId} ${ip}`, Groups] as const,
+      ),
+    );
   const groupsAt = new Map(entries);
   return addresses.map(({ vpc, ip }) =>
     sortedSet((groupsAt.get(`${vpc} ${ip}`) ?? []).flatMap(({ GroupId }) => GroupId ?? [])),

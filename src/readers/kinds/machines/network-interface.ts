@@ -1,5 +1,6 @@
 import { listNetworkInterfaces } from '../../../aws/listings.js';
 import { sortedSet } from '../../../model/collections.js';
+import { ipv6AddressesIn, readIpv6 } from '../../../model/kinds/machines/ipv6.js';
 import { networkInterface as model } from '../../../model/kinds/machines/network-interface.js';
 import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
@@ -20,6 +21,7 @@ export const networkInterface: Reader<'NetworkInterface'> = {
         tags: fromAwsTags(found.TagSet),
         fields: {
           ...readSettings(model.fields, found),
+          ...readIpv6(found),
           vpc: VpcId,
           subnet: SubnetId,
           secondaryIps: sortedSet(addresses.filter((address) => address !== found.PrivateIpAddress)),
@@ -31,6 +33,7 @@ export const networkInterface: Reader<'NetworkInterface'> = {
           phase: found.Status,
           zone: found.AvailabilityZone,
           publicIp: Association?.PublicIp,
+          ipv6: ipv6AddressesIn(found),
           addressAssociation: Association?.AssociationId,
           instance: Attachment?.InstanceId,
         },

@@ -1,8 +1,9 @@
 import type { DhcpOptions, IpPermission, NetworkAcl, Route, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
-import type { Aws } from '../../../aws/aws.js';
-import { type Filter, listBy } from '../../../aws/filters.js';
+import { listBy } from '../../../aws/filters.js';
 import {
+  listFlowLogs,
   listNatGateways,
+  listNetworkAcls,
   listRouteTables,
   listSecurityGroupRules,
   listSecurityGroups,
@@ -10,20 +11,16 @@ import {
   listVpcs,
 } from '../../../aws/listings.js';
 import type { Id } from '../../../model/id.js';
+import { LAST_ACL_NUMBER } from '../../../model/kinds/network/network-acl.js';
+import { associationsIn, IPV6, isStaying } from '../../../model/kinds/network/ranges.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
 import { inlineInterfacesOf } from '../machines/instance-extras.js';
-
-const FIRST_FIXED_ACL_ENTRY = 32767;
+import { isOfGatewayEndpoint } from './route-table.js';
 
 const vpcsWithIds = listWithIds(listVpcs, 'vpc-id', 'vpc');
 
-const listAcls = (aws: Aws, Filters: Filter[]) =>
-  aws.list('ec2:DescribeNetworkAcls', { Filters, MaxResults: 1000 }, (page) => page.NetworkAcls, ['NetworkAclId']);
-
-const aclsInVpcs = listWithIds(listAcls, 'vpc-id', 'vpc');
-
-const isAssociated = (state: { State?: string | undefined } | undefined) => state?.State === 'associated';
+const aclsInVpcs = listWithIds(listNetworkAcls, 'vpc-id', 'vpc');
 
 const destinationOf = (route: Route) =>
   route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId;
@@ -34,18 +31,18 @@ export const vpcs: Search = async (ids, reading) =>
     [
       InstanceTenancy === 'dedicated' && { noun: 'dedicated tenancy', input: { InstanceTenancy } },
       EncryptionControl?.Mode && { noun: 'its encryption control', hazard: 'exposure' },
-      ...(found.CidrBlockAssociationSet ?? []).map(
-        ({ CidrBlock, CidrBlockState }) =>
-          CidrBlock !== found.CidrBlock && isAssociated(CidrBlockState) && `its second range, ${CidrBlock}`,
-      ),
-      ...ipv6RangesOf(found),
+      ...rangesOf(found),
     ],
   ]);
 
-const ipv6RangesOf = ({ Ipv6CidrBlockAssociationSet = [] }: Vpc | Subnet): Finding[] =>
-  Ipv6CidrBlockAssociationSet.map(
-    ({ Ipv6CidrBlock, Ipv6CidrBlockState }) => isAssociated(Ipv6CidrBlockState) && `its IPv6 range, ${Ipv6CidrBlock}`,
-  );
+const rangesOf = (found: Vpc | Subnet): Finding[] =>
+  associationsIn(found)
+    .filter(isStaying)
+    .map(({ range, cidr }) =>
+      range === IPV6
+        ? { noun: `its IPv6 range, ${cidr}`, field: 'ipv6' }
+        : { noun: `its second range, ${cidr}`, field: 'secondaryCidrs' },
+    );
 
 /** AWS makes a VPC's own group let its members reach each other and anything else. */
 function hasDefaultRules({ GroupId, IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup): boolean {
@@ -85,8 +82,8 @@ export const subnets: Search = async (ids, reading) =>
     return [
       found.SubnetId,
       [
-        ...ipv6RangesOf(found),
-        found.AssignIpv6AddressOnCreation && 'IPv6 addresses for new interfaces',
+        ...rangesOf(found),
+        found.AssignIpv6AddressOnCreation && { noun: 'IPv6 addresses for new interfaces', field: 'assignIpv6' },
         found.EnableDns64 && 'DNS64',
         (HostnameType !== 'ip-name' || Object.values(records).includes(true)) && 'its host name options',
         found.OutpostArn && `its place on the Outpost ${found.OutpostArn}`,
@@ -99,7 +96,10 @@ export const routeTables: Search = async (ids, reading) =>
     ({ RouteTableId, Routes = [], PropagatingVgws = [] }) => [
       RouteTableId,
       [
-        ...Routes.map(({ DestinationPrefixListId: list }) => list && `the route to ${list}`),
+        ...Routes.filter(isOfGatewayEndpoint).map((route) => ({
+          noun: `the route to ${destinationOf(route)}`,
+          resource: route.GatewayId,
+        })),
         ...PropagatingVgws.map(({ GatewayId }) => `route propagation from ${GatewayId}`),
       ],
     ],
@@ -126,17 +126,15 @@ export const flowLogs: Search = async (ids, reading) => {
     interfaces.map(({ NetworkInterfaceId, Attachment }) => [NetworkInterfaceId, Attachment?.InstanceId]),
   );
   const watchable = [...ids.filter((id) => !id.startsWith('i-')), ...instanceOf.keys()];
-  const logs = await listBy('resource-id', watchable, (Filter) =>
-    reading.aws.list('ec2:DescribeFlowLogs', { Filter, MaxResults: 1000 }, (page) => page.FlowLogs, ['ResourceId']),
-  );
+  const logs = await listBy('resource-id', watchable, (filters) => listFlowLogs(reading.aws, filters));
   return logs.map(({ ResourceId, FlowLogId }) => [
     instanceOf.get(ResourceId) ?? ResourceId,
-    [`the flow log ${FlowLogId}`],
+    [{ noun: `the flow log ${FlowLogId}`, resource: FlowLogId }],
   ]);
 };
 
 function allowsEverything({ Entries = [] }: NetworkAcl): boolean {
-  const own = Entries.filter(({ RuleNumber = 0 }) => RuleNumber < FIRST_FIXED_ACL_ENTRY);
+  const own = Entries.filter(({ RuleNumber = 0 }) => RuleNumber <= LAST_ACL_NUMBER);
   const isOpen = (isEgress: boolean) =>
     own.some(
       ({ Egress, Protocol, CidrBlock }) => Egress === isEgress && Protocol === '-1' && CidrBlock === '0.0.0.0/0',
@@ -147,7 +145,7 @@ function allowsEverything({ Entries = [] }: NetworkAcl): boolean {
 /** A new subnet gets its VPC's default ACL, and a new VPC's default ACL allows everything. */
 export const networkAcls: Search = async (ids, reading) => {
   const [ofSubnets, ofVpcs] = await Promise.all([
-    listWithIds(listAcls, 'association.subnet-id', 'subnet')(ids, reading),
+    listWithIds(listNetworkAcls, 'association.subnet-id', 'subnet')(ids, reading),
     aclsInVpcs(ids, reading),
   ]);
   const hazard = 'exposure';
@@ -155,7 +153,12 @@ export const networkAcls: Search = async (ids, reading) => {
     ...ofSubnets
       .filter(({ IsDefault }) => !IsDefault)
       .flatMap(({ NetworkAclId, Associations = [] }) =>
-        Associations.map(({ SubnetId }): Findings => [SubnetId, [{ noun: `the network ACL ${NetworkAclId}`, hazard }]]),
+        Associations.map(
+          ({ SubnetId }): Findings => [
+            SubnetId,
+            [{ noun: `the network ACL ${NetworkAclId}`, hazard, field: 'networkAcl' }],
+          ],
+        ),
       ),
     ...ofVpcs
       .filter((acl) => acl.IsDefault && !allowsEverything(acl))

@@ -3,15 +3,19 @@ import { listRouteTables } from '../../../aws/listings.js';
 import type { Reply } from '../../../aws/replies.js';
 import { canonicalCidr } from '../../../model/cidr.js';
 import { sortBy } from '../../../model/collections.js';
-import { asId } from '../../../model/id.js';
+import { asId, isPrefixList } from '../../../model/id.js';
 import type { Route } from '../../../model/kinds/network/routes.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
 
+export const isOfGatewayEndpoint = ({ DestinationPrefixListId, GatewayId }: AwsRoute): boolean =>
+  Boolean(DestinationPrefixListId && GatewayId?.startsWith('vpce-'));
+
 /** Nothing for the routes that AWS manages: the local one, propagated ones, and those of gateway endpoints. */
 function toRoute(route: Reply<AwsRoute>): Route[] {
-  const to = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
-  if (!to || route.Origin !== 'CreateRoute' || route.GatewayId === 'local') return [];
+  const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+  const to = range ? canonicalCidr(range) : route.DestinationPrefixListId;
+  if (!to || route.Origin !== 'CreateRoute' || route.GatewayId === 'local' || isOfGatewayEndpoint(route)) return [];
   const via =
     route.GatewayId ??
     route.NatGatewayId ??
@@ -22,7 +26,7 @@ function toRoute(route: Reply<AwsRoute>): Route[] {
     route.EgressOnlyInternetGatewayId ??
     asId('another target');
   const viaInterface = via === route.InstanceId ? route.NetworkInterfaceId : undefined;
-  return [{ to: canonicalCidr(to), via, viaInterface, isBlackhole: route.State === 'blackhole' || undefined }];
+  return [{ to, via, viaInterface, isBlackhole: route.State === 'blackhole' || undefined }];
 }
 
 export const routeTable: Reader<'RouteTable'> = {
@@ -36,7 +40,7 @@ export const routeTable: Reader<'RouteTable'> = {
         tags: fromAwsTags(Tags),
         fields: { vpc: VpcId, routes },
         facts: { isMain: Associations.some(({ Main }) => Main) },
-        holds: [VpcId, ...routes.map(({ via }) => via)],
+        holds: [VpcId, ...routes.flatMap(({ to, via }) => (isPrefixList(to) ? [to, via] : [via]))],
       };
     }),
 };

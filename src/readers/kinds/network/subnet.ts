@@ -1,7 +1,8 @@
 import { equalTo, listBy } from '../../../aws/filters.js';
 import { listRouteTables, listSubnets } from '../../../aws/listings.js';
-import { sortedSet } from '../../../model/collections.js';
+import { orNothing, sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
+import { associationsIn, ipv6In, numberOf } from '../../../model/kinds/network/ranges.js';
 import { subnet as model } from '../../../model/kinds/network/subnet.js';
 import { readSettings } from '../../../model/setting.js';
 import { fromAwsTags } from '../../../model/tags.js';
@@ -16,13 +17,17 @@ export const subnet: Reader<'Subnet'> = {
   filters: { id: 'subnet-id' },
 
   list: async ({ aws }, filters) =>
-    (await listSubnets(aws, filters)).map((found) => ({
-      id: found.SubnetId,
-      tags: fromAwsTags(found.Tags),
-      fields: { vpc: found.VpcId, ...readSettings(model.fields, found) },
-      facts: {},
-      holds: [found.VpcId],
-    })),
+    (await listSubnets(aws, filters)).map((found) => {
+      const associations = associationsIn(found);
+      const range = ipv6In(associations)?.cidr;
+      return {
+        id: found.SubnetId,
+        tags: fromAwsTags(found.Tags),
+        fields: { vpc: found.VpcId, ...readSettings(model.fields, found), ipv6: range && (numberOf(range) ?? range) },
+        facts: { associations: orNothing(associations) },
+        holds: [found.VpcId],
+      };
+    }),
 
   async complete({ aws }, subnets) {
     const ids = subnets.map(({ id }) => id);
@@ -35,7 +40,7 @@ export const subnet: Reader<'Subnet'> = {
       return {
         ...one,
         fields: { ...one.fields, routeTable: RouteTableId },
-        facts: { associationId: RouteTableAssociationId },
+        facts: { ...one.facts, associationId: RouteTableAssociationId },
         holds: [...one.holds, RouteTableId],
       };
     });

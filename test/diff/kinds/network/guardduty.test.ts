@@ -107,7 +107,7 @@ for (const [action, stack, destroy] of [
 test("without GuardDuty's tag is a stranger's, and stops the plan", async () => {
   const { account, endpoint } = await monitored();
   ec2(account, 'DeleteTags', { Resources: [endpoint], Tags: [{ Key: 'GuardDutyManaged' }] });
-  assert.match(await account.refusal(network, { destroy: true, allow }), `still used by network interface`);
+  assert.match(await account.refusal(network, { destroy: true, allow }), `still used by endpoint vpce-`);
 });
 
 test('is named when the role may not look at it', async () => {

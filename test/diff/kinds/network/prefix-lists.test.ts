@@ -19,7 +19,9 @@ const allowing = (...from) => ({ ingress: [{ ports: 443, from }] });
 
 const ec2 = ({ sandbox }, action, input = {}) => sandbox.call('ec2', action, input);
 const listsIn = (account) =>
-  ec2(account, 'DescribeManagedPrefixLists').PrefixLists.filter(({ State }) => State !== 'delete-complete');
+  ec2(account, 'DescribeManagedPrefixLists').PrefixLists.filter(
+    ({ State, OwnerId }) => State !== 'delete-complete' && OwnerId !== 'AWS',
+  );
 
 const modifications = ({ writes }) =>
   writes
@@ -118,10 +120,52 @@ test('a lost reply makes no second list and no second change', async () => {
   }
 });
 
-test('room that a group cannot take fails the apply with the reason that AWS gives', async () => {
+const named = (stack, from = 'offices') =>
+  stack
+    .with('InternetGateway/main')
+    .with('SecurityGroup/web', allowing(from))
+    .with('RouteTable/out', { routes: [{ to: 'offices', via: { internetGateway: 'main' } }] });
+
+test('a full list that a group uses grows and shrinks one call at a time, and keeps its id and its entry', async () => {
+  const account = await Account.running(named(listing(ranges(0, 2))));
+  const [{ PrefixListId }] = listsIn(account);
+  const seen = new Set();
+  account.sandbox.hooks.watch(({ prefixLists }) =>
+    seen.add('10.0.0.0/24' in prefixLists[PrefixListId].versions.at(-1)),
+  );
+  assert.equal(modifications(await account.apply(named(listing(ranges(0, 5))))), [5, '+3 -0']);
+  assert.equal(modifications(await account.apply(named(one))), ['+0 -4', 1]);
+  assert.equal([...seen], [true]);
+  assert.match(await account.refusal(named(listing(ranges(0, 61)))), 'SecurityGroup/web would count 61 ingress rules');
+});
+
+test('rules and routes name a list by its name, follow its successor, and go with it', async () => {
+  const account = await Account.running(named(one));
+  assert.equal((await account.plan(named(one, 'PrefixList/offices'))).steps, []);
+  const { calls } = await account.apply(named(listing(['2001:db8::/32'])));
+  assert.ok(calls.indexOf('ec2:CreateRoute') < calls.indexOf('ec2:DeleteRoute'));
+  assert.is(calls.at(-1), 'ec2:DeleteManagedPrefixList');
+  await account.apply(named(site, '10.0.0.0/8').with('RouteTable/out', { routes: [] }));
+  assert.equal(listsIn(account), []);
+  assert.throws(() => named(site).load(), /no PrefixList named "offices"/);
+});
+
+test('a route to a list is removed only if trueup made it', async () => {
+  const bare = named(one).with('RouteTable/out', { routes: [] });
+  const account = await Account.running(named(one));
+  const RouteTableId = await account.idOf(bare, 'RouteTable/out');
+  ec2(account, 'CreateRoute', { RouteTableId, DestinationPrefixListId: 'pl-63a5400a', TransitGatewayId: 'tgw-01' });
+  await account.apply(bare);
+  const destinations = account.sandbox.state.routeTables[RouteTableId].routes.map(({ destination }) => destination);
+  assert.equal(destinations, ['10.0.0.0/16', 'pl-63a5400a']);
+});
+
+test("room that a stranger's group cannot take is refused, or fails with AWS's reason if that cannot be checked", async () => {
   const { account, id, VpcId } = await withList();
   const group = groupByHand(account, VpcId);
   allowByHand(account, group, id);
+  assert.match(await account.refusal(listing(ranges(0, 61))), `${group} would count 61 ingress rules`);
+  account.sandbox.hooks.deny('ec2:GetManagedPrefixListAssociations');
   const applied = await account.attempt(listing(ranges(0, 61)));
   assert.not(succeeded(applied.outcome));
   assert.match(renderFailure(applied), new RegExp(`modify-failed[^]*${group}`));

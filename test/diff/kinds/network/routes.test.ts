@@ -147,10 +147,11 @@ test('a route that comes and goes in reads is made once, and "already exists" is
 test("a gateway endpoint's route is no drift, and one made by hand is", async () => {
   const account = await running(routed());
   const RouteTableId = await account.idOf(routed(), 'RouteTable/inner');
-  ec2(account, 'CreateRoute', {
-    RouteTableId,
-    DestinationPrefixListId: 'pl-63a5400a',
-    GatewayId: 'vpce-0123456789abcdef0',
+  const VpcId = await account.idOf(routed(), 'Vpc/main');
+  ec2(account, 'CreateVpcEndpoint', {
+    VpcId,
+    ServiceName: 'com.amazonaws.us-east-1.s3',
+    RouteTableIds: [RouteTableId],
   });
   ec2(account, 'CreateRoute', { RouteTableId, DestinationCidrBlock: TO, TransitGatewayId: 'tgw-0123456789abcdef0' });
   assert.equal(

@@ -10,6 +10,7 @@ import type { Opening } from '../../../contract/kind.js';
 import type { Scope } from '../../../contract/scope.js';
 import { resolvePeers } from '../../security/rules.js';
 import { type Backend, backendsOf } from '../targets/backends.js';
+import { isDeclaredIpv6 } from '../targets/families.js';
 import { classicRegistry } from '../targets/registry.js';
 import { registeredIn } from '../targets/targets.js';
 import { rangesOf } from './subnets.js';
@@ -96,6 +97,10 @@ export function openTargets(wanted: Fields<'LoadBalancer'>, scope: Scope<'LoadBa
     return groupsToOpen(listener, spec, scope).flatMap((id) => {
       const group = scope.withId('TargetGroup', id)?.fields;
       if (!group) return [];
+      if (!balancerGroup && isDeclaredIpv6(id, scope)) {
+        const cause = `trueup opens the IPv6 targets of ${scope.label(id)} only to a load balancer's security group.`;
+        scope.refuse('/spec/securityGroups', cause, 'Remove "securityGroups: []", or set openTargets: false.');
+      }
       // Targets see the load balancer's address if the group does not preserve the client's, and for any IPv6 client.
       const isMasked = !group.preserveClientIp || clients.length < peers.length;
       if (isMasked && !balancerGroup && !peers.includes(ANYWHERE_V4)) {

@@ -7,6 +7,7 @@ import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balan
 import { isPlaceholder } from '../../../../model/placeholder.js';
 import { retireesOf } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
+import { requireIpv6 } from '../../network/subnet-ipv6.js';
 import { rangeOf } from './subnets.js';
 
 /** A Classic load balancer has neither a type nor an address type. */
@@ -64,10 +65,6 @@ export function checkPlacement(wanted: Placed, live: Placed | undefined, scope: 
     if (cidr && privateIp && !cidrContains(cidr, privateIp))
       scope.refuse('/spec/subnets', `${privateIp} is not in ${name}, which is ${cidr}.`, 'Give an address in it.');
 
-    const needsIpv6 = hasIpv6(wanted) && (isJoining || !hasIpv6(live));
-    if (needsIpv6 && (isPlaceholder(subnet) || roomIn(subnet, scope)?.hasIpv6 === false)) {
-      const fix = 'Use ipv4, or first give the subnet one in AWS: trueup makes subnets without.';
-      scope.refuse('/spec/ipAddressType', `${name} has no IPv6 range.`, fix);
-    }
+    if (hasIpv6(wanted) && (isJoining || !hasIpv6(live))) requireIpv6(subnet, '/spec/ipAddressType', scope);
   }
 }

@@ -1,6 +1,5 @@
 /** Refuses the listeners that AWS would refuse, and warns of those that AWS treats otherwise than people expect. */
 
-import type { Id } from '../../../../model/id.js';
 import { listenerAttributes } from '../../../../model/kinds/balancing/attribute-tables.js';
 import { CLASSIC_SSL_POLICY } from '../../../../model/kinds/balancing/classic-load-balancer.js';
 import { MOST_WILDCARDS, wildcardsIn } from '../../../../model/kinds/balancing/conditions.js';
@@ -16,14 +15,14 @@ import type { Spec } from '../../../../model/kinds/index.js';
 import type { Scope } from '../../../contract/scope.js';
 import { checkKeys } from '../attributes.js';
 import { requireLocal } from '../foreign-arns.js';
+import { isIpv6Group } from '../targets/families.js';
 import { ruleName } from './text.js';
 
 function checkAddressType(listener: Listener, at: string, ipAddressType: string, scope: Scope<'LoadBalancer'>): void {
   const { port, protocol } = listener;
   const found = scope.node.candidates.map(({ fields }) => fields);
   if (ipAddressType === 'ipv4') {
-    const hasIpv6Targets = (id: Id) => scope.withId('TargetGroup', id)?.live?.fields.extras?.ipv6;
-    for (const id of targetGroupsIn(listener).filter(hasIpv6Targets))
+    for (const id of targetGroupsIn(listener).filter((one) => isIpv6Group(one, scope)))
       scope.refuse(at, `${scope.label(id)} has IPv6 targets.`, 'Set ipAddressType: dualstack.');
     return;
   }

@@ -10,6 +10,7 @@ import type { Drafter } from '../../../contract/drafter.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { checksPassed, targetsHealthy } from '../keys.js';
 import { attachedTo, memberIdsOf, ownPoolsOf, poolNamed } from './attachments.js';
+import { isDeclaredIpv6, readyForIpv6 } from './families.js';
 import { notDrainingIn, targetsIn } from './health.js';
 import { changeMembers, classicNameOf, registryKind, registryWithId } from './registry.js';
 import { afterTrafficStops, isLosingTraffic } from './settling.js';
@@ -69,6 +70,8 @@ export function awaitDetached({ id, facts }: Pool, registries: Id[], steps: Draf
  * registered directly, in the stack's own registries, and the pool is attached only once they pass.
  */
 export function attach(name: string, pool: Pool | undefined, registries: Id[], steps: Drafter): Draft[] {
+  for (const id of registries.filter((one) => isDeclaredIpv6(one, steps)))
+    readyForIpv6(pool ? memberIdsOf(pool) : [], id, steps);
   const members =
     pool?.fields.healthCheck.type === 'elb' ? pool.facts.members.filter(({ state }) => state === 'InService') : [];
   if (members.length === 0) return change('attach', name, registries, steps, () => ({ stage: 'join' }));

@@ -1,6 +1,6 @@
 /** What stands behind a target group or a Classic load balancer, and in which security groups. */
 
-import { looksLikeAddress } from '../../../../model/cidr.js';
+import { isIpv6, looksLikeAddress } from '../../../../model/cidr.js';
 import type { Id } from '../../../../model/id.js';
 import { isBalancer, isFunction, type Target } from '../../../../model/kinds/balancing/targets.js';
 import { poolId } from '../../../../model/kinds/pools/auto-scaling-group.js';
@@ -9,6 +9,7 @@ import type { Scope } from '../../../contract/scope.js';
 import { staleMembers } from '../../pools/rollout.js';
 import { launchedMachine } from '../../pools/versions.js';
 import { ownPoolsOf, poolOfTarget } from './attachments.js';
+import { isDeclaredIpv6 } from './families.js';
 import type { Registry } from './registry.js';
 
 export interface Backend {
@@ -67,12 +68,13 @@ export function backendsOf(registry: Registry, found: () => Target[], scope: Sco
     return !scope.graph.isRetiring(id) && !(pool && scope.graph.withId(poolId(pool)));
   };
   const targets = registry.targets ?? (own.length > 0 ? [] : found().filter(isStaying));
+  const isOpened = ({ id }: Target) => !(looksLikeAddress(id) && isIpv6(id)) || isDeclaredIpv6(registry.id, scope);
   const others = (registry.pools ?? []).map((name) => ({
     name: `the Auto Scaling group ${name}`,
     groups: scope.ask('machineSource', { from: 'autoScalingGroup', name })?.securityGroups ?? [],
   }));
   return [
-    ...targets.map((target) => backendAt(target, registry.vpc, scope)),
+    ...targets.filter(isOpened).map((target) => backendAt(target, registry.vpc, scope)),
     ...own.flatMap((pool) => poolBackend(pool, registry.vpc, scope)),
     ...others,
   ];

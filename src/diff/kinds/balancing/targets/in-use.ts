@@ -77,6 +77,10 @@ export function settlingToClose(group: Id, rules: Rule[], direction: Direction, 
   return settleTimeOfAll(admitted, scope, senders);
 }
 
+/** For a step that narrows a network ACL, which any of them may have to cross. */
+export const settlingToFilter = (scope: Scope): number =>
+  settleTimeOfAll([...scope.graph.index(liveRegistries)], scope);
+
 /** The registries that may reach a machine in these security groups. Someone else's group is taken to let in all. */
 function registriesReaching(groups: Id[], scope: Scope): LiveRegistry[] {
   const registries = sortedSet(groups).flatMap((id) => {

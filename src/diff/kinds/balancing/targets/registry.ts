@@ -12,7 +12,10 @@ import { isPlaceholder, outputOf } from '../../../../model/placeholder.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Graph } from '../../../contract/graph.js';
+import type { State } from '../../../contract/keys.js';
 import { Scope } from '../../../contract/scope.js';
+import { rangesOf } from '../../network/requirements.js';
+import { checkAddressFamily, readyForIpv6 } from './families.js';
 
 const MOST_TARGETS_A_CALL = 100;
 const BOOT_SECONDS = 300;
@@ -27,6 +30,7 @@ export interface Registry {
   port: number;
   /** Only a target group has one. */
   targetType?: string | undefined;
+  ipAddressType?: string | undefined;
   /** Undefined where the targets are left as found. */
   targets?: Target[] | undefined;
   /** The names of other people's Auto Scaling groups that it attaches. */
@@ -98,15 +102,18 @@ const ownSubnetAt = (ip: string, vpc: Id, { graph }: Scope) =>
 function isInNoSubnet(id: string, vpc: Id, scope: Scope): boolean {
   if (!isIpv4(id) || ownSubnetAt(id, vpc, scope)) return false;
   if (isPlaceholder(vpc)) return true;
-  const ranges = scope.withId('Vpc', vpc)?.live?.facts.ranges;
-  if (ranges && !ranges.some((range) => cidrContains(range, id))) return true;
+  const ranges = rangesOf(scope.withId('Vpc', vpc));
+  if (ranges.length > 0 && !ranges.some((range) => cidrContains(range, id))) return true;
   // Where the subnets cannot be read, an address in the VPC's range is most likely in one.
   return scope.check('subnetRanges', vpc)?.every((range) => !cidrContains(range, id)) ?? false;
 }
 
-/** The subnets that have to exist before these targets are registered. */
-const subnetsFirst = (ids: string[], vpc: Id, scope: Scope): Id[] =>
-  ids.filter(isIpv4).flatMap((ip) => ownSubnetAt(ip, vpc, scope)?.id ?? []);
+/** What has to exist before these targets are registered: their subnets, or their IPv6 addresses. */
+function placesOf(ids: Id[], { id, vpc, ipAddressType }: Registry, scope: Scope): (Id | State)[] {
+  checkAddressFamily(ids, ipAddressType === 'ipv6', scope);
+  if (ipAddressType === 'ipv6') return readyForIpv6(ids, id, scope);
+  return ids.filter(isIpv4).flatMap((ip) => ownSubnetAt(ip, vpc, scope)?.id ?? []);
+}
 
 function describeTargets(targets: Target[], registry: Registry, scope: Scope): TargetDescription[] {
   return withPorts(targets, registry).map(({ id, port }) => ({
@@ -135,7 +142,7 @@ export function changeMembers(
     const ids = batch.map(({ id }) => id);
     const summary = `${verb} ${countOf(batch, 'target')}${where}`;
     const given = relationsOf(ids);
-    const placed = verb === 'register' ? subnetsFirst(ids, registry.vpc, steps) : [];
+    const placed = verb === 'register' ? placesOf(ids, registry, steps) : [];
     const relations = { ...given, uses: [...(given.uses ?? []), ...placed] };
     if (registryKind(registry.id) === 'TargetGroup') {
       const Targets = describeTargets(batch, registry, steps);

@@ -1,0 +1,21 @@
+/** What the complete example of terraform-aws-modules/terraform-aws-vpc sets, in the module and in its endpoints. */
+export const FEATURES = [
+  { feature: 'a range', field: 'Vpc.cidr' },
+  { feature: 'six tiers of subnets in three zones', field: 'Subnet.zone' },
+  { feature: 'names for some of the subnets', field: 'Subnet.tags.Name' },
+  { feature: 'DNS with host names', field: 'Vpc.dnsHostnames' },
+  { feature: 'public subnets behind an internet gateway', field: 'RouteTable.routes.via.internetGateway' },
+  { feature: 'one NAT gateway for all zones', field: 'RouteTable.routes.via.natGateway' },
+  { feature: 'tags on everything, and more on some', field: 'Stack.tags' },
+  { feature: 'a flow log to CloudWatch, by the minute', field: 'Vpc.flowLogs.interval' },
+  { feature: "the flow log's group and role", left: 'trueup makes no log groups, and roles only for machines.' },
+  { feature: 'a VPN gateway and customer gateways', left: 'VPNs are out of scope.' },
+  { feature: 'DHCP options', left: 'They are out of scope.' },
+  { feature: 'subnet groups for ElastiCache and Redshift', left: 'Database subnet groups are out of scope.' },
+  { feature: 'interface endpoints with private DNS, for S3 too', field: 'VpcEndpoint.privateDns' },
+  { feature: 'a gateway endpoint in several tables', field: 'VpcEndpoint.routeTables' },
+  { feature: 'endpoint policies that name the VPC', field: 'VpcEndpoint.policy.conditions' },
+  { feature: "an endpoint's fixed addresses", field: 'VpcEndpoint.subnets.privateIp' },
+  { feature: "a security group that the endpoints share, and one's own", field: 'VpcEndpoint.securityGroups' },
+  { feature: 'an endpoint that is switched off in the definition', field: 'VpcEndpoint.metadata.environments' },
+];
