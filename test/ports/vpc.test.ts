@@ -10,7 +10,14 @@ const test = suite('port of terraform-aws-vpc');
 
 const RANGE = '10.0.0.0/16';
 const ZONES = [...'abc'];
-const TABLE_OF_TIER = { apps: 'private', edge: 'public', data: 'private', cache: 'private', reports: 'private', sealed: 'sealed' };
+const TABLE_OF_TIER = {
+  apps: 'private',
+  edge: 'public',
+  data: 'private',
+  cache: 'private',
+  reports: 'private',
+  sealed: 'sealed',
+};
 
 const subnets = Object.entries(TABLE_OF_TIER).flatMap(([tier, routeTable], row) =>
   ZONES.map((zone, column) => [
@@ -60,7 +67,9 @@ const { documents } = subnets
   })
   .with(
     'VpcEndpoint/ecs',
-    endpoint('ecs', { subnets: ZONES.map((zone, index) => ({ subnet: `apps-${zone}`, privateIp: `10.0.${index}.10` })) }),
+    endpoint('ecs', {
+      subnets: ZONES.map((zone, index) => ({ subnet: `apps-${zone}`, privateIp: `10.0.${index}.10` })),
+    }),
   )
   .with('VpcEndpoint/registry', endpoint('ecr.api', { policy: onlyFromHere('*') }))
   .with('VpcEndpoint/images', endpoint('ecr.dkr', { policy: onlyFromHere('*') }))
@@ -73,7 +82,9 @@ const port = new Stack([...documents, switchedOff]).in('dev');
 test('applies and plans clean, with each endpoint in its place', async () => {
   const account = await Account.running(port);
   const placesOf = ({ ServiceName, SubnetIds = [], RouteTableIds = [], Groups = [] }) =>
-    [ServiceName.replace('com.amazonaws.us-east-1.', ''), SubnetIds.length, RouteTableIds.length, Groups.length].join(' ');
+    [ServiceName.replace('com.amazonaws.us-east-1.', ''), SubnetIds.length, RouteTableIds.length, Groups.length].join(
+      ' ',
+    );
   assert.equal(ec2(account, 'DescribeVpcEndpoints').VpcEndpoints.map(placesOf).sort(), [
     'dynamodb 0 3 0',
     'ecr.api 3 0 1',
@@ -84,7 +95,10 @@ test('applies and plans clean, with each endpoint in its place', async () => {
   ]);
   const addresses = ec2(account, 'DescribeNetworkInterfaces').NetworkInterfaces.map((one) => one.PrivateIpAddress);
   assert.equal(addresses.filter((address) => address.endsWith('.10')).sort(), ['10.0.0.10', '10.0.1.10', '10.0.2.10']);
-  assert.equal(ec2(account, 'DescribeFlowLogs').FlowLogs.map((log) => log.MaxAggregationInterval), [60]);
+  assert.equal(
+    ec2(account, 'DescribeFlowLogs').FlowLogs.map((log) => log.MaxAggregationInterval),
+    [60],
+  );
 });
 
 test('gives every field that its list of features names', () => assertCovered(FEATURES, port));

@@ -7,7 +7,11 @@ const test = suite('import: networks');
 
 const ingress = [{ deny: '203.0.113.0/24' }, { allow: '::/0', ports: 443 }];
 const fleet = site
-  .with('Vpc/main', { ipv6: true, secondaryCidrs: ['100.64.0.0/16'], flowLogs: { to: 'arn:aws:s3:::audit', interval: 60 } })
+  .with('Vpc/main', {
+    ipv6: true,
+    secondaryCidrs: ['100.64.0.0/16'],
+    flowLogs: { to: 'arn:aws:s3:::audit', interval: 60 },
+  })
   .with('NetworkAcl/edge', { ingress })
   .with('Subnet/a', { ipv6: 7, assignIpv6: true, networkAcl: 'edge' })
   .with('EgressOnlyGateway/out')
@@ -21,7 +25,9 @@ const fleet = site
 test('IPv6, ranges, ACLs, endpoints and flow logs are written, and none is left as found', async () => {
   const { manifests, left } = await adopted(await fleetOf(fleet));
   const given = (kind, field) =>
-    manifests.documents.flatMap((one) => (one.kind === kind && one.spec?.[field] !== undefined ? [one.spec[field]] : []));
+    manifests.documents.flatMap((one) =>
+      one.kind === kind && one.spec?.[field] !== undefined ? [one.spec[field]] : [],
+    );
   for (const [kind, field, values] of [
     ['Vpc', 'ipv6', [true]],
     ['Vpc', 'secondaryCidrs', [['100.64.0.0/16']]],
@@ -36,7 +42,10 @@ test('IPv6, ranges, ACLs, endpoints and flow logs are written, and none is left 
   ])
     assert.equal(given(kind, field).sort(), values, `${kind}.${field}`);
   assert.equal([given('Subnet', 'networkAcl').length, given('VpcEndpoint', 'policy').length], [1, 1]);
-  assert.equal(left.filter((line) => /ipv6|endpoint|flow|route /i.test(line)), []);
+  assert.equal(
+    left.filter((line) => /ipv6|endpoint|flow|route /i.test(line)),
+    [],
+  );
 });
 
 test.run();

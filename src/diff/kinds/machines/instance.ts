@@ -1,8 +1,8 @@
-import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import { isDefined, orNothing } from '../../../model/collections.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import { instanceStoresInput } from '../../../model/kinds/machines/disks.js';
 import type { InstanceFields } from '../../../model/kinds/machines/instance.js';
+import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import { PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
 import { PERSISTENT_PART } from '../../../model/kinds/machines/spot.js';
 import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';

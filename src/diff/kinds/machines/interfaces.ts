@@ -1,12 +1,12 @@
 /** An instance's network interfaces. Those that it did not record, such as a Kubernetes node's, are left alone. */
 
-import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import type { InstanceNetworkInterfaceSpecification } from '@aws-sdk/client-ec2';
 import { orNothing } from '../../../model/collections.js';
 import { BLANK, type Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import type { InstanceFields, InstanceInterface } from '../../../model/kinds/machines/instance.js';
+import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { completing, type Draft, type Relations } from '../../contract/draft.js';

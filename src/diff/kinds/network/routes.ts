@@ -1,8 +1,9 @@
 /** Where routes lead. */
-import { primaryOf } from '../../../model/kinds/machines/instance.js';
+
 import type { Kind } from '../../../model/address.js';
 import { sortBy } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';
+import { primaryOf } from '../../../model/kinds/machines/instance.js';
 import type { Route, RouteSpec } from '../../../model/kinds/network/routes.js';
 import type { Graph } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';

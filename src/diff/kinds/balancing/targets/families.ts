@@ -1,8 +1,9 @@
 /** A target group's targets are all IPv4 or all IPv6. An instance is an IPv6 target at its primary IPv6 address. */
-import { primaryOf } from '../../../../model/kinds/machines/instance.js';
+
 import { isIpv6, looksLikeAddress } from '../../../../model/cidr.js';
 import type { Id } from '../../../../model/id.js';
 import { isInstance } from '../../../../model/kinds/balancing/targets.js';
+import { primaryOf } from '../../../../model/kinds/machines/instance.js';
 import type { State } from '../../../contract/keys.js';
 import type { Scope } from '../../../contract/scope.js';
 import { hasPrimaryIpv6 } from '../../machines/ipv6.js';
