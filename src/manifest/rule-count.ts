@@ -1,5 +1,4 @@
 /** Limits on security group rules. An entry makes one rule per port and peer, so a small file can stand for millions. */
-
 import { type Declared, isOfKind } from '../model/desired.js';
 import { ruleOfEndpoint } from '../model/kinds/network/vpc-endpoint.js';
 import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';

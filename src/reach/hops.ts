@@ -1,5 +1,4 @@
 /** The filters that a connection meets: security groups and network ACLs. */
-
 import { remembered } from '../model/collections.js';
 import type { Id } from '../model/id.js';
 import { isPrefixList } from '../model/id.js';

@@ -1,5 +1,4 @@
 /** Follows a connection from one place to another, there and back. A load balancer's two legs are two walks. */
-
 import { ANYWHERE_V4, ANYWHERE_V6 } from '../model/cidr.js';
 import { isPrefixList } from '../model/id.js';
 import { targetOf } from '../model/kinds/network/routes.js';

@@ -1,5 +1,4 @@
 /** Draws the picture of a VPC, whoever owns what is in it. What takes a permission of its own is a question of its own. */
-
 import type { IpPermission, Route } from '@aws-sdk/client-ec2';
 import { ignoring } from '../aws/errors.js';
 import { equalTo, listBy } from '../aws/filters.js';

@@ -1,5 +1,4 @@
 /** Traces the paths between machines that the rules of security groups declare. Only `reach` knows of routes and ACLs. */
-
 import { groupByEach } from '../model/collections.js';
 import { type Declared, type Desired, isOfKind } from '../model/desired.js';
 import { ruleOfEndpoint } from '../model/kinds/network/vpc-endpoint.js';

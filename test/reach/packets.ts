@@ -1,5 +1,4 @@
 /** Asks the sandbox's packet walk about every pair of ends. */
-
 import { isIpv6 } from '../../src/sandbox/cidr.js';
 import {
   backendsOf,

@@ -1,5 +1,4 @@
 /** Small valid stacks over every kind, each built from a few settings such as `{ machines: true, 'machines.count': 2 }`. */
-
 import { SECONDS } from '../../src/sandbox/index.js';
 import { Stack } from '../support/stack.js';
 import { LISTENER_CHOICES, withListenerOptions, withRuleOptions } from './listener-options.js';

@@ -1,5 +1,4 @@
 /** Draws the network twice: as the snapshot has it, and as the plan's steps will leave it. */
-
 import type { Kind } from '../../model/address.js';
 import { sortedSet } from '../../model/collections.js';
 import { asId, BLANK, type Id, isPrefixList } from '../../model/id.js';

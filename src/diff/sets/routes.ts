@@ -1,5 +1,4 @@
 /** The routes of a table, told apart by their destinations. */
-
 import { cidrsOverlap, isCidr, isIpv6 } from '../../model/cidr.js';
 import { sortBy } from '../../model/collections.js';
 import { differs } from '../../model/json.js';

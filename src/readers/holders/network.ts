@@ -1,5 +1,4 @@
 /** The holders that make up a network: subnets, gateways, route tables and security groups. */
-
 import { ignoring } from '../../aws/errors.js';
 import { listBy } from '../../aws/filters.js';
 import {

@@ -1,5 +1,4 @@
 /** A packet's two legs through a load balancer: from the client to a node, and from that node to each target. */
-
 import { isIpv6 } from '../cidr.js';
 import { lookup, rowsOf, unique } from '../data.js';
 import type { NetworkInterface } from '../ec2/state.js';

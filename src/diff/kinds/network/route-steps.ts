@@ -1,5 +1,4 @@
 /** The calls that take a table, or one range of it, from one set of routes to another. */
-
 import { cidrContains, isIpv6 } from '../../../model/cidr.js';
 import { without } from '../../../model/collections.js';
 import { type Id, isPrefixList } from '../../../model/id.js';

@@ -1,5 +1,4 @@
 /** Where routes lead. */
-
 import type { Kind } from '../../../model/address.js';
 import { sortBy } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';

@@ -1,5 +1,4 @@
 /** The order in which rules come and go, so that a group stays within its quota. */
-
 import { isIpv6, leadingBits, looksLikeAddress } from '../../../model/cidr.js';
 import { sortBy, without } from '../../../model/collections.js';
 import { isPrefixList } from '../../../model/id.js';

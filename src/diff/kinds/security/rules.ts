@@ -1,5 +1,4 @@
 /** Security group rules in normal form, and as people and AWS write them. */
-
 import type { IpPermission } from '@aws-sdk/client-ec2';
 import { addressOf } from '../../../model/address.js';
 import { isIpv6, looksLikeAddress } from '../../../model/cidr.js';

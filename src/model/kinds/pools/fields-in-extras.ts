@@ -1,5 +1,4 @@
 /** A template's fields that may be left as found. Each stays among the extras until a manifest gives it. */
-
 import { filterKeys, orNothing, sortBy } from '../../collections.js';
 import { differs, merged, valueAt, withoutPaths, withValues } from '../../json.js';
 import { readSettings, type Setting, settingsOf, withoutSettings, writeSettings } from '../../setting.js';
