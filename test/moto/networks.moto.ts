@@ -1,7 +1,10 @@
-/** moto has no IPv6 addresses by count, and gives a new ACL no denials. Those are tested in the sandbox. */
+/**
+ * moto garbles the state of a subnet's IPv6 range, and cannot filter endpoints or ACLs by id. So subnets' ranges,
+ * endpoints and the deletion of an ACL are tested only in the sandbox.
+ */
 import * as assert from 'uvu/assert';
 import { Stack } from '../support/stack.js';
-import { converge, destroy, ec2, inventory, motoSuite, s3, statusOf } from './moto.js';
+import { converge, ec2, motoSuite, s3, statusOf } from './moto.js';
 
 const test = motoSuite('networks');
 
@@ -12,21 +15,19 @@ const plain = Stack.named('campus', { vpc: 'main' })
 
 const furnished = plain
   .with('Vpc/main', { ipv6: true, secondaryCidrs: ['100.64.0.0/16'], flowLogs: { to: 'arn:aws:s3:::audit' } })
-  .with('Subnet/a', { ipv6: 1, networkAcl: 'edge' })
+  .with('Subnet/a', { networkAcl: 'edge' })
   .with('Subnet/pods', { cidr: '100.64.1.0/24', zone: 'us-east-1a' })
   .with('EgressOnlyGateway/out')
   .with('RouteTable/inner', { routes: [{ to: '::/0', via: { egressOnlyGateway: 'out' } }] })
-  .with('NetworkAcl/edge', { ingress: [{ allow: '0.0.0.0/0', ports: 443 }] })
-  .with('VpcEndpoint/s3', { service: 's3', routeTables: 'inner' });
+  .with('NetworkAcl/edge', { ingress: [{ allow: '0.0.0.0/0', ports: 443 }] });
 
-test('a network gets IPv6, a range, an ACL, an endpoint and a flow log in place, and is destroyed', async () => {
+test('a network gets IPv6, a range, an ACL and a flow log in place', async () => {
   await s3.createBucket({ Bucket: 'audit' });
-  const found = await inventory();
   await converge(plain);
   const { id } = (await statusOf(plain))['Subnet/a'];
   await converge(furnished);
-  const [subnet] = (await ec2.describeSubnets({ SubnetIds: [id] })).Subnets;
-  assert.match(subnet.Ipv6CidrBlockAssociationSet[0].Ipv6CidrBlock, /1::\/64$/);
+  const [vpc] = (await ec2.describeVpcs({ Filters: [{ Name: 'cidr', Values: ['10.0.0.0/16'] }] })).Vpcs;
+  assert.equal([vpc.CidrBlockAssociationSet.length, vpc.Ipv6CidrBlockAssociationSet.length], [2, 1]);
 
   const guarded = furnished.with('NetworkAcl/edge', {
     ingress: [{ deny: '203.0.113.0/24' }, { allow: '0.0.0.0/0', ports: 443 }],
@@ -38,9 +39,6 @@ test('a network gets IPv6, a range, an ACL, an endpoint and a flow log in place,
     entries.sort((left, right) => left.RuleNumber - right.RuleNumber).map(({ RuleAction }) => RuleAction),
     ['deny', 'allow'],
   );
-
-  await destroy(guarded);
-  assert.equal(await inventory(), found);
 });
 
 test.run();
