@@ -42,6 +42,8 @@ export function ownerOfFound(kind: Kind, { isPart, tags }: Found<Kind>) {
 export interface Reader<K extends Kind> {
   /** The filters that match its id and its AWS name. Without them it is listed whole, once, and sifted here. */
   filters?: { id: string; name?: string };
+  /** Some emulators lack its filter on ids, so a search by id lists them all. */
+  avoidsIdFilter?: true;
   list(reading: Reading, filters: Filter[]): Promise<Found<K>[]>;
   /** The reads that are only worth making for what the stack owns or adopts. */
   complete?(reading: Reading, found: Found<K>[]): Promise<Found<K>[]>;

@@ -95,9 +95,10 @@ export class ResourceFinder {
   }
 
   async #matching(kind: Kind, by: 'id' | 'name', values: string[], isSought: (value: string) => boolean = Boolean) {
-    const { filters } = READERS[kind];
+    const { filters, avoidsIdFilter } = READERS[kind];
     const filter = filters ? filters[by] : by;
-    const listed = filter ? await listBy(filter, values.filter(isSought), (some) => this.#list(kind, some)) : [];
+    const list = (some: Filter[]) => this.#list(kind, avoidsIdFilter && by === 'id' ? [] : some);
+    const listed = filter ? await listBy(filter, values.filter(isSought), list) : [];
     const unique = new Map(listed.map((one) => [one.id, one])).values();
     const ignoresCase = by === 'name' && MODELS[kind].awsName?.ignoresCase;
     const keyOf = (text: string | undefined) => (ignoresCase ? text?.toLowerCase() : text);

@@ -65,7 +65,8 @@ const FIELDS = {
   Subnet: 'networkAcl',
   NetworkAcl: 'ingress egress',
   VpcEndpoint: 'routeTables',
-  RouteTable: 'routes',
+  RouteTable: 'routes.via.egressOnlyGateway',
+  FlowLog: 'traffic',
 };
 
 const equipped = motoSuite('import of further settings');
@@ -78,9 +79,10 @@ equipped('writes a field for each of them, and leaves only what goes with the VP
     fields.map((field) => ({ feature: field, field })),
     { documents },
   );
+  // moto gives a default group other rules than AWS does.
   assert.equal(
-    leftAsFound.filter(({ reason }) => !reason.endsWith('which goes with the VPC.')),
-    [],
+    leftAsFound.map(({ reason }) => reason).filter((reason) => !reason.endsWith('which goes with the VPC.')),
+    ['A manifest cannot describe the edits to its default security group.'],
   );
   assert.equal(
     others.filter((write) => write !== 'CreateLaunchTemplate trueup-uses-fleet'),

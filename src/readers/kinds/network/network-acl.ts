@@ -27,6 +27,7 @@ const unnumbered = (entries: AclEntry[]) => entries.map(({ number, ...rule }) =>
 
 export const networkAcl: Reader<'NetworkAcl'> = {
   filters: { id: 'network-acl-id' },
+  avoidsIdFilter: true,
 
   list: async ({ aws }, filters) =>
     (await listNetworkAcls(aws, filters)).map(({ NetworkAclId, VpcId, IsDefault = false, Entries, Tags }) => {

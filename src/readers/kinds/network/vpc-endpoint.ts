@@ -72,6 +72,7 @@ function toEndpoint(given: Endpoint, region: string): Found<'VpcEndpoint'> {
 
 export const vpcEndpoint: Reader<'VpcEndpoint'> = {
   filters: { id: 'vpc-endpoint-id' },
+  avoidsIdFilter: true,
 
   list: async ({ aws }, filters) =>
     (await listVpcEndpoints(aws, filters))
