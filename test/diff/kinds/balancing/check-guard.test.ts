@@ -6,8 +6,8 @@ import { healthOf } from '../../../../src/sandbox/health.js';
 import { changesOf } from '../../../support/account.js';
 import { hasRecord, killsOf, later } from '../../../support/kills.js';
 import { applySaved, saved } from '../../../support/saved-plans.js';
-import { byHand, machinesIn, POOL, poolIn, served } from '../pools/fixtures.js';
-import { alb, CLASSIC, classic, inputsOf, listening, nlb, running } from './fixtures.js';
+import { byHand, machinesIn, POOL, poolIn, served, TEMPLATE } from '../pools/fixtures.js';
+import { ANY, alb, applyWithCrashes, CLASSIC, classic, inputsOf, LB, listening, nlb, running } from './fixtures.js';
 
 const test = suite('a changed health check');
 
@@ -156,6 +156,25 @@ test('a pool that was left sparing its members gets its check back when the grou
   await account.apply(changed.with(WEB, { port: 9090 }));
   assert.is(poolIn(account).settings.HealthCheckType, 'ELB');
 });
+
+const up = checking(site, BLUE, { path: '/up' });
+const alone = site.without('Instance/web-b').with(BLUE, { targets: ['web-a'] });
+const aloneUp = checking(alone, BLUE, { path: '/up' });
+
+for (const [name, before, after] of [
+  ['machines that restart', site, up.with('Instance/web-a', { type: 't3.small' })],
+  ['the only machine restarting', alone, aloneUp.with('Instance/web-a', { type: 't3.small' })],
+  ['the only machine being replaced', alone, aloneUp.with('Instance/web-a', { userData: 'new' })],
+  ['the only machine being stopped', alone, aloneUp.with('Instance/web-a', { state: 'stopped' })],
+  ['every target leaving', site, up.with(BLUE, { targets: [] })],
+  ['the load balancer going', site, up.without(LB)],
+  ['a rollout', served, checking(served, WEB, { path: '/up' }).with(TEMPLATE, { type: 't3.large' })],
+  ['the pool going', served, checking(served, WEB, { path: '/up' }).without(POOL)],
+]) {
+  test(`a sound check is not put back for ${name} in the same apply, wherever that is killed`, async () => {
+    await applyWithCrashes(await running(before), after, ANY);
+  });
+}
 
 test('a tcp check cannot see a server that does not speak the proxy protocol, and the plan says so', async () => {
   const account = await running(lean(nlb));
