@@ -144,7 +144,7 @@ export class Account {
   }
 
   /** The account as it would be had the process died right after each write of this apply, its lock then freed. */
-  async crashesOf(stack, options = {}) {
+  async crashesOf(stack, { mayFail = false, ...options } = {}) {
     const run = this.copy();
     const saved = [];
     run.sandbox.intercept(async (call, proceed) => {
@@ -153,7 +153,7 @@ export class Account {
       if (call.write && !run.isLockCall(call)) saved.push(run.copy());
       return reply;
     });
-    await run.apply(stack, options);
+    await (mayFail ? run.attempt(stack, options) : run.apply(stack, options));
     for (const account of saved) await unlock(await account.session(stack));
     return saved;
   }
