@@ -214,9 +214,10 @@ function withEveryone(
 const isLocal = ({ atlas }: Side, { host }: Place, { range }: Place) =>
   host !== undefined && covers(atlas.vpcRanges(atlas.subnetOf(host).vpc), range);
 
-/** Nobody has a public load balancer's private addresses from its name. */
+/** Nobody has a public load balancer's private IPv4 addresses from its name. */
 function isByName(side: Side, { from, to, through = to.host?.owner }: Link): boolean {
-  return !(through && side.atlas.network.balancers[through]?.isPublic && isLocal(side, to, from));
+  const isPublic = through && side.atlas.network.balancers[through]?.isPublic;
+  return !isPublic || isIpv6Range(from.range) || !isLocal(side, to, from);
 }
 
 const inward = (party: string) => (side: Side, edges: Range[]) =>

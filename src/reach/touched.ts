@@ -3,11 +3,12 @@
 import { append, groupBy, sortedSet, sortedSetBy } from '../model/collections.js';
 import { asId, type Id } from '../model/id.js';
 import { differs } from '../model/json.js';
-import type { Direction } from '../model/kinds/security/rules.js';
-import { type Host, isPrefixList, type Network, type NetworkRoute } from '../model/network.js';
+import { type Direction, ruleKey } from '../model/kinds/security/rules.js';
+import { type GroupRule, type Host, isPrefixList, type Network, type NetworkRoute } from '../model/network.js';
+import { isIpv6Range } from './addresses.js';
 import { Atlas } from './atlas.js';
 import { targetsOf } from './links.js';
-import { hostsByParty } from './parties.js';
+import { hostsByParty, placesOfHosts } from './parties.js';
 import { covers, intersect, unite } from './spans.js';
 import { MOST_NAT_GATEWAYS } from './walk.js';
 import { type IsDerived, names } from './wanted.js';
@@ -97,6 +98,9 @@ function sendingPairs({ atlas }: Side, isPreserved: boolean): Pair[] {
   );
 }
 
+/** Over IPv4 a machine reaches a public load balancer by way of the internet, and those two legs are told. */
+const isNearby = ({ network }: Atlas, { owner, hasIpv6 }: Host) => hasIpv6 || !network.balancers[owner]?.isPublic;
+
 /**
  * The pairs with a touched end in which a rule of one names the other. What a wide range admits is told for that range,
  * and party by party only for a source that stays and has itself changed, or whose own subnet may stop what has `moved`.
@@ -131,14 +135,12 @@ function admittedPairs(
       ...named('egress').flatMap((host) => hosts.map((own): [Host, Host[]] => [own, [host]])),
     ];
   });
-  const { balancers } = atlas.network;
-  // Over IPv4 a machine reaches a public load balancer by way of the internet, and those two legs are told.
-  const isNearby = ({ owner, hasIpv6 }: Host) => hasIpv6 || !balancers[owner]?.isPublic;
+  const isOneMachine = (hosts: Host[] = []) => hosts.length < 2 || hosts.some(({ ids, owner }) => ids.includes(owner));
   return pairs
     .flatMap(([from, [to]]): Pair[] =>
-      to && !balancers[from.owner] && isNearby(to) ? [[partyOf(from), partyOf(to)]] : [],
+      to && !atlas.network.balancers[from.owner] && isNearby(atlas, to) ? [[partyOf(from), partyOf(to)]] : [],
     )
-    .filter(([from, to]) => from !== to || (parties.get(from)?.length ?? 0) > 1);
+    .filter(([from, to]) => from !== to || !isOneMachine(parties.get(from)));
 }
 
 const stayingIn = (sides: [Side, Side], some: ReadonlySet<string>) =>
@@ -148,6 +150,7 @@ export function pairsToCompare(sides: [Side, Side]) {
   const { sources, destinations, rerouted } = touchedIn(sides);
   const touched = new Set([...sources, ...destinations]);
   const staying = new Set(stayingIn(sides, sources));
+  const stayingRerouted = new Set(stayingIn(sides, rerouted));
   const subnetsOf = ({ parties }: Side, party: string) =>
     sortedSet(parties.get(party)?.map(({ subnet }) => subnet) ?? []);
   const moved = new Set(
@@ -161,8 +164,10 @@ export function pairsToCompare(sides: [Side, Side]) {
   const preserving = sides
     .flatMap((side) => sendingPairs(side, true))
     .filter(([from, to]) => touched.has(from) || rerouted.has(from) || destinations.has(to));
-  // Two listeners may admit different clients, so where each leads matters even if neither leg changes.
-  const redirected = sides.flatMap((side) => sendingPairs(side, false)).filter(([from]) => staying.has(from));
+  // Two listeners or zones may admit different clients, so where each leads matters even if neither leg changes.
+  const redirected = sides
+    .flatMap((side) => sendingPairs(side, false))
+    .filter(([from]) => staying.has(from) || stayingRerouted.has(from));
   const clientsOf = groupBy(distinct(inner), ([, to]) => to);
   return {
     entered: sortedSet([...destinations, ...rerouted]),
@@ -173,6 +178,21 @@ export function pairsToCompare(sides: [Side, Side]) {
       return { balancer, to, clients };
     }),
   };
+}
+
+/** Whether a party may come to reach more or less of what admits it by a range. A rollout, which only renews its machines, does not. */
+function sendsDifferently(sides: [Side, Side], party: string): boolean {
+  const [before = [], after = []] = sides.map(({ parties }) => parties.get(party));
+  const [was, is] = sides.map(({ atlas, parties }) =>
+    sortedSet(
+      (parties.get(party) ?? []).map((host) => {
+        const rules = atlas.rulesOf(host, 'egress').map((rule) => [ruleKey(rule), listsNamed(atlas, [rule.peer])]);
+        const hasIpv6 = atlas.placesOf(host).some(({ range }) => isIpv6Range(range));
+        return JSON.stringify([rules, hasIpv6, hasPickySubnet(atlas, host) && host.subnet]);
+      }),
+    ),
+  );
+  return differs(was, is) || before.some(({ subnet }) => !after.some((host) => host.subnet === subnet));
 }
 
 /** The load balancers whose listeners a comparison needs: those that change, and those that may meet a host which does. */
@@ -198,22 +218,24 @@ export function balancersNear(before: Network, after: Network): Id[] {
   ];
   const admitted = new Set(hosts.flatMap(({ admits }) => admits));
   const groups = new Set<string>(hosts.flatMap((host) => host.groups));
-  // A source that stays and changes is compared with each load balancer that it reaches from within the VPC.
-  const clients = sides.flatMap((side) =>
-    stayingIn(sides, sources)
-      .flatMap((party) => side.parties.get(party) ?? [])
-      .flatMap((host) => side.atlas.placesOf(host).map(({ range }) => range)),
-  );
-  const clientRanges = unite(clients);
-  const admitsClient = (node: Host, peer: string) =>
-    (node.hasIpv6 || !before.balancers[node.owner]?.isPublic) &&
-    intersect(clientRanges, unite(atlas.rangesOf(peer) ?? [])).length > 0;
+  // A machine that stays and changes is compared with each load balancer that it reaches from within the VPC.
+  const clients = stayingIn(sides, sources)
+    .filter((party) => !sides[0].parties.get(party)?.some(({ owner }) => before.balancers[owner]))
+    .filter((party) => sendsDifferently(sides, party))
+    .flatMap((party) => sides.flatMap((side) => placesOfHosts(side.atlas, side.parties.get(party) ?? [])));
+  const clientRanges = unite(clients.map(({ range }) => range));
+  const holdsClient = ({ peer }: GroupRule) => intersect(clientRanges, unite(atlas.rangesOf(peer) ?? [])).length > 0;
+  const admitsClient = (node: Host) =>
+    clients.length > 0 &&
+    isNearby(atlas, node) &&
+    (node.groups.length === 0 || atlas.rulesOf(node, 'ingress').some(holdsClient));
   const isNear = (node: Host) => {
     const ranges = before.balancers[node.owner]?.mayTargetBalancers ? byAny : byMachines;
     return (
       node.groups.some((group) => admitted.has(group)) ||
       atlas.placesOf(node).some(({ range }) => intersect(ranges, [range]).length > 0) ||
-      atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer) || admitsClient(node, peer))
+      atlas.rulesOf(node, 'ingress').some(({ peer }) => groups.has(peer)) ||
+      admitsClient(node)
     );
   };
   const changes = (party: string) => touched.has(party) || rerouted.has(party);

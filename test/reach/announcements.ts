@@ -93,8 +93,9 @@ function untold({ access }, pairs, walks, state) {
     const [before, after] = [sides.before, sides.after].map((rows) => rows.filter((row) => !isByInternet(row)));
     const [was, is, rows] = [bestOf(before), bestOf(after), [...before, ...after]];
     const paths = isWorse(is, was) ? access.lost : access.gained;
-    if (was === is || rows.some((row) => isTold(paths, row, flow)) || isLeftToRanges(rows.at(-1), walks, state))
-      return [];
+    // A machine that came to a load balancer by way of the internet gains nothing by a shorter way.
+    const isSame = was === is || bestOf(sides.before) === bestOf(sides.after);
+    if (isSame || rows.some((row) => isTold(paths, row, flow)) || isLeftToRanges(rows.at(-1), walks, state)) return [];
     return [`a change is not told: ${describeRow(rows[0], flow)} goes from ${was} to ${is}`];
   });
 }
@@ -126,8 +127,10 @@ export function misstatements(plan, walks, state) {
   const isLoss = (pair) => isWorse(bestOf(pair.after), bestOf(pair.before)) || worsened(pair).length > 0;
   const isCut = (pair) => worsened(pair).some(({ answer }) => answer === 'no');
   const lineOf = ({ from, to, protocol, ports }) => `${from} → ${to} ${protocol} ${ports}`;
-  // A pool of one has no path to itself that a plan would have to tell.
-  const present = pairs.filter(({ rows }) => rows.some(({ from, to }) => from.address !== to.address));
+  // One machine's path to itself is not told, whether that machine is an instance or a pool's only member.
+  const present = pairs.filter(({ rows }) =>
+    rows.some(({ from, to }) => from.party !== to.party || (from.isPooled && from.address !== to.address)),
+  );
   return [
     ...unannounced(outages, present, state),
     ...unseen(outages, pairs, walks, isCut).map((path) => `a downtime cuts nothing: ${lineOf(path)}`),

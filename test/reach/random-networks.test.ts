@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { describeFaults, judge } from './judge.js';
 
 const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
-const ONCE_FAILED = [273];
+const ONCE_FAILED = [273, 107200, 107700];
 
 const seen = new Set();
 

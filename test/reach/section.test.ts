@@ -5,7 +5,7 @@ import { accessLines } from '../../src/report/access.js';
 import { renderPlanMarkdown } from '../../src/report/plan-markdown.js';
 import { summarize } from '../../src/report/rows.js';
 import { Account } from '../support/account.js';
-import { defaultRoute, front, machine, openShop, shop, tiers } from '../support/three-tiers.js';
+import { defaultRoute, front, machine, neighbour, openShop, shop, tiers } from '../support/three-tiers.js';
 
 const planOf = async (stack, options = {}) => (await openShop()).plan(stack, options);
 const linesOf = (plan) => accessLines(plan).map((line) => line.replace(/ +/g, ' '));
@@ -89,6 +89,22 @@ for (const publicIp of [true, false])
       publicIp ? [] : ['internet'],
     );
   });
+
+test("a machine that loses its egress is cut off from another stack's load balancer, which admits its range", async () => {
+  const account = await openShop();
+  const internal = { scheme: 'internal', subnets: { tags: { tier: 'private' } }, allowFrom: ['10.0.0.0/22'] };
+  await account.apply(
+    neighbour.with('TargetGroup/app', shop.spec('TargetGroup/app')).with('LoadBalancer/api', { ...front, ...internal }),
+  );
+  const { changes } = await account.plan(shop.with('SecurityGroup/db', { egress: [] }));
+  assert.match(changes[0].reasons.downtime, 'cuts Instance/db → LoadBalancer/api of "blog" (tcp 80)');
+
+  const start = account.sandbox.calls.length;
+  await account.plan(shop.with('LaunchTemplate/app', { type: 't3.small' }));
+  await account.plan(shop.with('TargetGroup/app', { port: 9090 }));
+  const reads = account.sandbox.calls.slice(start).filter(({ action }) => action === 'DescribeListeners');
+  assert.not.match(JSON.stringify(reads), 'blog', 'neither a rollout nor a new port concerns its listeners');
+});
 
 const passingClientsOn = (...listeners) =>
   shop
