@@ -37,9 +37,12 @@ export function validationRecordsIn({
   return Object.fromEntries(records);
 }
 
+/** AWS names a load balancer as a certificate's user, where an emulator may name its listener. */
+const balancerIn = (arn: string) => asId(arn.replace(/:listener(\/.+)\/[^/]+$/, ':loadbalancer$1'));
+
 /** The ARNs of what uses a certificate, or did a moment ago. */
 export const usersIn = ({ InUseBy = [] }: Pick<CertificateDetail, 'InUseBy'> = {}): Id[] =>
-  sortedSet(InUseBy.filter((user) => user.startsWith('arn:')).map(asId));
+  sortedSet(InUseBy.filter((user) => user.startsWith('arn:')).map(balancerIn));
 
 /** No other status ever becomes `ISSUED`. */
 export const isViable = ({ Status }: Pick<CertificateDetail, 'Status'>): boolean =>

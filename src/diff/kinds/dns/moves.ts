@@ -4,7 +4,7 @@
  * marker notes what the record has left, so a run that resumes knows to wait again.
  */
 import { sortedSet, without } from '../../../model/collections.js';
-import type { Id } from '../../../model/id.js';
+import { type Id, isIdOf } from '../../../model/id.js';
 import { digest, stringsIn } from '../../../model/json.js';
 import { activeGroupsOf, type Listener } from '../../../model/kinds/balancing/listeners.js';
 import type { DnsRecordFields } from '../../../model/kinds/dns/dns-record.js';
@@ -128,6 +128,12 @@ export function awaitSync(change: Draft, steps: Steps, relations?: Relations): D
   return steps.wait('wait until Route 53 is in sync', 'inSync', { change: change.produces }, relations);
 }
 
+const groupsBehind = (ids: Id[], { inquiry }: Graph): Id[] =>
+  inquiry
+    .resources(ids)
+    .flatMap(({ holds }) => holds)
+    .filter((id) => isIdOf('TargetGroup', id));
+
 /** Returns the step after which no client goes to what the record has left. */
 export function awaitCaches(change: Draft, { left, ttl }: Departure, steps: Steps): Draft {
   return steps.wait(
@@ -137,7 +143,8 @@ export function awaitCaches(change: Draft, { left, ttl }: Departure, steps: Step
     {
       after: [awaitSync(change, steps)],
       stage: 'switch',
-      touches: left,
+      // A pool names its target groups and they do not name it, so only these put its steps after this one.
+      touches: [...left, ...groupsBehind(left, steps.graph)],
       readies: left.map(namesLeft),
       // The release of an address has no stage.
       releases: left.filter((id) => steps.graph.withId(id)?.kind === 'ElasticIp'),
