@@ -55,6 +55,15 @@ for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
   });
 }
 
+test('only a policy that would not fit in a role has wildcards, and only for reads that show no more user data', () => {
+  const wildcardsOf = (stack) => actionsOf(stack).filter((action) => action.includes('*'));
+  assert.equal(wildcardsOf(firstService), []);
+  assert.equal(wildcardsOf(Stack.example('whole-service')), [
+    'autoscaling:Describe*',
+    'elasticloadbalancing:Describe*',
+  ]);
+});
+
 test('adoption, rules in a foreign group and a new stack name are within it', async () => {
   const account = await Account.running(network);
   const VpcId = await account.idOf(network, 'Vpc/main');

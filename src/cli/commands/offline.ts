@@ -1,8 +1,10 @@
 /** The commands that read the manifests alone, with no access to AWS. */
+
 import { Command } from 'commander';
 import { loadEveryEnvironment } from '../../manifest/every-environment.js';
 import { loadManifests, type Manifests } from '../../manifest/load.js';
 import { countOf } from '../../model/collections.js';
+import { fitsInRole } from '../../model/iam/shorten.js';
 import { describeProblem } from '../../model/problem.js';
 import { manifestWarnings } from '../../model/warnings.js';
 import { renderMermaid } from '../../report/mermaid.js';
@@ -61,9 +63,6 @@ export const graph = readsManifests(new Command('graph'))
     printResult(flags, traced, renderMermaid(traced));
   });
 
-/** Of a role's inline policies, not counting white space. */
-const MOST_CHARACTERS = 10_240;
-
 export const iamPolicy = readsManifests(new Command('iam-policy'))
   .description('print the IAM policy that the stack needs, with no access to AWS')
   .option('--read-only', 'only what plan, status and snapshot need')
@@ -73,6 +72,6 @@ export const iamPolicy = readsManifests(new Command('iam-policy'))
     const { policyFor } = await import('../../model/iam/policy.js');
     const policy = policyFor((await loadManifests(paths, flags)).desired, flags);
     out.write(renderJson(policy));
-    if (JSON.stringify(policy).length <= MOST_CHARACTERS) return;
+    if (fitsInRole(policy)) return;
     err.write('Warning: this is too long to go inline in a role. Split its statements over managed policies.\n');
   });

@@ -16,12 +16,13 @@ import type { Grant, Need } from './grant.js';
 import { GRANTS } from './grants.js';
 import { needsOf, textsOf, valuesOf } from './needs.js';
 import { roleLimits } from './roles.js';
+import { shortened } from './shorten.js';
 import { POOL_ATTACHMENTS, ROLE_GRANTS } from './writes.js';
 
 type Condition = Record<string, Record<string, string | string[]>>;
 
 interface Statement {
-  Sid: string;
+  Sid?: string;
   Effect: 'Allow';
   Action: string[];
   Resource: string[];
@@ -298,5 +299,5 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
   const parts = readOnly
     ? [reading]
     : [reading, owning, locking, sharing, visiting, naming, certifying, writingRoles, delegating];
-  return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
+  return shortened({ Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) });
 }
