@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import * as assert from 'uvu/assert';
 import { bareStack, parseManifests } from '../../src/manifest/load.js';
+import { differs } from '../../src/model/json.js';
+import { comparableSet } from '../../src/model/kinds/dns/record-sets.js';
 import { Sandbox } from '../../src/sandbox/index.js';
 import { importVpc } from '../../src/workflows/import.js';
 import { Account } from './account.js';
@@ -18,7 +20,9 @@ export function disowned({ sandbox }) {
     return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('trueup:')));
   };
   const saved = JSON.parse(JSON.stringify(sandbox), withoutOwners);
-  const { launchTemplates } = saved.state;
+  const { launchTemplates, hostedZones } = saved.state;
+  for (const { records } of Object.values(hostedZones))
+    for (const [key, { Name }] of Object.entries(records)) if (Name.startsWith('_owner.')) delete records[key];
   for (const { id, name } of Object.values(launchTemplates))
     if (name.startsWith('trueup-uses-')) delete launchTemplates[id];
   return new Account(Sandbox.fromJSON(saved));
@@ -55,9 +59,19 @@ export async function imported(account, { stack = 'shop', out = scratchFile('imp
   return { ...result, out, text, manifests, left };
 }
 
-const TAGGING = /:((Create|CreateOrUpdate|Add)Tags|TagRole|AddTagsToCertificate)$/;
+const TAGGING = /:((Create|CreateOrUpdate|Add)Tags|TagRole|TagResource|AddTagsToCertificate)$/;
 
-/** Imports and applies. That must adopt each resource, write only tags and the stack's note, and leave an empty plan. */
+/** A record's marker is written in a batch that puts the record back as it was. */
+function onlyMarks({ call, input }) {
+  if (call !== 'route53:ChangeResourceRecordSets') return TAGGING.test(call);
+  const setsTo = (action) =>
+    input.ChangeBatch.Changes.filter(({ Action }) => Action === action)
+      .map(({ ResourceRecordSet }) => comparableSet(ResourceRecordSet))
+      .filter(({ Name }) => !Name.startsWith('_owner.'));
+  return setsTo('UPSERT').length === 0 && !differs(setsTo('DELETE'), setsTo('CREATE'));
+}
+
+/** Imports and applies. That must adopt each resource, write only tags, markers and the stack's note, and leave an empty plan. */
 export async function adopted(account, options = {}) {
   const result = await imported(account, options);
   const { plan } = await account.apply(result.manifests);
@@ -66,7 +80,7 @@ export async function adopted(account, options = {}) {
     result.resources.map(({ address }) => `adopt ${address}`),
   );
   assert.equal(
-    plan.steps.filter(({ address, call }) => call && !address.startsWith('Stack/') && !TAGGING.test(call)),
+    plan.steps.filter((step) => step.call && !step.address.startsWith('Stack/') && !onlyMarks(step)),
     [],
   );
   return result;
