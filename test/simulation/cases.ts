@@ -20,9 +20,13 @@ const THEMES = [
   ['machines', 'balancer', 'hosting'],
   ['machines', 'visit'],
   ['pool', 'visit'],
+  ['machines', 'balancer', 'dns', 'certificate'],
+  ['machines', 'role', 'dns'],
   ['machines', 'classic'],
+  ['machines', 'classic', 'balancer', 'dns', 'certificate'],
   ['pool', 'client'],
   ['pool', 'balancer'],
+  ['pool', 'balancer', 'dns', 'certificate', 'role', 'alarm'],
   ['pool', 'classic', 'client'],
   ['pool', 'machines', 'balancer', 'classic', 'alarm'],
 ];
@@ -46,6 +50,9 @@ const ROUTING = /^(balancer|visit)\.(rules|api|apiPath|forward)$|^targets\.port$
 /** The settings that cut and open paths. They too get a share of the edits. */
 const ACCESS = /^client\.|^network\.(tableB|wayOut)$|^nat\.via$|^group\.egress$|\.allowFrom$/;
 
+/** The settings of the optional services, which also get a share. */
+const OPTIONAL = /^(dns|certificate|role)\./;
+
 const REPLACEABLE = {
   network: ['Subnet/a', 'RouteTable/public', 'InternetGateway/main'],
   group: ['SecurityGroup/web'],
@@ -56,6 +63,9 @@ const REPLACEABLE = {
   visit: ['ListenerRules/site', 'TargetGroup/main'],
   classic: ['ClassicLoadBalancer/legacy'],
   alarm: ['Alarm/watch'],
+  dns: ['DnsRecord/extra', 'LoadBalancer/front', 'ClassicLoadBalancer/legacy'],
+  certificate: ['Certificate/site'],
+  role: ['Role/app'],
   pool: ['AutoScalingGroup/app', 'LaunchTemplate/app'],
 };
 
@@ -103,7 +113,8 @@ function casesAbout(theme, serves) {
   const usual = serves
     ? [settings.filter(([key]) => !DISRUPTIVE.test(key)), matching(ROUTING)]
     : [[...settings, ...switches]];
-  const editable = serves && !theme.includes('client') ? usual : [...usual, matching(ACCESS)];
+  const shares = [serves && !theme.includes('client') ? [] : matching(ACCESS), matching(OPTIONAL)];
+  const editable = [...usual, ...shares.filter(({ length }) => length > 0)];
   const detours = Object.keys(DETOURS).filter((name) => parts.includes(DETOURS[name].needs ?? 'network'));
   const before = fc.record({
     ...Object.fromEntries(settings.map(([key, values]) => [key, sometimes(oneOf(values.slice(1)), 4)])),

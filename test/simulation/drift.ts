@@ -1,15 +1,22 @@
 /** What people do to a stack's resources by hand. Each change gets one of the stack's rows from the table that it names. */
+import { changeRecords, setsIn } from '../support/dns.js';
+
 const ec2 = (action, inputOf) => (sandbox, row) => sandbox.call('ec2', action, inputOf(row, sandbox.state));
 const elbv2 = (action, inputOf) => (sandbox, row) => sandbox.call('elbv2', action, inputOf(row));
 const elb = (action, inputOf) => (sandbox, row) =>
   sandbox.call('elb', action, { LoadBalancerName: row.name, ...inputOf(row) });
+const iam = (action, inputOf) => (sandbox, row) => sandbox.call('iam', action, { RoleName: row.name, ...inputOf(row) });
 const scaling = (action, inputOf) => (sandbox, row) =>
   sandbox.call('autoscaling', action, { AutoScalingGroupName: row.name, ...inputOf(row) });
 
-const sameTags = (ResourceType, { tags }) => [
-  { ResourceType, Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })) },
-];
+const pairsOf = (tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+const sameTags = (ResourceType, { tags }) => [{ ResourceType, Tags: pairsOf(tags) }];
 const MYSQL = { IpProtocol: 'tcp', FromPort: 3306, ToPort: 3306, IpRanges: [{ CidrIp: '0.0.0.0/0' }] };
+
+const deleteSets = (isChosen) => (sandbox, row) => {
+  const DELETE = setsIn(sandbox).filter((set) => isChosen(set, row));
+  return DELETE.length > 0 && changeRecords(sandbox, { DELETE });
+};
 
 /** By the part of a stack that has such a resource. */
 export const DRIFTS = {
@@ -101,6 +108,30 @@ export const DRIFTS = {
       'classicLoadBalancers',
       elb('DeleteLoadBalancerListeners', () => ({ LoadBalancerPorts: [80] })),
     ],
+  },
+  dns: {
+    'delete an alias': [
+      'loadBalancers',
+      deleteSets(({ AliasTarget }, { dnsName }) => AliasTarget?.DNSName.includes(dnsName.toLowerCase())),
+    ],
+  },
+  certificate: {
+    'delete a validation record': [
+      'certificates',
+      deleteSets(({ Type, Name }, { domains }) => Type === 'CNAME' && Name.slice(34) === `${domains[0]}.`),
+    ],
+    'double a certificate': [
+      'certificates',
+      (sandbox, { domains: [DomainName], tags }) =>
+        sandbox.call('acm', 'RequestCertificate', { DomainName, ValidationMethod: 'DNS', Tags: pairsOf(tags) }),
+    ],
+  },
+  role: {
+    'attach a policy': [
+      'roles',
+      iam('AttachRolePolicy', () => ({ PolicyArn: 'arn:aws:iam::aws:policy/AdministratorAccess' })),
+    ],
+    'empty a profile': ['roles', iam('RemoveRoleFromInstanceProfile', ({ name }) => ({ InstanceProfileName: name }))],
   },
   pool: {
     'resize a pool': ['autoScalingGroups', scaling('UpdateAutoScalingGroup', () => ({ MinSize: 2, MaxSize: 4 }))],

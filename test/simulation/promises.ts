@@ -4,6 +4,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { diff } from '../../src/diff/index.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { healthOf } from '../../src/sandbox/health.js';
+import { isValidationRecord } from '../support/certificates.js';
+import { lineOf } from '../support/dns.js';
 import { REVERSED_KINDS } from '../support/kinds.js';
 import { tagOf } from './drift.js';
 import { certificate } from './stacks.js';
@@ -56,9 +58,11 @@ const TABLES = [
   ...['vpcs', 'subnets', 'internetGateways', 'routeTables', 'securityGroups', 'securityGroupRules', 'addresses'],
   ...['networkInterfaces', 'natGateways', 'volumes', 'instances', 'launchTemplates', 'autoScalingGroups'],
   ...['loadBalancers', 'targetGroups', 'classicLoadBalancers', 'prefixLists', 'alarms'],
+  ...['certificates', 'roles', 'instanceProfiles'],
 ];
 
-const isGoing = ({ state, deleting }) => deleting || /^(shutting-down|terminated|delet)/.test(state ?? '');
+const isGoing = ({ state, deleting, deletedAt }) =>
+  deleting || deletedAt || /^(shutting-down|terminated|delet)/.test(state ?? '');
 
 /** What is born with a machine, or launched by a pool, carries its parent's address. */
 function isPart(table, row) {
@@ -80,7 +84,7 @@ export function checkOneOfEach({ state }, { desired }) {
   const leaked = found.find((address) => !declared.some((one) => address.endsWith(one)));
   if (leaked) throw new Broken(`left over: ${kindOf(leaked)}`, leaked);
   const missing = declared.find(
-    (one) => !found.includes(one) && !/^(RouteSet|SecurityGroupRules|ListenerRules)\//.test(one),
+    (one) => !found.includes(one) && !/^(RouteSet|SecurityGroupRules|ListenerRules|DnsRecord)\//.test(one),
   );
   if (missing) throw new Broken(`missing: ${kindOf(missing)}`, missing);
 }
@@ -89,7 +93,7 @@ const withoutClaims = (tags) => Object.entries(tags).filter(([key]) => !/^trueup
 
 /** Without what a manifest may ask for in someone else's resource, or what follows from using it. */
 function essenceOf(row) {
-  const { leases, ruleIds, targetGroups, classicLoadBalancers, reconcileAt, routes, listeners, tags, ...rest } = row;
+  const { leases, ruleIds, targetGroups, classicLoadBalancers, reconcileAt, users, routes, listeners, tags, ...rest } = row;
   return {
     ...rest,
     routes: routes?.filter(({ destination }) => !destination.startsWith('100.64.')),
@@ -110,10 +114,19 @@ export function checkStrangers(found, { state }) {
       const [before, now] = [row, state[table][id]].map((one) => one && JSON.stringify(essenceOf(one)));
       if (before !== now) throw new Broken(`stranger changed: ${table}`, `${before}\n${now}`);
     }
+  for (const { id, records } of Object.values(found.hostedZones))
+    for (const [key, set] of Object.entries(records))
+      if (!isDeepStrictEqual(state.hostedZones[id].records[key], set))
+        throw new Broken('stranger changed: records', key);
 }
 
+/** Only new validation records may be left. */
 export function checkInventory(found, sandbox) {
-  for (const [table, rows] of Object.entries(sandbox.inventory()))
+  const inventory = sandbox.inventory();
+  for (const { id, records } of Object.values(inventory.hostedZones))
+    for (const [key, set] of Object.entries(records))
+      if (isValidationRecord(lineOf(set)) && !found.hostedZones[id].records[key]) delete records[key];
+  for (const [table, rows] of Object.entries(inventory))
     for (const id of Object.keys({ ...rows, ...found[table] }))
       if (!isDeepStrictEqual(rows[id], found[table][id]))
         throw new Broken(

@@ -10,6 +10,7 @@ import { checkAccess, walkAll } from './access.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
 import { checkGuestSpared, checkOwnRules, guestOf, HOSTS, heldByGuest } from './guests.js';
+import { checkOptionalKinds } from './optional-kinds.js';
 import {
   Broken,
   checkInventory,
@@ -169,6 +170,7 @@ class World {
     checkNoReadTwice(next);
     checkOneOfEach(this.sandbox, manifests);
     checkOwnRules(this.sandbox, manifests);
+    checkOptionalKinds(this.sandbox, manifests, applied.plan);
     this.sandbox.advance(SETTLE_SECONDS);
     this.judgeTraffic(runs);
     checkTargetsHealthy(this.sandbox, applied.plan);
@@ -256,6 +258,7 @@ async function create(world, manifests, given, guest) {
   if (!world.judge(creation, 'the creation'))
     throw new Broken(`the creation was refused: ${refusalOf(creation)}`, creation.error.message);
   checkOneOfEach(sandbox, manifests);
+  checkOptionalKinds(sandbox, manifests, creation.plan);
   checkOwnRules(sandbox, manifests);
   if (guest) await applyGuest(world, guest, false);
   sandbox.advance(SETTLE_SECONDS);

@@ -121,6 +121,27 @@ export const CHOICES = {
     hook: [undefined, 'launch', 'terminate'],
     turndown: [undefined, { down: '0 20 1 6 *', up: '0 6 2 6 *' }],
   },
+  dns: {
+    names: ['shop', 'both', 'www', 'weighted', 'none'],
+    on: ['balancer', 'classic'],
+    record: ['none', 'alias', 'cname', 'text', 'machine'],
+    label: ['extra', 'other'],
+    ttl: [30, 120],
+  },
+  certificate: {
+    use: ['name', 'auto', 'lookup', 'theirs', 'idle'],
+    name: ['site', 'renamed', 'other'],
+    domains: [['shop.example.com'], ['shop.example.com', 'www.example.com'], ['example.com', '*.example.com']],
+    keyAlgorithm: [undefined, 'EC_prime256v1'],
+  },
+  role: {
+    name: ['app', 'renamed', 'other'],
+    awsName: [undefined, 'role-1', 'role-2'],
+    isUsed: [true, false],
+    managedPolicies: [[], ['ReadOnlyAccess'], ['ReadOnlyAccess', 'AmazonSSMManagedInstanceCore']],
+    actions: [['s3:GetObject'], ['s3:GetObject', 'sqs:*'], []],
+    permissionsBoundary: [undefined, 'PowerUserAccess'],
+  },
   alarm: {
     of: ['targets', 'balancer', 'machines', 'nothing'],
     awsName: [undefined, 'alarm-1', 'alarm-2'],
@@ -152,6 +173,7 @@ function layoutOf(settings) {
     names,
     subnet: (letter) => (isShared ? theirs(letter) : letter),
     address: (letter, host) => `${prefix}.${ranges[letter]}.${host}`,
+    roleName: parts.role?.isUsed ? parts.role.name : undefined,
     machine: (which) => ({ first: names[0], last: names.at(-1) })[which],
   };
 }
@@ -211,9 +233,10 @@ function group({ group: { name, awsName, ingress, egress }, client, address }) {
   };
 }
 
-function machines({ machines, names, group, nic, subnet, address, machine }) {
+function machines({ machines, names, roleName, group, nic, subnet, address, machine }) {
   const { type, image, userData, monitoring, instanceProfile, disks, template, elasticIp } = machines;
-  const body = { type, image, userData, monitoring, instanceProfile, disks, securityGroups: [group.name] };
+  const identity = roleName ? { role: roleName } : { instanceProfile };
+  const body = { type, image, userData, monitoring, ...identity, disks, securityGroups: [group.name] };
   const privateIp = machines.privateIp ? address(machines.subnet, 100) : undefined;
   const home = { subnet: subnet(machines.subnet), privateIp };
   const places = {
@@ -323,6 +346,27 @@ const hasCanary = ({ type, forward, rules }) => forward !== 'main' || (type !== 
 
 const isByAddress = ({ targets, isShared }) => targets.members === 'address' && isShared;
 
+/** The load balancer that has the names: the one that is meant to, or else the other. */
+const namedBalancer = (layout) => [layout.dns?.on, 'balancer', 'classic'].find((part) => layout[part]);
+
+function dnsOf(part, layout) {
+  const [shop, www] = ['shop.example.com', 'www.example.com'];
+  const entries = { shop: [shop], both: [shop, www], www: [www], weighted: [{ name: shop, weight: 10, setId: 'a' }] };
+  return namedBalancer(layout) === part ? entries[layout.dns?.names] : undefined;
+}
+
+/** What the part `certificate` puts first on a secure listener. */
+function chosenCertificates(part, layout) {
+  const { use, name, domains = [] } = layout.certificate ?? {};
+  const choices = {
+    name,
+    auto: dnsOf(part, layout) ? 'auto' : name,
+    lookup: { domain: domains.at(-1)?.replace('*', 'any') },
+    theirs: { domain: 'theirs.example.com' },
+  };
+  return choices[use] ? [choices[use]] : [];
+}
+
 /** The actions and the rules that `routing`, a load balancer's settings or a visit's, picks from. */
 function routesOf(routing, { targets: { name: main } }) {
   const both = [
@@ -383,7 +427,7 @@ function balancer(layout) {
   const main = targets.name;
   const { forward, rules } = routesOf({ ...balancer, rules: isHttp ? balancer.rules : [] }, layout);
   const hasAddress = balancer.elasticIp && !isHttp && scheme === 'internet-facing';
-  const certificates = secure.map(certificate);
+  const certificates = [...chosenCertificates('balancer', layout), ...secure.map(certificate)];
   return {
     ...targetGroups(balancer, layout),
     'ElasticIp/front': hasAddress && {},
@@ -392,12 +436,15 @@ function balancer(layout) {
       scheme,
       awsName,
       allowFrom,
+      dns: dnsOf('balancer', layout),
       subnets: [...balancer.subnets].map((letter) =>
         hasAddress && letter === 'a' ? { subnet: subnet(letter), elasticIp: 'front' } : subnet(letter),
       ),
       listeners: [
         { port: balancer.port, forward, rules },
-        ...(secure.length > 0 ? [{ port: 443, protocol: isHttp ? 'https' : 'tls', certificates, forward: main }] : []),
+        ...(certificates.length > 0
+          ? [{ port: 443, protocol: isHttp ? 'https' : 'tls', certificates, forward: main }]
+          : []),
       ],
       ...(tuned && (isHttp ? { idleTimeout: 120 } : { crossZone: true })),
     },
@@ -406,17 +453,16 @@ function balancer(layout) {
 
 function classic(layout) {
   const { scheme, awsName, allowFrom, subnets, instancePort, protocol, secure, members, ...rest } = layout.classic;
+  const [chosen = secure && certificate(secure)] = chosenCertificates('classic', layout);
   const securely = { port: 443, protocol: protocol === 'http' ? 'https' : 'ssl', instancePort };
   return {
     'ClassicLoadBalancer/legacy': {
       scheme,
       awsName,
       allowFrom,
+      dns: dnsOf('classic', layout),
       subnets: [...subnets].map(layout.subnet),
-      listeners: [
-        { port: 80, protocol, instancePort },
-        ...(secure ? [{ ...securely, certificate: certificate(secure) }] : []),
-      ],
+      listeners: [{ port: 80, protocol, instancePort }, ...(chosen ? [{ ...securely, certificate: chosen }] : [])],
       instances: membersOf(members, layout),
       healthCheck: { interval: 10, healthyThreshold: 2 },
       proxyProtocol: rest.proxyProtocol && protocol === 'tcp',
@@ -432,7 +478,14 @@ function pool(layout) {
   const main = isByAddress(layout) ? [] : [targets.name];
   const canary = balancer && hasCanary(balancer) && !layout.machines ? ['canary'] : [];
   return {
-    'LaunchTemplate/app': { image: IMAGE, type, userData, securityGroups: [group.name], awsName: pool.templateName },
+    'LaunchTemplate/app': {
+      image: IMAGE,
+      type,
+      userData,
+      role: layout.roleName,
+      securityGroups: [group.name],
+      awsName: pool.templateName,
+    },
     'AutoScalingGroup/app': {
       launchTemplate: 'app',
       subnets: [...pool.subnets].map(subnet),
@@ -466,9 +519,34 @@ function alarm({ alarm: { of, ...spec }, balancer, classic, pool, targets, machi
   return { 'Alarm/watch': { ...spec, ...sources.slice(CHOICES.alarm.of.indexOf(of)).find(Boolean) } };
 }
 
+function dns(layout) {
+  const { record, label, ttl } = layout.dns;
+  const alias = { balancer: 'front', classic: 'legacy' }[namedBalancer(layout)];
+  const instance = layout.machine('first');
+  const contents = {
+    alias: alias && { alias },
+    cname: { type: 'CNAME', values: 'elsewhere.example.org', ttl },
+    text: { type: 'TXT', values: ['one', 'two words'], ttl },
+    machine: instance && { type: 'A', values: [{ instance }], ttl },
+  };
+  return { 'DnsRecord/extra': contents[record] && { name: `${label}.example.com`, ...contents[record] } };
+}
+
+function ownCertificate({ certificate: { name, domains, keyAlgorithm } }) {
+  return { [`Certificate/${name}`]: { domains, keyAlgorithm, ...lineage(name, 'site') } };
+}
+
+function role({ role: { name, isUsed, actions, ...spec } }) {
+  const statements = actions.length > 0 ? [{ actions, resources: '*' }] : [];
+  return { [`Role/${name}`]: { ...spec, statements, ...lineage(name, 'app') } };
+}
+
 const PARTS = {
   network,
   group,
+  role,
+  certificate: ownCertificate,
+  dns,
   machines,
   client,
   volume,

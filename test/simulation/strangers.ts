@@ -1,5 +1,8 @@
 /** What is in the account before the stack is: resources made by hand, and a second stack with like addresses. */
+import { roleByHand } from '../diff/kinds/identity/fixtures.js';
 import { Account } from '../support/account.js';
+import { issuedCertificate } from '../support/certificates.js';
+import { changeRecords, recordSet } from '../support/dns.js';
 import { Stack } from '../support/stack.js';
 import { theirs } from './stacks.js';
 
@@ -51,6 +54,9 @@ function buildByHand(sandbox) {
     MinSize: 1,
     MaxSize: 1,
   });
+  issuedCertificate(sandbox, ['theirs.example.com']);
+  roleByHand({ sandbox }, 'shop-app', { policies: ['arn:aws:iam::aws:policy/ReadOnlyAccess'] });
+  changeRecords(sandbox, { CREATE: [recordSet('shop.example.com', 'MX', ['10 mail.example.org'])] });
   sandbox.advance(600);
 }
 
@@ -60,6 +66,8 @@ const neighbour = Stack.named('shop-2', { vpc: theirs('vpc') })
   .with('SecurityGroupRules/guest', { group: theirs('group'), ingress: [{ ports: 5432, from: ['10.0.0.0/8'] }] })
   .with('TargetGroup/main', { protocol: 'tcp', port: 8080 })
   .with('ElasticIp/machine')
+  .with('Role/app', { managedPolicies: ['ReadOnlyAccess'] })
+  .with('DnsRecord/extra', { name: 'next.example.com', type: 'TXT', values: 'one' })
   .with('RouteSet/pods', {
     table: theirs('table'),
     within: '100.66.0.0/16',

@@ -36,13 +36,11 @@ export function setsIn({ state }, zone = EXAMPLE_ZONE_ID) {
   return Object.values(records).filter(({ Name, Type }) => Name !== name || !['NS', 'SOA'].includes(Type));
 }
 
-/** Each as one line: name, type, any set identifier and weight, then the values or the alias. */
-export const recordsIn = (sandbox, zone = EXAMPLE_ZONE_ID) =>
-  setsIn(sandbox, zone)
-    .map(({ Name, Type, SetIdentifier, Weight, AliasTarget, ResourceRecords = [] }) =>
-      [Name, Type, SetIdentifier && `${SetIdentifier}=${Weight}`, AliasTarget?.DNSName]
-        .concat(ResourceRecords.map(({ Value }) => Value))
-        .filter(Boolean)
-        .join(' '),
-    )
-    .sort();
+/** Name, type, any set identifier and weight, then the values or the alias. */
+export const lineOf = ({ Name, Type, SetIdentifier, Weight, AliasTarget, ResourceRecords = [] }) =>
+  [Name, Type, SetIdentifier && `${SetIdentifier}=${Weight}`, AliasTarget?.DNSName]
+    .concat(ResourceRecords.map(({ Value }) => Value))
+    .filter(Boolean)
+    .join(' ');
+
+export const recordsIn = (sandbox, zone = EXAMPLE_ZONE_ID) => setsIn(sandbox, zone).map(lineOf).sort();
