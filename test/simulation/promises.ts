@@ -93,7 +93,8 @@ const withoutClaims = (tags) => Object.entries(tags).filter(([key]) => !/^trueup
 
 /** Without what a manifest may ask for in someone else's resource, or what follows from using it. */
 function essenceOf(row) {
-  const { leases, ruleIds, targetGroups, classicLoadBalancers, reconcileAt, users, routes, listeners, tags, ...rest } = row;
+  const { leases, ruleIds, targetGroups, classicLoadBalancers, reconcileAt, users, routes, listeners, tags, ...rest } =
+    row;
   return {
     ...rest,
     routes: routes?.filter(({ destination }) => !destination.startsWith('100.64.')),
