@@ -1,6 +1,6 @@
 import { countOf, sortedSet } from '../model/collections.js';
 import { forwardSteps } from '../model/plan.js';
-import { type Applied, succeeded } from '../model/progress.js';
+import { type Applied, succeeded, takenBack } from '../model/progress.js';
 import { warningLines } from './problem-text.js';
 import { type Colors, inert, PLAIN, paragraphs, section, widthOf } from './terminal.js';
 
@@ -12,9 +12,7 @@ export function renderFailure({ plan, outcome }: Applied, colors: Colors = PLAIN
   const more = skipped.length - MOST_SKIPPED_LINES;
   const undoing = plan.steps.filter(({ id, undoes }) => undoes && done.includes(id));
   const isTakenBack =
-    undoing.length > 0 &&
-    !skipped.some(({ undoes }) => undoes) &&
-    !failed.some(({ step }) => plan.steps[step - 1]?.undoes);
+    takenBack({ plan, outcome }).length > 0 && !failed.some(({ step }) => plan.steps[step - 1]?.undoes);
   const count = `${done.length - undoing.length} of ${countOf(forwardSteps(plan), 'step')}`;
   return paragraphs(
     failed.flatMap(({ address, summary, error }) => [

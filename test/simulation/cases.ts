@@ -27,6 +27,9 @@ const THEMES = [
   ['pool', 'client'],
   ['pool', 'balancer'],
   ['pool', 'balancer', 'dns', 'certificate', 'role', 'alarm'],
+  ['pool', 'balancer', 'deploy'],
+  ['pool', 'balancer', 'deploy', 'alarm'],
+  ['pool', 'visit', 'deploy'],
   ['pool', 'classic', 'client'],
   ['pool', 'machines', 'balancer', 'classic', 'alarm'],
 ];
@@ -113,7 +116,11 @@ function casesAbout(theme, serves) {
   const usual = serves
     ? [settings.filter(([key]) => !DISRUPTIVE.test(key)), matching(ROUTING)]
     : [[...settings, ...switches]];
-  const shares = [serves && !theme.includes('client') ? [] : matching(ACCESS), matching(OPTIONAL)];
+  const shares = [
+    serves && !theme.includes('client') ? [] : matching(ACCESS),
+    matching(OPTIONAL),
+    ...Array(2).fill(matching(/^deploy\.release$/)),
+  ];
   const editable = [...usual, ...shares.filter(({ length }) => length > 0)];
   const detours = Object.keys(DETOURS).filter((name) => parts.includes(DETOURS[name].needs ?? 'network'));
   const before = fc.record({
@@ -174,12 +181,13 @@ const resetTo = (start, other) =>
 
 const hasBalancer = (theme) => hasTargetGroups(theme) || theme.includes('classic');
 
-const cases = fc.oneof(
-  { weight: 1, arbitrary: fc.oneof(...THEMES.map((theme) => casesAbout(theme, false))) },
-  { weight: 3, arbitrary: fc.oneof(...THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true))) },
-);
+const serving = THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true));
 
-export const caseOf = (seed) => JSON.parse(JSON.stringify(fc.sample(cases, { seed, numRuns: 1, unbiased: true })[0]));
+/** Seeds take these in turn, so that the first few dozen reach every theme. Three in four start from a working service. */
+const SORTS = [...serving, ...THEMES.map((theme) => casesAbout(theme, false)), ...Array(3).fill(serving).flat()];
+
+export const caseOf = (seed) =>
+  JSON.parse(JSON.stringify(fc.sample(SORTS[(seed - 1) % SORTS.length], { seed, numRuns: 1, unbiased: true })[0]));
 
 const omit = (object, key) => Object.fromEntries(Object.entries(object).filter(([name]) => name !== key));
 

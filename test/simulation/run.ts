@@ -18,7 +18,9 @@ export class Run {
   readonly writes = [];
   /** The reads that were answered while it planned. */
   readonly planningReads = [];
+  manifests;
   plan;
+  wasTakenBack = false;
   outcome;
   error;
   /** Resolves once the incident has struck, or the run has ended without it. */
@@ -74,6 +76,7 @@ export class Run {
   }
 
   async apply(manifests, options) {
+    this.manifests = manifests;
     const review = (plan) => {
       this.plan = plan;
     };

@@ -7,6 +7,7 @@ import { outagesIn } from '../reach/announcements.js';
 import { Role } from '../support/role.js';
 import { TrafficWatch } from '../support/traffic-watch.js';
 import { checkAccess, walkAll } from './access.js';
+import { breakRelease, checkBrokenShare, isBrokenRelease, judgeCanary } from './deploys.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
 import { checkGuestSpared, checkOwnRules, guestOf, HOSTS, heldByGuest } from './guests.js';
@@ -77,6 +78,7 @@ class World {
     readonly count,
   ) {
     this.sandbox = Sandbox.fromJSON(found.saved);
+    breakRelease(this.sandbox);
     this.random = randomFrom(luck);
   }
 
@@ -145,7 +147,8 @@ class World {
     if (error instanceof TrueupError && !plan) return false;
     for (const { address, action } of plan?.changes ?? []) this.count(address.split('/')[0], action);
     for (const { call } of run.writes) this.count('call', call);
-    if (wasCutShort) return true;
+    run.wasTakenBack = judgeCanary(run, this.count);
+    if (wasCutShort || run.wasTakenBack) return true;
     if (error) throw new Broken(`${phase} threw: ${gistOf(error.message)}`, error.stack, plan);
     if (succeeded(outcome)) return true;
     const { step, error: cause = outcome.stopped } = outcome.failed[0] ?? {};
@@ -190,11 +193,22 @@ async function change(world, given, detour) {
   world.watchTraffic(!isHurried);
   const earlier = [(await detour.before?.(world, stackOf(before).load(), wanted)) ?? []].flat();
   async function finish(manifests, phase, runs) {
+    if (runs.at(-1).wasTakenBack) return mendRelease(runs);
     await world.checkConverged(manifests, phase, runs);
     if (runs.includes(first)) world.judgeAccess(first);
     world.watchTraffic(false);
     sandbox.options = {};
     await detour.after?.(world, manifests);
+  }
+
+  /** After a broken release has been taken back, a sound one goes through. */
+  async function mendRelease(runs) {
+    if (!isBrokenRelease(before)) checkBrokenShare(sandbox, [...earlier, first, ...runs]);
+    world.judgeTraffic(runs);
+    world.watchTraffic(!isHurried);
+    const mended = stackOf({ ...before, ...edit, 'deploy.release': 'mended' }).load();
+    const run = await new Run(world, weather).apply(mended, { retries });
+    if (world.judge(run, 'the mended release')) await finish(mended, 'the mended release', [run]);
   }
 
   world.watchAccess(!isHurried && earlier.length === 0);

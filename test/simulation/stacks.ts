@@ -1,6 +1,7 @@
 /** Small valid stacks over every kind, each built from a few settings such as `{ machines: true, 'machines.count': 2 }`. */
 import { SECONDS } from '../../src/sandbox/index.js';
 import { Stack } from '../support/stack.js';
+import { DEPLOY_CHOICES, fitForDeploys, withDeploys } from './deploys.js';
 
 const IMAGE = 'ami-12c6146b';
 const LATEST = { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64' };
@@ -85,6 +86,7 @@ export const CHOICES = {
     api: ['canary', 'main', 'both'],
     apiPath: ['/api/*', '/v2/*'],
   },
+  deploy: DEPLOY_CHOICES,
   // Another stack is its guest: see guests.ts.
   hosting: {},
   targets: {
@@ -562,11 +564,12 @@ const PARTS = {
 };
 
 export function stackOf(settings) {
-  const layout = layoutOf(settings);
+  const layout = layoutOf(fitForDeploys(settings));
   const { name = 'shop', renamedFrom } = settings;
   const vpc = layout.isShared ? theirs('vpc') : 'main';
   const empty = Stack.named(name, { vpc, tags: layout.network.tags, renamedFrom });
-  return Object.entries(PARTS)
+  const whole = Object.entries(PARTS)
     .flatMap(([name, build]) => (layout[name] ? Object.entries(build(layout)) : []))
     .reduce((stack, [address, spec]) => (spec ? stack.with(address, spec) : stack), empty);
+  return layout.deploy ? withDeploys(whole, layout.deploy) : whole;
 }
