@@ -34,7 +34,7 @@ test('adopts a fleet that OpenTofu built, with no write but tags and the lock', 
     stop();
   }
 
-  const writes = requests.filter((request) => !/^(Describe|Get)/.test(request.get('Action')));
+  const writes = requests.filter((request) => !/^(Describe|Get|List)/.test(request.get('Action')));
   const others = writes.filter((request) => !/^(Create|CreateOrUpdate|Add)Tags$/.test(request.get('Action')));
   assert.equal(
     others.map((request) => request.get('Action')),
