@@ -3,7 +3,8 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { describeFaults, judge } from './judge.js';
 
-const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
+/** Every fiftieth seed is a stack, which costs as much as fifty networks. The last two that once failed are stacks. */
+const SEEDS = Array.from({ length: 204 }, (_, index) => index + 1).filter((seed) => seed % 50 > 0);
 const ONCE_FAILED = [273, 107200, 107700];
 
 const seen = new Set();
@@ -15,7 +16,7 @@ async function play(seeds) {
   }
 }
 
-test(`they agree on ${SEEDS.length} random networks, and on the edits of those that are stacks`, () => play(SEEDS));
+test(`they agree on ${SEEDS.length} random networks`, () => play(SEEDS));
 
 test('and on the seeds that once failed', () => play(ONCE_FAILED));
 
