@@ -1,5 +1,5 @@
 /** Sends one write, and turns two misleading answers of AWS into the errors that they stand for. */
-import type { UnsuccessfulItem } from '@aws-sdk/client-ec2';
+import type { DeleteLaunchTemplateVersionsResponseErrorItem, UnsuccessfulItem } from '@aws-sdk/client-ec2';
 import type { Aws, SendOptions } from '../aws/aws.js';
 import { AwsError, isDenial } from '../aws/errors.js';
 import type { Input, Output } from '../aws/services.js';
@@ -12,8 +12,11 @@ export const TAG_LAG_SECONDS = 60;
 /** Some EC2 calls succeed whatever becomes of their resources, and list the failures in the reply. */
 function failureIn(call: Action, reply: object): AwsError | undefined {
   const lists = Object.entries(reply).filter(([key]) => key.startsWith('Unsuccessful'));
-  const [failed]: UnsuccessfulItem[] = lists.flatMap(([, items]) => items ?? []);
-  return failed && new AwsError(call, { Code: failed.Error?.Code, message: failed.Error?.Message });
+  const [failed]: (UnsuccessfulItem & DeleteLaunchTemplateVersionsResponseErrorItem)[] = lists.flatMap(
+    ([, items]) => items ?? [],
+  );
+  const { Code, Message } = failed?.Error ?? failed?.ResponseError ?? {};
+  return failed && new AwsError(call, { Code, message: Message });
 }
 
 /**

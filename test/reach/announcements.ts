@@ -32,6 +32,32 @@ export const outagesIn = ({ changes }) =>
       }),
     );
 
+const isNewcomer = ({ from }) => !from.eni && from.vpcId !== undefined;
+
+/**
+ * A newcomer's address comes and goes with its subnet, which changes nobody's access. Where its whole VPC has gone, it is
+ * shut out of whatever has moved to another.
+ */
+function withLastingNewcomers({ before, after }, state) {
+  const addressesIn = ({ rows }) => new Set(rows.filter(isNewcomer).map(({ from }) => from.address));
+  const [was, is] = [addressesIn(before), addressesIn(after)];
+  const hasLostVpc = (row) => isNewcomer(row) && !state.vpcs[row.from.vpcId] && !is.has(row.from.address);
+  const shutOut = before.rows
+    .filter((row) => hasLostVpc(row) && after.rows.some(({ to }) => to.party === row.to.party))
+    .map((row) => ({
+      ...row,
+      answers: row.answers.map(() => 'no'),
+      tries: row.tries?.map((all) => all.map(() => 'no')),
+    }));
+  const vpcsBefore = new Set(before.rows.map(({ from }) => from.vpcId));
+  const lastsBefore = (row) => !isNewcomer(row) || is.has(row.from.address) || hasLostVpc(row);
+  const lastsAfter = (row) => !isNewcomer(row) || was.has(row.from.address) || !vpcsBefore.has(row.from.vpcId);
+  return {
+    before: { ...before, rows: before.rows.filter(lastsBefore) },
+    after: { ...after, rows: [...after.rows.filter(lastsAfter), ...shutOut] },
+  };
+}
+
 /** For each pair of parties and each flow: the rows of both walks, each with its `answer`. A node that sends nothing has none. */
 function pairsIn(plan, walks) {
   const renames = plan.changes.flatMap(({ address, fields }) =>
@@ -120,7 +146,8 @@ function unseen(paths, pairs, walks, isSo) {
 }
 
 /** `state` is the sandbox's after the apply. Each fault starts with what sort it is, up to a colon. */
-export function misstatements(plan, walks, state) {
+export function misstatements(plan, given, state) {
+  const walks = withLastingNewcomers(given, state);
   const pairs = pairsIn(plan, walks);
   const outages = outagesIn(plan);
   const isGain = ({ before, after }) => isWorse(bestOf(before), bestOf(after));

@@ -90,8 +90,8 @@ export function walkEverything(state, probes) {
       .filter((to) => isIpv6(from.address) === isIpv6(to.address) && canMeet(from, to))
       .map((to) => ({ from, to, answers: flows.map((flow) => direct(state, from, to, flow)) })),
   );
-  // An internal load balancer that moves to another VPC is shut to the clients that it leaves behind.
-  for (const to of nodes.filter(({ balancer }) => balancer.scheme === 'internal'))
+  // What moves to another VPC is shut to the clients that it leaves behind, unless they come by way of the internet.
+  for (const to of [...machines, ...nodes.filter(({ balancer }) => balancer.scheme === 'internal')])
     for (const from of clients.filter(({ vpcId }) => vpcId && vpcId !== to.vpcId))
       if (isIpv6(from.address) === isIpv6(to.address)) rows.push({ from, to, answers: flows.map(() => 'no') });
   // The sandbox's target groups hold only IPv4 targets.

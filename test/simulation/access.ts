@@ -22,3 +22,11 @@ export function checkAccess(plan, before, sandbox) {
   const faults = misstatements(plan, { before, after: walkAll(sandbox) }, sandbox.state);
   if (faults.length > 0) throw new Broken(faults[0].split(':')[0], faults.slice(0, 5).join('\n'), plan);
 }
+
+/** To the model an attached pool is a target, since AWS registers its next member. The walk sees only those that are registered. */
+export const hasUnregisteredMembers = ({ state }) =>
+  Object.values(state.autoScalingGroups).some(({ members, targetGroups }) =>
+    Object.keys(targetGroups)
+      .flatMap((arn) => state.targetGroups[arn] ?? [])
+      .some(({ targets }) => members.some(({ id }) => !Object.values(targets).some((target) => target.id === id))),
+  );

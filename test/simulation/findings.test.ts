@@ -6,6 +6,30 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'a rollout waits until the members pass in a target group that starts to get traffic': {
+    before: {
+      'pool.check': 'elb',
+      'balancer.type': 'application',
+      'balancer.forward': 'canary',
+      pool: true,
+      balancer: true,
+    },
+    edit: { 'balancer.forward': 'both', 'pool.templateName': 'template-1' },
+  },
+  'an instance that has to go before its successor starts is not told as lost to a Classic load balancer': {
+    before: {
+      'machines.userData': 'two',
+      'machines.elasticIp': 'last',
+      'machines.privateIp': true,
+      machines: true,
+      classic: true,
+    },
+    edit: { 'machines.userData': null },
+  },
+  'a machine that moves to another VPC cuts the clients of the old one': {
+    before: { 'group.ingress': 'peer', machines: true },
+    edit: { 'network.home': 'shared' },
+  },
   'an internal load balancer that moves to another VPC cuts the clients of the old one': {
     before: { 'network.home': 'shared', 'balancer.type': 'application', machines: true, balancer: true },
     edit: { 'network.home': 'own' },

@@ -6,7 +6,7 @@ import { unlock } from '../../src/workflows/locking.js';
 import { outagesIn } from '../reach/announcements.js';
 import { Role } from '../support/role.js';
 import { TrafficWatch } from '../support/traffic-watch.js';
-import { checkAccess, walkAll } from './access.js';
+import { checkAccess, hasUnregisteredMembers, walkAll } from './access.js';
 import { breakRelease, checkBrokenShare, isBrokenRelease, judgeCanary } from './deploys.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
@@ -114,7 +114,7 @@ class World {
 
   /** Sees who can reach what, for a plan that is about to be made. A network that is still changing has no one answer. */
   watchAccess(isSteady) {
-    this.#walked = isSteady ? walkAll(this.sandbox) : undefined;
+    this.#walked = isSteady && !hasUnregisteredMembers(this.sandbox) ? walkAll(this.sandbox) : undefined;
   }
 
   judgeAccess({ plan }) {
@@ -151,8 +151,9 @@ class World {
     if (wasCutShort || run.wasTakenBack) return true;
     if (error) throw new Broken(`${phase} threw: ${gistOf(error.message)}`, error.stack, plan);
     if (succeeded(outcome)) return true;
-    const { step, error: cause = outcome.stopped } = outcome.failed[0] ?? {};
-    throw new Broken(`${phase} failed: ${gistOf(cause)}`, `step ${step}: ${cause}`, plan);
+    const { error: cause = outcome.stopped } = outcome.failed[0] ?? {};
+    const all = outcome.failed.map((one) => `step ${one.step}: ${one.error}`);
+    throw new Broken(`${phase} failed: ${gistOf(cause)}`, all.join('\n'), plan);
   }
 
   async checkConverged(manifests, phase, runs) {

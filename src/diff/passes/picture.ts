@@ -132,7 +132,8 @@ export function drawAfter(before: Network, graph: Graph, kinds: Kinds, drafts: r
   const gone = graph.nodes.flatMap((node) => drawRetirees(network, graph, kinds, node, busy));
   // A call may change what it only names, as when an instance registers itself in a target group.
   const named = new Set(stringsIn(drafts.filter(isCall).map(({ work }) => work.input)));
-  for (const node of graph.nodes) if (busy.has(node.id) || named.has(node.id)) drawCurrent(network, graph, kinds, node);
+  const isNamed = ({ id, current }: Node) => named.has(id) || named.has(current?.awsName ?? id);
+  for (const node of graph.nodes) if (busy.has(node.id) || isNamed(node)) drawCurrent(network, graph, kinds, node);
   for (const { redraws } of drafts) redraws?.(network);
   erase(network, new Set(gone));
   return network;

@@ -175,7 +175,6 @@ export const EC2_MACHINES = {
     },
     dryRun: true,
   },
-  // AWS lists a version that it did not delete in its reply, and one that stays does no harm.
-  'ec2:DeleteLaunchTemplateVersions': doneOn(NO_SUCH_VERSION),
+  'ec2:DeleteLaunchTemplateVersions': doneOn('launchTemplateVersionDoesNotExist'),
   'ec2:DeleteLaunchTemplate': { ...doneOn('InvalidLaunchTemplateId.NotFound'), dryRun: true },
 } satisfies Partial<Policies>;

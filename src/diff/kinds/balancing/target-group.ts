@@ -121,7 +121,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   forces(live, _, scope) {
     const { graph, node } = scope;
     const { id, facts } = live;
-    if (goesWithOutgrownPool(live, scope)) return ['canary'];
+    if (goesWithOutgrownPool(live, scope)) return ['pool'];
     // A group serves one load balancer, and the old one needs it until the new one is healthy.
     const sender = graph.index(sendersByGroup).get(node.address);
     const balancer = sender?.kind === 'ListenerRules' ? graph.wantedBy(sender)?.loadBalancer : sender?.id;

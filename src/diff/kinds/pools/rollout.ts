@@ -27,7 +27,7 @@ import {
 } from './pool.js';
 import { refreshInput, stopRefresh } from './refresh.js';
 import { alarmsForAws, RolloutGuard } from './rollback.js';
-import { memberChecks } from './serving.js';
+import { firstChecks, memberChecks } from './serving.js';
 import { capacityAfter } from './size.js';
 import { poolTags } from './tags.js';
 import { isAlias, keepsOlderVersion, latestVersionSlot, launchedBy, launchedMachine, settingsOf } from './versions.js';
@@ -242,7 +242,14 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   const ready = [...prepared, resized, ...trafficMoved, cancelled, pinned];
   const after = [...ready, guard?.prepare(ready)];
   const settles = settlingToShrink(registriesOf(wanted), steps);
-  const relations: Relations = { produces: refresh, stage: 'leave', after, drops, settles };
+  const relations: Relations = {
+    produces: refresh,
+    stage: 'leave',
+    after,
+    drops,
+    settles,
+    uses: firstChecks(wanted, steps),
+  };
   const manner = { SkipMatching: !hasMisfits, isGuarded: guard !== undefined };
   steps.changing(GOAL_FIELDS, () => startRefresh(live, wanted, settings, manner, steps, relations));
   return { rolledOut: awaitRollout(refresh, after) };

@@ -4,8 +4,10 @@ import type { Id } from '../../../model/id.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { MemberChecks } from '../../../model/waits.js';
 import type { Draft } from '../../contract/draft.js';
-import { newMembersHealthy, targetsHealthy } from '../balancing/keys.js';
+import type { State } from '../../contract/keys.js';
+import { checksPassed, newMembersHealthy, targetsHealthy } from '../balancing/keys.js';
 import { registriesOf } from '../balancing/targets/attachments.js';
+import { groupsGettingTraffic, isServing, targetsIn } from '../balancing/targets/health.js';
 import { secondsToPass } from '../balancing/targets/registry.js';
 import { healthWaitRelations } from '../balancing/targets/settling.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
@@ -23,6 +25,18 @@ export function memberChecks(wanted: PoolFields, steps: Steps): MemberChecks | u
   const registries = registriesOf(wanted);
   if (registries.length === 0) return undefined;
   return { registries, grace: graceOf(wanted, steps) };
+}
+
+/**
+ * With `elb` checks, a member that one of its target groups has yet to pass does not count as healthy, and a rollout
+ * would terminate it at once. So a pool that serves first passes in the groups that a listener is only now to send to.
+ */
+export function firstChecks({ healthCheck, targetGroups }: PoolFields, steps: Steps): State[] {
+  if (healthCheck.type !== 'elb' || targetGroups.length < 2) return [];
+  const sentTo = targetGroups.filter((group) => steps.graph.index(groupsGettingTraffic).has(group));
+  const unproven = sentTo.filter((group) => !isServing(group, steps));
+  const isStarting = (group: Id) => targetsIn(group, steps).every(({ state }) => state !== 'unhealthy');
+  return targetGroups.some((group) => isServing(group, steps)) ? unproven.filter(isStarting).map(checksPassed) : [];
 }
 
 export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, after: (Draft | undefined)[]): void {

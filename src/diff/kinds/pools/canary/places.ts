@@ -14,6 +14,7 @@ import { Scope } from '../../../contract/scope.js';
 import { allToStable, divided, type Succession, sendsTo, shareIn } from '../../../sets/weights.js';
 import { visit } from '../../balancing/guests/visit.js';
 import { liveListeners } from '../../balancing/listeners/live.js';
+import { ruleName } from '../../balancing/listeners/text.js';
 
 /** AWS takes a sticky group beside another only in a sticky action. This is the least that it can be. */
 const BRIEFLY = 1;
@@ -93,3 +94,6 @@ export function actionBefore({ action, groups }: Place): Forward {
   const forward = allToStable(action.forward, groups);
   return isUntouched ? action : { forward, stickiness: forward.length > 1 ? action.stickiness : undefined };
 }
+
+export const nameOfPlace = ({ listener: { port }, rule }: Place): string =>
+  rule ? ruleName(rule, port) : `listener ${port}`;

@@ -17,7 +17,7 @@ import { gateAlarms } from '../alarms.js';
 import { type PoolFields, poolNameIn, type Steps, updatePool } from '../pool.js';
 import { graceOf, servingInput } from '../serving.js';
 import { type Canary, promoted, worthWatching } from './canary.js';
-import { actionAt, isParked, type Place } from './places.js';
+import { actionAt, isParked, nameOfPlace, type Place } from './places.js';
 import { canaryGates } from './sides.js';
 import { takeBack } from './undo.js';
 
@@ -42,9 +42,9 @@ export function firstCapacity(canary: Canary, scope: Scope): Capacity {
 }
 
 function park(place: Place, steps: Steps): Draft {
-  const { sender, listener, action, groups } = place;
+  const { sender, action, groups } = place;
   const [own, parked] = [steps.beside(sender), actionAt(place, 0)];
-  return setAction(`add ${steps.label(groups.next)} to listener ${listener.port} at weight 0`, place, parked, own, {
+  return setAction(`add ${steps.label(groups.next)} to ${nameOfPlace(place)} at weight 0`, place, parked, own, {
     stage: 'join',
     readies: [checksRunning(groups.next)],
     ...releasingGroups([action], own, parked),
@@ -137,7 +137,7 @@ class Chain {
   shiftTo(share: number): void {
     for (const [place, action] of this.#actions) {
       const next = actionAt(place, share);
-      const summary = `send ${share}% of listener ${place.listener.port} to ${this.steps.label(place.groups.next)}`;
+      const summary = `send ${share}% of ${nameOfPlace(place)} to ${this.steps.label(place.groups.next)}`;
       if (differs(action, next)) this.#then(setAction(summary, place, next, this.steps.beside(place.sender), {}));
       this.#actions.set(place, next);
     }

@@ -11,7 +11,7 @@ import { setAction } from '../../balancing/listeners/calls.js';
 import { settleTimeOf } from '../../balancing/targets/settling.js';
 import { type PoolFields, poolNameIn, type Steps, updatePool } from '../pool.js';
 import type { Canary } from './canary.js';
-import { actionBefore } from './places.js';
+import { actionBefore, nameOfPlace } from './places.js';
 
 /** The new pool, and those of canaries that were given up. */
 function newerPools({ stable }: Canary, { node }: Steps): Id[] {
@@ -89,7 +89,7 @@ export const takeBack = (canary: Canary, wanted: PoolFields, { hadTraffic, alarm
   steps.undoing(() => {
     const [pools, groups] = [newerPools(canary, steps), newerGroups(canary, steps)];
     for (const place of canary.places) {
-      const summary = `send all of listener ${place.listener.port} back to ${steps.label(place.groups.stable)}`;
+      const summary = `send all of ${nameOfPlace(place)} back to ${steps.label(place.groups.stable)}`;
       setAction(summary, place, actionBefore(place), steps.beside(place.sender), {});
     }
     const seconds = Math.max(...canary.places.map(({ groups }) => settleTimeOf(groups.stable, steps)));
