@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { policyFor } from '../../src/model/iam/policy.js';
+import { inParts } from '../../src/model/iam/shorten.js';
 import { HAZARDS } from '../../src/model/plan.js';
 import { Cloud } from '../../src/sandbox/cloud.js';
 import { enforce } from '../../src/sandbox/iam/index.js';
@@ -41,7 +42,10 @@ for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
       /^(Instance|TargetGroup|.*Balancer|AutoScalingGroup)$/.test(kind) ? address : [],
     );
     const policy = policyOf(stack);
-    assert.ok(JSON.stringify(policy).length < 10_240, 'it fits in a role');
+    const parts = inParts(policy);
+    assert.ok(parts.length <= 3 && parts.every((part) => JSON.stringify(part).length <= 6144), 'its parts fit');
+    assert.equal(new Set(parts.flatMap(({ Statement }) => Statement)), new Set(policy.Statement));
+    if (name !== 'production.yaml') assert.ok(JSON.stringify(policy).length < 10_240, 'it fits in a role');
 
     account.sandbox.options.lagSeconds = 12;
     await permits(account, policy, () => account.apply(stack, { allow: HAZARDS, retries: true }));

@@ -96,6 +96,12 @@ test('a member whose groups were changed by hand is a warning, since no manifest
   assert.match((await account.plan(must(APP_TO_DB))).warnings.join(), 'security groups differ from their template');
 });
 
+test('a must to a group with no member holds while only the tags of that group change', async () => {
+  const empty = must(APP_TO_DB, shop.without('Instance/db'));
+  const account = await Account.running(empty);
+  await account.apply(empty.with('SecurityGroup/db', { tags: { audited: 'yes' } }));
+});
+
 test('a must from the internet needs most of it, and a never is broken by any of it', async () => {
   const narrow = shop.with('LoadBalancer/front', { allowFrom: ['203.0.113.0/24'] });
   const rule = { from: 'internet', to: 'LoadBalancer/front', ports: 80 };

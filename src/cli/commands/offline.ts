@@ -4,8 +4,8 @@ import { Command } from 'commander';
 import { loadEveryEnvironment } from '../../manifest/every-environment.js';
 import { loadManifests, type Manifests } from '../../manifest/load.js';
 import { countOf } from '../../model/collections.js';
-import { fitsInRole } from '../../model/iam/shorten.js';
-import { describeProblem } from '../../model/problem.js';
+import { fitsInRole, inParts } from '../../model/iam/shorten.js';
+import { describeProblem, TrueupError } from '../../model/problem.js';
 import { manifestWarnings } from '../../model/warnings.js';
 import { renderMermaid } from '../../report/mermaid.js';
 import { renderWarnings } from '../../report/problem-text.js';
@@ -66,12 +66,16 @@ export const graph = readsManifests(new Command('graph'))
 export const iamPolicy = readsManifests(new Command('iam-policy'))
   .description('print the IAM policy that the stack needs, with no access to AWS')
   .option('--read-only', 'only what plan, status and snapshot need')
+  .option('--part <number>', 'one of the parts that each fit in a managed policy, from 1')
   .addOption(formatFlag())
   .addHelpText('after', example('iam-policy stack/ --read-only > plan-policy.json'))
-  .action(async (paths: string[], flags: ManifestFlags & { readOnly?: boolean }) => {
+  .action(async (paths: string[], flags: ManifestFlags & { readOnly?: boolean; part?: string }) => {
     const { policyFor } = await import('../../model/iam/policy.js');
     const policy = policyFor((await loadManifests(paths, flags)).desired, flags);
-    out.write(renderJson(policy));
-    if (fitsInRole(policy)) return;
-    err.write('Warning: this is too long to go inline in a role. Split its statements over managed policies.\n');
+    const parts = inParts(policy);
+    const fix = `Print its ${countOf(parts, 'part')} with --part 1 to ${parts.length}, and attach each as a managed policy.`;
+    const chosen = flags.part === undefined ? policy : parts[Number(flags.part) - 1];
+    if (!chosen) throw new TrueupError({ cause: `The policy has no part "${flags.part}".`, fix });
+    out.write(renderJson(chosen));
+    if (!fitsInRole(chosen)) err.write(`Warning: this is too long to go inline in a role. ${fix}\n`);
   });

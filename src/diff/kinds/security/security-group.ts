@@ -90,7 +90,8 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
   hidden: ['description', 'otherRules'],
 
   draw(network, { vpc }, scope) {
-    if (vpc) network.groups[scope.node.id] ??= { vpc, ingress: [], egress: defaultEgressIn(vpc, scope) };
+    const { id, current } = scope.node;
+    if (vpc && !current) network.groups[id] = { vpc, ingress: [], egress: defaultEgressIn(vpc, scope) };
   },
 
   derivedRules: ({ ingress }, { node }) =>
