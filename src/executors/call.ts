@@ -98,7 +98,9 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
     if (!(reply instanceof AwsError)) return policy.outputs?.(reply, input, aws) ?? {};
 
     const error = reply;
-    if (isAmong(error, policy.done)) return {};
+    // What this run has just made is not gone when AWS says so, only not known there yet.
+    const isTooNew = job.hasNewId && !followsLostReply && job.retries !== false && isNotFound(error);
+    if (isAmong(error, policy.done) && !(isTooNew && call.includes(':Delete') && hasTime(LAG_SECONDS))) return {};
     const passing = [policy.notYet ?? []].flat().find(({ errors }) => isAmong(error, errors));
     const isLost = error.isUncertain && !passing;
     if (isLost) job.onLostReply();

@@ -1,5 +1,6 @@
 /** Holds what a plan says of access to the sandbox's packet walk, before the apply and after it. */
 import { misstatements } from '../reach/announcements.js';
+import { machinesIn } from '../reach/ends.js';
 import { walkEverything } from '../reach/packets.js';
 import { Broken } from './promises.js';
 
@@ -30,3 +31,11 @@ export const hasUnregisteredMembers = ({ state }) =>
       .flatMap((arn) => state.targetGroups[arn] ?? [])
       .some(({ targets }) => members.some(({ id }) => !Object.values(targets).some((target) => target.id === id))),
   );
+
+/** No plan can say which members a pool gives up when it shrinks, and their addresses decide what admits them. */
+export const hasLostSubnets = (plan, before, { state }) =>
+  plan.changes.some(({ fields }) => fields.some(({ name }) => name === 'size')) &&
+  before.rows.some(({ from }) => {
+    const kin = from.isPooled ? machinesIn(state).filter(({ party }) => party === from.party) : [];
+    return kin.length > 0 && !kin.some(({ zone }) => zone === from.zone);
+  });

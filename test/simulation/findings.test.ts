@@ -6,6 +6,18 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  "a guest's probe is deleted, though AWS does not know it everywhere yet": {
+    before: {
+      'network.home': 'shared',
+      'visit.forward': 'both',
+      'targets.checkPort': 8081,
+      machines: true,
+      visit: true,
+    },
+    edit: { 'visit.forward': 'main', 'visit.host': 'second' },
+    weather: { lag: true },
+    luck: 1259,
+  },
   'a rollout waits until the members pass in a target group that starts to get traffic': {
     before: {
       'pool.check': 'elb',

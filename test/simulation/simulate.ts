@@ -6,7 +6,7 @@ import { unlock } from '../../src/workflows/locking.js';
 import { outagesIn } from '../reach/announcements.js';
 import { Role } from '../support/role.js';
 import { TrafficWatch } from '../support/traffic-watch.js';
-import { checkAccess, hasUnregisteredMembers, walkAll } from './access.js';
+import { checkAccess, hasLostSubnets, hasUnregisteredMembers, walkAll } from './access.js';
 import { breakRelease, checkBrokenShare, isBrokenRelease, judgeCanary } from './deploys.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
@@ -119,7 +119,7 @@ class World {
 
   judgeAccess({ plan }) {
     // A plan has no Access section where its reads kept failing.
-    const isJudged = this.#walked && plan.access;
+    const isJudged = this.#walked && !hasLostSubnets(plan, this.#walked, this.sandbox) && plan.access;
     if (isJudged) checkAccess(plan, this.#walked, this.sandbox);
     const { gained = [], lost = [] } = isJudged || {};
     const seen = {
