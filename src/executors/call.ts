@@ -12,6 +12,8 @@ import { TAG_LAG_SECONDS, write } from './write.js';
 const MOST_LOST_REPLIES = 6;
 const MOST_TOKENS = 200;
 const LAG_SECONDS = 300;
+/** For how long "not found" does not show that something new has been deleted. */
+const NEW_ID_SECONDS = 30;
 const SEARCH_SECONDS = 90;
 const LONGEST_PAUSE_MS = 10_000;
 const CLIENT_TOKEN: TokenForm = { parameter: 'ClientToken', length: 48 };
@@ -99,8 +101,8 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
 
     const error = reply;
     // What this run has just made is not gone when AWS says so, only not known there yet.
-    const isTooNew = job.hasNewId && !followsLostReply && job.retries !== false && isNotFound(error);
-    if (isAmong(error, policy.done) && !(isTooNew && call.includes(':Delete') && hasTime(LAG_SECONDS))) return {};
+    const isTooNew = job.hasNewId && job.retries !== false && isNotFound(error);
+    if (isAmong(error, policy.done) && !(isTooNew && call.includes(':Delete') && hasTime(NEW_ID_SECONDS))) return {};
     const passing = [policy.notYet ?? []].flat().find(({ errors }) => isAmong(error, errors));
     const isLost = error.isUncertain && !passing;
     if (isLost) job.onLostReply();

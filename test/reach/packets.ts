@@ -1,5 +1,5 @@
 /** Asks the sandbox's packet walk about every pair of ends. */
-import { isIpv6 } from '../../src/sandbox/cidr.js';
+import { containsAddress, isIpv6 } from '../../src/sandbox/cidr.js';
 import {
   backendsOf,
   interfaceOf,
@@ -24,6 +24,12 @@ function direct(state, from, to, flow) {
   if (to.balancer) return walkToNode(state, from.eni ?? from.address, to.balancer, to.node, flow);
   if (!from.eni) return walkIn(state, from.address, to.eni, flow);
   return to.eni ? walkWithin(state, from.eni, to.eni, flow) : walkOut(state, from.eni, to.address, flow);
+}
+
+/** From another VPC. A route through an appliance may lead there, unless the address lies within this one's range. */
+function across(state, { eni, address }, to, flow) {
+  const isOutsider = !eni && !to.balancer && !containsAddress(state.vpcs[to.vpcId].cidr, address);
+  return isOutsider ? walkIn(state, address, to.eni, flow) : 'no';
 }
 
 const endsOn = (flow) => (leg) => leg.listener.protocol === flow.protocol && leg.backend.port === flow.port;
@@ -93,7 +99,7 @@ export function walkEverything(state, probes) {
   // What moves to another VPC is shut to the clients that it leaves behind, unless they come by way of the internet.
   for (const to of [...machines, ...nodes.filter(({ balancer }) => balancer.scheme === 'internal')])
     for (const from of clients.filter(({ vpcId }) => vpcId && vpcId !== to.vpcId))
-      if (isIpv6(from.address) === isIpv6(to.address)) rows.push({ from, to, answers: flows.map(() => 'no') });
+      if (isIpv6(from.address) === isIpv6(to.address)) rows.push({ from, to, answers: flows.map((flow) => across(state, from, to, flow)) });
   // The sandbox's target groups hold only IPv4 targets.
   const isIpv4 = ({ address }) => !isIpv6(address);
   for (const balancer of new Set(nodes.map((end) => end.balancer))) {
