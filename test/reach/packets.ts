@@ -99,7 +99,8 @@ export function walkEverything(state, probes) {
   // What moves to another VPC is shut to the clients that it leaves behind, unless they come by way of the internet.
   for (const to of [...machines, ...nodes.filter(({ balancer }) => balancer.scheme === 'internal')])
     for (const from of clients.filter(({ vpcId }) => vpcId && vpcId !== to.vpcId))
-      if (isIpv6(from.address) === isIpv6(to.address)) rows.push({ from, to, answers: flows.map((flow) => across(state, from, to, flow)) });
+      if (isIpv6(from.address) === isIpv6(to.address))
+        rows.push({ from, to, answers: flows.map((flow) => across(state, from, to, flow)) });
   // The sandbox's target groups hold only IPv4 targets.
   const isIpv4 = ({ address }) => !isIpv6(address);
   for (const balancer of new Set(nodes.map((end) => end.balancer))) {

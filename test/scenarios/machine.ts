@@ -1,15 +1,15 @@
 /** Boots an example's user data on this computer, under a scratch folder, as Amazon Linux 2023 with no network would. */
 import { execFileSync, spawn } from 'node:child_process';
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { scratchFile } from '../support/command.js';
 
-/** What the script may call, besides systemctl. The image has these, and none of them fetches anything. */
-const PROGRAMS = ['cat', 'hostname', 'mkdir'];
+/** What the script may call, besides systemctl and systemd-run. The image has these, and none of them fetches anything. */
+const PROGRAMS = ['cat', 'hostname', 'mkdir', 'tee'];
 
 const UNITS = '/etc/systemd/system';
 
-/** Gives the folder that stands for the machine's disk, and the units that the script started and enabled. */
+/** Gives the servers that the script starts. */
 function runUserData(script) {
   const root = scratchFile('machine');
   for (const folder of ['/bin', UNITS]) mkdirSync(root + folder, { recursive: true });
@@ -20,8 +20,14 @@ function runUserData(script) {
   const systemctl = 'systemctl() { echo "$*"; }';
   const rerooted = script.replace(/(?<=[\s>=])\//g, `${root}/`);
   const options = { cwd: root, env: { PATH: `${root}/bin` }, encoding: 'utf8' };
-  const output = execFileSync('/bin/sh', ['-ec', `${systemctl}\n${rerooted}`], options);
-  return { root, units: output.match(/^enable --now (.*)/m)?.[1].split(' ') ?? [] };
+  writeFileSync(`${root}/bin/systemd-run`, '#!/bin/sh\necho "$*"\n', { mode: 0o755 });
+  const output = execFileSync(script.match(/^#!(.*)/)[1], ['-ec', `${systemctl}\n${rerooted}`], options);
+  const units = output.match(/^enable --now (.*)/m)?.[1].split(' ') ?? [];
+  const transient = output.matchAll(/^--working-directory=(\S+) python3 -m http\.server (\d+)$/gm);
+  return [
+    ...units.map((unit) => serverOf(root, unit)),
+    ...Array.from(transient, ([, folder, port]) => ({ port: Number(port), flags: ['--directory', folder] })),
+  ];
 }
 
 /** The port that a unit such as web@8080 listens on, and Python's other arguments. */
@@ -35,9 +41,8 @@ function serverOf(root, unit) {
 
 /** The status with which a machine answers this request. Its server really runs, on a free port of 127.0.0.1. */
 export async function statusFrom(userData, port, path) {
-  if (!userData.startsWith('#!/bin/sh\n')) return 'no script';
-  const { root, units } = runUserData(userData);
-  const { flags } = units.map((unit) => serverOf(root, unit)).find((server) => server.port === port) ?? {};
+  if (!/^#!\/bin\/(ba)?sh\n/.test(userData)) return 'no script';
+  const { flags } = runUserData(userData).find((server) => server.port === port) ?? {};
   if (!flags) return 'no server';
   const python = spawn('python3', ['-u', '-m', 'http.server', '0', '--bind', '127.0.0.1', ...flags]);
   try {

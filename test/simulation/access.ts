@@ -26,13 +26,17 @@ function sparsePools(before, state) {
   const hasEmptySubnet = ({ members, subnetIds }) =>
     subnetIds.some((subnet) => members.every(({ id }) => state.instances[id]?.subnetId !== subnet));
   const pools = Object.values(state.autoScalingGroups).filter(hasEmptySubnet);
-  return renewed.map(({ party }) => party).filter((party) => pools.some(({ tags }) => tags['trueup:address']?.value === party));
+  return renewed
+    .map(({ party }) => party)
+    .filter((party) => pools.some(({ tags }) => tags['trueup:address']?.value === party));
 }
 
 export function checkAccess(plan, before, sandbox) {
   const sparse = sparsePools(before, sandbox.state);
   const isUnseen = (fault) => /cuts nothing|is not real/.test(fault) && sparse.some((pool) => fault.includes(pool));
-  const faults = misstatements(plan, { before, after: walkAll(sandbox) }, sandbox.state).filter((one) => !isUnseen(one));
+  const faults = misstatements(plan, { before, after: walkAll(sandbox) }, sandbox.state).filter(
+    (one) => !isUnseen(one),
+  );
   if (faults.length > 0) throw new Broken(faults[0].split(':')[0], faults.slice(0, 5).join('\n'), plan);
 }
 

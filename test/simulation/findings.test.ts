@@ -6,6 +6,15 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'a canary that is taken back waits for the drain time of its own target group': {
+    before: { 'visit.rules': ['api'], 'network.home': 'shared', pool: true, visit: true, deploy: true },
+    edit: { 'deploy.release': 'broken', 'targets.delay': 30 },
+  },
+  'a health check of a pool that is turned down is not watched': {
+    before: { 'pool.size': 2, 'pool.check': 'elb', 'network.home': 'shared', pool: true, visit: true },
+    edit: { 'targets.checkPort': 8081 },
+    detour: 'a turndown',
+  },
   "a guest's probe is deleted, though AWS does not know it everywhere yet": {
     before: {
       'network.home': 'shared',

@@ -25,7 +25,9 @@ test('those seeds reach every kind and edit rules, and most of their traffic che
   assert.ok(times('judged') > times('with nothing to judge'), `${times('judged')} of ${times('traffic check')}`);
 });
 
-test('those seeds open paths, close them, and cut some that are still wanted', () => {
+test('the cases open paths, close them, and cut some that are still wanted', async () => {
+  const cutting = { before: { machines: true, nat: true, client: true }, edit: { 'nat.via': 'none' } };
+  assert.not(await simulate(cutting, (group, name) => seen.push(group, name)));
   const lacking = ['a gain', 'a loss', 'an outage'].filter((name) => !seen.includes(`plans with ${name}`));
   assert.equal(lacking, []);
 });

@@ -43,6 +43,12 @@ function plainPortsOf(service: KubeObject, protocols: string[]): ServicePort[] {
 export function portsOf(service: KubeObject, protocols: string[], controller: Controller): ServicePort[] {
   const ports = plainPortsOf(service, protocols);
   const certificates = service.words(annotation('ssl-cert'));
+  if (certificates.some((one) => !one.startsWith('arn:')))
+    service.refuse(
+      annotation('ssl-cert'),
+      'ssl-cert must be the ARN of a certificate.',
+      'Give the ARN from ACM or IAM.',
+    );
   if (certificates.length === 0 || ports.length === 0) return ports;
 
   const chosen = service.words(annotation('ssl-ports'));

@@ -24,6 +24,7 @@ export const diskPart = ({ device }: Pick<Disk, 'device'>): string => `disk ${sl
 export const ownDisks = ({ facts }: Instance, found: LiveDisk[], scope: Scope): LiveDisk[] =>
   found
     .filter(({ id }) => !scope.graph.withId(id))
+    .map((disk) => (facts.boundVolumes?.includes(disk.id) ? { ...disk, deleteOnTermination: true } : disk))
     .map((disk) => (isRootVolume(facts, disk.id) ? { ...disk, device: 'root' } : disk));
 
 function compare(live: Instance, wanted: Disk[], scope: Scope) {

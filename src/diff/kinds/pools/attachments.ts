@@ -2,13 +2,16 @@
 
 import { without } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
+import { isDraining } from '../../../model/kinds/balancing/targets.js';
 import { isRecorded } from '../../../model/ownership.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { attach, awaitDetached, detach } from '../balancing/targets/attaching.js';
-import { registriesOf } from '../balancing/targets/attachments.js';
-import { registryKind } from '../balancing/targets/registry.js';
+import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
+import { targetsIn } from '../balancing/targets/health.js';
+import { registryKind, registryWithId } from '../balancing/targets/registry.js';
+import { awaitDrained } from '../balancing/targets/targets.js';
 import { checkOpened } from './openings.js';
 import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
 import { endsEmpty } from './size.js';
@@ -54,5 +57,16 @@ export function changeAttachments(existing: PoolFields, wanted: PoolFields, step
 export function drainMembers(live: Pool, steps: Steps): Draft[] {
   if (live.facts.members.length === 0) return [];
   const inUse = registriesOf(live.fields).filter((id) => !steps.graph.isRetiring(id) || steps.node.declared);
-  return detach(live, inUse, steps, []);
+  return [...detach(live, inUse, steps, []), ...awaitEarlierDetachment(live, steps)];
+}
+
+/** An earlier run may have detached the pool from the registries that its successor has, and its members may still drain there. */
+function awaitEarlierDetachment(live: Pool, steps: Steps): Draft[] {
+  const { current } = steps.node;
+  const members = memberIdsOf(live);
+  return without(current ? registriesOf(current.fields) : [], registriesOf(live.fields)).flatMap((id) => {
+    const draining = targetsIn(id, steps).filter((target) => isDraining(target) && members.includes(target.id));
+    const registry = draining.length > 0 ? registryWithId(id, steps) : undefined;
+    return (registry && awaitDrained(draining, registry, steps, { stage: 'leave' })) ?? [];
+  });
 }

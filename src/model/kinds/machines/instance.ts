@@ -38,6 +38,8 @@ export interface InstanceFacts {
   rootDevice?: string | undefined;
   /** Volume ids by device. */
   volumes: Record<string, Id>;
+  /** Those of them that go with it, by its own description. Some emulators say so only here. */
+  boundVolumes?: Id[] | undefined;
   /** One that `isInline` goes when the instance does. */
   interfaces: { index: number; id: Id; attachment?: Id; isInline: boolean; isDetaching: boolean }[];
   addressAssociation?: Id | undefined;

@@ -83,6 +83,7 @@ function toInstance(found: Instance): Found<'Instance'> {
       publicDnsName: found.PublicDnsName || undefined,
       rootDevice: found.RootDeviceName,
       volumes: Object.fromEntries(BlockDeviceMappings.map(({ DeviceName, Ebs }) => [DeviceName, Ebs?.VolumeId])),
+      boundVolumes: BlockDeviceMappings.flatMap(({ Ebs }) => (Ebs?.DeleteOnTermination && Ebs.VolumeId) || []),
       interfaces: interfaces.map(({ facts }) => facts),
       // Some emulators give the id of the association here.
       profileId: found.IamInstanceProfile?.Id?.match(/^AIPA.*/)?.[0],

@@ -1,5 +1,6 @@
 /** Watches a serving registry after a change to how its targets are checked, and puts the old settings back if they fail. */
 import { isDefined, orNothing, sortedSet } from '../../../../model/collections.js';
+import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
 import { activeGroupsOf } from '../../../../model/kinds/balancing/listeners.js';
 import { type Checks, recordedChecks } from '../../../../model/kinds/balancing/previous-checks.js';
@@ -8,11 +9,13 @@ import { type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { TagCalls } from '../../../contract/ownership.js';
 import { PreviousRecord } from '../../../contract/previous.js';
+import { endsEmpty } from '../../pools/size.js';
 import { poolsHeeding, setHealthCheckType } from '../../pools/sparing.js';
 import { checksJudged, heedsChecksAgain } from '../keys.js';
 import { liveActions, othersBalancerOf } from '../senders.js';
-import { registriesOf } from './attachments.js';
-import { isServing, targetsIn } from './health.js';
+import { leavingMembers, memberIdsOf, ownPoolsOf, registriesOf } from './attachments.js';
+import { targetsIn } from './health.js';
+import { registryWithId } from './registry.js';
 import { lagOf } from './settling.js';
 
 const FIELDS = ['healthCheck', 'proxyProtocol'] as const;
@@ -43,6 +46,18 @@ function awaitRecovery(previous: Checks, steps: Drafter, relations?: Relations):
   return steps.wait('wait for its targets to recover', 'targetsRecovered', input, relations);
 }
 
+/** The members that go in this plan or by a turndown, for whom nobody opens the way to a new check. */
+function leavingFrom(steps: Drafter): Id[] {
+  const registry = registryWithId(steps.id, steps);
+  const emptied = ownPoolsOf(steps.id, steps).flatMap((pool) => (endsEmpty(pool) && pool.current) || []);
+  return [...(registry ? leavingMembers(registry, steps) : []), ...emptied.flatMap(memberIdsOf)];
+}
+
+function keepsServing(steps: Drafter): boolean {
+  const leaving = leavingFrom(steps);
+  return targetsIn(steps.id, steps).some((target) => isHealthy(target) && !leaving.includes(target.id));
+}
+
 function watchInput({ existing, wanted }: CheckChange<Checks>, previous: Checks, steps: Drafter) {
   const { healthyThreshold, unhealthyThreshold } = wanted.healthCheck;
   const found = targetsIn(steps.id, steps);
@@ -50,11 +65,12 @@ function watchInput({ existing, wanted }: CheckChange<Checks>, previous: Checks,
   const isMade = FIELDS.some(
     (name) => differs(existing[name], previous[name]) && !differs(existing[name], wanted[name]),
   );
+  const leaving = leavingFrom(steps);
   const isRecovering = !isMade && !found.some(isHealthy);
   return {
     registry: steps.id,
     seconds: secondsFor(Math.max(unhealthyThreshold, isRecovering ? healthyThreshold : 0), wanted, steps),
-    except: isMade ? undefined : orNothing(found.filter((target) => !isHealthy(target)).map(targetKey)),
+    except: orNothing(found.filter((one) => leaving.includes(one.id) || !(isMade || isHealthy(one))).map(targetKey)),
     isRecovering: isRecovering || undefined,
   };
 }
@@ -73,7 +89,7 @@ export function guardChecks<T extends Checks>(
   const previous = recorded ?? existing;
   const isChanged = FIELDS.some((name) => differs(previous[name], wanted[name]));
   const isWatched = Boolean(
-    live && isChanged && !graph.options.unguarded && (recorded || (getsTraffic(steps) && isServing(id, steps))),
+    live && isChanged && !graph.options.unguarded && (recorded || (getsTraffic(steps) && keepsServing(steps))),
   );
   if (!isWatched && !recorded) return false;
 

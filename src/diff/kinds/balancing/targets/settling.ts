@@ -77,6 +77,10 @@ export function isLosingTraffic(registry: Id, scope: Scope): boolean {
   return !graph.index(groupsGettingTraffic).has(registry) && !goesWithItsBalancer(registry, scope);
 }
 
+/** For how long a target group is in use after its listeners have let go of it, whichever drain time it has by then. */
+export const timeToEmpty = (group: Id, scope: Scope): number =>
+  lagOf(group, scope) + longest(Object.values(drainTimesOf(group, scope)));
+
 /** For how long a target may still be in use after traffic has moved away from it, or from its whole registry. */
 export function settleTimeOf(registry: Id, scope: Scope): number {
   if (goesWithItsBalancer(registry, scope)) return 0;

@@ -8,7 +8,7 @@ import type { Draft } from '../../../contract/draft.js';
 import type { Node } from '../../../contract/graph.js';
 import { ec2Tags } from '../../../contract/ownership.js';
 import { setAction } from '../../balancing/listeners/calls.js';
-import { settleTimeOf } from '../../balancing/targets/settling.js';
+import { timeToEmpty } from '../../balancing/targets/settling.js';
 import { type PoolFields, poolNameIn, type Steps, updatePool } from '../pool.js';
 import type { Canary } from './canary.js';
 import { actionBefore, nameOfPlace } from './places.js';
@@ -92,7 +92,9 @@ export const takeBack = (canary: Canary, wanted: PoolFields, { hadTraffic, alarm
       const summary = `send all of ${nameOfPlace(place)} back to ${steps.label(place.groups.stable)}`;
       setAction(summary, place, actionBefore(place), steps.beside(place.sender), {});
     }
-    const seconds = Math.max(...canary.places.map(({ groups }) => settleTimeOf(groups.stable, steps)));
+    const seconds = Math.max(
+      ...canary.places.flatMap(({ groups }) => groups.family.map((id) => timeToEmpty(id, steps))),
+    );
     if (hadTraffic) steps.wait('wait for traffic to settle away from the new targets', 'settled', { seconds });
     restoreLeastSize(canary, wanted, steps);
     deleteAlarms([...pools, ...groups], alarms, steps);
