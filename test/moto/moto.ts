@@ -15,6 +15,8 @@
  * - omits the description of a rule whose peer is a group;
  * - refuses to deregister a target that is not registered;
  * - lets two creates of one launch template name succeed at once;
+ * - goes on showing an instance's old profile after ReplaceIamInstanceProfileAssociation;
+ * - says of every volume that it outlives its instance, and launches a pool's members without their security groups;
  * - ignores DryRun on subnets and NAT gateways;
  * - has no instance refresh, no throttling and no lag.
  */

@@ -31,8 +31,9 @@ test('a role is made for machines, changed in place, kept while they use it, and
   const dangling = network.with('Instance/app', { ...machine, subnet: 'public-a', instanceProfile: role.awsName });
   assert.match((await run('plan', dangling, [], 1)).stderr, 'still used by Instance/app');
 
-  await converge(stack.without('AutoScalingGroup/app'), '--allow', 'downtime');
-  await converge(stack.without('AutoScalingGroup/app'), '--replace', ROLE);
+  const templateOnly = stack.without('AutoScalingGroup/app', 'Instance/app');
+  await converge(templateOnly, '--allow', 'downtime,data-loss');
+  await converge(templateOnly, '--replace', ROLE);
   await converge(network, '--allow', 'data-loss');
   assert.equal([(await iam.listRoles({})).Roles, (await iam.listInstanceProfiles({})).InstanceProfiles], [[], []]);
 });
