@@ -196,7 +196,8 @@ async function change(world, given, detour) {
   async function finish(manifests, phase, runs) {
     if (runs.at(-1).wasTakenBack) return mendRelease(runs);
     await world.checkConverged(manifests, phase, runs);
-    if (runs.includes(first)) world.judgeAccess(first);
+    // The next run has no --replace, so it may keep what the first one's plan was to replace.
+    if (runs.includes(first) && !(isReplacing && runs.at(-1) !== first)) world.judgeAccess(first);
     world.watchTraffic(false);
     sandbox.options = {};
     await detour.after?.(world, manifests);

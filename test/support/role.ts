@@ -20,7 +20,13 @@ export class Role {
   }
 
   policyFor(desired) {
-    const earlier = stackNames(desired.stack).flatMap((name) => this.statements.get(name) ?? []);
+    // What the stack needed under its former name, it needs under the new one until the apply is complete.
+    const renamed = (name, statements) =>
+      JSON.parse(JSON.stringify(statements).replaceAll(`"${name}"`, `"${desired.stack.name}"`));
+    const earlier = stackNames(desired.stack).flatMap((name) => {
+      const statements = this.statements.get(name) ?? [];
+      return [...statements, ...renamed(name, statements)];
+    });
     const all = [...policyFor(desired).Statement, ...earlier];
     return { Statement: [...new Map(all.map((statement) => [JSON.stringify(statement), statement])).values()] };
   }

@@ -20,7 +20,8 @@ export const CHECK_WATCHES = {
     targetsOf: ({ registry }) => registry,
     async pending({ registry, seconds, except = [], isRecovering }, job) {
       let all = await listHealth(job.aws, registry);
-      let proven = all.filter((target) => target.state !== 'initial' && !except.includes(targetKey(target)));
+      const counts = (target: TargetHealth) => !except.includes(targetKey(target));
+      let proven = all.filter((target) => target.state !== 'initial' && counts(target));
       const wasProven = (target: TargetHealth) => proven.some((one) => targetKey(one) === targetKey(target));
       await lookFor(seconds, job, async () => {
         all = await listHealth(job.aws, registry);
@@ -31,7 +32,9 @@ export const CHECK_WATCHES = {
         }
         if (!isRecovering) requireSome(all, mayPass);
         // A target that has left and comes back, as after a restart, may fail while it boots.
-        proven = all.filter((target) => isHealthy(target) || (mayPass(target) && wasProven(target)));
+        proven = all.filter(
+          (target) => counts(target) && (isHealthy(target) || (mayPass(target) && wasProven(target))),
+        );
         return `${all.filter(isHealthy).length} of ${countOf(all, 'target')} healthy`;
       });
       requireSome(all, isHealthy);

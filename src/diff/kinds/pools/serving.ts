@@ -1,6 +1,7 @@
 /** The waits for a pool's members: until they are in service, and until they pass their load balancers' checks. */
 
 import type { Id } from '../../../model/id.js';
+import { differs } from '../../../model/json.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { MemberChecks } from '../../../model/waits.js';
 import type { Draft } from '../../contract/draft.js';
@@ -11,6 +12,7 @@ import { groupsGettingTraffic, isServing, targetsIn } from '../balancing/targets
 import { secondsToPass } from '../balancing/targets/registry.js';
 import { healthWaitRelations } from '../balancing/targets/settling.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { launchedBy, launchedMachine } from './versions.js';
 
 /** A machine fails its checks while it boots, and a pool that ignores its load balancers often has no grace for that. */
 const LEAST_GRACE_SECONDS = 300;
@@ -31,8 +33,12 @@ export function memberChecks(wanted: PoolFields, steps: Steps): MemberChecks | u
  * With `elb` checks, a member that one of its target groups has yet to pass does not count as healthy, and a rollout
  * would terminate it at once. So a pool that serves first passes in the groups that a listener is only now to send to.
  */
-export function firstChecks({ healthCheck, targetGroups }: PoolFields, steps: Steps): State[] {
-  if (healthCheck.type !== 'elb' || targetGroups.length < 2) return [];
+export function firstChecks(wanted: PoolFields, steps: Steps): State[] {
+  const { healthCheck, targetGroups } = wanted;
+  if (healthCheck.type !== 'elb' || targetGroups.length < 2 || !steps.live) return [];
+  // Members in other security groups than the template's may pass only once they are replaced.
+  const [before, after] = [launchedBy(steps.live, steps)?.machine, launchedMachine(wanted, steps)];
+  if (differs(before?.securityGroups, after?.securityGroups)) return [];
   const sentTo = targetGroups.filter((group) => steps.graph.index(groupsGettingTraffic).has(group));
   const unproven = sentTo.filter((group) => !isServing(group, steps));
   const isStarting = (group: Id) => targetsIn(group, steps).every(({ state }) => state !== 'unhealthy');

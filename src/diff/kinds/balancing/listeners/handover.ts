@@ -22,7 +22,7 @@ import type { Scope } from '../../../contract/scope.js';
 import { attachmentSlot, checksRunning } from '../keys.js';
 import { hostOf } from '../senders.js';
 import { ownPoolsOf } from '../targets/attachments.js';
-import { groupsGettingTraffic, isServing, serves, targetsIn } from '../targets/health.js';
+import { groupsGettingTraffic, isServing, notDrainingIn, serves, targetsIn } from '../targets/health.js';
 import { balancersOf, changeMembers, isNetworkGroup, registryWithId } from '../targets/registry.js';
 import { healthGates } from '../targets/targets.js';
 
@@ -110,6 +110,16 @@ export class Handover {
   /** The groups that these actions send to and that get no traffic yet. */
   withoutTraffic(actions: ListenerAction[]): Id[] {
     return [...new Set(actions.flatMap(activeGroupsOf))].filter((group) => !this.#active.has(group));
+  }
+
+  /** The groups without traffic, and those that have lost all their targets, which the plan registers again. */
+  unproven(actions: ListenerAction[]): Id[] {
+    const isRefilled = (group: Id) =>
+      Boolean(this.steps.graph.withId<'TargetGroup'>(group)?.wanted?.targets?.length) &&
+      notDrainingIn(group, this.steps).length === 0;
+    return [...new Set(actions.flatMap(activeGroupsOf))].filter(
+      (group) => !this.#active.has(group) || isRefilled(group),
+    );
   }
 
   /** Getting traffic is no proof of health: it may come from a test port, or from a run that stopped half way. */

@@ -114,7 +114,7 @@ export function deleteRules(
 ): void {
   inRuleOrder(removed.toReversed(), ({ rule, change }, earlier) => {
     const rules = wanted.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
-    const successors = handover.withoutTraffic(actionsOf({ ...wanted, rules }));
+    const successors = handover.unproven(actionsOf({ ...wanted, rules }));
     const relations = deleting([change.parked ?? rule.action], successors, steps);
     const deleted = deleteRule(rule, wanted.port, steps, { ...relations, after: [...after, ...earlier] });
     if (existing.guestNumber === undefined) addHazard(deleted, 'downtime', cutsOthersOff(rule, wanted, steps));
