@@ -26,10 +26,17 @@ const THEMES = [
   ['machines', 'visit'],
   ['machines', 'visit', 'listeners'],
   ['pool', 'visit'],
+  ['machines', 'balancer', 'dns', 'certificate'],
+  ['machines', 'role', 'dns'],
   ['machines', 'classic'],
+  ['machines', 'classic', 'balancer', 'dns', 'certificate'],
   ['pool', 'client'],
   ['pool', 'balancer'],
   ['pool', 'balancer', 'listeners'],
+  ['pool', 'balancer', 'dns', 'certificate', 'role', 'alarm'],
+  ['pool', 'balancer', 'deploy'],
+  ['pool', 'balancer', 'deploy', 'alarm'],
+  ['pool', 'visit', 'deploy'],
   ['pool', 'classic', 'client'],
   ['pool', 'machines', 'balancer', 'classic', 'alarm'],
 ];
@@ -54,6 +61,9 @@ const ROUTING = /^(balancer|visit)\.(rules|api|apiPath|forward)$|^targets\.port$
 const ACCESS =
   /^client\.|^network\.(tableB|wayOut)$|^nat\.via$|^group\.egress$|\.allowFrom$|^perimeter\.acl|^ipv6\.(wayOut|clients)$/;
 
+/** The settings of the optional services, which also get a share. */
+const OPTIONAL = /^(dns|certificate|role)\./;
+
 const REPLACEABLE = {
   network: ['Subnet/a', 'RouteTable/public', 'InternetGateway/main'],
   group: ['SecurityGroup/web'],
@@ -66,6 +76,9 @@ const REPLACEABLE = {
   visit: ['ListenerRules/site', 'TargetGroup/main'],
   classic: ['ClassicLoadBalancer/legacy'],
   alarm: ['Alarm/watch'],
+  dns: ['DnsRecord/extra', 'LoadBalancer/front', 'ClassicLoadBalancer/legacy'],
+  certificate: ['Certificate/site'],
+  role: ['Role/app'],
   pool: ['AutoScalingGroup/app', 'LaunchTemplate/app'],
 };
 
@@ -113,7 +126,12 @@ function casesAbout(theme, serves) {
   const usual = serves
     ? [settings.filter(([key]) => !DISRUPTIVE.test(key)), matching(ROUTING)]
     : [[...settings, ...switches]];
-  const editable = serves && !theme.includes('client') ? usual : [...usual, matching(ACCESS)];
+  const shares = [
+    serves && !theme.includes('client') ? [] : matching(ACCESS),
+    matching(OPTIONAL),
+    ...Array(2).fill(matching(/^deploy\.release$/)),
+  ];
+  const editable = [...usual, ...shares.filter(({ length }) => length > 0)];
   const detours = Object.keys(DETOURS).filter((name) => parts.includes(DETOURS[name].needs ?? 'network'));
   const before = fc.record({
     ...Object.fromEntries(settings.map(([key, values]) => [key, sometimes(oneOf(values.slice(1)), 4)])),
@@ -175,12 +193,13 @@ const resetTo = (start, other) =>
 
 const hasBalancer = (theme) => hasTargetGroups(theme) || theme.includes('classic');
 
-const cases = fc.oneof(
-  { weight: 1, arbitrary: fc.oneof(...THEMES.map((theme) => casesAbout(theme, false))) },
-  { weight: 3, arbitrary: fc.oneof(...THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true))) },
-);
+const serving = THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true));
 
-export const caseOf = (seed) => JSON.parse(JSON.stringify(fc.sample(cases, { seed, numRuns: 1, unbiased: true })[0]));
+/** Seeds take these in turn, so that the first few dozen reach every theme. Three in four start from a working service. */
+const SORTS = [...serving, ...THEMES.map((theme) => casesAbout(theme, false)), ...Array(3).fill(serving).flat()];
+
+export const caseOf = (seed) =>
+  JSON.parse(JSON.stringify(fc.sample(SORTS[(seed - 1) % SORTS.length], { seed, numRuns: 1, unbiased: true })[0]));
 
 const omit = (object, key) => Object.fromEntries(Object.entries(object).filter(([name]) => name !== key));
 

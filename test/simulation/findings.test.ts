@@ -6,6 +6,51 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'a canary that is taken back waits for the drain time of its own target group': {
+    before: { 'visit.rules': ['api'], 'network.home': 'shared', pool: true, visit: true, deploy: true },
+    edit: { 'deploy.release': 'broken', 'targets.delay': 30 },
+  },
+  'a health check of a pool that is turned down is not watched': {
+    before: { 'pool.size': 2, 'pool.check': 'elb', 'network.home': 'shared', pool: true, visit: true },
+    edit: { 'targets.checkPort': 8081 },
+    detour: 'a turndown',
+  },
+  "a guest's probe is deleted, though AWS does not know it everywhere yet": {
+    before: {
+      'network.home': 'shared',
+      'visit.forward': 'both',
+      'targets.checkPort': 8081,
+      machines: true,
+      visit: true,
+    },
+    edit: { 'visit.forward': 'main', 'visit.host': 'second' },
+    weather: { lag: true },
+    luck: 1259,
+  },
+  'a rollout waits until the members pass in a target group that starts to get traffic': {
+    before: {
+      'pool.check': 'elb',
+      'balancer.type': 'application',
+      'balancer.forward': 'canary',
+      pool: true,
+      balancer: true,
+    },
+    edit: { 'balancer.forward': 'both', 'pool.templateName': 'template-1' },
+  },
+  'an instance that has to go before its successor starts is not told as lost to a Classic load balancer': {
+    before: {
+      'machines.userData': 'two',
+      'machines.elasticIp': 'last',
+      'machines.privateIp': true,
+      machines: true,
+      classic: true,
+    },
+    edit: { 'machines.userData': null },
+  },
+  'a machine that moves to another VPC cuts the clients of the old one': {
+    before: { 'group.ingress': 'peer', machines: true },
+    edit: { 'network.home': 'shared' },
+  },
   'an internal load balancer that moves to another VPC cuts the clients of the old one': {
     before: { 'network.home': 'shared', 'balancer.type': 'application', machines: true, balancer: true },
     edit: { 'network.home': 'own' },

@@ -6,10 +6,12 @@ import { unlock } from '../../src/workflows/locking.js';
 import { outagesIn } from '../reach/announcements.js';
 import { Role } from '../support/role.js';
 import { TrafficWatch } from '../support/traffic-watch.js';
-import { checkAccess, walkAll } from './access.js';
+import { checkAccess, hasLostSubnets, hasUnregisteredMembers, walkAll } from './access.js';
+import { breakRelease, checkBrokenShare, isBrokenRelease, judgeCanary } from './deploys.js';
 import { DETOURS } from './detours.js';
 import { drift } from './drift.js';
 import { checkGuestSpared, checkOwnRules, guestOf, HOSTS, heldByGuest } from './guests.js';
+import { checkOptionalKinds } from './optional-kinds.js';
 import {
   Broken,
   checkInventory,
@@ -76,6 +78,7 @@ class World {
     readonly count,
   ) {
     this.sandbox = Sandbox.fromJSON(found.saved);
+    breakRelease(this.sandbox);
     this.random = randomFrom(luck);
   }
 
@@ -111,12 +114,12 @@ class World {
 
   /** Sees who can reach what, for a plan that is about to be made. A network that is still changing has no one answer. */
   watchAccess(isSteady) {
-    this.#walked = isSteady ? walkAll(this.sandbox) : undefined;
+    this.#walked = isSteady && !hasUnregisteredMembers(this.sandbox) ? walkAll(this.sandbox) : undefined;
   }
 
   judgeAccess({ plan }) {
     // A plan has no Access section where its reads kept failing.
-    const isJudged = this.#walked && plan.access;
+    const isJudged = this.#walked && !hasLostSubnets(plan, this.#walked, this.sandbox) && plan.access;
     if (isJudged) checkAccess(plan, this.#walked, this.sandbox);
     const { gained = [], lost = [] } = isJudged || {};
     const seen = {
@@ -144,11 +147,13 @@ class World {
     if (error instanceof TrueupError && !plan) return false;
     for (const { address, action } of plan?.changes ?? []) this.count(address.split('/')[0], action);
     for (const { call } of run.writes) this.count('call', call);
-    if (wasCutShort) return true;
+    run.wasTakenBack = judgeCanary(run, this.count);
+    if (wasCutShort || run.wasTakenBack) return true;
     if (error) throw new Broken(`${phase} threw: ${gistOf(error.message)}`, error.stack, plan);
     if (succeeded(outcome)) return true;
-    const { step, error: cause = outcome.stopped } = outcome.failed[0] ?? {};
-    throw new Broken(`${phase} failed: ${gistOf(cause)}`, `step ${step}: ${cause}`, plan);
+    const { error: cause = outcome.stopped } = outcome.failed[0] ?? {};
+    const all = outcome.failed.map((one) => `step ${one.step}: ${one.error}`);
+    throw new Broken(`${phase} failed: ${gistOf(cause)}`, all.join('\n'), plan);
   }
 
   async checkConverged(manifests, phase, runs) {
@@ -169,6 +174,7 @@ class World {
     checkNoReadTwice(next);
     checkOneOfEach(this.sandbox, manifests);
     checkOwnRules(this.sandbox, manifests);
+    checkOptionalKinds(this.sandbox, manifests, applied.plan);
     this.sandbox.advance(SETTLE_SECONDS);
     this.judgeTraffic(runs);
     checkTargetsHealthy(this.sandbox, applied.plan);
@@ -188,11 +194,23 @@ async function change(world, given, detour) {
   world.watchTraffic(!isHurried);
   const earlier = [(await detour.before?.(world, stackOf(before).load(), wanted)) ?? []].flat();
   async function finish(manifests, phase, runs) {
+    if (runs.at(-1).wasTakenBack) return mendRelease(runs);
     await world.checkConverged(manifests, phase, runs);
-    if (runs.includes(first)) world.judgeAccess(first);
+    // The next run has no --replace, so it may keep what the first one's plan was to replace.
+    if (runs.includes(first) && !(isReplacing && runs.at(-1) !== first)) world.judgeAccess(first);
     world.watchTraffic(false);
     sandbox.options = {};
     await detour.after?.(world, manifests);
+  }
+
+  /** After a broken release has been taken back, a sound one goes through. */
+  async function mendRelease(runs) {
+    if (!isBrokenRelease(before)) checkBrokenShare(sandbox, [...earlier, first, ...runs]);
+    world.judgeTraffic(runs);
+    world.watchTraffic(!isHurried);
+    const mended = stackOf({ ...before, ...edit, 'deploy.release': 'mended' }).load();
+    const run = await new Run(world, weather).apply(mended, { retries });
+    if (world.judge(run, 'the mended release')) await finish(mended, 'the mended release', [run]);
   }
 
   world.watchAccess(!isHurried && earlier.length === 0);
@@ -256,6 +274,7 @@ async function create(world, manifests, given, guest) {
   if (!world.judge(creation, 'the creation'))
     throw new Broken(`the creation was refused: ${refusalOf(creation)}`, creation.error.message);
   checkOneOfEach(sandbox, manifests);
+  checkOptionalKinds(sandbox, manifests, creation.plan);
   checkOwnRules(sandbox, manifests);
   if (guest) await applyGuest(world, guest, false);
   sandbox.advance(SETTLE_SECONDS);

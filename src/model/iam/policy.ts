@@ -20,12 +20,13 @@ import type { Grant, Need } from './grant.js';
 import { GRANTS } from './grants.js';
 import { needsOf, secretParametersIn, textsOf, valuesOf } from './needs.js';
 import { roleLimits } from './roles.js';
+import { shortened } from './shorten.js';
 import { POOL_ATTACHMENTS, ROLE_GRANTS } from './writes.js';
 
 type Condition = Record<string, Record<string, string | string[]>>;
 
 interface Statement {
-  Sid: string;
+  Sid?: string;
   Effect: 'Allow';
   Action: string[];
   Resource: string[];
@@ -403,5 +404,5 @@ export function policyFor(desired: Desired, { readOnly }: { readOnly?: boolean |
         delegating,
         delegatingForNetworks,
       ];
-  return { Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) };
+  return shortened({ Version: '2012-10-17', Statement: parts.flatMap((part) => part(context)) });
 }

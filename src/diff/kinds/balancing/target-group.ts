@@ -143,7 +143,7 @@ export const targetGroup: KindDiff<'TargetGroup'> = {
   forces(live, wanted, scope) {
     const { graph, node } = scope;
     const { id, facts } = live;
-    if (goesWithOutgrownPool(live, scope)) return ['canary'];
+    if (goesWithOutgrownPool(live, scope)) return ['pool'];
     if (hasLoneTarget(wanted) && needsSuccessor(live, wanted, scope)) return ['targets'];
     // A group serves one load balancer, and the old one needs it until the new one is healthy.
     const sender = graph.index(sendersByGroup).get(node.address);

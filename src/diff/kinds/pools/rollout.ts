@@ -33,7 +33,7 @@ import {
 } from './pool.js';
 import { checkpointsOf, pausedFor, refreshInput, stopRefresh } from './refresh.js';
 import { alarmsForAws, RolloutGuard } from './rollback.js';
-import { memberChecks } from './serving.js';
+import { firstChecks, memberChecks } from './serving.js';
 import { capacityAfter } from './size.js';
 import { poolTags } from './tags.js';
 import { isAlias, keepsOlderVersion, latestVersionSlot, launchedBy, launchedMachine, settingsOf } from './versions.js';
@@ -273,7 +273,14 @@ export function rollOut(existing: PoolFields, wanted: PoolFields, steps: Steps, 
   const ready = [...prepared, resized, ...trafficMoved, cancelled, pinned];
   const after = [...ready, guard?.prepare(ready)];
   const settles = settlingToShrink(registriesOf(wanted), steps);
-  const relations: Relations = { produces: refresh, stage: 'leave', after, drops, settles };
+  const relations: Relations = {
+    produces: refresh,
+    stage: 'leave',
+    after,
+    drops,
+    settles,
+    uses: firstChecks(wanted, steps),
+  };
   // AWS may refuse to skip matching members where requirements pick the types.
   const manner = { SkipMatching: !hasMisfits && !wanted.mix?.requirements, isGuarded: guard !== undefined };
   steps.changing(GOAL_FIELDS, () => startRefresh(live, wanted, settings, manner, steps, relations));
