@@ -4,7 +4,7 @@ import { canonicalCidr, looksLikeAddress } from './cidr.js';
 import { asId, kindOfId, looksLikeId } from './id.js';
 import { hasPorts, portRange, protocol, type Traffic } from './kinds/security/rules.js';
 import { didYouMean } from './problem.js';
-import { PARTY_KINDS } from './reach.js';
+import { PARTY_KINDS, SEARCHED_KINDS } from './reach.js';
 import { describeTags, type Lookup, lookup, type Reference } from './reference.js';
 import { type Decoded, decoded, defaulted, InvalidValue, optional, required, type Schema } from './schema.js';
 import { anyOf, list, object, oneOf, oneOrMany, text } from './values.js';
@@ -15,15 +15,6 @@ export interface Party {
   /** An address or an id has one. A lookup has one for each kind that it searches. */
   references: Reference[];
 }
-
-const SEARCHED_KINDS: readonly Kind[] = [
-  'Instance',
-  'AutoScalingGroup',
-  'LoadBalancer',
-  'ClassicLoadBalancer',
-  'NetworkInterface',
-  'SecurityGroup',
-];
 
 function referencesOf(party: string, at: string): Reference[] {
   const [prefix = party, ...rest] = party.split('/');

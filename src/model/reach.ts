@@ -5,18 +5,18 @@ import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { AccessPath } from './plan.js';
 import type { Position } from './problem.js';
 
-/** The kinds that have network interfaces, or stand for others that do. */
-export const PARTY_KINDS: readonly Kind[] = [
+/** What a party's lookup searches, unless it names a kind. */
+export const SEARCHED_KINDS: readonly Kind[] = [
   'Instance',
   'AutoScalingGroup',
   'LoadBalancer',
   'ClassicLoadBalancer',
   'NetworkInterface',
   'SecurityGroup',
-  'TargetGroup',
-  'Subnet',
-  'Vpc',
 ];
+
+/** The kinds that have network interfaces, or stand for others that do. */
+export const PARTY_KINDS: readonly Kind[] = [...SEARCHED_KINDS, 'TargetGroup', 'Subnet', 'Vpc'];
 
 export interface ReachQuery {
   from?: string | undefined;
