@@ -5,8 +5,8 @@ import type { TargetHealth } from './kinds/balancing/targets.js';
 import type { AccessPath } from './plan.js';
 import type { Position } from './problem.js';
 
-/** The kinds that have network interfaces, or stand for others that do. */
-export const PARTY_KINDS: readonly Kind[] = [
+/** What a party's lookup searches, unless it names a kind. */
+export const SEARCHED_KINDS: readonly Kind[] = [
   'Instance',
   'AutoScalingGroup',
   'LoadBalancer',
@@ -14,10 +14,10 @@ export const PARTY_KINDS: readonly Kind[] = [
   'NetworkInterface',
   'VpcEndpoint',
   'SecurityGroup',
-  'TargetGroup',
-  'Subnet',
-  'Vpc',
 ];
+
+/** The kinds that have network interfaces, or stand for others that do. */
+export const PARTY_KINDS: readonly Kind[] = [...SEARCHED_KINDS, 'TargetGroup', 'Subnet', 'Vpc'];
 
 export interface ReachQuery {
   from?: string | undefined;
