@@ -7,7 +7,7 @@ import type { Tags } from '../../tags.js';
 import type { DnsRecordFacts, DnsRecordFields } from './dns-record.js';
 import { readMarker } from './markers.js';
 import { normalName } from './names.js';
-import { keyOfSet, nameOfSet, type RecordSet, type SetKey, valuesOfSet } from './record-sets.js';
+import { keyOfSet, nameOfSet, type RecordSet, type SetKey, ttlOfSet, valuesOfSet } from './record-sets.js';
 import { normalValue } from './values.js';
 
 export interface LiveRecord {
@@ -71,7 +71,7 @@ function toRecord(zone: Id, entries: [Entry, ...Entry[]]): LiveRecord {
       type: sets.map(({ Type }) => Type),
       alias: first && aliasOfSet(first),
       values: first ? normalValuesOf(first) : [],
-      ttl: first?.TTL,
+      ttl: first && ttlOfSet(first),
       weight: first?.Weight,
       setId: key.SetIdentifier,
     },

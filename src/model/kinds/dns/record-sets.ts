@@ -12,12 +12,17 @@ export const nameOfSet = ({ Name }: SetKey): string => normalName(Name);
 export const valuesOfSet = ({ ResourceRecords = [] }: RecordSet): string[] =>
   ResourceRecords.flatMap(({ Value }) => Value ?? []).sort();
 
+/** An alias has none, though an emulator may say 0. */
+export const ttlOfSet = ({ AliasTarget, TTL }: RecordSet): number | undefined =>
+  AliasTarget?.DNSName ? undefined : TTL;
+
 export const keyOfSet = (set: SetKey): string => `${nameOfSet(set)} ${set.Type} ${set.SetIdentifier ?? ''}`;
 
 /** Equal for a set as it was sent and as it reads back. */
 export const comparableSet = ({ AliasTarget, ...set }: RecordSet) => ({
   ...set,
   Name: nameOfSet(set),
+  TTL: ttlOfSet({ AliasTarget, ...set }),
   ResourceRecords: valuesOfSet(set),
   AliasTarget: AliasTarget?.DNSName && { ...AliasTarget, DNSName: normalName(AliasTarget.DNSName) },
 });
