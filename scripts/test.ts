@@ -1,34 +1,57 @@
-/** Runs the tests with uvu, one process for each folder and as many at once as there are cores. */
-import { execFile } from 'node:child_process';
+/** Runs the test files whose paths hold one of the arguments, or all. One process for each core takes them in turn. */
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { dirname } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import pLimit from 'p-limit';
+import { compile, startWorker, withSourceLines } from './workers.js';
 
-const wanted = process.argv[2] ?? '';
-const files = readdirSync('test', { recursive: true }).filter(
-  (file) => file.endsWith('.test.ts') && file.includes(wanted),
-);
-const limit = pLimit(availableParallelism());
+const WORKER = 'scripts/test-worker.ts';
 
-function run(folder) {
-  const pattern = `^(${files
-    .filter((file) => dirname(file) === folder)
-    .map((file) => file.split('/').at(-1))
-    .join('|')})$`;
-  const args = ['--import', 'tsx', 'node_modules/uvu/bin.js', `test/${folder}`, pattern];
+const wanted = process.argv.slice(2);
+const queue = readdirSync('test', { recursive: true })
+  .filter((file) => file.endsWith('.test.ts') && (wanted.length === 0 || wanted.some((part) => file.includes(part))))
+  .map((file) => `test/${file}`);
+const totals = { passed: 0, failed: 0 };
+
+/** What the worker printed for the file, and its CPU time. There is no time if the worker died. */
+function runIn(worker, compiled) {
   return new Promise((resolve) => {
-    execFile(process.execPath, args, { maxBuffer: Number.POSITIVE_INFINITY }, (error, stdout, stderr) => {
-      const count = (name) => Number(new RegExp(`${name}: +(\\d+)`).exec(stripVTControlCharacters(stdout))?.[1] ?? 0);
-      process.stdout.write(`== test/${folder}\n${stdout.replace(/\n {2}Total:.*/s, '')}\n${stderr}`);
-      // A file that fails to load is counted as one failure.
-      resolve({ passed: count('Passed'), failed: Math.max(count('Total') - count('Passed'), Number(Boolean(error))) });
-    });
+    let output = '';
+    const end = (seconds?) => {
+      worker.removeAllListeners('message').removeAllListeners('close');
+      resolve({ output, seconds });
+    };
+    const print = (text) => {
+      output += text;
+    };
+    worker.stderr.removeAllListeners('data').setEncoding('utf8').on('data', print);
+    worker.on('message', ({ text, seconds }) => (text === undefined ? end(seconds) : print(text)));
+    worker.on('close', () => end()).send(compiled);
   });
 }
 
-const results = await Promise.all([...new Set(files.map(dirname))].map((folder) => limit(run, folder)));
-const [passed, failed] = ['passed', 'failed'].map((name) => results.reduce((sum, result) => sum + result[name], 0));
-console.log(`  Total:     ${passed + failed}\n  Passed:    ${passed}`);
-process.exitCode = failed > 0 || passed === 0 ? 1 : 0;
+function report(file, { output, seconds }) {
+  const count = (name) => Number(new RegExp(`^  ${name}: +(\\d+)`, 'm').exec(stripVTControlCharacters(output))?.[1] ?? 0);
+  const hasDied = seconds === undefined;
+  totals.passed += count('Passed');
+  // A file that does not load, or that ends its process, counts as one failure.
+  totals.failed += Math.max(count('Total') - count('Passed'), Number(hasDied));
+  const heading = hasDied ? `FAIL ${file} ended its process` : `${file} (${seconds.toFixed(1)} s)`;
+  console.log(`== ${heading}\n${withSourceLines(output.replace(/\n {2}Total:.*Duration:.*?\n\n/s, ''))}`);
+}
+
+async function work(compiledOf) {
+  while (queue.length > 0) {
+    const worker = startWorker(compiledOf(WORKER), { stdio: ['ignore', 'inherit', 'pipe', 'ipc'] });
+    while (queue.length > 0 && worker.connected) {
+      const file = queue.shift();
+      report(file, await runIn(worker, compiledOf(file)));
+    }
+    if (worker.connected) worker.disconnect();
+  }
+}
+
+const compiledOf = await compile([WORKER, ...queue]).catch(() => undefined);
+if (compiledOf) await Promise.all(Array.from({ length: Number(process.env.J ?? availableParallelism()) }, () => work(compiledOf)));
+else totals.failed++;
+console.log(`  Total:     ${totals.passed + totals.failed}\n  Passed:    ${totals.passed}`);
+process.exitCode = totals.failed > 0 || totals.passed === 0 ? 1 : 0;
