@@ -6,12 +6,14 @@
  *
  * With --log, each result is appended to the file, and a later run skips the seeds that passed there.
  */
-import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { caseOf, shrink } from '../test/simulation/cases.js';
 import { simulate } from '../test/simulation/simulate.js';
+import { compile, startWorker } from './workers.js';
+
+const THIS_FILE = 'scripts/soak.ts';
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -34,8 +36,9 @@ async function resultOf(seed) {
 
 async function playAll(seeds, jobs, onResult) {
   const queue = [...seeds];
+  const compiledOf = await compile([THIS_FILE]);
   const work = async () => {
-    const worker = fork(process.argv[1]);
+    const worker = startWorker(compiledOf(THIS_FILE));
     let seed: number | undefined;
     const died = (code) => {
       throw new Error(`The process that played seed ${seed} ended with ${code}.`);

@@ -30,7 +30,8 @@ function runIn(worker, compiled) {
 }
 
 function report(file, { output, seconds }) {
-  const count = (name) => Number(new RegExp(`^  ${name}: +(\\d+)`, 'm').exec(stripVTControlCharacters(output))?.[1] ?? 0);
+  const count = (name) =>
+    Number(new RegExp(`^  ${name}: +(\\d+)`, 'm').exec(stripVTControlCharacters(output))?.[1] ?? 0);
   const hasDied = seconds === undefined;
   totals.passed += count('Passed');
   // A file that does not load, or that ends its process, counts as one failure.
@@ -51,7 +52,7 @@ async function work(compiledOf) {
 }
 
 const compiledOf = await compile([WORKER, ...queue]).catch(() => undefined);
-if (compiledOf) await Promise.all(Array.from({ length: Number(process.env.J ?? availableParallelism()) }, () => work(compiledOf)));
+if (compiledOf) await Promise.all(Array.from({ length: availableParallelism() }, () => work(compiledOf)));
 else totals.failed++;
 console.log(`  Total:     ${totals.passed + totals.failed}\n  Passed:    ${totals.passed}`);
 process.exitCode = totals.failed > 0 || totals.passed === 0 ? 1 : 0;

@@ -32,7 +32,7 @@ export async function compile(files) {
   return (file) => join(outdir, file.replace(/\.ts$/, '.mjs'));
 }
 
-export const startWorker = (compiled, options = {}) => fork(compiled, { execArgv: [...GC_FLAGS, ...(process.env.XF?.trim().split(' ') ?? [])], ...options });
+export const startWorker = (compiled, options = {}) => fork(compiled, { execArgv: GC_FLAGS, ...options });
 
 /** Points the stack traces in a worker's text at the source. */
 export const withSourceLines = (text) =>
@@ -40,5 +40,7 @@ export const withSourceLines = (text) =>
     const path = fileURLToPath(url);
     const map = new SourceMap(JSON.parse(readFileSync(`${path}.map`, 'utf8')));
     const { originalSource, originalLine, originalColumn } = map.findEntry(line - 1, column - 1);
-    return originalSource ? `${resolve(dirname(path), originalSource)}:${originalLine + 1}:${originalColumn + 1}` : place;
+    return originalSource
+      ? `${resolve(dirname(path), originalSource)}:${originalLine + 1}:${originalColumn + 1}`
+      : place;
   });

@@ -48,7 +48,7 @@ interface Command {
 
 interface Connection {
   exports: Record<string, unknown>;
-  client: { send(command: Command, options: { abortSignal: AbortSignal }): Promise<unknown> };
+  client: { send(command: Command, options: { abortSignal: AbortSignal | undefined }): Promise<unknown> };
   limit: LimitFunction;
 }
 
@@ -161,7 +161,9 @@ export class Aws {
     const { beforeSend, signal, isUrgent } = options;
     const request = () => {
       beforeSend?.();
-      return client.send(command, { abortSignal: AbortSignal.timeout(REQUEST_MS) }).catch((cause) => {
+      // An emulator cannot stall, and a timer for each of its calls would outlive the whole run.
+      const abortSignal = this.options.emulator ? undefined : AbortSignal.timeout(REQUEST_MS);
+      return client.send(command, { abortSignal }).catch((cause) => {
         throw new AwsError(call, cause);
       });
     };

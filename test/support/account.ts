@@ -11,7 +11,8 @@ import { unlock } from '../../src/workflows/locking.js';
 import { makePlan } from '../../src/workflows/plan.js';
 import { openSession } from '../../src/workflows/session.js';
 import { readStatus } from '../../src/workflows/status.js';
-import { Role, underPolicy } from './role.js';
+import { directTo } from './direct-line.js';
+import { Role } from './role.js';
 import { firstService } from './stack.js';
 import { TrafficWatch } from './traffic-watch.js';
 
@@ -45,7 +46,7 @@ export class Account {
   sessionInRole(stack) {
     const manifests = stack.load();
     const policy = this.sandbox.options.policy ?? this.role.policyFor(manifests.desired);
-    return openSession(manifests, { emulator: underPolicy(this.sandbox, policy) });
+    return openSession(manifests, { emulator: directTo(this.sandbox, policy) });
   }
 
   async plan(stack, options = {}) {

@@ -1,4 +1,4 @@
-/** The sandbox's answers without the SDK's middleware, which would be most of a random case's time. */
+/** The sandbox's answers without the SDK's middleware, which would be much of a test's time. */
 
 export function lineTo(sandbox, service, policy?) {
   let middleware: unknown;
@@ -9,12 +9,12 @@ export function lineTo(sandbox, service, policy?) {
   return async (action, input) => (await middleware(undefined, { commandName: action })({ input })).output;
 }
 
-/** An emulator for `openSession`. */
-export const directTo = (sandbox) => ({
+/** An emulator for `openSession`. A policy holds for its clients, while others keep theirs. */
+export const directTo = (sandbox, policy?) => ({
   region: sandbox.region,
   clock: sandbox.clock,
   attach(service, client) {
-    const line = lineTo(sandbox, service);
+    const line = lineTo(sandbox, service, policy);
     client.send = ({ constructor: { name }, input }) => line(name, input);
   },
 });

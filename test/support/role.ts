@@ -4,12 +4,13 @@ import { policyFor } from '../../src/model/iam/policy.js';
 /** For `sandbox.options.policy`, in a test that has no manifests to print a policy from. */
 export const ADMINISTRATOR = { Statement: { Effect: 'Allow', Action: '*', Resource: '*' } };
 
-/** The sandbox as an emulator whose clients are held to this policy, while others keep theirs. */
-export const underPolicy = (sandbox, policy) => ({
-  region: sandbox.region,
-  clock: sandbox.clock,
-  attach: (service, client) => sandbox.attach(service, client, policy),
-});
+const printed = new WeakMap();
+
+/** The statements that `iam-policy` prints, and the policies made of them so far, which the sandbox has indexed. */
+function printedFor(desired) {
+  if (!printed.has(desired)) printed.set(desired, { statements: policyFor(desired).Statement, policies: new Map() });
+  return printed.get(desired);
+}
 
 /** Each stack's IAM role, kept as the docs say: widened before an apply, and narrowed only once one is complete. */
 export class Role {
@@ -20,15 +21,16 @@ export class Role {
   }
 
   policyFor(desired) {
-    // What the stack needed under its former name, it needs under the new one until the apply is complete.
-    const renamed = (name, statements) =>
-      JSON.parse(JSON.stringify(statements).replaceAll(`"${name}"`, `"${desired.stack.name}"`));
-    const earlier = stackNames(desired.stack).flatMap((name) => {
-      const statements = this.statements.get(name) ?? [];
-      return [...statements, ...renamed(name, statements)];
-    });
-    const all = [...policyFor(desired).Statement, ...earlier];
-    return { Statement: [...new Map(all.map((statement) => [JSON.stringify(statement), statement])).values()] };
+    const { statements, policies } = printedFor(desired);
+    const held = stackNames(desired.stack).map((name) => [name, JSON.stringify(this.statements.get(name) ?? [])]);
+    const key = held.join();
+    if (!policies.has(key)) {
+      // What the stack needed under its former name, it needs under the new one until the apply is complete.
+      const earlier = held.flatMap(([name, text]) => [text, text.replaceAll(`"${name}"`, `"${desired.stack.name}"`)]);
+      const all = [...statements, ...[...new Set(earlier)].flatMap((text) => JSON.parse(text))];
+      policies.set(key, { Statement: [...new Map(all.map((one) => [JSON.stringify(one), one])).values()] });
+    }
+    return policies.get(key);
   }
 
   widen(desired) {
@@ -36,6 +38,6 @@ export class Role {
   }
 
   narrow(desired) {
-    this.statements.set(desired.stack.name, policyFor(desired).Statement);
+    this.statements.set(desired.stack.name, printedFor(desired).statements);
   }
 }

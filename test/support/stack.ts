@@ -1,8 +1,13 @@
 import { readFileSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { loadAll } from 'js-yaml';
 import { parseManifests } from '../../src/manifest/load.js';
 
 const addressOf = ({ kind, metadata }) => (kind === 'Stack' ? kind : `${kind}/${metadata.name}`);
+
+/** By text and choice. Every apply loads its stack several times, and `desired` is frozen. */
+const loaded = new Map();
+const MOST_LOADED = 50;
 
 /** Manifests that a test can edit. Every edit gives a new value. */
 export class Stack {
@@ -60,10 +65,13 @@ export class Stack {
   }
 
   load(overrides?) {
-    return parseManifests([{ file: 'stack.yaml', text: this.text, baseDir: 'examples' }], {
-      ...this.choice,
-      ...overrides,
-    });
+    const [text, choice] = [this.text, { ...this.choice, ...overrides }];
+    const key = text + inspect(choice, { depth: null });
+    const manifests = loaded.get(key) ?? parseManifests([{ file: 'stack.yaml', text, baseDir: 'examples' }], choice);
+    if (loaded.size === MOST_LOADED) loaded.clear();
+    // A test may rewrite a file that the manifests name.
+    if (manifests.files.length === 1) loaded.set(key, manifests);
+    return manifests;
   }
 }
 

@@ -30,7 +30,14 @@ export interface Check {
 
 const ELEMENTS = ['Sid', 'Effect', 'Action', 'Resource', 'Condition'];
 
-const expressions = new Map<string, RegExp>();
+/** A policy has few patterns, and each is tried thousands of times. */
+function remembering<Result>(work: (text: string) => Result): (text: string) => Result {
+  const results = new Map<string, Result>();
+  return (text) => {
+    if (!results.has(text)) results.set(text, work(text));
+    return results.get(text) as Result;
+  };
+}
 
 function toExpression(token: string): string {
   if (token === '*') return '.*';
@@ -40,21 +47,21 @@ function toExpression(token: string): string {
 }
 
 /** `*` and `?` are wildcards, and `${*}`, `${?}` and `${$}` stand for the signs themselves. */
-function isLike(given: string, pattern: string): boolean {
-  if (pattern === '*') return true;
-  const expression =
-    expressions.get(pattern) ?? new RegExp(`^${pattern.replace(/\$\{[^}]*\}|[^\w]/g, toExpression)}$`, 's');
-  expressions.set(pattern, expression);
-  return expression.test(given);
-}
+const expressionOf = remembering(
+  (pattern) => new RegExp(`^${pattern.replace(/\$\{[^}]*\}|[^\w]/g, toExpression)}$`, 's'),
+);
+
+const isLike = (given: string, pattern: string) => pattern === '*' || expressionOf(pattern).test(given);
 
 /** An ARN has six parts. Only the last may hold colons. */
 const partsOf = (arn: string) => /^([^:]*):([^:]*):([^:]*):([^:]*):([^:]*):(.*)$/s.exec(arn)?.slice(1);
 
+const patternPartsOf = remembering(partsOf);
+
 /** A wildcard stays within its own part of the ARN. */
 function isArnLike(given: string, pattern: string): boolean {
   if (pattern === '*') return true;
-  const wanted = partsOf(pattern) ?? unsupported(`the short ARN ${pattern} in a policy`);
+  const wanted = patternPartsOf(pattern) ?? unsupported(`the short ARN ${pattern} in a policy`);
   return partsOf(given)?.every((part, index) => isLike(part, wanted[index] ?? '')) ?? false;
 }
 
@@ -68,9 +75,11 @@ const COMPARISONS: Table<(given: string, wanted: string) => boolean> = {
 
 const OPERATOR = /^(?:(ForAllValues|ForAnyValue):)?(String|Arn|Bool)(Not)?(Equals|Like)?(IfExists)?$/;
 
+const operatorPartsOf = remembering((operator) => OPERATOR.exec(operator) ?? []);
+
 function passes(operator: string, given: string[], wanted: string[]): boolean {
   if (operator === 'Null') return wanted.includes(String(given.length === 0));
-  const [, quantifier, type = '', not, comparison = '', ifExists] = OPERATOR.exec(operator) ?? [];
+  const [, quantifier, type = '', not, comparison = '', ifExists] = operatorPartsOf(operator);
   const compare = lookup(COMPARISONS, type + comparison) ?? unsupported(`the condition operator ${operator}`);
   const matches = (value: string) => wanted.some((one) => compare(value, one)) !== Boolean(not);
   if (quantifier === 'ForAllValues') return given.every(matches);
@@ -78,34 +87,46 @@ function passes(operator: string, given: string[], wanted: string[]): boolean {
   return given.some(matches);
 }
 
+const inLowerCase = remembering((name) => name.toLowerCase());
+
 /** The names of condition keys ignore case. Their values do not. */
+function valuesOf(keys: ConditionKeys, name: string): string[] {
+  const values: string[] = [];
+  for (const key of Object.keys(keys))
+    if (key.length === name.length && key.toLowerCase() === inLowerCase(name)) values.push(...listOf(keys[key] ?? []));
+  return values;
+}
+
 function applies(statement: Statement, { resource, keys = {} }: Check): boolean {
-  const valuesOf = (name: string) =>
-    Object.keys(keys)
-      .filter((key) => key.length === name.length && key.toLowerCase() === name.toLowerCase())
-      .flatMap((key) => keys[key] ?? []);
   return (
     listOf(statement.Resource).some((pattern) => isArnLike(resource, pattern)) &&
     Object.entries(statement.Condition ?? {}).every(([operator, tests]) =>
-      Object.entries(tests).every(([name, wanted]) => passes(operator, valuesOf(name), listOf(wanted).map(String))),
+      Object.entries(tests).every(([name, wanted]) =>
+        passes(operator, valuesOf(keys, name), listOf(wanted).map(String)),
+      ),
     )
   );
 }
 
 /** By policy and action. A run asks about the same few actions thousands of times. */
-const statementsAbout = new WeakMap<PolicyDocument, Map<string, Statement[]>>();
+const statementsAbout = new WeakMap<PolicyDocument, (action: string) => Statement[]>();
+
+function indexOf(policy: PolicyDocument): (action: string) => Statement[] {
+  const statements = listOf(policy.Statement);
+  for (const element of statements.flatMap(Object.keys))
+    if (!ELEMENTS.includes(element)) unsupported(`${element} in a policy`);
+  const isAbout = (action: string) => (pattern: string) =>
+    /[*?$]/.test(pattern) ? isLike(action, inLowerCase(pattern)) : action === inLowerCase(pattern);
+  return remembering((action) => {
+    const matches = isAbout(action.toLowerCase());
+    return statements.filter(({ Action }) => listOf(Action).some(matches));
+  });
+}
 
 function statementsFor(policy: PolicyDocument, action: string): Statement[] {
-  const known = statementsAbout.get(policy) ?? new Map<string, Statement[]>();
-  const statements =
-    known.get(action) ??
-    listOf(policy.Statement).filter((statement) => {
-      for (const element of Object.keys(statement))
-        if (!ELEMENTS.includes(element)) unsupported(`${element} in a policy`);
-      return listOf(statement.Action).some((pattern) => isLike(action.toLowerCase(), pattern.toLowerCase()));
-    });
-  statementsAbout.set(policy, known.set(action, statements));
-  return statements;
+  const index = statementsAbout.get(policy) ?? indexOf(policy);
+  statementsAbout.set(policy, index);
+  return index(action);
 }
 
 export function allows(policy: PolicyDocument, check: Check): boolean {
