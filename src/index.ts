@@ -1,4 +1,4 @@
-/** The library. See docs/library.md. */
+/** The library. See docs/sandbox.md. */
 import { type Manifests as Loaded, loadManifests } from './manifest/load.js';
 import { type Allowance, parseAllowances, requireAllowed } from './model/hazards.js';
 import type { Plan } from './model/plan.js';

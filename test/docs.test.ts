@@ -36,24 +36,43 @@ function faultsIn(text) {
   }
 }
 
+/** As GitHub spells them. */
+const anchorsIn = (page) =>
+  (read(page).match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+const linksIn = (page) =>
+  Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g), ([, path, anchor]) => ({
+    file: path ? join(dirname(page), path) : page,
+    anchor,
+  }));
+
+const isBroken = ({ file, anchor }) => !existsSync(file) || (anchor && !anchorsIn(file).includes(anchor));
+
 for (const page of PAGES) {
-  test(`${page} has valid manifests, and links to files that exist`, () => {
+  test(`${page} has valid manifests, and links to files and headings that exist`, () => {
     assert.equal(blocksIn(page, 'yaml').filter(isManifest).flatMap(faultsIn), []);
-    const targets = Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]+)/g), ([, path]) =>
-      join(dirname(page), path),
-    );
-    assert.equal(
-      targets.filter((path) => !existsSync(path)),
-      [],
-    );
+    assert.equal(linksIn(page).filter(isBroken), []);
   });
 }
 
+test('the README leads to every page', () => {
+  const linked = linksIn('README.md').map(({ file }) => file);
+  assert.equal(
+    PAGES.filter((page) => !linked.includes(page)),
+    ['README.md'],
+  );
+});
+
 const blockWith = (page, text) => blocksIn(page, 'text').find((block) => block.includes(text));
 
-test("the README's plan of a new port is the one that trueup prints", () => {
+test("the first steps' plan of a new port is the one that trueup prints", () => {
   const golden = read('test/golden/replace-target-group/plan.txt');
-  for (const paragraph of blockWith('README.md', '9090').split('\n\n')) assert.match(golden, paragraph);
+  for (const paragraph of blockWith('docs/getting-started.md', '9090').split('\n\n')) assert.match(golden, paragraph);
 });
 
 test("so are the README's outage, and the answers on the page about access", async () => {
@@ -89,7 +108,7 @@ test('the commands of the first steps succeed, in order', async () => {
   const files = { 'shop.yaml': 'examples/first-service.yaml', 'aws.json': scratchFile('aws.json') };
   const commands = blocksIn('docs/getting-started.md', 'sh')
     .join('')
-    .match(/(?<=^trueup ).*/gm);
+    .match(/(?<=^trueup )[^#\n]*[^#\s]/gm);
   for (const command of commands) {
     const { code, stderr } = await trueup(command.split(' ').map((word) => files[word] ?? word));
     assert.is(code, 0, `${command}\n${stderr}`);

@@ -77,7 +77,7 @@ for (const [name, stack] of examples.filter(([, one]) => hasTargets(one))) {
   });
 }
 
-testWithPython('the first service also answers on the port to which the README moves it', async () => {
+testWithPython('the first service also answers on the port to which the first steps move it', async () => {
   assert.equal(await faultsOf(firstService.with('TargetGroup/web', { port: 9090 })), []);
 });
 

@@ -31,8 +31,8 @@ const application = (rules) =>
       ],
     });
 
-test('the picture in the README is that of the first service', () => {
-  assert.match(readFileSync('README.md', 'utf8'), renderMermaid(traced(firstService)));
+test('the picture in the first steps is that of the first service', () => {
+  assert.match(readFileSync('docs/getting-started.md', 'utf8'), renderMermaid(traced(firstService)));
 });
 
 test('rules, weights, replies, addresses and lookups outside the stack are drawn', () => {

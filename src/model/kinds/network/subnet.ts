@@ -66,7 +66,9 @@ export const subnet = defineKind<SubnetFields, SubnetFacts>()({
       noun: 'IPv6 addresses',
       isNeededForUse: true,
     }),
-    networkAcl: optional(reference('NetworkAcl'), "A new subnet has the VPC's default one.", { leftAsFound: true }),
+    networkAcl: optional(reference('NetworkAcl'), "A new subnet has the VPC's default one.", {
+      leftAsFound: 'until set',
+    }),
   },
   status: ({ cidr, zone }, { associations }) => ({ cidr, zone, ipv6: ipv6In(associations)?.cidr }),
 });

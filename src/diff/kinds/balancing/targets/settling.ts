@@ -5,7 +5,7 @@
  * - The drain time: how long open connections may last once no new ones arrive.
  *
  * No read shows when traffic moved, so both follow from what exists, and a resumed run waits them out again. Steps state
- * them as `lags` and `settles`, which `passes/settle.ts` turns into waits. `docs/settling.md` has the user's view.
+ * them as `lags` and `settles`, which `passes/settle.ts` turns into waits. `docs/traffic.md` has the user's view.
  */
 
 import { without } from '../../../../model/collections.js';

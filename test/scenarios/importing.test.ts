@@ -5,7 +5,7 @@ import { scratchFile, trueup } from '../support/command.js';
 import { fleetOf, vpcIn } from '../support/importing.js';
 import { platform } from '../support/stack.js';
 
-const test = suite('docs/getting-in.md');
+const test = suite('docs/importing.md');
 
 const cluster = platform.with('SecurityGroup/nodes').with('Instance/node', {
   image: 'ami-12c6146b',
@@ -25,7 +25,7 @@ test('its commands succeed, in order, with results on stdout and warnings on std
     'edge.yaml': scratchFile('edge.yaml'),
   };
   const results = {};
-  for (const line of readFileSync('docs/getting-in.md', 'utf8').match(/(?<=^trueup ).*/gm)) {
+  for (const line of readFileSync('docs/importing.md', 'utf8').match(/(?<=^trueup ).*/gm)) {
     const [command, file] = line.split(' > ');
     const args = command.split(' ').map((word) => words[word] ?? word);
     const result = await trueup(file ? args : [...args, ...sandbox]);
