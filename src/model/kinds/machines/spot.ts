@@ -9,7 +9,7 @@ export const spot = decoded(
     object({
       maxPrice: optional(matching('^\\d*\\.?\\d+$', 'a price such as 0.05'), 'Dollars an hour.'),
       persistent: optional(flag, 'When AWS needs it back, it is stopped and later started, rather than terminated.', {
-        leftAsFound: true,
+        leftAsFound: 'until set',
       }),
     }),
   ),

@@ -40,7 +40,9 @@ const launchTags = object(
 
 export const ALL_TEMPLATE_FIELDS = {
   ...TEMPLATE_FIELDS,
-  networkInterfaces: optional(templateInterfaces, "For a pool's members. The first is primary.", { leftAsFound: true }),
+  networkInterfaces: optional(templateInterfaces, "For a pool's members. The first is primary.", {
+    leftAsFound: 'until set',
+  }),
   launchTags: setting(optional(launchTags, 'Tags for what a pool launches from it.', { leftAsFound: true }), {
     request: 'TagSpecifications',
     spelling: {
