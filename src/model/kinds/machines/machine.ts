@@ -180,7 +180,7 @@ const forTemplates = (table: Record<string, Schema>): Record<string, Schema> =>
 
 export const TEMPLATE_FIELDS = forTemplates({
   ...MACHINE_FIELDS,
-  instanceStores: { ...MACHINE_FIELDS.instanceStores, leftAsFound: true },
+  instanceStores: { ...MACHINE_FIELDS.instanceStores, leftAsFound: 'until set' },
 }) as typeof MACHINE_FIELDS;
 
 /** The settings in a description of an instance or a template. Their defaults stand in for what that lacks. */
