@@ -43,7 +43,7 @@ const SETTLING_MUTANTS = [
   ['a network load balancer is slower', SETTLING_TIMES, 'network: 180', 'network: 60'],
   [
     'a timeout does not cut settling short',
-    'src/executors/settling.ts',
+    'src/executors/countdown.ts',
     'job.settleSeconds ??',
     'job.settleSeconds ?? job.timeoutSeconds ??',
   ],

@@ -107,7 +107,7 @@ async function callPatiently(call: Action, input: object, job: CallJob): Promise
     const error = reply;
     // What this run has just made is not gone when AWS says so, only not known there yet.
     const isTooNew = job.hasNewId && job.retries !== false && isNotFound(error);
-    if (isAmong(error, policy.done) && !(isTooNew && call.includes(':Delete') && hasTime(NEW_ID_SECONDS))) return {};
+    if (isAmong(error, policy.done) && !(isTooNew && policy.isDeletion && hasTime(NEW_ID_SECONDS))) return {};
     const passing = [policy.notYet ?? []].flat().find(({ errors }) => isAmong(error, errors));
     const isLost = error.isUncertain && !passing;
     if (isLost) job.onLostReply();

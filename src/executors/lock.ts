@@ -9,6 +9,7 @@ import { AwsError, hasCode, ignoring } from '../aws/errors.js';
 import { equalTo } from '../aws/filters.js';
 import { listLaunchTemplates } from '../aws/listings.js';
 import type { Id } from '../model/id.js';
+import { RUN_TAG } from '../model/ownership.js';
 import { messageOf, TrueupError } from '../model/problem.js';
 import { fromAwsTags, toAwsTags } from '../model/tags.js';
 import { TAG_LAG_SECONDS, write } from './write.js';
@@ -20,7 +21,7 @@ const POLL_MS = 2000;
 const LAG_MS = 300_000;
 
 const HOLDER_TAG = 'trueup:holder';
-const RUN_TAG = 'trueup:run';
+
 const HEARTBEAT_TAG = 'trueup:heartbeat';
 
 const GONE = ['InvalidLaunchTemplateId.NotFound', 'InvalidLaunchTemplateName.NotFoundException'];

@@ -35,6 +35,9 @@ interface LastingToken<In, Out> {
   isSpent?(reply: Out, input: In, aws: Aws): boolean | Promise<boolean>;
 }
 
+/** EC2's answer to a client token that it has seen with another request. */
+export const TOKEN_MISMATCH = 'IdempotentParameterMismatch';
+
 /** For a service that takes its token otherwise than EC2 does. */
 export interface TokenForm {
   parameter: string;
@@ -87,6 +90,8 @@ interface Handling<In, Out> {
   deletes?(input: In): Id | undefined;
   /** Errors that say the goal is already reached. */
   done?: ErrorMatch[];
+  /** For a while, "not found" does not count as `done` for what this run has made, since AWS may not know it yet. */
+  isDeletion?: true;
   /** Other forms of the request, tried one by one if it is denied. `warning` goes with the form that passes. */
   ifDenied?(aws: Aws, input: In): Promise<{ input: In; warning?: string | undefined }[]>;
   /** For a place that someone else took after the plan was made: the request to send `instead`, if there is one as good. */
@@ -126,6 +131,9 @@ export const SAFE = { resend: 'safe' } as const;
 
 /** For a removal that fails with these errors once there is nothing to remove. */
 export const doneOn = (...done: ErrorMatch[]) => ({ ...SAFE, done });
+
+/** Like `doneOn`, for a call that deletes something rather than detaching or ending it. */
+export const deletedOn = (...done: ErrorMatch[]) => ({ ...doneOn(...done), isDeletion: true as const });
 
 export const refusedOnResend = (...refusals: ErrorMatch[]) => ({ resend: 'refused' as const, refusals });
 

@@ -1,5 +1,4 @@
 /** Reads for the steps that wait. Those that look at the same moment share one call. */
-import DataLoader from 'dataloader';
 import type { Aws } from '../aws/aws.js';
 import { listBy } from '../aws/filters.js';
 import {
@@ -12,20 +11,17 @@ import {
   listVolumes,
 } from '../aws/listings.js';
 import { chunks, groupBy } from '../model/collections.js';
+import { batching } from './batching.js';
 
-const GATHER_MS = 20;
 const MOST_POOL_NAMES = 50;
 
 export function createPolls(aws: Aws) {
   /** Gives, for a value, the items that have it under `key`. */
   function batched<T>(read: (values: readonly string[]) => Promise<T[]>, key: keyof T) {
-    const load = async (values: readonly string[]) => {
+    return batching(aws.clock, async (values) => {
       const found = groupBy(await read(values), (item): unknown => item[key]);
       return values.map((value): T[] => found.get(value) ?? []);
-    };
-    const batchScheduleFn = (dispatch: () => void) => void aws.clock.sleep(GATHER_MS).then(dispatch);
-    const loader = new DataLoader(load, { cache: false, batchScheduleFn });
-    return (value: string) => loader.load(value);
+    });
   }
   const filtered = <T>(filter: string, list: FilteredList<T>, key: keyof T) =>
     batched((values) => listBy(filter, values, (filters) => list(aws, filters)), key);

@@ -1,9 +1,9 @@
 /** Rules and routes have no tags to be found by, and are missing from reads at first like anything else. */
-import type { Route } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/aws.js';
 import { listBy } from '../aws/filters.js';
 import { listRouteTables, listSecurityGroupRules } from '../aws/listings.js';
 import type { Action } from '../model/actions.js';
+import { awsDestinationOf } from '../model/kinds/network/routes.js';
 import { isCallTo, type Outputs } from './policy.js';
 
 /** A call that succeeded, as it was sent. */
@@ -13,17 +13,16 @@ export interface Made {
   outputs: Outputs;
 }
 
-const destinationOf = (route: Route) =>
-  route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId;
-
 async function lacksRoute(aws: Aws, made: Made[]): Promise<boolean> {
   const routes = made.flatMap((one) => (isCallTo(one, 'ec2:CreateRoute') ? [one.input] : []));
   const ids = routes.map(({ RouteTableId }) => RouteTableId);
   const tables = await listBy('route-table-id', ids, (filters) => listRouteTables(aws, filters));
   const shown = new Set(
-    tables.flatMap(({ RouteTableId, Routes = [] }) => Routes.map((route) => `${RouteTableId} ${destinationOf(route)}`)),
+    tables.flatMap(({ RouteTableId, Routes = [] }) =>
+      Routes.map((route) => `${RouteTableId} ${awsDestinationOf(route)}`),
+    ),
   );
-  return routes.some((route) => !shown.has(`${route.RouteTableId} ${destinationOf(route)}`));
+  return routes.some((route) => !shown.has(`${route.RouteTableId} ${awsDestinationOf(route)}`));
 }
 
 async function lacksRule(aws: Aws, made: Made[]): Promise<boolean> {

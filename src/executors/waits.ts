@@ -1,7 +1,7 @@
 import type { Wait, Waits } from '../model/waits.js';
+import { letSettle } from './countdown.js';
 import { type Job, StepError, StepTimeout, stopwatch } from './job.js';
 import type { Outputs } from './policy.js';
-import { letSettle } from './settling.js';
 import { BALANCER_WATCHES } from './watches/balancers.js';
 import { CANARY_WATCHES } from './watches/canary.js';
 import { CERTIFICATE_WATCHES } from './watches/certificates.js';

@@ -1,4 +1,6 @@
 /** Limits on security group rules. An entry makes one rule per port and peer, so a small file can stand for millions. */
+
+import { sumBy } from '../model/collections.js';
 import { type Declared, isOfKind } from '../model/desired.js';
 import { ruleOfEndpoint } from '../model/kinds/network/vpc-endpoint.js';
 import { countRules, DIRECTIONS, MOST_RULES, tooManyRules } from '../model/kinds/security/rules.js';
@@ -13,7 +15,7 @@ function ruleCounts(declared: Declared): [field: string, count: number][] {
   const { spec } = declared;
   if (!('listeners' in spec)) return [];
   const counts = spec.listeners.map(({ allowFrom = spec.allowFrom ?? [] }) => allowFrom.length);
-  return [['allowFrom', counts.reduce((sum, count) => sum + count, 0)]];
+  return [['allowFrom', sumBy(counts, Number)]];
 }
 
 /** Gives a check to call for each resource of one stack in turn. */

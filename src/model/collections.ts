@@ -64,6 +64,9 @@ export function repeats<T>(items: readonly T[], key: (item: T) => unknown): [T, 
   return items.flatMap((item, index): [T, number][] => (seen.size === seen.add(key(item)).size ? [[item, index]] : []));
 }
 
+export const sumBy = <T>(items: readonly T[], count: (item: T) => number): number =>
+  items.reduce((sum, item) => sum + count(item), 0);
+
 export const countOf = ({ length }: { length: number }, noun: string): string =>
   `${length} ${noun}${length === 1 ? '' : 's'}`;
 

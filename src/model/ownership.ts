@@ -21,6 +21,9 @@ export const MOST_PARTS = 63;
 /** The metadata of an S3 object that a stack wrote. */
 export const OBJECT_METADATA = { stack: 'trueup-stack', digest: 'trueup-digest' };
 
+/** Marks the launch template that is a stack's lock, with the run that holds it. */
+export const RUN_TAG = 'trueup:run';
+
 export interface Owner {
   stack: string;
   address: string;

@@ -35,18 +35,19 @@ function rowsOf(sign: '+' | '-', paths: AccessPath[]) {
   const joined = groupBy(lines, ({ from, to, ports, remark }) => JSON.stringify([from, sortOf(to), ports, remark]));
   return Array.from(joined.values(), (some) => {
     const [{ from, ports, remark }] = some;
-    return { sign, parties: `${from} → ${listOf(some.map(({ to }) => to))}`, ports, remark };
+    return { parties: `${sign} ${from} → ${listOf(some.map(({ to }) => to))}`, ports, remark };
   });
+}
+
+/** One line for each row, with the ports and the remarks each under one another. */
+export function inColumns(rows: { parties: string; ports: string; remark: string }[]): string[] {
+  const [partiesWidth, portsWidth] = [widthOf(rows.map((row) => row.parties)), widthOf(rows.map((row) => row.ports))];
+  return rows.map(({ parties, ports, remark }) =>
+    `${parties.padEnd(partiesWidth)}  ${ports.padEnd(portsWidth)}  ${remark}`.trimEnd(),
+  );
 }
 
 /** Each starts with its sign. The text is as manifests and AWS gave it, so the caller makes it inert. */
 export function accessLines({ access }: Plan): string[] {
-  const rows = [...rowsOf('+', access?.gained ?? []), ...rowsOf('-', access?.lost ?? [])];
-  const [partiesWidth, portsWidth] = [
-    widthOf(rows.map(({ parties }) => parties)),
-    widthOf(rows.map(({ ports }) => ports)),
-  ];
-  return rows.map(({ sign, parties, ports, remark }) =>
-    `${sign} ${parties.padEnd(partiesWidth)}  ${ports.padEnd(portsWidth)}  ${remark}`.trimEnd(),
-  );
+  return inColumns([...rowsOf('+', access?.gained ?? []), ...rowsOf('-', access?.lost ?? [])]);
 }

@@ -1,9 +1,9 @@
 import { groupBy } from '../model/collections.js';
 import { describePosition } from '../model/problem.js';
 import type { Reach, ReachHop, ReachPath } from '../model/reach.js';
-import { describePorts, remarkOn } from './access.js';
+import { describePorts, inColumns, remarkOn } from './access.js';
 import { warningLines } from './problem-text.js';
-import { type Colors, heading, inert, PLAIN, paragraphs, widthOf } from './terminal.js';
+import { type Colors, heading, inert, PLAIN, paragraphs } from './terminal.js';
 
 /** A path's protocols on one line. */
 const rowsOf = (paths: ReachPath[]) =>
@@ -13,14 +13,6 @@ const rowsOf = (paths: ReachPath[]) =>
     remark: inert(remarkOn(some[0])),
     hops: some[0].hops ?? [],
   }));
-
-function listLines(paths: ReachPath[]): string[] {
-  const rows = rowsOf(paths);
-  const [partiesWidth, portsWidth] = [widthOf(rows.map((row) => row.parties)), widthOf(rows.map((row) => row.ports))];
-  return rows.map(({ parties, ports, remark }) =>
-    `${parties.padEnd(partiesWidth)}  ${ports.padEnd(portsWidth)}  ${remark}`.trimEnd(),
-  );
-}
 
 function hopLines({ passes, text, fix }: ReachHop, { green, red, yellow }: Colors): string[] {
   const answer = passes === null ? yellow('unknown') : passes ? green('open   ') : red('blocked');
@@ -50,7 +42,7 @@ export function renderReach(reach: Reach, colors: Colors = PLAIN): string {
   return paragraphs(
     [colors.dim(heading(reach) + (planned ? ', after the plan' : ''))],
     [colors.bold(inert(verdict(reach)))],
-    ...(from && to ? traces() : [listLines(paths)]),
+    ...(from && to ? traces() : [inColumns(rowsOf(paths))]),
     notes.map(inert),
     warningLines(warnings, colors),
   );

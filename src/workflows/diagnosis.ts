@@ -1,6 +1,6 @@
 /** Asks whether the network is why targets fail. That only adds to a report, so nothing here fails. */
-import DataLoader from 'dataloader';
 import { diagnose } from '../diff/index.js';
+import { batching } from '../executors/batching.js';
 import { asId, kindOfId } from '../model/id.js';
 import { isDraining, isHealthy, isUnused } from '../model/kinds/balancing/targets.js';
 import { messageOf } from '../model/problem.js';
@@ -11,7 +11,6 @@ import { inquire, liveSource } from './plan.js';
 import type { Session } from './session.js';
 
 const MOST_SENTENCES = 3;
-const GATHER_MS = 20;
 
 export const targetsIn = (snapshot: Snapshot, registries: About<'health'>[]): FailingTarget[] =>
   registries.flatMap(
@@ -67,10 +66,6 @@ async function diagnoseWaits(session: Session, ids: readonly string[]): Promise<
 
 /** For the waits of an apply. Those that fail at the same moment share one look at the network. */
 export function diagnoserFor(session: Session): (id: string) => Promise<string[]> {
-  const batchScheduleFn = (dispatch: () => void) => void session.aws.clock.sleep(GATHER_MS).then(dispatch);
-  const loader = new DataLoader((ids: readonly string[]) => diagnoseWaits(session, ids), {
-    cache: false,
-    batchScheduleFn,
-  });
-  return (id) => loader.load(id).catch((error) => [unknownCause(messageOf(error)).text]);
+  const diagnoseWait = batching(session.aws.clock, (ids) => diagnoseWaits(session, ids));
+  return (id) => diagnoseWait(id).catch((error) => [unknownCause(messageOf(error)).text]);
 }

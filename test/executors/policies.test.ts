@@ -14,6 +14,13 @@ test("every granted write and every setting's call says how it is resent", () =>
     assert.ok(policyFor(call).resend, call);
 });
 
+test('a write whose name says that it deletes is marked as a deletion, if any error counts as done', () => {
+  for (const call of WRITES.flatMap(({ calls }) => calls)) {
+    const { isDeletion = false, done } = policyFor(call);
+    assert.is(isDeletion, call.includes(':Delete') && done !== undefined, call);
+  }
+});
+
 test('a write that says nothing of being resent is an error', () => {
   assert.throws(() => policyFor('ec2:CreateFlowLogs'), /ec2:CreateFlowLogs has no entry/);
 });

@@ -1,6 +1,6 @@
 /** The routes of a table, told apart by their destinations. */
 import { cidrsOverlap, isCidr, isIpv6 } from '../../model/cidr.js';
-import { sortBy } from '../../model/collections.js';
+import { sortBy, sumBy } from '../../model/collections.js';
 import { differs } from '../../model/json.js';
 import { isViaMachine, type Route } from '../../model/kinds/network/routes.js';
 import type { PrefixList } from '../../model/kinds/security/rules.js';
@@ -71,7 +71,7 @@ export function fitIntoTable(
   earlier: RouteDiff[] = [],
   sizeOfList?: (to: string) => PrefixList | undefined,
 ) {
-  const weigh = (routes: Route[]) => routes.reduce((sum, { to }) => sum + (sizeOfList?.(to)?.weight ?? 1), 0);
+  const weigh = (routes: Route[]) => sumBy(routes, ({ to }) => sizeOfList?.(to)?.weight ?? 1);
   const families = [false, true].map((family) => {
     const inFamily = (routes: Route[]) =>
       routes.filter(({ to }) => (sizeOfList?.(to)?.isIpv6 ?? isIpv6(to)) === family);

@@ -1,5 +1,5 @@
 /** The weights by which an action divides one target group's requests between that group and its successor. */
-import { sortBy } from '../../model/collections.js';
+import { sortBy, sumBy } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
 import type { Forward } from '../../model/kinds/balancing/listeners.js';
 
@@ -15,7 +15,7 @@ export interface Succession {
 }
 
 const weightOf = (weights: Weights, groups: Id[]) =>
-  weights.reduce((sum, { targetGroup, weight }) => sum + (groups.includes(targetGroup) ? weight : 0), 0);
+  sumBy(weights, ({ targetGroup, weight }) => (groups.includes(targetGroup) ? weight : 0));
 
 const greatestDivisor = (left: number, right: number): number => (right ? greatestDivisor(right, left % right) : left);
 

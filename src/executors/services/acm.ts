@@ -1,6 +1,6 @@
 import { NO_SUCH_CERTIFICATE } from '../../aws/acm.js';
 import type { ActionOf } from '../../model/actions.js';
-import { doneOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
+import { deletedOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
 
 export const ACM: Policies<ActionOf<'acm'>> = {
   'acm:RequestCertificate': {
@@ -15,7 +15,7 @@ export const ACM: Policies<ActionOf<'acm'>> = {
   'acm:AddTagsToCertificate': SAFE,
   'acm:RemoveTagsFromCertificate': UNTAGGING,
   'acm:DeleteCertificate': {
-    ...doneOn(NO_SUCH_CERTIFICATE),
+    ...deletedOn(NO_SUCH_CERTIFICATE),
     // ACM hears late that a listener has let go.
     notYet: { errors: ['ResourceInUseException'], seconds: 1200, isInevitable: true },
     deletes: ({ CertificateArn }) => CertificateArn,

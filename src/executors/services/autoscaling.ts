@@ -1,7 +1,7 @@
 import { listRefreshes } from '../../aws/listings.js';
 import type { ActionOf } from '../../model/actions.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
-import { doneOn, NEW_PROFILE, type Policies, SAFE, UNTAGGING } from '../policy.js';
+import { deletedOn, doneOn, NEW_PROFILE, type Policies, SAFE, UNTAGGING } from '../policy.js';
 
 // Auto Scaling has one code, ValidationError, for nearly everything, so its errors are told apart by their words.
 const LAGGING = [
@@ -13,6 +13,8 @@ const removal = {
   ...doneOn(/ValidationError.*(not found|No Lifecycle Hook found|not part of the group)/i),
   notYet: contended,
 };
+
+const deletion = { ...removal, isDeletion: true as const };
 
 const attachment = {
   ...SAFE,
@@ -43,7 +45,7 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   'autoscaling:DetachLoadBalancers': { ...removal, ...attachment },
   'autoscaling:DetachTrafficSources': { ...removal, ...attachment },
   'autoscaling:PutLifecycleHook': SAFE,
-  'autoscaling:DeleteLifecycleHook': removal,
+  'autoscaling:DeleteLifecycleHook': deletion,
   'autoscaling:PutScalingPolicy': {
     ...SAFE,
     // An alarm calls a step policy by its ARN, which moto's reply lacks.
@@ -54,19 +56,19 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
       return { id: found?.PolicyARN };
     },
   },
-  'autoscaling:DeletePolicy': removal,
+  'autoscaling:DeletePolicy': deletion,
   'autoscaling:PutScheduledUpdateGroupAction': {
     ...SAFE,
     dates: ['StartTime', 'EndTime'],
     advice: [[/in the past/i, 'Its start has passed since the plan was made. Apply again.']],
   },
-  'autoscaling:DeleteScheduledAction': removal,
+  'autoscaling:DeleteScheduledAction': deletion,
   'autoscaling:PutWarmPool': {
     ...SAFE,
     notYet: { ...contended, errors: [...contended.errors, 'InstanceRefreshInProgress'] },
     advice: [['InstanceRefreshInProgress', 'Run this again once the rollout has ended.']],
   },
-  'autoscaling:DeleteWarmPool': { ...doneOn(/ValidationError.*(not found|No warm pool)/i), notYet: contended },
+  'autoscaling:DeleteWarmPool': { ...deletedOn(/ValidationError.*(not found|No warm pool)/i), notYet: contended },
   'autoscaling:EnableMetricsCollection': SAFE,
   'autoscaling:DisableMetricsCollection': SAFE,
   'autoscaling:SuspendProcesses': SAFE,
@@ -84,7 +86,7 @@ export const AUTO_SCALING: Policies<ActionOf<'autoscaling'>> = {
   },
   'autoscaling:CancelInstanceRefresh': doneOn('ActiveInstanceRefreshNotFound'),
   'autoscaling:DeleteAutoScalingGroup': {
-    ...removal,
+    ...deletion,
     notYet: { errors: ['ResourceInUse', ...contended.errors], seconds: 600 },
   },
 };

@@ -1,10 +1,8 @@
 import { listAlarms, readAlarmTags } from '../../aws/alarms.js';
 import type { ActionOf } from '../../model/actions.js';
-import { differs } from '../../model/json.js';
-import { ownerOf } from '../../model/ownership.js';
-import { fromAwsTags } from '../../model/tags.js';
 import { StepError } from '../job.js';
-import { doneOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
+import { deletedOn, type Policies, SAFE, UNTAGGING } from '../policy.js';
+import { ownerDiffers } from './owner-tags.js';
 
 export const CLOUDWATCH: Policies<ActionOf<'cloudwatch'>> = {
   'cloudwatch:TagResource': SAFE,
@@ -15,7 +13,7 @@ export const CLOUDWATCH: Policies<ActionOf<'cloudwatch'>> = {
     async before(aws, { AlarmName, Tags }) {
       const [found] = await listAlarms(aws, [AlarmName]);
       const tags = found && (await readAlarmTags(aws, found.AlarmArn));
-      if (!tags || !differs(ownerOf(tags), ownerOf(fromAwsTags(Tags)))) return;
+      if (!tags || !ownerDiffers(tags, Tags)) return;
       const fix = 'Choose another awsName, or take it over with lifecycle.adopt.';
       throw new StepError(
         `Since the plan, someone else has an alarm named "${AlarmName}". It is left as it is. ${fix}`,
@@ -23,5 +21,5 @@ export const CLOUDWATCH: Policies<ActionOf<'cloudwatch'>> = {
     },
     outputs: async (_, { AlarmName }, aws) => ({ id: await aws.arn('cloudwatch', `alarm:${AlarmName}`) }),
   },
-  'cloudwatch:DeleteAlarms': doneOn('ResourceNotFound'),
+  'cloudwatch:DeleteAlarms': deletedOn('ResourceNotFound'),
 };

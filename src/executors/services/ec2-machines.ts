@@ -5,10 +5,9 @@ import { listAddresses, listLaunchTemplates } from '../../aws/listings.js';
 import type { Reply } from '../../aws/replies.js';
 import { having } from '../../aws/replies.js';
 import { asId } from '../../model/id.js';
-import { doneOn, NEW_PROFILE, type Policies, refusedOnResend, SAFE } from '../policy.js';
+import { deletedOn, doneOn, NEW_PROFILE, type Policies, refusedOnResend, SAFE, TOKEN_MISMATCH } from '../policy.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
 
-const MISMATCH = 'IdempotentParameterMismatch';
 const isDead = (state: string | undefined) =>
   state !== undefined && /^(terminated|shutting-down|delet|error|failed)/.test(state);
 
@@ -41,7 +40,7 @@ export const EC2_MACHINES = {
       interface: found?.NetworkInterfaces?.find(({ Attachment }) => Attachment?.DeviceIndex === 0)?.NetworkInterfaceId,
     }),
     token: {
-      spent: ['IdempotentInstanceTerminated', MISMATCH],
+      spent: ['IdempotentInstanceTerminated', TOKEN_MISMATCH],
       isSpent: ({ Instances: [found] = [] }, input) => isDead(found?.State?.Name) || hasOtherOwner(found?.Tags, input),
     },
     notYet: [
@@ -88,7 +87,10 @@ export const EC2_MACHINES = {
   'ec2:CreateVolume': {
     resend: 'with a token',
     outputs: ({ VolumeId }) => ({ id: VolumeId }),
-    token: { spent: [MISMATCH], isSpent: ({ State, Tags }, input) => isDead(State) || hasOtherOwner(Tags, input) },
+    token: {
+      spent: [TOKEN_MISMATCH],
+      isSpent: ({ State, Tags }, input) => isDead(State) || hasOtherOwner(Tags, input),
+    },
     dryRun: true,
   },
   'ec2:ModifyVolume': { ...refusedOnResend('IncorrectModificationState'), dryRun: true },
@@ -102,6 +104,7 @@ export const EC2_MACHINES = {
     ...refusedOnResend('IncorrectState'),
     notYet: { errors: ['VolumeInUse'], seconds: 300 },
     done: ['InvalidVolume.NotFound'],
+    isDeletion: true,
     dryRun: true,
   },
 
@@ -125,7 +128,7 @@ export const EC2_MACHINES = {
   },
   'ec2:DetachNetworkInterface': { ...doneOn('InvalidAttachmentID.NotFound'), dryRun: true },
   'ec2:DeleteNetworkInterface': {
-    ...doneOn('InvalidNetworkInterfaceID.NotFound'),
+    ...deletedOn('InvalidNetworkInterfaceID.NotFound'),
     notYet: { errors: ['InvalidNetworkInterface.InUse', /currently in use/], seconds: 300 },
     dryRun: true,
   },
@@ -155,12 +158,12 @@ export const EC2_MACHINES = {
     resend: 'with a token',
     outputs: ({ NatGateway }) => ({ id: NatGateway?.NatGatewayId }),
     token: {
-      spent: [MISMATCH],
+      spent: [TOKEN_MISMATCH],
       isSpent: ({ NatGateway: found }, input) => isDead(found?.State) || hasOtherOwner(found?.Tags, input),
     },
     dryRun: true,
   },
-  'ec2:DeleteNatGateway': doneOn('NatGatewayNotFound', 'InvalidNatGatewayID.NotFound'),
+  'ec2:DeleteNatGateway': deletedOn('NatGatewayNotFound', 'InvalidNatGatewayID.NotFound'),
 
   'ec2:CreateLaunchTemplate': {
     resend: 'with a token',
@@ -176,11 +179,11 @@ export const EC2_MACHINES = {
       id: asId(String(having(LaunchTemplateVersion, 'VersionNumber').VersionNumber)),
     }),
     token: {
-      spent: [MISMATCH, NO_SUCH_VERSION],
+      spent: [TOKEN_MISMATCH, NO_SUCH_VERSION],
       isSpent: ({ LaunchTemplateVersion = {} }, _, aws) => isDeletedVersion(LaunchTemplateVersion, aws),
     },
     dryRun: true,
   },
-  'ec2:DeleteLaunchTemplateVersions': doneOn('launchTemplateVersionDoesNotExist'),
-  'ec2:DeleteLaunchTemplate': { ...doneOn('InvalidLaunchTemplateId.NotFound'), dryRun: true },
+  'ec2:DeleteLaunchTemplateVersions': deletedOn('launchTemplateVersionDoesNotExist'),
+  'ec2:DeleteLaunchTemplate': { ...deletedOn('InvalidLaunchTemplateId.NotFound'), dryRun: true },
 } satisfies Partial<Policies>;

@@ -4,7 +4,16 @@ import { equalTo } from '../../aws/filters.js';
 import { listEgressOnlyGateways, listFlowLogs, listNetworkAcls, listNetworkInterfaces } from '../../aws/listings.js';
 import { differs } from '../../model/json.js';
 import { IPV6 } from '../../model/kinds/network/ranges.js';
-import { doneOn, inUse, type Policies, type Policy, refusedOnResend, SAFE, type Sent } from '../policy.js';
+import {
+  deletedOn,
+  inUse,
+  type Policies,
+  type Policy,
+  refusedOnResend,
+  SAFE,
+  type Sent,
+  TOKEN_MISMATCH,
+} from '../policy.js';
 import { rangesOf } from '../watches/networks.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
 
@@ -78,7 +87,7 @@ export const EC2_NETWORK_PARTS = {
     find: findByTags(listEgressOnlyGateways, 'EgressOnlyInternetGatewayId'),
     dryRun: true,
   },
-  'ec2:DeleteEgressOnlyInternetGateway': doneOn('InvalidGatewayID.NotFound'),
+  'ec2:DeleteEgressOnlyInternetGateway': deletedOn('InvalidGatewayID.NotFound'),
 
   'ec2:CreateNetworkAcl': {
     resend: 'with a token',
@@ -87,10 +96,10 @@ export const EC2_NETWORK_PARTS = {
   },
   'ec2:CreateNetworkAclEntry': { resend: 'conflicts', exists: ['NetworkAclEntryAlreadyExists'], find: findEntry },
   'ec2:ReplaceNetworkAclEntry': SAFE,
-  'ec2:DeleteNetworkAclEntry': doneOn('InvalidNetworkAclEntry.NotFound'),
+  'ec2:DeleteNetworkAclEntry': deletedOn('InvalidNetworkAclEntry.NotFound'),
   'ec2:ReplaceNetworkAclAssociation': refusedOnResend('InvalidAssociationID.NotFound'),
   'ec2:DeleteNetworkAcl': {
-    ...doneOn('InvalidNetworkAclID.NotFound'),
+    ...deletedOn('InvalidNetworkAclID.NotFound'),
     deletes: ({ NetworkAclId }) => NetworkAclId,
     notYet: inUse(300),
   },
@@ -99,7 +108,7 @@ export const EC2_NETWORK_PARTS = {
     resend: 'with a token',
     outputs: ({ VpcEndpoint }) => ({ id: VpcEndpoint?.VpcEndpointId }),
     token: {
-      spent: ['IdempotentParameterMismatch'],
+      spent: [TOKEN_MISMATCH],
       isSpent: ({ VpcEndpoint: found }, input) =>
         /^(delet|failed|rejected|expired)/i.test(String(found?.State)) || hasOtherOwner(found?.Tags, input),
     },
@@ -116,7 +125,7 @@ export const EC2_NETWORK_PARTS = {
     notYet: { errors: ['OperationInProgress'], seconds: 900 },
     advice: guardDutyAdvice,
   },
-  'ec2:DeleteVpcEndpoints': { ...doneOn(NO_ENDPOINT, 'InvalidVpcEndpoint.NotFound'), advice: guardDutyAdvice },
+  'ec2:DeleteVpcEndpoints': { ...deletedOn(NO_ENDPOINT, 'InvalidVpcEndpoint.NotFound'), advice: guardDutyAdvice },
 
   'ec2:CreateFlowLogs': {
     resend: 'with a token',
@@ -127,5 +136,5 @@ export const EC2_NETWORK_PARTS = {
     advice: [['FlowLogAlreadyExists', 'Take that one over with a FlowLog that has lifecycle.adopt, or delete it.']],
     dryRun: true,
   },
-  'ec2:DeleteFlowLogs': doneOn('InvalidFlowLogId.NotFound'),
+  'ec2:DeleteFlowLogs': deletedOn('InvalidFlowLogId.NotFound'),
 } satisfies Partial<Policies>;

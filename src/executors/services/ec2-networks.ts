@@ -10,7 +10,18 @@ import {
 } from '../../aws/listings.js';
 import { stringsIn } from '../../model/json.js';
 import { internetOf } from '../../model/snapshot.js';
-import { doneOn, inUse, type Policies, type PolicyOf, refusedOnResend, SAFE, type Sent, UNTAGGING } from '../policy.js';
+import {
+  deletedOn,
+  doneOn,
+  inUse,
+  type Policies,
+  type PolicyOf,
+  refusedOnResend,
+  SAFE,
+  type Sent,
+  TOKEN_MISMATCH,
+  UNTAGGING,
+} from '../policy.js';
 import { findByTags, hasOtherOwner } from './owner-tags.js';
 
 async function findRoute(aws: Aws, { RouteTableId, VpcEndpointId, ...sent }: Sent<'ec2:CreateRoute'>) {
@@ -50,7 +61,7 @@ export const EC2_NETWORKS = {
     find: findByTags(listVpcs, 'VpcId'),
   },
   'ec2:ModifyVpcAttribute': SAFE,
-  'ec2:DeleteVpc': { ...doneOn('InvalidVpcID.NotFound'), deletes: ({ VpcId }) => VpcId, notYet: inUse(300) },
+  'ec2:DeleteVpc': { ...deletedOn('InvalidVpcID.NotFound'), deletes: ({ VpcId }) => VpcId, notYet: inUse(300) },
 
   'ec2:CreateInternetGateway': {
     resend: 'after a search',
@@ -63,7 +74,7 @@ export const EC2_NETWORKS = {
     deletes: ({ VpcId }) => internetOf(VpcId),
     notYet: inUse(1200),
   },
-  'ec2:DeleteInternetGateway': { ...doneOn('InvalidInternetGatewayID.NotFound'), notYet: inUse(300) },
+  'ec2:DeleteInternetGateway': { ...deletedOn('InvalidInternetGatewayID.NotFound'), notYet: inUse(300) },
 
   'ec2:CreateRouteTable': {
     resend: 'with a token',
@@ -81,9 +92,9 @@ export const EC2_NETWORKS = {
     find: findRoute,
   },
   'ec2:ReplaceRoute': SAFE,
-  'ec2:DeleteRoute': doneOn('InvalidRoute.NotFound'),
+  'ec2:DeleteRoute': deletedOn('InvalidRoute.NotFound'),
   'ec2:DeleteRouteTable': {
-    ...doneOn('InvalidRouteTableID.NotFound'),
+    ...deletedOn('InvalidRouteTableID.NotFound'),
     deletes: ({ RouteTableId }) => RouteTableId,
     notYet: inUse(300),
   },
@@ -100,7 +111,7 @@ export const EC2_NETWORKS = {
   'ec2:ReplaceRouteTableAssociation': refusedOnResend('InvalidAssociationID.NotFound'),
   'ec2:DisassociateRouteTable': doneOn('InvalidAssociationID.NotFound'),
   'ec2:DeleteSubnet': {
-    ...doneOn('InvalidSubnetID.NotFound'),
+    ...deletedOn('InvalidSubnetID.NotFound'),
     deletes: ({ SubnetId }) => SubnetId,
     notYet: inUse(1200),
     dryRun: true,
@@ -110,7 +121,7 @@ export const EC2_NETWORKS = {
     resend: 'with a token',
     outputs: ({ PrefixList }) => ({ id: PrefixList?.PrefixListId }),
     token: {
-      spent: ['IdempotentParameterMismatch'],
+      spent: [TOKEN_MISMATCH],
       isSpent: ({ PrefixList: found }, input) =>
         /^delete-|^create-failed/.test(String(found?.State)) || hasOtherOwner(found?.Tags, input),
     },
@@ -121,7 +132,7 @@ export const EC2_NETWORKS = {
     notYet: { errors: ['IncorrectState'], seconds: 300 },
   },
   'ec2:DeleteManagedPrefixList': {
-    ...doneOn('InvalidPrefixListID.NotFound'),
+    ...deletedOn('InvalidPrefixListID.NotFound'),
     deletes: ({ PrefixListId }) => PrefixListId,
     notYet: [inUse(300), { errors: ['IncorrectState'], seconds: 300 }],
   },
@@ -140,7 +151,7 @@ export const EC2_NETWORKS = {
   'ec2:RevokeSecurityGroupIngress': revoke,
   'ec2:RevokeSecurityGroupEgress': revoke,
   'ec2:DeleteSecurityGroup': {
-    ...doneOn('InvalidGroup.NotFound'),
+    ...deletedOn('InvalidGroup.NotFound'),
     deletes: ({ GroupId }) => GroupId,
     notYet: inUse(900),
     dryRun: true,

@@ -1,6 +1,6 @@
 import type { Aws } from '../../aws/aws.js';
 import type { ActionOf } from '../../model/actions.js';
-import { doneOn, type Policies, refusedOnResend, SAFE, type Sent, UNTAGGING } from '../policy.js';
+import { deletedOn, doneOn, type Policies, refusedOnResend, SAFE, type Sent, UNTAGGING } from '../policy.js';
 import { NEW_CERTIFICATE } from './elbv2.js';
 
 /** The reply to a create has no id, so the name is made into the ARN that the readers use. */
@@ -31,7 +31,7 @@ export const ELB: Policies<ActionOf<'elb'>> = {
   'elb:DetachLoadBalancerFromSubnets': SAFE,
   'elb:RegisterInstancesWithLoadBalancer': SAFE,
   'elb:DeregisterInstancesFromLoadBalancer': doneOn('InvalidInstance'),
-  'elb:DeleteLoadBalancer': doneOn('LoadBalancerNotFound'),
+  'elb:DeleteLoadBalancer': deletedOn('LoadBalancerNotFound'),
 
   // AWS accepts a listener that it already has, but a port stays taken for a moment after it was given up.
   'elb:CreateLoadBalancerListeners': {

@@ -10,7 +10,7 @@ import { LAST_PRIORITY } from '../../model/kinds/balancing/listeners.js';
 import { metricLabel } from '../../model/kinds/balancing/targets.js';
 import { ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
-import { doneOn, type PassingErrors, type Policies, SAFE, type Sent, UNTAGGING } from '../policy.js';
+import { deletedOn, type PassingErrors, type Policies, SAFE, type Sent, UNTAGGING } from '../policy.js';
 
 /** A certificate that was made a moment ago is not known to load balancing yet. */
 export const NEW_CERTIFICATE = { errors: ['CertificateNotFound', 'UnsupportedCertificate'], seconds: 120 };
@@ -66,7 +66,7 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   },
   'elbv2:DeregisterTargets': SAFE,
   'elbv2:DeleteTargetGroup': {
-    ...doneOn('TargetGroupNotFound'),
+    ...deletedOn('TargetGroupNotFound'),
     deletes: ({ TargetGroupArn }) => TargetGroupArn,
     notYet: { errors: ['ResourceInUse'], seconds: 120 },
   },
@@ -83,7 +83,7 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   'elbv2:SetSecurityGroups': SAFE,
   'elbv2:SetIpAddressType': SAFE,
   'elbv2:SetSubnets': { ...SAFE, notYet: { errors: ['ResourceInUse', 'PriorRequestNotComplete'], seconds: 300 } },
-  'elbv2:DeleteLoadBalancer': { ...doneOn('LoadBalancerNotFound'), notYet: STILL_A_TARGET },
+  'elbv2:DeleteLoadBalancer': { ...deletedOn('LoadBalancerNotFound'), notYet: STILL_A_TARGET },
 
   'elbv2:CreateListener': {
     resend: 'same reply',
@@ -94,7 +94,7 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   'elbv2:ModifyListenerAttributes': SAFE,
   'elbv2:AddListenerCertificates': { ...SAFE, notYet: NEW_CERTIFICATE },
   'elbv2:RemoveListenerCertificates': SAFE,
-  'elbv2:DeleteListener': { ...doneOn('ListenerNotFound'), notYet: STILL_A_TARGET },
+  'elbv2:DeleteListener': { ...deletedOn('ListenerNotFound'), notYet: STILL_A_TARGET },
 
   'elbv2:CreateRule': {
     resend: 'refused',
@@ -109,5 +109,5 @@ export const ELBV2: Policies<ActionOf<'elbv2'>> = {
   },
   'elbv2:ModifyRule': SAFE,
   'elbv2:SetRulePriorities': { ...SAFE, advice: [['PriorityInUse', PLAN_AGAIN]] },
-  'elbv2:DeleteRule': doneOn('RuleNotFound'),
+  'elbv2:DeleteRule': deletedOn('RuleNotFound'),
 };

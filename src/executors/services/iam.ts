@@ -3,11 +3,10 @@ import { getInstanceProfile, getRole } from '../../aws/listings.js';
 import { having } from '../../aws/replies.js';
 import type { ActionOf } from '../../model/actions.js';
 import type { Id } from '../../model/id.js';
-import { differs } from '../../model/json.js';
 import { iamName, profileArnOf } from '../../model/kinds/identity/names.js';
-import { ownerOf } from '../../model/ownership.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { doneOn, type Policies, SAFE } from '../policy.js';
+import { ownerDiffers } from './owner-tags.js';
 
 /** IAM is eventually consistent: for a while it may miss a new role, or count a policy that has been detached. */
 const passing = (...errors: (string | RegExp)[]) => ({ errors: ['ConcurrentModification', ...errors], seconds: 60 });
@@ -17,6 +16,7 @@ const NEW_ENTITY = /NoSuchEntity(?!.*\bPolicy arn:)/;
 
 const change = { ...SAFE, notYet: passing(NEW_ENTITY) };
 const removal = { ...doneOn('NoSuchEntity'), notYet: passing('DeleteConflict') };
+const deletion = { ...removal, isDeletion: true as const };
 
 const outputsOf = (role: Id) => ({ id: role, name: iamName(role), profile: profileArnOf(role) });
 
@@ -33,7 +33,7 @@ export const IAM: Policies<ActionOf<'iam'>> = {
     refusals: ['EntityAlreadyExists'],
     async find(aws, { RoleName, Path, Tags }) {
       const found = await getRole(aws, RoleName);
-      const isOurs = found?.Path === Path && !differs(ownerOf(fromAwsTags(found?.Tags)), ownerOf(fromAwsTags(Tags)));
+      const isOurs = found?.Path === Path && !ownerDiffers(fromAwsTags(found?.Tags), Tags);
       return found && isOurs ? outputsOf(found.Arn) : undefined;
     },
   },
@@ -41,12 +41,12 @@ export const IAM: Policies<ActionOf<'iam'>> = {
   'iam:UntagRole': change,
   'iam:UpdateAssumeRolePolicy': change,
   'iam:PutRolePermissionsBoundary': change,
-  'iam:DeleteRolePermissionsBoundary': removal,
+  'iam:DeleteRolePermissionsBoundary': deletion,
   'iam:AttachRolePolicy': { ...SAFE, notYet: passing(NEW_ENTITY, 'LimitExceeded') },
   'iam:DetachRolePolicy': removal,
   'iam:PutRolePolicy': change,
-  'iam:DeleteRolePolicy': removal,
-  'iam:DeleteRole': removal,
+  'iam:DeleteRolePolicy': deletion,
+  'iam:DeleteRole': deletion,
 
   // A profile with the role's name and path is the role's, also where it has outlived a role that was deleted by hand.
   'iam:CreateInstanceProfile': {
@@ -63,5 +63,5 @@ export const IAM: Policies<ActionOf<'iam'>> = {
     find: (aws, input) => findProfile(aws, input.InstanceProfileName, ({ role }) => role === input.RoleName),
   },
   'iam:RemoveRoleFromInstanceProfile': removal,
-  'iam:DeleteInstanceProfile': removal,
+  'iam:DeleteInstanceProfile': deletion,
 };

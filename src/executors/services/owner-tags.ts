@@ -4,8 +4,9 @@ import type { Aws } from '../../aws/aws.js';
 import { equalTo } from '../../aws/filters.js';
 import type { FilteredList } from '../../aws/listings.js';
 import type { Id } from '../../model/id.js';
+import { differs } from '../../model/json.js';
 import { isOwnerTag, ownerOf } from '../../model/ownership.js';
-import { type AwsTag, fromAwsTags } from '../../model/tags.js';
+import { type AwsTag, fromAwsTags, type Tags } from '../../model/tags.js';
 import type { Outputs } from '../policy.js';
 
 export interface Tagged {
@@ -26,8 +27,10 @@ export const findByTags =
     return found && { id: found[idKey], ...outputsOf?.(found) };
   };
 
+/** Whether a resource has another owner than the one in the tags that a call sends. */
+export const ownerDiffers = (found: Tags, sent: AwsTag[] | undefined): boolean =>
+  differs(ownerOf(found), ownerOf(fromAwsTags(sent)));
+
 /** The resource that an old token returns may since have been renamed or released. */
 export const hasOtherOwner = (tags: AwsTag[] | undefined, { TagSpecifications }: Tagged) =>
-  tags !== undefined &&
-  tags.length > 0 &&
-  JSON.stringify(ownerOf(fromAwsTags(tags))) !== JSON.stringify(ownerOf(fromAwsTags(TagSpecifications?.[0]?.Tags)));
+  tags !== undefined && tags.length > 0 && ownerDiffers(fromAwsTags(tags), TagSpecifications?.[0]?.Tags);

@@ -2,10 +2,9 @@ import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
 import { isDraining, isHealthy, isUnused, type TargetHealth, targetKey } from '../../model/kinds/balancing/targets.js';
 import { type Job, StepError } from '../job.js';
-import { listed, type Watches } from './watch.js';
+import { listed, type Watches, withReason } from './watch.js';
 
-const describeHealth = (target: TargetHealth) =>
-  `${targetKey(target)} is ${target.state}${target.reason ? ` (${target.reason})` : ''}`;
+const describeHealth = (target: TargetHealth) => withReason(`${targetKey(target)} is ${target.state}`, target.reason);
 
 const healthIn = async (registry: string, { aws }: Job) =>
   (await listHealth(aws, registry).catch(ignoring('TargetGroupNotFound', 'LoadBalancerNotFound'))) ?? [];

@@ -1,7 +1,7 @@
 /** What CloudWatch says of the requests that a canary has had, minute by minute, and what that means for it. */
 import type { MetricDataQuery } from '@aws-sdk/client-cloudwatch';
 import type { Aws } from '../../aws/aws.js';
-import { isDefined, sortedEntries } from '../../model/collections.js';
+import { isDefined, sortedEntries, sumBy } from '../../model/collections.js';
 import type { Waits } from '../../model/waits.js';
 
 type Canary = Waits['canaryPassed'];
@@ -19,8 +19,6 @@ const ANSWERS = ['2XX', '3XX', '4XX', '5XX'].map((code) => `HTTPCode_Target_${co
 
 /** These count the requests that got no answer, and AWS has them only for the whole load balancer. */
 const BALANCER_ERRORS = 'HTTPCode_ELB_5XX_Count';
-
-const sum = (numbers: number[]) => numbers.reduce((total, one) => total + one, 0);
 
 const idOf = (group: number, name: string) => `g${group}_${name}`;
 
@@ -59,24 +57,24 @@ export async function readMinutes(canary: Canary, start: number, end: number, aw
       (_, group) => (name: string) => points.get(`${idOf(group, name)} ${start + index * MINUTE_MS}`) ?? 0,
     );
     const unanswered = groups.map((at) =>
-      Math.min(at(BALANCER_ERRORS), Math.max(0, at('RequestCount') - sum(ANSWERS.map(at)))),
+      Math.min(at(BALANCER_ERRORS), Math.max(0, at('RequestCount') - sumBy(ANSWERS, at))),
     );
     const latency = limitsOf(canary).map(({ statistic }) => [
       statistic,
       Math.max(...groups.map((at) => at(statistic))),
     ]);
     return {
-      requests: sum(groups.map((at) => at('RequestCount'))),
-      errors: sum([...groups.map((at) => at('HTTPCode_Target_5XX_Count')), ...unanswered]),
+      requests: sumBy(groups, (at) => at('RequestCount')),
+      errors: sumBy([...groups.map((at) => at('HTTPCode_Target_5XX_Count')), ...unanswered], Number),
       latency: Object.fromEntries(latency),
     };
   });
   return minutes.filter(({ requests }) => requests > 0);
 }
 
-export const requestsIn = (minutes: Minute[]): number => Math.round(sum(minutes.map(({ requests }) => requests)));
+export const requestsIn = (minutes: Minute[]): number => Math.round(sumBy(minutes, ({ requests }) => requests));
 
-const errorsIn = (minutes: Minute[]) => Math.round(sum(minutes.map(({ errors }) => errors)));
+const errorsIn = (minutes: Minute[]) => Math.round(sumBy(minutes, ({ errors }) => errors));
 
 const rounded = (value: number) => Number(value.toPrecision(3));
 

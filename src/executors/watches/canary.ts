@@ -1,5 +1,6 @@
 /** Watches a canary at one share of the traffic. */
 import { listHealth } from '../../aws/listings.js';
+import { remembered } from '../../model/collections.js';
 import type { Waits } from '../../model/waits.js';
 import { type Job, StepError } from '../job.js';
 import { failIfFiring } from './alarms.js';
@@ -25,14 +26,10 @@ interface Seen {
 }
 
 /** One for each wait. */
-const records = new WeakMap<Job, Seen>();
-
-function seenBy(job: Job): Seen {
+const seenBy = remembered((job: Job): Seen => {
   const start = Math.ceil(job.aws.clock.now() / MINUTE_MS) * MINUTE_MS;
-  const seen = records.get(job) ?? { start, end: start, minutes: [], proven: new Set() };
-  records.set(job, seen);
-  return seen;
-}
+  return { start, end: start, minutes: [], proven: new Set() };
+});
 
 /** A member may also leave for no fault of its own, as a spot machine does. The pool may replace one before it is seen to fail. */
 async function failIfUnhealthy(members: string[], pool: string, registries: string[], job: Job): Promise<void> {

@@ -2,8 +2,9 @@
 import { listHealth } from '../../aws/listings.js';
 import { countOf } from '../../model/collections.js';
 import { isHealthy, isUnused, type TargetHealth, targetKey } from '../../model/kinds/balancing/targets.js';
+import { lookFor } from '../countdown.js';
 import { StepError } from '../job.js';
-import { lookFor, type Watches, withReason } from './watch.js';
+import { type Watches, withReason } from './watch.js';
 
 const isFailing = ({ state }: TargetHealth) => state.startsWith('unhealthy');
 

@@ -1,8 +1,8 @@
 import { ignoring } from '../../aws/errors.js';
 import { having } from '../../aws/replies.js';
 import { classicName } from '../../model/kinds/balancing/classic-load-balancer.js';
+import { letSettle } from '../countdown.js';
 import { UNKNOWN_CHANGE } from '../services/route53.js';
-import { letSettle } from '../settling.js';
 import type { Watches } from './watch.js';
 
 /** Twice what Route 53 says that a change generally takes. */

@@ -3,6 +3,7 @@ import type { AutoScalingGroup, Instance } from '@aws-sdk/client-auto-scaling';
 import { ignoring } from '../../aws/errors.js';
 import { listHealth } from '../../aws/listings.js';
 import { type Having, having, type Reply } from '../../aws/replies.js';
+import { remembered, sumBy } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
 import type { TargetHealth } from '../../model/kinds/balancing/targets.js';
 import type { MemberChecks } from '../../model/waits.js';
@@ -17,13 +18,13 @@ type Member = Having<Reply<Instance>, 'InstanceId'>;
 type History = Map<Id, { since: number; fault: string | undefined }>;
 
 /** One for each wait. */
-const histories = new WeakMap<Job, History>();
+const historyOf = remembered((_: Job): History => new Map());
 
 export const inService = ({ Instances = [] }: Reply<AutoScalingGroup>): Member[] =>
   Instances.filter(({ LifecycleState }) => LifecycleState === 'InService').map((one) => having(one, 'InstanceId'));
 
 export const capacityOf = (members: Member[]): number =>
-  members.reduce((sum, { WeightedCapacity }) => sum + (Number(WeightedCapacity) || 1), 0);
+  sumBy(members, ({ WeightedCapacity }) => Number(WeightedCapacity) || 1);
 
 /** Where no listener sends traffic, AWS checks nothing. */
 const passes = (target: TargetHealth | undefined) => target?.state === 'healthy' || target?.state === 'unused';
@@ -31,8 +32,7 @@ const passes = (target: TargetHealth | undefined) => target?.state === 'healthy'
 /** `failure` names a member that is still unhealthy after its grace period, or that left the pool unhealthy. */
 export async function checkMembers(members: Member[], { registries, grace }: MemberChecks, job: Job) {
   const reports = await Promise.all(registries.map((registry) => listHealth(job.aws, registry)));
-  const history: History = histories.get(job) ?? new Map();
-  histories.set(job, history);
+  const history = historyOf(job);
   const now = job.aws.clock.now();
   for (const { InstanceId: id } of members) {
     const targets = reports.map((report) => report.find((target) => target.id === id));

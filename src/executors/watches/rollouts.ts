@@ -4,10 +4,11 @@ import { listAlarms } from '../../aws/alarms.js';
 import { listRefreshes } from '../../aws/listings.js';
 import { poolId } from '../../model/kinds/pools/auto-scaling-group.js';
 import type { Checkpoints, Waits } from '../../model/waits.js';
+import { lookFor } from '../countdown.js';
 import { type Job, StepError } from '../job.js';
 import { failIfFiring } from './alarms.js';
 import { checkMembers, inService } from './members.js';
-import { listed, lookFor, type Watches, withReason } from './watch.js';
+import { listed, type Watches, withReason } from './watch.js';
 
 const ENDED = ['Successful', 'Failed', 'Cancelled', 'RollbackFailed', 'RollbackSuccessful'];
 

@@ -7,7 +7,10 @@ interface Watch<Input> {
   seconds: number;
   /** For an input that needs more time than `seconds`, or than an advisory wait has. */
   leastSeconds?(input: Input): number;
-  /** The time that it takes even when all goes well, which `--timeout` does not cut short. */
+  /**
+   * The time that it takes even when all goes well, which `--timeout` does not cut short. A wait that never takes longer
+   * than such a time counts it down with `lookFor` instead.
+   */
   ownSeconds?(input: Input): number;
   /** What to do when the time runs out. */
   advice?: string;
@@ -27,22 +30,3 @@ export const listed = (items: string[]): string | undefined =>
 
 export const withReason = (progress: string, reason: string | undefined): string =>
   reason ? `${progress} (${reason})` : progress;
-
-const LOOK_MS = 2000;
-
-/**
- * Looks again and again for this long, or until `look` has nothing more to report. The timeout does not cut it short,
- * since that would take a sound change back. With a settling time of 0, as for an emulator, it looks once.
- */
-export async function lookFor(seconds: number, job: Job, look: () => Promise<string | undefined>): Promise<void> {
-  const { clock } = job.aws;
-  const end = clock.now() + (job.settleSeconds === 0 ? 0 : seconds * 1000);
-  for (;;) {
-    const detail = await look();
-    const left = end - clock.now();
-    if (!detail || left <= 0) return;
-    const secondsLeft = Math.ceil(left / 1000);
-    job.report(`${detail}, ${secondsLeft} s left`, secondsLeft);
-    await clock.sleep(left % LOOK_MS || LOOK_MS, { signal: job.signal });
-  }
-}

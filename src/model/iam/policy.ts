@@ -15,7 +15,7 @@ import { MODELS } from '../kinds/index.js';
 import { DISK_KEYS_TAG } from '../kinds/machines/disks.js';
 import { destinationType } from '../kinds/network/flow-log.js';
 import { GUARDDUTY_TAG } from '../managers.js';
-import { STACK_TAG } from '../ownership.js';
+import { RUN_TAG, STACK_TAG } from '../ownership.js';
 import type { Grant, Need } from './grant.js';
 import { GRANTS } from './grants.js';
 import { needsOf, secretParametersIn, textsOf, valuesOf } from './needs.js';
@@ -51,8 +51,6 @@ const TAGGING = {
 };
 
 const PASSED_TO_EC2 = { StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' } };
-
-const LOCK_TAG = 'trueup:run';
 
 /** IAM has one name for both generations of load balancing. */
 const actionOf = (call: string) => call.replace(/^elb(v2)?\b/, 'elasticloadbalancing');
@@ -147,10 +145,10 @@ function locking({ arn }: Context): Statement[] {
   const templates = [arn('ec2', 'launch-template/*')];
   return [
     ...allow('TakeLock', ['ec2:CreateLaunchTemplate'], templates, {
-      Null: { [`aws:RequestTag/${LOCK_TAG}`]: 'false' },
+      Null: { [`aws:RequestTag/${RUN_TAG}`]: 'false' },
     }),
     ...allow('KeepLock', ['ec2:CreateTags', 'ec2:DeleteLaunchTemplate'], templates, {
-      Null: { [`aws:ResourceTag/${LOCK_TAG}`]: 'false' },
+      Null: { [`aws:ResourceTag/${RUN_TAG}`]: 'false' },
     }),
   ];
 }

@@ -1,3 +1,4 @@
+import type { Route as AwsRoute } from '@aws-sdk/client-ec2';
 import { canonicalCidr, cidrContains, isCidr, isIpv6, looksLikeAddress } from '../../cidr.js';
 import { repeats } from '../../collections.js';
 import { type Id, isPrefixList } from '../../id.js';
@@ -74,6 +75,10 @@ export type RouteSpec = Decoded<typeof routes>[number];
 
 export const destinationOf = ({ to }: RouteSpec): string =>
   typeof to === 'string' ? to : 'name' in to ? to.name : to.at;
+
+/** Of a route as AWS lists it, or as a call sends it. */
+export const awsDestinationOf = (route: AwsRoute): string | undefined =>
+  route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId;
 
 export function checkRoutes(specs: RouteSpec[], refuse: Refuse): void {
   for (const [route, index] of repeats(specs, destinationOf)) {

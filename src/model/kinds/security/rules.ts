@@ -1,5 +1,6 @@
 import { nameOf } from '../../address.js';
 import { ANYWHERE_V4, ANYWHERE_V6, canonicalCidr, looksLikeAddress } from '../../cidr.js';
+import { sumBy } from '../../collections.js';
 import { type Id, isPrefixList } from '../../id.js';
 import { isPlaceholder } from '../../placeholder.js';
 import { lookup, parseReference, type Reference } from '../../reference.js';
@@ -45,7 +46,7 @@ export interface RuleSpec {
 export const MOST_RULES = 2000;
 
 export const countRules = (specs: { traffic: unknown[]; peers: unknown[] }[]): number =>
-  specs.reduce((sum, { traffic, peers }) => sum + traffic.length * peers.length, 0);
+  sumBy(specs, ({ traffic, peers }) => traffic.length * peers.length);
 
 export const tooManyRules = (count: number): [cause: string, fix: string] => [
   `This makes ${count} rules, one for each port and peer, and no security group can hold more than ${MOST_RULES}.`,

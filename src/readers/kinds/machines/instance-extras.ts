@@ -15,7 +15,7 @@ import type { Extra } from '../../../model/extras.js';
 import { givenDiskTags } from '../../../model/kinds/machines/disks.js';
 import { familyOf } from '../../../model/kinds/machines/offerings.js';
 import { reservationIn } from '../../../model/kinds/machines/options.js';
-import { rangesIn } from '../../../model/kinds/network/routes.js';
+import { awsDestinationOf, rangesIn } from '../../../model/kinds/network/routes.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
@@ -181,7 +181,7 @@ export const routesThrough: Search = async (ids, reading) => {
     return Routes.map(({ InstanceId, ...route }): Findings => {
       const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
       const isOurs = range && ownRanges.some(({ within }) => cidrContains(within, range));
-      const noun = `the route to ${range ?? route.DestinationPrefixListId} in ${resource}`;
+      const noun = `the route to ${awsDestinationOf(route)} in ${resource}`;
       return [InstanceId, [!isOurs && { noun, resource, hazard: 'downtime' }]];
     });
   });

@@ -1,4 +1,4 @@
-import type { DhcpOptions, IpPermission, NetworkAcl, Route, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
+import type { DhcpOptions, IpPermission, NetworkAcl, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
 import { listBy } from '../../../aws/filters.js';
 import {
   listFlowLogs,
@@ -13,6 +13,7 @@ import {
 import type { Id } from '../../../model/id.js';
 import { LAST_ACL_NUMBER } from '../../../model/kinds/network/network-acl.js';
 import { associationsIn, IPV6, isStaying } from '../../../model/kinds/network/ranges.js';
+import { awsDestinationOf } from '../../../model/kinds/network/routes.js';
 import { type Finding, type Findings, listWithIds, type Search, tagsOnPart } from '../../extras/extra.js';
 import type { Reading } from '../../reader.js';
 import { inlineInterfacesOf } from '../machines/instance-extras.js';
@@ -21,9 +22,6 @@ import { isOfGatewayEndpoint } from './route-table.js';
 const vpcsWithIds = listWithIds(listVpcs, 'vpc-id', 'vpc');
 
 const aclsInVpcs = listWithIds(listNetworkAcls, 'vpc-id', 'vpc');
-
-const destinationOf = (route: Route) =>
-  route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId;
 
 export const vpcs: Search = async (ids, reading) =>
   (await vpcsWithIds(ids, reading)).map(({ InstanceTenancy, EncryptionControl, ...found }) => [
@@ -72,7 +70,7 @@ export const mainTables: Search = async (ids, reading) =>
       VpcId,
       Routes.map(
         (route) =>
-          route.GatewayId !== 'local' && { noun: `its main table's route to ${destinationOf(route)}`, resource },
+          route.GatewayId !== 'local' && { noun: `its main table's route to ${awsDestinationOf(route)}`, resource },
       ),
     ]);
 
@@ -97,7 +95,7 @@ export const routeTables: Search = async (ids, reading) =>
       RouteTableId,
       [
         ...Routes.filter(isOfGatewayEndpoint).map((route) => ({
-          noun: `the route to ${destinationOf(route)}`,
+          noun: `the route to ${awsDestinationOf(route)}`,
           resource: route.GatewayId,
         })),
         ...PropagatingVgws.map(({ GatewayId }) => `route propagation from ${GatewayId}`),

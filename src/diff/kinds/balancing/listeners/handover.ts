@@ -3,7 +3,7 @@
  * new group is first parked: added at weight 0 beside the groups that serve. It gets traffic once it is healthy.
  */
 
-import { isDefined, sortBy } from '../../../../model/collections.js';
+import { isDefined, sortBy, sumBy } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import {
   activeGroupsOf,
@@ -43,7 +43,7 @@ export interface ActionChange {
 function shareOf(group: Id, action: ListenerAction | undefined): number {
   const forward = action ? forwardsOf(action) : [];
   const own = forward.find(({ targetGroup }) => targetGroup === group)?.weight;
-  return own ? own / forward.reduce((sum, { weight }) => sum + weight, 0) : 0;
+  return own ? own / sumBy(forward, ({ weight }) => weight) : 0;
 }
 
 /** Whether a network load balancer checks a group at weight 0 is not documented, so its targets have to tell. */

@@ -3,6 +3,7 @@
  * rules are edited in place, and failing that something goes first.
  */
 
+import { sumBy } from '../../../../model/collections.js';
 import {
   isHttp,
   type Listener,
@@ -33,8 +34,6 @@ interface Room {
   isShort: boolean;
 }
 
-const total = <T>(items: T[], count: (item: T) => number) => items.reduce((sum, item) => sum + count(item), 0);
-
 /**
  * Gives a function that says by how much a peak is over a quota. A count that exists or is wanted is taken to fit, since
  * the quota may have been raised.
@@ -64,13 +63,13 @@ export function planRoom(remade: LiveListener[], standing: LiveListener[], wante
   const { added, removed, kept } = diffListeners(standing, wanted);
   const spared = kept.map((pair) => ({ ...pair.wanted, rules: pair.existing.others }));
   checkGroupCount(standing.map(withAllRules), [...wanted, ...spared], scope);
-  const rulesIn = (listeners: Listener[]) => total(listeners, ({ rules }) => rules.length);
-  const certificatesIn = (listeners: LiveListener[]) => total(listeners, (one) => one.extraCertificates.length);
-  const newCertificates = total(wanted, ({ port, certificates }) => {
+  const rulesIn = (listeners: Listener[]) => sumBy(listeners, ({ rules }) => rules.length);
+  const certificatesIn = (listeners: LiveListener[]) => sumBy(listeners, (one) => one.extraCertificates.length);
+  const newCertificates = sumBy(wanted, ({ port, certificates }) => {
     const present = standing.find((one) => one.port === port)?.extraCertificates ?? [];
     return diffCertificates(present, certificates).added.length;
   });
-  const wantedCertificates = total(wanted, ({ certificates }) => certificates.slice(1).length);
+  const wantedCertificates = sumBy(wanted, ({ certificates }) => certificates.slice(1).length);
   const excessListeners = quotaFor('listeners', QUOTAS.listeners, existing.length, wanted.length, scope);
   const excessRules = quotaFor(
     'rules',
@@ -92,7 +91,7 @@ export function planRoom(remade: LiveListener[], standing: LiveListener[], wante
   const excessWith = (origins: Room['origins'], present: LiveListener[]) => ({
     listeners: excessListeners(present.length + added.length),
     rules: excessRules(
-      rulesIn(present.map(withAllRules)) + rulesIn(wanted) - total([...origins.values()], ({ size }) => size),
+      rulesIn(present.map(withAllRules)) + rulesIn(wanted) - sumBy([...origins.values()], ({ size }) => size),
     ),
     certificates: excessCertificates(certificatesIn(present) + newCertificates),
   });
