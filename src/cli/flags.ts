@@ -5,6 +5,7 @@ import { bareStack, loadManifests, type Manifests, type Overrides } from '../man
 import { parseDuration } from '../model/duration.js';
 import { asId, type Id, looksLikeId } from '../model/id.js';
 import { TrueupError } from '../model/problem.js';
+import { type Steering, steeringOf } from '../model/saved-plan.js';
 import { LOCK_WAIT_SECONDS } from '../model/waits.js';
 import { inert } from '../report/terminal.js';
 import type { ConnectOptions } from '../workflows/connect.js';
@@ -72,6 +73,7 @@ export const talksToAws = (command: Command): Command =>
 
 export const steersPlan = (command: Command): Command =>
   command
+    .option('--since <git-ref>', 'read only what the changes since that commit can touch', nonEmpty)
     .option('--only <address>', 'only this change, and what must precede it (repeatable)', repeatable)
     .option('--replace <address>', 'replace this resource even if it fits (repeatable)', repeatable)
     .option('--upgrade-images', 'resolve image lookups afresh')
@@ -108,7 +110,27 @@ export async function inSession<T>(
   return withSession(manifests, flags, work);
 }
 
-/** The same for a command that reads no manifests. */
+export interface SteeringFlags extends Steering {
+  since?: string;
+}
+
+/** Like `inSession`, for a command that takes the flags of `steersPlan`. */
+export async function inSteeredSession<T>(
+  paths: string[],
+  flags: ManifestFlags & ConnectOptions & SteeringFlags,
+  work: (session: Session, steering: Steering) => Promise<T>,
+): Promise<T> {
+  const { since } = flags;
+  if (since === undefined) return inSession(paths, flags, (session) => work(session, steeringOf(flags)));
+  const { changedSince, refuseStreams } = await import('../workflows/since.js');
+  refuseStreams(paths);
+  const onWhole = (reason: string) => err.write(`Reading the whole stack: ${inert(reason)}.\n`);
+  return inSession(paths, flags, async (session) =>
+    work(session, steeringOf({ ...flags, changed: await changedSince(since, paths, session, flags, onWhole) })),
+  );
+}
+
+/** The same as `inSession` for a command that reads no manifests. */
 export async function inBareSession<T>(
   flags: Overrides & ConnectOptions,
   work: (session: Session) => Promise<T>,

@@ -11,6 +11,7 @@ import { enforceAccess } from './passes/demands.js';
 import { describe } from './passes/describe.js';
 import { diagnoseTargets } from './passes/diagnosis.js';
 import { draft } from './passes/draft.js';
+import { Focus } from './passes/focus.js';
 import { checkChosenAddresses, gather } from './passes/gather.js';
 import { clearHolders } from './passes/holders.js';
 import { type Linked, link } from './passes/link.js';
@@ -70,6 +71,45 @@ export function diff(desired: Desired, snapshot: Snapshot, options: DiffOptions 
   const graph = new Graph(desired, inquiry, options);
   const linked = draftSteps(graph, kinds);
   return linked ? review(graph, kinds, linked) : inquiry.blocked;
+}
+
+/** Goes on with an attempt once it has no more questions. */
+function whenAnswered(
+  attempt: Diffed,
+  snapshot: Snapshot,
+  next: (result: Diffed, snapshot: Snapshot) => Diffed,
+): Diffed {
+  if (!('questions' in attempt) || !attempt.resume) return next(attempt, snapshot);
+  const { resume } = attempt;
+  return { ...attempt, resume: (answered) => whenAnswered(resume(answered), answered, next) };
+}
+
+/** Like `diff`, but asks only about what the `changed` documents, or those of `only`, can touch. */
+export function diffPart(desired: Desired, first: Snapshot, options: DiffOptions, kinds: Kinds = KINDS): Diffed {
+  const focus = new Focus(desired, options, kinds);
+  function whole(snapshot: Snapshot): Diffed {
+    const result = diff(desired, snapshot, options, kinds);
+    return whenAnswered(result, snapshot, (last) => ('questions' in last ? { ...last, resume: whole } : last));
+  }
+  function attempt(snapshot: Snapshot): Diffed {
+    const inquiry = new Inquiry(snapshot);
+    const asking = () => ({ ...inquiry.blocked, resume: attempt });
+    const part = focus.read(inquiry);
+    if (!part) return asking();
+    if (part.unread.length === 0) return whole(snapshot);
+    const graph = new Graph(desired, inquiry, options, part);
+    const linked = draftSteps(graph, kinds);
+    if (focus.widen(graph, linked?.drafts)) return attempt(snapshot);
+    if (inquiry.hasQuestions) return asking();
+    // A problem may come of what was not read, so only the whole stack can refuse a plan.
+    if (!linked || inquiry.isBlocked) return whole(snapshot);
+    return whenAnswered(review(graph, kinds, linked), snapshot, (result, answered) => {
+      if ('questions' in result) return asking();
+      if (focus.widen(graph, linked.drafts)) return attempt(answered);
+      return 'problems' in result ? whole(answered) : result;
+    });
+  }
+  return attempt(first);
 }
 
 /** `Access` documents are not enforced here, since this is how people find out why one is broken. */

@@ -140,7 +140,12 @@ function stackOf({ name: declaredName, spec }: Manifest, overrides: Overrides, r
 }
 
 /** Without a valid Stack there is no result, but the resources are still checked. */
-function assemble(manifests: Manifest[], names: Names, overrides: Overrides, findings: Findings): Desired | undefined {
+export function assemble(
+  manifests: Manifest[],
+  names: Names,
+  overrides: Overrides,
+  findings: Findings,
+): Desired | undefined {
   const stackManifest = manifests.find(({ kind }) => kind === 'Stack');
   const stack = stackManifest?.isValid
     ? stackOf(stackManifest, overrides, refuser(stackManifest, findings))

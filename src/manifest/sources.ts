@@ -17,8 +17,8 @@ export interface Source {
   mayHaveLostBytes?: boolean;
   /** The folder that file names in the text are relative to. */
   baseDir: string;
-  /** Files that the text names, and that `import` has not written yet. */
-  unwritten?: ReadonlyMap<string, Buffer>;
+  /** Files that the text names and the disk does not hold: `import` has yet to write them, or they are a commit's. */
+  unwritten?: Pick<ReadonlyMap<string, Buffer>, 'get'>;
 }
 
 export interface SourceOptions {
@@ -27,7 +27,7 @@ export interface SourceOptions {
   stdin?: Readable | undefined;
 }
 
-const MANIFEST_FILE = /\.(ya?ml|json)$/i;
+export const MANIFEST_FILE = /\.(ya?ml|json)$/i;
 const TOO_LARGE = `it is larger than ${LIMITS.fileBytes / 2 ** 20} MiB`;
 
 /** Reads UTF-8, and UTF-16 with a byte order mark. Other bytes become U+FFFD. */

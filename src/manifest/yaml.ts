@@ -23,6 +23,8 @@ export interface YamlDocument {
   locate(pointer?: string, part?: 'key' | 'value'): Position;
   /** Fills in the variables of a file that the document names. Absent in a stack that has none. */
   fillFile?(content: Buffer, file: string): Buffer;
+  /** Whether something in it, or in such a file, comes from `--set`. */
+  usesSet?(): boolean;
 }
 
 // Every scalar is read as text, and the field's schema gives it a type. So `1.10` and `012345678901` stay as written.

@@ -41,6 +41,8 @@ interface KindDefinition<Spec, Fields, Facts> {
   /** It takes a `vpc`, which also confines its lookups. Where that is `implied`, its other references suffice. */
   inVpc?: 'needed' | 'implied';
   awsName?: NameRule;
+  /** For a kind with no name in AWS: what its service's list shows it by. */
+  knownBy?(spec: Spec): string[];
   /** Two live resources at one address are then never settled by deleting one. */
   holdsData?: true;
   /** The requests that it takes go on arriving once the stack is gone, and are then someone else's to answer. */

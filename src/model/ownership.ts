@@ -4,7 +4,7 @@ import { filterKeys, sortedEntries, sortedSet } from './collections.js';
 import type { Tags } from './tags.js';
 
 export const STACK_TAG = 'trueup:stack';
-const ADDRESS_TAG = 'trueup:address';
+export const ADDRESS_TAG = 'trueup:address';
 export const NOTES_TAG = 'trueup:notes';
 const KEYS_TAG = 'trueup:keys';
 const PARTS_TAG = 'trueup:parts';

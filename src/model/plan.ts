@@ -90,6 +90,8 @@ export interface Plan {
   access?: AccessChanges;
   /** The rules of `Access` documents that the live network breaks and this plan mends. Each is a warning too. */
   mends?: Problem[];
+  /** Under `--since` or `--only`: how many of the declared resources were not read. Absent where all were. */
+  unchecked?: number;
   warnings: string[];
   /** The first of the warnings, if it puts the whole plan in doubt. */
   caution?: string;

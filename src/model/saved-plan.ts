@@ -1,6 +1,6 @@
 import { KIND_NAMES } from './address.js';
 import { sortedSet } from './collections.js';
-import { type Desired, REGION_PATTERN, resourceName } from './desired.js';
+import { type Declared, type Desired, REGION_PATTERN, resourceName } from './desired.js';
 import { looksLikeId } from './id.js';
 import { stringsIn } from './json.js';
 import type { Plan } from './plan.js';
@@ -10,9 +10,19 @@ import { list, oneOf, text } from './values.js';
 
 export const SAVED_PLAN: Format = { noun: 'saved plan', version: 1, fix: 'Make another with "trueup plan --out".' };
 
+/** How the manifests differ from those of an earlier commit. */
+export interface Changed {
+  /** Of the documents that were added, edited or removed. */
+  addresses: string[];
+  /** The edited and the removed resources, as they were. */
+  former: Declared[];
+}
+
 /** The flags that steer a plan. */
 export interface Steering {
   only?: readonly string[] | undefined;
+  /** What `--since` found. */
+  changed?: Changed | undefined;
   replace?: readonly string[] | undefined;
   upgradeImages?: boolean | undefined;
   /** Move all traffic to a canary as soon as it is healthy. */
@@ -22,8 +32,9 @@ export interface Steering {
 }
 
 /** Picks the flags by name, so that an edited file cannot bring in another option, such as `destroy`. */
-export const steeringOf = ({ only, replace, upgradeImages, skipCanary, ignoreAlarm }: Steering): Steering => ({
+export const steeringOf = ({ only, changed, replace, upgradeImages, skipCanary, ignoreAlarm }: Steering): Steering => ({
   only,
+  changed,
   replace,
   upgradeImages,
   skipCanary,
@@ -53,6 +64,7 @@ export function savePlan(plan: Plan, desired: Desired, steering: Steering, { res
 
 const texts = list(text());
 const region = text({ pattern: REGION_PATTERN });
+const resources = list(withFields({ kind: oneOf(...KIND_NAMES), name: text(), address: text(), spec: withFields({}) }));
 const party = withFields({ text: text(), references: list(withFields({ refersTo: oneOf(...KIND_NAMES) })) });
 const accessRules = list(withFields({ from: party, to: party, traffic: list(withFields({ protocol: text() })) }));
 
@@ -65,9 +77,14 @@ export const savedPlanSchema = withFields({
   }),
   desired: withFields({
     stack: withFields({ account: ifPresent(text()), region: ifPresent(region), environment: ifPresent(text()) }),
-    resources: list(withFields({ kind: oneOf(...KIND_NAMES), name: text(), address: text(), spec: withFields({}) })),
+    resources,
     access: ifPresent(list(withFields({ address: text(), must: accessRules, never: accessRules }))),
   }),
-  options: withFields({ only: ifPresent(texts), replace: ifPresent(texts), ignoreAlarm: ifPresent(texts) }),
+  options: withFields({
+    only: ifPresent(texts),
+    changed: ifPresent(withFields({ addresses: texts, former: resources })),
+    replace: ifPresent(texts),
+    ignoreAlarm: ifPresent(texts),
+  }),
   existing: texts,
 });

@@ -74,6 +74,8 @@ export interface ServiceNote {
 export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] }> {
   /** What the stack owns, and what other stacks keep at its addresses. */
   owned: { about: Kind; answer: Id[] };
+  /** The same for one address. `names` are patterns of what is likely to be there, for a kind whose tags are dear. */
+  ownedAt: { about: { kind: Kind; address: string; names: string[] }; answer: Id[] };
   /** About the stack's name. */
   services: { about: string; answer: ServiceNote[] };
   id: { about: { kind: Kind; id: Id }; answer: Id[] };
@@ -90,7 +92,7 @@ export interface Topics extends Record<ExtraTopic, { about: Id; answer: Extra[] 
   groupRules: { about: Id; answer: (Network['groups'][Id] & { name: string }) | null };
   prefixListRanges: { about: Id; answer: string[] | null };
   /** Of a load balancer. */
-  forwarding: { about: Id; answer: { balancer: Balancer; registries: Network['registries'] } | null };
+  forwarding: { about: Id; answer: { name?: string; balancer: Balancer; registries: Network['registries'] } | null };
   /** Of a target group or a Classic load balancer, also where no request goes there. */
   healthCheck: { about: Id; answer: { vpc: Id; balancers: Id[]; registry: NetworkRegistry } | null };
   holders: { about: Id; answer: Holder[] };

@@ -14,21 +14,16 @@ import { endpointDescribedAs } from '../model/kinds/network/vpc-endpoint.js';
 import { machinesOf } from '../model/kinds/pools/auto-scaling-group.js';
 import { trafficOf } from '../model/kinds/security/rules.js';
 import { emptyNetwork, type GroupRule, type Host, type Network, type NetworkRoute } from '../model/network.js';
-import { ownerOf } from '../model/ownership.js';
 import type { Answer } from '../model/snapshot.js';
-import { type AwsTag, fromAwsTags, type Tags } from '../model/tags.js';
-import { READERS } from './kinds/index.js';
+import { type AwsTag, fromAwsTags } from '../model/tags.js';
+import { untaggedClassics } from './kinds/balancing/classic-load-balancer.js';
+import { untaggedBalancers } from './kinds/balancing/load-balancer.js';
+import { untaggedGroups } from './kinds/balancing/target-group.js';
 import { entriesIn } from './kinds/network/network-acl.js';
 import { poolsWithWarmMembers } from './kinds/pools/auto-scaling-group.js';
-import { listWhole, type Reading } from './reader.js';
+import { listWhole, partyNameOf, type Reading } from './reader.js';
 
 type Interface = listings.Listed<typeof listings.listNetworkInterfaces>;
-
-/** Another stack's resource goes by its address. The diff names the stack's own. */
-function nameOf(tags: Tags, otherwise?: string): string | undefined {
-  const owner = ownerOf(tags);
-  return owner ? `${owner.address} of "${owner.stack}"` : otherwise;
-}
 
 function toRoute(route: Reply<Route>): NetworkRoute[] {
   const range = route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
@@ -44,7 +39,8 @@ function toRoute(route: Reply<Route>): NetworkRoute[] {
 const associatedRanges = (found: Parameters<typeof associationsIn>[0]) =>
   associationsIn(found).flatMap(({ cidr, state }) => (state !== 'disassociating' && cidr) || []);
 
-async function drawRouting(network: Network, vpc: Id, { aws }: Reading): Promise<void> {
+async function drawRouting(network: Network, vpc: Id, reading: Reading): Promise<void> {
+  const { aws } = reading;
   const inVpc = [equalTo('vpc-id', [vpc])];
   const [[found], subnets, tables, [gateway], natGateways, [defaultGroup]] = await Promise.all([
     listings.listVpcs(aws, inVpc),
@@ -56,7 +52,7 @@ async function drawRouting(network: Network, vpc: Id, { aws }: Reading): Promise
   ]);
   if (!found) return;
   const name = (id: Id, tags: AwsTag[] | undefined) => {
-    const known = nameOf(fromAwsTags(tags));
+    const known = partyNameOf(fromAwsTags(tags), reading);
     if (known) network.names[id] = known;
   };
   const associations = tables
@@ -103,14 +99,14 @@ function toHost(owner: Id, found: Interface): Host {
 /** A load balancer's nodes come and go, so they are drawn from its subnets and not from its interfaces. */
 async function drawBalancers(network: Network, vpc: Id, reading: Reading): Promise<void> {
   const [targetGroups, ...found] = await Promise.all([
-    listWhole(READERS.TargetGroup, reading),
-    listWhole(READERS.LoadBalancer, reading),
-    listWhole(READERS.ClassicLoadBalancer, reading),
+    listWhole(untaggedGroups, reading),
+    listWhole(untaggedBalancers, reading),
+    listWhole(untaggedClassics, reading),
   ]);
   const chaining = new Set(
     targetGroups.flatMap(({ fields, facts }) => (['ip', 'alb'].includes(fields.targetType) ? facts.balancers : [])),
   );
-  for (const { id, awsName, tags, fields } of found.flat().filter((one) => one.fields.vpc === vpc)) {
+  for (const { id, awsName, fields } of found.flat().filter((one) => one.fields.vpc === vpc)) {
     network.balancers[id] = {
       isPublic: fields.scheme === 'internet-facing',
       isCrossZone: true,
@@ -118,7 +114,8 @@ async function drawBalancers(network: Network, vpc: Id, reading: Reading): Promi
       mayTargetBalancers: chaining.has(id) || undefined,
     };
     network.hosts[id] = nodes(id, fields);
-    network.names[id] = nameOf(tags) ?? `load balancer ${awsName}`;
+    // Its tags may give it a better name, and are read with its listeners.
+    network.names[id] = `load balancer ${awsName}`;
   }
 }
 
@@ -150,8 +147,8 @@ async function drawMachines(network: Network, vpc: Id, reading: Reading): Promis
     append(hosts, owner, { ...toHost(owner, found), onlyAnswers: endpoint ? true : undefined });
     const described = instance || endpoint ? undefined : Description && `${NetworkInterfaceId} (${Description})`;
     const name = pool
-      ? nameOf(pool.tags, `Auto Scaling group ${pool.awsName}`)
-      : nameOf(fromAwsTags(TagSet), described);
+      ? (partyNameOf(pool.tags, reading) ?? `Auto Scaling group ${pool.awsName}`)
+      : (partyNameOf(fromAwsTags(TagSet), reading) ?? described);
     if (name) network.names[owner] ??= name;
     if (pool) network.attachments[pool.id] = [...pool.fields.targetGroups, ...pool.fields.classicLoadBalancers];
   }
@@ -176,12 +173,12 @@ function toRules({ IpProtocol = '-1', FromPort, ToPort, ...peers }: IpPermission
   ].map((peer) => ({ ...trafficOf(IpProtocol, FromPort, ToPort), peer }));
 }
 
-export async function readGroupRules(ids: Id[], { aws }: Reading): Promise<Answer<'groupRules'>[]> {
-  const found = await listBy('group-id', ids, (filters) => listings.listSecurityGroups(aws, filters));
+export async function readGroupRules(ids: Id[], reading: Reading): Promise<Answer<'groupRules'>[]> {
+  const found = await listBy('group-id', ids, (filters) => listings.listSecurityGroups(reading.aws, filters));
   const groups = new Map(found.map((group) => [group.GroupId, group]));
   return ids.map((id) => {
     const { VpcId: vpc, GroupName, Tags, IpPermissions = [], IpPermissionsEgress = [] } = groups.get(id) ?? {};
-    const name = nameOf(fromAwsTags(Tags)) ?? `${id} (${GroupName})`;
+    const name = partyNameOf(fromAwsTags(Tags), reading) ?? `${id} (${GroupName})`;
     return vpc
       ? { vpc, name, ingress: IpPermissions.flatMap(toRules), egress: IpPermissionsEgress.flatMap(toRules) }
       : null;

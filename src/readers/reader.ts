@@ -6,6 +6,7 @@ import type { Id } from '../model/id.js';
 import type { TargetHealth } from '../model/kinds/balancing/targets.js';
 import { ownerOf } from '../model/ownership.js';
 import type { Question, Resource } from '../model/snapshot.js';
+import type { Tags } from '../model/tags.js';
 
 /** One look at AWS on behalf of one stack. */
 export interface Reading {
@@ -17,6 +18,8 @@ export interface Reading {
   /** User data that was copied from AWS, by placeholder. */
   secrets: Map<string, string>;
   wholeLists: Map<object, Promise<unknown>>;
+  /** Those of load balancers and target groups, which are read in batches. Undefined for one that is gone. */
+  tags: Map<string, Promise<Tags | undefined>>;
 }
 
 /** Within a reading each call is made once, however many readers ask for it. */
@@ -26,6 +29,7 @@ export const startReading = (aws: Aws, desired?: Desired): Reading => ({
   declared: desired?.resources ?? [],
   secrets: new Map(),
   wholeLists: new Map(),
+  tags: new Map(),
 });
 
 export type Found<K extends Kind> = Omit<Resource<K>, 'kind' | 'owner'> & {
@@ -39,12 +43,16 @@ export function ownerOfFound(kind: Kind, { isPart, tags }: Found<Kind>) {
   return !isPart && owner?.address.startsWith(`${kind}/`) ? owner : undefined;
 }
 
+export type IsSought = (key: string) => boolean;
+
 export interface Reader<K extends Kind> {
   /** The filters that match its id and its AWS name. Without them it is listed whole, once, and sifted here. */
   filters?: { id: string; name?: string };
   /** Some emulators lack its filter on ids, so a search by id lists them all. */
   avoidsIdFilter?: true;
   list(reading: Reading, filters: Filter[]): Promise<Found<K>[]>;
+  /** For a kind whose tags take calls of their own: like `list`, but only of those that are sought by an id or a name. */
+  among?(reading: Reading, isSought: IsSought): Promise<Found<K>[]>;
   /** The reads that are only worth making for what the stack owns or adopts. */
   complete?(reading: Reading, found: Found<K>[]): Promise<Found<K>[]>;
   /** What an edit of its manifest could ask, for a snapshot to have ready. */
@@ -53,7 +61,13 @@ export interface Reader<K extends Kind> {
 }
 
 /** All of a kind. Bringing a large account to normal form is dear, so a reading does it once. */
-export function listWhole<K extends Kind>(reader: Reader<K>, reading: Reading): Promise<Found<K>[]> {
+export function listWhole<K extends Kind>(reader: Pick<Reader<K>, 'list'>, reading: Reading): Promise<Found<K>[]> {
   if (!reading.wholeLists.has(reader)) reading.wholeLists.set(reader, reader.list(reading, []));
   return reading.wholeLists.get(reader) as Promise<Found<K>[]>;
+}
+
+/** How a picture of the network names what a stack owns. */
+export function partyNameOf(tags: Tags, { stacks }: Reading): string | undefined {
+  const owner = ownerOf(tags);
+  return owner && (stacks.includes(owner.stack) ? owner.address : `${owner.address} of "${owner.stack}"`);
 }

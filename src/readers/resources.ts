@@ -4,8 +4,8 @@ import { chunks, groupBy, sortedSet } from '../model/collections.js';
 import { type Id, looksLikeId } from '../model/id.js';
 import { canonical } from '../model/json.js';
 import { MODELS } from '../model/kinds/index.js';
-import { STACK_TAG } from '../model/ownership.js';
-import { matchesTags } from '../model/reference.js';
+import { ADDRESS_TAG, STACK_TAG } from '../model/ownership.js';
+import { matchesPattern, matchesTags } from '../model/reference.js';
 import type { Setting } from '../model/setting.js';
 import type { About, Resource } from '../model/snapshot.js';
 import type { Tags } from '../model/tags.js';
@@ -48,6 +48,24 @@ export class ResourceFinder {
       await this.#keep(kind, found, (one) => this.#isOurs(kind, one));
       return idsOf(found);
     });
+  }
+
+  /** Where tags are dear, the likely names are tried first. Only all tags can show that nothing has an address. */
+  async ownedAt(kind: Kind, questions: About<'ownedAt'>[]): Promise<Id[][]> {
+    const { among, filters } = READERS[kind];
+    const addresses = questions.map(({ address }) => address);
+    const patterns = questions.flatMap(({ names }) => names);
+    const sift = (found: Found<Kind>[]) => {
+      const byAddress = groupBy(found, (one) => ownerOfFound(kind, one)?.address);
+      return addresses.map((address) => byAddress.get(address) ?? []);
+    };
+    const likely = among && sift(await among(this.reading, (key) => patterns.some((one) => matchesPattern(key, one))));
+    if (likely?.every((some) => some.some((one) => this.#isOurs(kind, one)))) return this.#answer(kind, likely);
+    const all =
+      filters && !among
+        ? listBy(`tag:${ADDRESS_TAG}`, addresses, (some) => this.#list(kind, some))
+        : this.#list(kind, [equalTo('tag-key', [STACK_TAG])]);
+    return this.#answer(kind, sift(await all));
   }
 
   async byId(kind: Kind, questions: About<'id'>[]): Promise<Id[][]> {
@@ -95,13 +113,17 @@ export class ResourceFinder {
   }
 
   async #matching(kind: Kind, by: 'id' | 'name', values: string[], isSought: (value: string) => boolean = Boolean) {
-    const { filters, avoidsIdFilter } = READERS[kind];
-    const filter = filters ? filters[by] : by;
-    const list = (some: Filter[]) => this.#list(kind, avoidsIdFilter && by === 'id' ? [] : some);
-    const listed = filter ? await listBy(filter, values.filter(isSought), list) : [];
-    const unique = new Map(listed.map((one) => [one.id, one])).values();
+    const { filters, avoidsIdFilter, among } = READERS[kind];
     const ignoresCase = by === 'name' && MODELS[kind].awsName?.ignoresCase;
     const keyOf = (text: string | undefined) => (ignoresCase ? text?.toLowerCase() : text);
+    const keys = new Set(values.map(keyOf));
+    const filter = filters ? filters[by] : by;
+    const list = (some: Filter[]) =>
+      among && !filters && !this.reading.wholeLists.has(READERS[kind])
+        ? among(this.reading, (key) => keys.has(keyOf(key)))
+        : this.#list(kind, avoidsIdFilter && by === 'id' ? [] : some);
+    const listed = filter ? await listBy(filter, values.filter(isSought), list) : [];
+    const unique = new Map(listed.map((one) => [one.id, one])).values();
     const byValue = groupBy(unique, (one) => keyOf(by === 'id' ? one.id : one.awsName));
     return values.map((value) => (isSought(value) && byValue.get(keyOf(value))) || []);
   }
@@ -113,7 +135,7 @@ export class ResourceFinder {
 
   async #answer(kind: Kind, matches: Found<Kind>[][], inFull = false): Promise<Id[][]> {
     // What the stack owns is completed in one batch, so that the calls do not depend on which reply comes first.
-    await this.owned(kind);
+    await this.#lists.get(`owned ${kind}`);
     await this.#keep(kind, matches.flat(), (one) => inFull || this.#isOurs(kind, one));
     return matches.map(idsOf);
   }

@@ -77,6 +77,7 @@ const each =
 
 const ANSWERERS: { [T in Topic]: Answerer<T> } = {
   owned: (kinds, _, finder) => Promise.all(kinds.map((kind) => finder.owned(kind))),
+  ownedAt: perKind((finder, kind, questions) => finder.ownedAt(kind, questions)),
   services: each(readServiceNotes),
   id: perKind((finder, kind, questions) => finder.byId(kind, questions)),
   name: perKind((finder, kind, questions) => finder.byName(kind, questions)),

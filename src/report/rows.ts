@@ -43,6 +43,12 @@ function rowsOfField(field: FieldChange, action: ChangeAction): Row[] {
 export const rowsOf = ({ fields, action }: Change): Row[] => fields.flatMap((field) => rowsOfField(field, action));
 
 export function summarize(plan: Plan): string {
+  const { unchecked: length = 0 } = plan;
+  const gap = length > 0 ? ` ${countOf({ length }, 'resource')} ${length === 1 ? 'was' : 'were'} not checked.` : '';
+  return summarizeChanges(plan) + gap;
+}
+
+function summarizeChanges(plan: Plan): string {
   const { changes, access } = plan;
   if (changes.length === 0) return 'No changes.';
   const counts = Object.keys(SIGNS).flatMap((action) => {

@@ -1,4 +1,4 @@
-import { type Attempt, type DiffOptions, diff } from '../diff/index.js';
+import { type Attempt, type DiffOptions, diff, diffPart } from '../diff/index.js';
 import { located, type Manifests } from '../manifest/load.js';
 import type { Plan, Secrets } from '../model/plan.js';
 import type { Question, Snapshot } from '../model/snapshot.js';
@@ -48,6 +48,10 @@ export const planFrom = (
 
 export async function makePlan(session: Session, options: DiffOptions = {}): Promise<Planned> {
   const survey = new Survey(session.aws, session.desired);
-  const planned = await planFrom(session, survey.blank(), options, (questions) => survey.ask(questions));
+  // A lookup of an image may find another for any machine, changed or not.
+  const isPartial = Boolean(options.only?.length || (options.changed && !options.upgradeImages));
+  const planned = await inquire(session, liveSource(survey), (snapshot) =>
+    (isPartial ? diffPart : diff)(session.desired, snapshot, options),
+  );
   return { ...planned, secrets: new Map([...survey.secrets, ...planned.secrets]) };
 }

@@ -7,7 +7,8 @@ import { stringsIn } from '../model/json.js';
 import { MODELS } from '../model/kinds/index.js';
 import { policyInArn } from '../model/kinds/pools/policies.js';
 import { placeholder } from '../model/placeholder.js';
-import type { Question } from '../model/snapshot.js';
+import type { Plan } from '../model/plan.js';
+import type { Question, Snapshot } from '../model/snapshot.js';
 import type { Endpoint } from '../model/status.js';
 import { Survey } from '../readers/survey.js';
 import type { Planned } from './plan.js';
@@ -19,6 +20,23 @@ const LAG_POLL_MS = 3000;
 
 const kindsOf = (items: { address: string }[]): Kind[] =>
   items.map(({ address }) => address.split('/')[0]).filter(isKind);
+
+/** A plan of a part of the stack is read back by address, and by the ids that are known to be there. */
+function changedAmong(
+  kinds: Kind[],
+  plan: Plan,
+  { resources }: Snapshot,
+  made: { address: string; id: string }[],
+): Question[] {
+  const known = [...made, ...Object.values(resources).map(({ id, owner }) => ({ id, address: owner?.address }))];
+  const staying = plan.changes.filter(({ action }) => action !== 'delete' && action !== 'release');
+  return staying.flatMap(({ address }) => {
+    const names = known.filter((one) => one.address === address).flatMap(({ id }) => [id, id.replace(/.*\//, '')]);
+    return kindsOf([{ address }])
+      .filter((kind) => kinds.includes(kind))
+      .map((kind) => ({ topic: 'ownedAt', about: { kind, address, names } }));
+  });
+}
 
 interface ReadBackOptions {
   wantsEndpoints: boolean;
@@ -48,9 +66,14 @@ export async function readBack(
   const withEndpoints = kindsOf(plan.steps).filter((kind) => MODELS[kind].endpoint);
   const needsEndpoints = wantsEndpoints || partIds.length > 0;
   const kinds = [...new Set([...kindsOf(newResources), ...(needsEndpoints ? withEndpoints : [])])];
-  const questions: Question[] = kinds.map((about) => ({ topic: 'owned', about }));
+  const questions: Question[] = plan.unchecked
+    ? changedAmong(kinds, plan, snapshot, newResources)
+    : kinds.map((about) => ({ topic: 'owned', about }));
   if (created.has(placeholder(addressOf('Stack', plan.stack))))
     questions.push({ topic: 'services', about: plan.stack });
+  const isReadAgain = (address: string) =>
+    kinds.some((kind) => address.startsWith(`${kind}/`)) &&
+    (!plan.unchecked || plan.changes.some((one) => one.address === address));
   const start = aws.clock.now();
   let pauses = 0;
   const pause = async () => {
@@ -66,9 +89,7 @@ export async function readBack(
     const shown = new Set(stringsIn([after.resources, after.answers]));
     if (!ids.every((id) => shown.has(id)) && (await pause())) continue;
     if (!wantsEndpoints) return [];
-    const unchanged = endpointsIn(snapshot, desired).filter(
-      ({ address }) => !kinds.some((kind) => address.startsWith(`${kind}/`)),
-    );
+    const unchanged = endpointsIn(snapshot, desired).filter(({ address }) => !isReadAgain(address));
     return sortBy([...unchanged, ...endpointsIn(after, desired)], ({ address }) => address);
   }
 }

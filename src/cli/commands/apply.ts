@@ -2,12 +2,19 @@
 import { Command, Option } from 'commander';
 import { HAZARDS } from '../../model/plan.js';
 import { TrueupError } from '../../model/problem.js';
-import { type Steering, steeringOf } from '../../model/saved-plan.js';
 import type { ApplyOptions } from '../../workflows/apply.js';
-import { example, forWriting, inSession, readsManifests, steersPlan, talksToAws } from '../flags.js';
+import {
+  example,
+  forWriting,
+  inSteeredSession,
+  readsManifests,
+  type SteeringFlags,
+  steersPlan,
+  talksToAws,
+} from '../flags.js';
 import { type Consent, runWrite, type WriteFlags, writesToAws } from '../writing.js';
 
-interface Flags extends Steering, WriteFlags {
+interface Flags extends SteeringFlags, WriteFlags {
   plan?: string;
   expect?: string;
 }
@@ -17,13 +24,13 @@ const CONSENT = { question: 'Apply these changes?' };
 /** `wanted` says what kind of apply this is, such as one that destroys. */
 async function applyManifests(
   paths: string[],
-  flags: WriteFlags,
+  flags: WriteFlags & SteeringFlags,
   consent: Consent,
   wanted: Partial<ApplyOptions>,
 ): Promise<void> {
   const { applyStack } = await import('../../workflows/apply.js');
-  await inSession(paths, forWriting(flags), (session) =>
-    runWrite(flags, consent, (options) => applyStack(session, { ...options, ...wanted })),
+  await inSteeredSession(paths, forWriting(flags), (session, steering) =>
+    runWrite(flags, consent, (options) => applyStack(session, { ...options, ...steering, ...wanted })),
   );
 }
 
@@ -40,6 +47,7 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
   .description('show the plan, ask, and make AWS match the manifests')
   .addOption(
     new Option('--plan <file>', 'apply a saved plan, in place of manifests').conflicts([
+      'since',
       'only',
       'replace',
       'upgradeImages',
@@ -58,7 +66,7 @@ export const apply = writesToAws(steersPlan(talksToAws(readsManifests(new Comman
     const { plan, expect } = flags;
     if (plan !== undefined && paths.length === 0) return applySaved(plan, flags);
     if (plan === undefined && paths.length > 0) {
-      return applyManifests(paths, flags, CONSENT, { ...steeringOf(flags), expect });
+      return applyManifests(paths, flags, CONSENT, { expect });
     }
     throw new TrueupError({
       cause: paths.length > 0 ? 'A saved plan brings its own manifests.' : 'There is nothing to apply.',

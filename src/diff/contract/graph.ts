@@ -9,6 +9,7 @@ import type { FieldChange } from '../../model/plan.js';
 import type { Steering } from '../../model/saved-plan.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Inquiry } from './inquiry.js';
+import type { Entry, Part } from './part.js';
 
 export interface DiffOptions extends Steering {
   /** Plan for an empty stack. The manifests still say what is protected or retained. */
@@ -70,6 +71,8 @@ type Index<T> =
       ? ReadonlySet<Item>
       : Readonly<T>;
 
+const unreadByKind = ({ part }: Graph) => groupBy(part?.unread ?? [], ({ kind }) => kind);
+
 /** The nodes of one stack. */
 export class Graph {
   readonly #byAddress = new Map<string, Node>();
@@ -80,11 +83,15 @@ export class Graph {
   /** While matching: the nodes that this round has yet to reach, and what others read of their fields meanwhile. */
   readonly ahead = new Set<Node>();
   readonly readAhead = new Map<Node, unknown>();
+  /** Addresses outside the part, without which its diff is not to be trusted. */
+  readonly needed = new Set<string>();
 
   constructor(
     readonly desired: Desired,
     readonly inquiry: Inquiry,
     readonly options: DiffOptions,
+    /** Undefined where the whole stack is read. */
+    readonly part?: Part,
   ) {}
 
   get nodes(): Node[] {
@@ -116,6 +123,15 @@ export class Graph {
 
   candidatesOf<K extends Kind>(kind: K): Resource<K>[] {
     return this.nodesOf(kind).flatMap(({ candidates }) => candidates);
+  }
+
+  unreadOf<K extends Kind>(...kinds: K[]): Entry<K>[] {
+    return kinds.flatMap((kind) => this.index(unreadByKind).get(kind) ?? []) as Entry<K>[];
+  }
+
+  /** Has the diff made again, with these in the part that is read. */
+  need(entries: readonly { address: string }[]): void {
+    for (const { address } of entries) this.needed.add(address);
   }
 
   retiringIdsOf(...kinds: Kind[]): Id[] {

@@ -38,6 +38,8 @@ export class Inquiry {
   warnings = new Set<string>();
   /** User data by placeholder. */
   readonly secrets = new Map<string, string>();
+  /** Every resource that the diff has looked at. */
+  readonly met = new Set<Resource>();
 
   constructor(public snapshot: Snapshot) {}
 
@@ -71,7 +73,9 @@ export class Inquiry {
   }
 
   resources<K extends Kind>(ids: readonly Id[] = []): Resource<K>[] {
-    return ids.flatMap((id) => (this.snapshot.resources[id] as Resource<K> | undefined) ?? []);
+    const found = ids.flatMap((id) => this.snapshot.resources[id] ?? []);
+    for (const resource of found) this.met.add(resource);
+    return found as Resource<K>[];
   }
 
   refuse(problem: Problem): void {

@@ -11,6 +11,7 @@ import type { Draft } from './draft.js';
 import type { Drafter } from './drafter.js';
 import type { Graph } from './graph.js';
 import type { Ownership } from './ownership.js';
+import type { Entry } from './part.js';
 import type { Scope } from './scope.js';
 
 /** A rule that a resource needs in a security group. */
@@ -110,6 +111,22 @@ interface Drawing<K extends Kind> {
   derivedRules?(wanted: Fields<K>, scope: Scope<K>): Opening[];
 }
 
+/** For a plan that reads a part of the stack. */
+interface Focusing<K extends Kind> {
+  /**
+   * By default a resource is read with all that uses it. What is `shared` brings in its users only when it changes. So
+   * does what belongs to the `network`, which takes few calls and is always read.
+   */
+  sharing?: 'shared' | 'network';
+  /** What its manifest names other than by a reference: addresses, or what another kind `answersTo`. */
+  uses?(declared: Declared<K>): string[];
+  answersTo?(declared: Declared<K>): string[];
+  /** The unread resources that a change to this one may bear on, though no manifest ties them to it. */
+  concerns?(scope: Scope<K>): readonly Entry[];
+  /** The security groups in which rules may have been derived for its traffic. */
+  groupsBehind?(live: Resource<K>, scope: Scope<K>): Id[];
+}
+
 interface Showing<K extends Kind> {
   /** Fields that people read in another form than their own. Ids have already given way to addresses. */
   show?(fields: Fields<K>): Record<string, unknown>;
@@ -129,6 +146,7 @@ export interface KindDiff<K extends Kind>
     Wiring<K>,
     Clearing<K>,
     Drawing<K>,
+    Focusing<K>,
     Showing<K> {
   /** Drafts a turndown or a turnup, and says what that changes. */
   turn?(way: 'down' | 'up', live: Resource<K>, wanted: Fields<K>, steps: Drafter<K>): FieldChange[];

@@ -1,5 +1,6 @@
 import type { ResourceType, TagSpecification } from '@aws-sdk/client-ec2';
 import { filterKeys } from '../../model/collections.js';
+import type { Declared } from '../../model/desired.js';
 import { taggingServiceOf } from '../../model/kinds/index.js';
 import { isManagerTag } from '../../model/managers.js';
 import { generationOf, isOwnerTag, managedTags, type Notes, tagsSetByTrueup } from '../../model/ownership.js';
@@ -49,12 +50,12 @@ export function describeUninheritedTags(tags: Tags): string[] {
   return uninherited.map((tag) => `the tag ${tag.join('=')}`);
 }
 
+export const nameTag = (stack: string, { kind, name }: Declared): Tags =>
+  taggingServiceOf(kind) === 'ec2' ? { Name: `${stack}-${name}` } : {};
+
 /** Tags that are given once, and are then anyone's to change: the `Name` that the console shows, and inherited ones. */
-export function initialTags(graph: Graph, { kind, declared, predecessor }: DeclaredNode): Tags {
-  return {
-    ...(taggingServiceOf(kind) === 'ec2' && { Name: `${graph.desired.stack.name}-${declared.name}` }),
-    ...(predecessor && inheritedTags(predecessor.tags)),
-  };
+export function initialTags(graph: Graph, { declared, predecessor }: DeclaredNode): Tags {
+  return { ...nameTag(graph.desired.stack.name, declared), ...(predecessor && inheritedTags(predecessor.tags)) };
 }
 
 /** Every tag that a lookup will see once the plan has run, but for the notes. */

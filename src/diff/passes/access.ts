@@ -20,6 +20,7 @@ import {
   addForwarding,
   addGroups,
   addPrefixLists,
+  balancersIn,
   drawAfter,
   groupsIn,
   outline,
@@ -63,8 +64,8 @@ export function drawPictures(
   const serving = graph.inquiry
     .resources([...new Set(named)])
     .flatMap(({ id, facts }) => [id, ...stringsIn(facts).map(asId)]);
-  const all = Object.keys(before.balancers).map(asId);
-  addForwarding(before, isWhole ? all : sortedSet([...serving, ...balancersNear(before, sketch)]), graph);
+  const near = isWhole && !graph.part ? [] : [...serving, ...balancersNear(before, sketch)];
+  addForwarding(before, sortedSet([...(isWhole ? balancersIn(before, graph) : []), ...near]), graph);
   const after = drawAfter(before, graph, kinds, drafts);
   addPrefixLists(after, graph);
   return graph.inquiry.hasQuestions ? undefined : { before, after };
@@ -119,6 +120,9 @@ export function judgeAccess(graph: Graph, kinds: Kinds, drafts: Draft[]): Access
     graph.inquiry.warnings.add(
       `${pictures.after.names[balancer]}: Logins will fail if their provider is on the internet: ${cause}. ${fix}`.trim(),
     );
+  // Whether a path is meant, and so whether its change is a hazard, depends on the manifests of its ends.
+  const doubtful = new Set(stringsIn([lost, gained.filter((one) => one.isExposure)]));
+  graph.need(graph.part?.unread.filter(({ address }) => doubtful.has(address)) ?? []);
   const atFault = blame(drafts);
   const [outages, exposures] = [lost.filter((one) => one.isDowntime), gained.filter((one) => one.isExposure)];
   addHazards(

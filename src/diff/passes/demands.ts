@@ -34,7 +34,9 @@ function checksOf(graph: Graph, vpc: Id): Check[] {
   });
   const all = (graph.desired.access ?? []).flatMap(({ address, ...spec }) =>
     MODES.flatMap((mode) =>
-      spec[mode].map((rule) => ({ ...rule, address, mode, from: find(rule.from), to: find(rule.to) })),
+      spec[mode]
+        .filter(({ at }) => graph.part?.mayBreak(address, at) ?? true)
+        .map((rule) => ({ ...rule, address, mode, from: find(rule.from), to: find(rule.to) })),
     ),
   );
   return all.filter((check) => {

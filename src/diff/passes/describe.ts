@@ -174,6 +174,7 @@ export function describe(
     ...mends.map(describeProblem),
     ...[describeNamesakes(graph), ...doubts, ...inquiry.warnings].sort(),
   ].filter(isDefined);
+  const unchecked = graph.part?.unread.filter(({ address, document }) => address === document).length ?? 0;
   const where = { stack: desired.stack.name, account: inquiry.snapshot.account, region: inquiry.snapshot.region };
   return {
     formatVersion: PLAN_FORMAT_VERSION,
@@ -183,6 +184,7 @@ export function describe(
     steps,
     ...(access && { access }),
     ...(mends.length > 0 && { mends }),
+    ...(unchecked > 0 && { unchecked }),
     warnings,
     ...(caution && { caution }),
   };

@@ -73,6 +73,7 @@ function usersOf(graph: Graph, vertexOf: (id: string) => string): Map<string, st
   };
   for (const { id, holds } of Object.values(graph.inquiry.snapshot.resources)) add(vertexOf(id), holds);
   for (const { address, wanted, reaches } of graph.nodes) add(address, [...stringsIn(wanted), ...reaches]);
+  for (const { address, names } of graph.part?.unread ?? []) add(address, names);
   return users;
 }
 

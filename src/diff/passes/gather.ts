@@ -9,7 +9,7 @@ import { generationOf } from '../../model/ownership.js';
 import { didYouMean } from '../../model/problem.js';
 import { kindsToList } from '../../model/services.js';
 import type { Resource } from '../../model/snapshot.js';
-import { type DeclaredNode, type Graph, isDeclared, mayStay } from '../contract/graph.js';
+import { type DeclaredNode, type Graph, isDeclared, mayStay, type Node } from '../contract/graph.js';
 import type { Kinds } from '../contract/kind.js';
 
 function declare<K extends Kind>(graph: Graph, kinds: Kinds, given: Declared<K>, parent?: string): void {
@@ -25,9 +25,18 @@ function bestFirst(candidates: Resource[], held: ReadonlySet<string>): Resource[
   return sortBy(candidates, rank);
 }
 
+const ownedOf = <K extends Kind>({ part, inquiry }: Graph, kind: K) => (part ? part.owned(kind) : inquiry.owned(kind));
+
+/** An unread group that a rule names is taken as it was found. With no manifest and no retiree, it gets no step. */
+function keepAsFound<K extends Kind>(node: Node<K>): void {
+  node.current = node.candidates[0];
+  node.id = node.current?.id ?? node.id;
+  node.wanted = node.current?.fields;
+}
+
 function addCandidates<K extends Kind>(graph: Graph, kinds: Kinds, kind: K, renames: Map<string, string>): void {
   const stacks = stackNames(graph.desired.stack);
-  const owned = (graph.inquiry.owned(kind) ?? []).filter(({ owner }) => owner && stacks.includes(owner.stack));
+  const owned = (ownedOf(graph, kind) ?? []).filter(({ owner }) => owner && stacks.includes(owner.stack));
   const heirs = kinds[kind].heirs?.(owned, graph);
   for (const resource of owned) {
     const { id, owner } = resource;
@@ -37,8 +46,9 @@ function addCandidates<K extends Kind>(graph: Graph, kinds: Kinds, kind: K, rena
 }
 
 export function gather(graph: Graph, kinds: Kinds): void {
-  const { desired, inquiry, options } = graph;
-  if (!options.destroy) for (const declared of desired.resources) declare(graph, kinds, declared);
+  const { desired, inquiry, options, part } = graph;
+  const chosen = desired.resources.filter(({ address }) => part?.has(address) ?? !options.destroy);
+  for (const declared of chosen) declare(graph, kinds, declared);
 
   const renames = new Map<string, string>();
   for (const { kind, address, declared } of graph.nodes.filter(isDeclared)) {
@@ -50,6 +60,7 @@ export function gather(graph: Graph, kinds: Kinds): void {
 
   const held = new Set(Object.values(inquiry.snapshot.resources).flatMap(({ holds }) => holds));
   for (const node of graph.nodes) node.candidates = bestFirst(node.candidates, held);
+  graph.nodes.filter(({ address }) => part?.isPeer(address)).forEach(keepAsFound);
   for (const node of graph.nodes.filter(isDeclared)) {
     refuseMerging(graph, node);
     adopt(graph, node);
@@ -83,7 +94,7 @@ function adopt<K extends Kind>(graph: Graph, node: DeclaredNode<K>): void {
     /^arn:[^:]+:(ec2:.*?\/|autoscaling:.*?:autoScalingGroupName\/)/,
     '',
   );
-  if (!key || candidates.length > 0 || !graph.inquiry.owned(kind)) return;
+  if (!key || candidates.length > 0 || !ownedOf(graph, kind)) return;
   const refuse = (cause: string, fix: string) =>
     graph.inquiry.refuse({ address, at: '/spec/lifecycle/adopt', cause, fix });
 

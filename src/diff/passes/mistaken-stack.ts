@@ -47,8 +47,8 @@ export function describeNamesakes(graph: Graph): string | undefined {
 const LARGEST_DOUBTFUL_SHARE = 0.25;
 
 /** For a plan that replaces or removes nearly all that the stack has. */
-export function describeSweep({ desired, nodes, options }: Graph): string | undefined {
-  if (options.destroy || options.turn) return undefined;
+export function describeSweep({ desired, nodes, options, part }: Graph): string | undefined {
+  if (options.destroy || options.turn || part) return undefined;
   const existing = nodes.filter(({ candidates }) => candidates.some(({ isGoing }) => !isGoing));
   const kept = existing.filter(({ current }) => current);
   if (existing.length < 2 || kept.length > existing.length * LARGEST_DOUBTFUL_SHARE) return undefined;

@@ -1,5 +1,7 @@
 /** Gives a name in AWS to each resource that this plan creates. */
-import { groupBy } from '../../model/collections.js';
+import type { Kind } from '../../model/address.js';
+import { groupBy, isDefined } from '../../model/collections.js';
+import { type Declared, type Stack, stackNames } from '../../model/desired.js';
 import { digest } from '../../model/json.js';
 import type { CommonFields, NameRule } from '../../model/kind.js';
 import { MODELS } from '../../model/kinds/index.js';
@@ -9,15 +11,27 @@ import { Scope } from '../contract/scope.js';
 import { nextGeneration } from '../contract/tags.js';
 
 const DIGEST_LENGTH = 6;
+const LONGEST_REGION = 20;
+
+const stemOf = (stack: string, name: string) =>
+  `${stack}-${name}`.replace(/[^A-Za-z0-9]+/g, '-').replace(/^((internal|sg)(-|$))+/, '');
+
+/** What a resource may be called in AWS, as patterns. One that was renamed or adopted earlier may be called anything. */
+export function namesFor<K extends Kind>({ kind, name, spec }: Declared<K>, stack: Stack): string[] {
+  const { awsName: rule, knownBy } = MODELS[kind];
+  const { adopt, renamedFrom = name } = spec.lifecycle;
+  const stems = stackNames(stack).flatMap((one) => [stemOf(one, name), stemOf(one, renamedFrom)]);
+  const room = (rule?.longest ?? 0) - (rule?.uniqueIn === 'account' ? LONGEST_REGION : 0) - DIGEST_LENGTH - 1;
+  const generated = rule ? stems.map((stem) => (stem.length < room ? `${stem}-*` : `${stem.slice(0, room - 1)}*`)) : [];
+  return [...generated, ...(knownBy?.(spec) ?? []), spec.awsName, adopt].filter(isDefined);
+}
 
 /** A name that is unique in the whole account has the region in it, since one stack may run in several. */
 function defaultName({ desired, inquiry }: Graph, node: DeclaredNode, rule: NameRule, attempt: number): string {
   const stack = desired.stack.name;
   const region = rule.uniqueIn === 'account' ? [inquiry.snapshot.region] : [];
   const suffix = [...region, digest([stack, node.address, nextGeneration(node), attempt], DIGEST_LENGTH)].join('-');
-  const stem = `${stack}-${node.declared.name}`
-    .replace(/[^A-Za-z0-9]+/g, '-')
-    .replace(/^((internal|sg)(-|$))+/, '')
+  const stem = stemOf(stack, node.declared.name)
     .slice(0, rule.longest - suffix.length - 1)
     .replace(/-$/, '');
   return stem ? `${stem}-${suffix}` : suffix;

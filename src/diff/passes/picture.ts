@@ -28,10 +28,16 @@ export function homeVpcOf(graph: Graph): Id | undefined {
   return vpc && follow(graph, vpc, () => BLANK)[0]?.id;
 }
 
+/** Those that a whole picture shows with their listeners. A plan of a part takes the others to be as they were. */
+export function balancersIn({ balancers }: Network, graph: Graph): Id[] {
+  const all = entriesOf(balancers).map(([id]) => id);
+  return graph.part && !graph.part.hasNewRules ? all.filter((id) => graph.withId(id)) : all;
+}
+
 /** A picture is drawn without the network ACLs and the listeners that could not be read. */
-export const whatWasRead = ({ inquiry }: Graph, { vpcs, balancers }: Network) => ({
-  hasAcls: entriesOf(vpcs).every(([id]) => isPlaceholder(id) || inquiry.check('aclEntries', id)),
-  hasListeners: entriesOf(balancers).every(([id]) => isPlaceholder(id) || inquiry.check('forwarding', id)),
+export const whatWasRead = (graph: Graph, network: Network) => ({
+  hasAcls: entriesOf(network.vpcs).every(([id]) => isPlaceholder(id) || graph.inquiry.check('aclEntries', id)),
+  hasListeners: balancersIn(network, graph).every((id) => isPlaceholder(id) || graph.inquiry.check('forwarding', id)),
 });
 
 export const unreadParts = ({ inquiry }: Graph): string[] =>
@@ -88,10 +94,11 @@ export function addPrefixLists(network: Network, { inquiry }: Graph): void {
   }
 }
 
-export function addForwarding(network: Network, balancers: readonly Id[], { inquiry }: Graph): void {
+export function addForwarding(network: Network, balancers: readonly Id[], graph: Graph): void {
   for (const id of balancers) {
-    const found = network.balancers[id] && inquiry.check('forwarding', id);
+    const found = network.balancers[id] && graph.inquiry.check('forwarding', id);
     if (!found) continue;
+    if (found.name && !graph.withId(id)) network.names[id] = found.name;
     network.balancers[id] = found.balancer;
     Object.assign(network.registries, found.registries);
   }

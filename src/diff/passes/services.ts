@@ -1,6 +1,6 @@
 /** Keeps the stack's note of its optional services: each is noted before the first write there, and until the last is done. */
 import { addressOf, type Kind } from '../../model/address.js';
-import { sortedSet } from '../../model/collections.js';
+import { sortedSet, without } from '../../model/collections.js';
 import { MODELS } from '../../model/kinds/index.js';
 import { STACK_TAG } from '../../model/ownership.js';
 import { placeholder } from '../../model/placeholder.js';
@@ -25,13 +25,40 @@ function entriesFor<K extends Kind>({ kind, id, wanted }: Node<K>, stack: string
   return where ? [optionalService, placeIn(optionalService, where)] : [optionalService];
 }
 
-function compareServices({ desired: { stack }, inquiry, nodes }: Graph) {
-  const notes = inquiry.ask('services', stack.name) ?? [];
-  const note = notes.find((one) => one.stack === stack.name);
-  const wanted = sortedSet(
-    nodes.filter(isDeclared).flatMap((node) => entriesFor(node, stack.name, inquiry.snapshot.region)),
+const serviceOf = (entry: string) => entry.split(':', 1)[0];
+
+/**
+ * Of a note's entries that the part which is read does not want, those that stay. One goes only once all that might
+ * want it has been read, since what a note no longer leads to is never found again.
+ */
+function keptForUnread(graph: Graph, entries: string[]): string[] {
+  const { part, nodes, desired, inquiry } = graph;
+  if (!part || entries.length === 0) return [];
+  const left = nodes.flatMap((node) =>
+    node.candidates.flatMap(({ id, fields }) =>
+      entriesFor({ ...node, id, wanted: fields }, desired.stack.name, inquiry.snapshot.region),
+    ),
   );
-  return { address: addressOf('Stack', stack.name), notes, note, wanted, ...diffSet(note?.services ?? [], wanted) };
+  for (const entry of entries) {
+    const isInService = ({ kind }: { kind: Kind }) => MODELS[kind].optionalService === serviceOf(entry);
+    const users = part.unread.filter(isInService);
+    if (users.length === 0) inquiry.refuse({ cause: `Only the whole stack shows whether ${entry} is still used.` });
+    // Most stacks have one place in a service, so the first user usually settles it.
+    else if (entry !== serviceOf(entry) && left.includes(entry))
+      graph.need(nodes.filter(isDeclared).some(isInService) ? users : users.slice(0, 1));
+  }
+  return entries;
+}
+
+function compareServices(graph: Graph) {
+  const { desired, inquiry, nodes } = graph;
+  const { name } = desired.stack;
+  const notes = inquiry.ask('services', name) ?? [];
+  const note = notes.find((one) => one.stack === name);
+  const noted = note?.services ?? [];
+  const used = nodes.filter(isDeclared).flatMap((node) => entriesFor(node, name, inquiry.snapshot.region));
+  const wanted = sortedSet([...used, ...keptForUnread(graph, without(noted, used))]);
+  return { address: addressOf('Stack', name), notes, note, wanted, ...diffSet(noted, wanted) };
 }
 
 function add(services: string[], stack: string, note: ServiceNote | undefined): Work {
@@ -70,6 +97,8 @@ export function noteServices(graph: Graph, drafts: Draft[]): Draft[] {
     const cause = `Its note in AWS can name ${MOST_ENTRIES} services, hosted zones and the like, the old and the new together.`;
     graph.inquiry.refuse({ address, cause, fix: 'Split the stack.' });
   }
+  if (graph.part && notes.some((one) => one !== note))
+    graph.inquiry.refuse({ cause: 'Only the whole stack shows whether its former note can go.' });
   const toDraft = (work: Work): Draft => ({ address, subject: placeholder(address), ...work });
   const optional = drafts.filter((draft) => {
     const node = graph.at(draft.address);

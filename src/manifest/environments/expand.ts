@@ -110,6 +110,7 @@ function* copiesOf(
       source: template.source,
       value: { ...header, ...filterKeys(filled, (_, value) => value !== undefined) },
       locate: copy.locate,
+      usesSet: () => filling.usesSet() || copy.usesSet(),
       fillFile: (content: Buffer, file: string) => copy.fillFile(content, file),
     };
   }
@@ -137,6 +138,7 @@ function itemVariables(written: unknown, variables: Variables, filling: Filling)
   }
   return items.map((item, index) => ({
     valueOf: (path) => (path[0] === 'each' ? descend(item, path, 1) : variables.valueOf(path)),
+    isSet: (path) => path[0] !== 'each' && variables.isSet(path),
     sourcesOf(path) {
       if (path[0] !== 'each') return variables.sourcesOf(path);
       const known = valueAtPath(item, path.slice(1)) === undefined ? ['each'] : path;

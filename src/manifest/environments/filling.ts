@@ -90,6 +90,12 @@ export class Filling {
     return withSources(this.template.locate(pointer, part), sources);
   };
 
+  /** Whether a value from `--set` was filled in at this pointer, within it or around it. */
+  usesSet(pointer = ''): boolean {
+    const uses = this.#uses.filter(({ at }) => isWithin(at, pointer) || isWithin(pointer, at));
+    return uses.some(({ path }) => this.variables.isSet(path));
+  }
+
   refuse(at: string, cause: string, fix: string): void {
     this.findings.add({ address: this.address, at, cause, fix, position: this.locate(at) });
   }

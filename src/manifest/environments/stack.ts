@@ -73,6 +73,10 @@ export class StackVariables implements Variables {
     return [{ name: known.join('.'), position: this.#values.locate(known.slice(1)) }];
   }
 
+  isSet(path: string[]): boolean {
+    return this.sourcesOf(path).some(({ position }) => !position) || this.#filling.usesSet(pointerTo(path));
+  }
+
   /** As much of a path as exists before anything is filled in. */
   #writtenPart(path: string[]): string[] {
     const end = path.findIndex((key, depth) => !holds(valueAtPath(this.#written, path.slice(0, depth)), key));
@@ -136,5 +140,6 @@ export function filledStack(environment: Environment, variables: Variables, find
       spec: { ...shared, ...particular, ...Object.fromEntries(merged) },
     },
     locate: (pointer = '', part) => filling.locate(writtenAt(environment, pointer), part),
+    usesSet: () => filling.usesSet(),
   };
 }

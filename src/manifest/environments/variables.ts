@@ -23,6 +23,8 @@ export interface Variables {
   valueOf(path: string[]): unknown;
   /** Where that value was given, or else the nearest value around it. */
   sourcesOf(path: string[]): ValueSource[];
+  /** Whether `--set` gave that value, a part of it, or one that it is made of. */
+  isSet(path: string[]): boolean;
 }
 
 const MOST_LISTED = 12;

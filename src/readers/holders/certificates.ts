@@ -4,16 +4,16 @@ import { type Id, isIdOf } from '../../model/id.js';
 import { ownerOf } from '../../model/ownership.js';
 import { classicLoadBalancer } from '../kinds/balancing/classic-load-balancer.js';
 import { loadBalancer } from '../kinds/balancing/load-balancer.js';
-import { type Found, listWhole, type Reading } from '../reader.js';
+import type { Found, Reading } from '../reader.js';
 import { type Holding, idsOf, type Search } from './search.js';
 
 type Balancer = Found<'LoadBalancer'> | Found<'ClassicLoadBalancer'>;
 
 /** Undefined if it is gone. */
 async function readBalancer(arn: Id, reading: Reading): Promise<Balancer | undefined> {
-  if (isIdOf('ClassicLoadBalancer', arn))
-    return (await listWhole(classicLoadBalancer, reading)).find(({ id }) => id === arn);
-  const listed = (await listWhole(loadBalancer, reading)).filter(({ id }) => id === arn);
+  const isIt = (key: string) => key === arn;
+  if (isIdOf('ClassicLoadBalancer', arn)) return (await classicLoadBalancer.among?.(reading, isIt))?.[0];
+  const listed = (await loadBalancer.among?.(reading, isIt)) ?? [];
   return (await loadBalancer.complete?.(reading, listed))?.[0];
 }
 

@@ -20,7 +20,12 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
-import { autoCertificate, orderAroundCertificates, resolveCertificate } from '../certificates/listeners.js';
+import {
+  autoCertificate,
+  certificatesSought,
+  orderAroundCertificates,
+  resolveCertificate,
+} from '../certificates/listeners.js';
 import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
 import { deleteClassicBalancer } from './balancers/deletion.js';
@@ -40,6 +45,7 @@ import { diffMembers } from './targets/members.js';
 import { classicNameOf, classicRegistry } from './targets/registry.js';
 import { lagOf } from './targets/settling.js';
 import { inheritTargets, resolveTargets } from './targets/targets.js';
+import { groupsBehind } from './targets/unread.js';
 
 type Balancer = Fields<'ClassicLoadBalancer'>;
 
@@ -100,6 +106,8 @@ function setAttributes(existing: Balancer, wanted: Balancer, steps: Drafter<'Cla
 }
 
 export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
+  uses: certificatesSought,
+  groupsBehind,
   ownership: classicTags,
   uncompared: ['desyncMode'],
 

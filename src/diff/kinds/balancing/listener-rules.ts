@@ -10,7 +10,7 @@ import { addHazard, isCall, relate } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import type { Scope } from '../../contract/scope.js';
-import { autoCertificate, resolveCertificate } from '../certificates/listeners.js';
+import { autoCertificate, certificatesSought, resolveCertificate } from '../certificates/listeners.js';
 import { afterNamesLeave, aliasRecords, orderAroundNames, takesOver } from '../dns/balancers.js';
 import { openTargetsToHost } from './balancers/openings.js';
 import { claimCertificates, dropClaim, ownClaims, releaseCertificates } from './guests/certificates.js';
@@ -68,6 +68,9 @@ function showMove({ host, listener }: Visit, steps: Steps): void {
 
 export const listenerRules: KindDiff<'ListenerRules'> = {
   // Each rule has tags of its own, which `update` sees to.
+  uses: certificatesSought,
+  // Guests of one listener share its priorities and its certificates.
+  concerns: ({ graph }) => graph.unreadOf('ListenerRules'),
   ownership: {
     mark: () => undefined,
     release(live, steps) {

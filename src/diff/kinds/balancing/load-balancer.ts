@@ -16,7 +16,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { elbv2Tags } from '../../contract/ownership.js';
 import { diffSet } from '../../sets/diff-set.js';
 import { swapsOnlyZone } from '../../sets/subnets.js';
-import { autoCertificate, orderAroundCertificates } from '../certificates/listeners.js';
+import { autoCertificate, certificatesSought, orderAroundCertificates } from '../certificates/listeners.js';
 import { orderAroundNames, ownAliasRecords } from '../dns/balancers.js';
 import { ipv6RangesOf } from '../network/keys.js';
 import { orDefaultGroup, swapGroups } from '../security/group-swap.js';
@@ -136,6 +136,7 @@ function setAttributes(existing: Balancer, wanted: Balancer, steps: Steps, retyp
 }
 
 export const loadBalancer: KindDiff<'LoadBalancer'> = {
+  uses: certificatesSought,
   ownership: {
     ...elbv2Tags,
     release(live, steps) {

@@ -37,6 +37,7 @@ import { needsSuccessor } from './targets/lone.js';
 import { detachPools, diffMembers } from './targets/members.js';
 import { goesWithItsBalancer } from './targets/settling.js';
 import { deregisterAll, inheritTargets, portsFreedBy, registeredIn, resolveTargets } from './targets/targets.js';
+import { groupsBehind } from './targets/unread.js';
 
 type Group = Fields<'TargetGroup'>;
 
@@ -97,6 +98,7 @@ function warnOfUnlistedTargets(wanted: Group, steps: Drafter<'TargetGroup'>): vo
 }
 
 export const targetGroup: KindDiff<'TargetGroup'> = {
+  groupsBehind,
   ownership: elbv2Tags,
   uncompared: ['extras'],
 

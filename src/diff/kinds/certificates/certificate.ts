@@ -8,6 +8,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { ownTags } from '../../contract/ownership.js';
 import { warnOfExpiry } from './expiry.js';
+import { certificateFor } from './listeners.js';
 import { writeValidationRecords } from './validation.js';
 
 type Live = Resource<'Certificate'>;
@@ -24,6 +25,8 @@ function review({ id, facts }: Live, steps: Drafter<'Certificate'>): void {
 }
 
 export const certificate: KindDiff<'Certificate'> = {
+  sharing: 'shared',
+  answersTo: ({ spec }) => spec.domains.map(certificateFor),
   ownership: ownTags({
     set: (tags, steps) =>
       steps.call('set tags', 'acm:AddTagsToCertificate', { CertificateArn: steps.id, Tags: toAwsTags(tags) }),

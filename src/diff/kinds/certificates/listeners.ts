@@ -8,8 +8,10 @@ import {
   AUTO,
   type CertificateChoice,
   type CertificateLookup,
+  choicesIn,
   isLookup,
   requestIn,
+  type Serving,
 } from '../../../model/kinds/certificates/choices.js';
 import { wildcardFor } from '../../../model/kinds/certificates/domains.js';
 import { notesOf } from '../../../model/ownership.js';
@@ -85,3 +87,11 @@ export function orderAroundCertificates(listenerSteps: Draft[], existing: Id[], 
   for (const call of listenerSteps.filter(isCall))
     relate(call, { releases: without(existing, wanted), uses: call.hazards?.downtime ? wanted : [] });
 }
+
+export const certificateFor = (domain: string): string => `a certificate for ${domain}`;
+
+/** What the lookups among a manifest's certificates may find in the stack. */
+export const certificatesSought = ({ spec }: { spec: Serving & object }): string[] =>
+  choicesIn(spec)
+    .filter(isLookup)
+    .flatMap(({ domain }) => [domain, wildcardFor(domain)].map(certificateFor));

@@ -1,12 +1,16 @@
 /** What the kinds that serve names through a load balancer need of DNS. */
+
 import type { Action } from '../../../model/actions.js';
 import { groupByEach } from '../../../model/collections.js';
 import type { Declared } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
+import { asId } from '../../../model/id.js';
 import { companionAddress, dnsEntriesOf } from '../../../model/kinds/dns/declared.js';
 import type { BalancerKind } from '../../../model/kinds/dns/dns-record.js';
+import { DNS_SERVICE } from '../../../model/kinds/dns/dns-record.js';
 import { normalName } from '../../../model/kinds/dns/names.js';
 import type { Reference } from '../../../model/reference.js';
+import { placesIn } from '../../../model/services.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { companionSpec } from '../../contract/declaring.js';
 import { type Draft, type Relations, relate } from '../../contract/draft.js';
@@ -70,7 +74,10 @@ export function orderAroundNames(listenerSteps: Draft[], balancer: Id, scope: Sc
 /** The names that will go on pointing at the load balancer, as far as they are in the zones that the stack uses. */
 function strandedNames({ facts }: LiveBalancer, scope: Scope): string[] {
   const { graph } = scope;
-  const zones = new Set(graph.candidatesOf('DnsRecord').map(({ fields }) => fields.zone));
+  const noted = graph.part
+    ? placesIn(scope.ask('services', graph.desired.stack.name) ?? [], DNS_SERVICE).map(asId)
+    : [];
+  const zones = new Set([...graph.candidatesOf('DnsRecord').map(({ fields }) => fields.zone), ...noted]);
   const found = [...zones].flatMap((zone) => [...recordsByName(zone, scope).values()].flat());
   const staying = [
     ...found.filter(({ id }) => !graph.withId(id)).map(({ fields }) => fields),

@@ -34,7 +34,7 @@ import {
   noting,
   weightGained,
 } from './moves.js';
-import { hasIpv6, observeAlias, resolveAddress, resolveBalancer } from './targets.js';
+import { hasIpv6, observeAlias, possibleTargets, resolveAddress, resolveBalancer } from './targets.js';
 import { chooseZone } from './zones.js';
 
 type Live = Resource<'DnsRecord'>;
@@ -192,6 +192,10 @@ function remove(live: Live, steps: Steps): void {
 }
 
 export const dnsRecord: KindDiff<'DnsRecord'> = {
+  // Records of one name stand in each other's way, or take over from each other.
+  uses: ({ spec }) => [spec.name],
+  answersTo: ({ spec }) => [spec.name],
+  concerns: possibleTargets,
   ownership: marksItself(({ fields: { zone }, facts }, steps) => {
     swap('remove its marker', { zone, from: { ...facts, sets: [] }, to: NOTHING }, steps);
   }),

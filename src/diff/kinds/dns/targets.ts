@@ -1,5 +1,7 @@
 /** What a record points at: from its manifest's references, and back from what Route 53 lists. */
+
 import type { AliasTarget } from '@aws-sdk/client-route-53';
+import { looksLikeAddress } from '../../../model/cidr.js';
 import { groupByEach, isDefined, sortedSet } from '../../../model/collections.js';
 import { asId, type Id, kindOfId } from '../../../model/id.js';
 import type { BalancerKind, DnsRecordFields } from '../../../model/kinds/dns/dns-record.js';
@@ -8,6 +10,7 @@ import { isPlaceholder, outputOf, placeholder } from '../../../model/placeholder
 import type { Reference } from '../../../model/reference.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
+import type { Entry } from '../../contract/part.js';
 import { follow, type Referent } from '../../contract/references.js';
 import type { Scope } from '../../contract/scope.js';
 
@@ -90,4 +93,16 @@ export function observeAlias(existing: DnsRecordFields, wanted: DnsRecordFields,
   const live = balancerWithId(wanted.alias, scope)?.live;
   if (live && normalName(live.facts.dnsName) === existing.alias) return live.id;
   return ownTargetsOf(existing, scope.graph)[0] ?? existing.alias;
+}
+
+/** The unread resources that a record may point at by their addresses or their names in DNS. */
+export function possibleTargets({ graph, node }: Scope<'DnsRecord'>): Entry[] {
+  const values = [node.wanted, ...node.candidates.map(({ fields }) => fields)]
+    .flatMap((fields) => (fields ? [fields.alias, ...fields.values] : []))
+    .filter(isDefined)
+    .filter((value) => !graph.index(ownByTarget).has(value));
+  return [
+    ...(values.some(looksLikeAddress) ? graph.unreadOf('ElasticIp', 'Instance') : []),
+    ...(values.some((value) => value.includes('.elb.')) ? graph.unreadOf('LoadBalancer', 'ClassicLoadBalancer') : []),
+  ];
 }

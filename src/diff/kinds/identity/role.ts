@@ -66,6 +66,8 @@ function refuseIfNamed({ id }: Role, steps: Steps): void {
 }
 
 export const role: KindDiff<'Role'> = {
+  sharing: 'shared',
+  concerns: ({ graph }) => graph.unreadOf('Instance', 'LaunchTemplate').filter(({ spec }) => spec.instanceProfile),
   ownership: ownTags({
     set: (tags, steps) => steps.call('set tags', 'iam:TagRole', { RoleName: roleNameIn(steps), Tags: toAwsTags(tags) }),
     remove: (TagKeys, steps) => steps.call('remove tags', 'iam:UntagRole', { RoleName: roleNameIn(steps), TagKeys }),

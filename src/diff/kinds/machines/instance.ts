@@ -18,6 +18,7 @@ import { tagSpecifications } from '../../contract/tags.js';
 import { targetDrained } from '../balancing/keys.js';
 import { targetIdsOf } from '../balancing/targets/health.js';
 import { settlingToStop } from '../balancing/targets/in-use.js';
+import { withUnnamedTargets } from '../balancing/targets/unread.js';
 import { hasLostProfile, ignoringIdentity, observeIdentity } from '../identity/users.js';
 import { ADDRESS_PART, giveUpAddress, observeAddress, resolveAddress } from '../network/exclusive.js';
 import { addressSlots } from '../network/private-addresses.js';
@@ -119,6 +120,7 @@ function machineFor(spec: Spec<'Instance'>, scope: Scope<'Instance'>) {
 }
 
 export const instance: KindDiff<'Instance'> = {
+  concerns: ({ graph }) => withUnnamedTargets(graph),
   ownership: ec2Tags,
 
   // The lookup is only noted in the tags, and `forces` sees to the spot request.

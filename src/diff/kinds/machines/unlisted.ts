@@ -10,6 +10,7 @@ import { targetIdsOf, targetsIn } from '../balancing/targets/health.js';
 import { registriesByTarget, stayingRegistries } from '../balancing/targets/registry.js';
 import { afterTrafficStops } from '../balancing/targets/settling.js';
 import { drain } from '../balancing/targets/targets.js';
+import { leavingTargetsAsFound } from '../balancing/targets/unread.js';
 import { instanceComplete } from './keys.js';
 
 /** By VPC, the registries that leave their targets as found. Any instance may be registered in those. */
@@ -26,6 +27,7 @@ export function drainUnlisted(live: Resource<'Instance'>, goesFirst: boolean, st
   const { graph } = steps;
   const { state, vpc } = live.fields;
   if (graph.endsAllTraffic || state !== 'running') return false;
+  graph.need(leavingTargetsAsFound(graph));
   const ids = targetIdsOf(live);
   const isItself = ({ id }: Target) => ids.includes(id);
   const listing = ids.flatMap((id) => graph.index(registriesByTarget).get(id) ?? []).filter((one) => one.vpc === vpc);

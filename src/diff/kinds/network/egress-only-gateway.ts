@@ -8,6 +8,7 @@ const gatewayOf = defineSlot('the egress-only gateway of');
 const ONLY_ONE = 'A VPC takes one egress-only gateway.';
 
 export const egressOnlyGateway: KindDiff<'EgressOnlyGateway'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   resolve(_, scope) {

@@ -30,6 +30,7 @@ export function ownFlowLog({ kind, name, address, spec }: Declared<'Vpc'>): Decl
 }
 
 export const flowLog: KindDiff<'FlowLog'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   resolve({ of, to, traffic }, scope) {

@@ -19,6 +19,7 @@ function attach(vpc: Id, steps: Drafter<'InternetGateway'>): void {
 }
 
 export const internetGateway: KindDiff<'InternetGateway'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   resolve: (_, scope) => ({ vpc: scope.vpc }),

@@ -19,6 +19,7 @@ const awaitState = (state: 'available' | 'deleted', steps: Drafter, relations: R
   steps.wait(`wait until it is ${state}`, 'natGatewayState', { gateway: steps.id, state }, relations);
 
 export const natGateway: KindDiff<'NatGateway'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   companions({ kind, name, address, spec }) {

@@ -68,6 +68,7 @@ function changeEntries(wanted: AclRule[], direction: Direction, steps: Steps): v
 }
 
 export const networkAcl: KindDiff<'NetworkAcl'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   resolve: ({ ingress, egress }, { vpc }) => ({ vpc, ingress, egress }),

@@ -80,6 +80,7 @@ function checkGrowth(from: number, to: number, steps: Drafter<'PrefixList'>): vo
 }
 
 export const prefixList: KindDiff<'PrefixList'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   expand: (declared) => (declared.spec.maxEntries ? declared : alsoIgnoring(declared, 'entries', ['maxEntries'])),

@@ -88,6 +88,7 @@ function forget({ fields: { table, within }, owner }: Resource<'RouteSet'>, step
 }
 
 export const routeSet: KindDiff<'RouteSet'> = {
+  sharing: 'network',
   ownership: marksItself(forget),
 
   resolve(spec, scope) {

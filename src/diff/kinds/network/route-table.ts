@@ -30,6 +30,7 @@ function othersRoutes({ fields, tags }: Resource<'RouteTable'>, wanted: Route[],
 }
 
 export const routeTable: KindDiff<'RouteTable'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   resolve: (spec, scope) => ({ vpc: scope.vpc, routes: resolveRoutes(spec.routes, scope.vpc, scope) }),

@@ -54,6 +54,7 @@ function associate(existing: Id | undefined, RouteTableId: Id | undefined, steps
 }
 
 export const subnet: KindDiff<'Subnet'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   resolve({ zone, routeTable, networkAcl }, scope) {

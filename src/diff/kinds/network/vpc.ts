@@ -10,6 +10,7 @@ import { guardDutyEviction } from './guardduty.js';
 import { changeVpcRanges } from './vpc-ranges.js';
 
 export const vpc: KindDiff<'Vpc'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   companions: ownFlowLog,

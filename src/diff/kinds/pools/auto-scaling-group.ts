@@ -1,7 +1,9 @@
+import { addressOf } from '../../../model/address.js';
 import { countOf, isDefined, orNothing, sortBy, without } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import { policyPart } from '../../../model/kinds/pools/policies.js';
+import { alarmsIn } from '../../../model/kinds/pools/rollout.js';
 import { schedulePart } from '../../../model/kinds/pools/schedules.js';
 import { whileTurnedDown } from '../../../model/kinds/pools/warm-pool.js';
 import { recordsMoreThan } from '../../../model/ownership.js';
@@ -96,6 +98,7 @@ function awaitDeleted(steps: Steps, deleted?: Draft): void {
 }
 
 export const autoScalingGroup: KindDiff<'AutoScalingGroup'> = {
+  uses: ({ spec }) => alarmsIn(spec).map((name) => addressOf('Alarm', name)),
   ownership: poolTags,
 
   expand: withKopsIdentity,

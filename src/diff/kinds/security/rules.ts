@@ -25,7 +25,8 @@ export const ruleSet = (rules: Rule[]): Rule[] => sortedSetBy(rules, ruleKey);
 
 /** A bare name is a security group's, or else a prefix list's. */
 function meaningOf(peer: Reference, { graph }: Scope): Reference {
-  const isOthers = 'name' in peer && !graph.at(addressOf(peer.refersTo, peer.name))?.declared;
+  const isGroup = (address: string) => graph.at(address)?.declared || graph.part?.isPeer(address);
+  const isOthers = 'name' in peer && !isGroup(addressOf(peer.refersTo, peer.name));
   return isOthers && peer.orElse ? { ...peer, refersTo: peer.orElse } : peer;
 }
 

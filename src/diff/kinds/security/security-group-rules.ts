@@ -8,6 +8,7 @@ import type { Resource } from '../../../model/snapshot.js';
 import type { Graph, Node } from '../../contract/graph.js';
 import type { KindDiff } from '../../contract/kind.js';
 import { marksItself } from '../../contract/ownership.js';
+import { withOthersGroups } from '../balancing/targets/unread.js';
 import { changeRules, diffRules, dropClaims, type GroupView, observeRules } from './claims.js';
 import { type RuleSets, resolveRules, showRules } from './rules.js';
 
@@ -76,6 +77,7 @@ function earlierDiffs(node: Node, group: Id, direction: Direction, graph: Graph)
 }
 
 export const securityGroupRules: KindDiff<'SecurityGroupRules'> = {
+  concerns: ({ graph }) => [...graph.unreadOf('SecurityGroupRules'), ...withOthersGroups(graph)],
   ownership: marksItself((live, steps) => {
     const { rules, holdsClaim, stacks } = viewToChange(live.fields.group, live, steps.graph);
     dropClaims(rules.filter(holdsClaim), stacks, steps);

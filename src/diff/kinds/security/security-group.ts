@@ -35,6 +35,7 @@ const viewOf = (
 });
 
 export const securityGroup: KindDiff<'SecurityGroup'> = {
+  sharing: 'shared',
   ownership: ec2Tags,
 
   resolve(spec, scope) {

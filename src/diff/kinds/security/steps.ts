@@ -9,6 +9,7 @@ import type { Drafter } from '../../contract/drafter.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import type { ExistingRule } from '../../sets/ip-permissions.js';
 import { settlingToClose } from '../balancing/targets/in-use.js';
+import { mayNeed } from '../balancing/targets/unread.js';
 import { inBatches, type Turnover } from './quota.js';
 import { describeRule, toPermission } from './rules.js';
 
@@ -70,6 +71,7 @@ function revoke(changes: RuleChanges, rules: ExistingRule[], steps: Drafter, { s
   const { group, direction } = changes;
   const isLive = rules.every(({ id }) => id);
   const which = isLive ? { SecurityGroupRuleIds: idsOf(rules) } : { IpPermissions: rules.map(toPermission) };
+  if (isLive) steps.graph.need(mayNeed(rules, steps.graph));
   const settles = isLive ? settlingToClose(group, rules, direction, steps) : undefined;
   const order = { stage, after, settles, touches: [group, ...groupsNamedIn(rules)] };
   const recheck = recheckClaims(group, rules, steps, order);

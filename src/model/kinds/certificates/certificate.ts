@@ -56,6 +56,7 @@ export interface IssuedCertificate extends CertificateFields {
 
 export const certificate = defineKind<CertificateFields, CertificateFacts>()({
   summary: 'A public certificate from ACM, validated through a Route 53 hosted zone.',
+  knownBy: ({ domains }) => domains,
   ownedBy: { tags: 'acm', type: 'certificate' },
   optionalService: 'certificates',
   fields: {

@@ -11,6 +11,7 @@ import {
   type ClassicListener,
   type ClassicPolicies,
   type ClassicPolicy,
+  classicName,
   DESYNC_MODE_KEY,
   usualInstanceProtocol,
 } from '../../../model/kinds/balancing/classic-load-balancer.js';
@@ -18,9 +19,8 @@ import { certificatesOn, PREDEFINED_POLICY_PREFIX } from '../../../model/kinds/b
 import { UNKNOWN_ZONE } from '../../../model/kinds/balancing/load-balancer.js';
 import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
-import type { Tags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
-import { listClassicBalancers, readTagsInBatches } from './listings.js';
+import { listClassicBalancers, readTagsInBatches, withTagsApart } from './listings.js';
 
 type AwsBalancer = Listed<typeof listClassicBalancers>;
 
@@ -51,7 +51,7 @@ function toListener({ Listener }: ListenerDescription): ClassicListener {
   };
 }
 
-function toBalancer(found: AwsBalancer, tags: Tags): Found<'ClassicLoadBalancer'> {
+function toBalancer(found: AwsBalancer): Found<'ClassicLoadBalancer'> {
   const { VPCId, Instances = [], ListenerDescriptions = [], BackendServerDescriptions = [] } = found;
   const [subnets, securityGroups] = [(found.Subnets ?? []).map(asId), (found.SecurityGroups ?? []).map(asId)];
   const settings = readSettings(CLASSIC_SETTINGS, found);
@@ -69,7 +69,7 @@ function toBalancer(found: AwsBalancer, tags: Tags): Found<'ClassicLoadBalancer'
   return {
     id: found.arn,
     awsName: found.LoadBalancerName,
-    tags,
+    tags: {},
     fields: {
       vpc: VPCId,
       ...settings,
@@ -158,20 +158,19 @@ async function completeOne({ aws }: Reading, balancer: Found<'ClassicLoadBalance
   };
 }
 
+const readTags = ({ aws }: Reading, ids: Id[]) =>
+  readTagsInBatches(ids, async (batch) => {
+    const { TagDescriptions = [] } = await aws.call('elb:DescribeTags', { LoadBalancerNames: batch.map(classicName) });
+    const tags = new Map(TagDescriptions.map(({ LoadBalancerName, Tags }) => [LoadBalancerName, Tags]));
+    return batch.map((id) => [id, tags.get(classicName(id))]);
+  });
+
+export const untaggedClassics = {
+  list: async (reading: Reading) => (await listClassicBalancers(reading)).map(toBalancer),
+};
+
 export const classicLoadBalancer: Reader<'ClassicLoadBalancer'> = {
-  async list(reading) {
-    const balancers = await listClassicBalancers(reading);
-    const names = balancers.map(({ LoadBalancerName }) => LoadBalancerName);
-    const tagsByName = await readTagsInBatches(names, async (LoadBalancerNames) => {
-      const { TagDescriptions = [] } = await reading.aws.call('elb:DescribeTags', { LoadBalancerNames });
-      const tags = new Map(TagDescriptions.map(({ LoadBalancerName, Tags }) => [LoadBalancerName, Tags]));
-      return LoadBalancerNames.map((name) => [name, tags.get(name)]);
-    });
-    return balancers.flatMap((found) => {
-      const tags = tagsByName.get(found.LoadBalancerName);
-      return tags ? [toBalancer(found, tags)] : [];
-    });
-  },
+  ...withTagsApart(untaggedClassics, readTags),
 
   complete(reading, balancers) {
     const ids = balancers.flatMap(({ fields }) => fields.subnets.map(({ subnet }) => subnet));

@@ -1,10 +1,11 @@
 /** The load balancing APIs have no filters and give no tags in lists, so everything is listed and its tags read. */
 import { hasCode } from '../../../aws/errors.js';
+import type { Kind } from '../../../model/address.js';
 import { chunks } from '../../../model/collections.js';
 import { asId, type Id } from '../../../model/id.js';
 import type { Attributes } from '../../../model/kinds/balancing/attributes.js';
 import { type AwsTag, fromAwsTags, type Tags } from '../../../model/tags.js';
-import type { Reading } from '../../reader.js';
+import { type Found, type IsSought, listWhole, type Reader, type Reading } from '../../reader.js';
 
 const MOST_TAG_READS = 20;
 
@@ -55,3 +56,27 @@ export const readElbv2Tags = ({ aws }: Reading, arns: Id[]) =>
 
 /** Attributes have the shape of tags. */
 export const fromAwsAttributes = (attributes: AwsTag[] | undefined): Attributes => fromAwsTags(attributes);
+
+/**
+ * A reader's `list` and `among`, from a list that has no tags. A reading keeps the tags, so that none is read twice in
+ * another batch.
+ */
+export function withTagsApart<K extends Kind>(
+  untagged: Pick<Reader<K>, 'list'>,
+  readTags: (reading: Reading, ids: Id[]) => Promise<Map<Id, Tags>>,
+): Required<Pick<Reader<K>, 'list' | 'among'>> {
+  async function among(reading: Reading, isSought: IsSought): Promise<Found<K>[]> {
+    const all = await listWhole(untagged, reading);
+    const sought = all.filter(({ id, awsName = id }) => isSought(id) || isSought(awsName));
+    const unread = sought.map(({ id }) => id).filter((id) => !reading.tags.has(id));
+    const batch = readTags(reading, unread);
+    for (const id of unread)
+      reading.tags.set(
+        id,
+        batch.then((tags) => tags.get(id)),
+      );
+    const tags = await Promise.all(sought.map(({ id }) => reading.tags.get(id)));
+    return sought.flatMap((one, index) => (tags[index] ? [{ ...one, tags: tags[index] }] : []));
+  }
+  return { among, list: (reading) => among(reading, () => true) };
+}

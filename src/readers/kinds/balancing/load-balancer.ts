@@ -8,11 +8,10 @@ import { actionsOf, certificatesOn, groupsNamedBy } from '../../../model/kinds/b
 import { type BalancerExtras, loadBalancer as model } from '../../../model/kinds/balancing/load-balancer.js';
 import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
-import type { Tags } from '../../../model/tags.js';
 import { unusual } from '../../extras/extra.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { readListener } from './listeners.js';
-import { fromAwsAttributes, listBalancers, readElbv2Tags } from './listings.js';
+import { fromAwsAttributes, listBalancers, readElbv2Tags, withTagsApart } from './listings.js';
 
 type AwsBalancer = Listed<typeof listBalancers>;
 
@@ -33,7 +32,7 @@ function toExtras(found: AwsBalancer): BalancerExtras | undefined {
   });
 }
 
-function toBalancer(found: AwsBalancer, tags: Tags): Found<'LoadBalancer'> {
+function toBalancer(found: AwsBalancer): Found<'LoadBalancer'> {
   const { VpcId, Scheme, AvailabilityZones = [] } = found;
   const securityGroups = (found.SecurityGroups ?? []).map(asId);
   const zones = AvailabilityZones.map((zone) => having(zone, 'SubnetId', 'ZoneName'));
@@ -46,7 +45,7 @@ function toBalancer(found: AwsBalancer, tags: Tags): Found<'LoadBalancer'> {
   return {
     id: found.LoadBalancerArn,
     awsName: found.LoadBalancerName,
-    tags,
+    tags: {},
     fields: {
       vpc: VpcId,
       ...readSettings(model.fields, found),
@@ -86,16 +85,10 @@ async function completeOne(reading: Reading, balancer: Found<'LoadBalancer'>): P
   };
 }
 
+export const untaggedBalancers = { list: async (reading: Reading) => (await listBalancers(reading)).map(toBalancer) };
+
 export const loadBalancer: Reader<'LoadBalancer'> = {
-  async list(reading) {
-    const balancers = await listBalancers(reading);
-    const arns = balancers.map(({ LoadBalancerArn }) => LoadBalancerArn);
-    const tagsByArn = await readElbv2Tags(reading, arns);
-    return balancers.flatMap((found) => {
-      const tags = tagsByArn.get(found.LoadBalancerArn);
-      return tags ? [toBalancer(found, tags)] : [];
-    });
-  },
+  ...withTagsApart(untaggedBalancers, readElbv2Tags),
 
   complete: (reading, balancers) => Promise.all(balancers.map((balancer) => completeOne(reading, balancer))),
 

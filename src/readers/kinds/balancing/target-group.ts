@@ -15,7 +15,7 @@ import type { Fields } from '../../../model/kinds/index.js';
 import { readSettings } from '../../../model/setting.js';
 import { unusual } from '../../extras/extra.js';
 import type { Reader } from '../../reader.js';
-import { fromAwsAttributes, listTargetGroups, readElbv2Tags } from './listings.js';
+import { fromAwsAttributes, listTargetGroups, readElbv2Tags, withTagsApart } from './listings.js';
 
 function toFields(found: Reply<TargetGroup>): Fields<'TargetGroup'> {
   const { protocolVersion, ...settings } = readSettings(model.fields, found);
@@ -39,19 +39,18 @@ function toFields(found: Reply<TargetGroup>): Fields<'TargetGroup'> {
   };
 }
 
-export const targetGroup: Reader<'TargetGroup'> = {
-  async list(reading) {
-    const groups = await listTargetGroups(reading);
-    const arns = groups.map(({ TargetGroupArn }) => TargetGroupArn);
-    const tagsByArn = await readElbv2Tags(reading, arns);
-    return groups.flatMap((found) => {
+export const untaggedGroups: Pick<Reader<'TargetGroup'>, 'list'> = {
+  list: async (reading) =>
+    (await listTargetGroups(reading)).map((found) => {
       const { TargetGroupArn: id, TargetGroupName: awsName, LoadBalancerArns = [], VpcId } = found;
-      const tags = tagsByArn.get(id);
       const statementId = found.TargetType === 'lambda' ? statementIdOf(id) : undefined;
       const facts = { balancers: sortedSet(LoadBalancerArns), statementId };
-      return tags ? [{ id, awsName, tags, fields: toFields(found), facts, holds: VpcId ? [VpcId] : [] }] : [];
-    });
-  },
+      return { id, awsName, tags: {}, fields: toFields(found), facts, holds: VpcId ? [VpcId] : [] };
+    }),
+};
+
+export const targetGroup: Reader<'TargetGroup'> = {
+  ...withTagsApart(untaggedGroups, readElbv2Tags),
 
   complete: ({ aws }, groups) =>
     Promise.all(

@@ -19,7 +19,7 @@ import {
 import { wildcardFor } from '../../../model/kinds/certificates/domains.js';
 import { normalName } from '../../../model/kinds/dns/names.js';
 import { fromAwsTags } from '../../../model/tags.js';
-import type { Found, Reader, Reading } from '../../reader.js';
+import type { Found, IsSought, Reader, Reading } from '../../reader.js';
 
 type Summary = Listed<typeof listCertificates>;
 
@@ -74,13 +74,16 @@ async function completeOne(aws: Aws, listed: Found<'Certificate'>): Promise<Foun
 }
 
 /** `isSought` spares the reads of the others' tags. */
-export async function certificatesWhere(isSought: (arn: string) => boolean, { aws }: Reading) {
-  const summaries = (await listCertificates(aws)).filter(({ CertificateArn }) => isSought(CertificateArn));
+export async function certificatesWhere(isSought: IsSought, { aws }: Reading) {
+  const summaries = (await listCertificates(aws)).filter(({ CertificateArn, DomainName = '' }) =>
+    [CertificateArn, normalName(DomainName)].some(isSought),
+  );
   return (await Promise.all(summaries.map((summary) => withTags(aws, summary)))).filter(isDefined);
 }
 
 export const certificate: Reader<'Certificate'> = {
   list: (reading) => certificatesWhere(() => true, reading),
+  among: (reading, isSought) => certificatesWhere(isSought, reading),
   complete: ({ aws }, listed) => Promise.all(listed.map((one) => completeOne(aws, one))),
 };
 

@@ -103,6 +103,11 @@ async function withParts(role: Found<'Role'>, reading: Reading): Promise<Found<'
   };
 }
 
+async function rolesNamed(names: string[], { aws }: Reading): Promise<Found<'Role'>[]> {
+  const found = await Promise.all(sortedSet(names).map((name) => getRole(aws, name)));
+  return found.filter(isDefined).map((one) => toRole(one, aws));
+}
+
 export const role: Reader<'Role'> = {
   filters: { id: 'arn', name: 'name' },
 
@@ -111,9 +116,10 @@ export const role: Reader<'Role'> = {
     const { aws } = reading;
     if (!filter) return (await listRoles(aws)).map((one) => toRole(one, aws));
     const names = filter.Name === 'tag-key' ? await namesInStack(reading) : filter.Values.map(iamName);
-    const found = await Promise.all(sortedSet(names).map((name) => getRole(aws, name)));
-    return found.filter(isDefined).map((one) => toRole(one, aws));
+    return rolesNamed(names, reading);
   },
+
+  among: async (reading, isSought) => rolesNamed((await namesInStack(reading)).filter(isSought), reading),
 
   complete: (reading, roles) => Promise.all(roles.map((one) => withParts(one, reading))),
 };

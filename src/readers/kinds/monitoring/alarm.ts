@@ -71,6 +71,13 @@ async function withTags(aws: Aws, alarms: Found<'Alarm'>[]): Promise<Found<'Alar
 
 export const alarm: Reader<'Alarm'> = {
   list: async ({ aws }) => withTags(aws, await listWithoutTags(aws)),
+  async among({ aws }, isSought) {
+    const all = await listWithoutTags(aws);
+    return withTags(
+      aws,
+      all.filter(({ id, awsName = id }) => isSought(id) || isSought(awsName)),
+    );
+  },
 };
 
 export async function readAlarmState(name: string, { aws }: Reading): Promise<string | null> {

@@ -12,6 +12,7 @@ import type { Graph } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
 import { targetIdsOf, targetsIn } from './health.js';
 import { type Balancer, isLosingTraffic, lagOfBalancer, longest, settleTimeOf } from './settling.js';
+import { type LiveRegistry, unreadBalancersWith, unreadRegistries } from './unread.js';
 
 const ownWithId = <K extends Kind>(id: Id, { graph }: Scope) =>
   graph.withId<K>(id)?.candidates.find((one) => one.id === id);
@@ -20,7 +21,7 @@ const stayingBalancers = (graph: Graph): Balancer[] =>
   [...graph.nodesOf('LoadBalancer'), ...graph.nodesOf('ClassicLoadBalancer')].flatMap(({ current }) => current ?? []);
 
 /** The stack's target groups and Classic load balancers that exist, with the ports that they are known to send to. */
-function liveRegistries(graph: Graph) {
+function liveRegistries(graph: Graph): LiveRegistry[] {
   const groups = graph.nodesOf('TargetGroup').flatMap(({ candidates, wanted }) =>
     candidates.map(({ id, fields, facts }) => ({
       id,
@@ -33,18 +34,22 @@ function liveRegistries(graph: Graph) {
     balancers: [id],
     ports: [...fields.listeners.map(({ instancePort }) => instancePort), fields.healthCheck?.port],
   }));
-  return [...groups, ...classics];
+  return [...groups, ...classics, ...unreadRegistries(graph)];
 }
 
-type LiveRegistry = ReturnType<typeof liveRegistries>[number];
-
 /** `senders` are load balancers whose lag counts even if they have no registry. */
-const settleTimeOfAll = (registries: LiveRegistry[], scope: Scope, senders: Balancer[] = []) =>
-  longest([...senders.map(lagOfBalancer), ...registries.map(({ id }) => settleTimeOf(id, scope))]);
+function settleTimeOfAll(registries: LiveRegistry[], scope: Scope, senders: Balancer[] = []): number {
+  scope.graph.need(registries.flatMap(({ unread }) => (unread?.isIdle ? unread : [])));
+  const times = registries.map(({ id, unread }) => unread?.lag ?? settleTimeOf(id, scope));
+  return longest([...senders.map(lagOfBalancer), ...times]);
+}
 
 /** `peer` may also be an address range, which is no load balancer's group. */
-const balancersWithGroup = (peer: string, { graph }: Scope) =>
-  graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.some((group) => group === peer));
+function balancersWithGroup(peer: string, scope: Scope): Balancer[] {
+  const { graph } = scope;
+  if (graph.part && isGroupPeer(peer)) graph.need(unreadBalancersWith(peer, scope));
+  return graph.index(stayingBalancers).filter(({ fields }) => fields.securityGroups?.some((group) => group === peer));
+}
 
 /** The registries on these load balancers, and those on none, which may have been on one a moment ago. */
 const registriesOn = (balancers: Balancer[], { graph }: Scope): LiveRegistry[] =>

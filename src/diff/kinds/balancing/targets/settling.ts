@@ -22,7 +22,7 @@ import { pinTimeOf } from './pins.js';
 import { balancersOf, isNetworkGroup, registryKind } from './registry.js';
 
 /** AWS gives no upper bound. These are the least that reports from production found to be enough. */
-const LAG_SECONDS = { network: 180, other: 60 };
+export const LAG_SECONDS = { network: 180, other: 60 };
 
 export type Balancer = Resource<'LoadBalancer'> | Resource<'ClassicLoadBalancer'>;
 

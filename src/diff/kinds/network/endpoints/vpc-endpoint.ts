@@ -51,6 +51,7 @@ const resolvePolicy = (statements: Statement[], scope: Scope) =>
   );
 
 export const vpcEndpoint: KindDiff<'VpcEndpoint'> = {
+  sharing: 'network',
   ownership: ec2Tags,
 
   expand: (declared) => alsoIgnoring(declared, 'allowFrom', ['securityGroups']),
