@@ -4,13 +4,15 @@
  *   npm run soak -- [COUNT] [SEED] [--jobs N] [--log FILE] [--no-shrink]
  *   npm run soak -- --replay CASE
  *
+ * With --parts, the cases hold the plans of --since and --only to the full plan.
  * With --log, each result is appended to the file, and a later run skips the seeds that passed there.
  */
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { caseOf, shrink } from '../test/simulation/cases.js';
-import { simulate } from '../test/simulation/simulate.js';
+import { simulateParts } from '../test/simulation/parts.js';
+import { simulate as simulateWhole } from '../test/simulation/simulate.js';
 import { compile, startWorker } from './workers.js';
 
 const THIS_FILE = 'scripts/soak.ts';
@@ -22,15 +24,22 @@ const { values: flags, positionals } = parseArgs({
     log: { type: 'string' },
     replay: { type: 'string' },
     'no-shrink': { type: 'boolean' },
+    parts: { type: 'boolean' },
   },
 });
+const simulate = (given, count?, parts = flags.parts) => (parts ? simulateParts : simulateWhole)(given, count);
+const mode = flags.parts ? ['--parts'] : [];
 
-async function resultOf(seed) {
+async function resultOf({ seed, parts }) {
   const counts = {};
-  const failure = await simulate(caseOf(seed), (group, name) => {
-    counts[group] ??= {};
-    counts[group][name] = (counts[group][name] ?? 0) + 1;
-  });
+  const failure = await simulate(
+    caseOf(seed),
+    (group, name) => {
+      counts[group] ??= {};
+      counts[group][name] = (counts[group][name] ?? 0) + 1;
+    },
+    parts,
+  );
   return { seed, failure: failure?.what, counts };
 }
 
@@ -45,7 +54,7 @@ async function playAll(seeds, jobs, onResult) {
     };
     worker.on('exit', died);
     for (seed = queue.shift(); seed !== undefined; seed = queue.shift()) {
-      worker.send(seed);
+      worker.send({ seed, parts: flags.parts });
       onResult((await once(worker, 'message'))[0]);
     }
     worker.off('exit', died).disconnect();
@@ -82,7 +91,7 @@ async function printFailures(failed) {
     const failsAlike = async (simpler) => (await simulate(simpler))?.what === what;
     const smallest = flags['no-shrink'] ? caseOf(seeds[0]) : await shrink(caseOf(seeds[0]), failsAlike);
     console.log(`\n${what}\n  ${seeds.length} of the seeds: ${seeds.slice(0, 8).join(' ')}`);
-    console.log(`  npm run soak -- --replay '${JSON.stringify(smallest)}'`);
+    console.log(`  npm run soak -- ${[...mode, '--replay'].join(' ')} '${JSON.stringify(smallest)}'`);
   }
 }
 
@@ -121,5 +130,5 @@ async function replay(text) {
   return !failure;
 }
 
-if (process.send) process.on('message', async (seed) => process.send(await resultOf(seed)));
+if (process.send) process.on('message', async (task) => process.send(await resultOf(task)));
 else process.exitCode = (await (flags.replay ? replay(flags.replay) : soak())) ? 0 : 1;

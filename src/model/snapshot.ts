@@ -227,3 +227,10 @@ export const isResourceOf = <K extends Kind>(resource: Resource, kind: K): resou
 /** Undefined for what is no machine, or has no instance profile. */
 export const profileUsedBy = (one: Resource): string | undefined =>
   isResourceOf(one, 'Instance') || isResourceOf(one, 'LaunchTemplate') ? one.fields.instanceProfile : undefined;
+
+/** As a picture of the network has them. Undefined for what is no security group. */
+export function rulesOfGroup(one: Resource): Network['groups'][Id] | undefined {
+  if (!isResourceOf(one, 'SecurityGroup')) return undefined;
+  const { vpc, ingress, egress } = one.fields;
+  return vpc && { vpc, ingress, egress };
+}

@@ -22,7 +22,7 @@ test('a write whose name says that it deletes is marked as a deletion, if any er
 });
 
 test('a write that says nothing of being resent is an error', () => {
-  assert.throws(() => policyFor('ec2:CreateFlowLogs'), /ec2:CreateFlowLogs has no entry/);
+  assert.throws(() => policyFor('ec2:CreateVpnGateway'), /ec2:CreateVpnGateway has no entry/);
 });
 
 for (const key of ['Unsuccessful', 'UnsuccessfulInstanceCreditSpecifications']) {

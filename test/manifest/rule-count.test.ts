@@ -111,7 +111,8 @@ test('the index of successors agrees with trying every pair', () => {
     }),
   );
   const old = [{ peer: 'sg-1' }, { peer: 'pl-1' }, { peer: 'pl-12' }];
-  assert.equal([...lastSuccessors(old, [{ peer: 'sg-2' }, { peer: 'pl-1' }]).values()], [0, 1, -1]);
+  assert.equal([...lastSuccessors(old, [{ peer: 'sg-2' }, { peer: 'pl-1' }]).values()], [0, 1, 1]);
+  assert.equal([...lastSuccessors(old, [{ peer: 'sg-2' }]).values()], [0, -1, -1]);
 });
 
 test.run();

@@ -1,7 +1,7 @@
 /** The checks. They read the sandbox's state and the calls that reached it, and take nothing on trueup's word but its plan. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { diff } from '../../src/diff/index.js';
+import { diff, diffPart } from '../../src/diff/index.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { healthOf } from '../../src/sandbox/health.js';
 import { isValidationRecord } from '../support/certificates.js';
@@ -159,7 +159,12 @@ export function checkTraffic(watch, plans) {
 
 /** No plan depends on the order in which the passes take the kinds. */
 export function checkAnyOrder({ desired }, planned, options) {
-  const { plan, ...blocked } = diff(desired, planned.snapshot, options, REVERSED_KINDS);
+  const { plan, ...blocked } = (options.only || options.changed ? diffPart : diff)(
+    desired,
+    planned.snapshot,
+    options,
+    REVERSED_KINDS,
+  );
   if (isDeepStrictEqual(plan, planned.plan)) return planned;
   const other = plan ? renderPlanText(plan, { steps: true }) : JSON.stringify(blocked);
   throw new Broken('the order of the kinds changes the plan', other, planned.plan);

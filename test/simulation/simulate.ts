@@ -26,7 +26,7 @@ import { Run } from './run.js';
 import { stackOf } from './stacks.js';
 import { inhabitedAccount } from './strangers.js';
 
-const SETTLE_SECONDS = 400;
+export const SETTLE_SECONDS = 400;
 const LAG_SECONDS = 12;
 const NEEDS_RETRIES = ['lag', 'flicker', 'throttling', 'server errors', 'timeouts', 'lost replies'];
 
@@ -312,14 +312,14 @@ async function play(world, given, found) {
 }
 
 /** Gives the error with which the case fails, if it does. `count(group, name)` hears of all that comes up. */
-export async function simulate(given, count = () => {}) {
+export async function inWorld(given, count, work) {
   const found = await startingPoint(given);
-  const world = new World(found, given.luck ?? 0, count);
+  const world = new World(found, given.luck ?? 0, count ?? (() => {}));
   const { random } = Math;
   // Retries wait with jitter, which has to repeat too.
   Math.random = world.random;
   try {
-    await play(world, given, found);
+    await work(world, given, found);
     return undefined;
   } catch (error) {
     return error instanceof Broken ? error : new Broken(`error: ${gistOf(error.message)}`, error.stack);
@@ -327,3 +327,5 @@ export async function simulate(given, count = () => {}) {
     Math.random = random;
   }
 }
+
+export const simulate = (given, count?) => inWorld(given, count, play);

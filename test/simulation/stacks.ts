@@ -14,7 +14,7 @@ import {
 import { IPV6, PERIMETER, withNetworkParts } from './networks.js';
 import { AUTOMATION, automated, MIXES } from './pools.js';
 
-const IMAGE = 'ami-12c6146b';
+export const IMAGE = 'ami-12c6146b';
 const LATEST = { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64' };
 export const certificate = (digit) =>
   `arn:aws:acm:us-east-1:123456789012:certificate/${digit.repeat(8)}-2222-3333-4444-555555555555`;
@@ -171,7 +171,7 @@ export const CHOICES = {
 };
 
 /** The settings of each part that is on, with their defaults, and helpers that name what the parts share. */
-function layoutOf(settings) {
+export function layoutOf(settings) {
   const part = (name) =>
     Object.fromEntries(
       Object.entries(CHOICES[name]).map(([key, [usual]]) => [key, settings[`${name}.${key}`] ?? usual]),

@@ -5,7 +5,7 @@ import { asId, BLANK, type Id, isPrefixList } from '../../model/id.js';
 import { stringsIn } from '../../model/json.js';
 import { emptyNetwork, entriesOf, joinNetworks, type Network, peersOf } from '../../model/network.js';
 import { isPlaceholder } from '../../model/placeholder.js';
-import { isResourceOf } from '../../model/snapshot.js';
+import { rulesOfGroup } from '../../model/snapshot.js';
 import { type Draft, isCall } from '../contract/draft.js';
 import { type Graph, type Node, retireesOf } from '../contract/graph.js';
 import type { Kinds } from '../contract/kind.js';
@@ -66,9 +66,9 @@ export function outline(graph: Graph, given: readonly Id[]): Network | undefined
 
 function addGroup(network: Network, id: Id, graph: Graph): boolean {
   const own = graph.withId(id) && graph.inquiry.snapshot.resources[id];
-  if (own && isResourceOf(own, 'SecurityGroup') && own.fields.vpc) {
-    const { vpc, ingress, egress } = own.fields;
-    network.groups[id] = { vpc, ingress, egress };
+  const rules = own && rulesOfGroup(own);
+  if (rules) {
+    network.groups[id] = rules;
     return true;
   }
   const found = graph.inquiry.check('groupRules', id);

@@ -29,8 +29,9 @@ export const secretParametersIn = (value: unknown): string[] =>
     'name',
   );
 
-export function needsOf({ resources }: Desired): Set<Need> {
+export function needsOf({ resources, access }: Desired): Set<Need> {
   const needs = new Set<Need>(['always']);
+  for (const { refersTo } of referencesIn(access)) needs.add(`named ${refersTo}`);
   for (const kind of resources.flatMap(kindsIn)) {
     needs.add(kind);
     if (MODELS[kind].optionalService) needs.add('optional service');

@@ -205,21 +205,19 @@ test('keeps user data in private files, out of the YAML and the result', async (
   assert.match(result.warnings.join(), 'Look for secrets');
 });
 
-test('leaves listeners that authenticate as found, also through a later change', async () => {
+test('leaves listeners with several logins in a row as found, also through a later change', async () => {
   const account = await fleetOf(Stack.example('application'));
   account.sandbox.intercept(async (call, proceed) => {
     const reply = await proceed();
     if (call.action !== 'DescribeListeners') return reply;
-    const guard = (one) => ({ ...one, DefaultActions: [{ Type: 'authenticate-oidc' }, ...one.DefaultActions] });
+    const logins = [{ Type: 'authenticate-oidc' }, { Type: 'authenticate-cognito' }];
+    const guard = (one) => ({ ...one, DefaultActions: [...logins, ...one.DefaultActions] });
     return { ...reply, Listeners: reply.Listeners.map(guard) };
   });
   const { manifests, resources, left, text, out } = await adopted(account);
   const { address } = resources.find((one) => one.address.startsWith('LoadBalancer/'));
   assert.equal(manifests.spec(address).lifecycle.ignore, ['listeners']);
-  assert.match(
-    left.join('\n'),
-    /listeners \| A manifest cannot describe the action authenticate-oidc and forward, on port 80/,
-  );
+  assert.match(left.join('\n'), /listeners \| A manifest cannot describe several logins in a row, on port 80/);
   assert.match(text, '# listeners is left as found.');
   const file = join(out, 'load-balancers.yaml');
   writeFileSync(file, readFileSync(file, 'utf8').replace('idleTimeout: 120', 'idleTimeout: 30'));
