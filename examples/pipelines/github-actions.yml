@@ -3,6 +3,7 @@ name: trueup
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
     paths: [stack/**]
   push:
     branches: [main]
@@ -33,7 +34,7 @@ jobs:
     steps:
       - &checkout
         uses: actions/checkout@v4
-        with: { persist-credentials: false }
+        with: { persist-credentials: false, fetch-depth: 0 }
       - &install
         name: Install
         run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
@@ -43,7 +44,11 @@ jobs:
           role-to-assume: ${{ vars[format('TRUEUP_PLAN_ROLE_{0}', env.ENVIRONMENT)] }}
           aws-region: ${{ vars.AWS_REGION }}
       - name: Plan
-        run: trueup plan "$STACK" --env "$ENVIRONMENT" --format markdown > plan.md
+        env:
+          IS_FULL: ${{ contains(github.event.pull_request.labels.*.name, 'full-plan') }}
+        run: |
+          [ "$IS_FULL" = true ] || since="origin/$GITHUB_BASE_REF"
+          trueup plan "$STACK" --env "$ENVIRONMENT" ${since:+--since "$since"} --format markdown > plan.md
       - name: Comment
         env:
           TOKEN: ${{ github.token }}
@@ -73,6 +78,7 @@ jobs:
       - name: Find the reviewed plan
         env:
           TOKEN: ${{ github.token }}
+          BEFORE: ${{ github.event.before }}
         run: |
           api() { curl -fsS -H "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1"; }
           api "commits/$GITHUB_SHA/pulls" | jq 'map(select(.merged_at))[0] // error("No pull request brought this commit.")' > pull.json
@@ -81,13 +87,14 @@ jobs:
               | capture("\\A<!-- trueup plan .* (?<digest>[0-9a-f]+) -->"))
             | .[0].digest // error("The pull request has no plan.")')
           allow=$(jq -r '[.labels[].name | select(startswith("allow:"))[6:]] | join(",")' pull.json)
-          printf 'DIGEST=%s\nALLOW=%s\n' "$digest" "$allow" >> "$GITHUB_ENV"
+          since=$(jq -r --arg before "$BEFORE" 'if any(.labels[]; .name == "full-plan") then "" else $before end' pull.json)
+          printf 'DIGEST=%s\nALLOW=%s\nSINCE=%s\n' "$digest" "$allow" "$since" >> "$GITHUB_ENV"
       - uses: aws-actions/configure-aws-credentials@v4
         with:
           role-to-assume: ${{ vars[format('TRUEUP_APPLY_ROLE_{0}', env.ENVIRONMENT)] }}
           aws-region: ${{ vars.AWS_REGION }}
       - name: Apply
-        run: trueup apply "$STACK" --env "$ENVIRONMENT" --yes --expect "$DIGEST" ${ALLOW:+--allow "$ALLOW"}
+        run: trueup apply "$STACK" --env "$ENVIRONMENT" ${SINCE:+--since "$SINCE"} --yes --expect "$DIGEST" ${ALLOW:+--allow "$ALLOW"}
 
   # The same commit, once dev has taken it and the environment's reviewers have approved.
   apply-prod:

@@ -1,6 +1,7 @@
 # Copy to .gitlab-ci.yml. docs/review.md has the set-up: the roles, variables and a nightly schedule.
 variables:
   STACK: stack
+  GIT_DEPTH: 0
 
 .trueup:
   image: node:22
@@ -31,7 +32,9 @@ plan:
     matrix: [{ ENVIRONMENT: [dev, prod] }]
   variables: { ROLE: PLAN }
   script:
-    - trueup plan "$STACK" --env "$ENVIRONMENT" --format markdown > plan.md
+    - |
+      [[ ",$CI_MERGE_REQUEST_LABELS," == *,full-plan,* ]] || since=$CI_MERGE_REQUEST_DIFF_BASE_SHA
+      trueup plan "$STACK" --env "$ENVIRONMENT" ${since:+--since "$since"} --format markdown > plan.md
     - |
       notes="projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
       id=$(plan_note "$CI_MERGE_REQUEST_IID" | jq -r '.id // ""')
@@ -57,7 +60,8 @@ apply-dev:
       digest=$(plan_note "$(jq .iid request.json)" | jq -r '
         .body // error("The merge request has no plan.") | capture("\\A<!-- trueup plan .* (?<digest>[0-9a-f]+) -->").digest')
       allow=$(jq -r '[.labels[] | select(startswith("allow:"))[6:]] | join(",")' request.json)
-    - trueup apply "$STACK" --env "$ENVIRONMENT" --yes --expect "$digest" ${allow:+--allow "$allow"}
+      since=$(jq -r --arg before "$CI_COMMIT_BEFORE_SHA" 'if any(.labels[]; . == "full-plan") then "" else $before end' request.json)
+    - trueup apply "$STACK" --env "$ENVIRONMENT" ${since:+--since "$since"} --yes --expect "$digest" ${allow:+--allow "$allow"}
 
 # The same commit, once dev has taken it and someone starts this job.
 apply-prod:

@@ -53,6 +53,8 @@ export interface Reader<K extends Kind> {
   list(reading: Reading, filters: Filter[]): Promise<Found<K>[]>;
   /** For a kind whose tags take calls of their own: like `list`, but only of those that are sought by an id or a name. */
   among?(reading: Reading, isSought: IsSought): Promise<Found<K>[]>;
+  /** With `among`: those that may be what is left of these successors' predecessors, under any name. By default all. */
+  leftBy?(reading: Reading, successors: Found<K>[]): Promise<Found<K>[]>;
   /** The reads that are only worth making for what the stack owns or adopts. */
   complete?(reading: Reading, found: Found<K>[]): Promise<Found<K>[]>;
   /** What an edit of its manifest could ask, for a snapshot to have ready. */

@@ -4,7 +4,7 @@ import { chunks, groupBy, sortedSet } from '../model/collections.js';
 import { type Id, looksLikeId } from '../model/id.js';
 import { canonical } from '../model/json.js';
 import { MODELS } from '../model/kinds/index.js';
-import { ADDRESS_TAG, STACK_TAG } from '../model/ownership.js';
+import { ADDRESS_TAG, generationOf, STACK_TAG } from '../model/ownership.js';
 import { matchesPattern, matchesTags } from '../model/reference.js';
 import type { Setting } from '../model/setting.js';
 import type { About, Resource } from '../model/snapshot.js';
@@ -50,22 +50,35 @@ export class ResourceFinder {
     });
   }
 
-  /** Where tags are dear, the likely names are tried first. Only all tags can show that nothing has an address. */
   async ownedAt(kind: Kind, questions: About<'ownedAt'>[]): Promise<Id[][]> {
     const { among, filters } = READERS[kind];
     const addresses = questions.map(({ address }) => address);
-    const patterns = questions.flatMap(({ names }) => names);
-    const sift = (found: Found<Kind>[]) => {
-      const byAddress = groupBy(found, (one) => ownerOfFound(kind, one)?.address);
-      return addresses.map((address) => byAddress.get(address) ?? []);
-    };
-    const likely = among && sift(await among(this.reading, (key) => patterns.some((one) => matchesPattern(key, one))));
-    if (likely?.every((some) => some.some((one) => this.#isOurs(kind, one)))) return this.#answer(kind, likely);
-    const all =
+    const found =
       filters && !among
-        ? listBy(`tag:${ADDRESS_TAG}`, addresses, (some) => this.#list(kind, some))
-        : this.#list(kind, [equalTo('tag-key', [STACK_TAG])]);
-    return this.#answer(kind, sift(await all));
+        ? await listBy(`tag:${ADDRESS_TAG}`, addresses, (some) => this.#list(kind, some))
+        : ((await this.#byLikelyNames(kind, questions)) ?? (await this.#list(kind, [equalTo('tag-key', [STACK_TAG])])));
+    const byAddress = groupBy(found, (one) => ownerOfFound(kind, one)?.address);
+    return this.#answer(
+      kind,
+      addresses.map((address) => byAddress.get(address) ?? []),
+    );
+  }
+
+  /** Undefined where that is not enough: only all tags can show that nothing has an address. */
+  async #byLikelyNames<K extends Kind>(kind: K, questions: About<'ownedAt'>[]): Promise<Found<K>[] | undefined> {
+    const { among, leftBy } = READERS[kind];
+    const patterns = questions.flatMap(({ names }) => names);
+    const likely = (await among?.(this.reading, (key) => patterns.some((one) => matchesPattern(key, one)))) ?? [];
+    const ours = groupBy(
+      likely.filter((one) => this.#isOurs(kind, one)),
+      (one) => ownerOfFound(kind, one)?.address,
+    );
+    if (!questions.every(({ address }) => ours.has(address))) return undefined;
+    const successors = questions
+      .flatMap(({ address }) => ours.get(address) ?? [])
+      .filter(({ tags }) => generationOf(tags) > 0);
+    if (successors.length === 0) return likely;
+    return leftBy && [...likely, ...(await leftBy(this.reading, successors))];
   }
 
   async byId(kind: Kind, questions: About<'id'>[]): Promise<Id[][]> {

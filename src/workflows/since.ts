@@ -70,12 +70,10 @@ export async function changedSince(
       source === home || areAllInDoubt || ![source.file, ...own.flatMap((one) => one.files)].map(pathOf).every(isSame),
   );
   const present = new Set(Array.from(sources.keys(), ({ file }) => pathOf(file)));
+  const listed = new Set(real.values());
   const emptied = differences.filter(
     ({ path, isRemoved }) =>
-      !present.has(path) &&
-      (isRemoved
-        ? folders.some((folder) => isManifestIn(path, folder))
-        : [...real.values()].includes(path) && MANIFEST_FILE.test(path)),
+      !present.has(path) && (isRemoved || listed.has(path)) && folders.some((folder) => isManifestIn(path, folder)),
   );
   const former = parseFormer(
     [

@@ -9,6 +9,7 @@ import { load } from 'js-yaml';
 import * as assert from 'uvu/assert';
 import { merged } from '../../src/model/json.js';
 import { SEALED_ENV, scratchFile } from '../support/command.js';
+import { commitAll, git } from '../support/since.js';
 import { network } from '../support/stack.js';
 import { ec2, envFor, motoSuite, statusOf } from './moto.js';
 
@@ -29,13 +30,16 @@ const FORGES = {
       // The runner hands what one step writes to GITHUB_ENV on to the next.
       return steps.filter((step) => !installs(step)).map((step) => `set -a; . "$GITHUB_ENV"; set +a\n${step}`);
     },
-    env: (api, folder, job, environment) => ({
+    env: (api, folder, job, environment, labels) => ({
       ...pipeline('github-actions').env,
       ENVIRONMENT: pipeline('github-actions').jobs[job].env.ENVIRONMENT.replace(/.*matrix.environment.*/, environment),
       PATH: `${folder}/node_modules/.bin:${process.env.PATH}`,
       GITHUB_API_URL: api,
       GITHUB_REPOSITORY: 'team/infra',
       GITHUB_SHA: 'abc',
+      GITHUB_BASE_REF: 'main',
+      BEFORE: 'HEAD',
+      IS_FULL: String(labels.includes('full-plan')),
       GITHUB_ENV: scratchFile('env', ''),
       GITHUB_STEP_SUMMARY: scratchFile('summary', ''),
       NUMBER: '7',
@@ -54,13 +58,16 @@ const FORGES = {
       const { before_script, script } = gitLabJob(job);
       return [[...before_script, ...script].filter((step) => !installs(step)).join('\n')];
     },
-    env: (api, _folder, job, environment) => ({
+    env: (api, _folder, job, environment, labels) => ({
       ...pipeline('gitlab-ci').variables,
       ENVIRONMENT: environment,
       ...gitLabJob(job).variables,
       CI_API_V4_URL: api,
       CI_PROJECT_ID: '3',
       CI_COMMIT_SHA: 'abc',
+      CI_COMMIT_BEFORE_SHA: 'HEAD',
+      CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD',
+      CI_MERGE_REQUEST_LABELS: labels.join(','),
       CI_MERGE_REQUEST_IID: '7',
       TRUEUP_GITLAB_TOKEN: 'token',
       // With no keys, the SDK trades the token for the role.
@@ -114,7 +121,7 @@ for (const [name, forge] of Object.entries(FORGES)) {
     const env = {
       ...SEALED_ENV,
       ...envFor(),
-      ...forge.env(`http://127.0.0.1:${server.address().port}`, folder, job, environment),
+      ...forge.env(`http://127.0.0.1:${server.address().port}`, folder, job, environment, labels),
     };
     let result = { code: 0, stderr: '' };
     for (const script of forge.scripts(job)) {
@@ -132,6 +139,9 @@ for (const [name, forge] of Object.entries(FORGES)) {
     for (const path of ['stack', 'node_modules/.bin']) mkdirSync(`${folder}/${path}`, { recursive: true });
     const command = `#!/bin/sh\nexec "${process.execPath}" "${resolve('dist/trueup.js')}" "$@"\n`;
     writeFileSync(`${folder}/node_modules/.bin/trueup`, command, { mode: 0o755 });
+    writeFileSync(`${folder}/stack/stack.yaml`, earlier.text);
+    commitAll(folder);
+    git(folder, 'update-ref', 'refs/remotes/origin/main', 'HEAD');
     await once(server.listen(0, '127.0.0.1'), 'listening');
   });
   test.after(() => void server.close());
@@ -163,6 +173,19 @@ for (const [name, forge] of Object.entries(FORGES)) {
     await ec2.createTags({ Resources: [id], Tags: [{ Key: 'team', Value: 'x' }] });
     await runJob('drift', stack, 'passes', 'dev');
     assert.is((await runJob('drift', stack, 'fails', 'prod')).code, 2);
+  });
+
+  test('a pull request reads what it changes, and with the label full-plan everything', async () => {
+    const larger = stack.with('SecurityGroup/other', {});
+    writeFileSync(`${folder}/stack/stack.yaml`, larger.text);
+    commitAll(folder);
+    git(folder, 'update-ref', 'refs/remotes/origin/main', 'HEAD');
+    await runJob('plan', larger, 'passes', 'dev');
+    assert.match(comments[2].body, 'No changes. 2 resources were not checked.');
+    labels.push('full-plan');
+    await runJob('plan', larger, 'passes', 'dev');
+    await runJob('apply-dev', larger, 'passes');
+    assert.is((await statusOf(larger, '--env', 'dev'))['SecurityGroup/other'].state, 'present');
   });
 
   test.run();

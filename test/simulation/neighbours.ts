@@ -52,6 +52,7 @@ export function withNeighbours(settings) {
       subnets,
       allowFrom: own.allowFrom,
       securityGroups: own.allowFrom ? undefined : ['common'],
+      openTargets: true,
       dns: own.isNamed ? 'next.example.com' : undefined,
       listeners: [{ port: 80, forward: 'next' }],
     },

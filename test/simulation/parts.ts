@@ -1,11 +1,14 @@
 /** Plays a case's edits in a stack with more services, and holds the plans of `--since` and `--only` to the full plan. */
 import { isDeepStrictEqual } from 'node:util';
 import { diff } from '../../src/diff/index.js';
+import { HAZARDS } from '../../src/model/plan.js';
 import { TrueupError } from '../../src/model/problem.js';
+import { succeeded } from '../../src/model/progress.js';
 import { Survey } from '../../src/readers/survey.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { unlock } from '../../src/workflows/locking.js';
 import { inquire, liveSource } from '../../src/workflows/plan.js';
+import { Account } from '../support/account.js';
 import { changesBetween } from '../support/since.js';
 import { NEIGHBOURS, withNeighbours } from './neighbours.js';
 import { Broken } from './promises.js';
@@ -37,6 +40,23 @@ async function checkSame(world, flag, manifests, options, whole) {
       `${JSON.stringify(options.only ?? options.changed?.addresses)}\n${shown}`,
       plan,
     );
+}
+
+/**
+ * Steps go in the order of their stages even where they only have a group in common that admits both. So the whole stack
+ * may put a change first that `--only` neither needs nor reads, and the sandbox then judges whether it was needed.
+ */
+async function checkOnly(world, manifests, options) {
+  const whole = await planOfWhole(world, manifests, options);
+  const { plan } = (await new Run(world).makePlan(manifests, options).catch(unlessRefused)) ?? {};
+  if (!plan || !whole || plan.changes.length >= whole.changes.length)
+    return checkSame(world, '--only', manifests, options, whole);
+  world.count('--only', 'fewer changes');
+  const { outcome, lost } = await new Account(world.sandbox, world.role)
+    .copy()
+    .attempt({ load: () => manifests }, { ...options, allow: HAZARDS });
+  if (!succeeded(outcome) || lost.length > 0)
+    throw new Broken('--only lacks a change that it needs', JSON.stringify([outcome.failed, lost]), plan);
 }
 
 function nextDoor({ random }, count) {
@@ -94,7 +114,7 @@ async function play(world, given) {
     const change = whole?.changes[Math.floor(world.random() * whole.changes.length)];
     if (!change || ![given.edit, others[1]].includes(edit)) continue;
     const only = { only: [change.address] };
-    await checkSame(world, '--only', wanted, only, await planOfWhole(world, wanted, only));
+    await checkOnly(world, wanted, only);
   }
   if (given.incident) await interrupt(world, given, before, former);
 }

@@ -14,7 +14,7 @@ import {
 import type { Fields } from '../../../model/kinds/index.js';
 import { readSettings } from '../../../model/setting.js';
 import { unusual } from '../../extras/extra.js';
-import type { Reader } from '../../reader.js';
+import { listWhole, type Reader } from '../../reader.js';
 import { fromAwsAttributes, listTargetGroups, readElbv2Tags, withTagsApart } from './listings.js';
 
 function toFields(found: Reply<TargetGroup>): Fields<'TargetGroup'> {
@@ -49,8 +49,19 @@ export const untaggedGroups: Pick<Reader<'TargetGroup'>, 'list'> = {
     }),
 };
 
+const tagged = withTagsApart(untaggedGroups, readElbv2Tags);
+
 export const targetGroup: Reader<'TargetGroup'> = {
-  ...withTagsApart(untaggedGroups, readElbv2Tags),
+  ...tagged,
+
+  // One that a listener still names is found by way of its load balancer.
+  async leftBy(reading, successors) {
+    const vpcs = new Set(successors.map(({ fields }) => fields.vpc));
+    const all = await listWhole(untaggedGroups, reading);
+    const idle = all.filter(({ fields, facts }) => vpcs.has(fields.vpc) && facts.balancers.length === 0);
+    const ids = new Set<string>(idle.map(({ id }) => id));
+    return tagged.among(reading, (key) => ids.has(key));
+  },
 
   complete: ({ aws }, groups) =>
     Promise.all(

@@ -272,7 +272,7 @@ test("status gives a machine's phase, zone, provider id, addresses, names and vo
   const account = await running(database);
   const status = await statusOf(account, database);
   const [found] = instancesIn(account);
-  assert.equal(status['Instance/db'], {
+  assert.equal(JSON.parse(JSON.stringify(status['Instance/db'])), {
     id: found.InstanceId,
     phase: 'running',
     type: 't3.micro',
