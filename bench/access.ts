@@ -7,8 +7,9 @@ import { renderFailure } from '../src/report/outcome-text.js';
 import { applyStack } from '../src/workflows/apply.js';
 import { planFrom } from '../src/workflows/plan.js';
 import { Account } from '../test/support/account.js';
-import { fleet, guardedFleet } from './fleet.js';
-import { median } from './measure.js';
+import { EDITS, fleet, guardedFleet } from './fleet.js';
+import { median, note } from './measure.js';
+import { accountWith } from './scale.js';
 
 const isAboutAccess = ({ topic }) => topic === 'network' || topic === 'aclEntries';
 
@@ -29,10 +30,15 @@ async function planOnce(account, stack, isAnalysed) {
   return { seconds: (user + system) / 1e6, calls: account.sandbox.calls.length - callsBefore };
 }
 
-async function compare(name, stack, edited, rounds) {
+async function running(stack) {
   const account = new Account();
   const applied = await applyStack(await account.session(stack), { review() {} });
   if (!succeeded(applied.outcome)) throw new Error(renderFailure(applied));
+  return account;
+}
+
+async function compare(name, account, edited, rounds) {
+  note(name);
   const runs = [];
   for (let round = 0; round <= rounds; round++)
     runs.push([await planOnce(account, edited, false), await planOnce(account, edited, true)]);
@@ -44,14 +50,19 @@ async function compare(name, stack, edited, rounds) {
   return { name, plain, analysed };
 }
 
-export async function accessCosts(rounds) {
-  const [services, groups] = [fleet(500), guardedFleet(300, 50)];
+export async function accessCosts(services, rounds) {
+  const groups = guardedFleet(300, 50);
   const [first, ...rules] = groups.documents.find(({ metadata }) => metadata.name === 'group7').spec.ingress;
   return [
-    await compare('One port among 500 services', services, services.with('TargetGroup/svc7-80', { port: 81 }), rounds),
+    await compare(
+      `One port among ${services} services`,
+      await accountWith(services),
+      EDITS.port.manifests(fleet(services)),
+      rounds,
+    ),
     await compare(
       'One rule among 300 groups of 50',
-      groups,
+      await running(groups),
       groups.with('SecurityGroup/group7', { ingress: [{ ...first, ports: 81 }, ...rules] }),
       rounds,
     ),

@@ -19,8 +19,15 @@ function peaksOf(pid) {
   }
 }
 
-/** Runs a whole process, which must exit 0. Memory is the most that it and its children had between them. */
-export async function measure([program, args, options]) {
+/** The processor time of this process's children that have ended, which Linux counts in hundredths of a second. */
+function childrensCpuSeconds() {
+  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ').at(-1).split(' ').slice(13, 15);
+  return (Number(user) + Number(system)) / 100;
+}
+
+/** Runs a whole process. Memory is the most that it and its children had between them. */
+export async function measure([program, args, options], exitCode = 0) {
+  const cpuBefore = childrensCpuSeconds();
   const start = performance.now();
   const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
   let kilobytes = 0;
@@ -33,12 +40,24 @@ export async function measure([program, args, options]) {
   const [[code], ...output] = await Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]);
   const seconds = (performance.now() - start) / 1000;
   clearInterval(sampler);
-  if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited ${code}:\n${output.join('').slice(-3000)}`);
-  return { seconds, megabytes: kilobytes / 1024 };
+  if (code !== exitCode)
+    throw new Error(`${program} ${args.join(' ')} exited ${code}:\n${output.join('').slice(-3000)}`);
+  return { seconds, cpuSeconds: childrensCpuSeconds() - cpuBefore, megabytes: kilobytes / 1024 };
 }
 
 export const median = (values) => values.toSorted((left, right) => left - right)[Math.floor((values.length - 1) / 2)];
 
 /** The median of each figure. */
-export const medians = (runs) =>
-  Object.fromEntries(Object.keys(runs[0]).map((name) => [name, median(runs.map((run) => run[name]))]));
+export const medians = (runs) => ({
+  ...Object.fromEntries(Object.keys(runs[0]).map((name) => [name, median(runs.map((run) => run[name]))])),
+  runs: runs.length,
+});
+
+export async function repeat(rounds, run) {
+  const runs = [];
+  while (runs.length < rounds) runs.push(await run());
+  return medians(runs);
+}
+
+/** Says what is under way, and for how long the benchmark has run. */
+export const note = (text) => console.error(`  ${new Date(performance.now()).toISOString().slice(14, 19)} ${text}`);

@@ -1,60 +1,81 @@
-/** Stands before moto and answers each read from memory after a fixed delay, so that moto's own speed does not count. */
+/** Stands before an emulator and answers each read from memory after a fixed delay, so that its speed does not count. */
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { rateLimiter } from './limits.js';
+import { errorFor, readRequest } from './wire.js';
 
 const LATENCY_MS = 50;
 
 const isRead = (action) => /^(Describe|Get|List)/.test(action);
 
-export async function startProxy(upstream) {
-  const remembered = new Map();
+const isPassedOn = ([header]) =>
+  /^(authorization|content-type|smithy-protocol|location|x-amzn?-(target|query|errortype))/.test(header);
+
+export function motoServer(address) {
   // moto is not safe for calls side by side.
   const inTurn = pLimit(1);
+  return ({ method, url, headers, body }) =>
+    inTurn(async () => {
+      const options = { method, headers: Object.entries(headers).filter(isPassedOn) };
+      const reply = await fetch(address + url, { ...options, body: body.length > 0 ? body : undefined });
+      return {
+        status: reply.status,
+        headers: Object.fromEntries([...reply.headers].filter(isPassedOn)),
+        body: Buffer.from(await reply.arrayBuffer()),
+      };
+    });
+}
+
+/** `forward` gives the emulator's reply to a request. */
+export async function startProxy(forward) {
+  const remembered = new Map();
   let refusalFor: ReturnType<typeof rateLimiter> | undefined;
   let counts: Record<string, number>;
+  let isReplaying: boolean;
 
-  const forward = (request, body) =>
-    inTurn(async () => {
-      const { authorization, 'content-type': type, 'x-amz-target': target } = request.headers;
-      const headers = { authorization, 'content-type': type, ...(target && { 'x-amz-target': target }) };
-      const reply = await fetch(upstream + request.url, { method: request.method, headers, body });
-      return { status: reply.status, type: reply.headers.get('content-type'), body: await reply.text() };
-    });
-
-  function answer(request, body) {
-    const service = /Credential=[^/]*\/[^/]*\/[^/]*\/([^/]*)/.exec(request.headers.authorization)?.[1];
-    const parameters = new URLSearchParams(body);
-    const action = parameters.get('Action') ?? request.headers['x-amz-target']?.split('.').at(-1);
-    const refusal = refusalFor?.(service, parameters);
+  function answer(request) {
+    const refusal = refusalFor?.(request);
     counts[refusal ? 'throttled' : 'calls']++;
     if (refusal) return refusal;
-    if (!isRead(action)) {
+    if (!isRead(request.action)) {
       // trueup's lock changes nothing that a plan reads.
-      const isLock = /trueup-lock-|heartbeat|Action=DeleteLaunchTemplate&/.test(body);
-      return forward(request, body).finally(() => isLock || remembered.clear());
+      const isLock = /trueup-lock-|heartbeat|Action=DeleteLaunchTemplate&/.test(request.body);
+      return forward(request).finally(() => isLock || remembered.clear());
     }
-    parameters.sort();
-    const key = `${service} ${request.headers['x-amz-target'] ? body : parameters}`;
-    if (!remembered.has(key)) {
+    // moto issues a certificate when time has passed, with no write.
+    if (!remembered.has(request.key) || (!isReplaying && request.service === 'acm')) {
       counts.forwarded++;
-      remembered.set(key, forward(request, body));
+      remembered.set(request.key, forward(request));
     }
-    return remembered.get(key);
+    return remembered.get(request.key);
   }
 
-  const server = createServer(async (request, response) => {
-    const [reply] = await Promise.all([text(request).then((body) => answer(request, body)), setTimeout(LATENCY_MS)]);
-    response.writeHead(reply.status, { 'content-type': reply.type }).end(reply.body);
-  }).listen(0, '127.0.0.1');
+  /** A failure is the tool's to report. Thrown here, it would end the whole benchmark. */
+  async function reply(message) {
+    const request = await readRequest(message);
+    try {
+      return await answer(request);
+    } catch (error) {
+      console.error(error);
+      remembered.delete(request.key);
+      return errorFor(request, 500, 'InternalFailure');
+    }
+  }
+
+  const server = createServer((message, response) =>
+    Promise.all([reply(message), setTimeout(LATENCY_MS)]).then(
+      ([{ status, headers, body }]) => response.writeHead(status, headers).end(body),
+      () => response.destroy(),
+    ),
+  ).listen(0, '127.0.0.1');
   await once(server, 'listening');
 
   /** Starts a run with full buckets, and returns its counts as they grow. */
-  function begin({ limited = false } = {}) {
+  function begin({ limited = false, writes = false } = {}) {
     refusalFor = limited ? rateLimiter() : undefined;
+    isReplaying = !writes;
     counts = { calls: 0, throttled: 0, forwarded: 0 };
     return counts;
   }

@@ -17,8 +17,20 @@ export const raceTable = (results) =>
       cost(row.trueup),
       `${cost(row.tofu)} (${row.tofu.parallelism})`,
       speedUp(row).toFixed(1),
-      row.rounds,
+      [...new Set([row.trueup, row.tofu].map(({ runs = 1 }) => runs))].join(' and '),
     ]),
+  );
+
+export const growthTable = (rows) =>
+  table(
+    ['Services', 'CPU time of a first apply', 'Memory', 'Runs'],
+    rows.map((row) => [row.services, time(row.cpuSeconds), `${Math.round(row.megabytes)} MB`, row.runs]),
+  );
+
+export const crowdTable = (rows) =>
+  table(
+    ['Services', "Strangers' target groups", 'One changed port, `--since`', 'Throttled calls', 'Runs'],
+    rows.map((row) => [row.services, row.strangers.toLocaleString('en'), cost(row), row.throttled, row.runs]),
   );
 
 export const scaleTable = (rows) =>

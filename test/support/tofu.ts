@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import { SEALED_ENV, scratchFile } from './command.js';
 
 const HOME = resolve(process.env.TOFU_HOME ?? '.tools/tofu');
@@ -14,13 +14,14 @@ function installTofu() {
 }
 
 /** A configuration in a folder of its own. `command(verb, ...flags)` gives the arguments for `spawn`. */
-export function tofuProject(file, endpoint, ...variables) {
+export function tofuProject(file, endpoint, { variables = [], beside = [] } = {}) {
   const program = installTofu();
   const cwd = scratchFile('tofu');
   const env = { ...SEALED_ENV, AWS_ENDPOINT_URL: endpoint, AWS_REGION: 'us-east-1', CHECKPOINT_DISABLE: '1' };
   const edit = (change) => writeFileSync(`${cwd}/fleet.tf`, change(readFileSync(file, 'utf8')));
   mkdirSync(cwd);
   edit((text) => text);
+  for (const other of beside) copyFileSync(other, `${cwd}/${basename(other)}`);
   execFileSync(program, ['init', `-plugin-dir=${HOME}/plugins`], { cwd, env });
   const command = (verb, ...flags) => [
     program,
@@ -30,5 +31,6 @@ export function tofuProject(file, endpoint, ...variables) {
   return { command, edit };
 }
 
-/** The benchmark's fleet. */
-export const tofuFleet = (services, endpoint) => tofuProject('bench/fleet.tf', endpoint, `services=${services}`);
+/** The benchmark's fleet, with any further files of configuration. */
+export const tofuFleet = (services, endpoint, beside = []) =>
+  tofuProject('bench/fleet.tf', endpoint, { variables: [`services=${services}`], beside });
