@@ -11,6 +11,7 @@ import { tofuFleet } from '../test/support/tofu.js';
 import { DOMAIN, EDITS, equippedFleet, fleet } from './fleet.js';
 import { measure } from './measure.js';
 import { motoServer, startProxy } from './proxy.js';
+import { withCborAsJson } from './wire.js';
 
 export const asYaml = (documents) => documents.map((document) => dump(document, { noRefs: true })).join('---\n');
 
@@ -83,11 +84,12 @@ const tofuOn = (services, isEquipped) => (url) => {
 async function inMoto(setUp, needsZone) {
   const moto = await startMoto();
   if (needsZone) {
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
     const credentials = { accessKeyId: 'testing', secretAccessKey: 'testing' };
     const route53 = new Route53({ endpoint: moto.url, region: 'us-east-1', credentials });
     await route53.createHostedZone({ Name: DOMAIN, CallerReference: 'bench' });
   }
-  const tool = await contestant(motoServer(moto.url), setUp);
+  const tool = await contestant(withCborAsJson(motoServer(moto.url)), setUp);
   return { ...tool, stop: () => [tool.stop(), moto.stop()] };
 }
 

@@ -43,19 +43,7 @@ export function partsFor({ services, rounds }) {
   }
 
   return {
-    small: async () => race(await runningFleet(1), FIRST_CALLS.small, false),
-
-    async since() {
-      const { refreshed, unrefreshed } = await changedPort(await largeFleet(), rounds);
-      const what = `One changed port, ${nameOf(services)}, rate limits on`;
-      return {
-        table: raceTable({ [what]: refreshed, 'The same, OpenTofu with `-refresh=false`': unrefreshed }),
-        targets: { ...timesAsFast(what, refreshed, 40), ...timesAsFast(what, unrefreshed, 4, '-refresh=false') },
-      };
-    },
-
-    large: async () => race(await largeFleet(), FIRST_CALLS.large, true),
-
+    // This comes before any moto, whose end would add its CPU time to the run under way.
     async growth() {
       const [few, all] = [await firstApplies(services, rounds), await firstApplies(many, rounds)];
       const what = `First apply, ${many} services, times the CPU time of ${services}`;
@@ -73,6 +61,19 @@ export function partsFor({ services, rounds }) {
         },
       };
     },
+
+    small: async () => race(await runningFleet(1), FIRST_CALLS.small, false),
+
+    async since() {
+      const { refreshed, unrefreshed } = await changedPort(await largeFleet(), rounds);
+      const what = `One changed port, ${nameOf(services)}, rate limits on`;
+      return {
+        table: raceTable({ [what]: refreshed, 'The same, OpenTofu with `-refresh=false`': unrefreshed }),
+        targets: { ...timesAsFast(what, refreshed, 40), ...timesAsFast(what, unrefreshed, 4, '-refresh=false') },
+      };
+    },
+
+    large: async () => race(await largeFleet(), FIRST_CALLS.large, true),
 
     async equipped() {
       const row = await equippedPlans(services);

@@ -1,5 +1,6 @@
 /** What the proxy has to know of AWS's protocols: what a request asks for, and how to refuse it. */
 import { buffer } from 'node:stream/consumers';
+import { cbor, dateToTag } from '@smithy/core/cbor';
 
 export async function readRequest(message) {
   const { method, url, headers } = message;
@@ -25,16 +26,31 @@ export function xmlError(service, status, code) {
   return { status, headers: { 'content-type': 'text/xml' }, body };
 }
 
-/** A map of one pair of texts, each shorter than 24 bytes. */
-const cborPair = (...texts) =>
-  Buffer.from([0xa1, ...texts.flatMap((text) => [0x60 + text.length, ...Buffer.from(text)])]);
+const cborReply = (status, value) => ({
+  status,
+  headers: { 'content-type': 'application/cbor', 'smithy-protocol': 'rpc-v2-cbor' },
+  body: cbor.serialize(value),
+});
+
+const isCbor = ({ headers }) => 'smithy-protocol' in headers;
+
+/** OpenTofu speaks CBOR to CloudWatch, and moto only JSON. The two differ in nothing else but their times. */
+export const withCborAsJson = (forward) => async (request) => {
+  if (!isCbor(request)) return forward(request);
+  const headers = {
+    authorization: request.headers.authorization,
+    'content-type': 'application/x-amz-json-1.0',
+    'x-amz-target': `GraniteServiceVersion20100801.${request.action}`,
+  };
+  const reply = await forward({ ...request, url: '/', headers, body: JSON.stringify(cbor.deserialize(request.body)) });
+  const withTimes = (key, value) => (key.endsWith('Timestamp') ? dateToTag(new Date(value * 1000)) : value);
+  return cborReply(reply.status, JSON.parse(reply.body.toString() || '{}', withTimes));
+};
 
 /** In the protocol that the request speaks. */
-export function errorFor({ service, headers }, status, code) {
-  const { 'content-type': type, 'smithy-protocol': protocol } = headers;
-  if (protocol)
-    return { status, headers: { 'content-type': type, 'smithy-protocol': protocol }, body: cborPair('__type', code) };
-  if (type?.includes('json'))
-    return { status, headers: { 'content-type': type }, body: JSON.stringify({ __type: code }) };
-  return xmlError(service, status, code);
+export function errorFor(request, status, code) {
+  const type = request.headers['content-type'];
+  if (isCbor(request)) return cborReply(status, { __type: code });
+  if (type?.includes('json')) return { status, headers: { 'content-type': type }, body: JSON.stringify({ __type: code }) };
+  return xmlError(request.service, status, code);
 }
