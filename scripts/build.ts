@@ -1,9 +1,11 @@
 /** Bundles the command and the library into dist/. Bundling is what makes it start fast, and it pins what users run. */
 import { execSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
-import { build, type Plugin } from 'esbuild';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { bytecodeFileOf, compile } from '../src/cli/bytecode.js';
 import { AJV_OPTIONS, jsonSchemaFor, SCHEMA_NAMES, type SchemaName } from '../src/manifest/validators.js';
 
 function validatorSource(name: SchemaName): string {
@@ -29,8 +31,8 @@ const precompile: Plugin = {
   name: 'precompile-validators',
   setup: ({ onLoad }) =>
     onLoad({ filter: /manifest[\\/]validators\.ts$/ }, () => ({
-      contents: `import { createRequire } from 'node:module';
-        const load = createRequire(import.meta.url);
+      // Through `load`, since esbuild would take a path after `require` for files to bundle.
+      contents: `const load = require;
         export const validatorFor = (name) => load('./validators/' + name + '.cjs');`,
     })),
 };
@@ -48,24 +50,64 @@ const shakeSchemas: Plugin = {
     }),
 };
 
-rmSync('dist', { recursive: true, force: true });
-await buildValidators();
-await build({
-  entryPoints: { trueup: 'src/cli/main.ts', index: 'src/index.ts' },
-  outdir: 'dist',
+/** V8 compiles a function at its first call unless told otherwise, and takes only bytecode that is saved under its usual flags. */
+function saveBytecode(file: string): void {
+  setFlagsFromString('--no-lazy');
+  const script = compile(file);
+  setFlagsFromString('--lazy');
+  writeFileSync(bytecodeFileOf(file), script.createCachedData());
+}
+
+const BUNDLE: BuildOptions = {
   bundle: true,
-  splitting: true,
   minify: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20',
   // The SDK's ES modules can be shaken down to the calls in use; its CommonJS files cannot.
   mainFields: ['module', 'main'],
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
   define: { __filename: '""' },
   plugins: [precompile, shakeSchemas],
   logLevel: 'warning',
+};
+
+/** Node 20 can keep bytecode for a script and not for an ES module, and esbuild splits only ES modules. */
+async function buildCommand(): Promise<void> {
+  const { outputFiles } = await build({
+    ...BUNDLE,
+    entryPoints: ['src/cli/main.ts'],
+    outdir: 'dist/',
+    outExtension: { '.js': '.cjs' },
+    splitting: true,
+    format: 'esm',
+    write: false,
+  });
+  for (const { path, text } of outputFiles) {
+    await build({
+      stdin: { contents: text },
+      outfile: path,
+      format: 'cjs',
+      platform: 'node',
+      minifyWhitespace: true,
+      minifyIdentifiers: true,
+      supported: { 'dynamic-import': false },
+    });
+    saveBytecode(path);
+  }
+  for (const name of SCHEMA_NAMES) saveBytecode(`dist/validators/${name}.cjs`);
+  await build({ ...BUNDLE, entryPoints: ['src/cli/launcher.ts'], outfile: 'dist/trueup.js', format: 'esm' });
+}
+
+rmSync('dist', { recursive: true, force: true });
+await buildValidators();
+await build({
+  ...BUNDLE,
+  entryPoints: ['src/index.ts'],
+  outdir: 'dist',
+  splitting: true,
+  format: 'esm',
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
 });
+await buildCommand();
 execSync('tsc --project scripts/tsconfig.types.json', { stdio: 'inherit' });
