@@ -10,8 +10,7 @@ const LATENCY_MS = 50;
 
 const isRead = (action) => /^(Describe|Get|List)/.test(action);
 
-const isPassedOn = ([header]) =>
-  /^(authorization|content-type|location|x-amzn?-(target|query|errortype))/.test(header);
+const isPassedOn = ([header]) => /^(authorization|content-type|location|x-amzn?-(target|query|errortype))/.test(header);
 
 export function motoServer(address) {
   // moto is not safe for calls side by side.

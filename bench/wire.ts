@@ -51,6 +51,7 @@ export const withCborAsJson = (forward) => async (request) => {
 export function errorFor(request, status, code) {
   const type = request.headers['content-type'];
   if (isCbor(request)) return cborReply(status, { __type: code });
-  if (type?.includes('json')) return { status, headers: { 'content-type': type }, body: JSON.stringify({ __type: code }) };
+  if (type?.includes('json'))
+    return { status, headers: { 'content-type': type }, body: JSON.stringify({ __type: code }) };
   return xmlError(request.service, status, code);
 }
