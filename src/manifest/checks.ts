@@ -32,12 +32,16 @@ export function checkReferences(
   refuse: Refuse,
 ): void {
   for (const reference of referencesIn(spec)) {
-    const known = new Set([reference.refersTo, reference.orElse].flatMap((kind) => [...(names.get(kind ?? '') ?? [])]));
-    if (!('name' in reference) || known.has(reference.name) || unaddressed.has(reference.name)) continue;
+    if (!('name' in reference) || unaddressed.has(reference.name)) continue;
+    const known = [reference.refersTo, reference.orElse].flatMap((kind) => names.get(kind ?? '') ?? []);
+    if (known.some((some) => some.has(reference.name))) continue;
     refuse(
       reference.at,
       `There is no ${reference.refersTo} named ${quoted(reference.name)} in this stack.`,
-      didYouMean(nameOf(reference.name), [...known]) ?? 'Declare it, or refer to an existing one by id or by tags.',
+      didYouMean(
+        nameOf(reference.name),
+        known.flatMap((some) => [...some]),
+      ) ?? 'Declare it, or refer to an existing one by id or by tags.',
     );
   }
 }

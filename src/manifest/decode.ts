@@ -26,14 +26,14 @@ export function decode(root: Schema, document: unknown, { readFile, faults, repo
     if (items && Array.isArray(value)) return value.map((item, index) => visit(items, item, `${at}/${index}`));
     // Later checks walk what is decoded, and must not meet a map or a list where none belongs.
     if (schema.type !== 'object' || !isRecord(value)) return typeof value === 'object' ? undefined : value;
-    const defaults = Object.entries(properties).map(([name, property]) => [name, property.default] as const);
-    const entries = Object.entries({ ...Object.fromEntries(defaults), ...value });
-    return Object.fromEntries(
-      entries.flatMap(([name, item]) => {
-        const property = propertySchema(schema, name);
-        return property && item !== undefined ? [[name, visit(property, item, `${at}/${name}`)]] : [];
-      }),
-    );
+    const added = Object.keys(value).filter((name) => !Object.hasOwn(properties, name));
+    const entries: [string, unknown][] = [];
+    for (const name of [...Object.keys(properties), ...added]) {
+      const property = propertySchema(schema, name);
+      const item = Object.hasOwn(value, name) ? value[name] : property?.default;
+      if (property && item !== undefined) entries.push([name, visit(property, item, `${at}/${name}`)]);
+    }
+    return Object.fromEntries(entries);
   }
 
   function visit(schema: Schema, given: unknown, at: string): unknown {

@@ -1,5 +1,6 @@
 import { accessSpec } from '../model/access.js';
 import { API_VERSION, isKind, KIND_NAMES, type Kind } from '../model/address.js';
+import { rememberedBy } from '../model/collections.js';
 import { resourceName, stackSpec } from '../model/desired.js';
 import { MODELS } from '../model/kinds/index.js';
 import { constrained, defaulted, optional, required, type Schema } from '../model/schema.js';
@@ -56,7 +57,9 @@ const COPIES = {
   forEach: optional(list(anything), 'Repeats the document, with each item as `$(each)`.'),
 };
 
-export function documentSchema(kind: DocumentKind): Schema {
+export const documentSchema = rememberedBy(String, schemaOf);
+
+function schemaOf(kind: DocumentKind): Schema {
   const { spec, summary }: { spec: Schema; summary: string } = isKind(kind) ? MODELS[kind] : OTHER_DOCUMENTS[kind];
   return object(
     {

@@ -75,3 +75,12 @@ export function remembered<K extends object, V>(derive: (key: K) => V): (key: K)
   const known = new WeakMap<K, V>();
   return (key) => known.get(key) ?? (known.set(key, derive(key)).get(key) as V);
 }
+
+/** The same for what follows from a few words, which `keyOf` joins. */
+export function rememberedBy<T, V>(keyOf: (given: T) => string, derive: (given: T) => V): (given: T) => V {
+  const known = new Map<string, V>();
+  return (given) => {
+    const key = keyOf(given);
+    return known.get(key) ?? (known.set(key, derive(given)).get(key) as V);
+  };
+}

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import equal from 'fast-deep-equal';
-import { isRecord } from './collections.js';
+import { isRecord, rememberedBy } from './collections.js';
 
 const keysOf = (record: Record<string, unknown>) => Object.keys(record).filter((key) => record[key] !== undefined);
 
@@ -47,19 +47,29 @@ export function differs(left: unknown, right: unknown): boolean {
   return keys.length !== keysOf(right).length || keys.some((key) => differs(left[key], right[key]));
 }
 
-/** `path` is a name, or names joined by dots. */
-export const valueAt = (value: unknown, path: string): unknown =>
-  path.includes('.') ? path.split('.').reduce(valueAt, value) : isRecord(value) ? value[path] : undefined;
+const namesIn = rememberedBy(String, (path: string) => path.split('.'));
 
-function withValue(record: object, [key = '', ...inner]: string[], value: unknown): object {
-  if (inner.length === 0) return { ...record, [key]: value };
-  const group = withValue(valueAt(record, key) ?? {}, inner, value);
-  return { ...record, [key]: Object.values(group).some((item) => item !== undefined) ? group : undefined };
+/** `path` is a name, or names joined by dots. */
+export function valueAt(value: unknown, path: string): unknown {
+  let found = value;
+  for (const name of namesIn(path)) found = isRecord(found) ? found[name] : undefined;
+  return found;
 }
 
 /** With these values at their dotted paths. An inner object that is left with no value becomes undefined. */
-export const withValues = <T extends object>(record: T, entries: (readonly [path: string, value: unknown])[]): T =>
-  entries.reduce((all, [path, value]) => withValue(all, path.split('.'), value) as T, record);
+export function withValues<T extends object>(record: T, entries: (readonly [path: string, value: unknown])[]): T {
+  if (entries.length === 0) return record;
+  const copy = { ...record } as Record<string, unknown>;
+  for (const [path, value] of entries) {
+    const [key = '', ...inner] = namesIn(path);
+    if (inner.length === 0) copy[key] = value;
+    else {
+      const group = withValues(copy[key] ?? {}, [[inner.join('.'), value]]);
+      copy[key] = Object.values(group).some((item) => item !== undefined) ? group : undefined;
+    }
+  }
+  return copy as T;
+}
 
 /** Objects are merged key by key. Where both have any other value, the first has the say. */
 export function merged<T>(first: T, second: unknown): T {

@@ -1,6 +1,6 @@
 /** The tags that say what a stack owns. Their format is stored data: see docs/formats.md. */
 import { createHash } from 'node:crypto';
-import { filterKeys, sortedEntries, sortedSet } from './collections.js';
+import { filterKeys, rememberedBy, sortedEntries, sortedSet } from './collections.js';
 import type { Tags } from './tags.js';
 
 export const STACK_TAG = 'trueup:stack';
@@ -65,7 +65,9 @@ export const withNotes = (tags: Tags, notes: Notes): Tags => ({
 
 export const asLeftover = (tags: Tags): Tags => withNotes(tags, { leftover: 'true' });
 
-const keyDigest = (key: string) => createHash('sha256').update(key).digest('base64url').slice(0, KEY_DIGEST_LENGTH);
+const keyDigest = rememberedBy(String, (key: string) =>
+  createHash('sha256').update(key).digest('base64url').slice(0, KEY_DIGEST_LENGTH),
+);
 
 /** Some keys of tags, short enough for the value of another. */
 export const keyList = (keys: string[]): string => sortedSet(keys.map(keyDigest)).join('');
@@ -97,8 +99,9 @@ export function tagsSetByTrueup(tags: Tags): Tags {
 
 const partDigest = (part: string) => keyDigest(part).slice(0, PART_DIGEST_LENGTH);
 
-const partDigestsIn = (tags: Tags): string[] =>
-  tags[PARTS_TAG]?.match(new RegExp(`.{${PART_DIGEST_LENGTH}}`, 'g')) ?? [];
+const PART_DIGEST = new RegExp(`.{${PART_DIGEST_LENGTH}}`, 'g');
+
+const partDigestsIn = (tags: Tags): string[] => tags[PARTS_TAG]?.match(PART_DIGEST) ?? [];
 
 /** The tag that records what cannot be tagged, such as an attachment or a hook, on top of what `earlier` records. */
 export function partsTag(parts: string[], earlier: Tags = {}): { tag: Tags; count: number } {

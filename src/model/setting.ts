@@ -2,7 +2,7 @@
  * A setting is a field whose value passes between a manifest and AWS unchanged but for its spelling. Its row in a kind's
  * field table also says where AWS keeps it, and reading, comparing, writing and importing follow from that.
  */
-import { isRecord, remembered } from './collections.js';
+import { isRecord, remembered, rememberedBy } from './collections.js';
 import type { Id } from './id.js';
 import { merged, valueAt, withoutPaths, withValues } from './json.js';
 import type { Refuse } from './problem.js';
@@ -144,7 +144,7 @@ export const rowsOf = remembered((table: Table): [name: string, field: Schema][]
 );
 
 /** The manifest's field that a row belongs to: its group, or itself. */
-export const fieldOfRow = (name: string): string => name.replace(/\..*/, '');
+export const fieldOfRow = rememberedBy(String, (name: string) => name.replace(/\..*/, ''));
 
 export const pointerTo = (name: string): string => `/spec/${name.replaceAll('.', '/')}`;
 

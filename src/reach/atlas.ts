@@ -1,7 +1,7 @@
 /** A network with what a walk looks up in it: the rules, entries and routes that apply to a range of addresses. */
 
 import { isIpv6, looksLikeAddress } from '../model/cidr.js';
-import { append, remembered, sortBy } from '../model/collections.js';
+import { append, groupByEach, remembered, rememberedBy, sortBy } from '../model/collections.js';
 import { asId, type Id, isPrefixList } from '../model/id.js';
 import type { Direction } from '../model/kinds/security/rules.js';
 import type {
@@ -16,7 +16,7 @@ import type {
 } from '../model/network.js';
 import { entriesOf } from '../model/network.js';
 import { cidrsOf, INTERNET, PRIVATE, type Range, rangeOf } from './addresses.js';
-import { covers, cutsOf, type Spans, split } from './spans.js';
+import { covers, cutsWithin, type Spans, split } from './spans.js';
 
 /** Addresses that every rule, entry and route on their way treats alike. With no host, they stand for whoever has them. */
 export interface Place {
@@ -46,6 +46,7 @@ export class Atlas {
   readonly #subnets = new Map<Id, NetworkSubnet>();
   readonly #poolsByRegistry = new Map<Id, Id[]>();
   readonly #hostsByTarget = new Map<string, Host[]>();
+  #balancersByTarget: Map<string, Id[]> | undefined;
   /** The edges of every range that a route or a network ACL names. There are few, unlike those of security groups. */
   readonly #sharedEdges: Range[];
 
@@ -73,7 +74,7 @@ export class Atlas {
     return Object.keys(this.network.balancers).map(asId);
   }
 
-  forwardsOf(balancer: Id): Forward[] {
+  readonly forwardsOf = rememberedBy(String, (balancer: Id): readonly Forward[] => {
     const { listeners = [], isCrossZone } = this.network.balancers[balancer] ?? {};
     return listeners.flatMap((listener) =>
       listener.forwards.flatMap(({ registry, port: given }) => {
@@ -86,13 +87,20 @@ export class Atlas {
         return [{ ...found, listener, registry, targets, isCrossZone: found.isCrossZone ?? isCrossZone }];
       }),
     );
-  }
+  });
 
   /** The network load balancers that have this application one as a target. */
   balancersAhead(id: Id): Id[] {
     const { balancers, registries } = this.network;
-    const hasIt = ({ registry }: { registry: Id }) => registries[registry]?.targets.some((target) => target.id === id);
-    return this.balancerIds.filter((other) => balancers[other]?.listeners.some(({ forwards }) => forwards.some(hasIt)));
+    const registriesOf = (other: Id) => balancers[other]?.listeners.flatMap(({ forwards }) => forwards) ?? [];
+    this.#balancersByTarget ??= groupByEach(
+      this.balancerIds,
+      (other) =>
+        new Set(
+          registriesOf(other).flatMap(({ registry }) => registries[registry]?.targets.map((target) => target.id) ?? []),
+        ),
+    );
+    return this.#balancersByTarget.get(id) ?? [];
   }
 
   /** Whether a CIDR or a prefix list names some of a VPC's addresses, and not all of them. */
@@ -199,11 +207,12 @@ export class Atlas {
   split(places: readonly Place[], edges: readonly Range[]): Place[] {
     const isSingle = ([start, end]: Range) => end - start === 1n;
     if (places.every(({ range }) => isSingle(range))) return [...places];
-    const cuts = cutsOf(edges);
+    // The same few ranges come many times over, and numbers of this size are slow to hash and sort.
+    const distinct = [...new Set(edges)];
     const isTaken = (range: Range) =>
       isSingle(range) && cidrsOf(range).some((cidr) => this.#hostsByTarget.has(cidr.replace(/\/.*/, '')));
     return places.flatMap((place) => {
-      const pieces = split(place.range, cuts);
+      const pieces = split(place.range, cutsWithin(place.range, distinct));
       const possible = place.host && pieces.length > 1 ? pieces.filter((range) => !isTaken(range)) : pieces;
       return possible.map((range) => ({ ...place, range }));
     });

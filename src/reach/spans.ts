@@ -32,15 +32,17 @@ export function intersect<N extends Whole>(left: Spans<N>, right: Spans<N>): Spa
 }
 
 export function subtract<N extends Whole>(whole: Spans<N>, part: Spans<N>): Spans<N> {
-  return whole.flatMap(([start, end]) => {
-    const remains: Span<N>[] = [];
+  const remains: Span<N>[] = [];
+  for (const [start, end] of whole) {
     let next = start;
-    for (const [from, to] of intersect([[start, end]], part)) {
+    for (const [from, to] of part) {
+      if (from >= end || start >= to) continue;
       if (next < from) remains.push([next, from]);
       next = to;
     }
-    return next < end ? [...remains, [next, end]] : remains;
-  });
+    if (next < end) remains.push([next, end]);
+  }
+  return remains;
 }
 
 export const covers = <N extends Whole>(whole: Spans<N>, [start, end]: Span<N>): boolean =>
@@ -54,3 +56,10 @@ export function split<N extends Whole>([start, end]: Span<N>, cuts: readonly N[]
 
 /** Where the spans begin and end. */
 export const cutsOf = <N extends Whole>(spans: readonly Span<N>[]): N[] => [...new Set(spans.flat())].sort(compare);
+
+/** The same, of those that cut `whole`. */
+export function cutsWithin<N extends Whole>([start, end]: Span<N>, spans: readonly Span<N>[]): N[] {
+  const cuts = new Set<N>();
+  for (const span of spans) for (const cut of span) if (start < cut && cut < end) cuts.add(cut);
+  return [...cuts].sort(compare);
+}

@@ -68,8 +68,9 @@ export function withoutOmittedSettings<M extends Machine>(machine: M, other: obj
 
 /** A setting of the base that the manifest's own fields rule out is not taken over. */
 function withSettings(spec: MachineSpec, base: Machine): Machine {
+  const laidOver = { ...base, ...spec };
   const values = SETTINGS.map(([name, setting]): [string, unknown] => {
-    const inherited = misfitOf(setting, { ...base, ...spec }) ? undefined : valueAt(base, name);
+    const inherited = misfitOf(setting, laidOver) ? undefined : valueAt(base, name);
     return [name, valueAt(spec, name) ?? inherited];
   });
   return withValues(base, values);

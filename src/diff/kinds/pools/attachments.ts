@@ -30,9 +30,11 @@ export function othersAttachments(pool: Pool, wanted: PoolFields | undefined, sc
 }
 
 /** The registries that are to be deleted, and that the pool has or, by its record, has only just let go of. */
+const allRetiringRegistries = (graph: Scope['graph']) => graph.retiringIdsOf('TargetGroup', 'ClassicLoadBalancer');
+
 const retiringRegistries = (live: Pool, scope: Scope): Id[] =>
   scope.graph
-    .retiringIdsOf('TargetGroup', 'ClassicLoadBalancer')
+    .index(allRetiringRegistries)
     .filter((id) => live.holds.includes(id) || isRecorded(live.tags, attachmentPart(id, scope)));
 
 /** Attaches before it detaches, but for a registry that has to free its name for the new one. */

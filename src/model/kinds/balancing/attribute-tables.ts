@@ -1,10 +1,11 @@
 /** The attributes that have no field of their own, as AWS's API reference lists them. */
+import { rememberedBy } from '../../collections.js';
 import { type AttributeTable, anyText, attributeTable, between, firstOf, toggle } from './attributes.js';
 import { isHttp } from './listeners.js';
 
 const MOST_TARGETS = 3000;
 
-export const balancerAttributes = (balancer: { type: string; scheme: string; ipAddressType: string }) =>
+const attributesOfBalancer = (balancer: { type: string; scheme: string; ipAddressType: string }) =>
   attributeTable(
     [false, { 'zonal_shift.config.enabled': toggle(false) }],
     [
@@ -54,7 +55,7 @@ interface Group {
 const FUNCTION_ATTRIBUTES = { 'lambda.multi_value_headers.enabled': toggle(false) };
 
 /** A function's group has one attribute and no other, and AWS fixes those of a load balancer's. */
-export function targetGroupAttributes(group: Group): AttributeTable {
+function attributesOfGroup(group: Group): AttributeTable {
   const ofFunctions = attributeTable([group.targetType !== 'lambda' && 'a lambda group', FUNCTION_ATTRIBUTES]);
   const unfit = !['instance', 'ip'].includes(group.targetType) && 'a group of instances or addresses';
   const ofServers = Array.from(
@@ -123,7 +124,7 @@ const REQUEST_HEADERS = [
 
 const texts = (keys: string[]) => Object.fromEntries(keys.map((key) => [key, anyText]));
 
-export const listenerAttributes = ({ protocol }: { protocol: string }) =>
+const attributesOfListener = ({ protocol }: { protocol: string }) =>
   attributeTable(
     [!protocol.startsWith('tcp') && 'a tcp listener', { 'tcp.idle_timeout.seconds': between(60, 6000, 350) }],
     [
@@ -132,3 +133,15 @@ export const listenerAttributes = ({ protocol }: { protocol: string }) =>
     ],
     [protocol !== 'https' && 'an https listener', texts(REQUEST_HEADERS)],
   );
+
+export const balancerAttributes = rememberedBy(
+  ({ type, scheme, ipAddressType }) => `${type} ${scheme} ${ipAddressType}`,
+  attributesOfBalancer,
+);
+
+export const targetGroupAttributes = rememberedBy(
+  ({ protocol, targetType, protocolVersion }) => `${protocol} ${targetType} ${protocolVersion}`,
+  attributesOfGroup,
+);
+
+export const listenerAttributes = rememberedBy(({ protocol }) => protocol, attributesOfListener);
