@@ -49,6 +49,9 @@ export const isDefined = <T>(value: T | undefined | null): value is T => value !
 /** For a list that is to be left out of a call where it is empty. */
 export const orNothing = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
+export const unlessEmpty = <T extends object>(record: T): T | undefined =>
+  Object.keys(record).length > 0 ? record : undefined;
+
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
@@ -57,6 +60,14 @@ export const sortedEntries = <T>(record: Readonly<Record<string, T>>): [string, 
 
 export const filterKeys = <T>(record: Readonly<Record<string, T>>, keep: (key: string, value: T) => boolean) =>
   Object.fromEntries(Object.entries(record).filter(([key, value]) => keep(key, value)));
+
+/** What a table has for text that may be none of its keys. */
+export const valueOfKey = <Table extends object>(table: Table, key: string | undefined) =>
+  key !== undefined && Object.hasOwn(table, key) ? table[key as keyof Table] : undefined;
+
+/** Reads a table backwards: the first key that has this value. */
+export const keyOfValue = <Key extends string>(table: Record<Key, string>, value: unknown) =>
+  (Object.keys(table) as Key[]).find((key) => table[key] === value);
 
 /** The items that repeat the key of an earlier one, with their positions. */
 export function repeats<T>(items: readonly T[], key: (item: T) => unknown): [T, number][] {

@@ -43,5 +43,12 @@ export interface Desired {
 export const stackNames = ({ name, renamedFrom }: Stack): string[] =>
   renamedFrom && renamedFrom !== name ? [name, renamedFrom] : [name];
 
+/** Whether a stack's name, as a tag gives it, is this stack's or its former one. */
+export const isOwnStack = ({ stack }: Desired, name: string | undefined): boolean =>
+  stackNames(stack).some((own) => own === name);
+
 export const isOfKind = <K extends Kind>(declared: Declared, kind: K): declared is Declared & Declared<K> =>
   declared.kind === kind;
+
+export const specsOf = <K extends Kind>({ resources }: Desired, kind: K): Declared<K>['spec'][] =>
+  resources.flatMap((declared) => (isOfKind(declared, kind) ? [(declared as Declared<K>).spec] : []));

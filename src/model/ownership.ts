@@ -45,12 +45,16 @@ export function ownerOf(tags: Tags): Owner | undefined {
   return stack && address ? { stack, address } : undefined;
 }
 
+export const describeOwner = ({ stack, address }: Owner): string => `${address} of the stack "${stack}"`;
+
 export const notesOf = ({ [NOTES_TAG]: notes }: Tags): Notes =>
   notes ? Object.fromEntries(Array.from(notes.matchAll(/([^ =]+)=([^ ]*)/g), ([, ...note]) => note)) : {};
 
 export const generationOf = (tags: Tags): number => Number.parseInt(notesOf(tags).generation ?? '', 10) || 0;
 
 export const isLeftover = (tags: Tags): boolean => notesOf(tags).leftover !== undefined;
+
+export const isRetained = (tags: Tags): boolean => notesOf(tags).onRemove === 'retain';
 
 const writeNotes = (notes: Notes) =>
   sortedEntries(notes)

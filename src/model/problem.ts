@@ -65,3 +65,6 @@ export function didYouMean(given: string, known: readonly string[]): string | un
   const isNear = distance(given.toLowerCase(), best.toLowerCase()) <= Math.max(2, best.length / 3);
   return isNear ? `Did you mean "${best}"?` : undefined;
 }
+
+/** The fix for an id or a name that AWS does not know. */
+export const CHECK_REGION = 'Check it, and the region.';

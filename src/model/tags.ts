@@ -21,9 +21,11 @@ export const MOST_USER_TAGS = 45;
 /** Load balancers, target groups, roles and certificates take fewer characters in tags than EC2 does. */
 export const ELB_TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;
 
+export const isReservedKey = (key: string): boolean => /^(aws|trueup):/i.test(key);
+
 export const userTags = decoded(mapOf(text({ maxLength: 255 })), (tags) => {
   for (const key of Object.keys(tags)) {
-    if (/^(aws|trueup):/i.test(key)) {
+    if (isReservedKey(key)) {
       throw new InvalidValue(`The tag "${key}" has a reserved prefix.`, 'Choose a key outside aws: and trueup:.');
     }
     if (key.length === 0 || key.length > 127) {

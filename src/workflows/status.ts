@@ -1,6 +1,6 @@
 import { compareAddresses, type Kind, nameOf } from '../model/address.js';
 import { sortBy } from '../model/collections.js';
-import { type Desired, stackNames } from '../model/desired.js';
+import { type Desired, isOwnStack } from '../model/desired.js';
 import type { Details } from '../model/kind.js';
 import { targetKey } from '../model/kinds/balancing/targets.js';
 import { namesDeclaredIn } from '../model/kinds/dns/declared.js';
@@ -23,9 +23,8 @@ function detailsOf<K extends Kind>(resource: Resource<K>): Details {
 
 type Owned = Resource & { owner: Owner };
 
-export function ownedIn(snapshot: Snapshot, { stack }: Desired): Owned[] {
-  const names = stackNames(stack);
-  const isOwned = (resource: Resource): resource is Owned => names.some((name) => name === resource.owner?.stack);
+export function ownedIn(snapshot: Snapshot, desired: Desired): Owned[] {
+  const isOwned = (resource: Resource): resource is Owned => isOwnStack(desired, resource.owner?.stack);
   return sortBy(Object.values(snapshot.resources).filter(isOwned), ({ owner, id }) => `${owner.address} ${id}`);
 }
 

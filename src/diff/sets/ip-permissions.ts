@@ -27,7 +27,7 @@ export interface Authority {
   holdsClaim?(rule: ExistingRule): boolean;
 }
 
-export interface PermissionDiff {
+interface PermissionDiff {
   added: Rule[];
   /** Wanted rules that exist with another description. */
   reworded: Rule[];

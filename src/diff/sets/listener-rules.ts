@@ -6,8 +6,8 @@
 
 import { groupBy } from '../../model/collections.js';
 import { canonicalJson, differs, mapStrings } from '../../model/json.js';
-import { covers, mayOverlap, valuesBySubject } from '../../model/kinds/balancing/conditions.js';
 import type { ListenerRule, LiveRule } from '../../model/kinds/balancing/listeners.js';
+import { covers, mayOverlap, valuesBySubject } from '../../model/kinds/balancing/overlap.js';
 import { diffSet } from './diff-set.js';
 
 /** For each wanted rule that is not new, the live rule that becomes it. */

@@ -4,7 +4,6 @@
  */
 
 import { differs } from '../../model/json.js';
-import { hides, mayOverlap } from '../../model/kinds/balancing/conditions.js';
 import {
   LAST_PRIORITY,
   type ListenerRule,
@@ -12,6 +11,7 @@ import {
   type LiveRule,
   type OthersRule,
 } from '../../model/kinds/balancing/listeners.js';
+import { hides, mayOverlap } from '../../model/kinds/balancing/overlap.js';
 import { type Origins, removedRules } from './listener-rules.js';
 
 const SPACING = 10;
@@ -22,7 +22,7 @@ const GUESTS = { first: 10_000, starts: 20_000, spacings: 89 };
 type Present = Pick<LiveListener, 'rules' | 'others' | 'guestNumber'>;
 
 /** The nearest rules of others that a rule has to follow and to precede. */
-export interface Bounds {
+interface Bounds {
   follows?: OthersRule | undefined;
   precedes?: OthersRule | undefined;
 }

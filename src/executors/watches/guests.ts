@@ -1,7 +1,7 @@
 /** A shared listener has no lock and no conditional write, so a guest looks again for what others did meanwhile. */
 import { listRulesInOrder } from '../../aws/listings.js';
 import { certificateClaimsIn } from '../../model/kinds/balancing/claims.js';
-import { hides } from '../../model/kinds/balancing/conditions.js';
+import { hides } from '../../model/kinds/balancing/overlap.js';
 import { fromAwsTags } from '../../model/tags.js';
 import { StepError } from '../job.js';
 import type { Watches } from './watch.js';

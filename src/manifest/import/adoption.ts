@@ -17,11 +17,11 @@ import {
 import { prefixListSpec } from '../../model/kinds/network/prefix-list.js';
 import { turndownIn } from '../../model/kinds/pools/turndown.js';
 import { controllerOf, describeManagement } from '../../model/managers.js';
-import { notesOf } from '../../model/ownership.js';
+import { describeOwner, notesOf } from '../../model/ownership.js';
 import { matchesTags } from '../../model/reference.js';
 import { awsDefaultOf } from '../../model/setting.js';
 import { isResourceOf, type Resource } from '../../model/snapshot.js';
-import { ELB_TAG_TEXT, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
+import { ELB_TAG_TEXT, isReservedKey, MOST_USER_TAGS, type Tags } from '../../model/tags.js';
 import { unless, type Written, type WrittenSpec, writeManifests } from '../write.js';
 import { classicLoadBalancer, loadBalancer, targetGroup } from './kinds/balancing.js';
 import { certificate, reasonToLeaveCertificate } from './kinds/certificates.js';
@@ -44,6 +44,7 @@ import { isGuardDutyGroup, securityGroup } from './kinds/security.js';
 import { launchTemplate } from './kinds/templates.js';
 import { chooseNames } from './names.js';
 import type { SpecWriter, Writing } from './writer.js';
+import { UNUSED } from './writer.js';
 
 const LONGEST_SHARED_TAG = 127;
 
@@ -105,7 +106,7 @@ interface Entry {
 
 function userTagsOf({ tags }: Resource): Tags {
   const turndownKeys = turndownIn(tags)?.keys ?? [];
-  const own = filterKeys(tags, (key) => !/^(aws|trueup):/i.test(key) && !turndownKeys.includes(key));
+  const own = filterKeys(tags, (key) => !isReservedKey(key) && !turndownKeys.includes(key));
   return Object.fromEntries(sortedEntries(own));
 }
 
@@ -121,7 +122,7 @@ function settingsToWrite({ kind, fields }: Resource): WrittenSpec {
 
 function reasonToSkip(resource: Resource, stack: string): string | undefined {
   const { owner, kind, awsName } = resource;
-  if (owner && owner.stack !== stack) return `It is ${owner.address} of the stack "${owner.stack}".`;
+  if (owner && owner.stack !== stack) return `It is ${describeOwner(owner)}.`;
   if (owner) return undefined;
   if (kind === 'SecurityGroup' && awsName === 'default')
     return "It is the VPC's default group, which goes with the VPC.";
@@ -145,8 +146,6 @@ function describeManager(tags: Tags): string | undefined {
     ? `${management}. Remove it there first, with DeletionPolicy: Retain.`
     : `${management}, and the two would undo each other's changes.`;
 }
-
-const UNUSED = 'Nothing that is imported uses it.';
 
 /** An optional service costs the stack permissions, so a resource of one does not come along with what is skipped. */
 function reasonToLeave(resource: Resource, found: Resource[], imported: Resource[]): string | undefined {

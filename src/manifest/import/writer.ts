@@ -26,6 +26,8 @@ export interface Writing {
 /** Writes every field but the settings, which follow from their rows. Those at the schema's default are dropped later. */
 export type SpecWriter<K extends Kind> = (resource: Resource<K>, writing: Writing) => WrittenSpec;
 
+export const UNUSED = 'Nothing that is imported uses it.';
+
 /** Nothing for the VPC's own group, which is what omitting the field means. */
 export function groupsOrDefault(ids: string[], { find, refer }: Writing): string[] | undefined {
   const [first, second] = ids;

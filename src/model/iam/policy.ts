@@ -2,7 +2,7 @@
 
 import { KIND_NAMES } from '../address.js';
 import { groupBy, sortedSet, without } from '../collections.js';
-import { type Desired, isOfKind, stackNames } from '../desired.js';
+import { type Desired, isOfKind, type Stack, specsOf, stackNames } from '../desired.js';
 import { claimKey } from '../kinds/balancing/claims.js';
 import { BALANCING_PRINCIPAL } from '../kinds/balancing/functions.js';
 import { pathOfBalancer } from '../kinds/balancing/listener-rules.js';
@@ -52,6 +52,20 @@ const TAGGING = {
 
 const PASSED_TO_EC2 = { StringLike: { 'iam:PassedToService': 'ec2.amazonaws.com*' } };
 
+const passedTo = (service: string): Condition => ({ StringEquals: { 'iam:PassedToService': service } });
+
+const taggedFor = ({ name }: Stack): Condition => ({ StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: name } });
+
+const belongingTo = (stack: Stack): Condition => ({
+  StringEquals: { [`aws:ResourceTag/${STACK_TAG}`]: stackNames(stack) },
+});
+
+/** With no keys, DeleteTags removes every tag, and ForAllValues alone would let that through. */
+const onlyTagKeys = (operator: 'StringEquals' | 'StringLike', keys: string | string[]): Condition => ({
+  [`ForAllValues:${operator}`]: { 'aws:TagKeys': keys },
+  Null: { 'aws:TagKeys': 'false' },
+});
+
 /** IAM has one name for both generations of load balancing. */
 const actionOf = (call: string) => call.replace(/^elb(v2)?\b/, 'elasticloadbalancing');
 
@@ -84,10 +98,9 @@ const parameterArn = (name: string, { arn }: Context) =>
 
 /** A group that leaves its targets as found may have any function. */
 function functionsOf({ desired, arn }: Context): string[] {
-  return desired.resources.flatMap((declared) => {
-    if (!isOfKind(declared, 'TargetGroup') || declared.spec.targetType !== 'lambda') return [];
-    return declared.spec.targets ? textsOf(declared.spec.targets, 'function') : arn('lambda', 'function:*');
-  });
+  return specsOf(desired, 'TargetGroup')
+    .filter(({ targetType }) => targetType === 'lambda')
+    .flatMap(({ targets }) => (targets ? textsOf(targets, 'function') : arn('lambda', 'function:*')));
 }
 
 function reading(context: Context): Statement[] {
@@ -108,7 +121,7 @@ function owning(context: Context): Statement[] {
   const { desired, needs, arn } = context;
   const [creates, changes] = [callsOn(context, 'new'), callsOn(context, 'owned')];
   const anywhere = (calls: string[]) => calls.map((call) => arn(call, '*'));
-  const isTagged = { StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: desired.stack.name } };
+  const isTagged = taggedFor(desired.stack);
   const isTaking = { ...isTagged, Null: { [`aws:ResourceTag/${STACK_TAG}`]: 'true' } };
   const takings = callsOn(context, 'unowned');
   const adoptions = KIND_NAMES.flatMap((kind) => {
@@ -129,9 +142,7 @@ function owning(context: Context): Statement[] {
     ...allow('TagBalancingWhileCreating', tagBalancer, anywhere(tagBalancer), {
       Null: { 'elasticloadbalancing:CreateAction': 'false' },
     }),
-    ...allow('ChangeOwned', changes, anywhere(changes), {
-      StringEquals: { [`aws:ResourceTag/${STACK_TAG}`]: stackNames(desired.stack) },
-    }),
+    ...allow('ChangeOwned', changes, anywhere(changes), belongingTo(desired.stack)),
     ...allow(
       'AdoptUnowned',
       adoptions.map(({ call }) => call),
@@ -173,17 +184,14 @@ function sharing(context: Context): Statement[] {
         const resources = besides.map((type) => arn(service, `${type}/*`));
         return allow(`Involve${index + 1}`, calls, resources);
       }),
-    // With no keys, DeleteTags removes every tag, and ForAllValues alone would let that through.
     ...allow(
       'Claim',
       ['ec2:CreateTags', 'ec2:DeleteTags'],
       claimed.map((type) => arn('ec2', `${type}/*`)),
-      {
-        'ForAllValues:StringLike': {
-          'aws:TagKeys': stackNames(desired.stack).flatMap((name) => [`trueup:*:${name}`, `trueup:*:${name}:*`]),
-        },
-        Null: { 'aws:TagKeys': 'false' },
-      },
+      onlyTagKeys(
+        'StringLike',
+        stackNames(desired.stack).flatMap((name) => [`trueup:*:${name}`, `trueup:*:${name}:*`]),
+      ),
     ),
     ...allow('RemoveGuardDutyEndpoint', callsOn(context, 'GuardDuty'), [arn('ec2', '*')], {
       StringEquals: { [`aws:ResourceTag/${GUARDDUTY_TAG}`]: 'true' },
@@ -202,9 +210,10 @@ function sharing(context: Context): Statement[] {
 }
 
 /** What machines name by an ARN of another service, and the disks of adopted instances, which have no owner tag. */
-function equipping({ desired: { resources }, arn }: Context): Statement[] {
+function equipping({ desired, arn }: Context): Statement[] {
+  const { resources } = desired;
   const named = [...valuesOf(resources, 'licenses').flat(), ...valuesOf(resources, 'capacityReservation')].map(String);
-  const adopted = resources.flatMap((one) => (isOfKind(one, 'Instance') && one.spec.lifecycle.adopt ? [one.spec] : []));
+  const adopted = specsOf(desired, 'Instance').filter(({ lifecycle }) => lifecycle.adopt);
   const keys = adopted.flatMap(({ disks = [] }) => disks.flatMap(({ tags = {} }) => Object.keys(tags)));
   return [
     ...allow(
@@ -212,10 +221,12 @@ function equipping({ desired: { resources }, arn }: Context): Statement[] {
       ['ec2:RunInstances', 'ec2:ModifyInstanceCapacityReservationAttributes'],
       named.filter((name) => name.startsWith('arn:')),
     ),
-    ...allow('TagAdoptedDisks', ['ec2:CreateTags', 'ec2:DeleteTags'], keys.length > 0 ? [arn('ec2', 'volume/*')] : [], {
-      'ForAllValues:StringEquals': { 'aws:TagKeys': sortedSet([...keys.map(literal), DISK_KEYS_TAG]) },
-      Null: { 'aws:TagKeys': 'false' },
-    }),
+    ...allow(
+      'TagAdoptedDisks',
+      ['ec2:CreateTags', 'ec2:DeleteTags'],
+      keys.length > 0 ? [arn('ec2', 'volume/*')] : [],
+      onlyTagKeys('StringEquals', sortedSet([...keys.map(literal), DISK_KEYS_TAG])),
+    ),
   ];
 }
 
@@ -252,22 +263,26 @@ function naming({ desired }: Context): Statement[] {
 }
 
 /** IAM does not know a listener's load balancer by its tags, so only an ARN confines a guest to one. */
-function visiting({ desired: { stack, resources }, arn }: Context): Statement[] {
-  const guests = resources.flatMap((declared) => (isOfKind(declared, 'ListenerRules') ? [declared.spec] : []));
+function visiting({ desired, arn }: Context): Statement[] {
+  const { stack } = desired;
+  const guests = specsOf(desired, 'ListenerRules');
   const listenersOf = (some: typeof guests) =>
     some.map(({ loadBalancer: host }) =>
       arn('elbv2', `listener/${'id' in host ? literal(pathOfBalancer(host.id)) : 'app'}/*`),
     );
   const secured = listenersOf(guests.filter(({ certificates }) => certificates.length > 0));
   return [
-    ...allow('AddOwnRules', ['elbv2:CreateRule'], listenersOf(guests), {
-      StringEquals: { [`aws:RequestTag/${STACK_TAG}`]: stack.name },
-    }),
+    ...allow('AddOwnRules', ['elbv2:CreateRule'], listenersOf(guests), taggedFor(stack)),
     ...allow('ShareCertificates', ['elbv2:AddListenerCertificates', 'elbv2:RemoveListenerCertificates'], secured),
-    ...allow('ClaimCertificates', ['elbv2:AddTags', 'elbv2:RemoveTags'], secured, {
-      'ForAllValues:StringLike': { 'aws:TagKeys': stackNames(stack).map((name) => claimKey(name, '*')) },
-      Null: { 'aws:TagKeys': 'false' },
-    }),
+    ...allow(
+      'ClaimCertificates',
+      ['elbv2:AddTags', 'elbv2:RemoveTags'],
+      secured,
+      onlyTagKeys(
+        'StringLike',
+        stackNames(stack).map((name) => claimKey(name, '*')),
+      ),
+    ),
   ];
 }
 
@@ -282,10 +297,12 @@ function guarding(context: Context): Statement[] {
   const balancers = when(context, ['web ACL'], arn('elbv2', 'loadbalancer/app/*'));
   const acls = textsOf(resources, 'webAcl');
   return [
-    ...allow('RecordListenerSettings', ['elbv2:AddTags', 'elbv2:RemoveTags'], ofListeners, {
-      'ForAllValues:StringEquals': { 'aws:TagKeys': RECORD_TAG },
-      Null: { 'aws:TagKeys': 'false' },
-    }),
+    ...allow(
+      'RecordListenerSettings',
+      ['elbv2:AddTags', 'elbv2:RemoveTags'],
+      ofListeners,
+      onlyTagKeys('StringEquals', RECORD_TAG),
+    ),
     ...allow('ReadClientSecrets', ['ssm:GetParameters'], parameters),
     ...allow('UseUserPools', ['cognito-idp:DescribeUserPoolClient'], textsOf(resources, 'userPool')),
     ...allow('AssociateWebAcls', ['wafv2:AssociateWebACL'], acls.length > 0 ? [...acls, ...balancers] : []),
@@ -295,7 +312,7 @@ function guarding(context: Context): Statement[] {
       'SetOwnWebAcls',
       ['elbv2:CreateWebACLAssociation', 'elbv2:DeleteWebACLAssociation', 'elbv2:SetWebACL'],
       balancers,
-      { StringEquals: { [`aws:ResourceTag/${STACK_TAG}`]: stackNames(stack) } },
+      belongingTo(stack),
     ),
     ...allow('PermitBalancing', ['lambda:AddPermission'], functionsOf(context), {
       StringEquals: { 'lambda:Principal': BALANCING_PRINCIPAL },
@@ -349,9 +366,7 @@ function delegating(context: Context): Statement[] {
       ['arn:*:iam::*:role/*'],
       PASSED_TO_EC2,
     ),
-    ...allow('PassPoolRoles', ['iam:PassRole'], poolRolesOf(context.desired), {
-      StringEquals: { 'iam:PassedToService': 'autoscaling.amazonaws.com' },
-    }),
+    ...allow('PassPoolRoles', ['iam:PassRole'], poolRolesOf(context.desired), passedTo('autoscaling.amazonaws.com')),
     ...allow('CreateLinkedRoles', services.length > 0 ? ['iam:CreateServiceLinkedRole'] : [], ['*'], {
       StringEquals: { 'iam:AWSServiceName': sortedSet(services) },
     }),
@@ -367,9 +382,7 @@ function delegatingForNetworks({ desired: { resources } }: Context): Statement[]
   const isDelivered = logs.some(({ to }) => destinationType(to) !== 'cloud-watch-logs');
   const hasNames = resources.some((one) => isOfKind(one, 'VpcEndpoint') && one.spec.routeTables.length === 0);
   return [
-    ...allow('PassFlowLogRoles', ['iam:PassRole'], roles, {
-      StringEquals: { 'iam:PassedToService': 'vpc-flow-logs.amazonaws.com' },
-    }),
+    ...allow('PassFlowLogRoles', ['iam:PassRole'], roles, passedTo('vpc-flow-logs.amazonaws.com')),
     ...allow('DeliverFlowLogs', ['logs:CreateLogDelivery', 'logs:DeleteLogDelivery'], isDelivered ? ['*'] : []),
     ...allow('NameEndpoints', ['route53:AssociateVPCWithHostedZone'], hasNames ? ['arn:*:route53:::hostedzone/*'] : []),
   ];

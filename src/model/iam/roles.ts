@@ -1,6 +1,6 @@
 /** What the policy of a stack with roles is confined to. */
 import { sortedSet } from '../collections.js';
-import { type Desired, isOfKind, stackNames } from '../desired.js';
+import { type Desired, specsOf, stackNames } from '../desired.js';
 import { profileArnOf, stackPath } from '../kinds/identity/names.js';
 
 /** A name does not tell its path. It holds no slash, so neither pattern fits any other name. */
@@ -8,8 +8,9 @@ const underAnyPath = (prefix: string, given: string) =>
   given.startsWith('arn:') ? [given] : [`${prefix}/${given}`, `${prefix}/*/${given}`];
 
 /** Patterns of ARNs. `boundaries` is undefined unless every role has one, since a role without one could grant anything. */
-export function roleLimits({ stack, resources }: Desired) {
-  const specs = resources.flatMap((declared) => (isOfKind(declared, 'Role') ? [declared.spec] : []));
+export function roleLimits(desired: Desired) {
+  const { stack } = desired;
+  const specs = specsOf(desired, 'Role');
   const prefix = `arn:*:iam::${stack.account ?? '*'}:role`;
   const roles = [
     ...stackNames(stack).map((name) => `${prefix}${stackPath(name, stack.region ?? '*')}*`),

@@ -1,7 +1,7 @@
 /** Who uses a certificate. ACM goes on naming a load balancer that has let go, so each is asked for its listeners. */
 import { describeCertificate, usersIn } from '../../aws/acm.js';
 import { type Id, isIdOf } from '../../model/id.js';
-import { ownerOf } from '../../model/ownership.js';
+import { describeOwner, ownerOf } from '../../model/ownership.js';
 import { classicLoadBalancer } from '../kinds/balancing/classic-load-balancer.js';
 import { loadBalancer } from '../kinds/balancing/load-balancer.js';
 import type { Found, Reading } from '../reader.js';
@@ -23,7 +23,7 @@ async function holdingBy(user: Id, certificate: Id, reading: Reading): Promise<H
   const balancer = await readBalancer(user, reading);
   if (!balancer?.holds.includes(certificate)) return [];
   const owner = ownerOf(balancer.tags);
-  const whose = owner ? ` (${owner.address} of the stack "${owner.stack}")` : '';
+  const whose = owner ? ` (${describeOwner(owner)})` : '';
   return [{ ids: [user], description: `the load balancer ${balancer.awsName}${whose}`, holds: [certificate] }];
 }
 

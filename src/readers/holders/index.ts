@@ -5,14 +5,22 @@ import { groupBy, sortedSetBy } from '../../model/collections.js';
 import type { Id } from '../../model/id.js';
 import type { Holder } from '../../model/snapshot.js';
 import { listTargetGroups } from '../kinds/balancing/listings.js';
-import { compositeAlarms } from '../kinds/monitoring/alarm.js';
-import { prefixListUsers } from '../kinds/network/prefix-list.js';
 import { autoScalingGroup } from '../kinds/pools/auto-scaling-group.js';
 import type { Reading } from '../reader.js';
+import { compositeAlarms } from './alarms.js';
 import { certificateUsers } from './certificates.js';
 import { endpoints } from './endpoints.js';
 import { interfaces } from './interfaces.js';
-import { aclUsers, egressOnlyGateways, gateways, groups, routeTables, rules, subnets } from './network.js';
+import {
+  aclUsers,
+  egressOnlyGateways,
+  gateways,
+  groups,
+  prefixListUsers,
+  routeTables,
+  rules,
+  subnets,
+} from './network.js';
 import { roleUsers } from './roles.js';
 import { holding, idsOf, type Search } from './search.js';
 

@@ -118,3 +118,24 @@ export const rules: Search = async (ids, reading) => {
     return stack ? { ...one, description: `${one.description} of the stack "${stack}"` } : one;
   });
 };
+
+/** What names a list, in any account. The groups of this account are told rule by rule, since some rules may be the stack's. */
+export const prefixListUsers: Search = async (ids, reading) => {
+  const { aws } = reading;
+  const reads = idsOf('PrefixList', ids).map(async (PrefixListId) => {
+    const { account } = await aws.identity();
+    const users = await aws.list(
+      'ec2:GetManagedPrefixListAssociations',
+      { PrefixListId },
+      (page) => page.PrefixListAssociations,
+      ['ResourceId'],
+    );
+    const local = users.flatMap(({ ResourceId, ResourceOwner }) => (ResourceOwner === account ? [ResourceId] : []));
+    const groups = idsOf('SecurityGroup', local);
+    const others = users
+      .filter(({ ResourceId }) => !groups.includes(ResourceId))
+      .map(({ ResourceId }) => holding('a route or a rule in', ResourceId, [PrefixListId]));
+    return [...others, ...(await rulesIn(groups, reading))];
+  });
+  return (await Promise.all(reads)).flat();
+};

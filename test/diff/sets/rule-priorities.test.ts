@@ -3,7 +3,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { findOrigins } from '../../../src/diff/sets/listener-rules.js';
 import { layOutRules } from '../../../src/diff/sets/rule-priorities.js';
-import { hides, mayOverlap } from '../../../src/model/kinds/balancing/conditions.js';
+import { hides, mayOverlap } from '../../../src/model/kinds/balancing/overlap.js';
 
 const test = suite("the priorities of rules, among other people's");
 

@@ -1,13 +1,18 @@
 /** What sends requests to target groups on the stack's behalf: its own load balancers, and its rules on other people's. */
 
 import type { Id } from '../../../model/id.js';
-import { actionsOf, groupsNamedBy, type ListenerAction } from '../../../model/kinds/balancing/listeners.js';
+import {
+  actionsOf,
+  activeGroupsOf,
+  groupsNamedBy,
+  type ListenerAction,
+} from '../../../model/kinds/balancing/listeners.js';
 import type { SubnetMapping } from '../../../model/kinds/balancing/load-balancer.js';
 import type { Drafter } from '../../contract/drafter.js';
 import type { Graph } from '../../contract/graph.js';
 import type { Referent } from '../../contract/references.js';
 
-export interface Sender {
+interface Sender {
   address: string;
   balancer: Id;
   /** The load balancer's. */
@@ -38,6 +43,11 @@ export const liveActions = (graph: Graph): ListenerAction[] => [
   ...graph.candidatesOf('LoadBalancer').flatMap(({ fields }) => fields.listeners.flatMap(actionsOf)),
   ...graph.candidatesOf('ListenerRules').flatMap(({ fields }) => fields.rules.map(({ action }) => action)),
 ];
+
+const liveActiveGroups = (graph: Graph) => new Set(liveActions(graph).flatMap(activeGroupsOf));
+
+/** Whether the stack's listeners and rules send requests to the group now. */
+export const isSentTo = (group: Id, graph: Graph): boolean => graph.index(liveActiveGroups).has(group);
 
 /** Whether it is the stack that makes this load balancer name this target group now. */
 export const isStacksAttachment = (balancer: Id, group: Id, graph: Graph): boolean =>

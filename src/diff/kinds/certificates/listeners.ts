@@ -14,7 +14,7 @@ import {
   type Serving,
 } from '../../../model/kinds/certificates/choices.js';
 import { wildcardFor } from '../../../model/kinds/certificates/domains.js';
-import { notesOf } from '../../../model/ownership.js';
+import { isRetained } from '../../../model/ownership.js';
 import { companionSpec } from '../../contract/declaring.js';
 import { type Draft, isCall, relate } from '../../contract/draft.js';
 import type { Graph } from '../../contract/graph.js';
@@ -36,7 +36,7 @@ export function autoCertificate(declared: Declared): Declared<'Certificate'>[] {
 /** The stack's own certificates count as they will be, unless they are to be left in AWS as they are. */
 function isStrangers(id: Id, graph: Graph): boolean {
   const node = graph.withId(id);
-  return !node || (!node.declared && node.candidates.every(({ tags }) => notesOf(tags).onRemove === 'retain'));
+  return !node || (!node.declared && node.candidates.every(({ tags }) => isRetained(tags)));
 }
 
 /** One for the very name comes before a wildcard, then the stack's own before others, then the newest. */

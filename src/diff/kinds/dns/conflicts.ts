@@ -6,7 +6,7 @@ import { type LiveRecord, recordsIn } from '../../../model/kinds/dns/live.js';
 import { markerName } from '../../../model/kinds/dns/markers.js';
 import { isWithin } from '../../../model/kinds/dns/names.js';
 import type { RecordSet } from '../../../model/kinds/dns/record-sets.js';
-import { ownerOf } from '../../../model/ownership.js';
+import { describeOwner, ownerOf } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { DeclaredNode, Graph } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
@@ -102,7 +102,7 @@ function refuseStranger(stranger: LiveRecord, wanted: DnsRecordFields, scope: Re
   const found = `The zone ${wanted.zone} already has ${describeRecord(stranger)}`;
   if (owner) {
     const fix = 'Remove it there first, or share the name: give each a weight and a setId of its own.';
-    scope.refuse(at, `${found}, which is ${owner.address} of the stack "${owner.stack}".`, fix);
+    scope.refuse(at, `${found}, which is ${describeOwner(owner)}.`, fix);
   } else if (scope.node.candidates.length > 0) {
     scope.refuse(at, `${found}, which no stack owns.`, 'Delete it, or declare it apart and adopt it first.');
   } else {

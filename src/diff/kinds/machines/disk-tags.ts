@@ -1,5 +1,5 @@
 /** The tags of an instance's own disks. A launch tags all of its disks alike, so each gets its own afterwards. */
-import { filterKeys } from '../../../model/collections.js';
+import { filterKeys, unlessEmpty } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { type Disk, diskTagsRecord, givenDiskTags, type LiveDisk } from '../../../model/kinds/machines/disks.js';
 import { placeholder } from '../../../model/placeholder.js';
@@ -16,7 +16,7 @@ export const withRecord = (tags: Tags = {}): Tags => ({ ...tags, ...diskTagsReco
 /** Those that trueup set, and those that the manifest is about to overwrite. */
 export function observeDiskTags({ tags: found = {} }: LiveDisk, wanted: Tags = {}): Tags | undefined {
   const tags = { ...filterKeys(found, (key) => Object.hasOwn(wanted, key)), ...givenDiskTags(found) };
-  return Object.keys(tags).length > 0 ? tags : undefined;
+  return unlessEmpty(tags);
 }
 
 /** Old tags go before the record forgets them. */

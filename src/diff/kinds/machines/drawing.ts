@@ -7,6 +7,7 @@ import type { Fields } from '../../../model/kinds/index.js';
 import type { Host, Network } from '../../../model/network.js';
 import { defaultGroupOf } from '../../../model/network.js';
 import type { Scope } from '../../contract/scope.js';
+import { publicIpOf } from '../network/drawing.js';
 import { getsIpv6Address } from './ipv6.js';
 
 /** A machine or an interface that names no group gets its VPC's default one. */
@@ -17,9 +18,6 @@ export function groupsIn(network: Network, subnet: Id, groups: Id[], scope: Scop
 
 export const getsPublicIp = (subnet: Id, given: boolean | undefined, scope: Scope): true | undefined =>
   (given ?? scope.withId('Subnet', subnet)?.fields?.publicIps) || undefined;
-
-const publicIpOf = (elasticIp: Id | undefined, scope: Scope) =>
-  elasticIp && (scope.withId('ElasticIp', elasticIp)?.live?.facts.publicIp ?? true);
 
 /** `ipv6` are the addresses that an interface has, if it exists. One that AWS has yet to pick can be any of the subnet's. */
 function withIpv6(host: Host, ipv6: string[] | undefined, count: number | undefined, scope: Scope): Host {

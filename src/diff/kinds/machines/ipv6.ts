@@ -1,13 +1,13 @@
 /** Gives an interface its IPv6 addresses, be it an instance's first or a resource of its own. */
 import type { Id } from '../../../model/id.js';
 import type { Ipv6Fields } from '../../../model/kinds/machines/ipv6.js';
-import { familyOf } from '../../../model/kinds/machines/offerings.js';
 import { ipv6Of } from '../../../model/kinds/network/ranges.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Drafter } from '../../contract/drafter.js';
 import { defineState } from '../../contract/keys.js';
 import type { Scope } from '../../contract/scope.js';
 import { requireIpv6 } from '../network/subnet-ipv6.js';
+import { typeNamed } from './launchable.js';
 
 type Placed = Ipv6Fields & { subnet: Id; type?: string };
 
@@ -44,10 +44,7 @@ export function checkIpv6Addresses(
   if (!ipv6Addresses || ipv6Addresses <= (present ?? 0)) return;
   requireIpv6(subnet, AT, scope);
   // Each type that takes IPv6 takes as many of those addresses as of IPv4.
-  const most =
-    type && ipv6Addresses > 1
-      ? scope.check('instanceFamily', familyOf(type))?.[type]?.mostAddressesPerInterface
-      : undefined;
+  const most = type && ipv6Addresses > 1 ? typeNamed(type, scope)?.mostAddressesPerInterface : undefined;
   if (most && ipv6Addresses > most)
     scope.refuse(AT, `A ${type} takes ${most} on an interface.`, 'Ask for fewer, or choose a larger type.');
 }

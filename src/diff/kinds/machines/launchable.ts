@@ -5,7 +5,7 @@ import { type Disk, slotOf } from '../../../model/kinds/machines/disks.js';
 import { MACHINE_FIELDS, type Machine } from '../../../model/kinds/machines/machine.js';
 import { familyOf, type Image, type InstanceType } from '../../../model/kinds/machines/offerings.js';
 import type { TemplateInterface } from '../../../model/kinds/pools/template-interfaces.js';
-import { didYouMean, type Refuse } from '../../../model/problem.js';
+import { CHECK_REGION, didYouMean, type Refuse } from '../../../model/problem.js';
 import { refuseMisfits } from '../../../model/setting.js';
 import type { Scope } from '../../contract/scope.js';
 import { checkInterfacesOfType, checkOptionsFit, checkPlacementGroup, checkReservation } from './option-checks.js';
@@ -22,8 +22,6 @@ interface Launch {
   /** Those that a template gives. */
   interfaces?: TemplateInterface[] | undefined;
 }
-
-const CHECK_REGION = 'Check it, and the region.';
 
 /** A template that trueup did not write may name its image by a parameter, which AWS resolves at each launch. */
 export const imageWithId = (id: string, scope: Scope): Image | null | undefined =>

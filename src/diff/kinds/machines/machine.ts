@@ -17,6 +17,7 @@ import { persistence, spotFieldsOf } from '../../../model/kinds/machines/spot.js
 import type { UserData } from '../../../model/kinds/machines/user-data.js';
 import type { TemplateFields } from '../../../model/kinds/pools/template-fields.js';
 import { type Notes, notesOf } from '../../../model/ownership.js';
+import { CHECK_REGION } from '../../../model/problem.js';
 import { misfitOf, settingsOf, writeSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { alsoIgnoring } from '../../contract/declaring.js';
@@ -39,7 +40,7 @@ function resolveLookup(lookup: ImageLookup, scope: MachineScope) {
     !owner || fields.imageLookup === imageLookup;
   const pinned = scope.node.candidates.find((one) => !one.isGoing && isFromLookup(one))?.fields.image;
   const image = (scope.graph.options.upgradeImages ? newest : pinned) ?? newest ?? pinned;
-  if (!image) scope.refuse('/spec/image', 'This lookup finds no image.', 'Check it, and the region.');
+  if (!image) scope.refuse('/spec/image', 'This lookup finds no image.', CHECK_REGION);
   if (newest && newest !== image) scope.warn(`A newer image, ${newest}, is out. --upgrade-images takes it.`);
   return { image: image ?? UNSTATED, imageLookup };
 }
@@ -103,7 +104,7 @@ export const encryptionOf = ({ encrypted, kmsKey }: Storage) => encrypted ?? (km
 
 function diskInput({ image, disks }: Machine, steps: Drafter) {
   const root = disks.some(({ device }) => device === 'root') ? steps.ask('rootDevice', image) : undefined;
-  if (root === null) steps.refuse('/spec/image', `There is no image ${image}.`, 'Check it, and the region.');
+  if (root === null) steps.refuse('/spec/image', `There is no image ${image}.`, CHECK_REGION);
   return disks.map(({ size, ...disk }) => ({
     DeviceName: disk.device === 'root' ? (root ?? undefined) : disk.device,
     Ebs: {

@@ -4,6 +4,7 @@ import type { Feature, InstanceType } from '../../../model/kinds/machines/offeri
 import { isReservationId } from '../../../model/kinds/machines/options.js';
 import type { TemplateInterface } from '../../../model/kinds/pools/template-interfaces.js';
 import type { Refuse } from '../../../model/problem.js';
+import { CHECK_REGION } from '../../../model/problem.js';
 import type { Scope } from '../../contract/scope.js';
 
 const FEATURES: Feature[] = ['ebsOptimized', 'hibernation', 'enclaves', 'amdSevSnp'];
@@ -49,7 +50,7 @@ export function checkPlacementGroup({ placement }: Machine, { types }: Place, sc
   const { group, tenancy } = placement ?? {};
   const strategy = group ? scope.check('placementGroup', group) : undefined;
   const at = '/spec/placement/group';
-  if (strategy === null) refuse(at, `There is no placement group "${group}".`, 'Check it, and the region.');
+  if (strategy === null) refuse(at, `There is no placement group "${group}".`, CHECK_REGION);
   if (strategy === 'spread' && tenancy === 'dedicated')
     refuse(at, `The spread group "${group}" takes no dedicated instances.`, 'Change the tenancy, or the group.');
   for (const [name, type] of types) {
@@ -66,8 +67,7 @@ export function checkReservation(
 ): void {
   const found = isReservationId(id) ? scope.check('capacityReservation', id) : undefined;
   const at = '/spec/capacityReservation';
-  if (found === null)
-    refuse(at, `There is no capacity reservation ${id}, or it has ended.`, 'Check it, and the region.');
+  if (found === null) refuse(at, `There is no capacity reservation ${id}, or it has ended.`, CHECK_REGION);
   if (!found) return;
   const fits = (value: string, wanted: string[]) => wanted.length === 0 || wanted.includes(value);
   if (!fits(found.type, [...place.types.keys()]) || !fits(found.zone, place.zones))

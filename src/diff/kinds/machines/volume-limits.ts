@@ -1,5 +1,6 @@
 /** The sizes and speeds that EBS takes. */
 import type { Storage } from '../../../model/kinds/machines/disks.js';
+import { CHECK_REGION } from '../../../model/problem.js';
 import type { Scope } from '../../contract/scope.js';
 
 interface Limits {
@@ -51,7 +52,7 @@ export function checkPerformance({ type, size, iops, throughput }: Storage, { no
 
 function snapshotAsSource(id: string, at: string, scope: Scope): Subject['source'] {
   const size = scope.check('snapshotSize', id);
-  if (size === null) scope.refuse(at, `There is no snapshot ${id}.`, 'Check it, and the region.');
+  if (size === null) scope.refuse(at, `There is no snapshot ${id}.`, CHECK_REGION);
   return size ? { name: `the snapshot ${id}`, size } : undefined;
 }
 

@@ -1,5 +1,5 @@
 import type { PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
-import { orNothing, sortedEntries, sortedSet, without } from '../../../model/collections.js';
+import { orNothing, sortedEntries, sortedSet, valueOfKey, without } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import type { FieldName, Fields } from '../../../model/kinds/index.js';
 import {
@@ -30,8 +30,7 @@ import { kindsFollowedBy, resolveSource, valueOfDimension } from './watched.js';
 
 type AlarmFields = Fields<'Alarm'>;
 
-const plainStatisticOf = ({ statistic }: AlarmFields) =>
-  Object.entries(PLAIN_STATISTICS).find(([word]) => word === statistic)?.[1];
+const plainStatisticOf = ({ statistic }: AlarmFields) => valueOfKey(PLAIN_STATISTICS, statistic);
 
 /** A put replaces the whole alarm, so what others have set on it is sent again, as far as it still fits. */
 function carryExtras(live: Resource<'Alarm'> | undefined, wanted: AlarmFields): { kept: AlarmExtras; drops: string[] } {

@@ -77,9 +77,12 @@ export function drawInternetGateway(
   if (vpc) network.vpcs[vpc] = { ranges: [], ...network.vpcs[vpc], internetGateway: id };
 }
 
+export const publicIpOf = (elasticIp: Id | undefined, scope: Scope) =>
+  elasticIp && (scope.withId('ElasticIp', elasticIp)?.live?.facts.publicIp ?? true);
+
 export function drawNatGateway(network: Network, { subnet, elasticIp }: Fields<'NatGateway'>, scope: Scope): void {
   const { id } = scope.node;
-  const publicIp = elasticIp && (scope.withId('ElasticIp', elasticIp)?.live?.facts.publicIp ?? true);
+  const publicIp = publicIpOf(elasticIp, scope);
   if (subnet) network.natGateways[id] ??= { owner: id, ids: [], subnet, groups: [], addresses: [], publicIp };
 }
 

@@ -1,4 +1,5 @@
 import { addressOf } from '../../../model/address.js';
+import { valueOfKey } from '../../../model/collections.js';
 import type { Declared } from '../../../model/desired.js';
 import { kindOfId } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
@@ -46,7 +47,7 @@ export const flowLog: KindDiff<'FlowLog'> = {
     const LogDestinationType = destinationType(to);
     const input = {
       ...writeSettings(model.fields, wanted),
-      ResourceType: Object.entries(WATCHABLE).find(([name]) => name === kind)?.[1],
+      ResourceType: valueOfKey(WATCHABLE, kind),
 
       LogDestinationType,
       [LogDestinationType === 'cloud-watch-logs' ? 'LogGroupName' : 'LogDestination']: to,

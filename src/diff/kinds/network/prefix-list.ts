@@ -1,4 +1,4 @@
-import { countOf, sortBy, sortedSet } from '../../../model/collections.js';
+import { countOf, orNothing, sortBy, sortedSet } from '../../../model/collections.js';
 import { isIdOf } from '../../../model/id.js';
 import { stringsIn } from '../../../model/json.js';
 import { familyOf, leastRoomFor, type PrefixListEntry } from '../../../model/kinds/network/prefix-list.js';
@@ -101,7 +101,7 @@ export const prefixList: KindDiff<'PrefixList'> = {
       PrefixListName: steps.awsName,
       AddressFamily: familyOf(entries) ?? steps.node.predecessor?.facts.family ?? 'IPv4',
       MaxEntries: maxEntries,
-      Entries: first.length > 0 ? first.map(toAws) : undefined,
+      Entries: orNothing(first.map(toAws)),
       TagSpecifications: tagSpecifications(steps.tags, 'prefix-list'),
     };
     awaitEnd('create', steps.call('create', 'ec2:CreateManagedPrefixList', input, { produces: steps.id }), steps);
@@ -132,8 +132,8 @@ export const prefixList: KindDiff<'PrefixList'> = {
     for (const { coming, going } of batchesOf(existing.entries, entries, Math.max(maxEntries, existing.maxEntries))) {
       const change = {
         CurrentVersion: version++,
-        AddEntries: coming.length > 0 ? coming.map(toAws) : undefined,
-        RemoveEntries: going.length > 0 ? going.map(({ cidr }) => ({ Cidr: cidr })) : undefined,
+        AddEntries: orNothing(coming.map(toAws)),
+        RemoveEntries: orNothing(going.map(({ cidr }) => ({ Cidr: cidr }))),
       };
       const summary = `set ${countOf(coming, 'range')} and remove ${going.length}`;
       steps.changing('entries', () => modify(summary, change, { Version: [version] }));

@@ -1,7 +1,7 @@
 /** Fixed private addresses, each of which one interface has at a time. */
 import { cidrContains, isReservedIn } from '../../../model/cidr.js';
 import { isDefined } from '../../../model/collections.js';
-import { stackNames } from '../../../model/desired.js';
+import { isOwnStack } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
 import type { AddressUser } from '../../../model/kinds/machines/network-interface.js';
 import { defineSlot, type Slot } from '../../contract/keys.js';
@@ -19,8 +19,7 @@ function remainingUser(ip: string, user: AddressUser, { graph }: Scope): string 
   const node = graph.withId(id);
   if (!id || !node) {
     // AWS's lists lag, so a resource of the stack's own may be missing from the graph.
-    const isOurs = stackNames(graph.desired.stack).some((name) => name === user.stack);
-    return isOurs ? undefined : user.description;
+    return isOwnStack(graph.desired, user.stack) ? undefined : user.description;
   }
   const { current, wanted } = ownInterface ?? {};
   const isGivenUp = current?.fields.secondaryIps.includes(ip) && !wanted?.secondaryIps.includes(ip);

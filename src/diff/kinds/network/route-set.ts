@@ -4,7 +4,7 @@ import { stackNames } from '../../../model/desired.js';
 import type { Id } from '../../../model/id.js';
 import type { RouteSetFields } from '../../../model/kinds/network/route-set.js';
 import { describeRoutes, type Route, rangesIn, rangeTag, routesWithin } from '../../../model/kinds/network/routes.js';
-import { notesOf, toRecord } from '../../../model/ownership.js';
+import { isRetained, toRecord } from '../../../model/ownership.js';
 import type { Resource } from '../../../model/snapshot.js';
 import { toAwsTags } from '../../../model/tags.js';
 import type { Draft } from '../../contract/draft.js';
@@ -42,7 +42,7 @@ function routesLeaving({ table, routes }: RouteSetFields, graph: Graph): Route[]
 function diffsByTable(graph: Graph) {
   const diffs = graph.nodesOf('RouteSet').flatMap((node) => {
     const { wanted } = node;
-    const deleted = retireesOf(node).filter(({ tags }) => wanted || notesOf(tags).onRemove !== 'retain');
+    const deleted = retireesOf(node).filter(({ tags }) => wanted || !isRetained(tags));
     return [
       ...(wanted ? [{ node, table: wanted.table, ...diffRoutes(routesFound(wanted, graph), wanted.routes) }] : []),
       ...deleted.map(({ fields }) => ({ node, table: fields.table, ...diffRoutes(routesLeaving(fields, graph), []) })),

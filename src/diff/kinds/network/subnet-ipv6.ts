@@ -24,7 +24,7 @@ const AT = '/spec/ipv6';
 const rangeSlot = defineSlot<[cidr: string]>('the IPv6 range');
 
 /** The first number is 0, so a plain test of truth will not do. */
-export const isRange = (ipv6: Subnet['ipv6']): ipv6 is number | string => ipv6 !== undefined && ipv6 !== false;
+const isRange = (ipv6: Subnet['ipv6']): ipv6 is number | string => ipv6 !== undefined && ipv6 !== false;
 
 /** In the form in which the manifest gives it. */
 export function observeIpv6({ fields, facts }: Resource<'Subnet'>, { ipv6 }: Subnet): Subnet['ipv6'] {
@@ -33,7 +33,7 @@ export function observeIpv6({ fields, facts }: Resource<'Subnet'>, { ipv6 }: Sub
 }
 
 /** Once the plan has run. Undefined for a subnet that is not the stack's, or whose range is left as found. */
-export function getsIpv6(subnet: Id, scope: Scope): boolean | undefined {
+function getsIpv6(subnet: Id, scope: Scope): boolean | undefined {
   const { node, fields } = scope.withId('Subnet', subnet) ?? {};
   if (node && fields?.ipv6 !== undefined) return isRange(fields.ipv6);
   return isPlaceholder(subnet) ? false : undefined;

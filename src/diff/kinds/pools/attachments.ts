@@ -7,11 +7,9 @@ import { isRecorded } from '../../../model/ownership.js';
 import type { Draft } from '../../contract/draft.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
-import { attach, awaitDetached, detach } from '../balancing/targets/attaching.js';
-import { memberIdsOf, registriesOf } from '../balancing/targets/attachments.js';
-import { targetsIn } from '../balancing/targets/health.js';
-import { registryKind, registryWithId } from '../balancing/targets/registry.js';
-import { awaitDrained } from '../balancing/targets/targets.js';
+import { attach, awaitDetached, awaitMembersDrained, detach, membersIn } from '../balancing/targets/attaching.js';
+import { registriesOf } from '../balancing/targets/attachments.js';
+import { registryKind } from '../balancing/targets/registry.js';
 import { checkOpened } from './openings.js';
 import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
 import { endsEmpty } from './size.js';
@@ -65,10 +63,8 @@ export function drainMembers(live: Pool, steps: Steps): Draft[] {
 /** An earlier run may have detached the pool from the registries that its successor has, and its members may still drain there. */
 function awaitEarlierDetachment(live: Pool, steps: Steps): Draft[] {
   const { current } = steps.node;
-  const members = memberIdsOf(live);
   return without(current ? registriesOf(current.fields) : [], registriesOf(live.fields)).flatMap((id) => {
-    const draining = targetsIn(id, steps).filter((target) => isDraining(target) && members.includes(target.id));
-    const registry = draining.length > 0 ? registryWithId(id, steps) : undefined;
-    return (registry && awaitDrained(draining, registry, steps, { stage: 'leave' })) ?? [];
+    const draining = membersIn(id, live, steps).filter(isDraining);
+    return draining.length > 0 ? awaitMembersDrained(draining, id, steps) : [];
   });
 }

@@ -73,7 +73,7 @@ function resolveNetwork(spec: Spec<'AutoScalingGroup'>, scope: Scope) {
 
 /** Whether the pool stands behind target groups, and no listener will send to any of them or to their successors. */
 function isOutOfService({ fields }: Pool, steps: Steps): boolean {
-  const registries = [...fields.targetGroups, ...fields.classicLoadBalancers];
+  const registries = registriesOf(fields);
   const isIdle = (id: Id) =>
     isLosingTraffic(id, steps) && !steps.graph.index(groupsGettingTraffic).has(steps.graph.withId(id)?.id ?? id);
   return registries.length > 0 && registries.every(isIdle);

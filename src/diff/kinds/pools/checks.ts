@@ -4,6 +4,7 @@ import type { LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
 import { sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
+import { rolloutIn } from '../../../model/kinds/pools/rollout.js';
 import type { LaunchSettings } from '../../../model/kinds/pools/template-extras.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import { continuedIn } from '../../contract/graph.js';
@@ -167,7 +168,7 @@ export function checkRollout({ fields, facts }: Pool, wanted: PoolFields, steps:
     const cause = `A rollout needs what is suspended on this group: ${suspended.join(', ')}.`;
     steps.refuse('/spec/rollout', cause, 'Leave that out of suspend, resume it in AWS, or set "rollout: false".');
   }
-  const { alsoReplace = [] } = steps.node.declared?.spec.rollout || {};
+  const { alsoReplace = [] } = rolloutIn(steps.node.declared?.spec);
   const guarded = facts.members.filter(
     ({ isProtected, state }) =>
       (isProtected && !alsoReplace.includes('protected')) || (state === 'Standby' && !alsoReplace.includes('standby')),

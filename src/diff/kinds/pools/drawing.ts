@@ -7,6 +7,7 @@ import type { Fields } from '../../../model/kinds/index.js';
 import type { Host, Network } from '../../../model/network.js';
 import type { Resource } from '../../../model/snapshot.js';
 import type { Scope } from '../../contract/scope.js';
+import { registriesOf } from '../balancing/targets/attachments.js';
 import { getsPublicIp, groupsIn } from '../machines/drawing.js';
 import { getsIpv6Address } from '../machines/ipv6.js';
 import { endsEmpty } from './size.js';
@@ -14,7 +15,7 @@ import { launchedBy, launchedMachine } from './versions.js';
 
 type Pool = Fields<'AutoScalingGroup'>;
 
-const registriesIn = (pool: Pool | undefined) => (pool ? [...pool.targetGroups, ...pool.classicLoadBalancers] : []);
+const registriesIn = (pool: Pool | undefined) => (pool ? registriesOf(pool) : []);
 
 export function drawPool(
   network: Network,

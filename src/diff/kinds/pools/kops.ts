@@ -2,7 +2,7 @@
 
 import { dump } from 'js-yaml';
 import { sortedSet } from '../../../model/collections.js';
-import { type Declared, stackNames } from '../../../model/desired.js';
+import { type Declared, isOwnStack } from '../../../model/desired.js';
 import { canonical, digest } from '../../../model/json.js';
 import { splitS3Url } from '../../../model/kinds/machines/user-data.js';
 import { OBJECT_METADATA } from '../../../model/ownership.js';
@@ -89,9 +89,6 @@ function definitionOf(declared: DeclaredPool, wanted: PoolFields, steps: Steps):
   return dump(canonical({ apiVersion: 'kops.k8s.io/v1alpha2', kind: 'InstanceGroup', metadata, spec }));
 }
 
-const isOurs = (stack: string | undefined, { graph }: Steps) =>
-  stackNames(graph.desired.stack).some((name) => name === stack);
-
 /** Newer releases of kOps boot a node from a file for its instance group, which only kOps can write. */
 function checkStore(declared: DeclaredPool, steps: Steps): void {
   const { stateStore, cluster, instanceGroup } = identityOf(declared) ?? {};
@@ -114,7 +111,7 @@ export function storeDefinition(wanted: PoolFields, steps: Steps): void {
   const Metadata = { [OBJECT_METADATA.stack]: steps.graph.desired.stack.name, [OBJECT_METADATA.digest]: digest(Body) };
   const found = steps.ask('object', wanted.kops);
   if (!found) checkStore(declared, steps);
-  else if (!isOurs(found.stack, steps)) {
+  else if (!isOwnStack(steps.graph.desired, found.stack)) {
     // An edit with kOps drops the object's metadata, and must not block the rest of the stack.
     if (steps.live?.fields.kops === wanted.kops) {
       steps.warn(`Something else has rewritten ${wanted.kops}, so it is left as it is.`);
@@ -138,7 +135,7 @@ export function storeDefinition(wanted: PoolFields, steps: Steps): void {
 }
 
 export function removeDefinition({ fields: { kops } }: Pool, steps: Steps, after: Draft[]): Draft | undefined {
-  if (!kops || !isOurs(steps.ask('object', kops)?.stack, steps)) return undefined;
+  if (!kops || !isOwnStack(steps.graph.desired, steps.ask('object', kops)?.stack)) return undefined;
   const summary = "delete its definition from kOps' state store";
   return steps.call(summary, 's3:DeleteObject', splitS3Url(kops), { stage: 'leave', after });
 }

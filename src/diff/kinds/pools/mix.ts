@@ -1,7 +1,7 @@
 /** A pool's mixed instances policy: the manifest's `mix`, and whatever else the pool's own policy says. */
 
 import type { InstancesDistribution, LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
-import { filterKeys } from '../../../model/collections.js';
+import { filterKeys, unlessEmpty } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import type { LaunchGoal } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { type Launch, MIX_FIELDS, type Mix, type MixSpec, typeEntriesOf } from '../../../model/kinds/pools/mix.js';
@@ -38,7 +38,7 @@ export function resolveMix(given: MixSpec, pool: Pool | undefined, scope: Scope<
   }
   function byType<T>(own: [string, T][], found: Record<string, T> | undefined) {
     const all = filterKeys(found ?? Object.fromEntries(own), (type) => types.includes(type));
-    return Object.keys(all).length > 0 ? all : undefined;
+    return unlessEmpty(all);
   }
   const weights = entries.flatMap(({ type, weight }): [string, number][] => (weight ? [[type, weight]] : []));
   const templates = entries.flatMap(({ type, launchTemplate }): [string, Launch][] =>

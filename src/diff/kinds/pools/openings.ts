@@ -1,10 +1,9 @@
 /** A load balancer gets rules in the template's security groups, so it may not reach members that are in older ones. */
 import type { Id } from '../../../model/id.js';
-import { activeGroupsOf } from '../../../model/kinds/balancing/listeners.js';
 import type { Member } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { type Draft, relate } from '../../contract/draft.js';
 import { targetsHealthy } from '../balancing/keys.js';
-import { liveActions } from '../balancing/senders.js';
+import { isSentTo } from '../balancing/senders.js';
 import { groupsGettingTraffic } from '../balancing/targets/health.js';
 import type { PoolFields, Steps } from './pool.js';
 import { staleMembers } from './rollout.js';
@@ -33,8 +32,7 @@ export function checkOpened(added: Id[], wanted: PoolFields, steps: Steps): void
 /** A target group's first traffic waits for the rollout, since old members may pass its check on another, open port. */
 export function holdBackTraffic(rollout: Draft, wanted: PoolFields, steps: Steps): void {
   const { graph } = steps;
-  const inUse = liveActions(graph).flatMap(activeGroupsOf);
-  const gaining = wanted.targetGroups.filter((id) => graph.index(groupsGettingTraffic).has(id) && !inUse.includes(id));
+  const gaining = wanted.targetGroups.filter((id) => graph.index(groupsGettingTraffic).has(id) && !isSentTo(id, graph));
   if (gaining.length > 0 && hasUnreachableMembers(wanted, steps))
     relate(rollout, { readies: gaining.map(targetsHealthy) });
 }

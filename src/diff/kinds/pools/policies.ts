@@ -10,12 +10,12 @@ import { countsRequests, type MetricSource, nameOfStepping } from '../../../mode
 import { isRecorded } from '../../../model/ownership.js';
 import { placeholder } from '../../../model/placeholder.js';
 import type { Draft, Relations } from '../../contract/draft.js';
-import { continuedIn, type Graph, type Node } from '../../contract/graph.js';
+import type { Graph, Node } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
 import { diffSet } from '../../sets/diff-set.js';
-import { checksRunning } from '../balancing/keys.js';
+import { type BeforePolicies, deletePolicyNamed, policyRelations, putPolicy } from './policy-calls.js';
 import { type Pool, type PoolFields, poolNameIn, type Steps } from './pool.js';
-import { type BeforePolicies, clearTracking, putTracking, requestsLabel } from './scaling.js';
+import { clearTracking, putTracking, requestsLabel } from './scaling.js';
 
 type PoolSpec = Spec<'AutoScalingGroup'>;
 
@@ -60,10 +60,8 @@ const identityOf = (policy: Policy) => `${policy.type} ${policy.type === 'metric
 const compare = (existing: PoolFields, wanted: PoolFields) =>
   diffSet(existing.scaling.policies ?? [], wanted.scaling.policies ?? [], identityOf);
 
-export function deletePolicy({ name }: Policy, steps: Steps, relations?: Relations): Draft {
-  const input = { AutoScalingGroupName: poolNameIn(steps), PolicyName: name };
-  return steps.call(`delete the policy ${name}`, 'autoscaling:DeletePolicy', input, relations);
-}
+export const deletePolicy = ({ name }: Policy, steps: Steps, relations?: Relations): Draft =>
+  deletePolicyNamed(`delete the policy ${name}`, name, steps, relations);
 
 const scalesByForecast = (policy: Policy | undefined) => policy?.type === 'predictive' && !policy.forecastOnly;
 
@@ -85,24 +83,15 @@ export function policyInPlaceholder(text: string): { pool: string; name: string 
   return pool && name ? { pool, name } : undefined;
 }
 
-function putPolicies(existing: PoolFields, wanted: PoolFields, steps: Steps, { cleared, attached }: BeforePolicies) {
+function putPolicies(existing: PoolFields, wanted: PoolFields, steps: Steps, before: BeforePolicies) {
   const { added, kept } = compare(existing, wanted);
   const changed = kept.filter((pair) => differs(pair.existing, pair.wanted)).map((pair) => pair.wanted);
   for (const policy of [...added, ...changed]) {
     const { name, type, requestsTo } = policy;
     checkRivals(policy, existing, steps);
-    const found = continuedIn(steps.node)?.facts.extras?.policies?.find((one) => one.name === name);
-    const input = {
-      AutoScalingGroupName: poolNameIn(steps),
-      PolicyName: name,
-      ...writePolicy(policy, poolNameIn(steps)),
-      Enabled: found?.isDisabled && false,
-    };
-    steps.call(`set the policy ${name}`, 'autoscaling:PutScalingPolicy', input, {
+    putPolicy(`set the policy ${name}`, name, writePolicy(policy, poolNameIn(steps)), steps, {
       ...(type === 'steps' && added.includes(policy) && { produces: newArnOf(steps.node, name) }),
-      // AWS takes only a target group that is attached and gets traffic.
-      after: requestsTo ? [...cleared, ...attached] : cleared,
-      uses: requestsTo ? wanted.targetGroups.map(checksRunning) : [],
+      ...policyRelations(Boolean(requestsTo), wanted, before),
     });
   }
 }

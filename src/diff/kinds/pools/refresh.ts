@@ -2,7 +2,7 @@
 import type { RefreshPreferences } from '@aws-sdk/client-auto-scaling';
 import type { Id } from '../../../model/id.js';
 import type { LaunchGoal, Refresh } from '../../../model/kinds/pools/auto-scaling-group.js';
-import { CHECKPOINT_SECONDS, type RolloutSettings } from '../../../model/kinds/pools/rollout.js';
+import { CHECKPOINT_SECONDS, type RolloutSettings, rolloutIn } from '../../../model/kinds/pools/rollout.js';
 import type { Draft } from '../../contract/draft.js';
 import { launchInput } from './mix.js';
 import { poolNameIn, type Steps } from './pool.js';
@@ -32,7 +32,7 @@ export function checkpointsOf(settings: RolloutSettings): RefreshPreferences {
 
 /** The seconds that a rollout spends at its checkpoints, if it has any. */
 export function pausedFor({ node }: Steps): number | undefined {
-  const settings: Partial<RolloutSettings> = node.declared?.spec.rollout || {};
+  const settings = rolloutIn(node.declared?.spec);
   return pausesOf(settings).length * (settings.checkpointDelay ?? CHECKPOINT_SECONDS) || undefined;
 }
 

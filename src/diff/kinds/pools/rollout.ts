@@ -10,6 +10,7 @@ import {
   machinesOf,
 } from '../../../model/kinds/pools/auto-scaling-group.js';
 import type { RolloutSettings } from '../../../model/kinds/pools/rollout.js';
+import { rolloutIn } from '../../../model/kinds/pools/rollout.js';
 import { placeholder } from '../../../model/placeholder.js';
 import { addHazard, type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Graph, Node } from '../../contract/graph.js';
@@ -110,7 +111,7 @@ const replacingMembers = (existing: PoolFields, wanted: PoolFields, steps: Steps
 
 /** For a rollout that trueup cannot take back. Under `elb` health checks AWS does that, so it is left to judge. */
 function awaitUnguarded(refresh: Id, wanted: PoolFields, steps: Steps, relations: Relations): Draft {
-  const { wait } = steps.node.declared?.spec.rollout || {};
+  const { wait } = rolloutIn(steps.node.declared?.spec);
   const checks = wanted.healthCheck.type === 'elb' ? undefined : memberChecks(wanted, steps);
   const input = { pool: poolNameIn(steps), refresh, mustSucceed: true, checks, paused: pausedFor(steps) };
   return steps.wait('wait for the rollout', 'refreshEnded', input, {

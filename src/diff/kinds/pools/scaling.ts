@@ -2,15 +2,15 @@
 
 import { isHttp } from '../../../model/kinds/balancing/listeners.js';
 import type { Spec } from '../../../model/kinds/index.js';
+import { TRACKED } from '../../../model/kinds/pools/policies.js';
 import { othersOf } from '../../../model/kinds/pools/pool-extras.js';
 import { POLICY_NAMES } from '../../../model/kinds/pools/scaling.js';
 import type { Draft } from '../../contract/draft.js';
-import { continuedIn } from '../../contract/graph.js';
 import type { Scope } from '../../contract/scope.js';
-import { checksRunning } from '../balancing/keys.js';
 import { balancerServedBy } from '../balancing/senders.js';
 import { labelOf } from '../balancing/targets/metrics.js';
-import { type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { type BeforePolicies, deletePolicyNamed, livePolicy, policyRelations, putPolicy } from './policy-calls.js';
+import type { PoolFields, Steps } from './pool.js';
 
 /** CloudWatch's name for the pool's first target group behind its load balancer. `field` is what counts requests. */
 export function requestsLabel(spec: Spec<'AutoScalingGroup'>, field: string, scope: Scope): string | undefined {
@@ -25,24 +25,12 @@ export function requestsLabel(spec: Spec<'AutoScalingGroup'>, field: string, sco
 
 type Metric = keyof typeof POLICY_NAMES;
 
-/** The steps that a policy follows: the deletions, since AWS allows one policy on a metric, and the attachments. */
-export interface BeforePolicies {
-  cleared: Draft[];
-  attached: Draft[];
-}
-
-function putPolicy(
-  metric: Metric,
-  existing: PoolFields,
-  wanted: PoolFields,
-  steps: Steps,
-  before: BeforePolicies,
-): void {
-  const { scaling, targetGroups } = wanted;
+function track(metric: Metric, existing: PoolFields, wanted: PoolFields, steps: Steps, before: BeforePolicies): void {
+  const { scaling } = wanted;
   const isRequests = metric === 'requestsPerTarget';
   const PredefinedMetricSpecification = isRequests
-    ? ({ PredefinedMetricType: 'ALBRequestCountPerTarget', ResourceLabel: scaling.requestsTo } as const)
-    : ({ PredefinedMetricType: 'ASGAverageCPUUtilization' } as const);
+    ? { PredefinedMetricType: TRACKED.requests, ResourceLabel: scaling.requestsTo }
+    : { PredefinedMetricType: TRACKED.cpu };
   const rival = othersOf(steps.live?.facts.extras?.policies, existing.scaling.policies).find(
     (one) =>
       one.metric === PredefinedMetricSpecification.PredefinedMetricType &&
@@ -53,37 +41,28 @@ function putPolicy(
     steps.refuse(`/spec/scaling/${metric}`, cause, 'Delete that policy in AWS, or remove this field.');
   }
   // AWS replaces the whole policy, so what others have set on it is sent again.
-  const found = continuedIn(steps.node)?.facts.extras?.policies?.find(({ name }) => name === POLICY_NAMES[metric]);
+  const found = livePolicy(POLICY_NAMES[metric], steps);
   const TargetValue = scaling[metric];
-  const input = {
-    AutoScalingGroupName: poolNameIn(steps),
-    PolicyName: POLICY_NAMES[metric],
+  const policy = {
     PolicyType: 'TargetTrackingScaling',
     TargetTrackingConfiguration: { PredefinedMetricSpecification, TargetValue, DisableScaleIn: found?.neverScalesIn },
     EstimatedInstanceWarmup: found?.warmup,
-    Enabled: found?.isDisabled && false,
   };
-  // AWS takes only a target group that is attached and gets traffic.
-  const relations = isRequests
-    ? { after: [...before.cleared, ...before.attached], uses: targetGroups.map(checksRunning) }
-    : { after: before.cleared };
-  steps.call(`scale to keep ${metric} at ${TargetValue}`, 'autoscaling:PutScalingPolicy', input, relations);
+  const summary = `scale to keep ${metric} at ${TargetValue}`;
+  putPolicy(summary, POLICY_NAMES[metric], policy, steps, policyRelations(isRequests, wanted, before));
 }
 
 const METRICS = ['cpu', 'requestsPerTarget'] as const;
 
 export const clearTracking = (existing: PoolFields, wanted: PoolFields, steps: Steps): Draft[] =>
   METRICS.filter((metric) => existing.scaling[metric] !== undefined && wanted.scaling[metric] === undefined).map(
-    (metric) => {
-      const policy = { AutoScalingGroupName: poolNameIn(steps), PolicyName: POLICY_NAMES[metric] };
-      return steps.call(`stop scaling on ${metric}`, 'autoscaling:DeletePolicy', policy);
-    },
+    (metric) => deletePolicyNamed(`stop scaling on ${metric}`, POLICY_NAMES[metric], steps),
   );
 
 export function putTracking(existing: PoolFields, wanted: PoolFields, steps: Steps, before: BeforePolicies): void {
   for (const metric of METRICS.filter((one) => wanted.scaling[one] !== undefined)) {
     const countsElsewhere = metric === 'requestsPerTarget' && existing.scaling.requestsTo !== wanted.scaling.requestsTo;
     if (existing.scaling[metric] !== wanted.scaling[metric] || countsElsewhere)
-      putPolicy(metric, existing, wanted, steps, before);
+      track(metric, existing, wanted, steps, before);
   }
 }

@@ -1,5 +1,5 @@
 /** A pool's `schedules`. Scheduled actions that others made stay. */
-import { sortBy } from '../../../model/collections.js';
+import { keyOfValue, sortBy } from '../../../model/collections.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
 import { othersOf, SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
@@ -91,7 +91,7 @@ export function checkMoments(existing: PoolFields, wanted: PoolFields, steps: St
   for (const schedule of changedSchedules(before, after)) {
     const rival = rivalOf(schedule, [...theirs, ...after], timeOf(steps));
     if (!rival) continue;
-    const way = Object.entries(SCHEDULE_NAMES).find(([, name]) => name === schedule.name)?.[0];
+    const way = keyOfValue(SCHEDULE_NAMES, schedule.name);
     const subject = way ? '' : ` as ${schedule.name}`;
     const cause = `The scheduled action ${rival.name} runs at the same moment${subject}, and AWS allows one that does.`;
     const fix = theirs.includes(rival) ? 'Delete it in AWS, or move this by a minute.' : 'Move one by a minute.';

@@ -2,6 +2,8 @@
 
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
+import { unitsOf } from '../../../model/kinds/pools/auto-scaling-group.js';
+import { rolloutIn } from '../../../model/kinds/pools/rollout.js';
 import { isPlaceholder } from '../../../model/placeholder.js';
 import type { MemberChecks } from '../../../model/waits.js';
 import type { Draft } from '../../contract/draft.js';
@@ -12,6 +14,7 @@ import { groupsGettingTraffic, isServing, targetsIn } from '../balancing/targets
 import { secondsToPass } from '../balancing/targets/registry.js';
 import { healthWaitRelations } from '../balancing/targets/settling.js';
 import { type PoolFields, poolNameIn, type Steps } from './pool.js';
+import { fitted } from './size.js';
 import { launchedBy, launchedMachine } from './versions.js';
 
 /** A machine fails its checks while it boots, and a pool that ignores its load balancers often has no grace for that. */
@@ -19,7 +22,7 @@ const LEAST_GRACE_SECONDS = 300;
 
 export function graceOf({ healthCheck }: PoolFields, { node }: Steps): number {
   const spec = node.declared?.spec;
-  const { warmup = spec?.warmup || 0 } = spec?.rollout || {};
+  const { warmup = spec?.warmup || 0 } = rolloutIn(spec);
   return Math.max(LEAST_GRACE_SECONDS, healthCheck.grace, warmup);
 }
 
@@ -49,8 +52,7 @@ export function firstChecks(wanted: PoolFields, steps: Steps): State[] {
 export function awaitMembers({ min, max }: PoolFields['size'], steps: Steps, after: (Draft | undefined)[]) {
   const { live } = steps;
   const inService = (live?.facts.members ?? []).filter(({ state }) => state === 'InService');
-  const capacity = inService.reduce((sum, { weight = 1 }) => sum + weight, 0);
-  if (live && capacity >= Math.min(max, Math.max(min, live.facts.capacity.count))) return undefined;
+  if (live && unitsOf(inService) >= fitted({ min, max }, live.facts.capacity.count).count) return undefined;
   const input = { pool: poolNameIn(steps), state: 'filled' } as const;
   return steps.wait('wait until its members are in service', 'poolState', input, {
     stage: 'join',

@@ -4,6 +4,7 @@ import { without } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import { differs } from '../../../model/json.js';
 import type { Spec } from '../../../model/kinds/index.js';
+import { unitsOf } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { SCHEDULE_NAMES } from '../../../model/kinds/pools/pool-extras.js';
 import type { SizeSchedule } from '../../../model/kinds/pools/schedules.js';
 import {
@@ -16,6 +17,7 @@ import {
 import type { Tags } from '../../../model/tags.js';
 import { type Draft, type Relations, relate } from '../../contract/draft.js';
 import type { Node } from '../../contract/graph.js';
+import { continuedIn } from '../../contract/graph.js';
 import { targetsHealthy } from '../balancing/keys.js';
 import { ownPoolsOf, registriesOf } from '../balancing/targets/attachments.js';
 import { afterTrafficStops, settlingToShrink } from '../balancing/targets/settling.js';
@@ -59,10 +61,10 @@ export const isDown = ({ tags, facts }: Pool, wanted: Size): boolean =>
     : wanted.max > facts.capacity.max);
 
 /** The capacity once the plan has run. A successor takes over its predecessor's, turned down or not. */
-export function capacityAfter({ current, predecessor, declared }: PoolNode, wanted: Size): Capacity {
-  const live = current ?? predecessor;
+export function capacityAfter(node: PoolNode, wanted: Size): Capacity {
+  const live = continuedIn(node);
   if (live && isDown(live, wanted)) return live.facts.capacity;
-  return fitted(wanted, live?.facts.capacity.count ?? declared?.spec.size.initial ?? 0);
+  return fitted(wanted, live?.facts.capacity.count ?? node.declared?.spec.size.initial ?? 0);
 }
 
 /** Whether no member is left to check once the plan has run. A range at 0 keeps those that are protected. */
@@ -82,7 +84,7 @@ export const inheritedTurndown = (predecessor: Pool | undefined, wanted: Size): 
 
 /** A pool shrinks only once whatever takes over its traffic is ready. */
 export function shrinking({ max }: Size, { fields, facts }: Pool, steps: Steps): Relations {
-  if (max >= facts.members.reduce((sum, { weight = 1 }) => sum + weight, 0)) return {};
+  if (max >= unitsOf(facts.members)) return {};
   const touches = registriesOf(fields);
   if (max > 0) return { stage: 'leave', touches, settles: settlingToShrink(touches, steps) };
   const isShared = (id: Id) => ownPoolsOf(id, steps).some(({ wanted }) => wanted?.size.max);

@@ -23,10 +23,7 @@ export interface Turnover {
 /** The rules of one call. With `isUnrelated`, they make room for later rules, none of which takes their traffic. */
 type Batch = { added: Rule[] } | { revoked: ExistingRule[]; isUnrelated: boolean };
 
-export const remainingAfter = ({ present, revoked, added }: Turnover): Rule[] => [
-  ...without(present, revoked),
-  ...added,
-];
+const remainingAfter = ({ present, revoked, added }: Turnover): Rule[] => [...without(present, revoked), ...added];
 
 /** Two peers overlap if the key of one starts with that of the other. */
 function overlapKey({ peer }: Rule): string {

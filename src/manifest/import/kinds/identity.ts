@@ -3,10 +3,11 @@ import { iamName, isSameName, profileArnOf } from '../../../model/kinds/identity
 import { EC2_PRINCIPAL, HOLDS_THE_ROLE, shortPolicy } from '../../../model/kinds/identity/role.js';
 import { profileUsedBy, type Resource } from '../../../model/snapshot.js';
 import type { SpecWriter, Writing } from '../writer.js';
+import { UNUSED } from '../writer.js';
 
 /** A stack changes and deletes its roles at will, so it takes only one that serves its machines and nothing else. */
 export function reasonToLeaveRole({ id, fields, facts }: Resource<'Role'>, imported: Resource[]): string | undefined {
-  if (!imported.some((one) => isSameName(profileUsedBy(one), id))) return 'Nothing that is imported uses it.';
+  if (!imported.some((one) => isSameName(profileUsedBy(one), id))) return UNUSED;
   if (fields.instanceProfile !== HOLDS_THE_ROLE || facts.profile?.arn !== profileArnOf(id))
     return 'It is not in an instance profile of its own name and path.';
   const principals = facts.principals.filter((principal) => principal !== EC2_PRINCIPAL);

@@ -1,5 +1,5 @@
 /** Listeners and their rules, as their load balancer's manifest has them or as a guest's does. */
-import { filterKeys } from '../../../model/collections.js';
+import { filterKeys, unlessEmpty } from '../../../model/collections.js';
 import { listenerAttributes } from '../../../model/kinds/balancing/attribute-tables.js';
 import { type Attributes, type AttributeTable, unusualAttributes } from '../../../model/kinds/balancing/attributes.js';
 import { describeExtras } from '../../../model/kinds/balancing/balancer-extras.js';
@@ -19,7 +19,7 @@ import type { SpecWriter, Writing } from '../writer.js';
 /** Those that somebody has set. The others are left as found by being omitted. */
 export function attributesOf(found: Attributes | undefined, table: AttributeTable): Attributes | undefined {
   const set = filterKeys(unusualAttributes(found, table), (key) => table.has(key) && !table.get(key)?.unfit);
-  return Object.keys(set).length > 0 ? set : undefined;
+  return unlessEmpty(set);
 }
 
 const hasSeveralLogins = ({ extras }: Listener | ListenerRule) => (extras?.logins?.length ?? 0) > 1;

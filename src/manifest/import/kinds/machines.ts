@@ -3,6 +3,7 @@ import { type Disk, normalPerformance, type Storage } from '../../../model/kinds
 import { isRootVolume } from '../../../model/kinds/machines/instance.js';
 import { type Machine, PLAIN_MACHINE } from '../../../model/kinds/machines/machine.js';
 import type { Resource } from '../../../model/snapshot.js';
+import { isReservedKey } from '../../../model/tags.js';
 import { unless } from '../../write.js';
 import { groupsOrDefault, type SpecWriter, type Writing } from '../writer.js';
 import { identityOf } from './identity.js';
@@ -69,7 +70,7 @@ function networkOf(machine: Resource<'Instance'>, writing: Writing) {
 export const instance: SpecWriter<'Instance'> = (machine, writing) => {
   const { id, fields, facts, tags } = machine;
   // A launch gives its disks a copy of the instance's tags.
-  const isOwn = (key: string, value: string) => tags[key] !== value && !/^(aws|trueup):/i.test(key);
+  const isOwn = (key: string, value: string) => tags[key] !== value && !isReservedKey(key);
   const disks = (writing.inventory.disks.get(id) ?? [])
     .filter((disk) => disk.state === 'attached' && !writing.find('Volume', disk.id))
     .map((disk) => ({

@@ -1,6 +1,6 @@
-/** The conditions of a listener's rule: how a manifest writes them, and how those of two rules relate. */
+/** The conditions of a listener's rule: how a manifest writes them, and their normal form. */
 import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { cidr, cidrContains } from '../../cidr.js';
+import { cidr } from '../../cidr.js';
 import { isDefined, orNothing, sortedSet, sortedSetBy } from '../../collections.js';
 import { canonical, canonicalJson, stringsIn } from '../../json.js';
 import {
@@ -110,7 +110,7 @@ export const CONDITION_FIELDS = {
   anyQuery: optional(anyQuery, 'Query parameters, of which one has to match.'),
 };
 
-const unlessEmpty = <T extends object>(record: T) => (Object.values(record).some(isDefined) ? record : undefined);
+const unlessBlank = <T extends object>(record: T) => (Object.values(record).some(isDefined) ? record : undefined);
 
 const sortedValues = (record: Record<string, string[] | undefined> = {}) =>
   Object.fromEntries(
@@ -119,7 +119,7 @@ const sortedValues = (record: Record<string, string[] | undefined> = {}) =>
 
 const normalTexts = ({ hosts, paths, headers }: Texts = {}): Texts => ({
   ...sortedValues({ hosts, paths }),
-  headers: unlessEmpty(sortedValues(headers)),
+  headers: unlessBlank(sortedValues(headers)),
 });
 
 export const describePair = ({ key = '*', value }: QueryPair): string => `${key}=${value}`;
@@ -129,8 +129,8 @@ export function normalConditions(conditions: Conditions): Conditions {
   return canonical({
     ...normalTexts(conditions),
     ...sortedValues({ methods, sourceIps }),
-    regexes: unlessEmpty(normalTexts(regexes)),
-    query: unlessEmpty(sortedValues(query)),
+    regexes: unlessBlank(normalTexts(regexes)),
+    query: unlessBlank(sortedValues(query)),
     anyQuery: orNothing(sortedSetBy(anyQuery, canonicalJson)),
     unsupported,
     verbatim,
@@ -155,7 +155,7 @@ export function asWritten({ regexes = {}, ...conditions }: Conditions): Written 
     ...conditions,
     ...(hosts && { hosts: { regex: hosts } }),
     ...(paths && { paths: { regex: paths } }),
-    headers: unlessEmpty({ ...conditions.headers, ...byHeader }),
+    headers: unlessBlank({ ...conditions.headers, ...byHeader }),
   };
 }
 
@@ -177,92 +177,4 @@ export function checkedConditions(written: Written): Conditions {
       'Split it in two.',
     );
   return normalConditions(given);
-}
-
-const WILDCARD = /[*?]/;
-
-/** Only the text before the first wildcard and after the last is compared, so a doubtful pair counts as overlapping. */
-function patternsMayOverlap(left: string, right: string): boolean {
-  const [one, other] = [left.toLowerCase(), right.toLowerCase()];
-  if (!WILDCARD.test(one + other)) return one === other;
-  const headOf = (glob: string) => glob.replace(/[*?].*/s, '');
-  const tailOf = (glob: string) => glob.replace(/^.*[*?]/s, '');
-  return (
-    (headOf(one).startsWith(headOf(other)) || headOf(other).startsWith(headOf(one))) &&
-    (tailOf(one).endsWith(tailOf(other)) || tailOf(other).endsWith(tailOf(one)))
-  );
-}
-
-/** False only where no request can match both. */
-export const mayOverlap = (left: Conditions, right: Conditions): boolean =>
-  (['hosts', 'paths', 'methods'] as const).every((field) => {
-    const [ours, theirs] = [left[field], right[field]];
-    return !ours || !theirs || ours.some((one) => theirs.some((other) => patternsMayOverlap(one, other)));
-  });
-
-/** The values that match, by what they are compared with. */
-export function valuesBySubject(conditions: Conditions) {
-  const { headers = {}, query = {}, regexes = {}, anyQuery, unsupported, verbatim, ...lists } = conditions;
-  const { headers: headerRegexes = {}, ...listRegexes } = regexes;
-  const entries = Object.entries({
-    '': { ...lists, ...(anyQuery && { anyQuery: anyQuery.map(describePair) }) },
-    header: headers,
-    query,
-    regex: listRegexes,
-    'regex header': headerRegexes,
-  }).flatMap(([prefix, record]) =>
-    Object.entries(record).map(([name, values = []]) => [`${prefix} ${name}`, values] as const),
-  );
-  return new Map(entries);
-}
-
-/** True only where `wide` matches every request that `narrow` does. */
-export function covers(wide: Conditions, narrow: Conditions): boolean {
-  const narrowValues = valuesBySubject(narrow);
-  return (
-    !wide.unsupported &&
-    [...valuesBySubject(wide)].every(([subject, values]) =>
-      narrowValues.get(subject)?.every((value) => values.includes(value)),
-    )
-  );
-}
-
-/** True only where the pattern `wide` matches all text that the pattern `narrow` does. */
-function patternIncludes(wide: string, narrow: string): boolean {
-  // For each length, whether what has been read of `wide` matches that much of `narrow`.
-  let matches = Array.from({ length: narrow.length + 1 }, (_, length) => length === 0);
-  for (const sign of wide) {
-    const shortest = matches.indexOf(true);
-    if (shortest < 0) return false;
-    const fits = (other: string) => other === sign || (sign === '?' && other !== '*');
-    matches = matches.map((_, length, before) =>
-      sign === '*' ? length >= shortest : before[length - 1] === true && fits(narrow.charAt(length - 1)),
-    );
-  }
-  return matches[narrow.length] === true;
-}
-
-function valueIncludes(subject: string, wide: string, narrow: string): boolean {
-  if (subject.startsWith('regex ')) return wide === narrow;
-  if (subject === ' sourceips') return cidrContains(wide, narrow);
-  return subject === ' paths'
-    ? patternIncludes(wide, narrow)
-    : patternIncludes(wide.toLowerCase(), narrow.toLowerCase());
-}
-
-/**
- * True only where a rule with the conditions `ahead` takes every request from one with the conditions `behind`, or
- * every request for one of its hosts, paths or other values.
- */
-export function hides(ahead: Conditions, behind: Conditions): boolean {
-  const inLowerCase = (conditions: Conditions) =>
-    Array.from(valuesBySubject(conditions), ([subject, values]) => [subject.toLowerCase(), values] as const);
-  // Every request has a host and a path.
-  const hidden = new Map(inLowerCase({ ...behind, hosts: behind.hosts ?? ['*'], paths: behind.paths ?? ['/*'] }));
-  return (
-    !ahead.unsupported &&
-    inLowerCase(ahead).every(([subject, values]) =>
-      hidden.get(subject)?.some((narrow) => values.some((wide) => valueIncludes(subject, wide, narrow))),
-    )
-  );
 }

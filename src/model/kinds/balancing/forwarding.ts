@@ -9,7 +9,7 @@ import { providerPortsOf } from './logins.js';
 
 type Targets = NetworkRegistry['targets'];
 
-const protocolsOf = (protocol: string): BalancerListener['protocols'] =>
+export const transportsOf = (protocol: string): BalancerListener['protocols'] =>
   protocol === 'tcp_udp' ? ['tcp', 'udp'] : [protocol === 'udp' ? 'udp' : 'tcp'];
 
 export const loginPortsOf = (some: (Listener | ListenerRule)[]): number[] =>
@@ -23,7 +23,7 @@ export function balancer(fields: Fields<'LoadBalancer'>): Balancer {
     isCrossZone: crossZone,
     barsIpv6Internet: (ipAddressType !== 'ipv4' && barsInternet === 'true') || undefined,
     listeners: listeners.map((listener) => ({
-      protocols: protocolsOf(listener.protocol),
+      protocols: transportsOf(listener.protocol),
       port: listener.port,
       forwards: sortedSet(actionsOf(listener).flatMap(activeGroupsOf)).map((registry) => ({ registry })),
       loginPorts: orNothing(loginPortsOf(withTheirRules([listener]))),

@@ -8,9 +8,9 @@ import type { Tags } from '../../tags.js';
 import { flag, list, oneOrMany, port } from '../../values.js';
 import { certificateChoice, checkAuto, impliedByAuto } from '../certificates/choices.js';
 import { checkDns, DNS_FIELDS, impliedByDns } from '../dns/dns-record.js';
-import { hides } from './conditions.js';
 import { checkRepeatedRules, type ListenerRule, listenerRule, type Protocol } from './listeners.js';
 import { endpoint, MOST_LISTENER_RULES } from './load-balancer.js';
+import { hides } from './overlap.js';
 
 export const SHARED_LISTENERS = 'listeners';
 

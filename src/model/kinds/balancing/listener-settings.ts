@@ -3,7 +3,7 @@
  * unless the listener's or the rule's own record says that a manifest gave it.
  */
 import type { Action, MutualAuthenticationAttributes, RuleTransform } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { filterKeys, isDefined } from '../../collections.js';
+import { filterKeys, isDefined, unlessEmpty } from '../../collections.js';
 import { digest } from '../../json.js';
 import {
   constrained,
@@ -95,7 +95,7 @@ export type Settings = DecodedProperties<typeof RULE_SETTINGS & typeof LISTENER_
 
 /** Undefined where nothing is given. */
 export function normalSettings({ attributes = {}, ...others }: Settings): Settings | undefined {
-  const all = { ...others, attributes: Object.keys(attributes).length > 0 ? attributes : undefined };
+  const all = { ...others, attributes: unlessEmpty(attributes) };
   return Object.values(all).some(isDefined) ? filterKeys<unknown>(all, (_, value) => isDefined(value)) : undefined;
 }
 

@@ -151,6 +151,15 @@ export const certificatesOn = (listeners: (Listener | { certificate?: string | u
 export const certificateOrder = ([first, ...others]: string[]): string[] =>
   first === undefined ? [] : [first, ...sortedSet(others).filter((other) => other !== first)];
 
+/** How a redirect tells AWS to keep a part of the request's URL. */
+export const AS_REQUESTED = {
+  protocol: '#{protocol}',
+  host: '#{host}',
+  port: '#{port}',
+  path: '/#{path}',
+  query: '#{query}',
+};
+
 const redirect = decoded(
   object({
     protocol: optional(oneOf('http', 'https'), "By default the request's."),
@@ -162,12 +171,12 @@ const redirect = decoded(
   }),
   (given) => {
     const unlessKept = (part: string | undefined, kept: string) => (part === kept ? undefined : part);
-    const host = unlessKept(given.host, '#{host}');
-    const path = unlessKept(given.path, '/#{path}');
+    const host = unlessKept(given.host, AS_REQUESTED.host);
+    const path = unlessKept(given.path, AS_REQUESTED.path);
     if (!(given.protocol || given.port || host || path)) {
       throw new InvalidValue('This redirect leads back to itself.', 'Change the protocol, port, host or path.');
     }
-    return canonical<typeof given>({ ...given, host, path, query: unlessKept(given.query, '#{query}') });
+    return canonical<typeof given>({ ...given, host, path, query: unlessKept(given.query, AS_REQUESTED.query) });
   },
 );
 

@@ -75,7 +75,7 @@ export interface LoadBalancerFacts {
   listeners: Record<number, ListenerIds>;
 }
 
-export const DEFAULT_IDLE_TIMEOUT = 60;
+const DEFAULT_IDLE_TIMEOUT = 60;
 
 /** Far above real use: AWS's default quota is 100. */
 export const MOST_LISTENER_RULES = 1000;

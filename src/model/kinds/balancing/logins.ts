@@ -6,7 +6,7 @@ import type {
   JwtValidationActionAdditionalClaim,
   JwtValidationActionConfig,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { isDefined, sortBy } from '../../collections.js';
+import { isDefined, orNothing, sortBy } from '../../collections.js';
 import { differs } from '../../json.js';
 import { constrained, type Decoded, decoded, defaulted, InvalidValue, optional, required } from '../../schema.js';
 import { readSettings, settingsIn, writeSettings } from '../../setting.js';
@@ -112,7 +112,7 @@ const LOGIN_FIELDS = {
 /** Of a list whose order means nothing, and which AWS may give back in any. */
 const withSortedClaims = <Jwt extends { claims?: Decoded<typeof claim>[] | undefined }>(jwt: Jwt): Jwt => {
   const claims = sortBy(jwt.claims ?? [], ({ name }) => name).map((one) => ({ ...one, values: one.values.toSorted() }));
-  return { ...jwt, claims: claims.length > 0 ? claims : undefined };
+  return { ...jwt, claims: orNothing(claims) };
 };
 
 export const login = decoded(

@@ -15,7 +15,7 @@ export type ZoneChoice = { id: Id } | { name: string };
 const ZONE_ID = /^(?:.*hostedzone\/)?(Z[A-Z0-9]{5,31})$/;
 
 /** The id in an id, in its path or in an ARN. Undefined for anything else. */
-export function parseZoneId(given: string): Id | undefined {
+function parseZoneId(given: string): Id | undefined {
   const id = ZONE_ID.exec(given)?.[1];
   return id ? asId(id) : undefined;
 }

@@ -56,7 +56,7 @@ const mapTests = (conditions: Conditions, change: (key: string, values: string[]
 const lowerCased = (text: string) => text.toLowerCase();
 
 /** With every list sorted, and nothing in it twice. */
-export const normalStatement = ({ actions, resources, conditions = {}, ...rest }: Statement): Statement => ({
+const normalStatement = ({ actions, resources, conditions = {}, ...rest }: Statement): Statement => ({
   ...rest,
   ...(rest.principals && { principals: sortedSet(rest.principals) }),
   actions: sortedSetBy(actions, lowerCased),

@@ -1,4 +1,5 @@
 import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
+import { keyOfValue } from '../../collections.js';
 import type { Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import type { Refuse } from '../../problem.js';
@@ -113,7 +114,7 @@ const FIELDS = {
       at: 'TreatMissingData',
       awsDefault: 'insufficient',
       spelling: {
-        read: (found: string) => wordFor(MISSING_DATA, found) ?? 'insufficient',
+        read: (found: string) => keyOfValue(MISSING_DATA, found) ?? 'insufficient',
         write: (word) => MISSING_DATA[word],
       },
     },
@@ -130,10 +131,6 @@ const FIELDS = {
 };
 
 type AlarmSpec = DecodedProperties<typeof FIELDS>;
-
-/** The manifest's word for one of AWS's. */
-export const wordFor = <Word extends string>(words: Record<Word, string>, found: string | undefined) =>
-  (Object.keys(words) as Word[]).find((word) => words[word] === found);
 
 /** CloudWatch takes any name and any dimensions. With wrong ones the alarm has no data, and stays silent for ever. */
 function checkMetric({ of, namespace, dimensions, metric }: AlarmSpec, refuse: Refuse): void {

@@ -1,5 +1,6 @@
 import type { CreateVpcEndpointRequest, VpcEndpoint } from '@aws-sdk/client-ec2';
 import { ipAddress } from '../../cidr.js';
+import { keyOfValue } from '../../collections.js';
 import { asId, type Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
@@ -58,8 +59,7 @@ export const fullServiceName = (service: string, region: string): string =>
 export const shortServiceName = (service: string): string =>
   service.replace(/^com\.amazonaws\.[a-z]{2,4}(-[a-z]+)+-\d\./, '');
 
-export const endpointTypeOf = (found: string | undefined): string =>
-  Object.entries(ENDPOINT_TYPES).find(([, word]) => word === found)?.[0] ?? String(found);
+export const endpointTypeOf = (found: string | undefined): string => keyOfValue(ENDPOINT_TYPES, found) ?? String(found);
 
 export const usualType = ({ routeTables }: { routeTables: unknown[] }) =>
   routeTables.length > 0 ? 'gateway' : 'interface';

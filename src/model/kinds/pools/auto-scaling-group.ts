@@ -1,4 +1,4 @@
-import { sortedSet } from '../../collections.js';
+import { sortedSet, sumBy } from '../../collections.js';
 import { asId, type Id } from '../../id.js';
 import { defineKind } from '../../kind.js';
 import { reference } from '../../reference.js';
@@ -94,6 +94,9 @@ export const poolName = (id: Id): string => id.slice(id.indexOf('/') + 1);
 
 /** Its members, and the machines that wait to become members. */
 export const machinesOf = ({ members, warmMembers = [] }: PoolFacts): Member[] => [...members, ...warmMembers];
+
+/** The units of capacity that these members count for. */
+export const unitsOf = (members: Member[]): number => sumBy(members, ({ weight = 1 }) => weight);
 
 /** Whether the mix lists types, and the member is of none of them. */
 export const isOutsideMix = (member: Member, mix: Mix | undefined): boolean =>

@@ -1,10 +1,20 @@
 /** The normal form of the policies of `scaling.metric`, `steps` and `predictive`, and AWS's spelling of it. */
 import type * as Scaling from '@aws-sdk/client-auto-scaling';
-import { filterKeys, orNothing, sortBy, sortedEntries, without } from '../../collections.js';
+import {
+  filterKeys,
+  keyOfValue,
+  orNothing,
+  sortBy,
+  sortedEntries,
+  unlessEmpty,
+  valueOfKey,
+  without,
+} from '../../collections.js';
 import { PLAIN_STATISTICS } from '../monitoring/statistics.js';
 import {
   ADJUSTMENT_NAMES,
   ADJUSTMENTS,
+  BUILT_IN_METRICS,
   type MathTerm,
   type MetricSource,
   type PredictiveSpec,
@@ -54,11 +64,7 @@ const FORECAST = {
   requests: { pair: 'ALBRequestCount', load: 'ALBTargetGroupRequestCount' },
 } as const;
 
-const keyOf = <Key extends string, Value>(table: Record<Key, Value>, isIt: (value: Value) => boolean) =>
-  (Object.keys(table) as Key[]).find((key) => isIt(table[key]));
-
-export const trackedBy = ({ namespace, metric }: MetricSource) =>
-  namespace ? undefined : Object.entries(TRACKED).find(([name]) => name === metric)?.[1];
+export const trackedBy = ({ namespace, metric }: MetricSource) => (namespace ? undefined : valueOfKey(TRACKED, metric));
 
 function writeMetric({ namespace, metric, dimensions, ofPool }: MetricSource, pool: string): Scaling.Metric {
   const all = sortedEntries({ ...dimensions, ...(ofPool && { AutoScalingGroupName: pool }) });
@@ -78,11 +84,11 @@ function readSource(
   const all = Object.fromEntries((found.Dimensions ?? []).map(({ Name = '', Value = '' }) => [Name, Value]));
   const ofPool = all.AutoScalingGroupName === pool || undefined;
   const dimensions = filterKeys(all, (name) => !(ofPool && name === 'AutoScalingGroupName'));
-  const statistic = keyOf(PLAIN_STATISTICS, (word) => word === Stat);
+  const statistic = keyOfValue(PLAIN_STATISTICS, Stat);
   return {
     namespace: found.Namespace,
     metric: found.MetricName,
-    dimensions: Object.keys(dimensions).length > 0 ? dimensions : undefined,
+    dimensions: unlessEmpty(dimensions),
     ofPool,
     statistic: statistic === 'average' ? undefined : statistic,
     unit: unit || undefined,
@@ -135,7 +141,7 @@ function readTracking(name: string, found: Request, pool: string): Policy | unde
     ...tracked
   }: Partial<Scaling.TargetTrackingConfiguration> = found.TargetTrackingConfiguration ?? {};
   const { PredefinedMetricSpecification: builtIn, CustomizedMetricSpecification: custom = {} } = tracked;
-  const metric = keyOf(TRACKED, (type) => type === builtIn?.PredefinedMetricType);
+  const metric = keyOfValue(TRACKED, builtIn?.PredefinedMetricType);
   if (target === undefined || (builtIn && !metric)) return undefined;
   const common = {
     type: 'metric',
@@ -169,7 +175,7 @@ function writeSteps(policy: Stepping): Request {
 }
 
 function readSteps(name: string, { StepAdjustments = [], ...found }: Request): Policy | undefined {
-  const adjustment = keyOf(ADJUSTMENTS, (type) => type === found.AdjustmentType);
+  const adjustment = keyOfValue(ADJUSTMENTS, found.AdjustmentType);
   const isFalling = StepAdjustments.some((step) => step.MetricIntervalLowerBound === undefined);
   const steps = StepAdjustments.map(
     ({ MetricIntervalLowerBound: lower, MetricIntervalUpperBound: upper, ...step }) => ({
@@ -201,9 +207,8 @@ function readPredictive(name: string, { PredictiveScalingConfiguration: found }:
   const [{ TargetValue: target, ...metrics } = { TargetValue: undefined }] = found?.MetricSpecifications ?? [];
   const { PredefinedMetricPairSpecification: pair, PredefinedLoadMetricSpecification: load } = metrics;
   const each = metrics.PredefinedScalingMetricSpecification;
-  const metric = keyOf(
-    FORECAST,
-    (one) => one.pair === pair?.PredefinedMetricType || one.load === load?.PredefinedMetricType,
+  const metric = BUILT_IN_METRICS.find(
+    (one) => FORECAST[one].pair === pair?.PredefinedMetricType || FORECAST[one].load === load?.PredefinedMetricType,
   );
   if (!found || !metric || target === undefined || (!pair && each?.PredefinedMetricType !== TRACKED[metric]))
     return undefined;
@@ -231,7 +236,7 @@ const UNREMARKABLE =
 
 export function readPolicy(name: string, found: Request, pool: string): Policy {
   const readers = { TargetTrackingScaling: readTracking, StepScaling: readSteps, PredictiveScaling: readPredictive };
-  const read = Object.entries(readers).find(([type]) => type === found.PolicyType)?.[1];
+  const read = valueOfKey(readers, found.PolicyType);
   const policy: Policy = read?.(name, found, pool) ?? { type: 'other', name };
   const lines = settingLines(found).filter((line) => !UNREMARKABLE.test(line));
   return { ...policy, other: orNothing(without(lines, settingLines(writePolicy(policy, pool)))) };

@@ -69,8 +69,8 @@ export type RolloutSettings = Decoded<typeof rollout>;
 
 type WithRollout = { rollout: RolloutSettings | false } | undefined;
 
-const settingsIn = (spec: WithRollout): Partial<RolloutSettings> => spec?.rollout || {};
+export const rolloutIn = (spec: WithRollout): Partial<RolloutSettings> => spec?.rollout || {};
 
-export const canaryIn = (spec: WithRollout): CanarySettings | undefined => settingsIn(spec).canary;
+export const canaryIn = (spec: WithRollout): CanarySettings | undefined => rolloutIn(spec).canary;
 
-export const alarmsIn = (spec: WithRollout): string[] => settingsIn(spec).alarms ?? [];
+export const alarmsIn = (spec: WithRollout): string[] => rolloutIn(spec).alarms ?? [];

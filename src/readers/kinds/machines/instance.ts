@@ -1,7 +1,7 @@
 import { listBy } from '../../../aws/filters.js';
 import { type Listed, listInstances, listNetworkInterfaces } from '../../../aws/listings.js';
 import { having } from '../../../aws/replies.js';
-import { sortBy, sortedSet } from '../../../model/collections.js';
+import { sortBy } from '../../../model/collections.js';
 import { BLANK } from '../../../model/id.js';
 import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
 import type { InstanceFacts } from '../../../model/kinds/machines/instance.js';
@@ -15,6 +15,7 @@ import { fromAwsTags } from '../../../model/tags.js';
 import { readFolder } from '../../objects.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { listAddresses } from '../network/elastic-ip.js';
+import { groupIdsIn } from '../security/rules.js';
 import { readSpotRequests } from './placement.js';
 
 export const POOL_TAG = 'aws:autoscaling:groupName';
@@ -31,7 +32,7 @@ function interfacesOf({ NetworkInterfaces = [] }: Instance) {
     ({ Attachment, NetworkInterfaceId: id, SubnetId, Groups = [], PrivateIpAddress }) => {
       if (!id) return [];
       const index = Attachment?.DeviceIndex ?? 0;
-      const securityGroups = sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? []));
+      const securityGroups = groupIdsIn(Groups);
       return {
         fields: { index, id, subnet: SubnetId, privateIp: PrivateIpAddress, securityGroups },
         facts: {

@@ -1,12 +1,12 @@
 import { listBy } from '../../../aws/filters.js';
 import { listNetworkInterfaces } from '../../../aws/listings.js';
 import { isIpv6 } from '../../../model/cidr.js';
-import { sortedSet } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { AddressUser } from '../../../model/kinds/machines/network-interface.js';
 import { ownerOf } from '../../../model/ownership.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reading } from '../../reader.js';
+import { groupIdsIn } from '../security/rules.js';
 
 /** The security groups that guard each private address, which is all that an IP target tells of itself. */
 export async function readGroupsAtAddresses(addresses: { vpc: Id; ip: string }[], { aws }: Reading) {
@@ -28,9 +28,7 @@ export async function readGroupsAtAddresses(addresses: { vpc: Id; ip: string }[]
       ),
     );
   const groupsAt = new Map(entries);
-  return addresses.map(({ vpc, ip }) =>
-    sortedSet((groupsAt.get(`${vpc} ${ip}`) ?? []).flatMap(({ GroupId }) => GroupId ?? [])),
-  );
+  return addresses.map(({ vpc, ip }) => groupIdsIn(groupsAt.get(`${vpc} ${ip}`) ?? []));
 }
 
 export async function readAddressUsers(addresses: { subnet: Id; ip: string }[], { aws }: Reading) {

@@ -6,6 +6,7 @@ import { readSettings } from '../../../model/setting.js';
 import { internetOf } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Reader } from '../../reader.js';
+import { groupIdsIn } from '../security/rules.js';
 
 export const networkInterface: Reader<'NetworkInterface'> = {
   filters: { id: 'network-interface-id' },
@@ -13,7 +14,7 @@ export const networkInterface: Reader<'NetworkInterface'> = {
   list: async ({ aws }, filters) =>
     (await listNetworkInterfaces(aws, filters)).map((found) => {
       const { VpcId, SubnetId, PrivateIpAddresses = [], Groups = [], Association, Attachment } = found;
-      const securityGroups = sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? []));
+      const securityGroups = groupIdsIn(Groups);
       const addresses = PrivateIpAddresses.flatMap((one) => one.PrivateIpAddress ?? []);
       const elasticIp = Association?.AllocationId;
       return {

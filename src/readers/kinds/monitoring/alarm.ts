@@ -2,15 +2,13 @@ import { listAlarms, readAlarmTags } from '../../../aws/alarms.js';
 import type { Aws } from '../../../aws/aws.js';
 import type { Listed } from '../../../aws/listings.js';
 import { having } from '../../../aws/replies.js';
-import { filterKeys, isDefined, sortedSet } from '../../../model/collections.js';
+import { filterKeys, isDefined, keyOfValue, sortedSet } from '../../../model/collections.js';
 import type { Fields } from '../../../model/kinds/index.js';
 import {
   type AlarmExtras,
-  alarmName,
   COMPARISONS,
   EXTRA_PARAMETERS,
   alarm as model,
-  wordFor,
 } from '../../../model/kinds/monitoring/alarm.js';
 import { DIMENSION_NAMES, idInDimension, WATCHED_KINDS } from '../../../model/kinds/monitoring/metrics.js';
 import { PLAIN_STATISTICS } from '../../../model/kinds/monitoring/statistics.js';
@@ -18,18 +16,17 @@ import { poolId } from '../../../model/kinds/pools/auto-scaling-group.js';
 import { policyInArn } from '../../../model/kinds/pools/policies.js';
 import { readSettings } from '../../../model/setting.js';
 import type { Resource } from '../../../model/snapshot.js';
-import { idsOf, type Search } from '../../holders/search.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 
 function toFields(found: Listed<typeof listAlarms>): Fields<'Alarm'> {
-  const comparison = wordFor(COMPARISONS, found.ComparisonOperator);
+  const comparison = keyOfValue(COMPARISONS, found.ComparisonOperator);
   const dimensions = (found.Dimensions ?? []).map((one) => having(one, 'Name', 'Value'));
   return {
     ...readSettings(model.fields, found),
     ...(comparison && { [comparison]: found.Threshold }),
     namespace: found.Namespace,
     dimensions: Object.fromEntries(dimensions.map(({ Name, Value }) => [Name, Value])),
-    statistic: wordFor(PLAIN_STATISTICS, found.Statistic) ?? found.ExtendedStatistic,
+    statistic: keyOfValue(PLAIN_STATISTICS, found.Statistic) ?? found.ExtendedStatistic,
     notify: sortedSet(found.AlarmActions ?? []),
   };
 }
@@ -95,17 +92,3 @@ export async function alarmsOn(resources: Resource[], { aws }: Reading): Promise
   );
   return withTags(aws, watching);
 }
-
-/** AWS deletes no alarm that is in the rule of a composite one. */
-export const compositeAlarms: Search = async (ids, { aws }) => {
-  const reads = idsOf('Alarm', ids).map(async (id) => {
-    const input = { ParentsOfAlarmName: alarmName(id) };
-    const found = await aws.list('cloudwatch:DescribeAlarms', input, (page) => page.CompositeAlarms, ['AlarmArn']);
-    return found.map(({ AlarmArn }) => ({
-      ids: [AlarmArn],
-      description: `the composite alarm ${alarmName(AlarmArn)}`,
-      holds: [id],
-    }));
-  });
-  return (await Promise.all(reads)).flat();
-};

@@ -5,8 +5,6 @@ import { having } from '../../../aws/replies.js';
 import { canonicalCidr } from '../../../model/cidr.js';
 import { sortBy } from '../../../model/collections.js';
 import { fromAwsTags } from '../../../model/tags.js';
-import { rulesIn } from '../../holders/network.js';
-import { holding, idsOf, type Search } from '../../holders/search.js';
 import type { Found, Reader } from '../../reader.js';
 
 const MOST_LOOKS = 30;
@@ -54,25 +52,4 @@ async function withEntries(aws: Aws, list: Found<'PrefixList'>): Promise<Found<'
 export const prefixList: Reader<'PrefixList'> = {
   list: ({ aws }) => listOwn(aws),
   complete: async ({ aws }, lists) => Promise.all((await onceChanged(aws, lists)).map((one) => withEntries(aws, one))),
-};
-
-/** What names a list, in any account. The groups of this account are told rule by rule, since some rules may be the stack's. */
-export const prefixListUsers: Search = async (ids, reading) => {
-  const { aws } = reading;
-  const reads = idsOf('PrefixList', ids).map(async (PrefixListId) => {
-    const { account } = await aws.identity();
-    const users = await aws.list(
-      'ec2:GetManagedPrefixListAssociations',
-      { PrefixListId },
-      (page) => page.PrefixListAssociations,
-      ['ResourceId'],
-    );
-    const local = users.flatMap(({ ResourceId, ResourceOwner }) => (ResourceOwner === account ? [ResourceId] : []));
-    const groups = idsOf('SecurityGroup', local);
-    const others = users
-      .filter(({ ResourceId }) => !groups.includes(ResourceId))
-      .map(({ ResourceId }) => holding('a route or a rule in', ResourceId, [PrefixListId]));
-    return [...others, ...(await rulesIn(groups, reading))];
-  });
-  return (await Promise.all(reads)).flat();
 };

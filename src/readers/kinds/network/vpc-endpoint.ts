@@ -22,6 +22,7 @@ import type { About, Answer } from '../../../model/snapshot.js';
 import { fromAwsTags } from '../../../model/tags.js';
 import type { Found, Reader, Reading } from '../../reader.js';
 import { readStatements } from '../identity/documents.js';
+import { groupIdsIn } from '../security/rules.js';
 
 type Endpoint = Listed<typeof listVpcEndpoints>;
 
@@ -36,7 +37,7 @@ function extrasOf({ DnsOptions, IpAddressType = 'ipv4', ServiceRegion }: Endpoin
 function toEndpoint(given: Endpoint, region: string): Found<'VpcEndpoint'> {
   const found = having(given, 'VpcId', 'ServiceName', 'State');
   const { VpcId, RouteTableIds = [], SubnetIds = [], Groups = [], PolicyDocument, PrivateDnsEnabled = false } = found;
-  const securityGroups = sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? []));
+  const securityGroups = groupIdsIn(Groups);
   const state = found.State.replace(/^./, (first) => first.toLowerCase());
   return {
     id: found.VpcEndpointId,

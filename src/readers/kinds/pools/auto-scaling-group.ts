@@ -3,7 +3,7 @@ import { isDenial } from '../../../aws/errors.js';
 import { listBy } from '../../../aws/filters.js';
 import { type Listed, listInstances } from '../../../aws/listings.js';
 import { having, type Reply } from '../../../aws/replies.js';
-import { groupBy, sortBy, sortedSet, without } from '../../../model/collections.js';
+import { groupBy, orNothing, sortBy, sortedSet, without } from '../../../model/collections.js';
 import { type Declared, isOfKind } from '../../../model/desired.js';
 import { asId } from '../../../model/id.js';
 import {
@@ -93,7 +93,7 @@ function toPool(found: ListedPool, classicPrefix: string): Found<'AutoScalingGro
       zones: sortedSet(found.AvailabilityZones ?? []),
       members: instances.filter(({ state }) => !/^(Terminat|Detach|Warmed)/.test(state)),
       leavers: instances.filter(({ state }) => state.startsWith('Terminat')).map(({ id }) => id),
-      trafficSources: trafficSources.length > 0 ? trafficSources : undefined,
+      trafficSources: orNothing(trafficSources),
       launchConfiguration: found.LaunchConfigurationName || undefined,
       isTurnedDown: false,
       isWarmPoolGoing: Boolean(found.WarmPoolConfiguration?.Status) || undefined,

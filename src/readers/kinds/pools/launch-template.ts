@@ -1,7 +1,7 @@
 import type { ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { equalTo } from '../../../aws/filters.js';
 import { listLaunchTemplates } from '../../../aws/listings.js';
-import { groupBy } from '../../../model/collections.js';
+import { groupBy, orNothing } from '../../../model/collections.js';
 import { roleHeldThrough } from '../../../model/kinds/identity/names.js';
 import { groupsOnInterfaces, readInterfaces } from '../../../model/kinds/pools/template-interfaces.js';
 import { notesOf } from '../../../model/ownership.js';
@@ -14,7 +14,7 @@ import { templateExtrasOf } from './template-extras.js';
 
 function unsetImdsOf({ MetadataOptions: options }: ResponseLaunchTemplateData): string[] | undefined {
   const unset = [...(options?.HttpTokens ? [] : ['tokens']), ...(options?.InstanceMetadataTags ? [] : ['tags'])];
-  return unset.length > 0 ? unset : undefined;
+  return orNothing(unset);
 }
 
 /** By template id. Some emulators list a template with only the tags that it was created with. */

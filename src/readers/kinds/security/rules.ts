@@ -1,32 +1,24 @@
-import type { SecurityGroupRule } from '@aws-sdk/client-ec2';
+import type { GroupIdentifier, SecurityGroupRule } from '@aws-sdk/client-ec2';
 import type { Listed, listSecurityGroupRules } from '../../../aws/listings.js';
-import type { Having } from '../../../aws/replies.js';
+import type { Having, Reply } from '../../../aws/replies.js';
 import { canonicalCidr } from '../../../model/cidr.js';
-import { sortBy } from '../../../model/collections.js';
-import {
-  canonicalProtocol,
-  type Direction,
-  hasPorts,
-  isIcmp,
-  type LiveRule,
-  type Rule,
-  ruleKey,
-} from '../../../model/kinds/security/rules.js';
+import { sortBy, sortedSet } from '../../../model/collections.js';
+import type { Id } from '../../../model/id.js';
+import { type Direction, type LiveRule, type Rule, ruleKey, trafficOf } from '../../../model/kinds/security/rules.js';
 import { claimsOf } from '../../../model/ownership.js';
 import { fromAwsTags } from '../../../model/tags.js';
 
 export function toRule(rule: Having<SecurityGroupRule, 'IpProtocol'>): Rule {
-  const protocol = canonicalProtocol(rule.IpProtocol);
   const range = rule.CidrIpv4 ?? rule.CidrIpv6;
-  const { FromPort = -1, ToPort = -1 } = hasPorts(protocol) || isIcmp(protocol) ? rule : {};
   return {
-    protocol,
-    fromPort: FromPort,
-    toPort: ToPort,
+    ...trafficOf(rule.IpProtocol, rule.FromPort, rule.ToPort),
     peer: range ? canonicalCidr(range) : (rule.PrefixListId ?? rule.ReferencedGroupInfo?.GroupId ?? 'another peer'),
     description: rule.Description ?? '',
   };
 }
+
+export const groupIdsIn = (groups: Reply<GroupIdentifier>[]): Id[] =>
+  sortedSet(groups.flatMap(({ GroupId }) => GroupId ?? []));
 
 export const toLiveRule = (rule: Listed<typeof listSecurityGroupRules>): LiveRule => ({
   id: rule.SecurityGroupRuleId,

@@ -5,6 +5,7 @@ import { isDefined, sortedSet } from '../../../../model/collections.js';
 import type { Declared } from '../../../../model/desired.js';
 import type { Id } from '../../../../model/id.js';
 import type { CommonSpec } from '../../../../model/kind.js';
+import { transportsOf } from '../../../../model/kinds/balancing/forwarding.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import type { Peer, Traffic } from '../../../../model/kinds/security/rules.js';
 import type { Reference } from '../../../../model/reference.js';
@@ -25,8 +26,7 @@ export const hasAllowFrom = ({ allowFrom, listeners }: WiredSpec): boolean =>
 export const opensTargets = (spec: WiredSpec): boolean => spec.openTargets ?? hasAllowFrom(spec);
 
 export function trafficOn(port: number, protocol = 'tcp'): Traffic[] {
-  const transports = protocol === 'tcp_udp' ? ['tcp', 'udp'] : [protocol === 'udp' ? 'udp' : 'tcp'];
-  return transports.map((transport) => ({ protocol: transport, fromPort: port, toPort: port }));
+  return transportsOf(protocol).map((transport) => ({ protocol: transport, fromPort: port, toPort: port }));
 }
 
 /** What a load balancer sends to check the health of a target on `port`. */

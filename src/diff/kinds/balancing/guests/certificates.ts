@@ -1,7 +1,7 @@
 /** A guest's certificates on a shared listener. Each is claimed before it is added, and until it is gone. */
 
 import { sortedSet, without } from '../../../../model/collections.js';
-import { stackNames } from '../../../../model/desired.js';
+import { isOwnStack, stackNames } from '../../../../model/desired.js';
 import { asId, type Id } from '../../../../model/id.js';
 import { digest } from '../../../../model/json.js';
 import {
@@ -16,7 +16,7 @@ import { toAwsTags } from '../../../../model/tags.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { defineState } from '../../../contract/keys.js';
-import { addCertificates } from '../listeners/certificates.js';
+import { addCertificates, removeCertificate } from '../listeners/certificates.js';
 import { QUOTAS, quotaFor } from '../listeners/quotas.js';
 import type { Visit } from './visit.js';
 
@@ -92,8 +92,7 @@ function takeOff({ host, listener }: Visit, CertificateArn: string, steps: Steps
     unclaimed,
     { after },
   );
-  const input = { ListenerArn: arn, Certificates: [{ CertificateArn }] };
-  return steps.call(`remove a certificate from listener ${port}`, 'elbv2:RemoveListenerCertificates', input, {
+  return removeCertificate(arn, port, CertificateArn, steps, {
     after: [checked],
     releases: [asId(CertificateArn)],
     onBehalfOf: host.id,
@@ -105,7 +104,7 @@ export function releaseCertificates(visit: Visit, wanted: string[], steps: Steps
   const { host, listener } = visit;
   const { graph } = steps;
   const after = [...steps.drafts];
-  const isOurs = ({ owner }: CertificateClaim) => stackNames(graph.desired.stack).includes(owner.stack);
+  const isOurs = ({ owner }: CertificateClaim) => isOwnStack(graph.desired, owner.stack);
   const wantedByStack = graph
     .declaredOf('ListenerRules')
     .flatMap(({ wanted: one }) =>

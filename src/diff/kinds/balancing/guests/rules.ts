@@ -2,8 +2,8 @@
 
 import { sortedSet } from '../../../../model/collections.js';
 import { differs } from '../../../../model/json.js';
-import { hides, mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import { activeGroupsOf, type ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import { hides, mayOverlap } from '../../../../model/kinds/balancing/overlap.js';
 import { type Draft, isCall, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { elbv2TagsOn } from '../../../contract/ownership.js';

@@ -6,7 +6,7 @@ import { certificateClaimsIn } from '../../../../model/kinds/balancing/claims.js
 import { ruleSetOf } from '../../../../model/kinds/balancing/listener-rules.js';
 import { groupsNamedBy, type LiveListener, type LiveRule } from '../../../../model/kinds/balancing/listeners.js';
 import type { Fields } from '../../../../model/kinds/index.js';
-import { notesOf, ownerOf } from '../../../../model/ownership.js';
+import { isRetained, ownerOf } from '../../../../model/ownership.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Tags } from '../../../../model/tags.js';
 import type { Graph } from '../../../contract/graph.js';
@@ -49,7 +49,7 @@ export const fellowGuests = ({ loadBalancer, port }: Pick<Guest, 'loadBalancer' 
 function leavingRules(graph: Graph): Set<Id> {
   const arns = graph.nodesOf('ListenerRules').flatMap(({ candidates, current, wanted }) =>
     candidates.flatMap((live) => {
-      if (!live.owner || (!wanted && notesOf(live.tags).onRemove === 'retain')) return [];
+      if (!live.owner || (!wanted && isRetained(live.tags))) return [];
       const kept = (live === current && wanted?.rules) || [];
       const isLeaving = (index: number) =>
         kept.every((one) => differs(one.conditions, live.fields.rules[index]?.conditions));

@@ -2,7 +2,6 @@
 
 import { without } from '../../../../model/collections.js';
 import { differs } from '../../../../model/json.js';
-import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import { inEffect } from '../../../../model/kinds/balancing/listener-settings.js';
 import {
   forwardsOf,
@@ -15,6 +14,7 @@ import {
   type LiveRule,
   withAllRules,
 } from '../../../../model/kinds/balancing/listeners.js';
+import { mayOverlap } from '../../../../model/kinds/balancing/overlap.js';
 import type { Draft, Reason } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';

@@ -1,7 +1,6 @@
 /** The calls on listeners and rules that several stages of a change make. */
 
 import type { Id } from '../../../../model/id.js';
-import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import {
   isHttp,
   type Listener,
@@ -11,6 +10,7 @@ import {
   type LiveRule,
   withAllRules,
 } from '../../../../model/kinds/balancing/listeners.js';
+import { mayOverlap } from '../../../../model/kinds/balancing/overlap.js';
 import { addHazard, type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { leavingFronts } from '../balancers/fronts.js';

@@ -3,7 +3,7 @@
 import type { Action } from '../../../../model/actions.js';
 import type { Id } from '../../../../model/id.js';
 import type { Listener, LiveListener } from '../../../../model/kinds/balancing/listeners.js';
-import { type Draft, relate } from '../../../contract/draft.js';
+import { type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffCertificates } from '../../../sets/listeners.js';
 
@@ -14,6 +14,17 @@ export function addCertificates(ListenerArn: Id, port: number, arns: string[], s
       Certificates: [{ CertificateArn }],
     }),
   );
+}
+
+export function removeCertificate(
+  ListenerArn: Id,
+  port: number,
+  CertificateArn: string,
+  steps: Drafter,
+  relations: Relations,
+): Draft {
+  const input = { ListenerArn, Certificates: [{ CertificateArn }] };
+  return steps.call(`remove a certificate from listener ${port}`, 'elbv2:RemoveListenerCertificates', input, relations);
 }
 
 /** Certificates come before the listener is `modified` and go after that, so that no host name is ever without one. */
@@ -30,12 +41,8 @@ export function changeCertificates(
   if (existing.certificates.length === 0) for (const addition of additions) relate(addition, { after: [modified] });
   else if (modified) relate(modified, { after: additions });
 
-  for (const CertificateArn of removed) {
-    const input = { ListenerArn: arn, Certificates: [{ CertificateArn }] };
-    steps.call(`remove a certificate from listener ${port}`, 'elbv2:RemoveListenerCertificates', input, {
-      after: [modified, ...additions],
-    });
-  }
+  for (const certificate of removed)
+    removeCertificate(arn, port, certificate, steps, { after: [modified, ...additions] });
 }
 
 const callsTo = (action: Action, { drafts }: Drafter): Draft[] =>

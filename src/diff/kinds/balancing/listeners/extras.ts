@@ -1,9 +1,8 @@
 /** What becomes of the logins, mutual TLS and other extras of listeners, and whom that lets in. */
 
-import { sortBy, sortedSet, without } from '../../../../model/collections.js';
+import { orNothing, sortBy, sortedSet, without } from '../../../../model/collections.js';
 import { differs, stringsIn } from '../../../../model/json.js';
 import { describeExtras, weakenedGuards } from '../../../../model/kinds/balancing/balancer-extras.js';
-import { covers, mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import { type Extras, inEffect } from '../../../../model/kinds/balancing/listener-settings.js';
 import {
   type Listener,
@@ -13,6 +12,7 @@ import {
   withTheirRules,
 } from '../../../../model/kinds/balancing/listeners.js';
 import { demandLogin } from '../../../../model/kinds/balancing/logins.js';
+import { covers, mayOverlap } from '../../../../model/kinds/balancing/overlap.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import { addHazard, type Draft, relate } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
@@ -173,7 +173,7 @@ export function warnOfCognito(calls: Draft[], wanted: Listener[], scope: Scope):
 /** No read returns the client secret of an OIDC login, so such a login cannot be copied. */
 function copyable({ logins = [], tags = {}, ...others }: Extras = {}): Extras {
   const copies = logins.filter(({ AuthenticateOidcConfig }) => !AuthenticateOidcConfig);
-  return { ...others, logins: copies.length > 0 ? copies : undefined, tags: inheritedTags(tags) };
+  return { ...others, logins: orNothing(copies), tags: inheritedTags(tags) };
 }
 
 function withCurrentGroups<T extends Listener | ListenerRule>(one: T, { graph }: Scope): T {

@@ -40,6 +40,8 @@ export interface ActionChange {
   isOthers?: boolean;
 }
 
+const groupsSentTo = (actions: ListenerAction[]): Id[] => [...new Set(actions.flatMap(activeGroupsOf))];
+
 function shareOf(group: Id, action: ListenerAction | undefined): number {
   const forward = action ? forwardsOf(action) : [];
   const own = forward.find(({ targetGroup }) => targetGroup === group)?.weight;
@@ -109,17 +111,15 @@ export class Handover {
 
   /** The groups that these actions send to and that get no traffic yet. */
   withoutTraffic(actions: ListenerAction[]): Id[] {
-    return [...new Set(actions.flatMap(activeGroupsOf))].filter((group) => !this.#active.has(group));
+    return groupsSentTo(actions).filter((group) => !this.#active.has(group));
   }
 
   /** The groups without traffic, and those that have lost all their targets, which the plan registers again. */
-  unproven(actions: ListenerAction[]): Id[] {
+  withoutTrafficOrTargets(actions: ListenerAction[]): Id[] {
     const isRefilled = (group: Id) =>
       Boolean(this.steps.graph.withId<'TargetGroup'>(group)?.wanted?.targets?.length) &&
       notDrainingIn(group, this.steps).length === 0;
-    return [...new Set(actions.flatMap(activeGroupsOf))].filter(
-      (group) => !this.#active.has(group) || isRefilled(group),
-    );
+    return groupsSentTo(actions).filter((group) => !this.#active.has(group) || isRefilled(group));
   }
 
   /** Getting traffic is no proof of health: it may come from a test port, or from a run that stopped half way. */

@@ -76,7 +76,7 @@ const givesSettings = ({ node }: Host) =>
   withTheirRules(node.declared?.spec.listeners ?? []).some(({ settings }) => settings);
 
 /** Adds the records of the listener and of the owner's rules, but for what is left as found. */
-export function withRecords(listener: LiveListener, live: Live, scope: Host): LiveListener {
+function withRecords(listener: LiveListener, live: Live, scope: Host): LiveListener {
   const ignore = scope.node.declared?.spec.lifecycle.ignore ?? [];
   if (ignore.includes('listeners') || !(givesSettings(scope) || isRecorded(live.tags, SETTINGS_PART))) return listener;
   const { arn, protocol, rules } = listener;

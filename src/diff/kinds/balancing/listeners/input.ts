@@ -3,6 +3,7 @@ import type { Action, RuleCondition } from '@aws-sdk/client-elastic-load-balanci
 import type { Conditions } from '../../../../model/kinds/balancing/conditions.js';
 import type { Extras } from '../../../../model/kinds/balancing/listener-settings.js';
 import type { Listener, ListenerAction, Protocol } from '../../../../model/kinds/balancing/listeners.js';
+import { AS_REQUESTED } from '../../../../model/kinds/balancing/listeners.js';
 
 function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
   if ('forward' in action) {
@@ -29,11 +30,11 @@ function toRouting(action: ListenerAction, protocol: Protocol): Action[] {
   if ('redirect' in action) {
     const { protocol, port, host, path, query, status } = action.redirect;
     const RedirectConfig = {
-      Protocol: protocol?.toUpperCase() ?? '#{protocol}',
-      Port: String(port ?? '#{port}'),
-      Host: host ?? '#{host}',
-      Path: path ?? '/#{path}',
-      Query: query ?? '#{query}',
+      Protocol: protocol?.toUpperCase() ?? AS_REQUESTED.protocol,
+      Port: String(port ?? AS_REQUESTED.port),
+      Host: host ?? AS_REQUESTED.host,
+      Path: path ?? AS_REQUESTED.path,
+      Query: query ?? AS_REQUESTED.query,
       StatusCode: `HTTP_${status}` as const,
     };
     return [{ Type: 'redirect', RedirectConfig }];

@@ -1,22 +1,20 @@
 /** What a change means for the others who have rules on the same listener. */
 
 import { isDefined, sortedSet } from '../../../../model/collections.js';
-import { stackNames } from '../../../../model/desired.js';
+import { isOwnStack } from '../../../../model/desired.js';
 import { differs } from '../../../../model/json.js';
-import { hides } from '../../../../model/kinds/balancing/conditions.js';
 import {
   groupsNamedBy,
   type ListenerAction,
   type LiveListener,
   type OthersRule,
 } from '../../../../model/kinds/balancing/listeners.js';
-import type { Owner } from '../../../../model/ownership.js';
+import { hides } from '../../../../model/kinds/balancing/overlap.js';
+import { describeOwner } from '../../../../model/ownership.js';
 import { type Draft, type Reason, relate } from '../../../contract/draft.js';
 import type { Scope } from '../../../contract/scope.js';
 import type { layOutRules } from '../../../sets/rule-priorities.js';
 import { describeConditions, ruleName } from './text.js';
-
-const describeOwner = ({ stack, address }: Owner) => `${address} of the stack "${stack}"`;
 
 function describeOthers({ conditions, priority, owner, host }: OthersRule): string {
   const untagged = host ? `${describeOwner(host)}, or made by hand` : 'which no stack owns';
@@ -59,7 +57,7 @@ export function checkPlaces(
 /** A target group cannot go while an action that this stack does not change names it. */
 export function checkGroupsOfOthers({ port, others, action, guestNumber }: LiveListener, scope: Scope): void {
   const { graph } = scope;
-  const isOurs = ({ owner }: OthersRule) => stackNames(graph.desired.stack).some((name) => name === owner?.stack);
+  const isOurs = ({ owner }: OthersRule) => isOwnStack(graph.desired, owner?.stack);
   const users: [string, ListenerAction][] = others.flatMap((one) =>
     isOurs(one) ? [] : [[describeOthers(one), one.action]],
   );

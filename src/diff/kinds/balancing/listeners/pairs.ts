@@ -2,8 +2,8 @@
 
 import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
-import { mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
 import type { Listener, ListenerAction, LiveListener } from '../../../../model/kinds/balancing/listeners.js';
+import { mayOverlap } from '../../../../model/kinds/balancing/overlap.js';
 import type { Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Scope } from '../../../contract/scope.js';

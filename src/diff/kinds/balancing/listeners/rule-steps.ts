@@ -2,7 +2,7 @@
 
 import type { Id } from '../../../../model/id.js';
 import { canonicalJson } from '../../../../model/json.js';
-import { type Conditions, covers, mayOverlap } from '../../../../model/kinds/balancing/conditions.js';
+import type { Conditions } from '../../../../model/kinds/balancing/conditions.js';
 import {
   actionsOf,
   activeGroupsBehind,
@@ -10,6 +10,7 @@ import {
   type Listener,
   type LiveRule,
 } from '../../../../model/kinds/balancing/listeners.js';
+import { covers, mayOverlap } from '../../../../model/kinds/balancing/overlap.js';
 import { addHazard, type Draft, type Reason, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { defineState } from '../../../contract/keys.js';
@@ -125,7 +126,7 @@ export function deleteRules(
 ): void {
   inRuleOrder(removed.toReversed(), ({ rule, change }, earlier) => {
     const rules = wanted.rules.filter(({ conditions }) => mayOverlap(conditions, rule.conditions));
-    const successors = handover.unproven(actionsOf({ ...wanted, rules }));
+    const successors = handover.withoutTrafficOrTargets(actionsOf({ ...wanted, rules }));
     const relations = deleting([change.parked ?? rule.action], successors, steps);
     const deleted = deleteRule(rule, wanted.port, steps, { ...relations, after: [...after, ...earlier] });
     if (existing.guestNumber === undefined) addHazard(deleted, 'downtime', cutsOthersOff(rule, wanted, steps));

@@ -7,6 +7,7 @@ import { describeSource } from '../../../../model/kinds/balancing/client-secrets
 import { type Conditions, describePair } from '../../../../model/kinds/balancing/conditions.js';
 import type { Settings } from '../../../../model/kinds/balancing/listener-settings.js';
 import type { Listener, ListenerAction, ListenerRule } from '../../../../model/kinds/balancing/listeners.js';
+import { AS_REQUESTED } from '../../../../model/kinds/balancing/listeners.js';
 import { isUsual, type Login } from '../../../../model/kinds/balancing/logins.js';
 
 export function describeAction(action: ListenerAction): string {
@@ -20,10 +21,10 @@ export function describeAction(action: ListenerAction): string {
   }
   if ('redirect' in action) {
     const {
-      protocol = '#{protocol}',
-      host = '#{host}',
-      port = '#{port}',
-      path = '/#{path}',
+      protocol = AS_REQUESTED.protocol,
+      host = AS_REQUESTED.host,
+      port = AS_REQUESTED.port,
+      path = AS_REQUESTED.path,
       query,
       status,
     } = action.redirect;

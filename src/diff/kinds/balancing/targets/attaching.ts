@@ -2,11 +2,12 @@
 
 import { chunks, countOf, groupBy, orNothing } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
-import { isHealthy } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy, type TargetHealth } from '../../../../model/kinds/balancing/targets.js';
 import { poolName } from '../../../../model/kinds/pools/auto-scaling-group.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
+import type { Scope } from '../../../contract/scope.js';
 import { diffSet } from '../../../sets/diff-set.js';
 import { checksPassed, targetsHealthy } from '../keys.js';
 import { attachedTo, memberIdsOf, ownPoolsOf, poolNamed } from './attachments.js';
@@ -90,13 +91,23 @@ export function attach(name: string, pool: Pool | undefined, registries: Id[], s
   }));
 }
 
+/** Those of a registry's targets that are the pool's members. */
+export function membersIn(registry: Id, pool: Pool, scope: Scope): TargetHealth[] {
+  const members = new Set(memberIdsOf(pool));
+  return members.size === 0 ? [] : targetsIn(registry, scope).filter((target) => members.has(target.id));
+}
+
+export function awaitMembersDrained(members: TargetHealth[], id: Id, steps: Drafter, after: Draft[] = []): Draft[] {
+  const registry = registryWithId(id, steps);
+  const drained = registry && awaitDrained(members, registry, steps, { stage: 'leave', after });
+  return drained ? [drained] : [];
+}
+
 /** Returns the steps after which the members have drained. */
 export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draft[]): Draft[] {
   const { graph } = steps;
   const members = new Set(memberIdsOf(pool));
-  const membersIn = (id: Id) =>
-    members.size === 0 ? [] : targetsIn(id, steps).filter((target) => members.has(target.id));
-  const isServing = (id: Id) => !graph.isRetiring(id) && membersIn(id).some(isHealthy);
+  const isServing = (id: Id) => !graph.isRetiring(id) && membersIn(id, pool, steps).some(isHealthy);
   const isLast = (id: Id) => {
     const { targets, pools = [] } = registryWithId(id, steps) ?? {};
     const others = targets ?? targetsIn(id, steps).filter((target) => !members.has(target.id));
@@ -107,7 +118,7 @@ export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draf
   const nextRegistryOf = (id: Id): Id[] => {
     if (!graph.isRetiring(id)) return isServing(id) && !isLast(id) ? [id] : [];
     const successor = graph.withId(id);
-    return successor?.declared && membersIn(id).some(isHealthy) ? [successor.id] : [];
+    return successor?.declared && membersIn(id, pool, steps).some(isHealthy) ? [successor.id] : [];
   };
 
   function leaving(batch: Id[]): Relations {
@@ -125,10 +136,9 @@ export function detach(pool: Pool, registries: Id[], steps: Drafter, after: Draf
   }
 
   const detached = change('detach', poolName(pool.id), registries, steps, leaving, pool.facts.trafficSources);
-  const drained = registries.flatMap((id) => {
-    const registry = graph.isRetiring(id) ? undefined : registryWithId(id, steps);
-    return (registry && awaitDrained(membersIn(id), registry, steps, { stage: 'leave', after: detached })) ?? [];
-  });
+  const drained = registries
+    .filter((id) => !graph.isRetiring(id))
+    .flatMap((id) => awaitMembersDrained(membersIn(id, pool, steps), id, steps, detached));
   return [...detached, ...drained];
 }
 

@@ -2,7 +2,6 @@
 import { isDefined, orNothing, sortedSet } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
-import { activeGroupsOf } from '../../../../model/kinds/balancing/listeners.js';
 import { type Checks, recordedChecks } from '../../../../model/kinds/balancing/previous-checks.js';
 import { isHealthy, targetKey } from '../../../../model/kinds/balancing/targets.js';
 import { type Draft, type Relations, relate } from '../../../contract/draft.js';
@@ -12,7 +11,7 @@ import { PreviousRecord } from '../../../contract/previous.js';
 import { endsEmpty } from '../../pools/size.js';
 import { poolsHeeding, setHealthCheckType } from '../../pools/sparing.js';
 import { checksJudged, heedsChecksAgain } from '../keys.js';
-import { liveActions, othersBalancerOf } from '../senders.js';
+import { isSentTo, othersBalancerOf } from '../senders.js';
 import { leavingMembers, memberIdsOf, ownPoolsOf, registriesOf } from './attachments.js';
 import { targetsIn } from './health.js';
 import { registryWithId } from './registry.js';
@@ -32,7 +31,7 @@ function getsTraffic({ id, live, graph }: Drafter): boolean {
   const group = graph.withId<'TargetGroup'>(id)?.current;
   return (
     live?.kind === 'ClassicLoadBalancer' ||
-    graph.index(liveActions).some((action) => activeGroupsOf(action).includes(id)) ||
+    isSentTo(id, graph) ||
     othersBalancerOf({ id, live: group }, graph) !== undefined
   );
 }

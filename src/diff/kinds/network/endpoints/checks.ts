@@ -2,6 +2,7 @@
 import { differs } from '../../../../model/json.js';
 import type { Fields } from '../../../../model/kinds/index.js';
 import { FULL_ACCESS } from '../../../../model/kinds/network/vpc-endpoint.js';
+import { CHECK_REGION } from '../../../../model/problem.js';
 import type { Scope } from '../../../contract/scope.js';
 import { checkNewAddresses } from '../private-addresses.js';
 import { requireIpv6 } from '../subnet-ipv6.js';
@@ -12,8 +13,7 @@ type Endpoint = Fields<'VpcEndpoint'>;
 function checkOffer({ service, type, subnets, privateDns, policy }: Endpoint, scope: Scope): void {
   const offers = scope.check('endpointOffers', service);
   const offer = offers?.find((one) => one.type === type);
-  if (offers?.length === 0)
-    scope.refuse('/spec/service', `This account sees no service ${service}.`, 'Check it, and the region.');
+  if (offers?.length === 0) scope.refuse('/spec/service', `This account sees no service ${service}.`, CHECK_REGION);
   else if (offers && !offer)
     scope.refuse(
       '/spec/service',

@@ -1,5 +1,5 @@
 import { addressOf } from '../../../../model/address.js';
-import { orNothing, sortedSet } from '../../../../model/collections.js';
+import { orNothing, sortedSet, valueOfKey } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { differs, mapStrings } from '../../../../model/json.js';
 import type { SubnetMapping } from '../../../../model/kinds/balancing/load-balancer.js';
@@ -112,7 +112,7 @@ export const vpcEndpoint: KindDiff<'VpcEndpoint'> = {
     const input = {
       VpcId: vpc,
       ServiceName: service,
-      VpcEndpointType: Object.entries(ENDPOINT_TYPES).find(([name]) => name === type)?.[1],
+      VpcEndpointType: valueOfKey(ENDPOINT_TYPES, type),
       RouteTableIds: orNothing(routeTables),
       SubnetIds,
       SubnetConfigurations,

@@ -5,19 +5,16 @@
 import { addressOf } from '../../../../model/address.js';
 import { groupByEach } from '../../../../model/collections.js';
 import { differs } from '../../../../model/json.js';
-import { activeGroupsOf } from '../../../../model/kinds/balancing/listeners.js';
 import { alarmsIn, canaryIn } from '../../../../model/kinds/pools/rollout.js';
 import { generationOf } from '../../../../model/ownership.js';
 import type { Resource } from '../../../../model/snapshot.js';
 import { type Graph, mayStay, type Node } from '../../../contract/graph.js';
 import type { Scope } from '../../../contract/scope.js';
-import { liveActions } from '../../balancing/senders.js';
+import { isSentTo } from '../../balancing/senders.js';
 import type { Pool, PoolFields } from '../pool.js';
 import { isAlias } from '../versions.js';
 
 export type PoolNode = Node<'AutoScalingGroup'>;
-
-const activeGroups = (graph: Graph) => new Set(liveActions(graph).flatMap(activeGroupsOf));
 
 /** The candidates that have members, and that the stack's listeners send requests to. */
 export const servingPools = ({ candidates }: PoolNode, graph: Graph): Pool[] =>
@@ -25,7 +22,7 @@ export const servingPools = ({ candidates }: PoolNode, graph: Graph): Pool[] =>
     (pool) =>
       mayStay(pool) &&
       pool.facts.members.length > 0 &&
-      pool.fields.targetGroups.some((group) => graph.index(activeGroups).has(group)),
+      pool.fields.targetGroups.some((group) => isSentTo(group, graph)),
   );
 
 /** Whether a canary takes this pool's place. With no traffic to judge by, a pool is changed in place. */
