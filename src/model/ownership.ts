@@ -137,3 +137,6 @@ export const claimsOf = (tags: Tags): Record<string, string> =>
       .filter(([key]) => key.startsWith(CLAIM_PREFIX))
       .map(([key, record]) => [key.slice(CLAIM_PREFIX.length), record]),
   );
+
+/** How many of them count towards `MOST_TAGS`. */
+export const countTags = (tags: Tags): number => Object.keys(tags).filter((key) => !key.startsWith('aws:')).length;

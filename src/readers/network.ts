@@ -21,6 +21,7 @@ import { untaggedBalancers } from './kinds/balancing/load-balancer.js';
 import { untaggedGroups } from './kinds/balancing/target-group.js';
 import { entriesIn } from './kinds/network/network-acl.js';
 import { poolsWithWarmMembers } from './kinds/pools/auto-scaling-group.js';
+import { groupIdsIn } from './kinds/security/rules.js';
 import { listWhole, partyNameOf, type Reading } from './reader.js';
 
 type Interface = listings.Listed<typeof listings.listNetworkInterfaces>;
@@ -90,7 +91,7 @@ function toHost(owner: Id, found: Interface): Host {
     owner,
     ids: [NetworkInterfaceId, Attachment?.DeviceIndex === 0 ? Attachment.InstanceId : undefined].filter(isDefined),
     subnet: found.SubnetId,
-    groups: sortedSet(Groups.flatMap(({ GroupId }) => GroupId ?? [])),
+    groups: groupIdsIn(Groups),
     addresses: [found.PrivateIpAddress, ...secondary, ...(ipv6AddressesIn(found) ?? [])].filter(isDefined),
     publicIp: found.Association?.PublicIp,
   };

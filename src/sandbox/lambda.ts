@@ -10,7 +10,7 @@ import { SECONDS } from './timings.js';
 export const isFunctionArn = (text: string): boolean =>
   /^arn:aws:lambda:[\w-]+:\d{12}:function:[\w-]{1,64}(:[\w$-]{1,128})?$/.test(text);
 
-export const functionExists = ({ region, account, hooks }: SandboxState, arn: string): boolean =>
+const functionExists = ({ region, account, hooks }: SandboxState, arn: string): boolean =>
   arn.startsWith(`arn:aws:lambda:${region}:${account}:`) && !hooks.missingFunctions.includes(arn);
 
 /** Whether load balancing may invoke the function on behalf of this target group. */

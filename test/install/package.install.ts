@@ -1,4 +1,4 @@
-/** Works on a copy of the project in a temporary folder, so that no install touches this one's node_modules. */
+/** Works on a copy of the project in a temporary folder, so that no install touches this one's node_modules. It uses the Node on PATH. */
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -40,13 +40,14 @@ function runsTheJobWhenInstalledFrom(source) {
 
   const installed = join(project, 'node_modules/trueup');
   const trueup = (verb, ...flags) => {
-    const args = [verb, join(installed, 'examples/first-service.yaml'), '--sandbox', 'aws.json', ...flags];
+    const args = [verb, join(installed, 'examples/production.yaml'), '--env', 'dev', '--sandbox', 'aws.json', ...flags];
     return runIn(project, [join(project, 'node_modules/.bin/trueup'), ...args], {
       env: { ...SEALED_ENV, PATH: env.PATH },
     });
   };
-  assert.match(trueup('apply', '--yes'), /LoadBalancer\/web +\S+\.elb\./);
+  assert.match(trueup('apply', '--yes'), /LoadBalancer\/front +\S+\.elb\./);
   assert.match(trueup('plan', '--detailed-exitcode'), 'No changes');
+  assert.match(trueup('apply', '--yes', '--set', 'release=2'), /AutoScalingGroup\/\w+ +replace.*Done/s);
   assert.match(trueup('destroy', '--yes', '--allow', 'data-loss'), 'Done');
   assert.equal(readdirSync(join(installed, 'schemas')), readdirSync('schemas'));
 }
@@ -55,7 +56,7 @@ test('in a fresh clone, the demo does all its own set-up', () => {
   assert.match(runIn(clone, ['npm', 'run', 'demo']), 'wait for healthy targets');
 });
 
-test('from a tarball, the command applies, plans and destroys the example', () => {
+test('from a tarball, the command applies, plans, deploys and destroys the production example', () => {
   runIn(clone, ['npm', 'pack']);
   runsTheJobWhenInstalledFrom(
     join(
@@ -65,7 +66,7 @@ test('from a tarball, the command applies, plans and destroys the example', () =
   );
 });
 
-test('from a git URL, the command applies, plans and destroys the example', () => {
+test('from a git URL, the command applies, plans, deploys and destroys the production example', () => {
   runsTheJobWhenInstalledFrom(`git+${pathToFileURL(clone)}`);
 });
 

@@ -65,11 +65,17 @@ export class Drafter<K extends Kind = Kind> extends Scope<K> {
     return draft;
   }
 
+  /** Returns a function that gives the steps drafted since. */
+  fromNow(): () => Draft[] {
+    const start = this.drafts.length;
+    return () => this.drafts.slice(start);
+  }
+
   /** Runs `draft`. If that adds any work, the work counts as resolving a difference in these fields. */
   changing<T>(fields: FieldName<K> | readonly FieldName<K>[], draft: () => T): T {
-    const start = this.drafts.length;
+    const drafted = this.fromNow();
     const result = draft();
-    if (this.drafts.slice(start).some(isWork)) this.needsNoStep(fields);
+    if (drafted().some(isWork)) this.needsNoStep(fields);
     return result;
   }
 

@@ -1,4 +1,4 @@
-import { MOST_TAGS } from '../../model/ownership.js';
+import { countTags, MOST_TAGS } from '../../model/ownership.js';
 import { previousKeys, previousTags } from '../../model/previous.js';
 import { changedEntries } from '../sets/diff-set.js';
 import type { Draft, Relations } from './draft.js';
@@ -23,7 +23,7 @@ export class PreviousRecord {
     const { steps } = this;
     const [found = {}, record] = [steps.live?.tags, previousTags(previous)];
     const all = { ...found, ...steps.tags, ...record };
-    if (Object.keys(all).filter((key) => !key.startsWith('aws:')).length > MOST_TAGS) {
+    if (countTags(all) > MOST_TAGS) {
       steps.warn(
         'Its tags have no room for what it had before, so a run that is stopped cannot take this change back.',
       );

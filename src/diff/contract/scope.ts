@@ -2,6 +2,7 @@ import { addressOf, type Kind } from '../../model/address.js';
 import { sortedSetBy } from '../../model/collections.js';
 import { BLANK, type Id } from '../../model/id.js';
 import { MODELS } from '../../model/kinds/index.js';
+import { CHECK_REGION } from '../../model/problem.js';
 import type { Reference } from '../../model/reference.js';
 import type { About, Answer, Topic } from '../../model/snapshot.js';
 import type { Graph, Node } from './graph.js';
@@ -127,7 +128,7 @@ export class Scope<K extends Kind = Kind> {
     const vpc = isLookup && reference.refersTo !== 'Vpc' && this.vpc;
     const { account, region } = this.graph.inquiry.snapshot;
     const where = vpc ? this.label(vpc) : `account ${account}, ${region}`;
-    const fix = isLookup ? 'Check the tags; in a list, "optional: true" accepts none.' : 'Check it, and the region.';
+    const fix = isLookup ? 'Check the tags; in a list, "optional: true" accepts none.' : CHECK_REGION;
     this.refuse(reference.at, `There is no ${reference.refersTo} ${describeReference(reference)} in ${where}.`, fix);
   }
 }

@@ -2,7 +2,7 @@
 import type { Kind } from '../../model/address.js';
 import { differs, valueAt } from '../../model/json.js';
 import { type Fields, fieldTable, hasOwnTags } from '../../model/kinds/index.js';
-import { MOST_PARTS, MOST_TAGS, NOTES_TAG, partsTag } from '../../model/ownership.js';
+import { countTags, MOST_PARTS, MOST_TAGS, NOTES_TAG, partsTag } from '../../model/ownership.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type Draft, isCall, relate } from '../contract/draft.js';
 import { Drafter } from '../contract/drafter.js';
@@ -57,9 +57,9 @@ function update<K extends Kind>(
   const meanwhile = { ...steps.tags, ...partsTag(parts, current.tags).tag };
   const marked = kind.ownership.mark(current.tags, meanwhile, steps);
   if (marked) relate(marked, { uses: retireesOf(steps.node).map(({ id }) => markedAsLeftover(id)) });
-  const start = steps.drafts.length;
+  const drafted = steps.fromNow();
   const unresolved = converge(kind, observe(kind, current, wanted, steps), wanted, steps);
-  const calls = steps.drafts.slice(start).filter(isCall);
+  const calls = drafted().filter(isCall);
   // A resource is the stack's, and its notes are written, before anything else about it changes.
   for (const call of calls) relate(call, { after: [marked] });
   const forgotten = kind.ownership.mark(meanwhile, steps.tags, steps);
@@ -77,9 +77,7 @@ function checkRoomInTags(node: DeclaredNode, parts: string[], steps: Drafter): v
   const notes = steps.tags[NOTES_TAG];
   if (notes && notes.length > LONGEST_TAG)
     steps.refuse('/spec', 'What trueup has to remember of it does not fit into a tag.', 'Shorten its S3 location.');
-  const { length } = Object.keys({ ...plannedTags(steps.graph, node), ...steps.tags }).filter(
-    (key) => !key.startsWith('aws:'),
-  );
+  const length = countTags({ ...plannedTags(steps.graph, node), ...steps.tags });
   if (length > MOST_TAGS && hasOwnTags(node.kind)) {
     const cause = `With trueup's and other people's, it would have ${length} tags, and AWS allows ${MOST_TAGS}.`;
     steps.refuse('/spec/tags', cause, 'Remove some, here or in AWS.');

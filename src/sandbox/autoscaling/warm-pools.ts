@@ -13,7 +13,7 @@ import type { Group, LaunchSource, Member, WarmMember } from './state.js';
 
 const STATES = ['Stopped', 'Running', 'Hibernated'];
 
-export const warmMembersOf = (group: Group): WarmMember[] =>
+const warmMembersOf = (group: Group): WarmMember[] =>
   (group.warmMembers ?? []).filter(({ state }) => state !== 'Warmed:Terminating');
 
 export const isWarmed = ({ state }: WarmMember): boolean => STATES.some((one) => state === `Warmed:${one}`);

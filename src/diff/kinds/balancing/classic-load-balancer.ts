@@ -209,14 +209,10 @@ export const classicLoadBalancer: KindDiff<'ClassicLoadBalancer'> = {
     );
     if (healthCheck) steps.changing('healthCheck', () => setHealthCheck(existing.healthCheck, healthCheck, steps));
     setAttributes(existing, wanted, steps);
-    const start = steps.drafts.length;
+    const drafted = steps.fromNow();
     steps.changing(['listeners', 'proxyProtocol'], () => changeClassicListeners(existing, wanted, steps));
-    orderAroundCertificates(
-      steps.drafts.slice(start),
-      certificatesOn(existing.listeners),
-      certificatesOn(wanted.listeners),
-    );
-    orderAroundNames(steps.drafts.slice(start), steps.id, steps);
+    orderAroundCertificates(drafted(), certificatesOn(existing.listeners), certificatesOn(wanted.listeners));
+    orderAroundNames(drafted(), steps.id, steps);
     diffMembers(classicRegistry(steps.id, existing), { ...classicRegistry(steps.id, wanted), subnets }, true, steps);
   },
 

@@ -249,14 +249,14 @@ export const loadBalancer: KindDiff<'LoadBalancer'> = {
     setAttributes(existing, wanted, steps, retyped);
     const associated = steps.changing('webAcl', () => setWebAcl(existing, wanted, steps));
     const listeners = steps.live ? hostListeners(steps.live, wanted.listeners, steps) : [];
-    const start = steps.drafts.length;
+    const drafted = steps.fromNow();
     const goal = withClaimedCertificates(wanted.listeners, listeners);
     steps.changing('listeners', () => changeListeners(listeners, goal, steps));
-    for (const call of steps.drafts.slice(start).filter(isCall))
+    for (const call of drafted().filter(isCall))
       relate(call, { after: [associated, hasIpv6Targets(wanted, steps) ? retyped : undefined] });
     const found = certificatesOn(steps.live?.fields.listeners ?? []);
-    orderAroundCertificates(steps.drafts.slice(start), found, certificatesOn(goal));
-    orderAroundNames(steps.drafts.slice(start), steps.id, steps);
+    orderAroundCertificates(drafted(), found, certificatesOn(goal));
+    orderAroundNames(drafted(), steps.id, steps);
     if (!differs(comparable(existing.listeners), comparable(wanted.listeners))) steps.needsNoStep('listeners');
   },
 

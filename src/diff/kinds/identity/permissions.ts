@@ -43,8 +43,8 @@ export function changePermissions(existing: RoleFields, wanted: RoleFields, step
   const { statements, permissionsBoundary: PermissionsBoundary } = wanted;
   const { added, removed } = diffSet(existing.managedPolicies, wanted.managedPolicies);
   const hasOtherBoundary = existing.permissionsBoundary !== PermissionsBoundary;
-  const start = steps.drafts.length;
-  const soFar = (): Relations => ({ after: steps.drafts.slice(start) });
+  const drafted = steps.fromNow();
+  const soFar = (): Relations => ({ after: drafted() });
   const detachAll = (arns: string[], relations: Relations) => arns.map((arn) => detachPolicy(arn, steps, relations));
 
   if (hasOtherBoundary && PermissionsBoundary) {

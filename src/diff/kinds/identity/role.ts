@@ -116,7 +116,7 @@ export const role: KindDiff<'Role'> = {
 
   update(existing, wanted, steps) {
     const { id, live } = steps;
-    const start = steps.drafts.length;
+    const drafted = steps.fromNow();
     changePermissions(existing, wanted, steps);
     if (existing.trusts.length === 0) {
       const input = { RoleName: roleNameIn(steps), PolicyDocument: trustDocument(live) };
@@ -124,7 +124,7 @@ export const role: KindDiff<'Role'> = {
     }
     steps.changing('instanceProfile', () => fillProfile(live ? pathOf(live.id) : ownPath(steps), steps));
     // A machine needs its permissions at boot.
-    for (const draft of steps.drafts.slice(start)) relate(draft, { readies: [id, profileOf(id)] });
+    for (const draft of drafted()) relate(draft, { readies: [id, profileOf(id)] });
     if (live) warnOfOtherPath(live, steps);
   },
 

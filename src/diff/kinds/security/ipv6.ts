@@ -23,15 +23,15 @@ export function changeRulesAroundIpv6(
   const present = view.rules.filter(({ direction }) => direction === 'egress');
   const added =
     gainsIpv6(vpc) && isUneditedEgress(present) ? defaultEgress(true).filter(({ peer }) => peer === ANYWHERE_V6) : [];
-  const start = steps.drafts.length;
+  const drafted = steps.fromNow();
   steps.changing('egress', () =>
     addAndRevoke({ group: view.group, direction: 'egress', present, added, revoked: [] }, steps),
   );
-  const early = steps.drafts.slice(start);
+  const early = drafted();
   const rules = [...view.rules, ...added.map((rule) => ({ ...rule, direction: 'egress' as const, claims: {} }))];
   changeRules({ ...view, rules }, wanted, steps);
   if (!vpc) return;
-  for (const draft of steps.drafts.slice(start)) {
+  for (const draft of drafted()) {
     const call = 'call' in draft.work ? draft.work.call : '';
     if (early.includes(draft)) relate(draft, { readies: [groupsExpectIpv6(vpc.id)] });
     else if (call.endsWith('Egress')) relate(draft, { uses: [ipv6Of(vpc.id)] });

@@ -11,7 +11,7 @@ import {
   claimValue,
 } from '../../../../model/kinds/balancing/claims.js';
 import { ruleSetOf } from '../../../../model/kinds/balancing/listener-rules.js';
-import { isRecorded, MOST_TAGS } from '../../../../model/ownership.js';
+import { countTags, isRecorded, MOST_TAGS } from '../../../../model/ownership.js';
 import { toAwsTags } from '../../../../model/tags.js';
 import type { Draft, Relations } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
@@ -74,7 +74,7 @@ export function claimCertificates(visit: Visit, wanted: string[], steps: Steps):
     wanted,
     ownClaims(visit, steps).map((one) => one.certificate),
   );
-  const tagCount = Object.keys(visit.tags[listener.arn] ?? {}).filter((key) => !key.startsWith('aws:')).length;
+  const tagCount = countTags(visit.tags[listener.arn] ?? {});
   if (fresh.length > 0 && tagCount + fresh.length > MOST_TAGS) {
     const cause = `Each certificate is claimed in a tag of the listener, which has ${tagCount} of the ${MOST_TAGS} that AWS allows.`;
     steps.refuse('/spec/certificates', cause, "Have the listener's owner add the certificate, and remove it here.");

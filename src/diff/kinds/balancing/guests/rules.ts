@@ -69,9 +69,9 @@ export function changeRules(visit: Visit, wanted: ListenerRule[], steps: Steps, 
     ...rule,
     extras: { ...rule.extras, tags: { ...rule.extras?.tags, ...steps.tags } },
   }));
-  const start = steps.drafts.length;
+  const drafted = steps.fromNow();
   changeListeners([listener, ...elsewhere], [{ ...listener, rules }, ...elsewhere], steps);
-  const calls = steps.drafts.slice(start).filter(isCall);
+  const calls = drafted().filter(isCall);
   // Through the listener, the stack's other resources there make before this one breaks.
   for (const call of calls) relate(call, { after, touches: [listener.arn] });
   const checked = checkInForce(visit, calls, steps);

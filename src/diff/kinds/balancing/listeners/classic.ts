@@ -35,7 +35,7 @@ const backendSlot = defineSlot<[balancer: Id, instancePort: number, isEncrypted:
 
 export function changeClassicListeners(existing: ClassicFields, wanted: ClassicFields, steps: Steps): void {
   const LoadBalancerName = classicNameOf(steps.id);
-  const start = steps.drafts.length;
+  const drafted = steps.fromNow();
   const policies = new Policies(steps);
   const { added, removed, kept, reopened } = diffClassicListeners(existing.listeners, wanted.listeners);
   const proxied = diffSet(existing.proxyProtocol, wanted.proxyProtocol);
@@ -106,5 +106,5 @@ export function changeClassicListeners(existing: ClassicFields, wanted: ClassicF
       ...prepared,
     ]);
   for (const pair of proxied.kept) policies.keepOnBackend(pair.wanted);
-  policies.deleteUnused(steps.drafts.slice(start));
+  policies.deleteUnused(drafted());
 }

@@ -124,7 +124,7 @@ export const comparableRules = (rules: ListenerRule[]): ListenerRule[] =>
 
 export function changeListeners(live: LiveListener[], wanted: Listener[], steps: Drafter): void {
   const existing = afterCanaries(live, steps);
-  const start = steps.drafts.length;
+  const drafted = steps.fromNow();
   for (const pair of diffListeners(existing, wanted).kept) checkGroupsOfOthers(pair.existing, steps);
   const { standing, released, madeRoom, origins, certificateCount } = clearTheWay(existing, wanted, steps);
   const { added, removed, kept } = diffListeners(standing, wanted);
@@ -169,11 +169,11 @@ export function changeListeners(live: LiveListener[], wanted: Listener[], steps:
   }
   fitCertificates(certificateCount, madeRoom, steps);
 
-  const calls = steps.drafts.slice(start).filter(isCall);
+  const calls = drafted().filter(isCall);
   awaitPromotions(calls, steps);
   readyForStickiness(existing, calls);
   warnOfCognito(calls, wanted, steps);
-  const diverting = steps.drafts.slice(start).filter(({ stage }) => stage === 'switch' || stage === 'leave');
+  const diverting = drafted().filter(({ stage }) => stage === 'switch' || stage === 'leave');
   const lags = existing.length > 0 && diverting.length > 0 ? lagOfListeners(existing, wanted, steps) : undefined;
   for (const draft of diverting) draft.lags = lags;
   // While a predecessor stands, the step that deletes the predecessor shows the losses.

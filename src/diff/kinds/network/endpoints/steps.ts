@@ -133,12 +133,12 @@ function changeDns(wanted: Endpoint, modify: Modify, steps: Steps): void {
 }
 
 export function changeEndpoint(existing: Endpoint, wanted: Endpoint, steps: Steps): void {
-  const start = steps.drafts.length;
+  const drafted = steps.fromNow();
   const state = steps.live?.facts.state;
   if (state === 'pending') awaitAvailable(undefined, steps, existing.routeTables);
   if (state === 'pendingAcceptance') steps.warn('The owner of its service has yet to accept it.');
   const modify: Modify = (summary, change, relations) => {
-    const after = steps.drafts.slice(start).slice(-1);
+    const after = drafted().slice(-1);
     const call = steps.call(summary, 'ec2:ModifyVpcEndpoint', { VpcEndpointId: steps.id, ...change }, relations);
     return awaitAvailable(relate(call, { after }), steps);
   };
