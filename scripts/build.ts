@@ -50,6 +50,20 @@ const shakeSchemas: Plugin = {
     }),
 };
 
+/** The SDK's XML parser builds each name and text by adding one letter at a time. A slice is the same text, for far less. */
+const sliceXml: Plugin = {
+  name: 'slice-sdk-xml',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /@aws-sdk[\\/]xml-builder[\\/]dist-es[\\/]xml-parser\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8')
+        .replace(
+          /let (\w+) = "";\s*(while \(.*\)) \{\s*\1 \+= p\.x\[p\.i\+\+\];\s*\}/g,
+          'const $1Start = p.i; $2 p.i++; const $1 = p.x.slice($1Start, p.i);',
+        )
+        .replace('decodeEntities(s) {', 'decodeEntities(s) { if (!s.includes("&")) return s;'),
+    })),
+};
+
 /** V8 compiles a function at its first call unless told otherwise, and takes only bytecode that is saved under its usual flags. */
 function saveBytecode(file: string): void {
   setFlagsFromString('--no-lazy');
@@ -66,7 +80,7 @@ const BUNDLE: BuildOptions = {
   // The SDK's ES modules can be shaken down to the calls in use; its CommonJS files cannot.
   mainFields: ['module', 'main'],
   define: { __filename: '""' },
-  plugins: [precompile, shakeSchemas],
+  plugins: [precompile, shakeSchemas, sliceXml],
   logLevel: 'warning',
 };
 

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream, readFileSync, statSync } from 'node:fs';
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
@@ -64,8 +63,7 @@ export async function readSources(paths: readonly string[], options: SourceOptio
   const problems: Problem[] = [];
   const visited = new Set<string>();
 
-  async function read(stream: Readable, file: string, baseDir: string, isNamed: boolean): Promise<void> {
-    const bytes = await readBytes(stream);
+  function add(bytes: Buffer, file: string, baseDir: string, isNamed: boolean): void {
     const text = decodeText(bytes);
     if (isOwnOutput(text)) {
       const fix =
@@ -78,15 +76,20 @@ export async function readSources(paths: readonly string[], options: SourceOptio
   }
 
   async function visit(path: string, isNamed: boolean): Promise<void> {
-    if (path === '-' && isNamed) return read(options.stdin ?? process.stdin, '<stdin>', options.baseDir ?? '.', true);
-    const entry = await stat(path);
+    if (path === '-' && isNamed)
+      return add(await readBytes(options.stdin ?? process.stdin), '<stdin>', options.baseDir ?? '.', true);
+    const entry = statSync(path);
     if (!(isNamed || entry.isDirectory() || (entry.isFile() && MANIFEST_FILE.test(path)))) return;
     // A pipe, as from `<(helm template)`, has no real path.
-    const identity = entry.isFIFO() ? path : await realpath(path);
+    const identity = entry.isFIFO() ? path : realpathSync.native(path);
     if (visited.has(identity)) return;
     if (visited.add(identity).size > LIMITS.files) throw new Error(`there are more than ${LIMITS.files} files`);
-    if (!entry.isDirectory()) return read(createReadStream(path), path, dirname(path), isNamed);
-    for (const child of sortBy(await readdir(path, { withFileTypes: true }), ({ name }) => name)) {
+    if (!entry.isDirectory()) {
+      // A stream costs more than a small file does. What has no size, such as a pipe, may never end.
+      const isSmall = entry.isFile() && entry.size > 0 && entry.size <= LIMITS.fileBytes;
+      return add(isSmall ? readFileSync(path) : await readBytes(createReadStream(path)), path, dirname(path), isNamed);
+    }
+    for (const child of sortBy(readdirSync(path, { withFileTypes: true }), ({ name }) => name)) {
       // Other files are not even looked at: another run's temporary file may be gone by now.
       const isSkipped = child.name.startsWith('.') || (child.isFile() && !MANIFEST_FILE.test(child.name));
       if (!isSkipped && visited.size <= LIMITS.files) await attempt(join(path, child.name), false);

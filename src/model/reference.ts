@@ -78,10 +78,14 @@ export const referenceAmong = <K extends Kind>(kinds: readonly K[], example: str
 const FREE_MAPS = new Set(['tags', 'scope', 'attributes', 'headers', 'query', 'dimensions']);
 
 export function referencesIn(value: unknown): Reference[] {
-  if (Array.isArray(value)) return value.flatMap(referencesIn);
-  if (!isRecord(value)) return [];
-  if ('refersTo' in value) return [value as Reference];
-  return Object.entries(value).flatMap(([key, item]) => (FREE_MAPS.has(key) ? [] : referencesIn(item)));
+  const found: Reference[] = [];
+  (function visit(item: unknown): void {
+    if (Array.isArray(item)) item.forEach(visit);
+    else if (!isRecord(item)) return;
+    else if ('refersTo' in item) found.push(item as Reference);
+    else for (const key of Object.keys(item)) if (!FREE_MAPS.has(key)) visit(item[key]);
+  })(value);
+  return found;
 }
 
 export function matchesTags(tags: Tags, patterns: Tags): boolean {
