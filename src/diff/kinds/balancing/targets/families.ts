@@ -14,8 +14,10 @@ export const isIpv6Group = (id: Id, scope: Scope): boolean =>
   scope.withId('TargetGroup', id)?.fields?.ipAddressType === 'ipv6';
 
 /** False for a group that is left as found, whose rules and checks stay as they were before it could be said. */
-export const isDeclaredIpv6 = (id: Id, scope: Scope): boolean =>
-  scope.graph.declaredOf('TargetGroup').some((node) => node.id === id && node.declared.spec.ipAddressType === 'ipv6');
+export function isDeclaredIpv6(id: Id, scope: Scope): boolean {
+  const node = scope.graph.withId<'TargetGroup'>(id);
+  return node?.kind === 'TargetGroup' && node.id === id && node.declared?.spec.ipAddressType === 'ipv6';
+}
 
 /** The instance, or the stack's interface that is its first. Undefined where that interface is someone else's. */
 function addressHolderOf(id: Id, scope: Scope) {
