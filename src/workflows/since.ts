@@ -7,7 +7,7 @@ import { decodeText, isOwnOutput, MANIFEST_FILE, type Source } from '../manifest
 import { groupBy, sortedSet } from '../model/collections.js';
 import { TrueupError } from '../model/problem.js';
 import type { Changed } from '../model/saved-plan.js';
-import { Commit, isInside } from './git.js';
+import { Commit, type Difference, isInside } from './git.js';
 
 const NOT_IN_GIT = 'Give files or folders in the repository, or drop --since.';
 
@@ -22,74 +22,109 @@ const realPathOf = (path: string) => (statSync(path, { throwIfNoEntry: false }) 
 const isManifestIn = (path: string, folder: string) =>
   isInside(path, folder) && MANIFEST_FILE.test(path) && !(sep + relative(folder, path)).includes(`${sep}.`);
 
+/** The files of a stack beside those of a commit. */
+class Comparison {
+  readonly #differing: ReadonlySet<string>;
+
+  constructor(
+    private readonly commit: Commit,
+    private readonly differences: Difference[],
+    private readonly tracked: ReadonlySet<string>,
+    /** The real path of each file that the manifests are in, or name. */
+    private readonly paths: ReadonlyMap<string, string>,
+    /** Those of the manifests. A file that was removed from beside them counts, since they may be given by a pattern. */
+    private readonly folders: string[],
+  ) {
+    this.#differing = new Set(differences.map(({ path }) => path));
+  }
+
+  isTracked(file: string): boolean {
+    return this.tracked.has(this.#pathOf(file));
+  }
+
+  isSame(file: string): boolean {
+    return this.isTracked(file) && !this.#differing.has(this.#pathOf(file));
+  }
+
+  /** git does not say what such a link led to. */
+  changedLink(): string | undefined {
+    const isOnTheWay = (link: string) =>
+      this.folders.some((folder) => isInside(link, folder)) ||
+      [...this.paths.keys()].some((file) => isInside(resolve(file), link));
+    return this.differences.find(({ isLink, path }) => isLink && isOnTheWay(path))?.path;
+  }
+
+  /** The files that held documents then, and are gone or hold none of those of the `sources`. */
+  emptied(sources: Source[]): Source[] {
+    const present = new Set(sources.map(({ file }) => this.#pathOf(file)));
+    const listed = new Set(this.paths.values());
+    return this.differences
+      .filter(({ path, isRemoved }) => !present.has(path) && (isRemoved || listed.has(path)))
+      .filter(({ path }) => this.folders.some((folder) => isManifestIn(path, folder)))
+      .map(({ path }) => ({ file: path, baseDir: dirname(path), text: '' }));
+  }
+
+  /** With the files that it names as they were, too. None for a file that is new. */
+  asItWas(source: Source): Source[] {
+    const bytesOf = (file: string) => (this.isSame(file) ? undefined : this.commit.read(this.#pathOf(file)));
+    const text = this.isSame(source.file) ? source.text : decodeText(bytesOf(source.file) ?? new Uint8Array());
+    const unwritten = { get: (name: string) => bytesOf(resolve(source.baseDir, name)) };
+    return text && !isOwnOutput(text) ? [{ ...source, text, unwritten }] : [];
+  }
+
+  #pathOf(file: string): string {
+    return this.paths.get(file) ?? realPathOf(file);
+  }
+}
+
+async function compare(ref: string, given: readonly string[], files: string[], sources: Source[]): Promise<Comparison> {
+  const paths = new Map(sortedSet(files).map((file) => [file, realPathOf(file)]));
+  const [first = '.'] = given.map(realPathOf);
+  const commit = await Commit.find(ref, statSync(first).isDirectory() ? first : dirname(first));
+  const stray = given.find((path) => !isInside(realPathOf(path), commit.top));
+  if (stray)
+    throw new TrueupError({
+      position: { file: stray },
+      cause: `This is not in the same git repository as ${given[0]}.`,
+      fix: NOT_IN_GIT,
+    });
+
+  const folders = sortedSet([...given.map(realPathOf), ...sources.map(({ file }) => dirname(paths.get(file) ?? file))]);
+  const [differences, tracked] = await Promise.all([
+    commit.differences(),
+    commit.filesIn(sortedSet([...folders, ...Array.from(paths.values(), dirname)])),
+  ]);
+  return new Comparison(commit, differences, tracked, paths, folders);
+}
+
 /** Undefined where the whole stack has to be read. `onWhole` is told why, unless the Stack itself has changed. */
 export async function changedSince(
   ref: string,
   paths: readonly string[],
-  manifests: Manifests,
+  { desired, documents = [], files = [] }: Manifests,
   overrides: Overrides,
   onWhole: (reason: string) => void,
 ): Promise<Changed | undefined> {
-  const { documents = [], files = [] } = manifests;
-  const real = new Map(sortedSet(files).map((file) => [file, realPathOf(file)]));
-  const pathOf = (file: string) => real.get(file) ?? realPathOf(file);
-  const sources = groupBy(documents, ({ yaml }) => yaml.source);
-  const home = documents.find(({ kind }) => kind === 'Stack')?.yaml.source;
-  const commit = await Commit.find(ref, dirname(pathOf(home?.file ?? '.')));
-  const given = paths.map(realPathOf);
-  for (const file of paths.filter((path) => !isInside(realPathOf(path), commit.top)))
-    throw new TrueupError({ position: { file }, cause: "This is not in the Stack's git repository.", fix: NOT_IN_GIT });
-
-  const [differences, tracked] = await Promise.all([
-    commit.differences(),
-    commit.filesIn(sortedSet([...given, ...Array.from(real.values(), dirname)])),
-  ]);
-  // A file that was removed from beside the others counts too, since the paths may come from a pattern.
-  const folders = sortedSet([...given, ...Array.from(sources.keys(), ({ file }) => dirname(pathOf(file)))]);
-  const isOnTheWay = (link: string) =>
-    folders.some((folder) => isInside(link, folder)) || files.some((file) => isInside(resolve(file), link));
-  const link = differences.find(({ isLink, path }) => isLink && isOnTheWay(path));
-  if (link) return void onWhole(`the link or submodule ${relative('.', link.path)} has changed`);
-
-  const differing = new Set(differences.map(({ path }) => path));
-  const isSame = (path: string) => tracked.has(path) && !differing.has(path);
-  function asItWas(path: string, source: Pick<Source, 'file' | 'baseDir'> & { text?: string }): Source[] {
-    const bytes = isSame(path) && source.text !== undefined ? undefined : commit.read(path);
-    const text = bytes ? decodeText(bytes) : isSame(path) && source.text;
-    const get = (name: string) => {
-      const named = pathOf(resolve(source.baseDir, name));
-      return isSame(named) ? undefined : commit.read(named);
-    };
-    return text && !isOwnOutput(text) ? [{ ...source, text, unwritten: { get } }] : [];
-  }
+  const bySource = groupBy(documents, ({ yaml }) => yaml.source);
+  const sources = [...bySource.keys()];
+  const comparison = await compare(ref, paths, files, sources);
+  const link = comparison.changedLink();
+  if (link) return void onWhole(`the link or submodule ${relative('.', link)} has changed`);
 
   // Any document may use the Stack's values.
-  const areAllInDoubt = !isSame(pathOf(home?.file ?? '.'));
-  const inDoubt = [...sources].filter(
-    ([source, own]) =>
-      source === home || areAllInDoubt || ![source.file, ...own.flatMap((one) => one.files)].map(pathOf).every(isSame),
+  const home = documents.find(({ kind }) => kind === 'Stack')?.yaml.source;
+  const areAllInDoubt = home && !comparison.isSame(home.file);
+  const filesOf = (source: Source) => [source.file, ...(bySource.get(source) ?? []).flatMap((one) => one.files)];
+  const inDoubt = sources.filter(
+    (source) => areAllInDoubt || source === home || !filesOf(source).every((file) => comparison.isSame(file)),
   );
-  const present = new Set(Array.from(sources.keys(), ({ file }) => pathOf(file)));
-  const listed = new Set(real.values());
-  const emptied = differences.filter(
-    ({ path, isRemoved }) =>
-      !present.has(path) && (isRemoved || listed.has(path)) && folders.some((folder) => isManifestIn(path, folder)),
-  );
-  const former = parseFormer(
-    [
-      ...inDoubt.flatMap(([source]) => asItWas(pathOf(source.file), source)),
-      ...emptied.flatMap(({ path }) => asItWas(path, { file: path, baseDir: dirname(path) })),
-    ],
-    overrides,
-  );
+  const earlier = [...inDoubt, ...comparison.emptied(sources)].flatMap((source) => comparison.asItWas(source));
+  const former = parseFormer(earlier, overrides);
   if (!former) return void onWhole(`the manifests of ${ref} do not load, or hold no Stack`);
+
+  const compared = inDoubt.flatMap((source) => bySource.get(source) ?? []);
   const unknown = documents.filter(
-    (one) => one.yaml.usesSet?.() || !one.files.map(pathOf).every((path) => tracked.has(path)),
+    (one) => one.yaml.usesSet?.() || !one.files.every((file) => comparison.isTracked(file)),
   );
-  return changesFrom(
-    former,
-    manifests.desired,
-    inDoubt.flatMap(([, own]) => own),
-    unknown,
-  );
+  return changesFrom(former, desired, compared, unknown);
 }
