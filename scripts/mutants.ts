@@ -71,10 +71,12 @@ for (const path of ['src', 'test', 'examples', 'package.json', 'tsconfig.json'])
   cpSync(path, join(copy, path), { recursive: true });
 symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
 
+const env = { ...process.env, NO_COLOR: '1', TRUEUP_SOAK: '1' };
+
 /** The name of the first test that fails. A copy that does not load proves nothing, so that throws. */
 function firstRed(files) {
   for (const file of files) {
-    const options = { cwd: copy, encoding: 'utf8', timeout: PATIENCE_MS, env: { ...process.env, NO_COLOR: '1' } };
+    const options = { cwd: copy, encoding: 'utf8', timeout: PATIENCE_MS, env };
     const args = ['--import', 'tsx', 'node_modules/uvu/bin.js', 'test', `${file.slice('test/'.length)}$`, '--bail'];
     const { status, stdout, stderr, error } = spawnSync(process.execPath, args, options);
     const red = /FAIL .*?"(.*)"/.exec(stdout)?.[1];

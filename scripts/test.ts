@@ -1,12 +1,20 @@
-/** Runs the test files whose paths hold one of the arguments, or all. One process for each core takes them in turn. */
+/**
+ * Runs the test files whose paths hold one of the arguments, or all. One process for each core takes them in turn.
+ * With --soak, the tests play all of what test/support/sample.ts otherwise samples.
+ */
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { stripVTControlCharacters } from 'node:util';
+import { parseArgs, stripVTControlCharacters } from 'node:util';
 import { compile, startWorker, withSourceLines } from './workers.js';
 
 const WORKER = 'scripts/test-worker.ts';
 
-const wanted = process.argv.slice(2);
+const { values: flags, positionals: wanted } = parseArgs({
+  allowPositionals: true,
+  options: { soak: { type: 'boolean' } },
+});
+if (flags.soak) process.env.TRUEUP_SOAK = '1';
+
 const queue = readdirSync('test', { recursive: true })
   .filter((file) => file.endsWith('.test.ts') && (wanted.length === 0 || wanted.some((part) => file.includes(part))))
   .map((file) => `test/${file}`);

@@ -10,6 +10,9 @@ import { build } from 'esbuild';
 /** Tests make much short-lived garbage, and every core has a worker of its own. */
 const GC_FLAGS = ['--min-semi-space-size=128', '--max-semi-space-size=128', '--single-threaded-gc'];
 
+/** Node 20 spends a quarter of its time on optimizing code that is only lukewarm. Later releases lack this flag. */
+const JIT_FLAGS = process.version.startsWith('v20.') ? ['--interrupt-budget=1000000'] : [];
+
 /** Compiles these files and all that they import. Gives a function from each to its compiled path. */
 export async function compile(files) {
   const outdir = mkdtempSync(join(tmpdir(), 'trueup-compiled-'));
@@ -32,7 +35,8 @@ export async function compile(files) {
   return (file) => join(outdir, file.replace(/\.ts$/, '.mjs'));
 }
 
-export const startWorker = (compiled, options = {}) => fork(compiled, { execArgv: GC_FLAGS, ...options });
+export const startWorker = (compiled, options = {}) =>
+  fork(compiled, { execArgv: [...GC_FLAGS, ...JIT_FLAGS], ...options });
 
 /** Points the stack traces in a worker's text at the source. */
 export const withSourceLines = (text) =>

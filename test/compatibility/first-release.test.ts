@@ -1,4 +1,5 @@
 /** What the first release stored before, during and after an apply. scripts/record-release.ts recorded it. */
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { brotliDecompressSync } from 'node:zlib';
 import { suite } from 'uvu';
@@ -14,6 +15,7 @@ import { planSnapshotFile } from '../../src/workflows/snapshot.js';
 import { Account, changesOf } from '../support/account.js';
 import { scratchFile } from '../support/command.js';
 import { loadText } from '../support/manifests.js';
+import { sampleOf } from '../support/sample.js';
 import { applySaved } from '../support/saved-plans.js';
 
 const test = suite('what the first release left behind');
@@ -66,7 +68,7 @@ for (const { name, manifests, before, savedPlan, crashes, after } of recordings)
 
   test(`${name}: its saved plan finishes an apply that died half way, holding the lock`, async () => {
     assert.ok(crashes.length > 0);
-    for (const crash of crashes) await applyReviewedPlan(crash);
+    for (const crash of sampleOf(crashes)) await applyReviewedPlan(crash);
   });
 }
 

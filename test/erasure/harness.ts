@@ -18,12 +18,14 @@
  * - `shown`, beside the subject's.
  * - `refused`, in place of those two: matches the refusal.
  */
+
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { fieldTable } from '../../src/model/kinds/index.js';
 import { HAZARDS } from '../../src/model/plan.js';
 import { renderPlanText } from '../../src/report/plan-text.js';
 import { Account } from '../support/account.js';
+import { sampleOf } from '../support/sample.js';
 import { differences, idsIn, linesOf } from './descriptions.js';
 import { FAMILIES } from './families.js';
 
@@ -47,6 +49,12 @@ function editsOf(subject) {
       ...edit,
     })),
   );
+}
+
+/** A replacement has the most to erase, so it is in every sample. */
+function sampledEditsOf(subject) {
+  const edits = editsOf(subject);
+  return [...new Set([...sampleOf(edits, 2), ...edits.filter(({ field }) => field === '--replace')])];
 }
 
 async function resourcesOf(account, stack) {
@@ -118,7 +126,7 @@ export function testErasure(family, subjects) {
     };
 
     test(`${name}: an apply with no edit erases nothing`, started);
-    for (const edit of editsOf(subject)) {
+    for (const edit of sampledEditsOf(subject)) {
       test(`${name}: ${edit.title} ${edit.refused ? 'is refused' : 'erases nothing unseen'}`, async () => {
         const { account, stack } = await started();
         await applyAndCompare(account.copy(), stack, subject, edit);

@@ -1,5 +1,4 @@
 /** One seed's case: a stranger's network, or for one seed in fifty a stack among strangers, which is then edited. */
-import { SERVICES } from '../../src/aws/services.js';
 import { Graph } from '../../src/diff/contract/graph.js';
 import { Inquiry } from '../../src/diff/contract/inquiry.js';
 import { draftSteps } from '../../src/diff/index.js';
@@ -24,12 +23,6 @@ import { addForeignNetwork, addPrefixList, addStrangers } from './strangers.js';
 
 const SEEDS_PER_STACK = 50;
 const EDITS = 8;
-
-// Under tsx every import() asks another thread, even for a loaded module, and each case opens new clients.
-for (const [service, load] of Object.entries(SERVICES)) {
-  const loaded = load();
-  SERVICES[service] = () => loaded;
-}
 
 /** The whole of both pictures, where a plan draws only the load balancers that it concerns. */
 async function draw({ desired }, survey, snapshot = survey.blank()) {

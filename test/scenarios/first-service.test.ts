@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account, changesOf } from '../support/account.js';
+import { sampleOf } from '../support/sample.js';
 import { firstService, Stack } from '../support/stack.js';
 import { workingPaths } from '../support/traffic.js';
 
@@ -79,7 +80,7 @@ for (const [name, start, goal, options] of [
     const crashes = await account.crashesOf(goal, options);
     await account.apply(goal, options);
     account.sandbox.advance(600);
-    for (const crashed of crashes) {
+    for (const crashed of sampleOf(crashes)) {
       await crashed.apply(goal, options);
       crashed.sandbox.advance(600);
       assert.equal(counts(crashed), counts(account));

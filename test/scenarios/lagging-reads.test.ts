@@ -1,9 +1,11 @@
 /** The first service under its printed policy, where IAM denies a call on anything that reads do not show yet. */
+
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../src/model/plan.js';
 import { Sandbox } from '../../src/sandbox/index.js';
 import { Account, counts } from '../support/account.js';
+import { sampleOf } from '../support/sample.js';
 import { firstService, moved } from '../support/stack.js';
 
 const test = suite('the first service, while reads lag');
@@ -37,7 +39,7 @@ for (const [name, start, goal, options] of [
     account.sandbox.options.lagSeconds = 12;
     const crashes = await account.crashesOf(goal, options);
     await account.apply(goal, options);
-    for (const crashed of crashes.filter((_, index) => index % 3 === 0)) {
+    for (const crashed of sampleOf(crashes.filter((_, index) => index % 3 === 0))) {
       // The minute that a takeover of the lock waits.
       crashed.sandbox.advance(60);
       await crashed.apply(goal, options);

@@ -8,6 +8,7 @@ import { certificatesIn, validatedIn } from '../support/certificates.js';
 import { changeRecords, recordsIn, setsIn } from '../support/dns.js';
 import { adopted, disowned } from '../support/importing.js';
 import { entrancesByName } from '../support/names.js';
+import { sampleOf } from '../support/sample.js';
 import { Stack } from '../support/stack.js';
 
 const test = suite('a whole service');
@@ -45,7 +46,7 @@ test('one apply makes it from a hosted zone, and with no documents the next leav
 test('its load balancer is replaced with no downtime for its name, with a kill at each write', async () => {
   const account = await settled(whole);
   const allow = ['address-change'];
-  for (const crashed of await account.crashesOf(whole, { replace: [FRONT], allow }))
+  for (const crashed of sampleOf(await account.crashesOf(whole, { replace: [FRONT], allow })))
     await crashed.apply(whole, { allow });
   const { plan, cut } = await account.apply(whole, { replace: [FRONT], allow });
   assert.equal(changesOf(plan).slice(-2), ['update Alarm/unhealthy', `update DnsRecord/${FRONT}/${NAME}`]);

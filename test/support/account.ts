@@ -18,6 +18,9 @@ import { TrafficWatch } from './traffic-watch.js';
 
 const nameOf = ({ service, action }) => `${service}:${action}`;
 
+/** Many tests start from the same stacks, and a copy costs far less than an apply. */
+const built = new Map();
+
 /** A sandbox, and trueup pointed at it. Every `apply` is held to the promises. */
 export class Account {
   readonly #locks = new Set();
@@ -27,9 +30,20 @@ export class Account {
     readonly role = new Role(),
   ) {}
 
+  /** An account, for this test alone, to which these stacks were applied in turn. Its log has their calls. */
   static async running(...stacks) {
-    const account = new Account();
-    for (const stack of stacks) await account.apply(stack, { allow: HAZARDS });
+    if (stacks.length === 0) return new Account();
+    // A login's secret comes from the environment.
+    const key = stacks.every((stack) => stack.key) && JSON.stringify([stacks.map((stack) => stack.key), process.env]);
+    let original = built.get(key);
+    if (!original) {
+      original = await Account.running(...stacks.slice(0, -1));
+      await original.apply(stacks.at(-1), { allow: HAZARDS });
+      if (key) built.set(key, original);
+    }
+    const account = original.copy();
+    account.sandbox.calls.push(...original.sandbox.calls);
+    for (const lock of original.#locks) account.#locks.add(lock);
     return account;
   }
 
@@ -39,7 +53,7 @@ export class Account {
 
   /** With every permission, unless the sandbox has a policy. */
   session(stack) {
-    return openSession(stack.load(), { emulator: this.sandbox });
+    return openSession(stack.load(), { emulator: directTo(this.sandbox) });
   }
 
   /** Under the policy that `iam-policy` prints, unless the sandbox has one of its own. */
@@ -164,13 +178,11 @@ export class Account {
 export const changesOf = ({ changes }) =>
   changes.map(({ action, address, hazards }) => [action, address, ...hazards].join(' '));
 
-let running: Promise<Account> | undefined;
+/** As `Account.running`, with an empty log of calls. */
+export const running = async (...stacks) => (await Account.running(...stacks)).copy();
 
 /** An account in which the first service runs, for this test alone. */
-export async function serving() {
-  running ??= Account.running(firstService);
-  return (await running).copy();
-}
+export const serving = () => running(firstService);
 
 /** How many resources of each kind the account holds. */
 export const counts = ({ sandbox }) =>

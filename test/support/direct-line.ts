@@ -1,4 +1,5 @@
 /** The sandbox's answers without the SDK's middleware, which would be much of a test's time. */
+import './shared-clients.js';
 
 export function lineTo(sandbox, service, policy?) {
   let middleware: unknown;

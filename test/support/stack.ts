@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { inspect } from 'node:util';
 import { loadAll } from 'js-yaml';
 import { parseManifests } from '../../src/manifest/load.js';
 
 const addressOf = ({ kind, metadata }) => (kind === 'Stack' ? kind : `${kind}/${metadata.name}`);
 
-/** By text and choice. Every apply loads its stack several times, and `desired` is frozen. */
+/** By key. Every apply loads its stack several times, and `desired` is frozen. */
 const loaded = new Map();
 const MOST_LOADED = 50;
 
@@ -64,13 +65,19 @@ export class Stack {
     return this.documents.map((document) => `${JSON.stringify(document, undefined, 1)}\n`).join('---\n');
   }
 
+  /** Equal for stacks that load alike. Undefined where a test may rewrite a file that this one names. */
+  get key() {
+    const { text, choice } = this;
+    return text.includes(tmpdir()) || Object.hasOwn(this, 'load') ? undefined : text + inspect(choice, { depth: null });
+  }
+
   load(overrides?) {
-    const [text, choice] = [this.text, { ...this.choice, ...overrides }];
-    const key = text + inspect(choice, { depth: null });
-    const manifests = loaded.get(key) ?? parseManifests([{ file: 'stack.yaml', text, baseDir: 'examples' }], choice);
+    const key = overrides ? undefined : this.key;
+    const manifests =
+      loaded.get(key) ??
+      parseManifests([{ file: 'stack.yaml', text: this.text, baseDir: 'examples' }], { ...this.choice, ...overrides });
     if (loaded.size === MOST_LOADED) loaded.clear();
-    // A test may rewrite a file that the manifests name.
-    if (manifests.files.length === 1) loaded.set(key, manifests);
+    if (key) loaded.set(key, manifests);
     return manifests;
   }
 }

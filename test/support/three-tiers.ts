@@ -1,4 +1,4 @@
-import { Account } from './account.js';
+import { running } from './account.js';
 import { firstService, Stack } from './stack.js';
 
 const { image } = firstService.spec('Instance/web-a');
@@ -52,10 +52,5 @@ export const shop = tiers
 /** Another stack in the same VPC. */
 export const neighbour = Stack.named('blog', { vpc: { tags: { env: 'prod' } } });
 
-let running: Promise<Account> | undefined;
-
 /** An account in which the shop runs, for this test alone. */
-export async function openShop() {
-  running ??= Account.running(shop);
-  return (await running).copy();
-}
+export const openShop = () => running(shop);

@@ -7,6 +7,7 @@ import { Account, serving } from '../support/account.js';
 import { jsonFile, readJson } from '../support/command.js';
 import { openPort } from '../support/faults.js';
 import { failureOf } from '../support/refusals.js';
+import { sampleOf } from '../support/sample.js';
 import { applySaved, saved } from '../support/saved-plans.js';
 import { firstService, network } from '../support/stack.js';
 
@@ -65,14 +66,14 @@ test('fewer calls are fine, and so is none', async () => {
 test('a first apply resumes from its saved plan after a crash at any write', async () => {
   const account = new Account();
   const file = await saved(account, firstService);
-  for (const crashed of await account.crashesOf(firstService)) await converges(crashed, file, firstService);
+  for (const crashed of sampleOf(await account.crashesOf(firstService))) await converges(crashed, file, firstService);
 });
 
 test('so does a replacement', async () => {
   const account = await serving();
   const moved = firstService.with('TargetGroup/web', { port: 9090 });
   const file = await saved(account, moved);
-  for (const crashed of await account.crashesOf(moved)) await converges(crashed, file, moved);
+  for (const crashed of sampleOf(await account.crashesOf(moved))) await converges(crashed, file, moved);
 });
 
 test('a plan saved with --replace replaces once, however often it runs', async () => {

@@ -11,6 +11,7 @@ import { TrueupError } from '../../../src/model/problem.js';
 import { Survey } from '../../../src/readers/survey.js';
 import { Account } from '../../support/account.js';
 import { oneOfEach, surroundingsOfEach } from '../../support/one-of-each.js';
+import { sampleOf, sized } from '../../support/sample.js';
 import { otherValues } from './other-values.js';
 
 const test = suite('every field');
@@ -45,7 +46,7 @@ async function outcomeOf(stack, kinds) {
 const addressesOf = (kind) =>
   oneOfEach.documents.filter((one) => one.kind === kind).map(({ metadata }) => `${kind}/${metadata.name}`);
 
-const MOST_PLANS = 3;
+const MOST_PLANS = sized(1, 3);
 
 /**
  * Tries other values in turn, and says whether any leads to steps. The diff itself throws at a difference that no step
@@ -72,8 +73,8 @@ async function isAnyEditNoticed(kind, field, kinds = KINDS) {
 for (const kind of KIND_NAMES) {
   test(`test/support/one-of-each.ts has a ${kind}`, () => assert.ok(addressesOf(kind).length > 0));
 
-  for (const [field, { change }] of Object.entries(MODELS[kind].fields)) {
-    if (change === 'uncompared') continue;
+  const compared = Object.entries(MODELS[kind].fields).filter(([, { change }]) => change !== 'uncompared');
+  for (const [field] of sampleOf(compared, 2)) {
     test(`an edit of the ${field} of a ${kind} is noticed`, async () => assert.ok(await isAnyEditNoticed(kind, field)));
   }
 }

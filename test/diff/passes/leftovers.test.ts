@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account, changesOf } from '../../support/account.js';
+import { sampleOf } from '../../support/sample.js';
 import { Stack } from '../../support/stack.js';
 
 const test = suite('a duplicate beside a rename');
@@ -31,7 +32,7 @@ for (const [what, renamed] of Object.entries(RENAMES)) {
     const { account, VpcId } = await accountWithDuplicate();
     const crashes = await account.crashesOf(renamed);
     assert.ok(crashes.length >= 3);
-    for (const crashed of crashes) {
+    for (const crashed of sampleOf(crashes)) {
       const { plan, calls } = await crashed.apply(renamed);
       assert.not.match(changesOf(plan).join(), 'replace');
       assert.not(calls.includes('ec2:ModifyVpcAttribute'));

@@ -2,6 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseAllowances } from '../../../src/model/hazards.js';
 import { Account, changesOf } from '../../support/account.js';
+import { sampleOf } from '../../support/sample.js';
 import { firstService, network, Stack } from '../../support/stack.js';
 
 const test = suite('the lifecycle');
@@ -218,7 +219,7 @@ test("a dropped tag is removed, a changed one is put back, and other people's st
 
 test('a change of tags is finished after a crash at any write', async () => {
   const account = await Account.running(pool({ tags: { old: '1' } }));
-  for (const crashed of await account.crashesOf(pool({ tags: { new: '1' } }))) {
+  for (const crashed of sampleOf(await account.crashesOf(pool({ tags: { new: '1' } })))) {
     await crashed.apply(pool());
     assert.equal(Object.keys(tagsOn(crashed, arnsIn(crashed)[0])).sort(), ['trueup:address', 'trueup:stack']);
   }

@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { MODELS } from '../../../src/model/kinds/index.js';
 import { HAZARDS } from '../../../src/model/plan.js';
 import { Account, changesOf } from '../../support/account.js';
+import { sampleOf } from '../../support/sample.js';
 import { Stack } from '../../support/stack.js';
 
 const test = suite('the note of optional services');
@@ -55,7 +56,10 @@ test('a service is noted before its first write, and until its last resource is 
 
 test('wherever an apply is killed, manifests without the service still remove what it made', async () => {
   const [empty, full] = [await Account.running(plain), await Account.running(both)];
-  for (const crashed of [...(await empty.crashesOf(both)), ...(await full.crashesOf(plain, { allow }))]) {
+  for (const crashed of [
+    ...sampleOf(await empty.crashesOf(both)),
+    ...sampleOf(await full.crashesOf(plain, { allow })),
+  ]) {
     await crashed.apply(plain, { allow });
     crashed.sandbox.advance(60);
     assert.equal([volumesIn(crashed), notesIn(crashed)], [[], []]);

@@ -10,6 +10,7 @@ import { awsError } from '../../../../src/sandbox/errors.js';
 import { walkToProvider } from '../../../../src/sandbox/packets/balancers.js';
 import { takeSnapshot } from '../../../../src/workflows/snapshot.js';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { applySaved, saved } from '../../../support/saved-plans.js';
 import { blog, host, hosting, RULES } from '../guests/fixtures.js';
 import { addLogin, COGNITO, cognito, listenerOn, OIDC, oidc, rulesOn, SECRET, secretsOn } from './by-hand.js';
@@ -83,7 +84,7 @@ test('a saved plan applies after a crash at any write, and not past a rotation t
   const account = await running(alb);
   const stack = listening(everywhere, ...everywhere.spec(LB).listeners, ...alb.spec(LB).listeners);
   const file = await saved(account, stack);
-  for (const crashed of await account.crashesOf(stack)) {
+  for (const crashed of sampleOf(await account.crashesOf(stack))) {
     assert.ok(succeeded((await applySaved(crashed, file)).outcome));
     assert.equal([listenerOn(crashed.sandbox, 443), ruleIn(crashed)].flatMap(secretsOn), [SECRET, SECRET]);
   }
@@ -99,7 +100,7 @@ test('a rotation that stops at any write is finished, or taken back', async () =
   const crashes = await account.crashesOf(guarded);
   for (const secret of [ROTATED, SECRET]) {
     keep(secret);
-    for (const crashed of crashes.map((one) => one.copy())) {
+    for (const crashed of sampleOf(crashes.map((one) => one.copy()))) {
       await crashed.apply(guarded);
       assert.equal(secretsOn(ruleIn(crashed)), [secret]);
     }

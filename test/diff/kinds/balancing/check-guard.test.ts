@@ -5,6 +5,7 @@ import { renderFailure } from '../../../../src/report/outcome-text.js';
 import { healthOf } from '../../../../src/sandbox/health.js';
 import { changesOf } from '../../../support/account.js';
 import { hasRecord, killsOf, later } from '../../../support/kills.js';
+import { sampleOf } from '../../../support/sample.js';
 import { applySaved, saved } from '../../../support/saved-plans.js';
 import { byHand, machinesIn, POOL, poolIn, served, TEMPLATE } from '../pools/fixtures.js';
 import { ANY, alb, applyWithCrashes, CLASSIC, classic, inputsOf, LB, listening, nlb, running } from './fixtures.js';
@@ -47,7 +48,7 @@ for (const [name, stack, changed, fault] of [
     start.sandbox.advance(300);
     start.sandbox.hooks.failTargets(fault);
     const [before, inventory] = [settingsIn(start), start.sandbox.inventory()];
-    const kills = (await killsOf(start, changed)).flatMap((one) => [one, later(one, 600)]);
+    const kills = sampleOf(await killsOf(start, changed)).flatMap((one) => [one, later(one, 600)]);
     for (const account of [start, ...kills]) {
       const again = account.copy();
       assertPutBack(again, await again.attempt(changed), before);
@@ -63,7 +64,7 @@ for (const [name, stack, changed, fault] of [
     const file = await saved(start, changed);
     const kills = await killsOf(start, changed);
     await start.apply(changed);
-    for (const account of kills.map((one) => later(one, 600))) {
+    for (const account of sampleOf(kills.map((one) => later(one, 600)))) {
       const [wasRecorded, began] = [hasRecord(registryIn(account)), account.sandbox.state.now];
       assert.ok(succeeded((await applySaved(account, file)).outcome));
       if (wasRecorded) assert.ok(account.sandbox.state.now - began >= 90_000);

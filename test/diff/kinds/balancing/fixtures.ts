@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../../../src/model/plan.js';
-import { Account } from '../../../support/account.js';
+import { running } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { firstService, Stack } from '../../../support/stack.js';
 import { workingPaths } from '../../../support/traffic.js';
 
@@ -55,13 +56,7 @@ export const subnet = (index, zone, spec = {}) => ({
 
 export const machineIn = (subnet, spec = {}) => ({ ...machines.spec('Instance/web-a'), subnet, ...spec });
 
-const accounts = new Map();
-
-/** A fresh account in which the stack runs. Each stack is applied only once. */
-export async function running(stack) {
-  if (!accounts.has(stack.text)) accounts.set(stack.text, await Account.running(stack));
-  return accounts.get(stack.text).copy();
-}
+export { running };
 
 /** A stack that owns nothing of the VPC that it lives in. */
 export const guest = (name, spec = {}) =>
@@ -94,7 +89,7 @@ const counts = ({ sandbox }) =>
 export async function applyWithCrashes(account, stack, options = {}) {
   const crashes = await account.crashesOf(stack, options);
   const applied = await account.apply(stack, options);
-  for (const [index, crashed] of crashes.entries()) {
+  for (const [index, crashed] of sampleOf([...crashes.entries()])) {
     const { cut } = await crashed.apply(stack, options);
     assert.equal(counts(crashed), counts(account), `after a crash at write ${index + 1}`);
     if (applied.cut.size === 0) assert.equal([...cut], [], `after a crash at write ${index + 1}`);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
+import { sized } from '../../../support/sample.js';
 import {
   ANY,
   alb,
@@ -141,7 +142,7 @@ test('any list of rules becomes any other in one apply, without a gap', async ()
   const account = await running(alb);
   for (const [forward, list] of fc.sample(fc.tuple(groups, rules), {
     seed: 1,
-    numRuns: 12,
+    numRuns: sized(3, 12),
   })) {
     const { cut } = await account.apply(
       listening(alb, { port: 80, forward, rules: list.map((rule) => host(...rule)) }),

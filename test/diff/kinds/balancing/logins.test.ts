@@ -3,6 +3,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { takeSnapshot } from '../../../../src/workflows/snapshot.js';
+import { sampleOf, sized } from '../../../support/sample.js';
 import {
   addLogin,
   COGNITO,
@@ -160,7 +161,7 @@ test('whatever happens to the rules, no request gets past its login at any write
     judged += Number(calls.length > 0 && closed.length > 0);
     assert.equal([...opened], []);
   });
-  await fc.assert(property, { numRuns: 30, seed: 1 });
+  await fc.assert(property, { numRuns: sized(5, 30), seed: 1 });
   assert.ok(judged > 2);
 });
 
@@ -183,7 +184,7 @@ test('a successor has what can be copied before it serves, after a crash at any 
   sandbox.call('elbv2', 'ModifyListenerAttributes', { ListenerArn, Attributes });
   const internal = ruled(admin).with(LB, { scheme: 'internal' });
   const options = { allow: ['downtime', 'address-change'] };
-  for (const crashed of await account.crashesOf(internal, options)) {
+  for (const crashed of sampleOf(await account.crashesOf(internal, options))) {
     await crashed.apply(internal, options);
     const { mutualAuthentication, attributes, rules } = listenerOn(crashed.sandbox, 443);
     assert.equal([mutualAuthentication, attributes], [MUTUAL_TLS, { [Attributes[0].Key]: 'false' }]);

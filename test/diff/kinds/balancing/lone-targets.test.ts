@@ -6,6 +6,7 @@ import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { tracePaths } from '../../../../src/workflows/graph.js';
 import { Account, changesOf } from '../../../support/account.js';
 import { refusalOf } from '../../../support/refusals.js';
+import { sampleOf } from '../../../support/sample.js';
 import { applySaved, saved } from '../../../support/saved-plans.js';
 import { reaches } from '../../../support/traffic.js';
 import { FUNCTION } from './by-hand.js';
@@ -74,7 +75,7 @@ test('a stack with no function calls no Lambda, and a saved plan with one applie
   await account.plan(alb, { destroy: true });
   assert.not(account.sandbox.calls.some(({ service }) => service === 'lambda'));
   const file = await saved(account, invoking());
-  for (const crashed of await account.crashesOf(invoking())) {
+  for (const crashed of sampleOf(await account.crashesOf(invoking()))) {
     assert.ok(succeeded((await applySaved(crashed, file)).outcome));
     assert.is(statementsOf(crashed).length, 1);
   }

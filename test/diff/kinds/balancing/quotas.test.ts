@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { succeeded } from '../../../../src/model/progress.js';
 import { applyStack } from '../../../../src/workflows/apply.js';
 import { Account } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { rulesOn } from './by-hand.js';
 import { ANY, alb, CLASSIC, certificate, classic, hazardsOf, LB, listening, portsBehind } from './fixtures.js';
 
@@ -37,7 +38,7 @@ test('51 rules all get another path, with no hazard', async () => {
 
 test('a run that stops among 51 changed rules is finished by the next', async () => {
   const crashes = await (await running(ruled(rules(51, 'v1')))).crashesOf(ruled(rules(51, 'v2')));
-  for (const crashed of [crashes[0], crashes[1], crashes[30]]) {
+  for (const crashed of sampleOf([crashes[0], crashes[1], crashes[30]])) {
     await crashed.apply(ruled(rules(51, 'v2')));
     assert.equal(pathsOn(crashed), pathsOf(rules(51, 'v2')));
   }

@@ -10,6 +10,7 @@ import { Account, changesOf } from '../../../support/account.js';
 import { certificatesIn, issuedCertificate, validatedIn } from '../../../support/certificates.js';
 import { changeRecords, recordSet, setsIn } from '../../../support/dns.js';
 import { adopted, disowned, imported } from '../../../support/importing.js';
+import { sampleOf } from '../../../support/sample.js';
 import { LB } from '../balancing/fixtures.js';
 import { service, settled } from '../dns/fixtures.js';
 import { blog, host, hosting, RULES } from '../guests/fixtures.js';
@@ -30,7 +31,7 @@ test('a run that is killed anywhere ends with one certificate and two records, a
   const start = await settled(service);
   const first = await makePlan(await start.sessionInRole(stack), {});
   const saved = savePlan(first.plan, stack.load().desired, {}, first.snapshot);
-  for (const crashed of await start.crashesOf(stack, { allow })) {
+  for (const crashed of sampleOf(await start.crashesOf(stack, { allow }))) {
     const later = crashed.copy();
     later.sandbox.advance(30);
     for (const account of [crashed, later]) {
@@ -50,7 +51,7 @@ test('new names issue the successor before the listener moves, and delete the ol
   const { plan, calls } = await account.apply(wider);
   assert.equal(changesOf(plan), [`replace ${SITE}`, `update ${FRONT}`]);
   assert.equal(calls.slice(-2), ['elbv2:ModifyListener', 'acm:DeleteCertificate']);
-  for (const crashed of crashes) {
+  for (const crashed of sampleOf(crashes)) {
     await crashed.apply(wider);
     assert.equal(servedBy(crashed), arnsIn(crashed));
     assert.equal(certificatesIn(crashed)[0].domains, wider.spec(SITE).domains);

@@ -5,6 +5,7 @@ import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { cachedAnswers, finalAnswers } from '../../../../src/sandbox/index.js';
 import { Account, changesOf } from '../../../support/account.js';
 import { addZone, aliasSet, changeRecords, recordsIn } from '../../../support/dns.js';
+import { sampleOf } from '../../../support/sample.js';
 import { Stack } from '../../../support/stack.js';
 import { balancer, batchesOf, dnsNameOf, group, service, settled, withoutMarkers } from './fixtures.js';
 
@@ -19,7 +20,7 @@ const lossesByName = ({ cut }) => [...cut].filter(([{ question }]) => question).
 
 /** Kills the apply after each write, and lets a fresh run finish at once. */
 async function survivesEveryKill(account, stack, options, resumed = { allow: options.allow }) {
-  const crashes = await account.crashesOf(stack, options);
+  const crashes = sampleOf(await account.crashesOf(stack, options));
   for (const crashed of crashes) {
     const applied = await crashed.apply(stack, resumed);
     assert.equal(lossesByName(applied), [], renderPlanText(applied.plan, { steps: true }));

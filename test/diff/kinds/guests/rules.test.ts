@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { changesOf, counts } from '../../../support/account.js';
 import { recordsIn } from '../../../support/dns.js';
+import { sampleOf } from '../../../support/sample.js';
 import { workingPaths } from '../../../support/traffic.js';
 import { rulesOn } from '../balancing/by-hand.js';
 import { ANY, applyWithCrashes, group, guest, hazardsOf, ingressOf, LB } from '../balancing/fixtures.js';
@@ -156,7 +157,8 @@ test('a move to another load balancer loses no request of a client that resolves
   assert.equal(hazardsOf(await narrower.plan(moved)), ['downtime'], 'the name no longer answers on port 80');
 
   const lossesByName = ({ cut }) => [...cut].filter(([{ question }]) => question).map(([, cause]) => cause);
-  for (const crashed of await account.crashesOf(moved)) assert.equal(lossesByName(await crashed.apply(moved)), []);
+  for (const crashed of sampleOf(await account.crashesOf(moved)))
+    assert.equal(lossesByName(await crashed.apply(moved)), []);
   const applied = await account.apply(moved);
   assert.equal([lossesByName(applied), hazardsOf(applied.plan)], [[], []]);
   const paths = workingPaths(account.sandbox, { targetPort: 8001 });

@@ -4,6 +4,7 @@ import { HAZARDS } from '../../../../src/model/plan.js';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { tracePaths } from '../../../../src/workflows/graph.js';
 import { Account, changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { firstService, network } from '../../../support/stack.js';
 import {
   iam,
@@ -64,8 +65,8 @@ for (const [stack, launch] of [
     test(`with ${launch}, a ${doing} that is killed at any call is finished, and no machine lacks its role`, async () => {
       const crashes = await (await running(from)).crashesOf(to, { allow: HAZARDS, ...options });
       assert.ok(crashes.length >= 6);
-      for (const account of crashes) {
-        assert.equal(machinesWithoutRole(account.sandbox), []);
+      for (const { sandbox } of crashes) assert.equal(machinesWithoutRole(sandbox), []);
+      for (const account of sampleOf(crashes)) {
         await applyWatching(account, to);
         const count = Number(to === stack);
         assert.equal([rolesIn(account).length, profilesIn(account).length], [count, count]);
@@ -100,7 +101,7 @@ test('an instance is bound again to a profile that was deleted by hand, also aft
   const [{ name }] = rolesIn(account);
   iam(account, 'RemoveRoleFromInstanceProfile', { InstanceProfileName: name, RoleName: name });
   iam(account, 'DeleteInstanceProfile', { InstanceProfileName: name });
-  for (const crashed of await account.crashesOf(withInstance)) {
+  for (const crashed of sampleOf(await account.crashesOf(withInstance))) {
     await crashed.apply(withInstance);
     assert.equal(machinesWithoutRole(crashed.sandbox), []);
   }

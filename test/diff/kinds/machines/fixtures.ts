@@ -1,7 +1,8 @@
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../../../src/model/plan.js';
 import { awsError } from '../../../../src/sandbox/index.js';
-import { Account } from '../../../support/account.js';
+import { running } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { Stack } from '../../../support/stack.js';
 
 export const allow = HAZARDS;
@@ -35,14 +36,7 @@ export const platform = Stack.named('platform', { vpc: 'main' })
     routeTable: 'private',
   });
 
-const accounts = new Map();
-
-/** An account of the test's own in which these stacks run. Each combination is applied once. */
-export async function running(...stacks) {
-  const key = stacks.map(({ text }) => text).join();
-  if (!accounts.has(key)) accounts.set(key, await Account.running(...stacks));
-  return accounts.get(key).copy();
-}
+export { running };
 
 export const ec2 = ({ sandbox }, action, input = {}) => sandbox.call('ec2', action, input);
 
@@ -101,7 +95,7 @@ export async function applyWithCrashes(account, stack, check = async (_account) 
   const crashes = await account.crashesOf(stack, { allow });
   const applied = await account.apply(stack, { allow });
   await check(account);
-  for (const [index, crashed] of crashes.entries()) {
+  for (const [index, crashed] of sampleOf([...crashes.entries()])) {
     try {
       await crashed.apply(stack, { allow });
       crashed.sandbox.advance(60);

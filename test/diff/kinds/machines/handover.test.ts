@@ -2,6 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { succeeded } from '../../../../src/model/progress.js';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { firstService } from '../../../support/stack.js';
 import {
   actionsOf,
@@ -254,7 +255,7 @@ for (const [name, stack, change] of [
     const account = await running(stack);
     const next = onBoth(stack, change);
     const crashes = (await account.crashesOf(next, { allow })).filter((_, index) => index % 3 === 1);
-    for (const one of crashes) assert.equal([...(await one.apply(next, { allow })).cut.values()], []);
+    for (const one of sampleOf(crashes)) assert.equal([...(await one.apply(next, { allow })).cut.values()], []);
     assert.is((await account.apply(next, { allow })).cut.size, 0);
   });
 }

@@ -7,6 +7,7 @@ import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { awsError } from '../../../../src/sandbox/index.js';
 import { takeSnapshot } from '../../../../src/workflows/snapshot.js';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import {
   actionsOf,
   allow,
@@ -183,7 +184,7 @@ test('a destroy after a crash takes the disks that were being added or removed, 
   const account = await running(app({ disks: [{ device: '/dev/sdf', size: 1 }] }));
   const kept = { device: '/dev/sdh', size: 3, deleteOnTermination: false };
   const next = app({ disks: [{ device: '/dev/sdg', size: 2 }, kept] });
-  for (const crashed of await account.crashesOf(next, { allow })) {
+  for (const crashed of sampleOf(await account.crashesOf(next, { allow }))) {
     const spared = volumesIn(crashed).filter(({ Size, Attachments }) => Size === 3 && Attachments.length > 0);
     await crashed.destroy(next);
     assert.equal(

@@ -8,6 +8,7 @@ import { Account, changesOf, counts, serving } from '../../../support/account.js
 import { denial, lostReply, once } from '../../../support/faults.js';
 import { disowned, imported } from '../../../support/importing.js';
 import { refusalOf } from '../../../support/refusals.js';
+import { sampleOf } from '../../../support/sample.js';
 import { applySaved, saved } from '../../../support/saved-plans.js';
 import { firstService, network, Stack } from '../../../support/stack.js';
 
@@ -108,7 +109,7 @@ test('it follows a new load balancer without firing, with a kill at each write',
   await run.apply(renamed, { allow: HAZARDS });
   assert.not(states.has('ALARM'));
 
-  for (const crashed of await account.crashesOf(renamed, { allow: HAZARDS })) {
+  for (const crashed of sampleOf(await account.crashesOf(renamed, { allow: HAZARDS }))) {
     await crashed.apply(renamed, { allow: HAZARDS, retries: true });
     assert.equal(
       alarmsIn(crashed).map((one) => dimensionsOf(one).LoadBalancer.split('/')[1]),

@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../../../src/model/plan.js';
 import { tracePaths } from '../../../../src/workflows/graph.js';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { actionsOf, ec2, loseReplies, pathsOf, running, site } from './fixtures.js';
 
 const test = suite('VPC endpoints');
@@ -72,7 +73,7 @@ test("a gateway endpoint is in a table's successor before the subnets are, and i
 
 test('an endpoint follows a replaced subnet, wherever that is killed', async () => {
   const moved = sts().with('Subnet/b', { cidr: '10.0.2.0/25' });
-  for (const crashed of await (await running(sts())).crashesOf(moved)) await crashed.apply(moved);
+  for (const crashed of sampleOf(await (await running(sts())).crashesOf(moved))) await crashed.apply(moved);
 });
 
 test('a fixed address, IPv6 and private DNS change in place, though replies are lost', async () => {

@@ -1,4 +1,4 @@
-import { Account } from '../../../support/account.js';
+import { running } from '../../../support/account.js';
 import { Stack } from '../../../support/stack.js';
 
 export const ec2 = ({ sandbox }, action, input = {}) => sandbox.call('ec2', action, input);
@@ -18,13 +18,7 @@ export const site = Stack.named('shop', { vpc: 'main' })
   .with('SecurityGroup/app')
   .with('Instance/app', { ...machine, subnet: 'a', securityGroups: ['app'] });
 
-const accounts = new Map();
-
-/** An account, for this test alone, in which the stack runs. */
-export async function running(stack) {
-  if (!accounts.has(stack.text)) accounts.set(stack.text, Account.running(stack));
-  return (await accounts.get(stack.text)).copy();
-}
+export { running };
 
 export const pathsOf = (paths) => paths.map(({ from, to, protocol, ports }) => `${from} → ${to} ${protocol} ${ports}`);
 

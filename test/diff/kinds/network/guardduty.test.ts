@@ -4,6 +4,7 @@ import { policyFor } from '../../../../src/model/iam/policy.js';
 import { Sandbox } from '../../../../src/sandbox/index.js';
 import { lostReply, once } from '../../../support/faults.js';
 import { adopted, disowned } from '../../../support/importing.js';
+import { sampleOf } from '../../../support/sample.js';
 import { network } from '../../../support/stack.js';
 import { ec2, running } from '../machines/fixtures.js';
 
@@ -86,11 +87,11 @@ test('serves the machines until they have gone', async () => {
 
 test('is removed by the next run after a crash at any write', async () => {
   const { account } = await monitored();
-  for (const crashed of await account.crashesOf(network, { destroy: true, allow })) {
+  for (const crashed of sampleOf(await account.crashesOf(network, { destroy: true, allow }))) {
     await crashed.destroy(network);
     assertEmpty(crashed);
   }
-  for (const crashed of await account.crashesOf(smaller, { allow })) await crashed.apply(smaller, { allow });
+  for (const crashed of sampleOf(await account.crashesOf(smaller, { allow }))) await crashed.apply(smaller, { allow });
 });
 
 for (const [action, stack, destroy] of [

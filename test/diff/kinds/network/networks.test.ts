@@ -2,6 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../../../src/model/plan.js';
 import { Account, changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { firstService, network, Stack } from '../../../support/stack.js';
 import { reaches } from '../../../support/traffic.js';
 
@@ -112,7 +113,7 @@ for (const [change, edit, options, refusal] of [
 ]) {
   test(`${change} takes one apply, survives a crash at any write, and leaves one of everything`, async () => {
     const account = empty.copy();
-    for (const crashed of await account.crashesOf(edit(network), { ...options, allow })) {
+    for (const crashed of sampleOf(await account.crashesOf(edit(network), { ...options, allow }))) {
       await crashed.apply(edit(network), { allow });
       assert.equal(counts(crashed), counts(empty));
     }

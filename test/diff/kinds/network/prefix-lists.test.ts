@@ -5,6 +5,7 @@ import { succeeded } from '../../../../src/model/progress.js';
 import { renderFailure } from '../../../../src/report/outcome-text.js';
 import { Account, changesOf } from '../../../support/account.js';
 import { disowned, imported } from '../../../support/importing.js';
+import { sampleOf } from '../../../support/sample.js';
 import { Stack } from '../../../support/stack.js';
 
 const test = suite('prefix lists');
@@ -95,7 +96,7 @@ const JOURNEY = [listing(ranges(0, 110)), listing(ranges(50, 260)), one, listing
 test('an apply that is killed after any call is finished by the next', async () => {
   const account = await Account.running(site);
   for (const stack of JOURNEY) {
-    for (const crashed of await account.crashesOf(stack)) {
+    for (const crashed of sampleOf(await account.crashesOf(stack))) {
       await crashed.apply(stack);
       crashed.sandbox.advance(10);
       assert.is(listsIn(crashed).length, stack === site ? 0 : 1);

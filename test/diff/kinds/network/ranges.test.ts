@@ -2,6 +2,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HAZARDS } from '../../../../src/model/plan.js';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { actionsOf, ec2, loseReplies, running, site } from './fixtures.js';
 
 const test = suite('IPv6 and secondary ranges');
@@ -56,7 +57,7 @@ test('ranges from elsewhere are left as found, with no call about them', async (
 test('a group ends with the egress that it declares, though AWS opens unedited groups to IPv6', async () => {
   const onlyIpv4 = (stack) => stack.with('SecurityGroup/old', { egress: [{ protocol: 'all', to: '0.0.0.0/0' }] });
   const account = await running(onlyIpv4(site));
-  for (const crashed of await account.crashesOf(onlyIpv4(dual).with('SecurityGroup/new')))
+  for (const crashed of sampleOf(await account.crashesOf(onlyIpv4(dual).with('SecurityGroup/new'))))
     await crashed.apply(onlyIpv4(dual).with('SecurityGroup/new'));
 });
 

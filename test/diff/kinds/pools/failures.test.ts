@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import {
   badImage,
   bare,
@@ -71,7 +72,7 @@ test('after a rollback the old manifest touches no machine, whenever the run is 
   await start.attempt(served.with(TEMPLATE, { image: badImage(start) }));
   const before = idsIn(start);
   assert.equal(changesOf(await start.plan(served)), [`update ${TEMPLATE}`]);
-  for (const account of await start.crashesOf(served)) {
+  for (const account of sampleOf(await start.crashesOf(served))) {
     await account.apply(served);
     assert.equal([pinnedIn(account), idsIn(account)], ['1', before]);
     await account.apply(served.with(TEMPLATE, { image: newImage(account) }));

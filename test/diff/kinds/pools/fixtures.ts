@@ -1,4 +1,4 @@
-import { Account } from '../../../support/account.js';
+import { running } from '../../../support/account.js';
 import { Stack } from '../../../support/stack.js';
 
 export const POOL = 'AutoScalingGroup/web';
@@ -78,13 +78,7 @@ export const served = bare
   })
   .with(POOL, { targetGroups: 'web', healthCheck: { type: 'elb', grace: 30 } });
 
-const accounts = new Map();
-
-/** An account of its own in which the stack has been applied. */
-export async function running(stack) {
-  if (!accounts.has(stack)) accounts.set(stack, await Account.running(stack));
-  return accounts.get(stack).copy();
-}
+export { running };
 
 export const poolsAt = ({ sandbox }, address = POOL) =>
   Object.values(sandbox.state.autoScalingGroups).filter(({ tags }) => tags['trueup:address']?.value === address);

@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Account, changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import {
   bare,
   byHand,
@@ -47,7 +48,7 @@ test("hooks and policies come and go, whenever the run is stopped, and other peo
   });
   const equipped = bare.with(POOL, { hooks: [hook], scaling: { cpu: 50 } });
   const crashes = await start.crashesOf(equipped);
-  for (const account of [...crashes, ...(await crashes.at(-1).crashesOf(bare))]) {
+  for (const account of [...sampleOf(crashes), ...sampleOf(await crashes.at(-1).crashesOf(bare))]) {
     await account.apply(bare);
     const { hooks, policies } = poolIn(account);
     assert.equal([Object.keys(hooks), Object.keys(policies)], [['theirs'], ['theirs']]);
@@ -106,10 +107,12 @@ test('protected members are named, and go with their group in one apply', async 
 });
 
 test('a destroy can be stopped at any write', async () => {
-  for (const account of await (await running(served)).crashesOf(served, {
-    destroy: true,
-    allow: ['downtime', 'address-change', 'data-loss'],
-  })) {
+  for (const account of sampleOf(
+    await (await running(served)).crashesOf(served, {
+      destroy: true,
+      allow: ['downtime', 'address-change', 'data-loss'],
+    }),
+  )) {
     await account.destroy(served);
     assert.equal(account.sandbox.inventory(), new Account().sandbox.inventory());
   }
@@ -149,7 +152,7 @@ test('an adopted group moves from its launch configuration to a template that co
   const adopting = network
     .with(TEMPLATE, { copyFrom: { autoScalingGroup: 'legacy' } })
     .with(POOL, { ...bare.spec(POOL), lifecycle: { adopt: 'legacy' } });
-  for (const crashed of await account.copy().crashesOf(adopting)) await crashed.apply(adopting);
+  for (const crashed of sampleOf(await account.copy().crashesOf(adopting))) await crashed.apply(adopting);
   const { plan, writes } = await account.apply(adopting);
   assert.equal(changesOf(plan), [`create ${TEMPLATE}`, `adopt ${POOL}`]);
   assert.equal(versionsIn(account), ['1', '1', '1']);

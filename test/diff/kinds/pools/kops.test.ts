@@ -6,6 +6,7 @@ import { Sandbox } from '../../../../src/sandbox/index.js';
 import { planOffline, takeSnapshot } from '../../../../src/workflows/snapshot.js';
 import { changesOf } from '../../../support/account.js';
 import { scratchFile, trueup } from '../../../support/command.js';
+import { sampleOf } from '../../../support/sample.js';
 import { IMAGE, kopsPool, machinesIn, nodeUserData, poolIn, running, sizeIn, surroundings } from './fixtures.js';
 
 const test = suite('pools: kOps');
@@ -88,7 +89,7 @@ test('making, replacing, renaming and removing it can be stopped at any write', 
     [made, renamed, {}, ['jobs']],
     [made, kopsPool.without(BATCH), {}, []],
   ]) {
-    for (const account of await start.crashesOf(stack, { ...options, allow })) {
+    for (const account of sampleOf(await start.crashesOf(stack, { ...options, allow }))) {
       await account.apply(stack, { allow });
       assert.equal(
         Object.keys(account.sandbox.state.objects).map((path) => path.split('/').at(-1)),

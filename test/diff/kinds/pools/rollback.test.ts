@@ -5,6 +5,7 @@ import { renderFailure } from '../../../../src/report/outcome-text.js';
 import { renderPlanText } from '../../../../src/report/plan-text.js';
 import { changesOf } from '../../../support/account.js';
 import { hasRecord, killsOf, later } from '../../../support/kills.js';
+import { sampleOf } from '../../../support/sample.js';
 import { applySaved, saved } from '../../../support/saved-plans.js';
 import {
   badImage,
@@ -143,7 +144,7 @@ for (const [name, stack, imageFor, cause] of [
     const kills = await killsOf(start, broken);
     assert.is(kills.length, 7);
     // The last call ends the rollback, and what comes after it is a new deploy.
-    for (const killed of kills.slice(0, -1).flatMap((one) => [one, later(one, 900)])) {
+    for (const killed of sampleOf(kills.slice(0, -1)).flatMap((one) => [one, later(one, 900)])) {
       const again = killed.copy();
       assertTakenBack(again, await again.attempt(broken), cause);
 
@@ -164,7 +165,7 @@ test('a sound rollout that ended unwatched is watched again, by its saved plan t
   const start = await running(alarmed);
   const next = alarmed.with(TEMPLATE, { image: newImage(start) });
   const file = await saved(start, next);
-  for (const killed of (await killsOf(start, next)).flatMap((one) => [one, later(one, 900)])) {
+  for (const killed of sampleOf(await killsOf(start, next)).flatMap((one) => [one, later(one, 900)])) {
     assert.ok(succeeded((await applySaved(killed, file)).outcome));
     assert.equal([versionsIn(killed), statusesIn(killed)], [['2', '2'], ['Successful']]);
     assert.equal((await killed.plan(next)).steps, []);

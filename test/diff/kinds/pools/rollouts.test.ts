@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import {
   addVersion,
   bare,
@@ -52,7 +53,7 @@ test('a version that fails its checks is rolled back, the next plan still shows 
 });
 
 test('after a crash at any write, one version is added and one refresh is started', async () => {
-  for (const account of await (await running(served)).crashesOf(larger(served))) {
+  for (const account of sampleOf(await (await running(served)).crashesOf(larger(served)))) {
     await account.apply(larger(served));
     assert.equal([pinnedIn(account), ...versionsIn(account)], ['2', '2', '2']);
     assert.is(poolIn(account).refreshes.length, 1);
@@ -180,7 +181,7 @@ test('members leave a subnet before it is deleted, whenever the run is stopped',
     account.sandbox.advance(seconds);
     return account;
   });
-  for (const account of [...crashes, ...later]) {
+  for (const account of [...sampleOf(crashes), ...later]) {
     await account.apply(moved);
     assert.is(Object.keys(account.sandbox.state.subnets).length, 2);
     assert.is(sizeIn(account), '2/12/2');

@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { adopted, disowned } from '../../../support/importing.js';
+import { sampleOf } from '../../../support/sample.js';
 import { bare, byHand, droppedBy, POOL, poolIn, running, sizeIn, turn, untilHour } from './fixtures.js';
 
 const test = suite('pools: schedules');
@@ -32,7 +33,7 @@ test('the limits that a schedule sets are no drift, and other limits are', async
 test('an edit of the schedule in force takes effect at once, wherever the run is killed, and its removal undoes it', async () => {
   const account = await byDay();
   const raised = withSchedules([{ ...morning, min: 5 }, evening]);
-  for (const killed of await account.crashesOf(raised)) {
+  for (const killed of sampleOf(await account.crashesOf(raised))) {
     await killed.apply(raised);
     assert.is(sizeIn(killed), '5/14/5');
   }

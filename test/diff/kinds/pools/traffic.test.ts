@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { changesOf } from '../../../support/account.js';
+import { sampleOf } from '../../../support/sample.js';
 import { Stack } from '../../../support/stack.js';
 import { workingPaths } from '../../../support/traffic.js';
 import {
@@ -34,7 +35,7 @@ const attachedIn = (account) => Object.keys(poolIn(account).targetGroups);
 
 test('a target group is replaced under a pool with no gap and no member lost, whenever the run is stopped', async () => {
   const start = await running(served);
-  for (const account of await start.crashesOf(ported)) {
+  for (const account of sampleOf(await start.crashesOf(ported))) {
     const { plan } = await account.apply(ported);
     assert.not.match(changesOf(plan).join(), 'downtime');
     assert.equal(pathsIn(account), membersAt(start, 9090));
@@ -93,7 +94,7 @@ test('a pool is replaced at its current size with no downtime, whenever the run 
   const start = await running(served);
   scaleTo(start, 5);
   const renamed = served.with(POOL, { awsName: 'web-2' });
-  for (const account of await start.crashesOf(renamed)) {
+  for (const account of sampleOf(await start.crashesOf(renamed))) {
     await account.apply(renamed);
     account.sandbox.advance(120);
     assert.equal([poolsAt(account).length, sizeIn(account)], [1, '2/12/5']);
@@ -273,7 +274,7 @@ for (const [address, stack, edit] of [
     const next = stack.with(address, edit);
     const allow = ['downtime', 'address-change'];
     assert.match(await account.refusal(next), 'downtime');
-    for (const crashed of await account.crashesOf(next, { allow })) {
+    for (const crashed of sampleOf(await account.crashesOf(next, { allow }))) {
       await crashed.apply(next, { allow });
       const { targetGroups, classicLoadBalancers } = poolIn(crashed);
       assert.is(Object.keys({ ...targetGroups, ...classicLoadBalancers }).length, 1);

@@ -4,6 +4,7 @@ import * as assert from 'uvu/assert';
 import { Sandbox } from '../../../../src/sandbox/index.js';
 import { Account } from '../../../support/account.js';
 import { scratchFile, trueup } from '../../../support/command.js';
+import { sampleOf } from '../../../support/sample.js';
 import {
   bare,
   byHand,
@@ -60,7 +61,7 @@ test('either can be stopped at any write, and then repeated or reversed', async 
     ...(await (await turnedDown()).crashesOf(bare, { turn: 'up' })),
   ];
   assert.is(crashes.length, 4);
-  for (const crashed of crashes) {
+  for (const crashed of sampleOf(crashes)) {
     for (const ways of [['up'], ['down', 'up']]) {
       const account = crashed.copy();
       for (const way of ways) await turn(account, bare, way);
@@ -138,7 +139,7 @@ for (const [name, edit, morning] of [
 ]) {
   test(`a new ${name} at night takes effect in the morning, whenever the run is stopped`, async () => {
     const edited = scheduled.with(POOL, edit);
-    for (const account of await (await atNight()).crashesOf(edited)) {
+    for (const account of sampleOf(await (await atNight()).crashesOf(edited))) {
       await account.apply(edited);
       assert.is(sizeIn(account), '0/0/0');
       account.sandbox.advance(11 * HOUR);
@@ -162,7 +163,7 @@ test('with its schedules left as found, a new size at night waits until the pool
 test('a pool that grows from its turndown size by day is not taken to be down after a crash', async () => {
   const small = scheduled.with(POOL, { size: 1, turndown: { ...nightly, size: 1 } });
   const grown = small.with(POOL, { size: 3 });
-  for (const account of await (await running(small)).crashesOf(grown)) {
+  for (const account of sampleOf(await (await running(small)).crashesOf(grown))) {
     await account.apply(grown);
     assert.is(sizeIn(account), '3/3/3');
   }

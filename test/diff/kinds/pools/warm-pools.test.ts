@@ -1,5 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { sampleOf } from '../../../support/sample.js';
 import {
   bare,
   byHand,
@@ -67,7 +68,7 @@ test('a warm pool goes before a rollout to spot, and comes after one from it, wh
   const account = await settled(stopped);
   const spot = bare.with(TEMPLATE, { spot: true });
   for (const stack of [spot, stopped]) {
-    for (const killed of await account.crashesOf(stack)) await killed.apply(stack);
+    for (const killed of sampleOf(await account.crashesOf(stack))) await killed.apply(stack);
     await account.apply(stack);
   }
   assert.is(poolIn(account).warmPool.MinSize, 1);

@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../../src/report/plan-text.js';
 import { changesOf } from '../../../../support/account.js';
 import { killsOf } from '../../../../support/kills.js';
+import { sampleOf } from '../../../../support/sample.js';
 import { applySaved, saved } from '../../../../support/saved-plans.js';
 import { machinesIn, POOL, poolsAt, running, scaleTo, served, sizeIn, TEMPLATE } from '../fixtures.js';
 import {
@@ -39,7 +40,7 @@ test('a good image is promoted in steps, with no hazard and no request lost', as
 test('the same holds with a kill at each call', async () => {
   const account = await running(guarded);
   const { next, imageId } = release(account);
-  for (const killed of await account.crashesOf(next)) {
+  for (const killed of sampleOf(await account.crashesOf(next))) {
     await killed.apply(next);
     killed.sandbox.advance(300);
     assert.equal([poolsAt(killed).length, stateOf(killed).groups.length], [1, 1]);
@@ -73,7 +74,7 @@ test('the same holds with a kill at each call, those that take it back too', asy
   const account = await scaledOut();
   const before = stateOf(account);
   const { next, imageId } = release(account, ranged, failingAFifth);
-  for (const killed of await killsOf(account, next)) {
+  for (const killed of sampleOf(await killsOf(account, next))) {
     await takenBack(killed, next);
     assert.is(shareOf(killed, imageId), 5);
     assert.equal(stateOf(killed), before);
@@ -107,7 +108,7 @@ test('the old manifest moves the traffic back at once and launches nothing, wher
   const { pools } = stateOf(account);
   const kills = await killsOf(account, release(account, ranged).next);
   const hasOldPool = (one) => poolsAt(one).some(({ name, deleting }) => name === pools[0][0] && !deleting);
-  for (const killed of kills.filter(hasOldPool)) {
+  for (const killed of sampleOf(kills.filter(hasOldPool))) {
     const { plan, calls } = await killed.apply(ranged);
     assert.equal(stopsIn(plan), []);
     assert.not.match(calls.join(), /CreateAutoScalingGroup|InstanceRefresh/);

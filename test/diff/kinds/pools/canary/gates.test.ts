@@ -1,6 +1,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { killsOf } from '../../../../support/kills.js';
+import { sampleOf } from '../../../../support/sample.js';
 import { POOL, poolsAt, running } from '../fixtures.js';
 import {
   failingAFifth,
@@ -103,7 +104,7 @@ test('with a kill at each call, each side ends with one alarm or none', async ()
   const account = await running(alarmed);
   const before = stateOf(account);
   const bad = release(account, alarmed, failingAFifth).next;
-  for (const killed of await killsOf(account, bad)) {
+  for (const killed of sampleOf(await killsOf(account, bad))) {
     await takenBack(killed, bad);
     assert.equal(stateOf(killed), before);
   }

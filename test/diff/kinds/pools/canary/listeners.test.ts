@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { renderPlanText } from '../../../../../src/report/plan-text.js';
 import { Account } from '../../../../support/account.js';
 import { killsOf } from '../../../../support/kills.js';
+import { sampleOf } from '../../../../support/sample.js';
 import { Stack } from '../../../../support/stack.js';
 import { oidc, SECRET, secretsOn } from '../../balancing/by-hand.js';
 import { certificate } from '../../balancing/fixtures.js';
@@ -40,7 +41,8 @@ const twice = listening(guarded, { port: 80, forward: 'web', rules: [api] }, { p
 test('every listener and rule that sends to the pool moves, also after a kill at each call', async () => {
   const account = await running(twice);
   const { next } = release(account, twice);
-  for (const killed of (await account.crashesOf(next)).filter((_, index) => index % 2)) await killed.apply(next);
+  for (const killed of sampleOf((await account.crashesOf(next)).filter((_, index) => index % 2)))
+    await killed.apply(next);
   await deployBoth(account, twice);
 });
 
