@@ -17,11 +17,13 @@ import { matchesTags, parseReference } from '../../src/model/reference.js';
 import { InvalidValue } from '../../src/model/schema.js';
 import { loadText } from '../support/manifests.js';
 import { pathsIn, withValueAt } from '../support/paths.js';
+import { sized } from '../support/sample.js';
 import { firstService, Stack } from '../support/stack.js';
 
 const test = suite('fuzzed input');
 
-const holds = (numRuns, ...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns });
+const holds = (numRuns, ...parts) =>
+  fc.assert(fc.property(...parts), { seed: 1, numRuns: sized(numRuns / 5, numRuns) });
 
 const madeOf = (...pieces) => fc.string({ unit: fc.constantFrom(...pieces), maxLength: 8 });
 

@@ -1,10 +1,12 @@
 /** The model of access and the sandbox's packet walk have to agree. `npm run soak:reach` plays more seeds. */
+
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { sized } from '../support/sample.js';
 import { describeFaults, judge } from './judge.js';
 
 /** Every fiftieth seed is a stack, which costs as much as fifty networks. The last two that once failed are stacks. */
-const SEEDS = Array.from({ length: 204 }, (_, index) => index + 1).filter((seed) => seed % 50 > 0);
+const SEEDS = Array.from({ length: sized(81, 204) }, (_, index) => index + 1).filter((seed) => seed % 50 > 0);
 const ONCE_FAILED = [273, 107200, 107700];
 
 const seen = new Set();

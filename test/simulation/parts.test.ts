@@ -1,5 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { sampleOf } from '../support/sample.js';
 import { caseOf } from './cases.js';
 import { simulateParts } from './parts.js';
 
@@ -8,7 +9,7 @@ const test = suite('the simulation of --since and --only');
 const SEEDS = [1, 6, 11, 16, 21, 31];
 const seen = [];
 
-for (const seed of SEEDS) {
+for (const seed of sampleOf(SEEDS, 2)) {
   test(`seed ${seed} gives the full plans`, async () => {
     const failure = await simulateParts(caseOf(seed), (group, name) => seen.push(`${group} ${name}`));
     assert.not(failure, `${failure?.message}\nTo shrink it: npm run soak -- 1 ${seed} --parts`);

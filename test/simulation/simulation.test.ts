@@ -1,27 +1,44 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { KIND_NAMES } from '../../src/model/address.js';
+import { sized } from '../support/sample.js';
 import { caseOf, shrink } from './cases.js';
 import { simulate } from './simulate.js';
+import { stackOf } from './stacks.js';
 
 const test = suite('the simulation');
 
 const SEEDS = Array.from({ length: 50 }, (_, index) => index + 1);
 const seen = [];
 
-for (const seed of SEEDS) {
+/** A few seeds whose first stacks have every kind between them. Each is the one that adds the most. */
+function coveringSeeds() {
+  const kindsOf = ({ before, under }) => (under ? [] : stackOf(before).documents.map(({ kind }) => kind));
+  const cases = SEEDS.map((seed) => ({ seed, kinds: kindsOf(caseOf(seed)) }));
+  const chosen = [];
+  for (let lacking = KIND_NAMES; ; ) {
+    const gainOf = ({ kinds }) => lacking.filter((kind) => kinds.includes(kind)).length;
+    const [best] = cases.toSorted((left, right) => gainOf(right) - gainOf(left));
+    if (gainOf(best) === 0) return chosen;
+    chosen.push(best.seed);
+    lacking = lacking.filter((kind) => !best.kinds.includes(kind));
+  }
+}
+
+for (const seed of sized(coveringSeeds(), SEEDS)) {
   test(`seed ${seed} keeps the promises`, async () => {
     const failure = await simulate(caseOf(seed), (group, name) => seen.push(group, name));
     assert.not(failure, `${failure?.message}\nTo shrink it: npm run soak -- 1 ${seed}`);
   });
 }
 
-test('those seeds reach every kind and edit rules, and most of their traffic checks have something to judge', () => {
-  const times = (name) => seen.filter((one) => one === name).length;
-  assert.equal(
-    [...KIND_NAMES, 'elbv2:ModifyRule', 'elbv2:DeleteRule'].filter((name) => times(name) === 0),
-    [],
-  );
+const times = (name) => seen.filter((one) => one === name).length;
+const unseen = (names) => names.filter((name) => times(name) === 0);
+
+test('those seeds reach every kind', () => assert.equal(unseen(KIND_NAMES), []));
+
+sized(test.skip, test)('all the seeds edit rules, and most of their traffic checks have something to judge', () => {
+  assert.equal(unseen(['elbv2:ModifyRule', 'elbv2:DeleteRule']), []);
   assert.ok(times('judged') > times('with nothing to judge'), `${times('judged')} of ${times('traffic check')}`);
 });
 

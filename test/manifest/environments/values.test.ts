@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are a shell's variables
+
 import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -7,6 +8,7 @@ import { scratchFile } from '../../support/command.js';
 import { ENCODINGS } from '../../support/encodings.js';
 import { documentOf, loadText } from '../../support/manifests.js';
 import { pathsIn, withValueAt } from '../../support/paths.js';
+import { sized } from '../../support/sample.js';
 import { Stack } from '../../support/stack.js';
 import { errorsOf, joined, POOL, rendered, stackWith, templateWith, userDataIn, withMetadata } from './fixtures.js';
 
@@ -252,7 +254,7 @@ test('anything in any field of the example is accepted or refused with a fix', (
       for (const { fix } of error.problems) assert.ok(fix);
     }
   }
-  fc.assert(fc.property(fc.constantFrom(...paths), junk, holds), { seed: 1, numRuns: 600 });
+  fc.assert(fc.property(fc.constantFrom(...paths), junk, holds), { seed: 1, numRuns: sized(100, 600) });
 });
 
 test.run();

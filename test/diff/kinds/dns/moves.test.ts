@@ -20,8 +20,8 @@ const lossesByName = ({ cut }) => [...cut].filter(([{ question }]) => question).
 
 /** Kills the apply after each write, and lets a fresh run finish at once. */
 async function survivesEveryKill(account, stack, options, resumed = { allow: options.allow }) {
-  const crashes = sampleOf(await account.crashesOf(stack, options));
-  for (const crashed of crashes) {
+  const crashes = await account.crashesOf(stack, options);
+  for (const crashed of new Set([crashes[0], ...sampleOf(crashes)])) {
     const applied = await crashed.apply(stack, resumed);
     assert.equal(lossesByName(applied), [], renderPlanText(applied.plan, { steps: true }));
   }
