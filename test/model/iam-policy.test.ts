@@ -9,6 +9,7 @@ import { enforce } from '../../src/sandbox/iam/index.js';
 import { takeSnapshot } from '../../src/workflows/snapshot.js';
 import { surroundings } from '../diff/kinds/pools/fixtures.js';
 import { Account, serving } from '../support/account.js';
+import { sampleOf } from '../support/sample.js';
 import { firstService, hostsOf, network, Stack } from '../support/stack.js';
 
 const test = suite('iam-policy');
@@ -34,7 +35,19 @@ const examples = readdirSync('examples')
   .filter((file) => file.endsWith('.yaml'))
   .map((file) => [file, Stack.example(file.replace('.yaml', ''))]);
 
-for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
+const stacks = [...examples, ['a Classic service', classic]];
+
+for (const [name, stack] of stacks) {
+  test(`the policy of ${name} fits IAM's limits`, () => {
+    const policy = policyOf(stack);
+    const parts = inParts(policy);
+    assert.ok(parts.length <= 3 && parts.every((part) => JSON.stringify(part).length <= 6144), 'its parts fit');
+    assert.equal(new Set(parts.flatMap(({ Statement }) => Statement)), new Set(policy.Statement));
+    if (name !== 'production.yaml') assert.ok(JSON.stringify(policy).length < 10_240, 'it fits in a role');
+  });
+}
+
+for (const [name, stack] of sampleOf(stacks, 4)) {
   test(`${name} is created, read, changed and destroyed within its policy, while reads lag`, async () => {
     const account = await Account.running(surroundings, ...hostsOf(stack));
     const { resources } = stack.load().desired;
@@ -42,11 +55,6 @@ for (const [name, stack] of [...examples, ['a Classic service', classic]]) {
       /^(Instance|TargetGroup|.*Balancer|AutoScalingGroup)$/.test(kind) ? address : [],
     );
     const policy = policyOf(stack);
-    const parts = inParts(policy);
-    assert.ok(parts.length <= 3 && parts.every((part) => JSON.stringify(part).length <= 6144), 'its parts fit');
-    assert.equal(new Set(parts.flatMap(({ Statement }) => Statement)), new Set(policy.Statement));
-    if (name !== 'production.yaml') assert.ok(JSON.stringify(policy).length < 10_240, 'it fits in a role');
-
     account.sandbox.options.lagSeconds = 12;
     await permits(account, policy, () => account.apply(stack, { allow: HAZARDS, retries: true }));
     await permits(account, policyOf(stack, { readOnly: true }), async () => {

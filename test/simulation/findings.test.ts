@@ -1,6 +1,8 @@
 /** Cases that once failed, as the soak shrank them. They stay when a change to the generator gives seeds other cases. */
+
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { sampleOf } from '../support/sample.js';
 import { simulate } from './simulate.js';
 
 const test = suite('what the simulation found');
@@ -260,7 +262,7 @@ const FINDINGS = {
   },
 };
 
-for (const [behaviour, given] of Object.entries(FINDINGS)) {
+for (const [behaviour, given] of sampleOf(Object.entries(FINDINGS), 8)) {
   test(behaviour, async () => {
     const failure = await simulate(given, (group, name) => assert.is.not(group, 'refusal', name));
     assert.not(failure, failure?.message);

@@ -1,15 +1,15 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { sampleOf } from '../support/sample.js';
+import { sized } from '../support/sample.js';
 import { caseOf } from './cases.js';
 import { simulateParts } from './parts.js';
 
 const test = suite('the simulation of --since and --only');
 
-const SEEDS = [1, 6, 11, 16, 21, 31];
+const SEEDS = sized([1], [1, 6, 11, 16, 21, 31]);
 const seen = [];
 
-for (const seed of sampleOf(SEEDS, 2)) {
+for (const seed of SEEDS) {
   test(`seed ${seed} gives the full plans`, async () => {
     const failure = await simulateParts(caseOf(seed), (group, name) => seen.push(`${group} ${name}`));
     assert.not(failure, `${failure?.message}\nTo shrink it: npm run soak -- 1 ${seed} --parts`);

@@ -1,4 +1,5 @@
 /** However a file is damaged, the run ends with a result or a clear error. `FUZZ_RUNS` makes it longer. */
+
 import fc from 'fast-check';
 import { produce } from 'immer';
 import { suite } from 'uvu';
@@ -12,12 +13,15 @@ import { planSnapshotFile, takeSnapshot } from '../../src/workflows/snapshot.js'
 import { serving } from '../support/account.js';
 import { jsonFile, readJson, scratchFile } from '../support/command.js';
 import { failureOf } from '../support/refusals.js';
+import { sized } from '../support/sample.js';
 import { applySaved, saved } from '../support/saved-plans.js';
 import { firstService, moved } from '../support/stack.js';
 
 const test = suite('damaged files');
 
-const settings = process.env.FUZZ_RUNS ? { numRuns: Number(process.env.FUZZ_RUNS) } : { numRuns: 25, seed: 1 };
+const settings = process.env.FUZZ_RUNS
+  ? { numRuns: Number(process.env.FUZZ_RUNS) }
+  : { numRuns: sized(8, 25), seed: 1 };
 const manifests = moved.load();
 
 const pathsIn = (value) =>

@@ -161,7 +161,7 @@ test('whatever happens to the rules, no request gets past its login at any write
     judged += Number(calls.length > 0 && closed.length > 0);
     assert.equal([...opened], []);
   });
-  await fc.assert(property, { numRuns: sized(5, 30), seed: 1 });
+  await fc.assert(property, { numRuns: sized(15, 30), seed: 1 });
   assert.ok(judged > 2);
 });
 
