@@ -1,6 +1,6 @@
 /** The parts of the benchmark, in the order in which they run. Each gives a table, and says which of its targets are met. */
 import { accessCosts } from './access.js';
-import { changedLine, changedPort, equippedPlans, limitedPlans, nameOf, plans, runningFleet } from './race.js';
+import { changedLine, changedPort, firstApplyOf, limitedPlans, nameOf, plans, runningFleet } from './race.js';
 import { accessTable, crowdTable, growthTable, raceTable, scaleTable, speedUp } from './report.js';
 import { changedPortAmong, firstApplies, scale } from './scale.js';
 
@@ -13,18 +13,31 @@ const timesAsFast = (what, row, times, than = 'OpenTofu') => ({
 
 const atMost = (what, value, most) => ({ [`${what}: at most ${most} (${Number(value.toFixed(2))})`]: value <= most });
 
+/** The fleet on which each part races. */
+const FLEETS = { small: 'small', since: 'large', large: 'large', equipped: 'equipped' };
+
 /** `services` is the size of the large fleet, and the sandbox holds ten times as many. */
-export function partsFor({ services, rounds }) {
+export function partsFor({ services, rounds }, isChosen) {
   const many = 10 * services;
-  let large: ReturnType<typeof runningFleet> | undefined;
-  const largeFleet = () => (large ??= runningFleet(services));
+  const setUps = {
+    small: () => runningFleet(1),
+    large: () => runningFleet(services),
+    equipped: () => runningFleet(services, { isEquipped: true }),
+  };
+  const fleets = {};
+
+  /** The fleets of all the chosen parts are set up side by side, and nothing is timed until all are done. */
+  async function fleetFor(part) {
+    for (const [other, name] of Object.entries(FLEETS)) if (isChosen(other)) fleets[name] ??= setUps[name]();
+    await Promise.allSettled(Object.values(fleets));
+    return fleets[FLEETS[part]];
+  }
 
   async function race(fleet, firstCalls, isLimitedToo) {
-    const { name, firstApply } = fleet;
+    const { name } = fleet;
     const plan = await plans(fleet, rounds);
     const limited = isLimitedToo ? await limitedPlans(fleet) : undefined;
     const rows = {
-      [`First apply, ${name}`]: firstApply,
       [`Plan, ${name}`]: plan,
       ...(limited && { [`Plan, ${name}, rate limits on`]: limited }),
       [`Apply of one changed line, ${name}`]: await changedLine(fleet, plan.tofu.parallelism),
@@ -45,7 +58,7 @@ export function partsFor({ services, rounds }) {
   return {
     // This comes before any moto, whose end would add its CPU time to the run under way.
     async growth() {
-      const [few, all] = [await firstApplies(services, rounds), await firstApplies(many, rounds)];
+      const [few, all] = [await firstApplies(services, rounds), await firstApplies(many, 1)];
       const what = `First apply, ${many} services, times the CPU time of ${services}`;
       return { table: growthTable([few, all]), targets: atMost(what, all.cpuSeconds / few.cpuSeconds, 11) };
     },
@@ -62,10 +75,10 @@ export function partsFor({ services, rounds }) {
       };
     },
 
-    small: async () => race(await runningFleet(1), FIRST_CALLS.small, false),
+    small: async () => race(await fleetFor('small'), FIRST_CALLS.small, false),
 
     async since() {
-      const { refreshed, unrefreshed } = await changedPort(await largeFleet(), rounds);
+      const { refreshed, unrefreshed } = await changedPort(await fleetFor('since'), rounds);
       const what = `One changed port, ${nameOf(services)}, rate limits on`;
       return {
         table: raceTable({ [what]: refreshed, 'The same, OpenTofu with `-refresh=false`': unrefreshed }),
@@ -73,10 +86,10 @@ export function partsFor({ services, rounds }) {
       };
     },
 
-    large: async () => race(await largeFleet(), FIRST_CALLS.large, true),
+    large: async () => race(await fleetFor('large'), FIRST_CALLS.large, true),
 
     async equipped() {
-      const row = await equippedPlans(services);
+      const row = await limitedPlans(await fleetFor('equipped'));
       const what = `Plan, ${nameOf(services)}, equipped, rate limits on`;
       return { table: raceTable({ [what]: row }), targets: timesAsFast(what, row, 4) };
     },
@@ -100,6 +113,12 @@ export function partsFor({ services, rounds }) {
         atMost(`${name}, times the CPU time without the analysis`, analysed.seconds / plain.seconds, 1.25),
       );
       return { table: accessTable(costs), targets: Object.assign({}, ...targets) };
+    },
+
+    async applies() {
+      const rows = {};
+      for (const size of [1, services]) rows[`First apply, ${nameOf(size)}`] = await firstApplyOf(size);
+      return { table: raceTable(rows), targets: {} };
     },
   };
 }

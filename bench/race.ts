@@ -27,16 +27,22 @@ async function inTurn(rounds, runTrueup, runTofu) {
   return { trueup: medians(trueup), tofu: medians(tofu) };
 }
 
-/** The first plans fill the proxies' memory, and are not counted. */
-const warmUp = ({ trueup, tofu }) => Promise.all([trueup.plan(), tofu.plan()]);
+/** Both tools, each with the fleet applied, and planned once to fill its proxy's memory. None of that is timed. */
+export async function runningFleet(services, { isEquipped = false } = {}) {
+  const name = nameOf(services) + (isEquipped ? ', equipped' : '');
+  note(`${name}: set-up`);
+  const { trueup, tofu } = await bothWith(services, { isEquipped });
+  // The provider pauses after each record and load balancer, and those pauses may as well pass together.
+  const options = { parallelism: isEquipped ? 200 : 50 };
+  const results = await Promise.allSettled([trueup, tofu].map((tool) => tool.apply(options).then(() => tool.plan())));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+  return { trueup, tofu, name };
+}
 
-/** Both tools, each with the fleet applied. */
-export async function runningFleet(services) {
-  const { trueup, tofu } = await bothWith(services);
+export async function firstApplyOf(services) {
   note(`${nameOf(services)}: first apply`);
-  const firstApply = { trueup: await trueup.apply(), tofu: { ...(await tofu.apply()), parallelism: 50 } };
-  await warmUp({ trueup, tofu });
-  return { trueup, tofu, firstApply, name: nameOf(services) };
+  const { trueup, tofu } = await bothWith(services);
+  return { trueup: await trueup.apply(), tofu: { ...(await tofu.apply()), parallelism: 50 } };
 }
 
 export function plans({ trueup, tofu, name }, rounds) {
@@ -71,20 +77,4 @@ export async function changedLine({ trueup, tofu, name }, parallelism) {
   note(`${name}: apply of one changed line`);
   for (const tool of [trueup, tofu]) tool.edit('maximum');
   return { trueup: await trueup.apply(), tofu: { ...(await tofu.apply({ parallelism })), parallelism } };
-}
-
-/** Its set-up is not timed, so the two tools make theirs side by side, and OpenTofu with all its pauses at once. */
-export async function equippedPlans(services) {
-  const { trueup, tofu } = await bothWith(services, { isEquipped: true });
-  const name = `${nameOf(services)}, equipped`;
-  try {
-    note(`${name}: set-up`);
-    await Promise.all([
-      trueup.apply().then(() => trueup.plan()),
-      tofu.apply({ parallelism: 250 }).then(() => tofu.plan()),
-    ]);
-    return await limitedPlans({ trueup, tofu, name });
-  } finally {
-    for (const tool of [trueup, tofu]) tool.stop();
-  }
 }

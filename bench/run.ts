@@ -10,7 +10,9 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '3' }, services: { type: 'string', default: '50' } },
 });
 const sizes = { services: Number(values.services), rounds: Number(values.rounds) };
-const parts = partsFor(sizes);
+// `applies` has no target, and is mostly waiting.
+const isChosen = (name) => (positionals.length > 0 ? positionals.includes(name) : name !== 'applies');
+const parts = partsFor(sizes, isChosen);
 const names = Object.keys(parts);
 if (
   positionals.some((name) => !names.includes(name)) ||
@@ -19,7 +21,7 @@ if (
   console.error(`Usage: npm run bench -- [${names.join('|')}]... [--rounds COUNT] [--services COUNT]`);
   process.exit(1);
 }
-const chosen = names.filter((name) => positionals.length === 0 || positionals.includes(name));
+const chosen = names.filter(isChosen);
 
 const verdicts = (targets) =>
   Object.entries(targets)
