@@ -77,10 +77,9 @@ export const routeTables: Search = async (ids, { aws }) => {
     const gateways = Routes.filter((route) => !isOfGatewayEndpoint(route)).map(
       (route) => route.GatewayId ?? route.NatGatewayId ?? route.EgressOnlyInternetGatewayId,
     );
-    const associations = Associations.map(({ SubnetId, GatewayId }) => {
-      const noun = isMain && !SubnetId ? 'as its main table, VPC' : 'the association with';
-      return holding(noun, SubnetId ?? GatewayId ?? VpcId, [RouteTableId]);
-    });
+    const associations = Associations.filter(({ Main }) => !Main).map(({ SubnetId, GatewayId }) =>
+      holding('the association with', SubnetId ?? GatewayId ?? VpcId, [RouteTableId]),
+    );
     return [holding('route table', RouteTableId, [VpcId, ...gateways]), ...associations];
   });
 };

@@ -8,6 +8,7 @@ import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
 import { observeRoutes } from '../../sets/routes.js';
+import { refuseDeleting, warnOfAdopting } from './built-in.js';
 import { drawRoutes } from './drawing.js';
 import { changeRoutes } from './route-steps.js';
 import { resolveRoutes } from './routes.js';
@@ -59,10 +60,14 @@ export const routeTable: KindDiff<'RouteTable'> = {
   },
 
   update({ routes: existing }, { routes: wanted }, steps) {
+    if (steps.live?.facts.isMain) warnOfAdopting('main table', steps);
     steps.changing('routes', () => changeRoutes({ table: steps.id, existing, wanted }, steps));
   },
 
-  delete: ({ id }, steps) => steps.delete('ec2:DeleteRouteTable', { RouteTableId: id }),
+  delete({ id, facts }, steps) {
+    if (facts.isMain) refuseDeleting('main table', steps);
+    steps.delete('ec2:DeleteRouteTable', { RouteTableId: id });
+  },
 
   show: ({ routes }) => ({ routes: describeRoutes(routes) }),
 

@@ -10,6 +10,7 @@ import type { KindDiff } from '../../contract/kind.js';
 import { ec2Tags } from '../../contract/ownership.js';
 import type { Scope } from '../../contract/scope.js';
 import { tagSpecifications } from '../../contract/tags.js';
+import { refuseDeleting, warnOfAdopting } from '../network/built-in.js';
 import { hasIpv6 } from '../network/vpc-ranges.js';
 import { diffRules, type GroupView, observeRules } from './claims.js';
 import { changeRulesAroundIpv6 } from './ipv6.js';
@@ -86,9 +87,13 @@ export const securityGroup: KindDiff<'SecurityGroup'> = {
     return observeRules(viewOf(undefined, wanted, steps), wanted);
   },
 
-  update: (_, wanted, steps) => changeRulesAroundIpv6(viewOf(steps.live, wanted, steps), wanted, steps),
+  update(_, wanted, steps) {
+    if (steps.live?.awsName === 'default') warnOfAdopting('default group', steps);
+    changeRulesAroundIpv6(viewOf(steps.live, wanted, steps), wanted, steps);
+  },
 
-  delete({ id, facts }, steps) {
+  delete({ id, awsName, facts }, steps) {
+    if (awsName === 'default') refuseDeleting('default group', steps);
     // Groups that name each other can only go once those rules have.
     for (const direction of DIRECTIONS) {
       const present = facts.rules.filter((rule) => rule.direction === direction);
