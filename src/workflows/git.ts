@@ -24,10 +24,16 @@ function unusable(error: unknown): TrueupError {
     return new TrueupError({ cause: '--since needs git, which was not found.', fix: 'Install it, or drop --since.' });
   const said = error instanceof Error && 'stderr' in error ? String(error.stderr).split('\n', 1)[0] : '';
   const fix = 'Run it on a checkout that git can read, or drop --since.';
-  return new TrueupError({ cause: `--since needs the manifests in a git repository. git says: ${said}`, fix });
+  return new TrueupError({ cause: `--since needs the manifests in a git repository. git says "${said}".`, fix });
 }
 
 function unknownRef(ref: string, isShallow: boolean): TrueupError {
+  // No name in git has two dots in a row.
+  if (ref.includes('..'))
+    return new TrueupError({
+      cause: `--since takes one commit, and "${ref}" is a range.`,
+      fix: 'Give the commit to start from, such as origin/main. It is compared with the files as they are now.',
+    });
   if (!isShallow)
     return new TrueupError({
       cause: `git knows no commit "${ref}".`,

@@ -127,6 +127,8 @@ test('cannot be told for a ref that git does not know, or one that looks like a 
   const { changed } = repository();
   for (const ref of ['mian', '--output=x', '^HEAD', 'HEAD~5'])
     assert.match(await messageOf(changed({}, ['stack'], ref)), /git knows no commit .*git fetch/s);
+  for (const ref of ['HEAD..HEAD', 'main...HEAD'])
+    assert.match(await messageOf(changed({}, ['stack'], ref)), `--since takes one commit, and "${ref}" is a range.`);
 });
 
 test('cannot be told in a shallow clone that lacks the commit, or outside a repository', async () => {
@@ -136,7 +138,7 @@ test('cannot be told in a shallow clone that lacks the commit, or outside a repo
   assert.equal((await changed({}, ['shallow/stack'])).addresses, []);
   assert.match(await messageOf(changed({}, ['shallow/stack'], 'HEAD~1')), /clone is shallow.*git fetch --unshallow/s);
   rmSync(join(top, '.git'), { recursive: true });
-  assert.match(await messageOf(changed()), '--since needs the manifests in a git repository');
+  assert.match(await messageOf(changed()), /--since needs the manifests in a git repository. git says ".+"\./);
 });
 
 test.run();
