@@ -1,7 +1,7 @@
 /** The checks that look beyond one field. None needs AWS. */
 
 import { addressOf, type Kind, nameOf } from '../model/address.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, isDefined } from '../model/collections.js';
 import type { Declared, Stack } from '../model/desired.js';
 import { looksLikeId } from '../model/id.js';
 import { fieldTable, MODELS, taggingServiceOf } from '../model/kinds/index.js';
@@ -33,11 +33,12 @@ export function checkReferences(
 ): void {
   for (const reference of referencesIn(spec)) {
     if (!('name' in reference) || unaddressed.has(reference.name)) continue;
-    const known = [reference.refersTo, reference.orElse].flatMap((kind) => names.get(kind ?? '') ?? []);
+    const kinds = [reference.refersTo, reference.orElse].filter(isDefined);
+    const known = kinds.flatMap((kind) => names.get(kind) ?? []);
     if (known.some((some) => some.has(reference.name))) continue;
     refuse(
       reference.at,
-      `There is no ${reference.refersTo} named ${quoted(reference.name)} in this stack.`,
+      `There is no ${kinds.join(' or ')} named ${quoted(reference.name)} in this stack.`,
       didYouMean(
         nameOf(reference.name),
         known.flatMap((some) => [...some]),

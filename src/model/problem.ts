@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { nameOf } from './address.js';
 
 export interface Position {
   file: string;
@@ -64,6 +65,12 @@ export function didYouMean(given: string, known: readonly string[]): string | un
   const best = known.find((name) => name.toLowerCase() === given.toLowerCase()) ?? closest(given, known);
   const isNear = distance(given.toLowerCase(), best.toLowerCase()) <= Math.max(2, best.length / 3);
   return isNear ? `Did you mean "${best}"?` : undefined;
+}
+
+/** A name without its kind may mean any address that has it. */
+export function didYouMeanAddress(given: string, known: readonly string[]): string | undefined {
+  const namesakes = known.filter((address) => nameOf(address) === given).map((address) => `"${address}"`);
+  return namesakes.length > 0 ? `Did you mean ${namesakes.join(' or ')}?` : didYouMean(given, known);
 }
 
 /** The fix for an id or a name that AWS does not know. */

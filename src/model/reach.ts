@@ -17,7 +17,7 @@ export const SEARCHED_KINDS: readonly Kind[] = [
 ];
 
 /** The kinds that have network interfaces, or stand for others that do. */
-export const PARTY_KINDS: readonly Kind[] = [...SEARCHED_KINDS, 'TargetGroup', 'Subnet', 'Vpc'];
+export const PARTY_KINDS: readonly Kind[] = [...SEARCHED_KINDS, 'TargetGroup', 'Subnet', 'Vpc', 'PrefixList'];
 
 export interface ReachQuery {
   from?: string | undefined;

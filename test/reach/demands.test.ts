@@ -102,6 +102,33 @@ test('a must to a group with no member holds while only the tags of that group c
   await account.apply(empty.with('SecurityGroup/db', { tags: { audited: 'yes' } }));
 });
 
+test("the stack's prefix list is a party, with the entries that the plan leaves", async () => {
+  const offices = (...entries) =>
+    shop.with('PrefixList/offices', { entries }).with('LoadBalancer/front', { allowFrom: ['203.0.113.0/24'] });
+  const rule = { from: 'PrefixList/offices', to: 'LoadBalancer/front', ports: 80 };
+  const [inside, outside] = ['203.0.113.0/25', '198.51.100.0/24'];
+  const account = await openShop();
+  assert.match(await account.refusal(must(rule, offices(outside))), `does not admit tcp 80 from ${outside}`);
+  await account.apply(must(rule, offices(inside)));
+  const id = await account.idOf(offices(inside), 'PrefixList/offices');
+  for (const from of [rule.from, id]) {
+    assert.match(await account.refusal(must({ ...rule, from }, offices(inside, outside))), 'The plan breaks this');
+    assert.match(await account.refusal(never({ ...rule, from }, offices(inside))), 'does not mend it');
+    assert.match((await account.plan(never({ ...rule, from }, offices(outside)))).mends[0].cause, 'the plan mends it');
+  }
+});
+
+test('a prefix list that is connected to stands for the machines in its ranges', async () => {
+  const stack = shop.with('PrefixList/inner', { entries: ['10.0.0.0/16'] });
+  const rule = { from: 'AutoScalingGroup/app', to: 'PrefixList/inner', ports: 5432 };
+  assert.match(await refusalOf(never(rule, stack)), 'tcp 5432 from AutoScalingGroup/app to Instance/db');
+});
+
+test("a rule's peer that is not declared may have been meant as a prefix list", () => {
+  const group = documentOf('SecurityGroup/a', 'ingress: [{ ports: 22, from: offices }]');
+  assert.throws(() => loadText(HEAD + group), /There is no SecurityGroup or PrefixList named "offices"/);
+});
+
 test('a must from the internet needs most of it, and a never is broken by any of it', async () => {
   const narrow = shop.with('LoadBalancer/front', { allowFrom: ['203.0.113.0/24'] });
   const rule = { from: 'internet', to: 'LoadBalancer/front', ports: 80 };

@@ -6,7 +6,7 @@ import { type Declared, stackNames } from '../../model/desired.js';
 import { differs } from '../../model/json.js';
 import { hasOwnTags } from '../../model/kinds/index.js';
 import { generationOf } from '../../model/ownership.js';
-import { didYouMean } from '../../model/problem.js';
+import { didYouMeanAddress } from '../../model/problem.js';
 import { kindsToList } from '../../model/services.js';
 import type { Resource } from '../../model/snapshot.js';
 import { type DeclaredNode, type Graph, isDeclared, mayStay, type Node } from '../contract/graph.js';
@@ -113,8 +113,11 @@ export function checkChosenAddresses(graph: Graph): void {
   const known = graph.nodes.map(({ address }) => address);
   for (const flag of ['only', 'replace'] as const) {
     for (const address of graph.options[flag]?.filter((given) => !graph.at(given)) ?? []) {
-      const fix = didYouMean(address, known) ?? 'An address is Kind/name.';
-      graph.inquiry.refuse({ cause: `--${flag} names ${address}, which is not in this stack.`, fix });
+      const isRules = graph.desired.access?.some((rules) => rules.address === address);
+      const [fault, fix] = isRules
+        ? ['is no resource', 'Give the address of a resource. Plans check the rules by themselves.']
+        : ['is not in this stack', didYouMeanAddress(address, known) ?? 'An address is Kind/name.'];
+      graph.inquiry.refuse({ cause: `--${flag} names ${address}, which ${fault}.`, fix });
     }
   }
 }

@@ -281,7 +281,10 @@ test('--replace gives a new resource once, and misspelt addresses are refused', 
   assert.is(arnsIn(account).length, 1);
   assert.not.equal(arnsIn(account), before);
   for (const flag of ['only', 'replace']) {
-    assert.match(await account.refusal(pool(), { [flag]: ['TargetGroup/wbe'] }), 'Did you mean "TargetGroup/web"?');
+    for (const given of ['TargetGroup/wbe', 'web'])
+      assert.match(await account.refusal(pool(), { [flag]: [given] }), 'Did you mean "TargetGroup/web"?');
+    const guarded = pool().with('Access/a', {});
+    assert.match(await account.refusal(guarded, { [flag]: ['Access/a'] }), 'names Access/a, which is no resource.');
   }
 });
 
