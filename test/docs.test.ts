@@ -32,7 +32,7 @@ function faultsIn(text) {
     parseEveryEnvironment([{ file: 'a.yaml', text: isExcerpt ? HEAD + text : text, baseDir: 'examples' }]);
     return [];
   } catch (error) {
-    return error.message.split('\n').filter((line) => !(isExcerpt && /There is no \w+ named/.test(line)));
+    return error.message.split('\n').filter((line) => !(isExcerpt && /There is no \w+( or \w+)? named/.test(line)));
   }
 }
 

@@ -81,7 +81,7 @@ for (const [what, spec, message] of [
   ['an MX with no priority', { type: 'MX', values: 'mail.example.com' }, /10 mail.example.com/],
   ['a weight with no setId', { weight: 0 }, /go together/],
   ['no target', { values: undefined }, /points at nothing/],
-  ['an alias that is not declared', { alias: 'front', values: undefined }, /no LoadBalancer named "front"/],
+  ['an alias that is not declared', { alias: 'front', values: undefined }, /or ClassicLoadBalancer named "front"/],
 ]) {
   test(`validation refuses ${what}`, () => assert.throws(() => edited(spec).load(), message));
 }
