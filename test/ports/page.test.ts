@@ -73,7 +73,7 @@ test('its counts and its gaps are those of the ports', async () => {
     .flatMap((file) => /^.+(?=\.features\.ts$)/.exec(file) ?? [])
     .sort();
   const ports = await Promise.all(
-    modules.map(async (name) => [name, (await import(`./${name}.features.js`)).FEATURES]),
+    modules.map(async (name) => [name, (await import(`./${name}.features.ts`)).FEATURES]),
   );
   const countsOf = ([name, features]) => [
     name,
