@@ -105,8 +105,10 @@ export function diffPart(desired: Desired, first: Snapshot, options: DiffOptions
     if (!linked || inquiry.isBlocked) return whole(snapshot);
     return whenAnswered(review(graph, kinds, linked), snapshot, (result, answered) => {
       if ('questions' in result) return asking();
-      if (focus.widen(graph, linked.drafts)) return attempt(answered);
-      return 'problems' in result ? whole(answered) : result;
+      if ('problems' in result) return focus.widen(graph, linked.drafts) ? attempt(answered) : whole(answered);
+      const { access } = result.plan;
+      const movesPaths = !access || access.gained.length + access.lost.length > 0;
+      return focus.widen(graph, linked.drafts, movesPaths) ? attempt(answered) : result;
     });
   }
   return attempt(first);

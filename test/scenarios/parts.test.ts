@@ -121,4 +121,15 @@ test('is held to an Access rule whose other end it would not read', async () => 
   assert.is((await account.plan(moved(guarded), since(guarded, moved(guarded)))).unchecked, 8);
 });
 
+test('is held to a rule about a range only if it opens or cuts some path', async () => {
+  const { account, stack } = await running(3);
+  const guarded = stack.with('Access/closed', {
+    never: [{ from: 'AutoScalingGroup/svc0', to: '10.0.0.0/16', ports: 22 }],
+  });
+  const larger = guarded.with('AutoScalingGroup/svc1', { size: { min: 2, max: 5 } });
+  assert.is((await account.plan(larger, since(guarded, larger))).unchecked, 16);
+  const open = guarded.with('SecurityGroup/svc1', { ingress: [{ ports: 22, from: '10.0.0.0/8' }] });
+  assert.match(await account.refusal(open, since(guarded, open)), 'The plan breaks this');
+});
+
 test.run();

@@ -77,7 +77,10 @@ export function withNeighbours(settings) {
       listeners: [{ port: 80, forward: 'far' }],
     },
     'Access/next': own.isGuarded && {
-      never: [{ from: 'internet', to: 'Instance/store', ports: 5432 }],
+      never: [
+        { from: 'internet', to: 'Instance/store', ports: 5432 },
+        { from: 'Instance/store', to: '10.0.0.0/8', ports: 9090 },
+      ],
       must: [{ from: 'Instance/far', to: 'Instance/store', ports: own.ssh }],
     },
   };

@@ -2,7 +2,7 @@
  * Chooses the part of a stack that a plan under `--since` or `--only` reads. The part starts from the chosen documents,
  * and grows for as long as a diff of it meets something that lies outside. docs/architecture.md has the rules.
  */
-import type { AccessRule } from '../../model/access.js';
+import type { AccessRule, Party } from '../../model/access.js';
 import { addressOf, isKind, KIND_NAMES, type Kind } from '../../model/address.js';
 import { groupBy, sortedSet } from '../../model/collections.js';
 import { type Desired, stackNames } from '../../model/desired.js';
@@ -21,12 +21,10 @@ import { Ties } from './ties.js';
 
 const kindAt = (address: string): Kind | undefined => [address.split('/', 1)[0]].find(isKind);
 
-const addressesIn = ({ from, to }: AccessRule): string[] =>
-  [...from.references, ...to.references].flatMap((one) => ('name' in one ? addressOf(one.refersTo, one.name) : []));
+const referencesOf = ({ from, to }: AccessRule) => [...from.references, ...to.references];
 
-/** Any other end, such as a range or a lookup, may take in a machine that the plan changes. */
-const hasNamedEnds = ({ from, to }: AccessRule): boolean =>
-  [from, to].every(({ text, references: [first] }) => text === THE_INTERNET || (first && 'name' in first));
+const addressesIn = (rule: AccessRule): string[] =>
+  referencesOf(rule).flatMap((one) => ('name' in one ? addressOf(one.refersTo, one.name) : []));
 
 export class Focus {
   readonly #ties: Ties;
@@ -47,7 +45,7 @@ export class Focus {
     this.#changed = new Set([...(only.length > 0 ? only : (changed?.addresses ?? [])), ...replace]);
     for (const { kind, document } of this.#ties.entries) if (kinds[kind].sharing === 'network') this.#include(document);
     for (const address of this.#changed) this.#includeUsers(address, false);
-    this.#includeRules(false);
+    this.#includeRules('documents');
   }
 
   /** Asks for what lives at the part's addresses. Undefined until that is answered. */
@@ -85,7 +83,7 @@ export class Focus {
   }
 
   /** Takes in what a diff of the part has met, and returns whether there was any. It may ask, and then takes in nothing. */
-  widen(graph: Graph, drafts: Draft[] = []): boolean {
+  widen(graph: Graph, drafts: Draft[] = [], movesPaths = false): boolean {
     const { inquiry } = graph;
     const work = drafts.filter(isWork);
     const subjects = work.flatMap(({ address, touches = [] }) => [
@@ -116,7 +114,8 @@ export class Focus {
       for (const node of busy) this.#includeUsers(node.address, !node.current || retireesOf(node).length > 0);
       const used = tied.flatMap(({ candidates }) => candidates.flatMap((live) => this.#ties.usersOfLive(live)));
       for (const document of used) this.#include(document);
-      this.#includeRules([...busy].some(({ kind }) => this.#isNetwork(kind)));
+      if ([...busy].some(({ kind }) => this.#isNetwork(kind))) this.#includeRules('the network');
+      else this.#includeRules(movesPaths || [...busy].some(({ current }) => !current) ? 'paths' : 'documents');
     });
   }
 
@@ -164,15 +163,20 @@ export class Focus {
       for (const user of ties.usersOf(entry, withPeers || this.#isNetwork(entry.kind))) this.#include(user);
   }
 
-  /** A change to the network itself can break any rule. */
-  #includeRules(areAllAtRisk: boolean): void {
-    const isConcerned = (end: string) => this.#documents.has(end) && !this.#ends.has(end);
+  /** A change to the network itself can break any rule. Any other breaks those that it may be an end of. */
+  #includeRules(cause: 'documents' | 'paths' | 'the network'): void {
+    const isConcerned = (document: string) =>
+      this.#documents.has(document) && !this.#ends.has(document) && !this.#isNetwork(kindAt(document));
+    // A range, a subnet, an id or a lookup may take in either end of any path.
+    const isWide = ({ text, references: [first] }: Party) =>
+      text !== THE_INTERNET && (!first || !('name' in first) || this.#isNetwork(first.refersTo));
+    const isAtRisk = (rule: AccessRule) =>
+      cause === 'the network' ||
+      (cause === 'paths' && [rule.from, rule.to].some(isWide)) ||
+      [...addressesIn(rule), ...referencesOf(rule).flatMap((one) => this.#ties.lookedUpBy(one))].some(isConcerned);
     const atRisk = (this.desired.access ?? []).flatMap(({ address, must, never }) =>
       [...must, ...never]
-        .filter(
-          (rule) =>
-            areAllAtRisk || this.#changed.has(address) || !hasNamedEnds(rule) || addressesIn(rule).some(isConcerned),
-        )
+        .filter((rule) => this.#changed.has(address) || isAtRisk(rule))
         .map((rule) => ({ address, rule })),
     );
     const before = new Set(this.#documents);

@@ -4,7 +4,7 @@ import { groupBy, groupByEach } from '../../model/collections.js';
 import type { Declared, Desired } from '../../model/desired.js';
 import { MODELS } from '../../model/kinds/index.js';
 import { managedTags } from '../../model/ownership.js';
-import { matchesTags, type Reference, referencesIn } from '../../model/reference.js';
+import { type Lookup, matchesTags, type Reference, referencesIn } from '../../model/reference.js';
 import type { Resource } from '../../model/snapshot.js';
 import type { Tags } from '../../model/tags.js';
 import type { Kinds } from '../contract/kind.js';
@@ -14,7 +14,7 @@ import { nameTag } from '../contract/tags.js';
 interface Tied extends Entry {
   /** Of its names, those of the groups that its rules admit. It needs no more of them than their ids. */
   peers: string[];
-  lookups: { kind: Kind; tags: Tags }[];
+  lookups: (Reference & Lookup)[];
 }
 
 const awsNameKey = (kind: Kind, name: string | undefined) => `${kind} named ${name}`;
@@ -49,7 +49,7 @@ export class Ties {
     this.#byDocument = groupBy(all, ({ document }) => document);
     this.#byKey = groupByEach(all, (entry) => this.#answersTo(entry));
     this.#byName = groupByEach(all, ({ names }) => new Set(names));
-    this.#byLookup = groupByEach(all, ({ lookups }) => new Set(lookups.map(({ kind }) => kind)));
+    this.#byLookup = groupByEach(all, ({ lookups }) => new Set(lookups.map(({ refersTo }) => refersTo)));
     this.#byKind = groupBy(all, ({ kind }) => kind);
   }
 
@@ -66,13 +66,17 @@ export class Ties {
     return this.#byDocument.get(document) ?? [];
   }
 
-  /** The documents without which this entry cannot be resolved, and those that name the same thing of someone else's. */
+  /** The documents without which this entry cannot be resolved. */
   neededBy({ names, peers, lookups }: Tied): string[] {
     const named = names.filter((name) => !peers.includes(name)).flatMap((name) => this.#byKey.get(name) ?? []);
-    const found = lookups.flatMap(({ kind, tags }) =>
-      (this.#byKind.get(kind) ?? []).filter((entry) => matchesTags(this.#tagsOf(entry), tags)),
-    );
-    return [...named, ...found].map(({ document }) => document);
+    return [...named.map(({ document }) => document), ...lookups.flatMap((one) => this.lookedUpBy(one))];
+  }
+
+  /** The documents whose tags match a lookup. None for any other reference. */
+  lookedUpBy(reference: Reference): string[] {
+    if (!('tags' in reference)) return [];
+    const alike = this.#byKind.get(reference.refersTo) ?? [];
+    return alike.filter((entry) => matchesTags(this.#tagsOf(entry), reference.tags)).map(({ document }) => document);
   }
 
   /** The documents that name an entry, or look it up. Those that only admit it are left out unless `withPeers`. */
@@ -87,7 +91,8 @@ export class Ties {
   }
 
   #usersOf(kind: Kind, keys: string[], tags: Tags): Tied[] {
-    const isLooking = ({ lookups }: Tied) => lookups.some((one) => one.kind === kind && matchesTags(tags, one.tags));
+    const isLooking = ({ lookups }: Tied) =>
+      lookups.some((one) => one.refersTo === kind && matchesTags(tags, one.tags));
     return [
       ...keys.flatMap((key) => this.#byName.get(key) ?? []),
       ...(this.#byLookup.get(kind) ?? []).filter(isLooking),
@@ -112,7 +117,7 @@ export class Ties {
     const keysIn = (some: Reference[]) => some.flatMap((reference) => keysOf(reference, isDeclared));
     const used = [...keysIn(references.filter(({ orElse }) => !orElse)), ...(kind.uses?.(declared) ?? [])];
     const peers = keysIn(references.filter(({ orElse }) => orElse)).filter((peer) => !used.includes(peer));
-    const lookups = references.flatMap((one) => ('tags' in one ? { kind: one.refersTo, tags: one.tags } : []));
+    const lookups = references.filter((one) => 'tags' in one);
     const companions = (kind.companions?.(declared) ?? []).flatMap((one) => this.#tie(one, document, isDeclared));
     return [{ ...declared, document, names: [...used, ...peers], peers, lookups }, ...companions];
   }
