@@ -6,6 +6,7 @@ import { Survey } from '../src/readers/survey.js';
 import { renderFailure } from '../src/report/outcome-text.js';
 import { applyStack } from '../src/workflows/apply.js';
 import { planFrom } from '../src/workflows/plan.js';
+import { openSession } from '../src/workflows/session.js';
 import { Account } from '../test/support/account.js';
 import { EDITS, fleet, guardedFleet } from './fleet.js';
 import { median, note } from './measure.js';
@@ -16,7 +17,8 @@ const isAboutAccess = ({ topic }) => topic === 'network' || topic === 'aclEntrie
 /** Without the analysis, the picture of the network is refused with no call, as by an old snapshot. */
 async function planOnce(account, stack, isAnalysed) {
   const [start, callsBefore] = [process.cpuUsage(), account.sandbox.calls.length];
-  const session = await account.session(stack);
+  // Given overrides, a stack is parsed anew, as it is in every real plan.
+  const session = await openSession(stack.load({}), { emulator: account.sandbox });
   const survey = new Survey(session.aws, session.desired);
   const excuses = {};
   const { plan } = await planFrom(session, survey.blank(), {}, async (questions) => {
