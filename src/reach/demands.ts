@@ -85,13 +85,20 @@ function explainPassage(atlas: Atlas, link: Link, ports: Ports): string {
 }
 
 /** How any of the ports passes, or may pass, from anyone at one end to anyone at the other. */
-export function breachOfNever(atlas: Atlas, { from, to, ports }: Demand): Breach | undefined {
+export function breachOfNever(atlas: Atlas, { from, to, ports, internet }: Demand): Breach | undefined {
   const isDetour = detoursIn(atlas);
   const links = allLinks(atlas, from, to).filter((link) => !isLoop(link) && !isDetour(link));
   for (const certainty of ['surely', 'perhaps'] as const) {
-    const open = links.find((link) => overlaps(link[certainty], ports));
-    if (open)
-      return { cause: explainPassage(atlas, open, intersect(open[certainty], ports)), isSure: certainty === 'surely' };
+    const open = links.filter((link) => overlaps(link[certainty], ports));
+    const [first] = open;
+    if (!first) continue;
+    // Where only a piece of the internet passes, that piece is named.
+    const named = (end: 'from' | 'to') =>
+      end !== internet || isWholeInternet(unite(open.map((link) => link[end].range)))
+        ? first[end]
+        : { range: first[end].range };
+    const link = { ...first, from: named('from'), to: named('to') };
+    return { cause: explainPassage(atlas, link, intersect(first[certainty], ports)), isSure: certainty === 'surely' };
   }
   return undefined;
 }

@@ -1,10 +1,12 @@
 /** Whether one party can reach another, and hop by hop why. */
+
 import { groupBy } from '../model/collections.js';
 import type { Id } from '../model/id.js';
-import { isIpv6Range, isWholeInternet } from './addresses.js';
+import { cidrsOf, isIpv6Range, isWholeInternet } from './addresses.js';
 import type { Atlas, Place } from './atlas.js';
 import { type Explanation, overlaps } from './hops.js';
 import type { Link } from './links.js';
+import { THE_INTERNET } from './parties.js';
 import { detoursIn, linksBetween, type Path, pathsOf, rangeEndOf, throughOf } from './paths.js';
 import { EVERYTHING, type Ports } from './ports.js';
 import { intersect, subtract, unite } from './spans.js';
@@ -70,6 +72,7 @@ function traceOpen(atlas: Atlas, { links, ...path }: Path): TracedPath[] {
 function traceBlocked(atlas: Atlas, links: Link[], from: End, to: End, ports: Ports): TracedPath[] {
   const nameOf = ({ host }: Place, { party }: End) => (host ? atlas.name(host.owner) : party);
   const paths = links.map((link) => ({
+    link,
     from: nameOf(link.from, from),
     to: nameOf(link.to, to),
     ports: intersect(ports, link.offered),
@@ -77,10 +80,18 @@ function traceBlocked(atlas: Atlas, links: Link[], from: End, to: End, ports: Po
     isUnsure: false,
     hops: traceHops(atlas, link, ports),
   }));
-  const alike = groupBy(paths, ({ hops, ...path }) =>
+  const alike = groupBy(paths, ({ hops, link, ...path }) =>
     JSON.stringify([path, hops.find((hop) => hop.passes === false)?.by]),
   );
-  return Array.from(alike.values(), ([first]) => first);
+  return Array.from(alike.values(), (some) => {
+    const [{ link, ...first }] = some;
+    // What stops only one range of the internet, as a network ACL may, is told for that range.
+    const named = (end: 'from' | 'to') => {
+      const [only, second] = unite(some.map((one) => one.link[end].range)).flatMap(cidrsOf);
+      return first[end] === THE_INTERNET && only && !second ? only : first[end];
+    };
+    return { ...first, from: named('from'), to: named('to') };
+  });
 }
 
 /** Of machines one is enough. A range of addresses has to be open as a whole, and of the internet most. */

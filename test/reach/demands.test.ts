@@ -175,6 +175,12 @@ test('a party may be a lookup or an id, also in a stack that has nothing else', 
   assert.equal((await account.plan(must({ from: app, to: { ...nobody, optional: true } }))).warnings, []);
 });
 
+test('a rule that only a piece of the internet breaks names that piece', async () => {
+  const forOffice = shop.with('LoadBalancer/front', { allowFrom: ['203.0.113.0/24'] });
+  const refusal = await refusalOf(never({ from: 'internet', to: 'LoadBalancer/front' }, forOffice));
+  assert.match(refusal, '(tcp 80 from 203.0.113.0/24 to LoadBalancer/front)');
+});
+
 test('destroy and turndown are not held to the rules', async () => {
   const account = await openShop();
   const broken = must({ ...APP_TO_DB, ports: 1 });

@@ -198,6 +198,8 @@ const serving = THEMES.filter(hasBalancer).map((theme) => casesAbout(theme, true
 /** Seeds take these in turn, so that the first few dozen reach every theme. Three in four start from a working service. */
 const SORTS = [...serving, ...THEMES.map((theme) => casesAbout(theme, false)), ...Array(3).fill(serving).flat()];
 
+export const SORT_COUNT = SORTS.length;
+
 export const caseOf = (seed) =>
   JSON.parse(JSON.stringify(fc.sample(SORTS[(seed - 1) % SORTS.length], { seed, numRuns: 1, unbiased: true })[0]));
 

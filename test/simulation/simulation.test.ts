@@ -2,19 +2,20 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { KIND_NAMES } from '../../src/model/address.js';
 import { sized } from '../support/sample.js';
-import { caseOf, shrink } from './cases.js';
+import { caseOf, SORT_COUNT, shrink } from './cases.js';
 import { simulate } from './simulate.js';
 import { stackOf } from './stacks.js';
 
 const test = suite('the simulation');
 
-const SEEDS = Array.from({ length: 50 }, (_, index) => index + 1);
+/** One of each sort of case, so that they have the shares that they have in a soak. */
+const SEEDS = Array.from({ length: SORT_COUNT }, (_, index) => index + 1);
 const seen = [];
 
 /** A few seeds whose first stacks have every kind between them. Each is the one that adds the most. */
 function coveringSeeds() {
   const kindsOf = ({ before, under }) => (under ? [] : stackOf(before).documents.map(({ kind }) => kind));
-  const cases = SEEDS.map((seed) => ({ seed, kinds: kindsOf(caseOf(seed)) }));
+  const cases = SEEDS.slice(0, 50).map((seed) => ({ seed, kinds: kindsOf(caseOf(seed)) }));
   const chosen = [];
   for (let lacking = KIND_NAMES; ; ) {
     const gainOf = ({ kinds }) => lacking.filter((kind) => kinds.includes(kind)).length;

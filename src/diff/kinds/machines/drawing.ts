@@ -4,8 +4,7 @@ import { isIpv6 } from '../../../model/cidr.js';
 import { isDefined } from '../../../model/collections.js';
 import type { Id } from '../../../model/id.js';
 import type { Fields } from '../../../model/kinds/index.js';
-import type { Host, Network } from '../../../model/network.js';
-import { defaultGroupOf } from '../../../model/network.js';
+import { defaultGroupOf, entriesOf, type Host, type Network, type NetworkRoute } from '../../../model/network.js';
 import type { Scope } from '../../contract/scope.js';
 import { publicIpOf } from '../network/drawing.js';
 import { getsIpv6Address } from './ipv6.js';
@@ -104,6 +103,16 @@ export function drawInstance(
   const described = [0, ...[...(existing?.networkInterfaces ?? []), ...interfaces].map(({ index }) => index)].map(
     hostAt,
   );
-  network.hosts[owner] =
-    wanted.state === 'stopped' ? [] : [...hosts, ...found.filter((host) => !described.includes(host))];
+  const isStopped = wanted.state === 'stopped';
+  network.hosts[owner] = isStopped ? [] : [...hosts, ...found.filter((host) => !described.includes(host))];
+  if (wanted.state !== existing?.state || isStopped)
+    markRoutes(network, [owner, ...hosts.flatMap(({ ids }) => ids)], isStopped);
+}
+
+/** A route by way of a stopped instance leads nowhere. */
+function markRoutes(network: Network, ids: Id[], isStopped: boolean): void {
+  const marked = (route: NetworkRoute) =>
+    ids.includes(route.via) ? { ...route, isBlackhole: isStopped || undefined } : route;
+  for (const [table, routes] of entriesOf(network.tables))
+    if (routes.some(({ via }) => ids.includes(via))) network.tables[table] = routes.map(marked);
 }

@@ -19,7 +19,7 @@ import {
 import { type Draft, isCall, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import { diffListeners } from '../../../sets/listeners.js';
-import { afterCanaries, awaitPromotions } from '../../pools/canary/promotion.js';
+import { afterCanaries, awaitPromotions, awaitProvenPools } from '../../pools/canary/promotion.js';
 import { mayTurnSticky } from '../keys.js';
 import { lagOfListeners } from '../targets/settling.js';
 import { lossOfClients, mustBeRemade, releaseWantedNames, withoutRules } from './breaks.js';
@@ -142,12 +142,10 @@ export function changeListeners(live: LiveListener[], wanted: Listener[], steps:
 
   const cleared = [...released, ...madeRoom];
   const probes = pairs.flatMap((pair) => createProbes(pair, handover, steps, cleared));
-  const opened = [
-    ...cleared,
-    ...probes.map(({ created }) => created),
-    ...added.flatMap((one) => createListener(one, handover, steps, madeRoom)),
-    ...pairs.flatMap((pair) => park(pair, handover, steps, cleared)),
-  ];
+  const created = added.flatMap((one) => createListener(one, handover, steps, madeRoom));
+  const parked = pairs.flatMap((pair) => park(pair, handover, steps, cleared));
+  const withoutRequests = [...cleared, ...probes.map((probe) => probe.created), ...parked];
+  const opened = [...withoutRequests, ...created];
   const ordered = [...opened, ...pairs.flatMap((pair) => addAndOrderRules(pair, handover, steps, opened))];
   const modified = pairs.flatMap((pair) => [
     ...modifyRules(pair, handover, steps, ordered),
@@ -171,6 +169,7 @@ export function changeListeners(live: LiveListener[], wanted: Listener[], steps:
 
   const calls = drafted().filter(isCall);
   awaitPromotions(calls, steps);
+  awaitProvenPools(without(calls, withoutRequests), steps);
   readyForStickiness(existing, calls);
   warnOfCognito(calls, wanted, steps);
   const diverting = drafted().filter(({ stage }) => stage === 'switch' || stage === 'leave');

@@ -1,5 +1,5 @@
 /** Finds the canaries that a plan starts or resumes, from what is in AWS alone. */
-import { sortBy } from '../../../../model/collections.js';
+import { sortBy, without } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
 import { type CanarySettings, canaryIn } from '../../../../model/kinds/pools/rollout.js';
@@ -26,6 +26,8 @@ export interface Canary {
   /** What the new pool ends with. */
   capacity: Capacity;
   places: Place[];
+  /** The target groups that only the new pool is in, where weights can give it no share. */
+  joined: Id[];
   /** The percentages that are still to be watched, each with the limits. None where the canary is skipped. */
   stops: ({ share: number } & Omit<CanarySettings, 'steps'>)[];
 }
@@ -66,7 +68,8 @@ function findCanary(node: PoolNode, wanted: PoolFields, graph: Graph): Canary | 
     places.length > 0
       ? places.flatMap((place) => obstacleIn(place, settings?.steps[0], scope) ?? [])
       : ['no listener that stays sends to its target groups'];
-  if (!obstacle) return { stable, capacity, places, stops: settings ? stopsLeft(settings, places) : [] };
+  const joined = without(wanted.targetGroups, [...stable.fields.targetGroups, ...successions.map(({ next }) => next)]);
+  if (!obstacle) return { stable, capacity, places, joined, stops: settings ? stopsLeft(settings, places) : [] };
   const fix = 'Make the other change in an apply of its own, or go on with --skip-canary.';
   if (settings) scope.refuse('/spec/rollout/canary', `Traffic cannot move in steps: ${obstacle}.`, fix);
   return undefined;

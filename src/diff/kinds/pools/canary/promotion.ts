@@ -38,6 +38,16 @@ export function awaitPromotions(calls: Draft[], scope: Scope): void {
   }
 }
 
+/** Holds back each call that would send all of some requests to a pool that is still on trial. */
+export function awaitProvenPools(calls: Draft[], { graph }: Scope): void {
+  for (const { joined, places, stops } of graph.index(canaries).values()) {
+    const held = calls.filter(
+      ({ work }) => stops.length > 0 && joined.some((id) => stringsIn(work.input).includes(id)),
+    );
+    for (const call of held) relate(call, { uses: places.map(({ groups }) => promoted(groups.next)) });
+  }
+}
+
 /** The promotions of the canaries in these pools and target groups. */
 export const promotionsOf = (ids: string[], { graph }: Scope): State[] =>
   [...graph.index(canaries)].flatMap(([address, { places }]) => {
