@@ -106,7 +106,9 @@ export function diffPart(desired: Desired, first: Snapshot, options: DiffOptions
     return whenAnswered(review(graph, kinds, linked), snapshot, (result, answered) => {
       if ('questions' in result) return asking();
       if ('problems' in result) return focus.widen(graph, linked.drafts) ? attempt(answered) : whole(answered);
-      const { access } = result.plan;
+      const { access, changes } = result.plan;
+      // Under `only`, what is not read may have a change of its own to make, which would avoid the outage by going first.
+      if (options.only?.length && changes.some(({ hazards }) => hazards.includes('downtime'))) return whole(answered);
       const movesPaths = !access || access.gained.length + access.lost.length > 0;
       return focus.widen(graph, linked.drafts, movesPaths) ? attempt(answered) : result;
     });

@@ -155,12 +155,12 @@ export function misstatements(plan, given, state) {
   const isCut = (pair) => worsened(pair).some(({ answer }) => answer === 'no');
   const lineOf = ({ from, to, protocol, ports }) => `${from} → ${to} ${protocol} ${ports}`;
   // One machine's path to itself is not told, whether that machine is an instance or a pool's only member.
-  const isApart = ({ from, to }) => from.party !== to.party || (from.isPooled && from.address !== to.address);
-  const present = pairs.filter(({ rows }) => rows.some(isApart));
-  // So a pool that had one member had no path to itself that could be cut.
-  const earlier = present.filter(({ before }) => before.some(isApart));
+  const isApart = ({ from, to }) => from.party !== to.party || (from.isPooled && from.eni.id !== to.eni.id);
+  // So a pool that grows from one member had no path to itself that it could lose.
+  const wasAlone = ({ before }) => bestOf(before) !== 'no' && !before.some(isApart);
+  const present = pairs.filter((pair) => pair.rows.some(isApart) && !wasAlone(pair));
   return [
-    ...unannounced(outages, earlier, state),
+    ...unannounced(outages, present, state),
     ...unseen(outages, pairs, walks, isCut).map((path) => `a downtime cuts nothing: ${lineOf(path)}`),
     ...untold(plan, present, walks, state),
     ...unseen(plan.access.lost, pairs, walks, isLoss).map((path) => `a loss is not real: ${lineOf(path)}`),

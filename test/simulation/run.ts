@@ -123,7 +123,9 @@ export class Run {
       record.error = error.Code ?? error.name;
       throw error;
     });
-    if (!isWrite && !isLock && !this.plan) this.planningReads.push(`${call} ${JSON.stringify(input)}`);
+    // A prefix list that AWS is still changing has no entries to trust, and has to be read again.
+    const isFinal = !output.PrefixLists?.some(({ State }) => State.endsWith('-in-progress'));
+    if (!isWrite && !isLock && !this.plan && isFinal) this.planningReads.push(`${call} ${JSON.stringify(input)}`);
     if (fault === 'lost replies') throw timeout();
     return output;
   }

@@ -21,11 +21,14 @@ export function addressesBehind(state, entrance): string[] {
   if (!forwards) return [];
   const groups = (ids) => ids.map((id) => state.securityGroups[id]);
   const ownerOf = (instance) => state.autoScalingGroups[instance?.tags['aws:autoscaling:groupName']] ?? instance;
+  const inner = [];
   const behind = forwards.flatMap(({ key, registry }) => {
     const machines = (state.services[key] ?? [])
       .filter((service) => !service.until && nodesFor(balancer, service).length > 0)
       .flatMap((service) => machineOf(state, balancer.vpcId, service) ?? []);
     const owners = new Set(machines.map(({ instance }) => ownerOf(instance)));
+    // A load balancer that is a target brings all that its own requests depend on.
+    inner.push(...(state.services[key] ?? []).filter(({ id }) => state.loadBalancers[id]));
     return [
       registry,
       ...machines.flatMap(({ endpoint }) => groups(endpoint.groupIds)),
@@ -33,7 +36,10 @@ export function addressesBehind(state, entrance): string[] {
     ];
   });
   const subnets = balancer.nodes.flatMap(({ subnetId }) => [state.subnets[subnetId], routeTableOf(state, subnetId)]);
-  return addressesOf([balancer, ...groups(balancer.groupIds), ...subnets, ...behind]);
+  const further = inner.flatMap(({ id, port }) =>
+    addressesBehind(state, { ...entrance, balancer: state.loadBalancers[id].name, port }),
+  );
+  return [...addressesOf([balancer, ...groups(balancer.groupIds), ...subnets, ...behind]), ...further];
 }
 
 /** A load balancer's reason that names listeners' ports speaks of those alone. */

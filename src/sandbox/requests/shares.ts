@@ -1,5 +1,5 @@
 /** How an application load balancer splits its requests among target groups, now or at any time in the past. */
-import type { Action, ForwardActionConfig } from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Action, ForwardActionConfig, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { canonical, sum, type Table } from '../data.js';
 import type { Routing } from '../node-state.js';
 
@@ -21,10 +21,16 @@ function weightsOf(actions: Action[]): Shares {
   return Object.fromEntries(tuples.map(({ TargetGroupArn, Weight = 1 }) => [TargetGroupArn, Weight && Weight / total]));
 }
 
+/** No name under `.invalid` resolves (RFC 2606), so a rule for such hosts alone gets no request. */
+const canMatch = ({ conditions }: { conditions: RuleCondition[] }): boolean =>
+  !conditions.some(
+    ({ HostHeaderConfig: hosts }) => hosts?.Values?.length && hosts.Values.every((one) => one.endsWith('.invalid')),
+  );
+
 /** The actions of each listener and rule that forwards, by a key that outlasts a change of those actions. */
 function routesOf({ listeners }: Routing): Map<string, Action[]> {
   const routes = listeners.flatMap(({ port, defaultActions, rules }) =>
-    [{ conditions: [], actions: defaultActions }, ...rules].map(
+    [{ conditions: [], actions: defaultActions }, ...rules.filter(canMatch)].map(
       ({ conditions, actions }) => [canonical([port, conditions]), actions] as const,
     ),
   );

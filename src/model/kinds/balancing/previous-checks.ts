@@ -4,7 +4,12 @@ import type { Tags } from '../../tags.js';
 
 /** The settings of a target group or a Classic load balancer that decide whether its targets pass. */
 export interface Checks {
-  healthCheck: { interval: number; healthyThreshold: number; unhealthyThreshold: number };
+  healthCheck: {
+    port?: number | string | undefined;
+    interval: number;
+    healthyThreshold: number;
+    unhealthyThreshold: number;
+  };
   proxyProtocol?: boolean | undefined;
 }
 

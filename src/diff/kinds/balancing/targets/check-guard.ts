@@ -3,7 +3,8 @@ import { isDefined, orNothing, sortedSet } from '../../../../model/collections.j
 import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
 import { type Checks, recordedChecks } from '../../../../model/kinds/balancing/previous-checks.js';
-import { isHealthy, targetKey } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy, isInstance, type Target, targetKey } from '../../../../model/kinds/balancing/targets.js';
+import type { Rule } from '../../../../model/kinds/security/rules.js';
 import { type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { TagCalls } from '../../../contract/ownership.js';
@@ -66,12 +67,37 @@ function watchInput({ existing, wanted }: CheckChange<Checks>, previous: Checks,
   );
   const leaving = leavingFrom(steps);
   const isRecovering = !isMade && !found.some(isHealthy);
+  // Nobody has opened the way for the new check to a machine that goes.
+  const mayHavePassed = ({ id }: Target) => isMade && !steps.graph.isRetiring(id);
   return {
     registry: steps.id,
     seconds: secondsFor(Math.max(unhealthyThreshold, isRecovering ? healthyThreshold : 0), wanted, steps),
-    except: orNothing(found.filter((one) => leaving.includes(one.id) || !(isMade || isHealthy(one))).map(targetKey)),
+    except: orNothing(
+      found.filter((one) => leaving.includes(one.id) || !(mayHavePassed(one) || isHealthy(one))).map(targetKey),
+    ),
     isRecovering: isRecovering || undefined,
   };
+}
+
+/** Rules are derived only for the groups that stay, so a machine that is still in the old ones cannot pass on a new port. */
+function refuseUnreachable({ existing, wanted }: CheckChange<Checks>, steps: Drafter): void {
+  const { graph } = steps;
+  const { port } = wanted.healthCheck;
+  if (typeof port !== 'number' || port === existing.healthCheck.port) return;
+  const admits = ({ protocol, fromPort, toPort }: Rule) => protocol === '-1' || (fromPort <= port && port <= toPort);
+  const isClosed = (group: Id) =>
+    graph.isRetiring(group) && !steps.withId('SecurityGroup', group)?.fields?.ingress.some(admits);
+  const leaving = leavingFrom(steps);
+  const staying = targetsIn(steps.id, steps).filter(
+    (one) => isHealthy(one) && isInstance(one.id) && !leaving.includes(one.id),
+  );
+  const groupsOf = (id: Id) => steps.withId('Instance', id)?.fields?.securityGroups ?? [];
+  const closed =
+    graph.retiringIdsOf('SecurityGroup').length > 0 &&
+    staying.find(({ id }) => groupsOf(id).length > 0 && groupsOf(id).every(isClosed));
+  if (!closed) return;
+  const cause = `${steps.label(closed.id)} would have to pass its health check on port ${port} in security groups that are being replaced.`;
+  steps.refuse('/spec/healthCheck', cause, 'Change the port and the security groups in two applies.');
 }
 
 /** `putBack` drafts the calls that undo the change. Returns whether the change is watched. */
@@ -91,6 +117,7 @@ export function guardChecks<T extends Checks>(
     live && isChanged && !graph.options.unguarded && (recorded || (getsTraffic(steps) && keepsServing(steps))),
   );
   if (!isWatched && !recorded) return false;
+  if (isWatched) refuseUnreachable(change, steps);
 
   const record = new PreviousRecord(tags, steps);
   const pools = poolsHeeding(id, steps);

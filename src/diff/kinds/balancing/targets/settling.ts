@@ -77,16 +77,17 @@ export function isLosingTraffic(registry: Id, scope: Scope): boolean {
   return !graph.index(groupsGettingTraffic).has(registry) && !goesWithItsBalancer(registry, scope);
 }
 
-/** For how long a target group is in use after its listeners have let go of it, whichever drain time it has by then. */
-export const timeToEmpty = (group: Id, scope: Scope): number =>
-  lagOf(group, scope) + longest(Object.values(drainTimesOf(group, scope)));
+/** A new drain time may be set before the listeners let go, or after. */
+const longestDrainOf = (group: Id, scope: Scope) => longest(Object.values(drainTimesOf(group, scope)));
+
+/** For how long a target group is in use after its listeners have let go of it. */
+export const timeToEmpty = (group: Id, scope: Scope): number => lagOf(group, scope) + longestDrainOf(group, scope);
 
 /** For how long a target may still be in use after traffic has moved away from it, or from its whole registry. */
 export function settleTimeOf(registry: Id, scope: Scope): number {
   if (goesWithItsBalancer(registry, scope)) return 0;
   // AWS counts the drain time down for a target that is deregistered, but not for one whose group lost its listener.
-  const lag = lagOf(registry, scope);
-  return lag + (isLosingTraffic(registry, scope) ? drainTimesOf(registry, scope).before : 0);
+  return isLosingTraffic(registry, scope) ? timeToEmpty(registry, scope) : lagOf(registry, scope);
 }
 
 /**
@@ -113,7 +114,7 @@ export const lagOfDraining = (registry: Id, scope: Scope): number =>
 export function lagOfListeners(existing: Listener[], wanted: Listener[], scope: Scope): number {
   const abandoned = without(activeGroupsBehind(existing), activeGroupsBehind(wanted));
   const lag = LAG_SECONDS[existing.some(({ protocol }) => isHttp(protocol)) ? 'other' : 'network'];
-  return lag + longest(abandoned.map((group) => drainTimesOf(group, scope).before));
+  return lag + longest(abandoned.map((group) => longestDrainOf(group, scope)));
 }
 
 /**

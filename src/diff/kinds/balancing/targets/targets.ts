@@ -11,7 +11,7 @@ import {
   type TargetHealth,
   type TargetSpec,
 } from '../../../../model/kinds/balancing/targets.js';
-import type { Draft, Relations } from '../../../contract/draft.js';
+import { type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
 import type { Slot, State } from '../../../contract/keys.js';
 import type { Referent } from '../../../contract/references.js';
@@ -20,7 +20,8 @@ import { diffTargets, type TargetsDiff, targetSet } from '../../../sets/targets.
 import { restartsIn } from '../../machines/restart-order.js';
 import { requireLocal } from '../foreign-arns.js';
 import { checksPassed, targetDrained, targetedPort, targetsHealthy } from '../keys.js';
-import { notDrainingIn, targetsIn } from './health.js';
+import { isSentTo, othersBalancerOf } from '../senders.js';
+import { groupsGettingTraffic, notDrainingIn, targetsIn } from './health.js';
 import { changeMembers, type Registry, secondsToPass, withPorts } from './registry.js';
 import { afterTrafficStops, healthWaitRelations, lagOfDraining } from './settling.js';
 
@@ -139,6 +140,19 @@ export function deregisterAll(registry: Registry, steps: Drafter): Draft | undef
   return deregister(diff, registry, true, steps, { deletes: [id] });
 }
 
+/**
+ * Whether these targets have to leave a group before its first traffic comes. One in security groups that are being
+ * replaced gets no rule for that traffic, and may still pass a check on another port.
+ */
+function startsWithoutRetirees(group: Id, leaving: Target[], scope: Scope): boolean {
+  const { graph } = scope;
+  const isUnopened = ({ id }: Target) =>
+    graph.isRetiring(id) && scope.withId('Instance', id)?.fields?.securityGroups.some((one) => graph.isRetiring(one));
+  if (!graph.index(groupsGettingTraffic).has(group) || isSentTo(group, graph)) return false;
+  const isOthers = othersBalancerOf({ id: group, live: graph.withId<'TargetGroup'>(group)?.current }, graph);
+  return !isOthers && leaving.filter(({ id }) => isInstance(id)).some(isUnopened);
+}
+
 /** Returns whether any target joins. `poolMembers` is undefined for a registry that has no pool. */
 export function changeTargets(
   existing: Target[],
@@ -155,6 +169,15 @@ export function changeTargets(
     after: awaitStrangers(ids, steps),
   }));
   const isEmptied = wanted.length === 0 && !poolMembers;
+  if (startsWithoutRetirees(id, diff.removed, steps)) {
+    const after = changeMembers('deregister', diff.removed, registry, steps, (releases) => ({
+      releases,
+      touches: releases,
+    }));
+    const drained = awaitDrained(diff.toDrain, registry, steps, { after });
+    if (drained) relate(drained, { readies: [targetsHealthy(id)] });
+    return diff.added.length > 0;
+  }
   deregister(diff, registry, isEmptied, steps, {
     gatedBy: diff.removesHealthy && !isEmptied ? [targetsHealthy(id)] : [],
     hazards: { downtime: diff.removesHealthy && isEmptied && 'leaves it with no target' },

@@ -9,6 +9,7 @@ import type { Graph } from '../../../contract/graph.js';
 import { defineState } from '../../../contract/keys.js';
 import { Scope } from '../../../contract/scope.js';
 import { type Succession, shareIn } from '../../../sets/weights.js';
+import { groupsGettingTraffic } from '../../balancing/targets/health.js';
 import type { Pool, PoolFields } from '../pool.js';
 import { capacityAfter } from '../size.js';
 import { obstacleIn, type Place, placesOf } from './places.js';
@@ -62,7 +63,9 @@ function findCanary(node: PoolNode, wanted: PoolFields, graph: Graph): Canary | 
 
   const scope = new Scope(graph, node);
   const settings = graph.options.skipCanary ? undefined : given;
-  const successions = wanted.targetGroups.flatMap((next) => successionOf(next, stable, graph));
+  // Nobody opens the way to the new members for a group whose traffic ends with this plan.
+  const sentTo = wanted.targetGroups.filter((id) => graph.index(groupsGettingTraffic).has(id));
+  const successions = sentTo.flatMap((next) => successionOf(next, stable, graph));
   const places = successions.flatMap((groups) => placesOf(groups, scope));
   const [obstacle] =
     places.length > 0
