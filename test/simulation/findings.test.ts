@@ -8,6 +8,53 @@ import { simulate } from './simulate.js';
 const test = suite('what the simulation found');
 
 const FINDINGS = {
+  'a route by way of a stopped instance opens no path': {
+    before: { 'machines.state': 'stopped', 'nat.via': 'machine', machines: true, nat: true, client: true },
+    edit: { 'machines.image': { ssm: '/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64' } },
+  },
+  'a machine in a group that is being replaced leaves a target group before its first traffic': {
+    before: {
+      'balancer.type': 'application',
+      'balancer.rules': ['old', 'api'],
+      'balancer.api': 'main',
+      'targets.checkPort': 8081,
+      machines: true,
+      balancer: true,
+    },
+    edit: { 'balancer.api': 'both', 'group.awsName': 'fixed-2', 'machines.name': 'other' },
+  },
+  'a drain time that is raised as its group loses its traffic is waited out': {
+    before: { 'network.home': 'shared', 'visit.rules': ['api', 'old'], machines: true, visit: true },
+    edit: { 'visit.api': 'main', 'targets.delay': 30 },
+    luck: 6608,
+  },
+  '--only runs first what keeps its change from cutting traffic': {
+    before: {
+      'network.home': 'shared',
+      'visit.rules': ['api'],
+      'visit.api': 'main',
+      'targets.members': 'stranger',
+      machines: true,
+      visit: true,
+    },
+    edit: { 'visit.forward': 'both', 'targets.members': 'last' },
+    luck: 4566,
+    detour: 'one change first',
+  },
+  'a canary gets no share in a target group whose traffic ends': {
+    before: { 'balancer.rules': ['api'], pool: true, balancer: true, deploy: true },
+    edit: { 'deploy.release': '1', 'balancer.api': 'main', 'group.awsName': 'fixed-1' },
+  },
+  'the watch of a health check on a new port leaves out a machine that is deregistered': {
+    before: { 'network.home': 'shared', machines: true, classic: true },
+    edit: { 'classic.instancePort': 9090, 'classic.members': 'their pool', 'classic.draining': 20, certificate: true },
+    incident: { type: 'stalled holder', at: 60, sequel: 'other' },
+    luck: 9547,
+  },
+  'a new rule for a target group that only a canary is in waits for its promotion': {
+    before: { 'network.home': 'shared', 'visit.rules': [], pool: true, visit: true, deploy: true },
+    edit: { 'deploy.release': 'broken', 'visit.rules': ['api'] },
+  },
   'a canary that is taken back waits for the drain time of its own target group': {
     before: { 'visit.rules': ['api'], 'network.home': 'shared', pool: true, visit: true, deploy: true },
     edit: { 'deploy.release': 'broken', 'targets.delay': 30 },
@@ -268,6 +315,16 @@ for (const [behaviour, given] of sampleOf(Object.entries(FINDINGS), 8)) {
     assert.not(failure, failure?.message);
   });
 }
+
+test('a health check cannot move to a port that only the successor of a security group admits', async () => {
+  const refusals = [];
+  const given = {
+    before: { 'classic.instancePort': 9090, pool: true, classic: true },
+    edit: { 'group.awsName': 'fixed-1', 'classic.instancePort': null },
+  };
+  assert.not(await simulate(given, (group, name) => group === 'refusal' && refusals.push(name)));
+  assert.match(refusals[0], 'would have to pass its health check on port N in security groups that are being replaced');
+});
 
 test('after half a destroy, manifests that were never applied may be refused', async () => {
   const seen = [];

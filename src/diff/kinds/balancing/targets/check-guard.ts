@@ -1,9 +1,9 @@
 /** Watches a serving registry after a change to how its targets are checked, and puts the old settings back if they fail. */
-import { isDefined, orNothing, sortedSet } from '../../../../model/collections.js';
+import { isDefined, orNothing, sortedSet, without } from '../../../../model/collections.js';
 import type { Id } from '../../../../model/id.js';
 import { differs } from '../../../../model/json.js';
 import { type Checks, recordedChecks } from '../../../../model/kinds/balancing/previous-checks.js';
-import { isHealthy, isInstance, type Target, targetKey } from '../../../../model/kinds/balancing/targets.js';
+import { isHealthy, isInstance, targetKey } from '../../../../model/kinds/balancing/targets.js';
 import type { Rule } from '../../../../model/kinds/security/rules.js';
 import { type Draft, type Relations, relate } from '../../../contract/draft.js';
 import type { Drafter } from '../../../contract/drafter.js';
@@ -13,7 +13,7 @@ import { endsEmpty } from '../../pools/size.js';
 import { poolsHeeding, setHealthCheckType } from '../../pools/sparing.js';
 import { checksJudged, heedsChecksAgain } from '../keys.js';
 import { isSentTo, othersBalancerOf } from '../senders.js';
-import { leavingMembers, memberIdsOf, ownPoolsOf, registriesOf } from './attachments.js';
+import { leavingMembers, memberIdsOf, ownPoolsOf, poolOfTarget, registriesOf } from './attachments.js';
 import { targetsIn } from './health.js';
 import { registryWithId } from './registry.js';
 import { lagOf } from './settling.js';
@@ -46,15 +46,23 @@ function awaitRecovery(previous: Checks, steps: Drafter, relations?: Relations):
   return steps.wait('wait for its targets to recover', 'targetsRecovered', input, relations);
 }
 
-/** The members that go in this plan or by a turndown, for whom nobody opens the way to a new check. */
-function leavingFrom(steps: Drafter): Id[] {
+/** The targets that go in this plan or by a turndown, for whom nobody opens the way to a new check. */
+function leavingFrom(isOnNewPort: boolean, steps: Drafter): Id[] {
   const registry = registryWithId(steps.id, steps);
   const emptied = ownPoolsOf(steps.id, steps).flatMap((pool) => (endsEmpty(pool) && pool.current) || []);
-  return [...(registry ? leavingMembers(registry, steps) : []), ...emptied.flatMap(memberIdsOf)];
+  const listed = isOnNewPort ? registry?.targets?.map(({ id }) => id) : undefined;
+  const found = listed ? targetsIn(steps.id, steps).filter((one) => !poolOfTarget(one.id, steps)) : [];
+  const dropped = without(
+    found.map(({ id }) => id),
+    listed ?? [],
+  );
+  return [...(registry ? leavingMembers(registry, steps) : []), ...emptied.flatMap(memberIdsOf), ...dropped];
 }
 
-function keepsServing(steps: Drafter): boolean {
-  const leaving = leavingFrom(steps);
+const movesPort = (previous: Checks, wanted: Checks) => previous.healthCheck.port !== wanted.healthCheck.port;
+
+function keepsServing(isOnNewPort: boolean, steps: Drafter): boolean {
+  const leaving = leavingFrom(isOnNewPort, steps);
   return targetsIn(steps.id, steps).some((target) => isHealthy(target) && !leaving.includes(target.id));
 }
 
@@ -65,16 +73,12 @@ function watchInput({ existing, wanted }: CheckChange<Checks>, previous: Checks,
   const isMade = FIELDS.some(
     (name) => differs(existing[name], previous[name]) && !differs(existing[name], wanted[name]),
   );
-  const leaving = leavingFrom(steps);
+  const leaving = leavingFrom(movesPort(previous, wanted), steps);
   const isRecovering = !isMade && !found.some(isHealthy);
-  // Nobody has opened the way for the new check to a machine that goes.
-  const mayHavePassed = ({ id }: Target) => isMade && !steps.graph.isRetiring(id);
   return {
     registry: steps.id,
     seconds: secondsFor(Math.max(unhealthyThreshold, isRecovering ? healthyThreshold : 0), wanted, steps),
-    except: orNothing(
-      found.filter((one) => leaving.includes(one.id) || !(mayHavePassed(one) || isHealthy(one))).map(targetKey),
-    ),
+    except: orNothing(found.filter((one) => leaving.includes(one.id) || !(isMade || isHealthy(one))).map(targetKey)),
     isRecovering: isRecovering || undefined,
   };
 }
@@ -83,11 +87,11 @@ function watchInput({ existing, wanted }: CheckChange<Checks>, previous: Checks,
 function refuseUnreachable({ existing, wanted }: CheckChange<Checks>, steps: Drafter): void {
   const { graph } = steps;
   const { port } = wanted.healthCheck;
-  if (typeof port !== 'number' || port === existing.healthCheck.port) return;
+  if (typeof port !== 'number' || !movesPort(existing, wanted)) return;
   const admits = ({ protocol, fromPort, toPort }: Rule) => protocol === '-1' || (fromPort <= port && port <= toPort);
   const isClosed = (group: Id) =>
     graph.isRetiring(group) && !steps.withId('SecurityGroup', group)?.fields?.ingress.some(admits);
-  const leaving = leavingFrom(steps);
+  const leaving = leavingFrom(true, steps);
   const staying = targetsIn(steps.id, steps).filter(
     (one) => isHealthy(one) && isInstance(one.id) && !leaving.includes(one.id),
   );
@@ -114,7 +118,10 @@ export function guardChecks<T extends Checks>(
   const previous = recorded ?? existing;
   const isChanged = FIELDS.some((name) => differs(previous[name], wanted[name]));
   const isWatched = Boolean(
-    live && isChanged && !graph.options.unguarded && (recorded || (getsTraffic(steps) && keepsServing(steps))),
+    live &&
+      isChanged &&
+      !graph.options.unguarded &&
+      (recorded || (getsTraffic(steps) && keepsServing(movesPort(previous, wanted), steps))),
   );
   if (!isWatched && !recorded) return false;
   if (isWatched) refuseUnreachable(change, steps);
