@@ -44,7 +44,7 @@ export function withNeighbours(settings) {
       targetGroups: ['next'],
       rollout: { warmup: 60 },
     },
-    'TargetGroup/next': { protocol: own.protocol, port: own.port, ...checked },
+    'TargetGroup/next': { protocol: own.protocol, port: own.port, openOn: own.groups[0], ...checked },
     'TargetGroup/spare': own.spare && { protocol: 'tcp', port: 8080 },
     'LoadBalancer/next': {
       type: isHttp ? 'application' : 'network',
@@ -66,6 +66,7 @@ export function withNeighbours(settings) {
     'TargetGroup/far': own.hasFar && {
       protocol: 'tcp',
       port: own.farPort,
+      openOn: own.farGroups[0],
       targets: own.farTargets.map((target) => (target.tags ? { ...target, optional: true } : target)),
       ...checked,
     },
@@ -79,7 +80,7 @@ export function withNeighbours(settings) {
     'Access/next': own.isGuarded && {
       never: [
         { from: 'internet', to: 'Instance/store', ports: 5432 },
-        { from: 'Instance/store', to: '10.0.0.0/8', ports: 9090 },
+        { from: 'Instance/store', to: '10.0.0.0/8', ports: 7777 },
       ],
       must: [{ from: 'Instance/far', to: 'Instance/store', ports: own.ssh }],
     },

@@ -100,8 +100,9 @@ async function interrupt(world, given, before, former) {
 
 async function play(world, given) {
   const before = { ...given.before, ...nextDoor(world, 5) };
-  const former = loaded(before);
-  if (!former || !world.judge(await new Run(world).apply(former, { retries: false }), 'the creation')) return;
+  const former = withNeighbours(before).load();
+  const creation = await new Run(world).apply(former, { retries: false });
+  if (!world.judge(creation, 'the creation')) throw new Broken('the creation was refused', creation.error.message);
   world.sandbox.advance(SETTLE_SECONDS);
 
   const others = Array.from({ length: EDITS_NEXT_DOOR }, (_, index) => nextDoor(world, index + 1));

@@ -1,7 +1,7 @@
 /** Works out who gains and loses access by a plan, and gives the steps at fault their hazards. */
 
 import type { Kind } from '../../model/address.js';
-import { append, groupBy, sortedSet } from '../../model/collections.js';
+import { append, groupBy, remembered, sortedSet } from '../../model/collections.js';
 import { asId, type Id } from '../../model/id.js';
 import { stringsIn } from '../../model/json.js';
 import { ruleKey } from '../../model/kinds/security/rules.js';
@@ -38,6 +38,21 @@ function changingNodes(graph: Graph, drafts: Draft[]): Node[] {
   return graph.nodes.filter(({ id, candidates }) => busy.has(id) || candidates.some((one) => busy.has(one.id)));
 }
 
+/** By the VPCs in the picture. A review is made again for each round of questions, and this is its dearest part. */
+const knownConcerns = remembered((_: Draft[]) => new Map<string, Id[]>());
+
+/** The load balancers that the calls name, and those that may meet a host which changes. */
+function balancersConcerned(before: Network, graph: Graph, kinds: Kinds, drafts: Draft[]): Id[] {
+  const named = stringsIn(drafts.filter(isCall).map(({ subject, work }) => [subject, work.input])).map(asId);
+  const serving = graph.inquiry
+    .resources([...new Set(named)])
+    .flatMap(({ id, facts }) => [id, ...stringsIn(facts).map(asId)]);
+  const [known, vpcs] = [knownConcerns(drafts), Object.keys(before.vpcs).join()];
+  const near = known.get(vpcs) ?? balancersNear(before, drawAfter(before, graph, kinds, drafts));
+  if (!graph.inquiry.hasQuestions) known.set(vpcs, near);
+  return [...serving, ...near];
+}
+
 /** With `isWhole`, every load balancer is read. Otherwise only those that the plan can concern. */
 export function drawPictures(
   graph: Graph,
@@ -59,12 +74,7 @@ export function drawPictures(
 
   // Which load balancers are near depends on every rule.
   if (graph.inquiry.hasQuestions) return undefined;
-  const sketch = drawAfter(before, graph, kinds, drafts);
-  const named = stringsIn(drafts.filter(isCall).map(({ subject, work }) => [subject, work.input])).map(asId);
-  const serving = graph.inquiry
-    .resources([...new Set(named)])
-    .flatMap(({ id, facts }) => [id, ...stringsIn(facts).map(asId)]);
-  const near = isWhole && !graph.part ? [] : [...serving, ...balancersNear(before, sketch)];
+  const near = isWhole && !graph.part ? [] : balancersConcerned(before, graph, kinds, drafts);
   addForwarding(before, sortedSet([...(isWhole ? balancersIn(before, graph) : []), ...near]), graph);
   const after = drawAfter(before, graph, kinds, drafts);
   addPrefixLists(after, graph);
