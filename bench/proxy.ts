@@ -15,8 +15,10 @@ const isPassedOn = ([header]) => /^(authorization|content-type|location|x-amzn?-
 export function motoServer(address) {
   // moto is not safe for calls side by side.
   const inTurn = pLimit(1);
+  // The lock would be lost behind hundreds of writes, and its heartbeat touches nothing else.
+  const queueFor = (body) => (body.includes('heartbeat') ? (send) => send() : inTurn);
   return ({ method, url, headers, body }) =>
-    inTurn(async () => {
+    queueFor(body)(async () => {
       const options = { method, headers: Object.entries(headers).filter(isPassedOn) };
       const reply = await fetch(address + url, { ...options, body: body.length > 0 ? body : undefined });
       return {

@@ -56,18 +56,21 @@ export function valueAt(value: unknown, path: string): unknown {
   return found;
 }
 
-/** With these values at their dotted paths. An inner object that is left with no value becomes undefined. */
+/** Changes the record itself, and none of the objects in it. One that is left with no value becomes undefined. */
+export function setAt(record: Record<string, unknown>, path: string, value: unknown): void {
+  const [key = '', ...inner] = namesIn(path);
+  if (inner.length === 0) record[key] = value;
+  else {
+    const group = withValues(record[key] ?? {}, [[inner.join('.'), value]]);
+    record[key] = Object.values(group).some((item) => item !== undefined) ? group : undefined;
+  }
+}
+
+/** With these values at their dotted paths. */
 export function withValues<T extends object>(record: T, entries: (readonly [path: string, value: unknown])[]): T {
   if (entries.length === 0) return record;
   const copy = { ...record } as Record<string, unknown>;
-  for (const [path, value] of entries) {
-    const [key = '', ...inner] = namesIn(path);
-    if (inner.length === 0) copy[key] = value;
-    else {
-      const group = withValues(copy[key] ?? {}, [[inner.join('.'), value]]);
-      copy[key] = Object.values(group).some((item) => item !== undefined) ? group : undefined;
-    }
-  }
+  for (const [path, value] of entries) setAt(copy, path, value);
   return copy as T;
 }
 

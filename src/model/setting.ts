@@ -4,7 +4,7 @@
  */
 import { isRecord, remembered, rememberedBy } from './collections.js';
 import type { Id } from './id.js';
-import { merged, valueAt, withoutPaths, withValues } from './json.js';
+import { merged, setAt, valueAt, withoutPaths } from './json.js';
 import type { Refuse } from './problem.js';
 import { type DecodedProperties, optional, type Refusal, type Schema } from './schema.js';
 import type { CallInput, CallOutput, SdkCall } from './sdk.js';
@@ -173,14 +173,17 @@ export function awsDefaultOf(setting: Setting, fields: object): unknown {
 
 /** Each setting as a description shows it. `others` are the fields that defaults may depend on, beside earlier rows. */
 export function readSettings<T extends Table>(table: T, reply: object, others: object = {}): SettingValues<T> {
-  let values = {};
+  const values = {};
+  const known = { ...others };
   for (const [name, setting] of settingsOf(table)) {
     const { reply: path, spelling } = setting.aws;
     if (!path) continue;
     const found = valueAt(reply, path) ?? '';
     // AWS writes some absent values as empty text.
     const given = found !== '' && spelling ? spelling.read(found as never) : found;
-    values = withValues(values, [[name, found === '' ? awsDefaultOf(setting, { ...others, ...values }) : given]]);
+    const value = found === '' ? awsDefaultOf(setting, known) : given;
+    setAt(values, name, value);
+    setAt(known, name, value);
   }
   return values as SettingValues<T>;
 }

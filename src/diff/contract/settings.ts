@@ -1,7 +1,7 @@
 /** What follows from the rows of a kind's settings: their wanted values, their live ones, and the steps between. */
 import type { Action } from '../../model/actions.js';
 import type { Kind } from '../../model/address.js';
-import { differs, valueAt, withValues } from '../../model/json.js';
+import { differs, setAt, valueAt } from '../../model/json.js';
 import { type Fields, settingsOfKind } from '../../model/kinds/index.js';
 import { awsDefaultOf, fieldOfRow, misfitOf } from '../../model/setting.js';
 import type { Resource } from '../../model/snapshot.js';
@@ -13,10 +13,10 @@ export { settingPart } from '../../model/setting.js';
 
 /** Adds the settings that the kind's `resolve` left out. An omitted one means AWS's default, or is left as found. */
 export function withWantedSettings<K extends Kind>(kind: K, spec: object, resolved: object): Fields<K> {
-  let fields = resolved;
+  const fields = { ...resolved };
   for (const [name, setting] of settingsOfKind(kind).filter(([name]) => !(fieldOfRow(name) in resolved))) {
     const value = valueAt(spec, name) ?? (setting.leftAsFound ? undefined : awsDefaultOf(setting, fields));
-    fields = withValues(fields, [[name, value]]);
+    setAt(fields, name, value);
   }
   return fields as Fields<K>;
 }
